@@ -1,0 +1,56 @@
+// Bundles src/ into dist/, which starts about three times as fast as the separate modules would.
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const self = fileURLToPath(import.meta.url);
+const root = join(self, "..", "..");
+
+export async function bundleOrExit({ replace }) {
+  const dist = join(root, "dist");
+  // Built apart and renamed into place, so that two first starts at once never see half a bundle.
+  const draft = `${dist}.${process.pid}`;
+  try {
+    await bundle(draft);
+    if (replace) fs.rmSync(dist, { recursive: true, force: true });
+    fs.renameSync(draft, dist);
+  } catch (error) {
+    fs.rmSync(draft, { recursive: true, force: true });
+    if (!replace && fs.existsSync(dist)) return;
+    console.error(`whilly could not build itself in ${root}: ${error.message}`);
+    console.error("In a clone, run npm ci. In a folder that you cannot write to, run whilly once as its owner.");
+    process.exit(70);
+  }
+}
+
+async function bundle(outdir) {
+  const { build } = await import("esbuild");
+  await build({
+    absWorkingDir: root,
+    entryPoints: ["src/cli/main.ts"],
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    // One is native, and the other finds its own files at run time.
+    external: ["libsql", "blessed"],
+    define: { WHILLY_BUILD: JSON.stringify(sourceHash()) },
+    banner: {
+      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+    },
+    logLevel: "silent",
+  });
+}
+
+function sourceHash() {
+  const files = fs.readdirSync(join(root, "src"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const hash = createHash("sha256");
+  for (const name of files.sort()) hash.update(fs.readFileSync(join(root, "src", name)));
+  return hash.digest("hex").slice(0, 12);
+}
+
+if (process.argv[1] === self) await bundleOrExit({ replace: true });

@@ -1,0 +1,29 @@
+#!/bin/sh
+# The first process of every whilly pane: launch.sh PREFIX ID
+#
+# PREFIX.start holds the environment, the folder and the command, so none of them passes through tmux or shows in
+# its command line. The exit code goes to PREFIX.exit, because tmux can lose a pane's exit status.
+
+if [ "$#" -eq 2 ]; then
+  # Start again without the tmux server's variables, which are as old as the server.
+  exec /usr/bin/env -i WHILLY_TERMINAL="$2" TERM="$TERM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE" /bin/sh "$0" "$1"
+fi
+
+whilly_prefix=$1
+. "$whilly_prefix.start"
+/bin/rm -f "$whilly_prefix.start"
+
+whilly_run() {
+  (cd -P "$whilly_cwd" && exec "$@")
+  echo "$?" >"$whilly_prefix.exit"
+}
+
+# Ctrl-C in the pane is for the program. This shell stays to record how it ended.
+trap : INT QUIT
+
+case $whilly_mode in
+  replace) cd -P "$whilly_cwd" && exec "$@" ;;
+  terminal) whilly_run "$@" ;;
+  # Without a terminal of its own, a test runner starts no watch mode and a tool opens no pager or prompt.
+  piped) whilly_run "$@" </dev/null 2>&1 | /bin/cat ;;
+esac

@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import type { PersonAgent } from "../api/agent.ts";
+import { shortHash } from "../core/names.ts";
+import { shellWord } from "../core/text.ts";
+import { RESULT_EXAMPLE } from "./result-file.ts";
+
+/** A handoff, in the files that Python Whilly's `claude_handoff` backend uses. */
+export function humanAgent(handoffFolder: string): PersonAgent {
+  return {
+    type: "person",
+
+    async preflight() {},
+
+    howToReport: (taskId, mailbox) =>
+      `When you have finished, run\n\n    whilly handoff complete ${shellWord(taskId)} --message "what you did"\n\n` +
+      `or write ${RESULT_EXAMPLE} to ${mailbox.result}.\n` +
+      "The other statuses (--status) are partial (land what there is), failed, blocked and human_loop.",
+
+    folder(taskId) {
+      const name = taskId.replace(/[/\\:]/g, "_");
+      const usable = !name.startsWith(".") && Buffer.byteLength(name) < 200;
+      return join(handoffFolder, usable ? name : `task-${shortHash(taskId)}`);
+    },
+
+    files({ taskId, backlogPath, cwd }, nowMs) {
+      const started_at = new Date(nowMs).toISOString().replace("T", " ").replace(/\.\d+/, "");
+      // whilly waits for as long as it takes, which the format spells as 0.
+      const meta = { task_id: taskId, plan_file: backlogPath, cwd, started_at, timeout_s: 0 };
+      return { "meta.json": `${JSON.stringify(meta, null, 2)}\n` };
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import type { Sha } from "../core/events.ts";
+
+export interface Change {
+  /** A nested repository is one untracked path that ends in a slash. */
+  path: string;
+  untracked: boolean;
+  /** The file differs from the index, so a commit would have to add it. */
+  unstaged: boolean;
+}
+
+export interface WorktreeStatus {
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  head: Sha;
+  /** The commit being merged in, if a merge is in progress. */
+  merging: Sha | null;
+  changes: Change[];
+}
+
+/** The repository. Commits are always passed as SHAs, because a branch can move between two calls. */
+export interface Git {
+  /** A branch's commit, or HEAD's for null; null when there is no such branch. */
+  tip(branch: string | null): Promise<Sha | null>;
+  hasCommit(commit: Sha): Promise<boolean>;
+  treeOf(commit: Sha): Promise<Sha>;
+  currentBranch(): Promise<string | null>;
+  /** The best common ancestor of `commit` and a merge of the others. */
+  mergeBase(commit: Sha, ...others: Sha[]): Promise<Sha | null>;
+  mergeTrees(ours: Sha, theirs: Sha): Promise<{ tree: Sha; conflicts: string[] }>;
+  commitTree(tree: Sha, parents: Sha[], message: string): Promise<Sha>;
+  /** Moves or, from null, creates a branch. Throws if it is no longer at `from`, or is checked out anywhere. */
+  moveBranch(branch: string, to: Sha, from: Sha | null): Promise<void>;
+  /** Deletes the branch only if it is at this commit and checked out nowhere. */
+  deleteBranch(branch: string, at: Sha): Promise<void>;
+  /** Fast-forwards a branch of the user's, with its checkout. Throws a `UserError` rather than overwrite a file. */
+  fastForward(branch: string | null, to: Sha, from: Sha): Promise<void>;
+  committedText(path: string): Promise<string | null>;
+  /** The untracked files and folders in the user's checkout that `.worktreeinclude` lists. */
+  includedFiles(): Promise<string[]>;
+  /** Those of these paths in the user's checkout that are untracked, ignored or changed. */
+  uncommitted(paths: string[]): Promise<string[]>;
+
+  /** Null unless the folder is a whole worktree of this repository. */
+  status(folder: string): Promise<WorktreeStatus | null>;
+  /** The folders in a worktree that hold nothing tracked, each ending in a slash. */
+  untrackedFolders(folder: string): Promise<string[]>;
+  /** Makes or repairs a worktree. An existing branch is kept as it is; a new one starts `at`. */
+  addWorktree(folder: string, branch: string | null, at: Sha): Promise<void>;
+  removeWorktree(folder: string): Promise<void>;
+  /** Points the branch at the worktree's HEAD and checks it out. */
+  attachHead(folder: string, branch: string): Promise<void>;
+  /** Commits the `add` paths and all that is staged, with the `pin` paths as they are in `base`. */
+  commit(
+    folder: string,
+    what: { add: string[]; pin: string[]; base: Sha; merging: boolean; message: string },
+  ): Promise<{ commit: Sha; tree: Sha }>;
+  /** Puts tracked files back as HEAD has them. */
+  restore(folder: string, paths: string[]): Promise<void>;
+  /** The tracked files in the folder that differ from this commit. */
+  changedSince(folder: string, commit: Sha): Promise<string[]>;
+  /** Returns the conflicting files. With any, the merge stays in progress. */
+  merge(folder: string, commit: Sha): Promise<string[]>;
+  /** Makes a detached worktree hold exactly this commit, apart from ignored files. */
+  reset(folder: string, commit: Sha): Promise<void>;
+}

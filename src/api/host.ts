@@ -1,0 +1,35 @@
+import type { TerminalRole } from "../core/events.ts";
+
+export interface Launch {
+  /** Unique for all time. A restarted controller finds the terminal again by it. */
+  id: string;
+  role: TerminalRole | "controller";
+  /** The task's ref-safe name, and a line about it for the person. The host treats both as plain text. */
+  name: string;
+  label: string;
+  /** Run as it is, with no shell. */
+  argv: string[];
+  cwd: string;
+  /** Added to the caller's environment. */
+  env: Record<string, string>;
+  /** The file that receives all that the terminal prints. */
+  log: string;
+}
+
+/** `lost` means that the terminal went away without its program ending by itself. */
+export type TerminalEnd = { type: "exited"; code: number } | { type: "lost" };
+
+/** Where programs run and can be watched. It is the only way that whilly reaches a terminal. */
+export interface Host {
+  /** Starts the program and returns its pane. It takes no focus. */
+  launch(launch: Launch): Promise<string>;
+  /** The pane of each of these terminals that still has one. `endOf` reports the others as ended from now on. */
+  survey(ids: string[]): Promise<Map<string, string>>;
+  /** How the terminal ended, once its log is whole; null while it runs. Cheap enough for every tick. */
+  endOf(id: string): TerminalEnd | null;
+  /** Pastes the text and submits it, unless this `mark` was the last one delivered. `keys` are pressed first. */
+  paste(id: string, message: { text: string; mark: string; keys: string[] }): Promise<void>;
+  screen(id: string): Promise<string>;
+  /** Ends the terminal's whole process tree, gently and then by force. Harmless when it has already gone. */
+  close(id: string): Promise<void>;
+}

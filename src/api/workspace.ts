@@ -1,0 +1,60 @@
+import type { Sha } from "../core/events.ts";
+
+export interface Command {
+  /** Names this run within its step. After a restart the same key finds it running, or gives its recorded result. */
+  key: string;
+  role: "check" | "setup";
+  name: string;
+  /** A line for `/bin/sh`, from the user's settings or backlog. */
+  line: string;
+  timeoutMs: number;
+}
+
+export interface CommandResult {
+  /** Null when it ran out of time or its terminal kept vanishing. */
+  exitCode: number | null;
+  /** How it ended, such as "exited with code 1". */
+  ending: string;
+  /** The useful end of what it printed, as plain text. */
+  output: string;
+  log: string;
+}
+
+export interface Sealed {
+  commit: Sha;
+  tree: Sha;
+  /** Files that lie in the workspace but not in the commit, apart from copies and what set-up made. */
+  strays: string[];
+}
+
+/** A checkout that a step works in. Steps reach files, commands and ports only through this. */
+export interface Workspace {
+  readonly path: string;
+  readonly branch: string | null;
+  /** Spec files that the task should read, relative to `path`. */
+  readonly specFiles: string[];
+  /** The `WHILLY_*` variables for anything that runs here. */
+  env(): Record<string, string>;
+  /** Runs a command where it can be watched. */
+  run(command: Command): Promise<CommandResult>;
+  /** Files from the last merge that still hold conflict markers. */
+  unresolved(): string[];
+  /** Commits what was left uncommitted, apart from files that never land. */
+  seal(): Promise<Sealed>;
+  /** The tracked files that differ from this commit. */
+  changedSince(commit: Sha): Promise<string[]>;
+  /** Keeps the files that are untracked now out of later commits, unless someone changes or stages them. */
+  disownUntracked(): Promise<void>;
+  /** Merges the commit in, and returns the conflicting files. With any, the merge is left in progress. */
+  mergeIn(commit: Sha): Promise<string[]>;
+}
+
+/** The `setup` command failed, so the workspace is not fit to work in. */
+export class SetupFailed extends Error {
+  constructor(
+    summary: string,
+    readonly output: string,
+  ) {
+    super(summary);
+  }
+}

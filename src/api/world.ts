@@ -1,0 +1,38 @@
+import type { Git } from "./git.ts";
+import type { Host } from "./host.ts";
+
+/** Everything outside the controller. A simulation passes in its own. */
+export interface World {
+  git: Git;
+  host: Host;
+  disk: Disk;
+  clock: Clock;
+  /** Eight characters that were never given before. */
+  newId(): string;
+  /** A TCP port that nothing listens on. */
+  freePort(): Promise<number>;
+  /** Blanks the secrets in text that is about to be journalled or shown. */
+  redact(text: string): string;
+}
+
+export interface Clock {
+  nowMs(): number;
+  /** Calls back once after the delay, unless the returned function is called first. */
+  after(delayMs: number, callback: () => void): () => void;
+}
+
+/** Small synchronous file operations. A missing file is a value, and missing folders are made. */
+export interface Disk {
+  /** The last `maxBytes` of the file at most; null if there is none. */
+  read(path: string, maxBytes?: number): string | null;
+  /** The whole lines from this byte offset on, and the offset after them. */
+  readLines(path: string, offset: number): { lines: string[]; offset: number };
+  list(folder: string): string[];
+  /** Identifies a file's content, or a link's target; null if there is neither. */
+  digest(path: string): string | null;
+  /** A reader sees the old text or the new, never a part. */
+  write(path: string, text: string): void;
+  copy(from: string, to: string): void;
+  move(from: string, to: string): void;
+  remove(path: string): void;
+}

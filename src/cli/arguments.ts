@@ -1,0 +1,55 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { UserError } from "../core/errors.ts";
+import type { PlanState, State } from "../core/state.ts";
+import { choosePlan } from "../journal/reader.ts";
+import { disk, orMissing } from "../system/disk.ts";
+
+export type Options = Record<string, unknown>;
+
+const SETTING_OF_OPTION = {
+  agent: "agent_backend",
+  model: "model",
+  maxParallel: "max_parallel",
+  maxTaskRetries: "max_task_retries",
+  setup: "setup",
+  verifyCommand: "verify_commands",
+  verifyTimeout: "verify_timeout",
+  autoMerge: "auto_merge",
+  worktreeDir: "worktree_dir",
+  tmuxSocket: "tmux_socket",
+};
+
+/** The options that are settings, under the settings' own names. */
+export const settingFlags = (options: Options): Options =>
+  Object.fromEntries(
+    Object.entries(SETTING_OF_OPTION).flatMap(([option, key]) => (option in options ? [[key, options[option]]] : [])),
+  );
+
+/** The backlog's path from the root: the one named, else `tasks.json`, else the one in `.planning/` or the latest. */
+export function findBacklog(root: string, named: string | undefined, state: State): string {
+  const fromRoot = (path: string) => {
+    const folder = dirname(resolve(path));
+    return relative(root, join(orMissing(() => realpathSync(folder)) ?? folder, basename(path)));
+  };
+  if (named !== undefined) return fromRoot(named);
+  const usual = ["tasks.json", join(root, "tasks.json")].find((path) => existsSync(path));
+  if (usual) return fromRoot(usual);
+  const planned = disk
+    .list(join(root, ".planning"))
+    .filter((name) => /^[^.].*\.json$/.test(name) && name.includes("tasks"))
+    .map((name) => `.planning/${name}`);
+  const path = planned.length === 1 ? planned[0] : choosePlan(state, undefined)?.path;
+  if (path) return path;
+  throw new UserError(
+    planned.length > 1
+      ? `There are several backlogs here. Name one: ${planned.sort().join(", ")}.`
+      : "No backlog was named, and there is no tasks.json or .planning/*tasks*.json. Name one: whilly run FILE",
+  );
+}
+
+export function requirePlan(state: State, name: string | undefined): PlanState {
+  const plan = choosePlan(state, name);
+  if (!plan) throw new UserError("Nothing has run in this repository yet. Start with: whilly run tasks.json");
+  return plan;
+}

@@ -1,0 +1,53 @@
+import { layoutOf } from "../config/layout.ts";
+import { EXIT, UserError } from "../core/errors.ts";
+import type { State } from "../core/state.ts";
+import { listed, shellWord } from "../core/text.ts";
+import { taskView } from "../core/view.ts";
+import { requireRoot } from "../git/discover.ts";
+import { lastSession } from "../hosts/find-session.ts";
+import { arrange } from "../hosts/stage.ts";
+import { view } from "../hosts/viewer.ts";
+import { isRunning, readState } from "../journal/reader.ts";
+import { requirePlan } from "./arguments.ts";
+import { onTerminal, say, warn } from "./output.ts";
+import { closingSummary } from "./summary.ts";
+
+export async function attach(id: string | undefined, options: { plan?: string }): Promise<void> {
+  const root = requireRoot(process.cwd());
+  const state = readState(root);
+  requirePlan(state, options.plan);
+  const focus = id === undefined ? null : terminalOf(state, id, options.plan);
+  const session = lastSession(root, state);
+  if (!session || !(isRunning(root, state) || (await session.panes()).length > 0)) {
+    throw new UserError("No run is going. See how the last one ended with whilly status, or go on with whilly resume.");
+  }
+  const { socket } = await session.open();
+  if (focus && typeof focus === "object") warn(focus.whyNot);
+  if (onTerminal() || typeof focus === "string")
+    await arrange(session, layoutOf(root), typeof focus === "string" ? focus : "panel");
+
+  const arrival = await view(session, socket);
+  if (arrival.type === "elsewhere") say(`From a terminal outside tmux, run whilly attach, or: ${arrival.how}`);
+  if (arrival.type !== "left") return;
+  const after = readState(root);
+  if (isRunning(root, after)) return say("The run goes on. Come back with whilly attach, or end it with whilly stop.");
+  await session.closeIfUnused();
+  say(closingSummary(after));
+  process.exitCode = after.run?.end?.exitCode ?? EXIT.interrupted;
+}
+
+export async function panel({ stage = false }: { stage?: boolean }): Promise<void> {
+  if (!onTerminal()) throw new UserError("The panel needs a terminal. Without one, use whilly status.");
+  const { showPanel } = await import("../panel/panel.ts");
+  const wanted = await showPanel(requireRoot(process.cwd()), { stage });
+  if (wanted) await attach(wanted, {});
+}
+
+function terminalOf(state: State, id: string, planName: string | undefined): string | { whyNot: string } {
+  const plan = requirePlan(state, planName);
+  const task = plan.tasks.get(id);
+  if (!task) throw new UserError(`There is no task "${id}" in ${plan.path}. Its tasks are: ${listed(plan.order)}.`);
+  const { agent, command, status } = taskView(state, task);
+  const hint = task.execution?.byPerson ? ` It is a handoff: whilly handoff show ${shellWord(id)}` : "";
+  return (agent ?? command)?.id ?? { whyNot: `${id} is ${status} and has no pane.${hint}` };
+}

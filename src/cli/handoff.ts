@@ -1,0 +1,86 @@
+import { parseResult } from "../agents/result-file.ts";
+import { ownFiles } from "../config/places.ts";
+import { UserError } from "../core/errors.ts";
+import { taskOf } from "../core/queries.ts";
+import type { State } from "../core/state.ts";
+import { REPORT_STATUSES } from "../core/task.ts";
+import { listed } from "../core/text.ts";
+import { taskView } from "../core/view.ts";
+import { requireRoot } from "../git/discover.ts";
+import { choosePlan, isRunning, readState } from "../journal/reader.ts";
+import { disk, touch } from "../system/disk.ts";
+import { normalKey } from "../system/json.ts";
+import { say, sayJson } from "./output.ts";
+import { table } from "./table.ts";
+
+type Handoff = ReturnType<typeof openHandoffs>[number];
+
+export function list(options: { json?: boolean }): void {
+  const handoffs = openHandoffs(readState(requireRoot(process.cwd())));
+  if (options.json) sayJson({ handoffs });
+  else if (handoffs.length === 0) say("No handoff is open.");
+  else {
+    const note = ({ problem, answered, worktree }: Handoff) => problem ?? (answered ? "answered" : (worktree ?? ""));
+    const rows = handoffs.map((handoff) => [handoff.id, handoff.status, handoff.title, note(handoff)]);
+    say(table([["ID", "STATUS", "TITLE", "WORKTREE"], ...rows]));
+  }
+}
+
+export function show(id: string, options: { json?: boolean; plan?: string }): void {
+  const handoff = find(readState(requireRoot(process.cwd())), id, options.plan);
+  const prompt = disk.read(handoff.prompt_file) ?? "The prompt file is missing. The next run writes it again.";
+  if (options.json) sayJson({ ...handoff, prompt });
+  else say([prompt.trimEnd(), handoff.problem].filter(Boolean).join("\n\n"));
+}
+
+/** Writes the result file, just as the person could by hand. The controller takes it from there. */
+export function complete(
+  id: string,
+  options: { status: string; message?: string; costUsd?: string; plan?: string },
+): void {
+  const status = REPORT_STATUSES.find((known) => known === normalKey(options.status));
+  if (!status) throw new UserError(`--status is "${options.status}". Choose from: ${REPORT_STATUSES.join(", ")}.`);
+  const cost_usd = options.costUsd === undefined ? undefined : Number(options.costUsd);
+  if (cost_usd !== undefined && !(cost_usd >= 0 && Number.isFinite(cost_usd))) {
+    throw new UserError(`--cost-usd is "${options.costUsd}". It should be a number, such as 0.25.`);
+  }
+  const root = requireRoot(process.cwd());
+  const state = readState(root);
+  const { result_file } = find(state, id, options.plan);
+  const result = { status, message: options.message ?? "", usage: cost_usd === undefined ? undefined : { cost_usd } };
+  disk.write(result_file, `${JSON.stringify(result, null, 2)}\n`);
+  touch(ownFiles(root).wake);
+  say(`${id} is reported as ${status}.${isRunning(root, state) ? "" : " No run is going; whilly resume takes it up."}`);
+}
+
+function openHandoffs(state: State) {
+  return [...state.conversations.values()].flatMap(({ mailbox, turn, ...conversation }) => {
+    const task = taskOf(state, conversation);
+    if (!task?.execution?.byPerson || !turn || turn.report) return [];
+    const { id, title, status, worktree } = taskView(state, task);
+    const result = disk.read(mailbox.result);
+    const problem = result === null ? null : faultIn(result, mailbox.result);
+    const files = { prompt_file: mailbox.prompt, result_file: mailbox.result };
+    return { id, plan: task.plan, title, status, worktree, ...files, answered: result !== null && !problem, problem };
+  });
+}
+
+function find(state: State, id: string, planName: string | undefined): Handoff {
+  const plan = choosePlan(state, planName)?.plan;
+  const open = openHandoffs(state).filter((handoff) => planName === undefined || handoff.plan === plan);
+  const named = open.filter((handoff) => handoff.id === id);
+  const found = named.find((handoff) => handoff.plan === plan) ?? named[0];
+  if (found) return found;
+  const others = open.length > 0 ? `These are open: ${listed(open.map((handoff) => handoff.id))}.` : "None is open.";
+  throw new UserError(`There is no open handoff for "${id}". ${others}`);
+}
+
+function faultIn(result: string, file: string): string | null {
+  try {
+    parseResult(result, file);
+    return null;
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
+  }
+}

@@ -1,0 +1,24 @@
+import { CommanderError } from "commander";
+import { EXIT, messageOf, UserError } from "../core/errors.ts";
+import { warn } from "./output.ts";
+import { buildProgram } from "./program.ts";
+
+// A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  const program = buildProgram();
+  if (process.argv.length > 2) await program.parseAsync();
+  else program.outputHelp();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  else if (error instanceof UserError) {
+    warn(`whilly: ${error.message}`);
+    process.exitCode = EXIT.badInput;
+  } else {
+    warn(`whilly stopped: ${process.env.WHILLY_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`);
+    warn("Worktrees and branches are kept, and `whilly resume` continues a run. WHILLY_DEBUG=1 shows the stack.");
+    // Work in the background may still be waiting on the controller that has just failed.
+    process.exit(EXIT.bug);
+  }
+}

@@ -1,0 +1,15 @@
+import { plain } from "../core/text.ts";
+
+// All text for a person passes through `plain`, so no title or agent's message can carry a terminal escape.
+
+export const say = (text: string): void => void process.stdout.write(`${plain(text)}\n`);
+
+export const warn = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
+
+/** One line. JSON leaves DEL and the C1 controls unescaped, and some terminals obey those. */
+export function sayJson(value: unknown): void {
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  process.stdout.write(`${JSON.stringify(value).replace(/[\u007f-\u009f]/g, escaped)}\n`);
+}
+
+export const onTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);

@@ -1,0 +1,59 @@
+import { landedBranch } from "../core/names.ts";
+import { costOf, tasksOf } from "../core/queries.ts";
+import { duration } from "../core/text.ts";
+import { elapsedMs, remarkOn, type TaskView, taskView } from "../core/view.ts";
+import { requireRoot } from "../git/discover.ts";
+import { lastSession } from "../hosts/find-session.ts";
+import type { Pane } from "../hosts/session.ts";
+import { choosePlan, isRunning, readState } from "../journal/reader.ts";
+import { say, sayJson } from "./output.ts";
+import { headline, nextSteps } from "./summary.ts";
+import { table } from "./table.ts";
+
+export async function status(options: { json?: boolean; plan?: string }): Promise<void> {
+  const root = requireRoot(process.cwd());
+  const state = readState(root);
+  const running = isRunning(root, state);
+  const plan = choosePlan(state, options.plan);
+  const tasks = plan ? tasksOf(plan) : [];
+  const views = tasks.map((task) => taskView(state, task));
+  const session = lastSession(root, state);
+  // Only tmux knows which panes are there now: with no controller, nobody records their end.
+  const panes = (await session?.panes()) ?? [];
+
+  if (options.json) {
+    return sayJson({
+      running,
+      paused: false,
+      controller_pid: running ? state.run?.pid : null,
+      session: panes.length > 0 ? session?.name : null,
+      panel: panes.find(({ role }) => role === "panel")?.id ?? null,
+      plan: plan?.plan ?? null,
+      backlog: plan?.path ?? null,
+      branch: plan ? landedBranch(plan.plan) : null,
+      cost_usd: costOf(tasks),
+      tasks: views.map((view) => taskJson(view, panes)),
+    });
+  }
+  if (!plan) return say("Nothing has run in this repository yet. Start with: whilly run tasks.json");
+  const nowMs = running ? Date.now() : (state.run?.end?.atMs ?? Date.now());
+  const rows = views.map((view) => {
+    const elapsed = elapsedMs(view, nowMs);
+    const time = elapsed === null ? "" : duration(elapsed);
+    const remark = `${view.need ? "NEEDS YOU: " : ""}${remarkOn(view)}`;
+    return [view.id, view.status, view.step ?? "", view.attempts ? `${view.attempts}` : "", time, view.title, remark];
+  });
+  say(`${headline(plan)}\n\n${table([["ID", "STATUS", "STEP", "ATTEMPTS", "TIME", "TITLE", ""], ...rows])}\n`);
+  if (running) return say("Running. Watch it with: whilly attach");
+  const orphans = panes.some(({ role }) => role === "agent");
+  const head = orphans ? "No controller is running, but agents still are. whilly stop ends them." : "No run is going.";
+  say([head, state.run?.end?.reason, ...nextSteps(state, plan, views)].filter(Boolean).join("\n"));
+}
+
+function taskJson(view: TaskView, panes: Pane[]) {
+  const { id, title, status, step, attempts, verified, worktree, branch, reason, commit, empty } = view;
+  const terminal = (view.agent ?? view.command)?.id;
+  const pane = panes.find((candidate) => candidate.terminal === terminal)?.id ?? null;
+  const contract = { id, title, status, step, attempts, cost_usd: view.costUsd, verified, needs: view.need, pane };
+  return { ...contract, worktree, branch, reason, commit, empty };
+}

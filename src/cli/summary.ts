@@ -1,0 +1,58 @@
+import { EXIT } from "../core/errors.ts";
+import { landedBranch } from "../core/names.ts";
+import { costOf, present, tally, tasksOf, unmerged } from "../core/queries.ts";
+import type { PlanState, State } from "../core/state.ts";
+import { isLanded } from "../core/task.ts";
+import { count, shellWord, shorten } from "../core/text.ts";
+import { remarkOn, type TaskView, taskView } from "../core/view.ts";
+import { choosePlan } from "../journal/reader.ts";
+
+const MAX_LISTED = 20;
+
+export function headline(plan: PlanState): string {
+  const tasks = tasksOf(plan);
+  const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
+  const cost = costOf(tasks);
+  return `${plan.path}: ${counts.join(", ")}; cost ${cost === null ? "unknown" : `$${cost.toFixed(2)}`}`;
+}
+
+/** How the latest run ended: what did not land and why, and what to type next. */
+export function closingSummary(state: State): string {
+  const plan = present(choosePlan(state, undefined));
+  const views = tasksOf(plan).map((task) => taskView(state, task));
+  const stuckBehind = (view: TaskView) =>
+    view.waitsFor.some(({ status }) => !["pending", "in_progress"].includes(status));
+  const notable = views.filter((view) =>
+    isLanded(view.status) ? view.kept || view.empty : view.worktree || view.need || stuckBehind(view),
+  );
+  const lines = notable.slice(0, MAX_LISTED).flatMap((view) => {
+    const remark = shorten(remarkOn(view), 300);
+    return [
+      `  ${view.id} ${view.status}${remark && `: ${remark}`}`,
+      ...(view.worktree ? [`    its work is in ${view.worktree}`] : []),
+    ];
+  });
+  if (notable.length > MAX_LISTED) lines.push(`  and ${notable.length - MAX_LISTED} more: see whilly status`);
+  const end = state.run?.end;
+  const why = end?.reason ?? (end?.exitCode === EXIT.interrupted ? "Stopped. All work is kept." : null);
+  return [why, headline(plan), ...lines, ...nextSteps(state, plan, views)].filter(Boolean).join("\n");
+}
+
+/** The commands that move things on when no run is going. */
+export function nextSteps(state: State, plan: PlanState, views: TaskView[]): string[] {
+  const option = plan.plan === state.latestPlan ? "" : ` --plan ${shellWord(plan.plan)}`;
+  const startable = (view: TaskView) => view.status === "pending" && view.waitsFor.length === 0;
+  const handoffs = views.some((view) => view.byPerson && view.need);
+  const waiting = unmerged(plan).length;
+  const reported = (view: TaskView) => !view.byPerson && ["blocked", "decision"].includes(view.need?.kind ?? "");
+  const again = views.some((view) => view.status === "failed" || reported(view));
+  return [
+    views.some((view) => view.status === "in_progress" || startable(view) || view.need?.kind === "fault") &&
+      `To go on: whilly resume${option}`,
+    handoffs && "To see what waits for you: whilly handoff list",
+    again &&
+      `To try a task again, put any answer in its description, set its status to "pending", and run whilly resume${option}`,
+    plan.ahead &&
+      `To bring ${waiting > 0 ? count(waiting, "landed task") : "the work"} from ${landedBranch(plan.plan)} into ${plan.base ?? "HEAD"}: whilly merge${option}`,
+  ].filter((line) => typeof line === "string");
+}

@@ -1,0 +1,58 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { UserError } from "../core/errors.ts";
+import { repositoryName } from "../core/names.ts";
+import type { Settings } from "./schema.ts";
+
+/** The files under `.whilly/`, which no setting moves. */
+export function ownFiles(root: string) {
+  const own = join(root, ".whilly");
+  return {
+    own,
+    journal: join(own, "journal.db"),
+    lock: join(own, "lock.db"),
+    /** Mailboxes and the launcher's files. The controller watches it. */
+    run: join(own, "run"),
+    /** Touched by a client that has posted a command. */
+    wake: join(own, "run", "wake"),
+    /** Touched by the controller when the journal has grown. */
+    changed: join(own, "changed"),
+  };
+}
+
+export interface Places {
+  root: string;
+  run: string;
+  logs: string;
+  handoff: string;
+  worktrees: string;
+}
+
+export function placesOf(root: string, settings: Settings): Places {
+  const at = (path: string) => resolve(root, path.replace(/^~(?=\/|$)/, homedir()));
+  const stateHome = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
+  const worktrees = at(settings.worktree_dir ?? join(stateHome, "whilly", "worktrees"));
+  if (settings.worktree_dir && isInside(root, worktrees)) {
+    throw new UserError(
+      `worktree_dir is ${worktrees}, inside the repository, where your test runner would find every task's copy. ` +
+        "Choose a folder outside it.",
+    );
+  }
+  for (const key of ["log_dir", "handoff_dir"] as const) {
+    if (isInside(at(settings[key]), root)) {
+      throw new UserError(`${key} is "${settings[key]}", which holds the repository. Give it a folder of its own.`);
+    }
+  }
+  return {
+    root,
+    run: ownFiles(root).run,
+    logs: at(settings.log_dir),
+    handoff: at(settings.handoff_dir),
+    worktrees: join(worktrees, repositoryName(root)),
+  };
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith("../") && !isAbsolute(way);
+}

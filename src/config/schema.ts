@@ -1,0 +1,89 @@
+import * as z from "zod";
+import { withNormalKeys } from "../system/json.ts";
+
+// Each setting also accepts text, because that is all that a variable or a flag can hold.
+
+const fromText = (convert: (text: string) => unknown) => (value: unknown) =>
+  typeof value === "string" ? convert(value.trim()) : value;
+
+function number(least: number, { whole = false } = {}) {
+  const error = `should be a ${whole ? "whole " : ""}number, ${least} or more`;
+  const schema = whole ? z.int({ error }) : z.number({ error });
+  return z.preprocess(
+    fromText((text) => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : text)),
+    schema.min(least, { error }),
+  );
+}
+
+const BOOLEANS = new Map<string, boolean>([
+  ...["1", "true", "yes", "on"].map((word) => [word, true] as const),
+  ...["0", "false", "no", "off", ""].map((word) => [word, false] as const),
+]);
+
+const boolean = z.preprocess(
+  (value) => BOOLEANS.get(String(value).trim().toLowerCase()) ?? value,
+  z.boolean({ error: "should be true or false" }),
+);
+
+const text = z.string({ error: "should be text in quotes" }).trim().min(1, { error: "should not be empty" });
+
+const optionalText = z.preprocess(
+  fromText((value) => value || undefined),
+  text.optional(),
+);
+
+/** One command, or a list; in a variable, the list is JSON. */
+const commands = z.preprocess(
+  fromText((value) => {
+    if (!/^\[\s*["\]]/.test(value)) return value ? [value] : [];
+    try {
+      return JSON.parse(value);
+    } catch {
+      return [value]; // `[ "$A" = b ]` is a command too.
+    }
+  }),
+  z.array(text, { error: 'should be a list of commands, such as ["npm test"]' }),
+);
+
+const autoMerge = z.preprocess(
+  (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : String(value).trim().toLowerCase()),
+  z.enum(["ask", "yes", "no"], { error: 'should be "ask", "yes" or "no"' }),
+);
+
+const COMMAND_SHAPE = 'should be a list of words, such as ["my-agent", "--file", "{prompt_file}"]';
+
+const commandAgent = z.preprocess(
+  withNormalKeys,
+  z.strictObject(
+    {
+      command: z.array(z.string({ error: COMMAND_SHAPE }), { error: COMMAND_SHAPE }).min(1, { error: COMMAND_SHAPE }),
+      interactive: boolean.default(false),
+    },
+    { error: "should be a table with only the keys command and interactive" },
+  ),
+);
+
+export const settingsSchema = z.object({
+  agent_backend: text.default("claude"),
+  model: optionalText,
+  claude_bin: text.default("claude"),
+  agents: z.record(z.string(), commandAgent, { error: "should hold tables, such as [agents.mine]" }).default({}),
+  max_parallel: number(1, { whole: true }).default(3),
+  max_task_retries: number(0, { whole: true }).default(5),
+  setup: commands.default([]),
+  setup_timeout: number(0).default(1800),
+  checks: commands.default([]),
+  verify_commands: commands.default([]),
+  verify_timeout: number(0).default(600),
+  auto_merge: autoMerge.default("ask"),
+  headless: boolean.default(false),
+  worktree_dir: optionalText,
+  log_dir: text.default("whilly_logs"),
+  handoff_dir: text.default(".whilly/handoff"),
+  tmux_socket: optionalText,
+  layout: text.default("grid"),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+export type SettingKey = keyof Settings;
+export type CommandAgentSettings = z.output<typeof commandAgent>;

@@ -1,0 +1,31 @@
+import type { Clock } from "../api/world.ts";
+
+/** Wakes the controller. Any number of rings between two ticks make one tick. */
+export class Bell {
+  /** Something has happened since the last wait ended. */
+  rung = false;
+  #wake: (() => void) | null = null;
+
+  constructor(private readonly clock: Clock) {}
+
+  readonly ring = (): void => {
+    this.rung = true;
+    this.#wake?.();
+  };
+
+  /** Resolves at the next ring, or after the delay. */
+  async wait(delayMs: number): Promise<void> {
+    const cancels: (() => void)[] = [];
+    // Even a bell that has rung waits for the clock, so that a burst of changes is taken in one tick.
+    await new Promise<void>((resolve) => {
+      cancels.push(this.clock.after(this.rung ? 0 : delayMs, resolve));
+      this.#wake = () => {
+        this.#wake = null;
+        cancels.push(this.clock.after(0, resolve));
+      };
+    });
+    this.#wake = null;
+    this.rung = false;
+    for (const cancel of cancels) cancel();
+  }
+}

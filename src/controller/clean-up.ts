@@ -1,0 +1,39 @@
+import type { Job } from "../api/job.ts";
+import { messageOf } from "../core/errors.ts";
+import { ownedBy, taskOf } from "../core/queries.ts";
+import type { TaskState, WorkspaceState } from "../core/state.ts";
+import { isLanded } from "../core/task.ts";
+import type { Parts } from "./parts.ts";
+
+/** Starts a clean-up for each task that has ended and still has terminals, conversations or a spent worktree. */
+export function cleanUpEnded(parts: Parts): void {
+  const { state } = parts.journal;
+  const spent = [...state.workspaces.values()].filter((workspace) => isSpent(workspace, taskOf(state, workspace)));
+  for (const leftover of [...state.terminals.values(), ...state.conversations.values(), ...spent]) {
+    const task = taskOf(state, leftover);
+    if (task && !task.execution && !parts.jobs.has(task))
+      parts.jobs.ensure(task, "clean-up", (job) => cleanUp(parts, job, task));
+  }
+}
+
+async function cleanUp(parts: Parts, job: Job, task: TaskState): Promise<void> {
+  const { state } = parts.journal;
+  for (const conversation of ownedBy(state.conversations, task)) await parts.conversations.close(job, conversation);
+  for (const terminal of ownedBy(state.terminals, task)) await parts.terminals.close(terminal);
+  for (const workspace of ownedBy(state.workspaces, task)) {
+    if (!task.landing || !isSpent(workspace, task)) continue;
+    try {
+      await parts.workspaces.release(job, workspace, task.landing.source);
+    } catch (error) {
+      job.record({
+        type: "workspace_kept",
+        workspace: workspace.id,
+        reason: `git would not remove it: ${messageOf(error)}`,
+      });
+    }
+  }
+}
+
+/** Only a landed task's worktree is ever removed. */
+const isSpent = (workspace: WorkspaceState, task: TaskState | undefined): boolean =>
+  !workspace.kept && Boolean(task?.landing) && isLanded(task?.resting ?? "pending");

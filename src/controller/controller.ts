@@ -1,0 +1,204 @@
+import { EXIT, messageOf } from "../core/errors.ts";
+import { type EventBody, REPOSITORY, type SessionAddress, scoped } from "../core/events.ts";
+import { planName } from "../core/names.ts";
+import { present } from "../core/queries.ts";
+import { conclude } from "../core/schedule.ts";
+import type { PlanState } from "../core/state.ts";
+import { BacklogSync } from "./backlog-sync.ts";
+import { cleanUpEnded } from "./clean-up.ts";
+import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands.ts";
+import { advanceTasks, candidatesOf, startTasks } from "./dispatch.ts";
+import { Stopped } from "./jobs.ts";
+import { assemble, type Parts, type Setup } from "./parts.ts";
+
+/** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
+const SWEEP_MS = 1000;
+const SURVEY_MS = 5000;
+
+export interface RunRequest {
+  /** The backlog, from the repository's root. */
+  path: string;
+  flags: Record<string, unknown>;
+  /** Stay when all that is left waits on a person. */
+  wait: boolean;
+  pid: number;
+  session: SessionAddress;
+  /** What is odd about the settings. The panel shows it. */
+  warnings: string[];
+}
+
+interface Ending {
+  exitCode: number;
+  reason: string | null;
+}
+
+/** The holder of the repository's lock. Each tick observes, records, decides and acts; recovery is the first tick. */
+export class Controller implements Commanded {
+  readonly #parts: Parts;
+  readonly #holder: string;
+  /** The plans whose landed branch is ready, and whose tasks may therefore run. */
+  readonly #driven = new Set<PlanState>();
+  #cutShort: Ending | null = null;
+  #lastCommand = 0;
+  #surveyedAtMs = 0;
+
+  /** Call it only with the lock held. `holder` is the name under which clients address this controller. */
+  constructor(setup: Setup, holder: string) {
+    this.#parts = assemble(setup);
+    this.#holder = holder;
+  }
+
+  /** Something outside may have changed. */
+  readonly wake = (): void => this.#parts.bell.ring();
+
+  /** Runs the backlog until nothing more can be done, and returns the exit code. */
+  async run({ path, flags, wait, pid, session, warnings }: RunRequest): Promise<number> {
+    const parts = this.#parts;
+    this.#record({ type: "lock_taken", holder: this.#holder });
+    const plan = this.#openPlan(path, flags);
+    await this.serve(plan.plan);
+    // Only now, so that whoever sees the run also sees its tasks.
+    this.#record({ type: "run_started", pid, session, warnings });
+    await this.#recover();
+    retryFaults(parts);
+    this.#drive(plan);
+
+    const finished = () => {
+      const { exitCode, waitsOnPerson } = this.#conclusion() ?? {};
+      return exitCode === undefined || (wait && waitsOnPerson) ? null : { exitCode, reason: null };
+    };
+    const ending = await this.#tickUntil(() => this.#cutShort ?? finished());
+    if (ending.exitCode === EXIT.ok && parts.settings.auto_merge === "yes" && plan.ahead) {
+      const { text } = await this.#obey({ type: "merge", plan: plan.plan });
+      this.#record({ type: "notice", text });
+    }
+    await this.#windDown({ closeAgents: true });
+    const offerMerge = !this.#cutShort && parts.settings.auto_merge === "ask" && plan.ahead;
+    this.#record({ type: "run_ended", ...ending, offerMerge }, { type: "lock_released" });
+    return ending.exitCode;
+  }
+
+  /** With no run going: carries out this one command, and starts no task. */
+  async answer(command: Command): Promise<Answer> {
+    this.#record({ type: "lock_taken", holder: this.#holder });
+    await this.#recover();
+    const answer = await this.#obey(command);
+    await this.#windDown({ closeAgents: this.#cutShort !== null });
+    this.#record({ type: "lock_released" });
+    return answer;
+  }
+
+  /** Ends the run: agents are closed, and their work stays in their worktrees. */
+  stop(): void {
+    this.#endEarly({ exitCode: EXIT.interrupted, reason: null });
+  }
+
+  async serve(name: string): Promise<void> {
+    const { backlogs, site, journal, openSource } = this.#parts;
+    if (backlogs.has(name)) return;
+    const plan = present(journal.state.plans.get(name));
+    const backlog = new BacklogSync(site, plan, openSource(plan.path));
+    backlogs.set(name, backlog);
+    await backlog.takeEdits();
+  }
+
+  async #tickUntil<T>(result: () => T | null | false): Promise<T> {
+    for (;;) {
+      await this.#tick();
+      const value = result();
+      if (value) return value;
+      await this.#parts.bell.wait(SWEEP_MS);
+    }
+  }
+
+  async #tick(): Promise<void> {
+    const parts = this.#parts;
+    for (const backlog of parts.backlogs.values()) await backlog.takeEdits();
+    await this.#surveyIfDue();
+    parts.mailboxes.readAll();
+    for (const { id, command } of parts.journal.inbox(this.#holder, this.#lastCommand)) {
+      this.#lastCommand = id;
+      obey(parts, this, id, command, () => {});
+    }
+    for (const plan of this.#driven) {
+      advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));
+      startTasks(parts, plan);
+    }
+    cleanUpEnded(parts);
+    parts.jobs.poll();
+    for (const backlog of parts.backlogs.values()) backlog.writeStatuses();
+    parts.journal.snapshotIfDue();
+  }
+
+  #openPlan(path: string, flags: Record<string, unknown>): PlanState {
+    const { journal } = this.#parts;
+    const { plans } = journal.state;
+    const known = [...plans.values()].find((plan) => plan.path === path);
+    const scope = known ?? { plan: planName(path, plans.keys()), generation: 1, task: null };
+    journal.append(scoped(scope, { type: "plan_opened", path, flags }));
+    return present(plans.get(scope.plan));
+  }
+
+  async #recover(): Promise<void> {
+    await this.#parts.terminals.adopt();
+    await this.#parts.workspaces.closeQueueTerminals();
+    this.#surveyedAtMs = this.#parts.world.clock.nowMs();
+  }
+
+  #drive(plan: PlanState): void {
+    this.#parts.jobs.ensure(plan, "sync", async (job) => {
+      try {
+        await this.#parts.base.sync(job);
+        if (!this.#cutShort) this.#driven.add(plan);
+      } catch (error) {
+        if (!(error instanceof Stopped)) this.#endEarly({ exitCode: EXIT.waiting, reason: messageOf(error) });
+      }
+    });
+  }
+
+  /** Null while anything works, can start, or has yet to be looked at. */
+  #conclusion(): ReturnType<typeof conclude> | null {
+    const { bell, jobs, backlogs } = this.#parts;
+    if (bell.rung || !jobs.allWaiting || this.#driven.size === 0) return null;
+    if ([...backlogs.values()].some(({ plan }) => jobs.has(plan))) return null;
+    const candidates = [...this.#driven].flatMap((plan) => candidatesOf(this.#parts, plan));
+    return candidates.some(({ status }) => status === "in_progress") ? null : conclude(candidates);
+  }
+
+  #obey(command: Command): Promise<Answer> {
+    let answer: Answer | null = null;
+    obey(this.#parts, this, 0, command, (given) => {
+      answer = given;
+    });
+    return this.#tickUntil(() => answer);
+  }
+
+  #endEarly(ending: Ending): void {
+    this.#cutShort ??= ending;
+    this.#driven.clear();
+    this.#parts.jobs.stopAll();
+  }
+
+  async #windDown({ closeAgents }: { closeAgents: boolean }): Promise<void> {
+    const { jobs, terminals, workspaces, bell } = this.#parts;
+    const quiet = () => jobs.none && !bell.rung;
+    this.#driven.clear();
+    jobs.stopAll();
+    await this.#tickUntil(quiet);
+    if (closeAgents || this.#cutShort) await Promise.all(terminals.all.map((terminal) => terminals.close(terminal)));
+    await this.#tickUntil(quiet);
+    await workspaces.closeQueueTerminals();
+    await workspaces.removeQueues().catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
+  }
+
+  async #surveyIfDue(): Promise<void> {
+    const nowMs = this.#parts.world.clock.nowMs();
+    if (Math.abs(nowMs - this.#surveyedAtMs) < SURVEY_MS) return;
+    this.#surveyedAtMs = nowMs;
+    await this.#parts.terminals.survey();
+  }
+
+  #record(...bodies: EventBody[]): void {
+    this.#parts.journal.append(scoped(REPOSITORY, ...bodies));
+  }
+}

@@ -1,0 +1,129 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import type { World } from "../api/world.ts";
+import { FileSource } from "../backlog/file-source.ts";
+import { loadDefaultPipeline } from "../config/pipeline.ts";
+import { isInside, ownFiles } from "../config/places.ts";
+import { redactor } from "../core/text.ts";
+import { openGit } from "../git/repository.ts";
+import { sessionFor } from "../hosts/find-session.ts";
+import type { Session } from "../hosts/session.ts";
+import { TmuxHost } from "../hosts/tmux-host.ts";
+import { Journal } from "../journal/journal.ts";
+import { takeLock } from "../journal/lock.ts";
+import { builtInSteps } from "../steps/index.ts";
+import { disk, makeIgnoredFolder, touch } from "../system/disk.ts";
+import { readPackaged } from "../system/package.ts";
+import { freePort } from "../system/ports.ts";
+import { outlastMarked } from "../system/processes.ts";
+import { watchPaths } from "../system/watch.ts";
+import { Controller } from "./controller.ts";
+import type { Project } from "./project.ts";
+
+/** How long to wait for git and tmux commands that a killed controller left running. */
+const ORPHAN_PATIENCE_MS = 30_000;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export interface Held {
+  controller: Controller;
+  journal: Journal;
+  session: Session;
+}
+
+export interface HoldOptions {
+  /** More paths whose changes should wake the controller. */
+  watch?: string[];
+  /** Set when this process lives in a pane of the session: that server's socket. */
+  insideSocket?: string;
+  /** Someone is on their way to the session, so ending it is left to the panel. */
+  keepSession?: boolean;
+}
+
+/** Makes this process the repository's controller for the length of `body`. Returns null if another one is. */
+export async function holdingLock<T>(
+  project: Project,
+  options: HoldOptions,
+  body: (held: Held) => Promise<T>,
+): Promise<T | null> {
+  const files = makeFolders(project);
+  const release = takeLock(files.lock);
+  if (!release) return null;
+  const cleanUps: (() => unknown)[] = [release];
+  try {
+    const journal = Journal.open(files.journal);
+    cleanUps.push(() => journal.close());
+    if (journal.state.holder) await outlastMarked(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
+    const held = await wire(project, journal, options);
+    if (!options.keepSession) cleanUps.push(() => held.session.closeIfUnused());
+    cleanUps.push(
+      await watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake),
+    );
+    // These stay to the end: closing the session hangs up on a controller that lives in it.
+    for (const name of STOP_SIGNALS) process.on(name, () => held.controller.stop());
+    touchOnGrowth(journal, files.changed);
+    return await body(held);
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
+
+export function makeFolders({ root, places }: Project) {
+  const files = ownFiles(root);
+  makeIgnoredFolder(files.own, ["workflow.json"]);
+  mkdirSync(files.run, { recursive: true, mode: 0o700 });
+  for (const folder of [places.logs, places.handoff]) {
+    if (isInside(files.own, folder)) mkdirSync(folder, { recursive: true });
+    else makeIgnoredFolder(folder);
+  }
+  return files;
+}
+
+async function wire(
+  { root, settings, places, agents }: Project,
+  journal: Journal,
+  { insideSocket }: HoldOptions,
+): Promise<Held> {
+  const newId = () => randomUUID().slice(0, 8);
+  const holder = newId();
+  const marked = { WHILLY_HOLDER: holder };
+  const session = await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked);
+  const world: World = {
+    git: openGit(root, marked),
+    host: new TmuxHost(session, { insideSession: insideSocket !== undefined }),
+    disk,
+    clock: { nowMs: Date.now, after },
+    newId,
+    freePort,
+    redact: redactor(process.env),
+  };
+  const pipeline = loadDefaultPipeline({
+    attempts: 1 + settings.max_task_retries,
+    stepKinds: [...builtInSteps.keys()],
+  });
+  const template = (name: string) => readPackaged("profiles", "prompts", `${name}.md`);
+  const openSource = (path: string) => new FileSource(root, path);
+  const setup = { journal, world, settings, places, agents, steps: builtInSteps, pipeline, template, openSource };
+  return { controller: new Controller(setup, holder), journal, session };
+}
+
+function after(delayMs: number, callback: () => void): () => void {
+  if (delayMs > 0) {
+    const timer = setTimeout(callback, delayMs);
+    return () => clearTimeout(timer);
+  }
+  const immediate = setImmediate(callback);
+  return () => clearImmediate(immediate);
+}
+
+/** Readers watch this file. SQLite's own files change before a commit can be seen, which would wake them too soon. */
+function touchOnGrowth(journal: Journal, path: string): void {
+  let due = false;
+  journal.listen(() => {
+    if (due) return;
+    due = true;
+    setImmediate(() => {
+      due = false;
+      touch(path);
+    });
+  });
+}

@@ -1,0 +1,101 @@
+import type { Job, Ledger } from "../api/job.ts";
+import { type Scope, scoped } from "../core/events.ts";
+import { sameScope, taskOf } from "../core/queries.ts";
+
+/** Thrown out of `until` to unwind a job that is no longer wanted. */
+export class Stopped extends Error {}
+
+interface Entry {
+  scope: Scope;
+  wanted(): boolean;
+  stopped: boolean;
+  /** Set while the job is inside `until`. */
+  waiting: { probe(): unknown; resolve(value: unknown): void; reject(error: unknown): void } | null;
+}
+
+/** The controller's background work. A job runs freely until it waits, and from then on moves only in a tick. */
+export class Jobs {
+  readonly #entries = new Map<string, Entry>();
+  #crash: { error: unknown } | null = null;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly ring: () => void,
+  ) {}
+
+  /** Does nothing if this scope already has a job with this key. The job is stopped once `wanted` is false. */
+  ensure(scope: Scope, key: string, body: (job: Job) => Promise<void>, wanted = () => true): void {
+    const id = JSON.stringify([scope.plan, scope.generation, scope.task, key]);
+    if (this.#entries.has(id)) return;
+    const entry: Entry = { scope, wanted, stopped: false, waiting: null };
+    this.#entries.set(id, entry);
+    body(this.#jobFor(entry, key))
+      .catch((error: unknown) => {
+        if (!(error instanceof Stopped)) this.#crash ??= { error };
+      })
+      .finally(() => {
+        this.#entries.delete(id);
+        this.ring();
+      });
+  }
+
+  /** Asks each waiting job's probe. Throws what a job let escape: a bug, or a journal that cannot be written. */
+  poll(): void {
+    if (this.#crash) throw this.#crash.error;
+    for (const entry of this.#entries.values()) {
+      const { waiting } = entry;
+      if (!waiting) continue;
+      try {
+        if (entry.stopped || !entry.wanted()) throw new Stopped();
+        const value = waiting.probe();
+        if (!value) continue;
+        waiting.resolve(value);
+      } catch (error) {
+        waiting.reject(error);
+      }
+      entry.waiting = null;
+    }
+  }
+
+  /** Each job ends at its next wait, so an effect under way is finished and recorded first. */
+  stopAll(): void {
+    for (const entry of this.#entries.values()) entry.stopped = true;
+    this.ring();
+  }
+
+  has(scope: Scope): boolean {
+    return [...this.#entries.values()].some((entry) => sameScope(entry.scope, scope));
+  }
+
+  get none(): boolean {
+    return this.#entries.size === 0 && !this.#crash;
+  }
+
+  get allWaiting(): boolean {
+    return [...this.#entries.values()].every((entry) => entry.waiting) && !this.#crash;
+  }
+
+  #jobFor(entry: Entry, key: string): Job {
+    const { ledger, ring } = this;
+    const { scope } = entry;
+    const job: Job = {
+      scope,
+      key,
+      wake: ring,
+      record: (...bodies) => ledger.append(scoped(scope, ...bodies)),
+      until: (probe) =>
+        new Promise((resolve, reject) => {
+          entry.waiting = { probe, resolve: resolve as (value: unknown) => void, reject };
+          ring();
+        }),
+      async once<T>(name: string, effect: () => Promise<T>) {
+        const notes = taskOf(ledger.state, scope)?.execution?.steps.get(key)?.notes;
+        if (notes?.has(name)) return notes.get(name) as T;
+        const value = await effect();
+        if (notes) job.record({ type: "step_noted", key, name, value });
+        return value;
+      },
+    };
+    return job;
+  }
+}

@@ -1,0 +1,58 @@
+import type { AgentLookup } from "../agents/registry.ts";
+import type { Source } from "../api/source.ts";
+import type { Step } from "../api/step.ts";
+import type { World } from "../api/world.ts";
+import type { Places } from "../config/places.ts";
+import type { Settings } from "../config/schema.ts";
+import type { PipelineNode } from "../core/pipeline.ts";
+import type { Journal } from "../journal/journal.ts";
+import { Base } from "../landing/base.ts";
+import { LandingQueue } from "../landing/queue.ts";
+import { Terminals } from "../workspaces/terminals.ts";
+import { Workspaces } from "../workspaces/workspaces.ts";
+import type { BacklogSync } from "./backlog-sync.ts";
+import { Bell } from "./bell.ts";
+import { Conversations } from "./conversations.ts";
+import { Jobs } from "./jobs.ts";
+import { Mailboxes } from "./mailboxes.ts";
+
+/** All that a controller is given. It reaches nothing else, so a simulation can stand in for any of it. */
+export interface Setup {
+  journal: Journal;
+  world: World;
+  settings: Settings;
+  places: Places;
+  agents: AgentLookup;
+  steps: ReadonlyMap<string, Step>;
+  pipeline: PipelineNode;
+  template(name: string): string;
+  openSource(path: string): Source;
+}
+
+export type Parts = ReturnType<typeof assemble>;
+
+export function assemble(setup: Setup) {
+  const { journal, world, settings, places, agents } = setup;
+  const site = { ledger: journal, world, settings, places };
+  const bell = new Bell(world.clock);
+  journal.listen(bell.ring);
+  /** The plans that this controller serves, by name. */
+  const backlogs = new Map<string, BacklogSync>();
+  const terminals = new Terminals(site);
+  const workspaces = new Workspaces(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []);
+  const queue = new LandingQueue(site, workspaces);
+  const mailboxes = new Mailboxes(site, terminals, agents);
+  return {
+    ...setup,
+    site,
+    bell,
+    backlogs,
+    terminals,
+    workspaces,
+    queue,
+    mailboxes,
+    base: new Base(site, queue),
+    conversations: new Conversations(site, terminals, mailboxes, agents),
+    jobs: new Jobs(journal, bell.ring),
+  };
+}

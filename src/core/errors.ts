@@ -1,0 +1,9 @@
+/** Bad input or a missing precondition. The message names the place and the fix, and is shown without a stack. */
+export class UserError extends Error {}
+
+/** A cause that would meet every task alike. The run stops, and `whilly resume` tries again. */
+export class Halt extends Error {}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const EXIT = { ok: 0, failed: 1, waiting: 4, badInput: 64, bug: 70, interrupted: 130 } as const;

@@ -1,0 +1,110 @@
+import type { PipelineNode, StepResult } from "./pipeline.ts";
+import type { Need, Report, Status, TaskSpec, Usage } from "./task.ts";
+
+// These shapes are the journal's format. Add types and optional fields freely; any other change needs a migration.
+
+export type Sha = string;
+
+/** A file in a workspace that is not the task's work. */
+export interface LocalFile {
+  path: string;
+  /** `copy` never lands. What `setup` or a `check` left lands only if someone changes or stages it. */
+  origin: "copy" | "setup" | "check";
+  /** Null for a whole folder, whose path ends in a slash. */
+  digest: string | null;
+}
+
+export interface Landing {
+  /** Null when the task changed nothing. */
+  commit: Sha | null;
+  /** The commit on the task's branch that was squashed. */
+  source: Sha;
+  verified: boolean;
+}
+
+export interface SessionAddress {
+  name: string;
+  /** The tmux server's socket path. */
+  socket: string;
+}
+
+export type TerminalRole = "agent" | "check" | "setup";
+
+/** A conversation's files: whilly writes the prompt, the agent writes the other two. */
+export interface Mailbox {
+  prompt: string;
+  result: string;
+  signals: string;
+}
+
+export type RepositoryEvent =
+  | { type: "lock_taken"; holder: string }
+  | { type: "lock_released" }
+  | { type: "run_started"; pid: number; session: SessionAddress; warnings: string[] }
+  | { type: "run_ended"; exitCode: number; reason: string | null; offerMerge: boolean }
+  | { type: "command_answered"; command: number; exitCode: number; text: string }
+  | { type: "notice"; text: string };
+
+export type PlanEvent =
+  | { type: "plan_opened"; path: string; flags: Record<string, unknown> }
+  | { type: "base_chosen"; base: string | null }
+  | { type: "base_synced"; commit: Sha; ahead: boolean }
+  | { type: "tasks_listed"; ids: string[] }
+  | { type: "plan_merged"; tasks: string[] };
+
+export type TaskEvent =
+  | { type: "task_defined"; spec: TaskSpec }
+  | { type: "status_seen"; status: Status }
+  | { type: "status_set"; status: Status }
+  | { type: "task_started"; slug: string; pipeline: PipelineNode; byPerson: boolean }
+  | { type: "task_ended"; status: Status; reason: string | null }
+  | { type: "step_started"; key: string; kind: string }
+  | { type: "step_noted"; key: string; name: string; value: unknown }
+  | { type: "step_ended"; key: string; result: StepResult }
+  | { type: "need_raised"; source: string; need: Need }
+  | { type: "need_cleared"; source: string }
+  | { type: "usage_reported"; usage: Usage }
+  | { type: "tree_proven"; tree: Sha; commands: string[] }
+  | { type: "landing_proposed"; landing: Landing }
+  | { type: "task_landed"; landing: Landing };
+
+export type WorkspaceEvent = { workspace: string } & (
+  | { type: "workspace_planned"; path: string; branch: string | null; base: Sha; port: number }
+  | { type: "workspace_ready" }
+  | { type: "workspace_files_noted"; files: LocalFile[] }
+  | { type: "workspace_merged"; base: Sha; conflicts: string[] }
+  | { type: "workspace_kept"; reason: string }
+  | { type: "workspace_removed" }
+);
+
+export type TerminalEvent = { terminal: string } & (
+  | { type: "terminal_planned"; owner: string; role: TerminalRole; log: string; turn: number }
+  | { type: "terminal_opened"; pane: string }
+  | { type: "terminal_ready" }
+  | { type: "terminal_closed"; lost: boolean }
+);
+
+export type ConversationEvent = { conversation: string } & (
+  | { type: "conversation_opened"; agent: string; mailbox: Mailbox }
+  | { type: "turn_opened"; step: string; charged: boolean }
+  | { type: "signals_read"; offset: number }
+  | { type: "turn_closed"; report: Report }
+  | { type: "conversation_closed" }
+);
+
+export type EventBody = RepositoryEvent | PlanEvent | TaskEvent | WorkspaceEvent | TerminalEvent | ConversationEvent;
+
+/** What an event is about. A task id recurs across plans, and across the generations of one plan. */
+export interface Scope {
+  plan: string | null;
+  generation: number | null;
+  task: string | null;
+}
+
+export const REPOSITORY: Scope = { plan: null, generation: null, task: null };
+
+export type NewEvent = Scope & EventBody;
+export type Event = NewEvent & { seq: number; atMs: number };
+
+export const scoped = (scope: Scope, ...bodies: EventBody[]): NewEvent[] =>
+  bodies.map((body) => ({ plan: scope.plan, generation: scope.generation, task: scope.task, ...body }));

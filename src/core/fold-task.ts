@@ -1,0 +1,98 @@
+import type { Event } from "./events.ts";
+import type { Execution, PlanState, TaskState } from "./state.ts";
+import type { TaskSpec } from "./task.ts";
+
+const NOT_RUN = { attempts: 0, startedAtMs: null, endedAtMs: null, reason: null, report: null, landing: null };
+
+export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskState => ({
+  plan,
+  generation,
+  task: spec.id,
+  spec,
+  resting: "pending",
+  seen: null,
+  slug: null,
+  execution: null,
+  costUsd: null,
+  tokens: { input: 0, output: 0 },
+  ...NOT_RUN,
+});
+
+export function evolveTask(task: TaskState, event: Event): void {
+  switch (event.type) {
+    case "task_defined":
+      task.spec = event.spec;
+      break;
+    case "status_seen":
+      task.seen = event.status;
+      break;
+    case "status_set":
+      if (task.execution) task.endedAtMs = event.atMs;
+      task.resting = event.status;
+      task.execution = null;
+      task.reason = null;
+      break;
+    case "task_started": {
+      const { pipeline, byPerson } = event;
+      Object.assign(task, NOT_RUN);
+      task.slug = event.slug;
+      task.startedAtMs = event.atMs;
+      task.execution = { pipeline, byPerson, steps: new Map(), needs: new Map(), proofs: new Map(), proposal: null };
+      break;
+    }
+    case "task_ended":
+      task.resting = event.status;
+      task.execution = null;
+      task.reason = event.reason;
+      task.endedAtMs = event.atMs;
+      break;
+    case "turn_opened":
+      if (event.charged) task.attempts++;
+      break;
+    case "turn_closed":
+      task.report = event.report;
+      break;
+    case "usage_reported":
+      if (event.usage.costUsd !== null) task.costUsd = (task.costUsd ?? 0) + event.usage.costUsd;
+      task.tokens.input += event.usage.inputTokens;
+      task.tokens.output += event.usage.outputTokens;
+      break;
+    case "task_landed":
+      task.landing = event.landing;
+      break;
+  }
+  if (task.execution) evolveExecution(task.execution, event);
+}
+
+function evolveExecution(execution: Execution, event: Event): void {
+  const { steps, needs } = execution;
+  switch (event.type) {
+    case "step_started":
+      steps.set(event.key, { kind: event.kind, notes: new Map(), result: null });
+      break;
+    case "step_noted":
+      steps.get(event.key)?.notes.set(event.name, event.value);
+      break;
+    case "step_ended": {
+      const step = steps.get(event.key);
+      if (step) steps.set(event.key, { kind: step.kind, notes: new Map(), result: event.result });
+      break;
+    }
+    case "need_raised":
+      needs.delete(event.source);
+      needs.set(event.source, event.need);
+      break;
+    case "need_cleared":
+      needs.delete(event.source);
+      break;
+    case "turn_closed":
+      needs.delete(event.conversation);
+      break;
+    case "tree_proven":
+      execution.proofs.set(event.tree, event.commands);
+      break;
+    case "landing_proposed":
+      execution.proposal = event.landing;
+      break;
+  }
+}

@@ -1,0 +1,85 @@
+import type { Event } from "./events.ts";
+import { evolveResources } from "./fold-resources.ts";
+import { evolveTask, newTask } from "./fold-task.ts";
+import { planOf, taskOf } from "./queries.ts";
+import type { PlanState, State } from "./state.ts";
+
+const KEPT_NOTICES = 20;
+
+/**
+ * Applies one event. The result depends on the events alone; the state is changed in place because it is large.
+ * An event of an unknown type, or of an earlier generation, changes nothing.
+ */
+export function evolve(state: State, event: Event): State {
+  state.seq = event.seq;
+  evolveRepository(state, event);
+  evolveResources(state, event);
+  const plan = planOf(state, event);
+  if (plan) evolvePlan(plan, event);
+  const task = taskOf(state, event);
+  if (task) evolveTask(task, event);
+  return state;
+}
+
+function evolveRepository(state: State, event: Event): void {
+  switch (event.type) {
+    case "lock_taken":
+      state.holder = event.holder;
+      break;
+    case "lock_released":
+      state.holder = null;
+      break;
+    case "run_started": {
+      const { pid, session, atMs, warnings } = event;
+      state.run = { holder: state.holder, pid, session, startedAtMs: atMs, end: null, notices: warnings };
+      break;
+    }
+    case "run_ended": {
+      const { atMs, exitCode, reason, offerMerge } = event;
+      if (state.run) state.run.end = { atMs, exitCode, reason, offerMerge };
+      break;
+    }
+    case "notice":
+      if (state.run) state.run.notices = [...state.run.notices, event.text].slice(-KEPT_NOTICES);
+      break;
+    case "plan_opened": {
+      const { plan, generation, path, flags } = event;
+      if (plan === null || generation === null) break;
+      const fresh = { base: null, tip: null, ahead: false, lastLanded: null, order: [], tasks: new Map() };
+      const known = planOf(state, event) ?? { plan, generation, task: null, ...fresh };
+      state.plans.set(plan, Object.assign(known, { path, flags }));
+      state.latestPlan = plan;
+      break;
+    }
+  }
+}
+
+function evolvePlan(plan: PlanState, event: Event): void {
+  switch (event.type) {
+    case "base_chosen":
+      plan.base = event.base;
+      break;
+    case "base_synced":
+      plan.tip = event.commit;
+      plan.ahead = event.ahead;
+      break;
+    case "tasks_listed":
+      plan.order = event.ids;
+      break;
+    case "task_defined":
+      if (!plan.tasks.has(event.spec.id)) plan.tasks.set(event.spec.id, newTask(plan, event.spec));
+      break;
+    case "task_landed":
+      if (!event.landing.commit) break;
+      plan.tip = event.landing.commit;
+      plan.ahead = true;
+      plan.lastLanded = event.task;
+      break;
+    case "plan_merged":
+      plan.ahead = false;
+      for (const task of event.tasks.map((id) => plan.tasks.get(id))) {
+        if (task?.resting === "done") task.resting = "merged";
+      }
+      break;
+  }
+}

@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto";
+
+export const shortHash = (text: string, length = 6): string =>
+  createHash("sha256").update(text).digest("hex").slice(0, length);
+
+/** One component that is valid in a git ref, a file name and a tmux window name. May be empty. */
+export function safeName(text: string): string {
+  return text
+    .replace(/[^A-Za-z0-9._-]+/g, "-")
+    .replace(/\.{2,}/g, ".")
+    .slice(0, 64)
+    .replace(/^[.-]+|[.-]+$/g, "")
+    .replace(/\.lock$/i, "-lock");
+}
+
+/** Letter case does not tell two names apart, because macOS file systems and their refs ignore it. */
+export function taskSlug(id: string, taken: Iterable<string>): string {
+  const name = safeName(id);
+  const collides = [...taken].some((other) => other.toLowerCase() === name.toLowerCase());
+  return name && !collides ? name : `${name || "task"}-${shortHash(id)}`;
+}
+
+/** The backlog's path without its extension. A plan's refs may not sit inside another's, so that too is a collision. */
+export function planName(path: string, taken: Iterable<string>): string {
+  const parts = path
+    .replace(/(?<=[^/])\.[^./]+$/, "")
+    .split("/")
+    .filter((part) => part !== "..")
+    .map((part) => safeName(part) || shortHash(part));
+  const name = parts.join("/");
+  const inside = (a: string, b: string) =>
+    ["landed", "task", "queue"].some((own) => `${a}/`.startsWith(`${b}/${own}/`));
+  const mine = name.toLowerCase();
+  const collides = [...taken]
+    .map((other) => other.toLowerCase())
+    .some((other) => other === mine || inside(mine, other) || inside(other, mine));
+  return collides ? `${parts.join("-")}-${shortHash(path)}` : name;
+}
+
+export const landedBranch = (plan: string): string => `whilly/${plan}/landed`;
+
+/** Names this checkout among all others, for its tmux session and its worktree folder. */
+export function repositoryName(root: string): string {
+  const folder = safeName(root.split("/").at(-1) ?? "").replaceAll(".", "-");
+  return `${folder.slice(0, 24) || "repo"}-${shortHash(root)}`;
+}

@@ -1,0 +1,77 @@
+import assert from "node:assert";
+import type { Scope } from "./events.ts";
+import type { PlanState, State, TaskState } from "./state.ts";
+import { type Need, STATUSES, type Status } from "./task.ts";
+
+const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
+  blocked: "blocked",
+  fault: "blocked",
+  decision: "human_loop",
+};
+
+export const parkedAs = (need: Need | undefined): Status | undefined => need && PARKED_AS[need.kind];
+
+export function statusOf(task: TaskState): Status {
+  if (!task.execution) return task.resting;
+  return [...task.execution.needs.values()].map(parkedAs).find(Boolean) ?? "in_progress";
+}
+
+/** The newest thing that a task wants from a person. */
+export function needOf(task: TaskState): Need | null {
+  if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;
+  if (task.resting === "blocked") return { kind: "blocked", text: task.reason ?? "Marked blocked in the backlog." };
+  if (task.resting === "human_loop") return { kind: "decision", text: task.reason ?? "Waits for a decision." };
+  return null;
+}
+
+/** A task that is parked, or is in a person's hands, holds no slot. */
+export const isWorking = (task: TaskState): boolean =>
+  task.execution !== null &&
+  ![...task.execution.needs.values()].some((need) => need.kind === "handoff" || parkedAs(need));
+
+export const currentStep = (task: TaskState): string | null =>
+  [...(task.execution?.steps.values() ?? [])].findLast((step) => !step.result)?.kind ?? null;
+
+/** The backlog's tasks in its order, then any that left it while still under way. */
+export function tasksOf(plan: PlanState): TaskState[] {
+  const tasks = new Set(plan.order.flatMap((id) => plan.tasks.get(id) ?? []));
+  for (const task of plan.tasks.values()) if (task.execution) tasks.add(task);
+  return [...tasks];
+}
+
+/** Tasks whose commit is on the landed branch and not yet on the base. */
+export const unmerged = (plan: PlanState): TaskState[] =>
+  [...plan.tasks.values()].filter((task) => task.landing?.commit && statusOf(task) === "done");
+
+export function planOf(state: State, scope: Scope): PlanState | undefined {
+  const plan = scope.plan === null ? undefined : state.plans.get(scope.plan);
+  return plan?.generation === scope.generation ? plan : undefined;
+}
+
+export const taskOf = (state: State, scope: Scope): TaskState | undefined =>
+  scope.task === null ? undefined : planOf(state, scope)?.tasks.get(scope.task);
+
+/** For code that runs on a plan's or a task's behalf, where its absence is a bug. */
+export function present<T>(value: T | null | undefined): T {
+  assert(value !== undefined && value !== null, "the journal has no record of what this job is for");
+  return value;
+}
+
+export const sameScope = (a: Scope, b: Scope): boolean =>
+  a.plan === b.plan && a.generation === b.generation && a.task === b.task;
+
+/** The workspaces, terminals or conversations that belong to a task. */
+export const ownedBy = <T extends Scope>(things: Map<string, T>, owner: Scope): T[] =>
+  [...things.values()].filter((thing) => sameScope(thing, owner));
+
+export function tally(tasks: TaskState[]): Record<Status, number> {
+  const counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;
+  for (const task of tasks) counts[statusOf(task)]++;
+  return counts;
+}
+
+/** Null when nothing has reported a cost: unknown is not zero. */
+export function costOf(tasks: Iterable<TaskState>): number | null {
+  const known = [...tasks].flatMap((task) => task.costUsd ?? []);
+  return known.length === 0 ? null : Number(known.reduce((sum, cost) => sum + cost).toFixed(4));
+}

@@ -1,0 +1,64 @@
+import { posix } from "node:path";
+import { EXIT } from "./errors.ts";
+import { isLanded, type Status, type TaskSpec } from "./task.ts";
+
+export interface Candidate {
+  spec: Pick<TaskSpec, "id" | "priority" | "phase" | "dependencies" | "keyFiles">;
+  status: Status;
+  /** It holds a slot. */
+  working: boolean;
+  /** Handoffs have slots of their own, so that a person is never kept waiting by the agents. */
+  byPerson: boolean;
+}
+
+/**
+ * The tasks to start now, from candidates in backlog order: dependencies landed, then priority, phase and that
+ * order, with overlapping key files kept apart.
+ */
+export function schedule<T extends Candidate>(candidates: T[], maxParallel: number): T[] {
+  const free = { agents: maxParallel, people: maxParallel };
+  const lane = (task: Candidate) => (task.byPerson ? "people" : "agents");
+  for (const task of candidates) if (task.working) free[lane(task)]--;
+
+  const landed = new Set(candidates.filter((task) => isLanded(task.status)).map((task) => task.spec.id));
+  const claimed = candidates.flatMap((task) => (task.status === "in_progress" ? task.spec.keyFiles.map(claimOf) : []));
+  const ready = candidates
+    .filter((task) => task.status === "pending" && free[lane(task)] > 0)
+    .filter((task) => task.spec.dependencies.every((id) => landed.has(id)))
+    .sort((a, b) => byUrgency(a.spec, b.spec));
+
+  return ready.filter((task) => {
+    if (free[lane(task)] <= 0) return false;
+    const claims = task.spec.keyFiles.map(claimOf);
+    if (claims.some((claim) => claimed.some((other) => claim.startsWith(other) || other.startsWith(claim)))) {
+      return false;
+    }
+    claimed.push(...claims);
+    free[lane(task)]--;
+    return true;
+  });
+}
+
+/** A key file as a prefix that ends in a slash. A pattern claims the folder before its first wildcard. */
+function claimOf(keyFile: string): string {
+  const fixed = keyFile.replaceAll("\\", "/").replace(/[^/]*[*?].*$/, "");
+  return posix.normalize(`/${fixed}/`);
+}
+
+/** Priority first, then phase, where "Phase 2" comes before "Phase 10". */
+export const byUrgency = (a: Candidate["spec"], b: Candidate["spec"]): number =>
+  a.priority - b.priority || (a.phase === b.phase ? 0 : a.phase.localeCompare(b.phase, "en", { numeric: true }));
+
+/**
+ * How a run ends once nothing works and nothing can start. `waitsOnPerson` means that a person could still set
+ * something going: a task is blocked, wants a decision, or stands behind a skipped one.
+ */
+export function conclude(candidates: Candidate[]): { exitCode: number; waitsOnPerson: boolean } {
+  const withStatus = (...statuses: Status[]) => candidates.filter((task) => statuses.includes(task.status));
+  const skipped = new Set(withStatus("skipped").map((task) => task.spec.id));
+  const waitsOnPerson =
+    withStatus("blocked", "human_loop").length > 0 ||
+    withStatus("pending").some((task) => task.spec.dependencies.some((id) => skipped.has(id)));
+  if (withStatus("failed").length > 0) return { exitCode: EXIT.failed, waitsOnPerson };
+  return { exitCode: waitsOnPerson ? EXIT.waiting : EXIT.ok, waitsOnPerson };
+}

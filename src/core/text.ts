@@ -1,0 +1,81 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Terminal output or anyone's text, reduced to printable characters, tabs and line feeds. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text)
+    .split("\n")
+    .map(afterLastReturn)
+    .join("\n")
+    .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "");
+}
+
+// A progress bar redraws its line after a carriage return; only the last drawing is left to read.
+function afterLastReturn(line: string): string {
+  return line.includes("\r") ? (line.split("\r").findLast((part) => part !== "") ?? "") : line;
+}
+
+export const oneLine = (text: string): string => plain(text).replace(/\s+/g, " ").trim();
+
+export const shorten = (text: string, maxChars: number): string =>
+  text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
+
+const TAIL = { lines: 80, chars: 8000, lineChars: 500, earlierLines: 12 };
+const FAILURE_WORDS = /\b(error|fail(ed|ure|ing)?|not ok|panic|exception|traceback)\b|[✖✗]/i;
+
+/** The end of a command's output, led by the first lines above it that speak of a failure. */
+export function usefulEnd(output: string): string {
+  const lines = plain(output)
+    .trim()
+    .split("\n")
+    .map((line) => shorten(line.trimEnd(), TAIL.lineChars));
+  let start = lines.length;
+  for (let chars = 0; start > 0 && lines.length - start < TAIL.lines && chars < TAIL.chars; ) {
+    chars += lines[--start]?.length ?? 0;
+  }
+  if (start === 0) return lines.join("\n");
+  const earlier = lines.slice(0, start).filter((line) => FAILURE_WORDS.test(line));
+  return [...earlier.slice(0, TAIL.earlierLines), "[… earlier output left out …]", ...lines.slice(start)].join("\n");
+}
+
+const SECRET_NAME = /TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY/i;
+
+/** Returns a function that blanks the values of the environment's secret-looking variables. */
+export function redactor(env: Record<string, string | undefined>): (text: string) => string {
+  const secrets = Object.entries(env)
+    .flatMap(([name, value]) => (SECRET_NAME.test(name) && value && value.length >= 8 ? [{ name, value }] : []))
+    .sort((a, b) => b.value.length - a.value.length);
+  return (text) => secrets.reduce((rest, { name, value }) => rest.replaceAll(value, () => `<${name}>`), text);
+}
+
+/** Fills each `{{name}}` once, so a value that holds braces stays as it is. */
+export const fill = (template: string, values: Record<string, string>): string =>
+  template.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => values[name] ?? whole);
+
+export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
+export function listed(items: string[], most = 8): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const two = (n: number) => String(n).padStart(2, "0");
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m${two(seconds % 60)}s`;
+  return `${Math.floor(seconds / 3600)}h${two(Math.floor(seconds / 60) % 60)}m`;
+}
+
+/** One word for a POSIX shell, whatever it holds. */
+export const shellWord = (word: string): string =>
+  /^[\w@+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** Compares the first dotted number in each text, such as `tmux 3.3a` against `3.2`. */
+export function versionAtLeast(found: string, wanted: string): boolean {
+  const parts = (text: string) => (/\d+(\.\d+)+/.exec(text)?.[0] ?? "").split(".").map(Number);
+  const have = parts(found);
+  for (const [index, need] of parts(wanted).entries()) {
+    if ((have[index] ?? 0) !== need) return (have[index] ?? 0) > need;
+  }
+  return true;
+}

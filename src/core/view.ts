@@ -1,0 +1,67 @@
+import { currentStep, needOf, ownedBy, statusOf } from "./queries.ts";
+import type { State, TaskState, TerminalState } from "./state.ts";
+import { isLanded, type Status } from "./task.ts";
+import { oneLine } from "./text.ts";
+
+export type TaskView = ReturnType<typeof taskView>;
+
+/** A task as `status` and the panel show it. */
+export function taskView(state: State, task: TaskState) {
+  const status = statusOf(task);
+  const [workspace] = ownedBy(state.workspaces, task);
+  const terminals = ownedBy(state.terminals, task).filter(({ pane }) => pane);
+  const landing = isLanded(status) ? task.landing : null;
+  const agent: TerminalState | undefined = terminals.find(({ role }) => role === "agent");
+  return {
+    id: task.task,
+    title: task.spec.title,
+    status,
+    step: currentStep(task),
+    attempts: task.attempts,
+    costUsd: task.costUsd === null ? null : Number(task.costUsd.toFixed(4)),
+    verified: landing?.verified ?? false,
+    /** It is done, and changed nothing. */
+    empty: landing !== null && landing.commit === null,
+    commit: landing?.commit ?? null,
+    need: needOf(task),
+    reason: task.reason,
+    agent,
+    command: terminals.find(({ role }) => role !== "agent"),
+    worktree: workspace?.path ?? null,
+    branch: workspace?.branch ?? null,
+    kept: workspace?.kept ?? null,
+    waitsFor: status === "pending" ? waitsFor(state, task) : [],
+    startedAtMs: status === "pending" ? null : task.startedAtMs,
+    endedAtMs: task.endedAtMs,
+    byPerson: task.execution?.byPerson ?? false,
+    /** whilly landed it, as opposed to finding it marked done. */
+    ranHere: landing !== null,
+  };
+}
+
+function waitsFor(state: State, task: TaskState): { id: string; status: Status }[] {
+  const tasks = state.plans.get(task.plan)?.tasks;
+  return task.spec.dependencies
+    .flatMap((id) => tasks?.get(id) ?? [])
+    .map((dependency) => ({ id: dependency.task, status: statusOf(dependency) }))
+    .filter(({ status }) => !isLanded(status));
+}
+
+/** One line on why the task stands where it does; empty if there is nothing to add to its status. */
+export function remarkOn(view: TaskView): string {
+  if (view.need) return oneLine(view.need.text);
+  const waits = view.waitsFor.map(({ id, status }) =>
+    ["pending", "in_progress"].includes(status) ? id : `${id} (${status})`,
+  );
+  if (waits.length > 0) return oneLine(`waits for ${waits.join(", ")}`);
+  const remarks = [
+    view.ranHere && !view.verified && "unverified",
+    view.reason,
+    view.kept && `worktree kept for ${view.kept}`,
+  ];
+  return oneLine(remarks.filter(Boolean).join("; "));
+}
+
+/** How long it has been under way, or how long it took. */
+export const elapsedMs = (view: TaskView, nowMs: number): number | null =>
+  view.startedAtMs === null ? null : (view.endedAtMs ?? nowMs) - view.startedAtMs;

@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Git } from "../api/git.ts";
+import { UserError } from "../core/errors.ts";
+import { entries, gitRunner, line } from "./run.ts";
+import { worktreeOperations } from "./worktrees.ts";
+
+/** The repository whose checkout is at `root`. `env` is added to each git command's environment. */
+export function openGit(root: string, env: Record<string, string> = {}): Git {
+  const git = gitRunner(env);
+  const refOf = (branch: string | null) => (branch === null ? "HEAD" : `refs/heads/${branch}`);
+  const resolve = async (name: string) =>
+    line(await git(root, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`], { allow: [1] })) || null;
+  const checkoutOf = async (branch: string) =>
+    line(await git(root, ["for-each-ref", "--count=1", "--format=%(worktreepath)", refOf(branch)])) || null;
+
+  return {
+    ...worktreeOperations(root, git),
+
+    tip: (branch) => resolve(refOf(branch)),
+
+    hasCommit: async (commit) => (await resolve(commit)) !== null,
+
+    treeOf: async (commit) => line(await git(root, ["rev-parse", `${commit}^{tree}`])),
+
+    async currentBranch() {
+      const ref = line(await git(root, ["symbolic-ref", "--quiet", "HEAD"], { allow: [1] }));
+      return ref.replace(/^refs\/heads\//, "") || null;
+    },
+
+    mergeBase: async (...commits) => line(await git(root, ["merge-base", ...commits], { allow: [1] })) || null,
+
+    async mergeTrees(ours, theirs) {
+      const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+      const result = await git(root, args, { allow: [1] });
+      const [tree, ...conflicts] = entries(result);
+      // Exit code 1 means a conflict or a bad commit, and only a conflict prints a tree.
+      if (!tree) throw new Error(`git merge-tree failed: ${result.err}`);
+      return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
+    },
+
+    commitTree: async (tree, parents, message) =>
+      line(await git(root, ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: message })),
+
+    async moveBranch(branch, to, from) {
+      const checkout = await checkoutOf(branch);
+      if (checkout) {
+        throw new UserError(`${branch} is checked out in ${checkout}, so whilly cannot move it. Switch away from it.`);
+      }
+      await git(root, ["update-ref", "-m", "whilly", refOf(branch), to, from ?? ""]);
+    },
+
+    async deleteBranch(branch, at) {
+      if (!(await checkoutOf(branch))) await git(root, ["update-ref", "-d", refOf(branch), at], { allow: [1] });
+    },
+
+    async fastForward(branch, to, from) {
+      const checkout = branch === null ? root : await checkoutOf(branch);
+      if (!checkout) return void (await git(root, ["update-ref", "-m", "whilly merge", refOf(branch), to, from]));
+      const args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", to];
+      const { code, err } = await git(checkout, args, { allow: "any", hooks: true });
+      if (code === 0) return;
+      const files = err.split("\n").filter((text) => text.startsWith("\t"));
+      throw new UserError(
+        files.length > 0
+          ? `Merging would overwrite your uncommitted files:\n${files.join("\n")}\n` +
+              "Nothing was changed. Commit, stash or move them, then run `whilly merge` again."
+          : `git would not merge into ${checkout}, and nothing was changed:\n${err}`,
+      );
+    },
+
+    async committedText(path) {
+      const { code, out } = await git(root, ["cat-file", "blob", `HEAD:${path}`], { allow: "any" });
+      return code === 0 ? out.replace(/^\uFEFF/, "") : null;
+    },
+
+    async includedFiles() {
+      if (!existsSync(join(root, ".worktreeinclude"))) return [];
+      const args = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from=.worktreeinclude"];
+      return entries(await git(root, args)).filter((path) => !/^(\.whilly|whilly_logs)\//.test(path));
+    },
+
+    async uncommitted(paths) {
+      if (paths.length === 0) return [];
+      const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored", "--"];
+      return entries(await git(root, [...args, ...paths])).map((entry) => entry.slice(3));
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { dirname } from "node:path";
+import { type ExecResult, exec } from "../system/exec.ts";
+
+/** Set when whilly is started from a git hook. They would aim every command, an agent's too, at the user's checkout. */
+export const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+export interface GitOptions {
+  input?: string;
+  /** Exit codes that are answers. Any other throws. */
+  allow?: number[] | "any";
+  /** Run the repository's hooks. They are off for whilly's own bookkeeping. */
+  hooks?: boolean;
+}
+
+export type RunGit = (folder: string, args: string[], options?: GitOptions) => Promise<ExecResult>;
+
+export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
+  return async (folder, args, { input, allow = [], hooks = false } = {}) => {
+    const env = {
+      ...Object.fromEntries(REPOSITORY_VARIABLES.map((name) => [name, undefined])),
+      // A broken worktree must fail, not resolve to some repository above it.
+      GIT_CEILING_DIRECTORIES: dirname(folder),
+      GIT_LITERAL_PATHSPECS: hooks ? undefined : "1",
+      GIT_OPTIONAL_LOCKS: "0",
+      ...extraEnv,
+    };
+    const settings = ["gc.auto=0", "maintenance.auto=false", ...(hooks ? [] : ["core.hooksPath=/dev/null"])];
+    const argv = ["-C", folder, ...settings.flatMap((setting) => ["-c", setting]), ...args];
+    const result = await exec("git", argv, { env, input });
+    if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
+    throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);
+  };
+}
+
+export const line = (result: ExecResult): string => result.out.replace(/\n$/, "");
+
+/** The entries of `-z` output. */
+export const entries = (result: ExecResult): string[] => result.out.split("\0").filter(Boolean);
+
+export const asInput = (paths: string[]): string => paths.map((path) => `${path}\0`).join("");

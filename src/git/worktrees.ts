@@ -1,0 +1,132 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Change, Git, WorktreeStatus } from "../api/git.ts";
+import { UserError } from "../core/errors.ts";
+import { orMissing } from "../system/disk.ts";
+import { linkedGitFolder, ROOT_POINTER } from "./discover.ts";
+import { asInput, entries, line, type RunGit } from "./run.ts";
+
+type Operations = Pick<
+  Git,
+  | "status"
+  | "untrackedFolders"
+  | "addWorktree"
+  | "removeWorktree"
+  | "attachHead"
+  | "commit"
+  | "restore"
+  | "changedSince"
+  | "merge"
+  | "reset"
+>;
+
+const FROM_STDIN = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+
+export function worktreeOperations(root: string, git: RunGit): Operations {
+  // Two `git worktree` commands at once can trip over each other's half-made files.
+  let last: Promise<unknown> = Promise.resolve();
+  function worktree(args: string[], allow: number[] = []) {
+    const result = last.then(() => git(root, ["worktree", ...args], { allow }));
+    last = result.catch(() => {});
+    return result;
+  }
+
+  const inGitFolder = (folder: string, name: string) => {
+    const gitFolder = linkedGitFolder(folder);
+    return gitFolder && orMissing(() => readFileSync(join(gitFolder, name), "utf8"));
+  };
+  const isLinked = (folder: string) => inGitFolder(folder, "HEAD") !== null;
+
+  async function link(folder: string, branch: string | null, at: string) {
+    // The branch is made apart and from a SHA: an old one is then kept, and no upstream is written to the config.
+    if (branch) await git(root, ["update-ref", `refs/heads/${branch}`, at, ""], { allow: [128] });
+    const add = ["add", "--quiet", "--no-checkout", ...(branch ? [folder, branch] : ["--detach", folder, at])];
+    if ((await worktree(add, [128])).code === 0) return;
+    // git still lists a worktree whose folder was deleted. `prune` would also drop the user's unmounted ones.
+    await worktree(["remove", "--force", folder], [128]);
+    await worktree(add);
+  }
+
+  return {
+    async status(folder) {
+      if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
+      const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "--untracked-files=all"];
+      const merging = inGitFolder(folder, "MERGE_HEAD")?.trim() ?? null;
+      return { ...parseStatus(entries(await git(folder, args))), merging };
+    },
+
+    async untrackedFolders(folder) {
+      const listing = await git(folder, ["ls-files", "-z", "--others", "--directory", "--exclude-standard"]);
+      return entries(listing).filter((path) => path.endsWith("/"));
+    },
+
+    async addWorktree(folder, branch, at) {
+      if ((orMissing(() => readdirSync(folder)) ?? []).length === 0) await link(folder, branch, at);
+      else if (!isLinked(folder)) await worktree(["repair", folder], [1, 128]);
+      const gitFolder = linkedGitFolder(folder);
+      if (!gitFolder || !isLinked(folder)) {
+        throw new UserError(`${folder} holds files but is no longer a worktree of this repository. Move it aside.`);
+      }
+      // With no index the files were never checked out, so there is no work here for a reset to lose.
+      if (!existsSync(join(gitFolder, "index"))) await git(folder, ["reset", "--quiet", "--hard"]);
+      writeFileSync(join(gitFolder, ROOT_POINTER), root);
+    },
+
+    async removeWorktree(folder) {
+      await worktree(["remove", "--force", folder], existsSync(folder) ? [] : [128]);
+    },
+
+    async attachHead(folder, branch) {
+      await git(folder, ["switch", "--quiet", "--force-create", branch]);
+    },
+
+    async commit(folder, { add, pin, base, merging, message }) {
+      const stage = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+      if (add.length > 0) await git(folder, stage, { input: asInput(add) });
+      if (pin.length > 0) await git(folder, ["reset", "--quiet", base, ...FROM_STDIN], { input: asInput(pin) });
+      const tree = line(await git(folder, ["write-tree"]));
+      const [head = "", headTree] = line(await git(folder, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
+      if (tree === headTree && !merging) return { commit: head, tree };
+      await git(folder, ["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--file=-"], { input: message });
+      const [commit = "", made = ""] = line(await git(folder, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
+      return { commit, tree: made };
+    },
+
+    async restore(folder, paths) {
+      if (paths.length > 0)
+        await git(folder, ["checkout", "--quiet", "HEAD", ...FROM_STDIN], { input: asInput(paths) });
+    },
+
+    changedSince: async (folder, commit) =>
+      entries(await git(folder, ["diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--"])),
+
+    async merge(folder, commit) {
+      if (inGitFolder(folder, "MERGE_HEAD") === null) {
+        const flags = ["--quiet", "--ff", "--no-edit", "--no-gpg-sign", "--no-autostash", "--no-verify-signatures"];
+        const args = ["merge", ...flags, "-m", "Merge the work that has landed meanwhile", commit];
+        if ((await git(folder, args, { allow: [1] })).code === 0) return [];
+      }
+      return entries(await git(folder, ["diff", "--name-only", "--diff-filter=U", "-z"]));
+    },
+
+    async reset(folder, commit) {
+      await git(folder, ["checkout", "--quiet", "--force", "--detach", commit]);
+      await git(folder, ["clean", "--quiet", "-ffd"]);
+    },
+  };
+}
+
+/** How many fields come before the path, by kind of line: ordinary, unmerged, untracked. */
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
+
+function parseStatus(lines: string[]): Omit<WorktreeStatus, "merging"> {
+  const header = (name: string) => lines.find((text) => text.startsWith(`# branch.${name} `))?.split(" ")[2] ?? "";
+  const changes = lines.flatMap((text): Change[] => {
+    const fields = text.split(" ");
+    const skipped = FIELDS_BEFORE_PATH[fields[0] ?? ""];
+    if (skipped === undefined) return [];
+    const untracked = fields[0] === "?";
+    return [{ path: fields.slice(skipped).join(" "), untracked, unstaged: untracked || fields[1]?.[1] !== "." }];
+  });
+  return { branch: header("head") === "(detached)" ? null : header("head"), head: header("oid"), changes };
+}

@@ -1,0 +1,53 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Launch } from "../api/host.ts";
+import { shellWord } from "../core/text.ts";
+import { withFolder } from "../system/disk.ts";
+import { packaged } from "../system/package.ts";
+
+export type PaneRole = Launch["role"] | "panel";
+
+/** How `bin/launch.sh` runs each kind of program. */
+const MODES: Record<PaneRole, string> = {
+  agent: "terminal",
+  check: "piped",
+  setup: "piped",
+  controller: "replace",
+  panel: "replace",
+};
+
+const NOT_PASSED_ON = [
+  // These describe the caller's terminal and shell, not the pane's.
+  /^(TERM|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|WHILLY_TERMINAL)$/,
+  // A shell refuses or obeys these.
+  /^(SHELLOPTS|BASHOPTS|BASH_VERSINFO|UID|EUID|PPID|IFS|OPTIND|whilly_\w+)$/,
+  // These tell an agent that it runs inside another.
+  /^(CLAUDECODE|CLAUDE_CODE_ENTRYPOINT|CLAUDE_CODE_SSE_PORT|CLAUDE_CODE_SESSION_ID|CLAUDE_CODE_CHILD_SESSION)$/,
+  // These would aim an agent's git at the user's checkout.
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/,
+];
+
+/** Every process in a terminal's tree has this in its environment. */
+export const terminalMarker = (id: string): string => `WHILLY_TERMINAL=${id}`;
+
+/** The launcher's files for one terminal. `live` is removed when the pane's output has all been logged. */
+export function launchFiles(folder: string, id: string) {
+  const prefix = join(folder, id);
+  return { prefix, start: `${prefix}.start`, exit: `${prefix}.exit`, live: `${prefix}.live`, paste: `${prefix}.paste` };
+}
+
+/** Writes the start file, which only this user can read and the launcher deletes, and returns the pane's command. */
+export function prepareLaunch(folder: string, launch: Pick<Launch, "id" | "argv" | "cwd" | "env">, role: PaneRole) {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => /^[A-Za-z_]\w*$/.test(name) && !NOT_PASSED_ON.some((pattern) => pattern.test(name)),
+  );
+  const lines = [
+    ...[...inherited, ...Object.entries(launch.env)].map(([name, value = ""]) => `export ${name}=${shellWord(value)}`),
+    `whilly_mode=${MODES[role]}`,
+    `whilly_cwd=${shellWord(launch.cwd)}`,
+    `set -- ${launch.argv.map(shellWord).join(" ")}`,
+  ];
+  const { prefix, start } = launchFiles(folder, launch.id);
+  writeFileSync(withFolder(start), `${lines.join("\n").replaceAll("\0", "")}\n`, { mode: 0o600 });
+  return ["/bin/sh", packaged("bin", "launch.sh"), prefix, launch.id];
+}

@@ -1,0 +1,164 @@
+import { randomUUID } from "node:crypto";
+import { ownFiles } from "../config/places.ts";
+import type { SessionAddress } from "../core/events.ts";
+import { repositoryName } from "../core/names.ts";
+import { disk } from "../system/disk.ts";
+import { whillyArgv } from "../system/package.ts";
+import { launchFiles, prepareLaunch } from "./launcher.ts";
+import { borderText, type Tmux, type TmuxCommand, TmuxGone } from "./tmux.ts";
+
+export interface Pane {
+  id: string;
+  window: string;
+  /** Empty for a pane that the person made. */
+  role: string;
+  terminal: string;
+  name: string;
+  /** The mark of the last paste. */
+  pasted: string;
+  /** The active pane of its window. */
+  active: boolean;
+  dead: boolean;
+  windowSize: { columns: number; rows: number };
+  zoomed: boolean;
+  /** What `arrange` last made of its window. */
+  arranged: string;
+  attached: boolean;
+  socket: string;
+}
+
+const PANE_FORMAT = [
+  ...["pane_id", "window_id", "@whilly_role", "@whilly_terminal", "@whilly_name", "@whilly_pasted", "pane_active"],
+  ...["pane_dead", "window_width", "window_height", "window_zoomed_flag", "@whilly_arranged", "session_attached"],
+  "socket_path",
+]
+  .map((field) => `#{${field}}`)
+  .join("|");
+
+const WAY_BACK = '#{?@whilly_stage,click it#, or press #{prefix} then ←,click "panel" on this line}';
+
+/** All of these are set on this session alone. */
+const SESSION_OPTIONS = {
+  "destroy-unattached": "off",
+  mouse: "on",
+  status: "on",
+  "status-left": `#[bold] #{?#{==:#{@whilly_role},panel},whilly,Back to the panel: ${WAY_BACK}} #[default] `,
+  "status-left-length": "70",
+  "status-right": "",
+};
+
+const STAGE_OPTIONS = {
+  "@whilly_stage": "1",
+  "pane-border-status": "top",
+  "pane-border-format": " #{@whilly_label} ",
+  "window-size": "latest",
+};
+
+/** A server that is shutting down still answers for a moment, and refuses. */
+const OPEN_TRIES = 5;
+
+/** This repository's tmux session. Its first window holds the panel, which keeps it alive between agents. */
+export class Session {
+  readonly name: string;
+  /** Exactly this session: without the `=`, tmux would also match longer names. */
+  readonly target: string;
+  #opening: Promise<SessionAddress> | null = null;
+
+  constructor(
+    readonly tmux: Tmux,
+    readonly root: string,
+  ) {
+    this.name = `whilly-${repositoryName(root)}`;
+    this.target = `=${this.name}:`;
+  }
+
+  /** Empty when there is no session. */
+  async panes(): Promise<Pane[]> {
+    const listing = await this.tmux.ask(["list-panes", "-s", "-t", this.target, "-F", PANE_FORMAT]);
+    return listing ? listing.split("\n").map(parsePane) : [];
+  }
+
+  /** Makes the session and its panel, where either is missing. */
+  open(): Promise<SessionAddress> {
+    this.#opening ??= this.#open(OPEN_TRIES).finally(() => {
+      this.#opening = null;
+    });
+    return this.#opening;
+  }
+
+  /** Ends the session, unless someone is attached or anything lives in it but the panel and the caller itself. */
+  async closeIfUnused(): Promise<void> {
+    const panes = await this.panes();
+    const isCaller = (pane: Pane) => pane.role === "controller" && pane.terminal === process.env.WHILLY_TERMINAL;
+    const unused = panes.every((pane) => !pane.attached && (pane.role === "panel" || isCaller(pane)));
+    if (panes.length > 0 && unused) await this.tmux.ask(["kill-session", "-t", this.target]);
+  }
+
+  async #open(tries: number): Promise<SessionAddress> {
+    const panes = await this.panes();
+    const panel = panes.find((pane) => pane.role === "panel" && !pane.dead);
+    if (panel) return { name: this.name, socket: panel.socket };
+
+    const id = `panel-${randomUUID().slice(0, 8)}`;
+    const { run } = ownFiles(this.root);
+    const argv = prepareLaunch(run, { id, argv: whillyArgv("panel", "--stage"), cwd: this.root, env: {} }, "panel");
+    const create =
+      panes.length > 0 ? ["new-window", "-t", this.target] : ["new-session", "-s", this.name, "-x", "200", "-y", "50"];
+    const window = `${this.target}=${id}`;
+    try {
+      const socket = await this.tmux.run(
+        [...create, "-d", "-n", id, "-P", "-F", "#{socket_path}", "--", ...argv],
+        ...setOptions(["-t", this.target], SESSION_OPTIONS),
+        ...setOptions(["-w", "-t", window], STAGE_OPTIONS),
+        ...tagPane(window, { role: "panel", id, name: "panel", label: "whilly" }),
+      );
+      return { name: this.name, socket };
+    } catch (error) {
+      disk.remove(launchFiles(run, id).start);
+      const raced = error instanceof TmuxGone || String(error).includes("duplicate session");
+      if (raced && tries > 1) return this.#open(tries - 1);
+      throw error;
+    }
+  }
+}
+
+/** Marks a new window's only pane as whilly's, and gives the window its lasting name. */
+export function tagPane(
+  window: string,
+  tags: { role: string; id: string; name: string; label: string },
+): TmuxCommand[] {
+  return [
+    ...setOptions(["-p", "-t", window], {
+      "remain-on-exit": "off",
+      "@whilly_role": tags.role,
+      "@whilly_terminal": tags.id,
+      "@whilly_name": tags.name,
+      "@whilly_label": borderText(tags.label),
+    }),
+    ["rename-window", "-t", window, "--", tags.name],
+  ];
+}
+
+const setOptions = (where: string[], options: Record<string, string>): TmuxCommand[] =>
+  Object.entries(options).map(([name, value]) => ["set-option", ...where, "--", name, value]);
+
+function parsePane(row: string): Pane {
+  const fields = row.split("|");
+  const next = () => fields.shift() ?? "";
+  const flag = () => Number(next()) > 0;
+  return {
+    id: next(),
+    window: next(),
+    role: next(),
+    terminal: next(),
+    name: next(),
+    pasted: next(),
+    active: flag(),
+    dead: flag(),
+    windowSize: { columns: Number(next()), rows: Number(next()) },
+    zoomed: flag(),
+    arranged: next(),
+    attached: flag(),
+    socket: fields.join("|"),
+  };
+}

@@ -1,0 +1,127 @@
+import { existsSync, statSync, writeFileSync } from "node:fs";
+import type { Host, Launch, TerminalEnd } from "../api/host.ts";
+import { ownFiles } from "../config/places.ts";
+import { plain } from "../core/text.ts";
+import { disk, withFolder } from "../system/disk.ts";
+import { endMarked } from "../system/processes.ts";
+import { launchFiles, prepareLaunch, terminalMarker } from "./launcher.ts";
+import { type Pane, type Session, tagPane } from "./session.ts";
+import { pipeWord, TmuxGone } from "./tmux.ts";
+
+const TERM_GRACE_MS = 3000;
+/** A child that outlives the program can hold the pane open. The log is taken as whole after this long. */
+const DRAIN_MS = 1000;
+const LOST = "lost";
+
+/** Each terminal is a pane in a window of its own. The panel moves panes beside itself; their ids stay. */
+export class TmuxHost implements Host {
+  readonly #session: Session;
+  readonly #folder: string;
+  readonly #insideSession: boolean;
+  readonly #doubted = new Set<string>();
+
+  /** A controller that lives inside the session is going down with it, and must not make it anew. */
+  constructor(session: Session, { insideSession = false } = {}) {
+    this.#session = session;
+    this.#folder = ownFiles(session.root).run;
+    this.#insideSession = insideSession;
+  }
+
+  async launch(launch: Launch): Promise<string> {
+    const { tmux, target } = this.#session;
+    const argv = prepareLaunch(this.#folder, launch, launch.role);
+    const { live } = this.#files(launch.id);
+    writeFileSync(live, "");
+    const window = `${target}=${launch.id}`;
+    const pipe = `/bin/cat >> ${pipeWord(withFolder(launch.log))}; /bin/rm -f ${pipeWord(live)}`;
+    // One call, so that the pipe catches the first byte and no pane is ever without its tags.
+    const create = () =>
+      tmux.run(
+        ["new-window", "-d", "-t", target, "-n", launch.id, "-P", "-F", "#{pane_id}", "--", ...argv],
+        ["pipe-pane", "-t", window, pipe],
+        ...tagPane(window, launch),
+      );
+    try {
+      return await create();
+    } catch (error) {
+      if (!(error instanceof TmuxGone) || this.#insideSession) throw error;
+      await this.#session.open();
+      return create();
+    }
+  }
+
+  async survey(ids: string[]): Promise<Map<string, string>> {
+    const living = new Map((await this.#livingPanes()).map((pane) => [pane.terminal, pane.id]));
+    for (const id of ids.filter((id) => !living.has(id))) {
+      const { exit, live, start } = this.#files(id);
+      if (!disk.read(exit)) disk.write(exit, LOST);
+      disk.remove(live);
+      disk.remove(start);
+    }
+    return new Map([...living].filter(([id]) => ids.includes(id)));
+  }
+
+  endOf(id: string): TerminalEnd | null {
+    const { exit, live } = this.#files(id);
+    const piping = existsSync(live);
+    const code = disk.read(exit)?.trim();
+    if (code === LOST) return { type: "lost" };
+    if (code) {
+      const drained = !piping || Date.now() - statSync(exit).mtimeMs > DRAIN_MS;
+      return drained ? { type: "exited", code: Number(code) } : null;
+    }
+    if (!piping && !this.#doubted.has(id)) {
+      // The pane has probably been killed, but the person may only have taken its pipe. The next survey is the backup.
+      this.#doubted.add(id);
+      this.survey([id]).catch(() => {});
+    }
+    return null;
+  }
+
+  async paste(id: string, { text, mark, keys }: { text: string; mark: string; keys: string[] }): Promise<void> {
+    const pane = await this.#paneOf(id);
+    if (!pane || pane.pasted === mark) return;
+    const file = this.#files(id).paste;
+    const to = ["-t", pane.id];
+    writeFileSync(file, plain(text), { mode: 0o600 });
+    await this.#session.tmux.ask(
+      ["load-buffer", "-b", id, file.replaceAll("#", "##")],
+      // In copy mode the Enter would be lost.
+      ["copy-mode", "-q", ...to],
+      ...keys.map((key) => ["send-keys", ...to, key]),
+      ["paste-buffer", "-p", "-d", "-b", id, ...to],
+      ["send-keys", ...to, "Enter"],
+      ["set-option", "-p", ...to, "@whilly_pasted", mark],
+    );
+    disk.remove(file);
+  }
+
+  async screen(id: string): Promise<string> {
+    const pane = await this.#paneOf(id);
+    return (pane && (await this.#session.tmux.ask(["capture-pane", "-p", "-J", "-t", pane.id]))) ?? "";
+  }
+
+  async close(id: string): Promise<void> {
+    const { prefix, ...files } = this.#files(id);
+    const paneMayLive = existsSync(files.live) || !existsSync(files.exit);
+    disk.remove(files.start);
+    await endMarked(terminalMarker(id), TERM_GRACE_MS);
+    const pane = paneMayLive && (await this.#session.panes()).find(({ terminal }) => terminal === id);
+    if (pane) await this.#session.tmux.ask(["kill-pane", "-t", pane.id]);
+    for (const file of Object.values(files)) disk.remove(file);
+    this.#doubted.delete(id);
+  }
+
+  #files(id: string) {
+    return launchFiles(this.#folder, id);
+  }
+
+  async #livingPanes(): Promise<Pane[]> {
+    return (await this.#session.panes()).filter((pane) => !pane.dead);
+  }
+
+  // Pane ids start again with a new server, so a remembered one could be someone else's.
+  async #paneOf(id: string): Promise<Pane | undefined> {
+    return (await this.#livingPanes()).find((pane) => pane.terminal === id);
+  }
+}

@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { shellWord } from "../core/text.ts";
+import type { Session } from "./session.ts";
+
+export type Arrival = { type: "switched" } | { type: "left" } | { type: "elsewhere"; how: string };
+
+/**
+ * Puts the session in front of the person. Inside its server their client switches to it. Outside tmux this attaches,
+ * and resolves when they leave. From another server or with no terminal it says how to get there: it never nests.
+ */
+export async function view(session: Session, socket: string): Promise<Arrival> {
+  const how = `tmux -S ${shellWord(socket)} attach -t ${session.name}`;
+  const insideSocket = process.env.TMUX?.replace(/,[^,]*,[^,]*$/, "");
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return { type: "elsewhere", how };
+  if (insideSocket) {
+    const switched =
+      insideSocket === socket && (await session.tmux.ask(["switch-client", "-t", session.target])) !== null;
+    return switched ? { type: "switched" } : { type: "elsewhere", how };
+  }
+  const args = [...session.tmux.serverArgs, "attach-session", "-t", session.target];
+  await once(spawn("tmux", args, { stdio: "inherit" }), "close");
+  return { type: "left" };
+}
+
+/** Sends the client that last pressed a key here back to the session it came from, or else detaches it. */
+export async function leave(session: Session): Promise<void> {
+  const format = "#{client_activity} #{?client_last_session,1,0} #{client_name}";
+  const clients = (await session.tmux.ask(["list-clients", "-t", session.target, "-F", format])) ?? "";
+  const [, cameFromAnother, name] = clients.split("\n").sort().at(-1)?.split(" ") ?? [];
+  if (!name) return;
+  await session.tmux.ask(cameFromAnother === "1" ? ["switch-client", "-c", name, "-l"] : ["detach-client", "-t", name]);
+}

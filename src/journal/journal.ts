@@ -1,0 +1,166 @@
+import { existsSync, linkSync, rmSync } from "node:fs";
+import { deserialize, serialize } from "node:v8";
+import type { Ledger } from "../api/job.ts";
+import { messageOf, UserError } from "../core/errors.ts";
+import type { Event, NewEvent } from "../core/events.ts";
+import { evolve } from "../core/fold.ts";
+import { emptyState, type State } from "../core/state.ts";
+import { build } from "../system/package.ts";
+import { isDamaged, Sqlite } from "./sqlite.ts";
+
+export const FORMAT_VERSION = 1;
+export const IN_MEMORY = ":memory:";
+
+const BUSY_TIMEOUT_MS = 10_000;
+const MIN_EVENTS_PER_SNAPSHOT = 500;
+
+/** A snapshot is only a cache, so one made by another build or another Node is not read. */
+const SNAPSHOT_MAKER = `${build} ${process.versions.v8}`;
+
+const SCHEMA = `
+  PRAGMA journal_mode = WAL;
+  CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, at_ms INTEGER NOT NULL,
+    plan TEXT, generation INTEGER, task TEXT, type TEXT NOT NULL, body TEXT NOT NULL
+  );
+  CREATE TRIGGER events_keep BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  CREATE TRIGGER events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  CREATE TABLE inbox (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE TABLE snapshot (id INTEGER PRIMARY KEY CHECK (id = 1), maker TEXT NOT NULL, state TEXT NOT NULL);
+  PRAGMA user_version = ${FORMAT_VERSION};
+`;
+
+/** The events, their fold, and the inbox. Anyone may read and post; only the lock's holder appends. */
+export class Journal implements Ledger {
+  readonly state: State;
+  readonly #database: Sqlite;
+  readonly #nowMs: () => number;
+  readonly #listeners: ((event: Event) => void)[] = [];
+  #snapshotSeq: number;
+
+  /** Opens the journal at this path, making it if there is none. */
+  static open(path: string, nowMs: () => number = Date.now): Journal {
+    try {
+      return new Journal(openDatabase(path), nowMs);
+    } catch (error) {
+      if (!isDamaged(error)) throw error;
+      throw new UserError(
+        `${path} is damaged (${messageOf(error)}). Your branches and worktrees are untouched. ` +
+          "Move the file aside, and whilly starts a new journal from the statuses in the backlog.",
+      );
+    }
+  }
+
+  /** For readers: where there is no journal they get an empty one, and nothing is written. */
+  static read(path: string): Journal {
+    return Journal.open(existsSync(path) ? path : IN_MEMORY);
+  }
+
+  private constructor(database: Sqlite, nowMs: () => number) {
+    this.#database = database;
+    this.#nowMs = nowMs;
+    this.state = this.#loadSnapshot() ?? emptyState();
+    this.#snapshotSeq = this.state.seq;
+    this.catchUp();
+  }
+
+  append(events: NewEvent[]): void {
+    if (events.length === 0) return;
+    const atMs = this.#nowMs();
+    this.#database.transaction(() => {
+      for (const [index, event] of events.entries()) {
+        const { plan, generation, task, type } = event;
+        // The number is explicit, so that a writer that has missed an event fails instead of forking history.
+        const row = [this.state.seq + index + 1, atMs, plan, generation, task, type, JSON.stringify(event)];
+        this.#database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row);
+      }
+    });
+    this.catchUp();
+  }
+
+  /** Folds in what has been appended since, and returns it. The writer too folds only what it reads back. */
+  catchUp(): Event[] {
+    const events = this.eventsAfter(this.state.seq);
+    for (const event of events) {
+      evolve(this.state, event);
+      for (const listener of this.#listeners) listener(event);
+    }
+    return events;
+  }
+
+  eventsAfter(seq: number): Event[] {
+    const sql = "SELECT seq, at_ms, body FROM events WHERE seq > ? ORDER BY seq";
+    return this.#database
+      .all<{ seq: number; at_ms: number; body: string }>(sql, [seq])
+      .map((row) => ({ ...(JSON.parse(row.body) as NewEvent), seq: row.seq, atMs: row.at_ms }));
+  }
+
+  /** The listener hears each later event just after it is folded in. */
+  listen(listener: (event: Event) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Leaves a command for one holder of the lock. No later holder reads it, so a stale one is never carried out. */
+  post(holder: string, command: unknown): number {
+    return this.#database.run("INSERT INTO inbox (holder, body) VALUES (?, ?)", [holder, JSON.stringify(command)]);
+  }
+
+  inbox(holder: string, afterId: number): { id: number; command: unknown }[] {
+    const sql = "SELECT id, body FROM inbox WHERE id > ? AND holder = ? ORDER BY id";
+    return this.#database
+      .all<{ id: number; body: string }>(sql, [afterId, holder])
+      .map(({ id, body }) => ({ id, command: JSON.parse(body) }));
+  }
+
+  /** Saves the state if readers would otherwise have much to fold. */
+  snapshotIfDue(): void {
+    const tasks = [...this.state.plans.values()].reduce((sum, plan) => sum + plan.tasks.size, 0);
+    if (this.state.seq - this.#snapshotSeq < Math.max(MIN_EVENTS_PER_SNAPSHOT, tasks)) return;
+    const saved = serialize(this.state).toString("base64");
+    this.#database.run("INSERT OR REPLACE INTO snapshot VALUES (1, ?, ?)", [SNAPSHOT_MAKER, saved]);
+    this.#snapshotSeq = this.state.seq;
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #loadSnapshot(): State | null {
+    const [row] = this.#database.all<{ state: string }>("SELECT state FROM snapshot WHERE maker = ?", [SNAPSHOT_MAKER]);
+    try {
+      return row ? (deserialize(Buffer.from(row.state, "base64")) as State) : null;
+    } catch {
+      return null;
+    }
+  }
+}
+
+function openDatabase(path: string): Sqlite {
+  if (path !== IN_MEMORY && !existsSync(path)) create(path);
+  const database = new Sqlite(path, BUSY_TIMEOUT_MS);
+  const format = database.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
+  if (format === 0) database.exec(SCHEMA);
+  if (format > FORMAT_VERSION) {
+    throw new UserError(
+      `${path} was written by a newer whilly (format ${format}; this one reads up to ${FORMAT_VERSION}). Update whilly.`,
+    );
+  }
+  database.exec("PRAGMA synchronous = FULL");
+  return database;
+}
+
+// The file appears with its tables already in it, so neither a crash nor a second process meets half a schema.
+function create(path: string): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  rmSync(temporary, { force: true });
+  const database = new Sqlite(temporary, 0);
+  database.exec(SCHEMA);
+  database.close();
+  try {
+    linkSync(temporary, path);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  } finally {
+    rmSync(temporary);
+  }
+}

@@ -1,0 +1,118 @@
+import type { Job } from "../api/job.ts";
+import { UserError } from "../core/errors.ts";
+import type { Sha } from "../core/events.ts";
+import { landedBranch } from "../core/names.ts";
+import { planOf, present, statusOf, unmerged } from "../core/queries.ts";
+import type { PlanState } from "../core/state.ts";
+import { count, listed } from "../core/text.ts";
+import type { Site } from "../workspaces/site.ts";
+import { requiredChecks } from "./checks.ts";
+import type { LandingQueue } from "./queue.ts";
+
+/** The traffic between a plan's landed branch and the user's own branch, in both directions. */
+export class Base {
+  constructor(
+    private readonly site: Site,
+    private readonly queue: LandingQueue,
+  ) {}
+
+  /** Makes the landed branch, or takes the base's new commits into it. Where it cannot, it says so and leaves it. */
+  sync(job: Job): Promise<void> {
+    return this.queue.exclusively(job, async () => {
+      const { git } = this.site.world;
+      const plan = this.#plan(job);
+      const branch = landedBranch(plan.plan);
+      const tip = await this.#landedTip(job, plan);
+      const oldBaseTip = plan.tip && (await git.tip(plan.base));
+      if (tip && oldBaseTip && plan.ahead && (await git.mergeBase(tip, oldBaseTip)) === tip)
+        this.#markMerged(job, plan);
+
+      // With no work of its own to keep, the landed branch starts again from wherever the user now is.
+      const idle = !tip || (tip === plan.tip && !plan.ahead && !this.#hasWorkUnderWay(plan));
+      const base = idle || !oldBaseTip ? await git.currentBranch() : plan.base;
+      if (base !== plan.base) job.record({ type: "base_chosen", base });
+      const baseTip = present(await git.tip(base));
+      if (idle) {
+        if (tip !== baseTip) await git.moveBranch(branch, baseTip, tip);
+        return job.record({ type: "base_synced", commit: baseTip, ahead: false });
+      }
+      const taken = await this.#takeIn(job, plan, tip, baseTip);
+      if (typeof taken === "string") return;
+      job.record({ type: "base_synced", commit: tip, ahead: true });
+      job.record({ type: "notice", text: `${taken.refusal} The run goes on without those commits.` });
+    });
+  }
+
+  /** Brings the landed work into the base branch, and returns a line that says what it did. */
+  merge(job: Job): Promise<string> {
+    return this.queue.exclusively(job, async () => {
+      const { git } = this.site.world;
+      const plan = this.#plan(job);
+      const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
+      const tip = await this.#landedTip(job, plan);
+      const baseTip = await git.tip(plan.base);
+      if (!baseTip)
+        throw new UserError(`The branch ${base} is gone. Merge where you want the work: git merge ${branch}`);
+      const tasks = unmerged(plan).length;
+      if (!tip || (await git.mergeBase(tip, baseTip)) === tip) {
+        this.#markMerged(job, plan);
+        return `Nothing to merge: ${base} has everything that has landed.`;
+      }
+      const taken = await this.#takeIn(job, plan, tip, baseTip);
+      if (typeof taken !== "string") {
+        throw new UserError(
+          `${taken.refusal} Nothing was changed. To merge by hand, on ${base} run: git merge ${branch}`,
+        );
+      }
+      await git.fastForward(plan.base, taken, baseTip);
+      this.#markMerged(job, plan);
+      return `Merged ${tasks > 0 ? count(tasks, "task") : branch} into ${base}.`;
+    });
+  }
+
+  /** Returns the landed branch's new commit, which contains the base's. */
+  async #takeIn(job: Job, plan: PlanState, tip: Sha, baseTip: Sha): Promise<Sha | { refusal: string }> {
+    const { git } = this.site.world;
+    const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
+    const common = await git.mergeBase(tip, baseTip);
+    if (!common) return { refusal: `${base} and ${branch} have no commit in common.` };
+    let commit = common === baseTip ? tip : baseTip;
+    if (common !== baseTip && common !== tip) {
+      const { tree, conflicts } = await git.mergeTrees(baseTip, tip);
+      if (conflicts.length > 0)
+        return { refusal: `New commits on ${base} conflict with ${branch} in ${listed(conflicts)}.` };
+      // The base is the first parent, because this commit will one day be on the base's own line.
+      commit = await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`);
+      const failure = await this.queue.check(job, requiredChecks(this.site.settings, undefined), commit, tip);
+      if (failure) return { refusal: `With the new commits on ${base} merged into ${branch}, ${failure.summary}.` };
+    }
+    if (commit !== tip) await git.moveBranch(branch, commit, tip);
+    job.record({ type: "base_synced", commit, ahead: commit !== baseTip });
+    return commit;
+  }
+
+  /** A deleted landed branch comes back if done tasks are on it and nowhere else. */
+  async #landedTip(job: Job, plan: PlanState): Promise<Sha | null> {
+    const { git } = this.site.world;
+    const branch = landedBranch(plan.plan);
+    const tip = await git.tip(branch);
+    if (tip || !plan.ahead || !plan.tip || !(await git.hasCommit(plan.tip))) return tip;
+    await git.moveBranch(branch, plan.tip, null);
+    job.record({ type: "notice", text: `${branch} had been deleted. It is back at ${plan.tip.slice(0, 10)}.` });
+    return plan.tip;
+  }
+
+  #markMerged(job: Job, plan: PlanState): void {
+    const tasks = [...plan.tasks.values()].filter((task) => task.landing && statusOf(task) === "done");
+    if (tasks.length > 0 || plan.ahead) job.record({ type: "plan_merged", tasks: tasks.map(({ task }) => task) });
+  }
+
+  #hasWorkUnderWay({ plan }: PlanState): boolean {
+    const workspaces = [...this.site.ledger.state.workspaces.values()];
+    return workspaces.some((workspace) => workspace.plan === plan && workspace.task !== null && !workspace.kept);
+  }
+
+  #plan(job: Job): PlanState {
+    return present(planOf(this.site.ledger.state, job.scope));
+  }
+}

@@ -1,0 +1,54 @@
+import type { Failure } from "../api/step.ts";
+import type { Workspace } from "../api/workspace.ts";
+import type { Settings } from "../config/schema.ts";
+import { checksOf } from "../config/settings.ts";
+import type { Sha } from "../core/events.ts";
+import { shortHash } from "../core/names.ts";
+import type { Check, TaskSpec } from "../core/task.ts";
+import { listed } from "../core/text.ts";
+
+/** A task's own checks add to those in the settings. They never replace them. */
+export const requiredChecks = (settings: Settings, task: TaskSpec | undefined): Check[] => [
+  ...checksOf(settings),
+  ...(task?.checks ?? []).map((command) => ({ name: command, command })),
+];
+
+export interface ChecksRun {
+  /** Null only if every check passed, on files that stayed as the commit has them. */
+  failure: Failure | null;
+  /** Tracked files changed meanwhile, so the run says nothing about the commit, whichever way it went. */
+  void: boolean;
+}
+
+/** Runs the checks in order, up to the first that fails, on a workspace that holds `commit`. */
+export async function runChecks(
+  workspace: Workspace,
+  checks: Check[],
+  { key: runKey, commit, timeoutMs }: { key: string; commit: Sha; timeoutMs: number },
+): Promise<ChecksRun> {
+  for (const [index, { name, command }] of checks.entries()) {
+    // With the command in the key, a check that was edited between two runs is not taken for the old one.
+    const key = `check ${runKey}.${index} ${shortHash(command)}`;
+    const result = await workspace.run({ key, role: "check", name, line: command, timeoutMs });
+    const changed = await workspace.changedSince(commit);
+    if (result.exitCode !== 0) {
+      const summary = `check \`${name}\` ${result.ending}`;
+      const printed = result.output ? `The end of its output:\n\n${fenced(result.output)}` : "It printed nothing.";
+      const output = `The check ${name === command ? "" : `${name}, `}\`${command}\` ${result.ending}. ${printed}`;
+      return { failure: { summary, output }, void: changed.length > 0 };
+    }
+    if (changed.length > 0) {
+      const summary = `tracked files changed while \`${name}\` ran: ${listed(changed)}`;
+      const output = `The checks do not count, because ${summary}. They must leave tracked files as they are.`;
+      return { failure: { summary, output }, void: true };
+    }
+  }
+  return { failure: null, void: false };
+}
+
+/** A Markdown code block that nothing in the text can close. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}

@@ -1,0 +1,96 @@
+import type { Job } from "../api/job.ts";
+import type { Failure, LandingVerdict } from "../api/step.ts";
+import { type Sealed, SetupFailed } from "../api/workspace.ts";
+import { UserError } from "../core/errors.ts";
+import type { Landing, Sha } from "../core/events.ts";
+import { landedBranch } from "../core/names.ts";
+import { present, taskOf } from "../core/queries.ts";
+import type { TaskState } from "../core/state.ts";
+import type { Check } from "../core/task.ts";
+import { oneLine, plain, shorten } from "../core/text.ts";
+import type { Site } from "../workspaces/site.ts";
+import { Turnstile } from "../workspaces/turnstile.ts";
+import type { Workspaces } from "../workspaces/workspaces.ts";
+import { fenced, requiredChecks, runChecks } from "./checks.ts";
+
+/** The only way onto a landed branch. It takes one job at a time, and lands only a tree on which the checks passed. */
+export class LandingQueue {
+  readonly #turnstile = new Turnstile();
+
+  constructor(
+    private readonly site: Site,
+    private readonly workspaces: Workspaces,
+  ) {}
+
+  /** Runs the body while nothing else may move a landed branch. */
+  exclusively<T>(job: Job, body: () => Promise<T>): Promise<T> {
+    return this.#turnstile.pass("queue", job, body);
+  }
+
+  /** Squashes the task's work onto the landed branch as one commit. */
+  land(job: Job, work: Sealed): Promise<LandingVerdict> {
+    const { ledger, world, settings } = this.site;
+    const { git } = world;
+    const task = present(taskOf(ledger.state, job.scope));
+    const execution = present(task.execution);
+    const branch = landedBranch(task.plan);
+    const landed = (landing: Landing): LandingVerdict => {
+      job.record({ type: "task_landed", landing });
+      return { type: "landed", commit: landing.commit };
+    };
+
+    return this.exclusively(job, async () => {
+      const onto = await git.tip(branch);
+      if (!onto) throw new UserError(`The branch ${branch} has been deleted.`);
+      // A crash may have come between moving the branch and recording that.
+      const { proposal } = execution;
+      if (proposal?.source === work.commit && (await this.#contains(onto, proposal.commit))) return landed(proposal);
+
+      const { tree, conflicts } = await git.mergeTrees(onto, work.commit);
+      if (conflicts.length > 0) return { type: "conflict", onto, files: conflicts };
+      const empty = tree === (await git.treeOf(onto));
+      const commit = empty ? onto : await git.commitTree(tree, [onto], commitMessage(task));
+
+      const checks = requiredChecks(settings, task.spec);
+      const commands = checks.map((check) => check.command);
+      if (!commands.every((command) => execution.proofs.get(tree)?.includes(command))) {
+        const failure = await this.check(job, checks, commit, onto);
+        if (failure) return { type: "red", onto, failure };
+        job.record({ type: "tree_proven", tree, commands });
+      }
+
+      const landing = { commit: empty ? null : commit, source: work.commit, verified: checks.length > 0 };
+      if (empty) return landed(landing);
+      // A task that a person has taken back meanwhile must not land. Waiting is where a stopped job ends.
+      await job.until(() => true);
+      job.record({ type: "landing_proposed", landing });
+      await git.moveBranch(branch, commit, onto);
+      return landed(landing);
+    });
+  }
+
+  /** Runs the checks on a commit in the queue's own worktree. Call it only inside `exclusively`. */
+  async check(job: Job, checks: Check[], commit: Sha, base: Sha): Promise<Failure | null> {
+    if (checks.length === 0) return null;
+    try {
+      const workspace = await this.workspaces.ofQueue(job, commit, base);
+      const timeoutMs = this.site.settings.verify_timeout * 1000;
+      return (await runChecks(workspace, checks, { key: commit, commit, timeoutMs })).failure;
+    } catch (error) {
+      if (!(error instanceof SetupFailed)) throw error;
+      return { summary: error.message, output: `The ${error.message}.\n\n${fenced(error.output)}` };
+    }
+  }
+
+  async #contains(tip: Sha, commit: Sha | null): Promise<boolean> {
+    const { git } = this.site.world;
+    return commit !== null && (await git.hasCommit(commit)) && (await git.mergeBase(commit, tip)) === commit;
+  }
+}
+
+function commitMessage({ spec, report, plan }: TaskState): string {
+  // Indented, a line of the agent's cannot pass for one of whilly's trailers.
+  const said = shorten(plain(report?.message ?? "").trim(), 4000).replace(/^(?=whilly-)/gim, "  ");
+  const subject = shorten(oneLine(`${spec.id}: ${spec.title}`), 100);
+  return `${[subject, said, `Whilly-Task: ${spec.id}\nWhilly-Plan: ${plan}`].filter(Boolean).join("\n\n")}\n`;
+}

@@ -1,0 +1,35 @@
+import type { Step } from "../api/step.ts";
+import { runChecks } from "../landing/checks.ts";
+import { seal, strayNote } from "./seal.ts";
+
+/** A formatter among the checks, or a person's edit, voids one run. Checks that void every run are at fault. */
+const MAX_RUNS = 3;
+
+/** Commits the work and runs the required checks on it, in the task's own workspace. */
+export const verifyStep: Step = {
+  async run(context) {
+    const { checks, checkTimeoutMs: timeoutMs } = context;
+    if (checks.length === 0) return { outcome: "ok" };
+    const workspace = await context.workspace();
+    for (let run = 1; ; run++) {
+      let justSealed = false;
+      const work = await context.once(`seal ${run}`, () => {
+        justSealed = true;
+        return seal(workspace);
+      });
+      if ("outcome" in work) return work;
+      const checked = await context.once(`checks ${run}`, async () => {
+        const result = await runChecks(workspace, checks, { key: String(run), commit: work.commit, timeoutMs });
+        // New files are the checks' own only if nobody else was at work since the seal: no edits, and no restart.
+        if (!result.void && justSealed) await workspace.disownUntracked();
+        return { ...result, commands: checks.map(({ command }) => command) };
+      });
+      if (checked.void && run < MAX_RUNS) continue;
+      const { failure } = checked;
+      if (failure) return { outcome: "fail", summary: failure.summary, output: failure.output + strayNote(work) };
+      // With strays about, the landing queue has to check the commit by itself.
+      if (work.strays.length === 0) context.prove(work.tree, checked.commands);
+      return { outcome: "ok" };
+    }
+  },
+};

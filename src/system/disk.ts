@@ -1,0 +1,100 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Disk } from "../api/world.ts";
+
+const MAX_READ_BYTES = 8 * 1024 * 1024;
+
+export const disk: Disk = {
+  read(path, maxBytes = MAX_READ_BYTES) {
+    const bytes = readBytes(path, (size) => Math.max(0, size - maxBytes));
+    return bytes && decode(bytes);
+  },
+
+  readLines(path, offset) {
+    const bytes = readBytes(path, () => offset) ?? Buffer.alloc(0);
+    const end = bytes.lastIndexOf("\n") + 1;
+    // A line too long to read whole is passed over, or it would hide every line after it.
+    if (end === 0) return { lines: [], offset: bytes.length < MAX_READ_BYTES ? offset : offset + bytes.length };
+    return { lines: bytes.toString("utf8", 0, end - 1).split("\n"), offset: offset + end };
+  },
+
+  list: (folder) => orMissing(() => fs.readdirSync(folder)) ?? [],
+
+  digest(path) {
+    const stats = orMissing(() => fs.lstatSync(path));
+    if (stats?.isSymbolicLink()) return `link:${fs.readlinkSync(path)}`;
+    if (!stats?.isFile()) return null;
+    if (stats.size > MAX_READ_BYTES) return `large:${stats.size}:${stats.mtimeMs}`;
+    return createHash("sha256").update(fs.readFileSync(path)).digest("base64url");
+  },
+
+  write(path, text) {
+    const temporary = `${withFolder(path)}.${process.pid}.tmp`;
+    fs.writeFileSync(temporary, text);
+    fs.renameSync(temporary, path);
+  },
+
+  copy: (from, to) => fs.cpSync(from, withFolder(to), { recursive: true, verbatimSymlinks: true }),
+
+  move: (from, to) => void orMissing(() => fs.renameSync(from, to)),
+
+  remove: (path) => fs.rmSync(path, { force: true }),
+};
+
+/**
+ * Makes a folder that only this user can read, and that git ignores without a line in the user's own rules. A folder
+ * that is not named for whilly and already holds files is the user's, and is left as it is.
+ */
+export function makeIgnoredFolder(folder: string, except: string[] = []): void {
+  const rules = join(folder, ".gitignore");
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const ours = basename(folder).includes("whilly") || fs.readdirSync(folder).length === 0;
+  if (ours && !fs.existsSync(rules)) fs.writeFileSync(rules, ["*", ...except.map((name) => `!${name}`), ""].join("\n"));
+}
+
+export function withFolder(path: string): string {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  return path;
+}
+
+export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
+
+export function encodingOf(bytes: Buffer): Encoding {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
+}
+
+/** Text without its byte order mark, in the encoding that the mark names. */
+export const decode = (bytes: Buffer): string => new TextDecoder(encodingOf(bytes)).decode(bytes);
+
+function readBytes(path: string, startOf: (size: number) => number): Buffer | null {
+  const stats = fs.statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return null;
+  const start = startOf(stats.size);
+  const bytes = Buffer.allocUnsafe(Math.min(Math.max(0, stats.size - start), MAX_READ_BYTES));
+  if (bytes.length === 0) return bytes;
+  const descriptor = orMissing(() => fs.openSync(path, "r"));
+  if (descriptor === null) return null;
+  try {
+    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, bytes.length, start));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+export function orMissing<T>(operation: () => T): T | null {
+  try {
+    return operation();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return null;
+    throw error;
+  }
+}
+
+/** Wakes whoever watches this file. They also look on a timer, so a failure here is no loss. */
+export function touch(path: string): void {
+  try {
+    fs.writeFileSync(path, String(Date.now()));
+  } catch {}
+}

@@ -1,0 +1,87 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { exec } from "./exec.ts";
+
+// Processes are found by a variable that whilly put in their environment. Unlike a pid it cannot come to mean
+// someone else's process, and unlike a process group it follows `setsid` and `nohup`.
+
+interface Process {
+  pid: number;
+  parent: number;
+  /** The session on Linux, the process group elsewhere. */
+  group: number;
+  marked: boolean;
+}
+
+const POLL_MS = 25;
+const KILL_WAIT_MS = 2000;
+
+/** Ends the processes that carry `NAME=value`, and their descendants: SIGTERM, then SIGKILL after the grace. */
+export async function endMarked(marker: string, graceMs: number): Promise<void> {
+  const signalled = new Set<number>();
+  const forceAtMs = Date.now() + graceMs;
+  while (Date.now() < forceAtMs + KILL_WAIT_MS) {
+    const tree = treeOf(await listProcesses(marker), signalled);
+    if (tree.length === 0) return;
+    for (const pid of tree) {
+      if (Date.now() >= forceAtMs) signal(pid, "SIGKILL");
+      else if (!signalled.has(pid)) signal(pid, "SIGTERM");
+      signalled.add(pid);
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+/** Waits until no process carries `NAME=value`, or the time is up. */
+export async function outlastMarked(marker: string, patienceMs: number): Promise<void> {
+  const giveUpAtMs = Date.now() + patienceMs;
+  while (Date.now() < giveUpAtMs && (await listProcesses(marker)).some(({ marked }) => marked)) await sleep(POLL_MS);
+}
+
+/** Returns whether the process was there. Signal 0 only asks. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
+function treeOf(all: Process[], known: Set<number>): number[] {
+  const groups = new Set(all.filter(({ marked }) => marked).map(({ group }) => group));
+  const tree = new Set(all.filter(({ pid, group }) => groups.has(group) || known.has(pid)).map(({ pid }) => pid));
+  for (const member of tree) for (const { pid, parent } of all) if (parent === member) tree.add(pid);
+  tree.delete(process.pid);
+  return [...tree];
+}
+
+const listProcesses = async (marker: string): Promise<Process[]> =>
+  process.platform === "linux" ? fromProc(marker) : await fromPs(marker);
+
+function fromProc(marker: string): Process[] {
+  return readdirSync("/proc").flatMap((name) => {
+    const stat = /^\d+$/.test(name) ? readOrEmpty(`/proc/${name}/stat`) : "";
+    const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!state || state === "Z") return [];
+    const marked = `\0${readOrEmpty(`/proc/${name}/environ`)}`.includes(`\0${marker}\0`);
+    return { pid: Number(name), parent: Number(parent), group: Number(session), marked };
+  });
+}
+
+// A process may end between the listing and the read, and other users' environments are closed to us.
+function readOrEmpty(path: string): string {
+  try {
+    return readFileSync(path, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+async function fromPs(marker: string): Promise<Process[]> {
+  const { out } = await exec("/bin/ps", ["-xEww", "-o", "pid=,ppid=,pgid=,stat=,command="]);
+  return out.split("\n").flatMap((line) => {
+    const [pid, parent, group, state, ...words] = line.trim().split(/\s+/);
+    if (!state || state.startsWith("Z")) return [];
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), marked: words.includes(marker) };
+  });
+}

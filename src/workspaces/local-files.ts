@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import type { Disk } from "../api/world.ts";
+import type { LocalFile } from "../core/events.ts";
+
+/** Tells a task's work from the other files in its worktree: the backlog, copies, and what set-up and checks left. */
+export class LocalFiles {
+  readonly #byPath: Map<string, LocalFile>;
+  readonly #folders: LocalFile[];
+
+  /** `backlog` is the backlog's path in the worktree, or null if it lies outside the repository. */
+  constructor(
+    private readonly disk: Disk,
+    private readonly worktree: string,
+    private readonly backlog: string | null,
+    private readonly files: LocalFile[],
+  ) {
+    this.#byPath = new Map(files.map((file) => [file.path, file]));
+    this.#folders = files.filter((file) => file.path.endsWith("/"));
+  }
+
+  /** Paths that every commit holds as the base has them, even if the agent committed them itself. */
+  pinned(): string[] {
+    const paths = this.files.map((file) => file.path).filter((path) => this.isExpected(path));
+    return this.backlog ? [this.backlog, ...paths] : paths;
+  }
+
+  /** It belongs in the task's commit. */
+  isWork(path: string): boolean {
+    // git cannot commit a repository that lies inside the worktree.
+    if (path === this.backlog || path.endsWith("/")) return false;
+    const file = this.#find(path);
+    return !file || (file.origin !== "copy" && !this.#isUntouched(file));
+  }
+
+  /** Any checkout that whilly prepares has it, so a check that passes with it here proves the commit. */
+  isExpected(path: string): boolean {
+    const file = this.#find(path);
+    return file?.origin === "copy" || (file?.origin === "setup" && this.#isUntouched(file));
+  }
+
+  /** Removing it loses nothing. What appeared during a check could be a person's, so it never is. */
+  isDisposable(path: string): boolean {
+    const file = this.#find(path);
+    return path === this.backlog || (file !== undefined && file.origin !== "check" && this.#isUntouched(file));
+  }
+
+  /** Copies that someone has changed. git may be ignoring them, so its status does not show these. */
+  editedCopies(): string[] {
+    const edited = (file: LocalFile) => this.#digest(file) !== null && !this.#isUntouched(file);
+    return this.files.filter((file) => file.origin === "copy" && edited(file)).map((file) => file.path);
+  }
+
+  #find(path: string): LocalFile | undefined {
+    return this.#byPath.get(path) ?? this.#folders.find((folder) => path.startsWith(folder.path));
+  }
+
+  #isUntouched(file: LocalFile): boolean {
+    return file.path.endsWith("/") || this.#digest(file) === file.digest;
+  }
+
+  #digest(file: LocalFile): string | null {
+    return this.disk.digest(join(this.worktree, file.path));
+  }
+}

@@ -1,0 +1,12 @@
+import type { Ledger } from "../api/job.ts";
+import type { World } from "../api/world.ts";
+import type { Places } from "../config/places.ts";
+import type { Settings } from "../config/schema.ts";
+
+/** What each part of the controller works with. */
+export interface Site {
+  ledger: Ledger;
+  world: World;
+  settings: Settings;
+  places: Places;
+}

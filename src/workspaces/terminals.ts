@@ -1,0 +1,105 @@
+import { join } from "node:path";
+import type { Launch, TerminalEnd } from "../api/host.ts";
+import type { Job } from "../api/job.ts";
+import { type Scope, scoped, type TerminalRole } from "../core/events.ts";
+import { ownedBy, present, taskOf } from "../core/queries.ts";
+import type { TerminalState } from "../core/state.ts";
+import { plain } from "../core/text.ts";
+import type { Site } from "./site.ts";
+
+const OUTPUT_BYTES = 512 * 1024;
+
+type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
+  owner: string;
+  role: TerminalRole;
+  about: string;
+  turn?: number;
+};
+
+/** The host's terminals as the journal knows them: each is recorded before it is launched, and until it is gone. */
+export class Terminals {
+  readonly #site: Site;
+  readonly #closing = new Map<string, Promise<void>>();
+  /** These went while no controller watched. That is no sign of a program that keeps crashing. */
+  readonly #missedEnds = new Set<string>();
+
+  constructor(site: Site) {
+    this.#site = site;
+  }
+
+  get all(): TerminalState[] {
+    return [...this.#site.ledger.state.terminals.values()];
+  }
+
+  find(scope: Scope, owner: string): TerminalState | undefined {
+    return ownedBy(this.#site.ledger.state.terminals, scope).find((terminal) => terminal.owner === owner);
+  }
+
+  async open(job: Job, { owner, role, about, turn = 0, ...program }: Opening): Promise<TerminalState> {
+    const { ledger, world, places } = this.#site;
+    const id = world.newId();
+    const slug = taskOf(ledger.state, job.scope)?.slug ?? "base";
+    const time = new Date(world.clock.nowMs()).toISOString().replace(/[-:]|\..*/g, "");
+    const log = join(places.logs, job.scope.plan ?? "", slug, `${time}-${role}-${id}.log`);
+    job.record({ type: "terminal_planned", terminal: id, owner, role, log, turn });
+    const terminal = present(ledger.state.terminals.get(id));
+    const name = role === "agent" ? slug : `${slug}-${role}`;
+    try {
+      const pane = await world.host.launch({
+        id,
+        role,
+        name,
+        label: `${job.scope.task ?? "base"} ${about}`,
+        log,
+        ...program,
+      });
+      job.record({ type: "terminal_opened", terminal: id, pane });
+      return terminal;
+    } catch (error) {
+      await this.close(terminal);
+      throw error;
+    }
+  }
+
+  endOf(terminal: TerminalState): TerminalEnd | null {
+    return this.#site.world.host.endOf(terminal.id);
+  }
+
+  /** The last part of what it printed, as plain text with secrets blanked. */
+  output(terminal: TerminalState): string {
+    const { disk, redact } = this.#site.world;
+    return redact(plain(disk.read(terminal.log, OUTPUT_BYTES) ?? ""));
+  }
+
+  close(terminal: TerminalState, { lost = false } = {}): Promise<void> {
+    const { id } = terminal;
+    const close = async () => {
+      await this.#site.world.host.close(id);
+      const counted = !this.#missedEnds.delete(id) && lost;
+      this.#site.ledger.append(scoped(terminal, { type: "terminal_closed", terminal: id, lost: counted }));
+    };
+    const closing = this.#closing.get(id) ?? close().finally(() => this.#closing.delete(id));
+    this.#closing.set(id, closing);
+    return closing;
+  }
+
+  /** After a restart: adopts each terminal that has a pane, even one whose launch was never recorded. */
+  async adopt(): Promise<void> {
+    const { all } = this;
+    if (all.length === 0) return;
+    const panes = await this.#site.world.host.survey(all.map(({ id }) => id));
+    for (const terminal of all) {
+      const pane = panes.get(terminal.id);
+      if (!pane) this.#missedEnds.add(terminal.id);
+      else if (pane !== terminal.pane) {
+        this.#site.ledger.append(scoped(terminal, { type: "terminal_opened", terminal: terminal.id, pane }));
+      }
+    }
+  }
+
+  /** Has the host look for panes that went without a trace. */
+  async survey(): Promise<void> {
+    const ids = this.all.filter(({ id, pane }) => pane && !this.#closing.has(id)).map(({ id }) => id);
+    if (ids.length > 0) await this.#site.world.host.survey(ids);
+  }
+}

@@ -1,0 +1,202 @@
+import { join, resolve } from "node:path";
+import type { WorktreeStatus } from "../api/git.ts";
+import type { Job } from "../api/job.ts";
+import { type Command, type CommandResult, type Sealed, SetupFailed, type Workspace } from "../api/workspace.ts";
+import { isInside } from "../config/places.ts";
+import type { LocalFile, Sha } from "../core/events.ts";
+import { landedBranch } from "../core/names.ts";
+import { planOf, present, taskOf } from "../core/queries.ts";
+import type { WorkspaceState } from "../core/state.ts";
+import { listed } from "../core/text.ts";
+import { LocalFiles } from "./local-files.ts";
+import { runCommand } from "./run-command.ts";
+import type { Site } from "./site.ts";
+import type { Terminals } from "./terminals.ts";
+
+/** A new folder with more files than this, such as an unignored `node_modules`, is noted as one entry. */
+const MANY_FILES = 200;
+
+/** A git worktree, as one job uses it. */
+export class Worktree implements Workspace {
+  readonly path: string;
+  readonly branch: string | null;
+
+  /** `prefix` starts the key of each command that runs here. */
+  constructor(
+    private readonly site: Site,
+    private readonly terminals: Terminals,
+    private readonly job: Job,
+    private readonly state: WorkspaceState,
+    private readonly prefix: string,
+    readonly specFiles: string[],
+  ) {
+    this.path = state.path;
+    this.branch = state.branch;
+  }
+
+  env(): Record<string, string> {
+    // The checks of a base sync belong to no task. They run as the one that landed last.
+    const task = this.#task ?? this.#plan.tasks.get(this.#plan.lastLanded ?? "");
+    return {
+      WHILLY_TASK_ID: task?.task ?? "",
+      WHILLY_ATTEMPT: String(Math.max(1, task?.attempts ?? 1)),
+      WHILLY_PORT: String(this.state.port),
+      WHILLY_BASE_SHA: this.state.base,
+    };
+  }
+
+  run(command: Command): Promise<CommandResult> {
+    const where = { owner: `${this.prefix} ${command.key}`, cwd: this.path, env: this.env() };
+    return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
+  }
+
+  /** Copies the user's local files in and runs `setup`. */
+  async prepare(): Promise<void> {
+    const { setup, setup_timeout } = this.site.settings;
+    await this.#copyIn();
+    if (setup.length === 0) return;
+    const key = `setup ${this.state.seq}`;
+    const before = await this.job.once(`${this.prefix} ${key}`, () => this.#changedPaths());
+    for (const [index, line] of setup.entries()) {
+      const result = await this.run({
+        key: `${key}.${index}`,
+        role: "setup",
+        name: line,
+        line,
+        timeoutMs: setup_timeout * 1000,
+      });
+      const failed = result.exitCode !== 0;
+      if (failed || index === setup.length - 1) await this.#noteNew("setup", before);
+      if (failed)
+        throw new SetupFailed(
+          `setup \`${this.site.world.redact(line)}\` ${result.ending}; see ${result.log}`,
+          result.output,
+        );
+    }
+  }
+
+  unresolved(): string[] {
+    return this.state.conflicts.filter((path) => {
+      const text = this.site.world.disk.read(join(this.path, path)) ?? "";
+      return /^<{7} /m.test(text) && /^>{7} /m.test(text);
+    });
+  }
+
+  async seal(): Promise<Sealed> {
+    const { git } = this.site.world;
+    const local = this.#local;
+    const [before, tip] = await Promise.all([this.#status(), git.tip(landedBranch(this.#plan.plan))]);
+    const heads = before.merging ? [before.head, before.merging] : [before.head];
+    const sealed = await git.commit(this.path, {
+      add: before.changes.filter(({ path, unstaged }) => unstaged && local.isWork(path)).map(({ path }) => path),
+      pin: local.pinned(),
+      // The agent may have merged or rebased by itself, so the base on record may be an old one.
+      base: (tip && (await git.mergeBase(tip, ...heads))) ?? this.state.base,
+      merging: before.merging !== null,
+      message: `Work on ${this.job.scope.task}\n`,
+    });
+    const after = sealed.commit === before.head ? before : await this.#status();
+    return { ...sealed, strays: after.changes.map(({ path }) => path).filter((path) => !local.isExpected(path)) };
+  }
+
+  async changedSince(commit: Sha): Promise<string[]> {
+    const local = this.#local;
+    return (await this.site.world.git.changedSince(this.path, commit)).filter((path) => local.isWork(path));
+  }
+
+  async disownUntracked(): Promise<void> {
+    const local = this.#local;
+    const { changes } = await this.#status();
+    const others = changes.filter(({ path, untracked }) => !untracked || local.isExpected(path));
+    await this.#noteNew(
+      "check",
+      others.map(({ path }) => path),
+    );
+  }
+
+  async mergeIn(commit: Sha): Promise<string[]> {
+    if (!(await this.#status()).merging) {
+      await this.seal();
+      await this.#clearWayFor(commit);
+    }
+    const conflicts = await this.site.world.git.merge(this.path, commit);
+    this.job.record({ type: "workspace_merged", workspace: this.state.id, base: commit, conflicts });
+    await this.#copyIn();
+    return conflicts;
+  }
+
+  /** What would be lost if this worktree and its branch were removed now; null if nothing would. */
+  async unlanded(landedSource: Sha): Promise<string | null> {
+    const local = this.#local;
+    const { head, branch, changes } = await this.#status();
+    if (head !== landedSource || branch !== this.branch) return "commits made after the task landed";
+    const dirty = changes.map(({ path }) => path).filter((path) => !local.isDisposable(path));
+    const files = [...new Set([...dirty, ...local.editedCopies()])];
+    return files.length > 0 ? `files that did not land: ${listed(files, 5)}` : null;
+  }
+
+  get #plan() {
+    return present(planOf(this.site.ledger.state, this.job.scope));
+  }
+
+  get #task() {
+    return taskOf(this.site.ledger.state, this.job.scope);
+  }
+
+  get #local(): LocalFiles {
+    const { root } = this.site.places;
+    const backlog = isInside(root, resolve(root, this.#plan.path)) ? this.#plan.path : null;
+    return new LocalFiles(this.site.world.disk, this.path, backlog, this.state.localFiles);
+  }
+
+  async #status(): Promise<WorktreeStatus> {
+    const status = await this.site.world.git.status(this.path);
+    if (!status) throw new Error(`the worktree at ${this.path} has gone or is broken`);
+    return status;
+  }
+
+  async #changedPaths(): Promise<string[]> {
+    return (await this.#status()).changes.map(({ path }) => path);
+  }
+
+  /** Never over a file that is already there, unless it is the committed version of a spec file. */
+  async #copyIn(): Promise<void> {
+    const { git, disk } = this.site.world;
+    const [included, specs] = await Promise.all([git.includedFiles(), git.uncommitted(this.specFiles)]);
+    const changed = specs.length > 0 ? await this.#changedPaths() : [];
+    const there = (path: string) =>
+      disk.digest(join(this.path, path)) !== null || disk.list(join(this.path, path)).length > 0;
+    const paths = [...included.filter((path) => !there(path)), ...specs.filter((path) => !changed.includes(path))];
+    // Noted first: a copy that the journal did not know of could land.
+    this.#note("copy", paths, this.site.places.root);
+    for (const path of paths) disk.copy(join(this.site.places.root, path), join(this.path, path));
+  }
+
+  /** git refuses a merge that would overwrite an uncommitted file, even one of ours that can be made again. */
+  async #clearWayFor(commit: Sha): Promise<void> {
+    const { git, disk } = this.site.world;
+    const local = this.#local;
+    const touched = new Set(await git.changedSince(this.path, commit));
+    const inTheWay = (await this.#status()).changes.filter(({ path }) => touched.has(path) && local.isDisposable(path));
+    for (const { path, untracked } of inTheWay) if (untracked) disk.remove(join(this.path, path));
+    await git.restore(
+      this.path,
+      inTheWay.flatMap(({ path, untracked }) => (untracked ? [] : [path])),
+    );
+  }
+
+  async #noteNew(origin: LocalFile["origin"], except: string[]): Promise<void> {
+    const old = new Set(except);
+    let paths = (await this.#changedPaths()).filter((path) => !old.has(path));
+    for (const folder of paths.length > MANY_FILES ? await this.site.world.git.untrackedFolders(this.path) : []) {
+      const rest = paths.filter((path) => !path.startsWith(folder));
+      if (paths.length - rest.length > MANY_FILES) paths = [...rest, folder];
+    }
+    this.#note(origin, paths, this.path);
+  }
+
+  #note(origin: LocalFile["origin"], paths: string[], folder: string): void {
+    const files = paths.map((path) => ({ path, origin, digest: this.site.world.disk.digest(join(folder, path)) }));
+    if (files.length > 0) this.job.record({ type: "workspace_files_noted", workspace: this.state.id, files });
+  }
+}
