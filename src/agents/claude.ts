@@ -11,6 +11,13 @@ const OLDEST_CLAUDE = "2.1.47";
 
 const LOCAL_GIT = ["status", "diff", "log", "show", "add", "commit", "mv", "rm", "restore", "merge", "ls-files"];
 
+/** Wording changes between releases. A dialog that none of these matches is still reported, a little later. */
+const DIALOGS: [RegExp, string][] = [
+  [/trust (this|the files in this) folder/i, "whether you trust this folder"],
+  [/login method|custom API key/i, "how to log in"],
+  [/text style/i, "its first-run questions"],
+];
+
 /** Claude Code in its own terminal interface. Its hooks are passed with each launch; no settings file is touched. */
 export function claudeAgent(bin: string, root: string): ProgramAgent {
   let version: string | null = null;
@@ -42,9 +49,8 @@ export function claudeAgent(bin: string, root: string): ProgramAgent {
     readSignal: readHook,
 
     describeDialog(screen) {
-      if (/\btrust\b/i.test(screen)) return "Claude Code asks whether you trust this folder. Answer in its pane.";
-      if (/log ?in|sign ?in|API key/i.test(screen)) return "Claude Code asks how to log in. Answer in its pane.";
-      return "Claude Code has not started work, and may be showing a dialog. Look at its pane.";
+      const topic = DIALOGS.find(([words]) => words.test(screen))?.[1];
+      return topic ? `Claude Code asks ${topic}. Answer in its pane.` : null;
     },
   };
 }

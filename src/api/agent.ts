@@ -38,8 +38,8 @@ export interface ProgramAgent extends AgentBase {
   readSignal(line: unknown): Signal[];
   /** The result that an exit with code 0 stands for, judged by the output; null if none. */
   readOutput?(output: string, prompt: string): Report | null;
-  /** Set by an agent that signals `ready`. If that signal is late, this says what its screen is asking for. */
-  describeDialog?(screen: string): string;
+  /** Set by an agent that signals `ready`. Until then, this says what its screen asks for, if it can tell. */
+  describeDialog?(screen: string): string | null;
   /** tmux key names to press before a paste. */
   keysBeforePaste?: string[];
 }

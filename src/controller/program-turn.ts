@@ -12,8 +12,9 @@ import type { Site } from "../workspaces/site.ts";
 import type { Terminals } from "../workspaces/terminals.ts";
 import { isDialog, type Mailboxes } from "./mailboxes.ts";
 
-/** With no `ready` signal by then, an agent is taken to be showing a dialog. */
-const STARTUP_MS = 4000;
+/** How often to read the screen of an agent that is not ready, and when to call the person whatever it shows. */
+const LOOK_MS = 2000;
+const STARTUP_MS = 10_000;
 /** How long an agent that is not interactive gets to exit after its result. */
 const EXIT_GRACE_MS = 3000;
 /** Relaunches within one turn. They are free, so they need a bound of their own. */
@@ -89,7 +90,7 @@ export class ProgramTurn {
   /** Returns when the turn has its result, or the terminal is gone. */
   async #attend(terminal: TerminalState, briefing: Briefing, followUp: string): Promise<void> {
     const { site, terminals } = this.parts;
-    const { host, clock } = site.world;
+    const { host } = site.world;
     const over = () => Boolean(this.#turn.report ?? terminals.endOf(terminal));
 
     if (terminal.turn < this.#turn.number) {
@@ -97,17 +98,28 @@ export class ProgramTurn {
       const message = { text: followUp, mark: String(this.#turn.number), keys: this.agent.keysBeforePaste ?? [] };
       if (!over()) await host.paste(terminal.id, message);
     }
-    if (this.agent.describeDialog) {
-      await this.job.until(() => over() || terminal.ready || clock.nowMs() - terminal.plannedAtMs >= STARTUP_MS);
-      const screen = over() || terminal.ready ? "" : await host.screen(terminal.id);
-      if (!over() && !terminal.ready && !this.#need) {
-        const need = { kind: "dialog" as const, text: this.agent.describeDialog(screen) };
-        this.job.record({ type: "need_raised", source: this.conversation.id, need });
-      }
-    }
+    await this.#watchStartUp(terminal, over);
     await this.job.until(over);
     const end = this.#turn.report ? null : terminals.endOf(terminal);
     if (end) await this.#afterEnd(terminal, end, briefing.prompt);
+  }
+
+  /** No signal comes from a start-up dialog, so until `ready` the screen is all there is to go by. */
+  async #watchStartUp(terminal: TerminalState, over: () => boolean): Promise<void> {
+    if (!this.agent.describeDialog) return;
+    const { host, clock } = this.parts.site.world;
+    const started = () => over() || terminal.ready;
+    for (let lookAtMs = terminal.plannedAtMs + LOOK_MS; ; lookAtMs = clock.nowMs() + LOOK_MS) {
+      await this.job.until(() => started() || clock.nowMs() >= lookAtMs);
+      const screen = started() ? "" : await host.screen(terminal.id);
+      if (started()) return;
+      const overdue = clock.nowMs() - terminal.plannedAtMs >= STARTUP_MS;
+      const text =
+        this.agent.describeDialog(screen) ?? (overdue && "The agent has not started work. Look at its pane.");
+      if (text && text !== this.#need?.text) {
+        this.job.record({ type: "need_raised", source: this.conversation.id, need: { kind: "dialog", text } });
+      }
+    }
   }
 
   async #afterEnd(terminal: TerminalState, end: TerminalEnd, prompt: string): Promise<void> {

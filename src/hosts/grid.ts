@@ -14,8 +14,8 @@ function panelColumns({ panel }: Layout, window: Size): number {
 export function roomFor(layout: Layout, window: Size): { across: number; down: number } {
   const columns = window.columns - panelColumns(layout, window) - 1;
   if (columns < layout.agents.min_columns_alone) return { across: 0, down: 0 };
-  const fit = (room: number, each: number) => Math.max(1, Math.floor((room + 1) / (each + 1)));
-  return { across: fit(columns, layout.agents.min_columns), down: fit(window.rows, layout.agents.min_rows) };
+  const howMany = (room: number, each: number) => Math.max(1, Math.floor((room + 1) / (each + 1)));
+  return { across: howMany(columns, layout.agents.min_columns), down: howMany(window.rows, layout.agents.min_rows) };
 }
 
 /** A tmux layout string for the panel and this many panes, which fill a column before they start another. */

@@ -103,7 +103,9 @@ export class Session {
     const { run } = ownFiles(this.root);
     const argv = prepareLaunch(run, { id, argv: whillyArgv("panel", "--stage"), cwd: this.root, env: {} }, "panel");
     const create =
-      panes.length > 0 ? ["new-window", "-t", this.target] : ["new-session", "-s", this.name, "-x", "200", "-y", "50"];
+      panes.length > 0
+        ? ["new-window", "-t", this.target]
+        : ["new-session", "-s", this.name, "-c", this.root.replaceAll("#", "##"), "-x", "200", "-y", "50"];
     const window = `${this.target}=${id}`;
     try {
       const socket = await this.tmux.run(

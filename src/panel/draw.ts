@@ -103,8 +103,8 @@ function taskList(model: Model, columns: number, height: number): Line[] {
 }
 
 function detail({ selected, run }: Model, columns: number): Line[] {
-  const notice = run?.notices.at(-1);
-  return [...(selected ? aboutTask(selected, columns) : []), ...(notice ? paragraph(notice, columns, "quiet") : [])];
+  const notices = (run?.notices ?? []).slice(-3).flatMap((notice) => paragraph(notice, columns, "quiet"));
+  return [...(selected ? aboutTask(selected, columns) : []), ...notices];
 }
 
 function aboutTask(task: TaskView, columns: number): Line[] {

@@ -1,0 +1,3 @@
+const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+
+export const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => ENTITIES[character]);

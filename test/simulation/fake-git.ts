@@ -1,0 +1,126 @@
+import assert from "node:assert";
+import { filesIn } from "./fake-disk.ts";
+
+/** Just enough git: whole-file merges, and a tree's id is its content. `onMove` hears of every branch that moves. */
+export function fakeGit(files, onMove) {
+  const commits = new Map();
+  const branches = new Map();
+  const worktrees = new Map();
+
+  const treeId = (content) => JSON.stringify(Object.entries(content).sort());
+  const contentOf = (commit) => Object.fromEntries(JSON.parse(commits.get(commit).tree));
+  const differing = (a, b) => Object.keys({ ...a, ...b }).filter((path) => a[path] !== b[path]);
+  const ancestors = (commit) => [commit, ...commits.get(commit).parents.flatMap(ancestors)];
+
+  function commitTree(tree, parents, message) {
+    const id = `c${String(commits.size).padStart(4, "0")}`;
+    commits.set(id, { tree, parents, message });
+    return id;
+  }
+
+  function mergeBase(commit, ...others) {
+    const theirs = new Set(others.flatMap(ancestors));
+    return (
+      ancestors(commit)
+        .filter((id) => theirs.has(id))
+        .sort()
+        .at(-1) ?? null
+    );
+  }
+
+  function mergeTrees(ours, theirs) {
+    const [base, mine, other] = [mergeBase(ours, theirs), ours, theirs].map(contentOf);
+    const conflicts = [];
+    for (const path of differing(base, other)) {
+      if (mine[path] !== base[path] && mine[path] !== other[path]) {
+        conflicts.push(path);
+        mine[path] = `<<<<<<< ours\n${mine[path]}=======\n${other[path]}>>>>>>> theirs\n`;
+      } else if (other[path] === undefined) delete mine[path];
+      else mine[path] = other[path];
+    }
+    return { tree: treeId(mine), conflicts };
+  }
+
+  function fill(folder, content) {
+    for (const path of Object.keys(filesIn(files, folder))) files.delete(`${folder}/${path}`);
+    for (const [path, text] of Object.entries(content)) files.set(`${folder}/${path}`, text);
+  }
+
+  function advance(worktree, commit) {
+    Object.assign(worktree, { head: commit, merging: null, conflicts: [] });
+    if (worktree.branch) branches.set(worktree.branch, commit);
+  }
+
+  function moveBranch(branch, to, from) {
+    assert.equal(branches.get(branch) ?? null, from, `${branch} was not where its mover thought`);
+    branches.set(branch, to);
+    onMove(branch, contentOf(to));
+  }
+
+  const changedSince = (folder, commit) => differing(contentOf(commit), filesIn(files, folder));
+  branches.set("main", commitTree(treeId({ README: "hello\n" }), [], "Start"));
+
+  const git = {
+    tip: (branch) => branches.get(branch ?? "main") ?? null,
+    hasCommit: (commit) => commits.has(commit),
+    treeOf: (commit) => commits.get(commit).tree,
+    currentBranch: () => "main",
+    committedText: () => null,
+    includedFiles: () => [],
+    uncommitted: () => [],
+    mergeBase,
+    mergeTrees,
+    commitTree,
+    moveBranch,
+    fastForward: moveBranch,
+    deleteBranch: (branch, at) => void (branches.get(branch) === at && branches.delete(branch)),
+    changedSince: (folder, commit) => changedSince(folder, commit).filter((path) => path in contentOf(commit)),
+    restore: (_, paths) => assert.deepEqual(paths, []),
+
+    status(folder) {
+      const worktree = worktrees.get(folder);
+      if (!worktree) return null;
+      const tracked = contentOf(worktree.head);
+      const changes = changedSince(folder, worktree.head).map((path) => ({
+        path,
+        untracked: !(path in tracked),
+        unstaged: true,
+      }));
+      return { branch: worktree.branch, head: worktree.head, merging: worktree.merging, changes };
+    },
+    addWorktree(folder, branch, at) {
+      if (worktrees.has(folder)) return;
+      worktrees.set(folder, { branch });
+      advance(worktrees.get(folder), branches.get(branch) ?? at);
+      fill(folder, contentOf(worktrees.get(folder).head));
+    },
+    removeWorktree(folder) {
+      worktrees.delete(folder);
+      fill(folder, {});
+    },
+    reset(folder, commit) {
+      advance(worktrees.get(folder), commit);
+      fill(folder, contentOf(commit));
+    },
+    commit(folder, { add, message }) {
+      const worktree = worktrees.get(folder);
+      const added = Object.entries(filesIn(files, folder)).filter(([path]) => add.includes(path));
+      const tree = treeId({ ...contentOf(worktree.head), ...Object.fromEntries(added) });
+      const parents = [worktree.head, ...(worktree.merging ? [worktree.merging] : [])];
+      if (parents.length > 1 || tree !== git.treeOf(worktree.head))
+        advance(worktree, commitTree(tree, parents, message));
+      return { commit: worktree.head, tree };
+    },
+    merge(folder, commit) {
+      const worktree = worktrees.get(folder);
+      if (worktree.merging || ancestors(worktree.head).includes(commit)) return worktree.conflicts;
+      const { tree, conflicts } = mergeTrees(worktree.head, commit);
+      fill(folder, Object.fromEntries(JSON.parse(tree)));
+      if (conflicts.length > 0) Object.assign(worktree, { merging: commit, conflicts });
+      else advance(worktree, commitTree(tree, [worktree.head, commit], "Merge"));
+      return conflicts;
+    },
+  };
+  const log = (branch) => [...new Set(ancestors(branches.get(branch)))].map((id) => commits.get(id).message);
+  return { git, log, contentAt: (branch) => contentOf(branches.get(branch)), worktrees };
+}

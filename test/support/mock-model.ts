@@ -1,0 +1,71 @@
+import http from "node:http";
+import { onTestFinished } from "vitest";
+
+const textOf = (content) =>
+  typeof content === "string"
+    ? content
+    : content
+        .map((block) =>
+          block.type === "tool_result" ? `[tool result] ${textOf(block.content ?? "")}` : (block.text ?? ""),
+        )
+        .join("\n");
+
+/**
+ * A loopback stand-in for the Messages API. `reply` gets what the user side has said since the model last spoke, and
+ * all that it has said in this conversation. It returns `{ text }`, `{ tool, input }` or `{ status }`, or a promise.
+ */
+export async function mockModel(reply) {
+  let calls = 0;
+  const server = http.createServer(async (request, response) => {
+    let raw = "";
+    for await (const chunk of request) raw += chunk;
+    if (request.method !== "POST" || !/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end();
+    const { messages, tools = [], model } = JSON.parse(raw);
+    const said = (list) =>
+      list
+        .filter(({ role }) => role === "user")
+        .map(({ content }) => textOf(content))
+        .join("\n");
+    const latest = said(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1));
+    // Calls with no tools are the interface's own, for titles and the like.
+    const answer = tools.length === 0 ? { text: "ok" } : await reply({ latest, all: said(messages) });
+    if (answer.status) {
+      const body = { type: "error", error: { type: "authentication_error", message: "invalid key" } };
+      return response.writeHead(answer.status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    }
+
+    const id = ++calls;
+    const send = (type, data = {}) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    send("message_start", {
+      message: {
+        id: `msg_${id}`,
+        role: "assistant",
+        model,
+        content: [],
+        usage: { input_tokens: 10, output_tokens: 1 },
+      },
+    });
+    const [block, delta] = answer.tool
+      ? [
+          { type: "tool_use", id: `toolu_${id}`, name: answer.tool, input: {} },
+          { type: "input_json_delta", partial_json: JSON.stringify(answer.input) },
+        ]
+      : [
+          { type: "text", text: "" },
+          { type: "text_delta", text: answer.text },
+        ];
+    send("content_block_start", { index: 0, content_block: block });
+    send("content_block_delta", { index: 0, delta });
+    send("content_block_stop", { index: 0 });
+    send("message_delta", {
+      delta: { stop_reason: answer.tool ? "tool_use" : "end_turn" },
+      usage: { output_tokens: 5 },
+    });
+    send("message_stop");
+    response.end();
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
