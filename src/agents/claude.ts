@@ -13,7 +13,7 @@ const LOCAL_GIT = ["status", "diff", "log", "show", "add", "commit", "mv", "rm",
 
 /** Wording changes between releases. A dialog that none of these matches is still reported, a little later. */
 const DIALOGS: [RegExp, string][] = [
-  [/trust (this|the files in this) folder/i, "whether you trust this folder"],
+  [/trust (the files in )?this (folder|repository)/i, "whether you trust this repository"],
   [/login method|custom API key/i, "how to log in"],
   [/text style/i, "its first-run questions"],
 ];

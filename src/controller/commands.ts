@@ -57,7 +57,9 @@ async function carryOut(parts: Parts, controller: Commanded, job: Job, command: 
       return "Stopping.";
     case "resume": {
       const retried = retryFaults(parts);
-      return retried > 0 ? `Trying ${count(retried, "blocked step")} again.` : "The run is already going.";
+      return retried > 0
+        ? `Trying ${count(retried, "blocked step")} again.`
+        : "The run is already going. Watch it with: whilly attach";
     }
     case "merge":
       await controller.serve(present(job.scope.plan));

@@ -6,7 +6,7 @@ import { Halt } from "../core/errors.ts";
 import { parkedAs, present, taskOf } from "../core/queries.ts";
 import type { ConversationState, TerminalState, Turn } from "../core/state.ts";
 import type { Report } from "../core/task.ts";
-import { oneLine, shorten, usefulEnd } from "../core/text.ts";
+import { oneLine, usefulEnd } from "../core/text.ts";
 import { fenced } from "../landing/checks.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Terminals } from "../workspaces/terminals.ts";
@@ -143,8 +143,7 @@ export class ProgramTurn {
     // An agent from an earlier turn may have been leaving as the feedback came. A new one gets it at no charge.
     else if (terminal.turn === this.#turn.number) {
       const what = fault ? `its result is unusable: ${fault}` : "reported no result.";
-      const printed =
-        output.trim() && !fault ? ` Its last output:\n\n${fenced(shorten(usefulEnd(output.slice(-1500)), 2000))}` : "";
+      const printed = output.trim() && !fault ? ` Its last output:\n\n${fenced(usefulEnd(output.slice(-1500)))}` : "";
       this.#close("failed", `The agent exited with code ${end.code} and ${what}${printed}`);
     }
     await terminals.close(terminal);

@@ -15,6 +15,8 @@ export function openScreen(on: { key(name: string): void; resize(): void }): Scr
   countEmojiAsWide();
   // Under tmux's own terminal names blessed misreads the terminfo entry.
   const screen = blessed.screen({ terminal: "xterm-256color", fullUnicode: true, forceUnicode: true, smartCSR: false });
+  // Otherwise blessed swaps some characters for the line-drawing set, which not every terminal has.
+  Object.assign(screen.tput, { brokenACS: true });
   const box = blessed.box({ parent: screen, tags: false, wrap: false, width: "100%", height: "100%" });
   screen.on("keypress", (_, key) => on.key(key.full));
   screen.on("resize", on.resize);

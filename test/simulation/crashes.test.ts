@@ -19,11 +19,11 @@ function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
   const states = run.state.plans.get("tasks").tasks;
   const content = run.contentAt(landedStatus === "merged" ? "main" : LANDED);
   for (const { id, kind, agent } of tasks) {
-    const { attempts } = states.get(id);
+    const { attempts, landing } = states.get(id);
     const landed = expected[id] === landedStatus;
     // Each task lands once, with its work; a failed one keeps its work on its branch.
     expect(run.log(LANDED).filter((message) => message.includes(`Whilly-Task: ${id}\n`))).toHaveLength(landed ? 1 : 0);
-    expect(`${id}.txt` in content).toBe(landed);
+    expect([`${id}.txt` in content, Boolean(landing?.commit)]).toEqual([landed, landed]);
     if (landed && kind === "conflicts") expect(content.list).toContain(`${id}\n`);
     if (expected[id] === "failed")
       expect([attempts, run.contentAt(`whilly/tasks/task/${id}`)[`${id}.txt`]]).toEqual([ATTEMPTS, "BROKEN"]);

@@ -29,7 +29,7 @@ const write = ({ all }, file, content) => ({
 });
 const afterTool = ({ latest }) => latest.includes("[tool result]");
 const agentLaunches = (p) => p.events().filter(({ type, role }) => type === "terminal_planned" && role === "agent");
-const atTrustDialog = ({ needs }) => /trust this folder/.test(needs?.text);
+const atTrustDialog = ({ needs }) => /trust this repository/.test(needs?.text);
 const needsRaised = (p) => p.events().filter(({ type }) => type === "need_raised");
 
 async function typeInto(p, terminal, pane, text) {

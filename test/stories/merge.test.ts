@@ -1,0 +1,108 @@
+import { expect, test } from "vitest";
+import { project, task } from "../support/project.ts";
+
+function commit(p, file, text) {
+  p.write(file, text);
+  p.git("add", file);
+  p.git("commit", "--quiet", "--message", `Mine: ${file}`);
+}
+const addTask = (p, id) => p.editBacklog((tasks) => tasks.push(task(id)));
+
+test("with nobody to ask the command is printed, and it merges", async () => {
+  const p = project();
+  expect((await p.run(0)).err).toMatch(/into main: whilly merge/);
+  expect(p.has("A.txt")).toBe(false);
+  expect((await p.whilly(0, "merge")).out).toBe("Merged 1 task into main.\n");
+  expect(p.read("A.txt")).toBe("made by A\n");
+  expect(JSON.parse(p.read("tasks.json")).tasks[0].status).toBe("merged");
+  expect((await p.whilly(0, "merge")).out).toMatch(/Nothing to merge/);
+});
+
+test("auto_merge = yes merges a finished backlog, and only a finished one", async () => {
+  const p = project({
+    tasks: [task("A"), task("B")],
+    settings: `auto_merge = "yes"\nmax_task_retries = 0\nchecks = ["test ! -e B.txt"]`,
+  });
+  await p.run(1);
+  expect(p.has("A.txt")).toBe(false);
+  p.editBacklog(([, second]) => Object.assign(second, { status: "skipped" }));
+  await p.run(0);
+  expect(await p.statuses()).toEqual({ A: "merged", B: "skipped" });
+  expect(p.has("A.txt")).toBe(true);
+});
+
+test("a running controller merges what has landed so far", async () => {
+  const p = project({ tasks: [task("A"), task("B")], agent: '[ "$ID" = B ] && await go; edit; finish' });
+  const run = p.launch();
+  await p.when("A", ({ status }) => status === "done");
+  await p.whilly(0, "merge");
+  expect(await p.statuses()).toEqual({ A: "merged", B: "in_progress" });
+  p.mark("go");
+  expect((await run.ended).code).toBe(0);
+  expect([p.has("A.txt"), p.has("B.txt"), p.landed("B.txt")]).toEqual([true, false, "made by B"]);
+});
+
+test("a merge overwrites no untracked file, nor an ignored one", async () => {
+  const p = project();
+  await p.run(0);
+  p.write("A.txt", "mine");
+  expect((await p.whilly(1, "merge")).err).toMatch(/would overwrite.*A\.txt/s);
+  p.write(".git/info/exclude", "A.txt\n");
+  await p.whilly(1, "merge");
+  expect([p.read("A.txt"), (await p.task("A")).status]).toEqual(["mine", "done"]);
+});
+
+test("when the base has moved, the merged tree is checked first, with the run's own flags", async () => {
+  const p = project();
+  await p.run(0, "--verify-command", "clash=test ! -e poison");
+  commit(p, "poison", "x");
+  expect((await p.whilly(1, "merge")).err).toMatch(/check `clash` exited with code 1.*git merge whilly\/tasks\/landed/);
+  expect([p.has("A.txt"), p.landed("poison")]).toEqual([false, null]);
+  p.git("mv", "poison", "harmless");
+  p.git("commit", "--quiet", "--message", "Rename");
+  await p.whilly(0, "merge");
+  expect([p.has("A.txt"), p.has("harmless")]).toEqual([true, true]);
+  expect(p.sessions()).toEqual([]);
+});
+
+test("the next run takes in the base's new commits, unless they conflict", async () => {
+  const p = project({ agent: 'ls > "$OUT/$ID"; edit; finish' });
+  await p.run(0);
+  commit(p, "mine.txt", "x");
+  addTask(p, "B");
+  await p.run(0);
+  expect(p.shared("B")).toMatch(/A\.txt.*mine\.txt/s);
+
+  commit(p, "A.txt", "my own");
+  addTask(p, "C");
+  expect((await p.run(0)).err).toMatch(/New commits on main conflict with .* in A\.txt/);
+  expect([p.landed("A.txt"), p.landed("C.txt")]).toEqual(["made by A", "made by C"]);
+});
+
+test("a merge by hand is noticed, and the next run starts from the branch that the user is then on", async () => {
+  const p = project();
+  await p.run(0);
+  p.git("merge", "--quiet", "whilly/tasks/landed");
+  p.git("switch", "--quiet", "--create", "feature");
+  commit(p, "feature.txt", "x");
+  addTask(p, "B");
+  expect((await p.run(0)).err).toMatch(/into feature: whilly merge/);
+  expect(await p.statuses()).toEqual({ A: "merged", B: "done" });
+  expect(p.landed("feature.txt")).toBe("x");
+});
+
+test("the work merges into the branch that it started from, wherever the user is now", async () => {
+  const p = project();
+  await p.run(0);
+  p.git("switch", "--quiet", "--create", "elsewhere");
+  await p.whilly(0, "merge");
+  expect([p.files("main").includes("A.txt"), p.has("A.txt")]).toEqual([true, false]);
+});
+
+test("a deleted landed branch comes back while it holds the only copy of done work", async () => {
+  const p = project();
+  await p.run(0);
+  p.git("branch", "--quiet", "-D", "whilly/tasks/landed");
+  expect((await p.run(0)).err).toMatch(/had been deleted/);
+  expect(p.landed("A.txt")).toBe("made by A");
+});

@@ -1,0 +1,102 @@
+import { expect, test } from "vitest";
+import { project, task } from "../support/project.ts";
+import { isAlive, until } from "../support/until.ts";
+
+const HALF_THEN_REST = "if [ -e half ]; then edit; finish; else echo half > half; mark half; await never; fi";
+
+async function kill(run) {
+  run.child.kill("SIGKILL");
+  await run.ended;
+}
+
+test("Ctrl-C stops the agents and their children, keeps their work, and costs no attempt", async () => {
+  const p = project({
+    settings: "max_task_retries = 0",
+    agent: `[ -e half ] || { (trap '' HUP TERM; exec sleep 600) & echo $! > "$OUT/child"; }; ${HALF_THEN_REST}`,
+  });
+  const run = p.launch();
+  await p.marked("half");
+  process.kill(-run.child.pid, "SIGINT");
+  const { code, out } = await run.ended;
+  expect([code, JSON.parse(out.trim().split("\n").at(-1)).exit_code]).toEqual([130, 130]);
+  expect([...p.starts(), Number(p.shared("child"))].map(isAlive)).toEqual([false, false]);
+  expect(await p.status()).toMatchObject({ running: false, controller_pid: null, session: null });
+
+  await p.whilly(0, "resume", "--headless");
+  expect([p.landed("half"), (await p.task("A")).attempts]).toEqual(["half", 1]);
+});
+
+test("after kill -9 a restart adopts the living agent, collects the finished one, and counts what both spent", async () => {
+  const p = project({
+    tasks: [task("A"), task("B")],
+    agent: `mark "$ID"; await killed; tell '{"type":"usage","cost_usd":1}'; await "go-$ID"; edit; finish`,
+  });
+  const first = p.launch();
+  await Promise.all([p.marked("A"), p.marked("B")]);
+  expect((await p.run(64)).err).toMatch(/already running.*whilly attach/);
+  await kill(first);
+  p.mark("killed");
+  p.mark("go-A");
+  await until("A's agent to end", () => !isAlive(p.starts("A")[0]));
+  expect((await p.whilly(0, "status")).out).toMatch(/No controller is running, but agents still are/);
+
+  const second = p.launch();
+  await p.when("A", ({ status }) => status === "done");
+  p.mark("go-B");
+  expect((await second.ended).code).toBe(0);
+  expect([p.starts().length, (await p.status()).cost_usd]).toEqual([2, 2]);
+});
+
+test("a check that is running at the kill is adopted, not run again", async () => {
+  const p = project({ settings: `checks = ['echo run >> "$OUT/runs"; until [ -e "$OUT/go" ]; do sleep 0.05; done']` });
+  const first = p.launch();
+  await p.marked("runs");
+  await kill(first);
+  const second = p.launch();
+  await until("the restart", async () => (await p.status()).controller_pid === second.child.pid);
+  p.mark("go");
+  expect((await second.ended).code).toBe(0);
+  expect(p.shared("runs")).toBe("run\n");
+});
+
+test("a file added between a stop and the resume is committed before it can count", async () => {
+  const p = project({ settings: `checks = ['touch "$OUT/checking"; until [ -e needed ]; do sleep 0.05; done']` });
+  await p.detach();
+  await p.marked("checking");
+  await p.whilly(0, "stop");
+  p.write(`${(await p.task("A")).worktree}/needed`, "x");
+  await p.whilly(0, "resume", "--headless");
+  expect(p.landed("needed")).toBe("x");
+});
+
+test("a killed pane is relaunched in its worktree at no charge, but not for ever", async () => {
+  const p = project({ settings: "max_task_retries = 0", agent: HALF_THEN_REST });
+  const run = p.launch();
+  await p.marked("half");
+  p.tmux("kill-pane", "-t", (await p.when("A", ({ pane }) => pane)).pane);
+  expect((await run.ended).code).toBe(0);
+  expect([p.landed("half"), p.starts().length]).toEqual(["half", 2]);
+
+  const doomed = project({ settings: "max_task_retries = 0", agent: "kill -9 $$" });
+  await doomed.run(1);
+  expect(doomed.starts()).toHaveLength(4);
+});
+
+test("a headless run outlives its tmux server", async () => {
+  const p = project({ settings: "max_task_retries = 0", agent: HALF_THEN_REST });
+  const run = p.launch();
+  await p.marked("half");
+  p.tmux("kill-server");
+  expect((await run.ended).code).toBe(0);
+  expect(p.landed("half")).toBe("half");
+});
+
+test("stop ends the agents that a killed controller left, and starts nothing", async () => {
+  const p = project({ tasks: [task("A"), task("B")], settings: "max_parallel = 1", agent: HALF_THEN_REST });
+  const run = p.launch();
+  await p.marked("half");
+  await kill(run);
+  await p.whilly(0, "stop");
+  expect([p.starts().map(isAlive), p.sessions()]).toEqual([[false], []]);
+  expect((await p.whilly(0, "stop")).out).toBe("Nothing is running.\n");
+});

@@ -1,0 +1,149 @@
+import { expect, test } from "vitest";
+import { project, task, WHILLY } from "../support/project.ts";
+import { until } from "../support/until.ts";
+
+const ASKS = 'echo "$ID asks"; read -r answer; echo "$answer" > "$ID.txt"; finish; await never';
+
+const focused = (p) => p.tmux("list-clients", "-F", "#{pane_id}");
+const focusReaches = (p, pane) => until(`the focus on ${pane}`, () => focused(p) === pane);
+const beside = (p, panel) =>
+  p
+    .tmux("list-panes", "-t", panel, "-F", "#{pane_id} #{pane_width}")
+    .split("\n")
+    .map((row) => row.split(" "));
+
+/** The status, once the controller is up and each task has its pane. */
+const allStarted = (p) =>
+  until("every pane", async () => {
+    const status = await p.status();
+    return status.running && status.tasks.every(({ pane }) => pane) && status;
+  });
+
+test("on a terminal: the panel, Enter to an agent, a steer, the way back, and the merge question", async () => {
+  const p = project({
+    tasks: [task("A", { description: "修正 {red-fg}x{/} 🚀 #(id)" }), task("B")],
+    interactive: true,
+    settings: 'checks = ["true"]',
+    agent: ASKS,
+  });
+  const terminal = p.onTerminal(["tasks.json"], { cols: 200, rows: 50 });
+  const { panel, tasks } = await allStarted(p);
+  await until("both agents beside the panel", () => beside(p, panel).length === 3);
+  await p.shows(panel, /› ● A 修正 \{red-fg\}x\{\/\} 🚀 #\(id\)\n +in_progress · agent · attempt 1 · \d+s/);
+  await focusReaches(p, panel);
+
+  terminal.type("w");
+  await p.shows(panel, /No check or set-up is running/);
+  terminal.type("j");
+  await p.shows(panel, /› ● B/);
+  terminal.type("\r");
+  await focusReaches(p, tasks[1].pane);
+  await until("the hint", () => terminal.text.includes("Back to the panel: click it, or press C-b then"));
+  terminal.type("\x02\x1b[D");
+  await focusReaches(p, panel);
+  terminal.type("k");
+  await p.shows(panel, /› ● A/);
+  terminal.type("\r");
+  await focusReaches(p, tasks[0].pane);
+  terminal.type("typed by hand\r");
+  p.tmux("send-keys", "-t", tasks[1].pane, "Enter");
+
+  await p.shows(panel, /Merge 2 landed tasks into main\? y\/n/);
+  terminal.type("y");
+  await p.shows(panel, /Merged 2 tasks into main/);
+  expect(p.read("A.txt")).toBe("typed by hand\n");
+  terminal.type("q");
+  await until("the summary", () => /2 merged.*exit code 0/s.test(terminal.text));
+  expect(p.sessions()).toEqual([]);
+});
+
+test("leaving stops nothing, a closed panel comes back, and s stops the run", async () => {
+  const p = project({ agent: ASKS });
+  await p.detach();
+  p.tmux("kill-pane", "-t", (await allStarted(p)).panel);
+  const first = p.onTerminal(["attach"]);
+  const { panel } = await until("a new panel", () => p.status().then((status) => status.panel && status));
+  await p.shows(panel, /Make A/);
+  await focusReaches(p, panel);
+  first.type("q");
+  await until("the farewell", () => /The run goes on.*exit code 0/s.test(first.text));
+
+  const second = p.onTerminal(["tasks.json"]);
+  await focusReaches(p, panel);
+  second.type("s");
+  await p.shows(panel, /Stop the run and its agents/);
+  second.type("y");
+  expect(await p.ended()).toMatchObject({ exitCode: 130 });
+  await p.shows(panel, /Stopped\. To go on: whilly resume/);
+  p.tmux("detach-client", "-s", (await p.status()).session);
+  await until("the session to end", () => p.sessions().length === 0);
+});
+
+test("inside tmux the client is switched, and the user's own session and options stay as they were", async () => {
+  const p = project({ agent: ASKS });
+  const habits = [
+    "base-index 1",
+    "pane-base-index 1",
+    "remain-on-exit on",
+    "default-shell /bin/sh",
+    "default-command 'exit 1'",
+    "prefix C-a",
+  ];
+  p.write(`${p.home}/.tmux.conf`, habits.map((habit) => `set -g ${habit}\n`).join(""));
+  const terminal = p.terminal(["tmux", "new-session", "-s", "mine", "/bin/sh", "-i"]);
+  await until("the user's session", () => p.tmux("list-clients", "-F", "#{session_name}") === "mine");
+  const theirs = () =>
+    [
+      ["show-options", "-g"],
+      ["show-options", "-gw"],
+      ["show-options", "-s"],
+      ["list-keys"],
+      ["list-panes", "-s", "-t", "=mine", "-F", "#{pane_id}"],
+    ].map((args) => p.tmux(...args));
+  const before = theirs();
+
+  terminal.type(`"${process.execPath}" "${WHILLY}" tasks.json --auto-merge no\r`);
+  const { panel, tasks } = await allStarted(p);
+  await focusReaches(p, panel);
+  expect(theirs()).toEqual(before);
+  p.tmux("send-keys", "-t", tasks[0].pane, "Enter");
+  await p.shows(panel, /Finished/);
+  expect(p.screen(panel)).not.toContain("y/n");
+  terminal.type("q");
+  await until(
+    "the way home, and the session's end",
+    () => `${p.tmux("list-clients", "-F", "#{session_name}")} ${p.sessions()}` === "mine mine",
+  );
+});
+
+test("in a small terminal any of many agents can be brought in, and stays readable", async () => {
+  const p = project({
+    tasks: [..."ABCDEFGH"].map((id) => task(id)),
+    settings: 'max_parallel = 8\ntmux_socket = "default"',
+    agent: ASKS,
+  });
+  await p.detach();
+  const { panel, tasks } = await allStarted(p);
+  const terminal = p.onTerminal(["attach", "H"], { cols: 80, rows: 24 });
+  await focusReaches(p, tasks[7].pane);
+  await until("one agent beside the panel", () => `${beside(p, panel)}` === `${panel},32,${tasks[7].pane},47`);
+
+  terminal.resize(220, 60);
+  await until("room for all", () => beside(p, panel).length === 9);
+  expect(Math.min(...beside(p, panel).map(([, width]) => Number(width)))).toBeGreaterThanOrEqual(60);
+  expect(focused(p)).toBe(tasks[7].pane);
+});
+
+test("a new pane never takes the focus, and the session outlives a destroy-unattached habit", async () => {
+  const p = project({ agent: ASKS });
+  p.write(`${p.home}/.tmux.conf`, "set -g destroy-unattached on\n");
+  await p.detach();
+  const { panel, tasks } = await allStarted(p);
+  p.onTerminal(["attach", "A"], { cols: 200, rows: 50 });
+  await focusReaches(p, tasks[0].pane);
+  p.editBacklog((list) => list.push(task("B")));
+  await until("the new pane", () => beside(p, panel).length === 3);
+  expect(focused(p)).toBe(tasks[0].pane);
+  expect((await p.whilly(64, "attach", "Z")).err).toMatch(/no task "Z".*A, B/);
+  expect((await p.whilly(0, "attach")).out).toMatch(/tmux -S \S+ attach -t whilly-repo-/);
+});

@@ -1,0 +1,60 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { PACKAGE } from "../support/project.ts";
+
+/** From top to bottom. Folders on one line do not import each other. */
+const LAYERS = [
+  ["cli"],
+  ["panel"],
+  ["controller"],
+  ["steps"],
+  ["landing"],
+  ["workspaces"],
+  ["agents", "backlog"],
+  ["hosts", "git", "journal"],
+  ["config"],
+  ["system"],
+  ["api"],
+  ["core"],
+];
+
+const layerOf = (folder) => LAYERS.findIndex((layer) => layer.includes(folder));
+
+const sources = fs
+  .readdirSync(`${PACKAGE}/src`, { recursive: true })
+  .filter((file) => file.endsWith(".ts"))
+  .map((file) => {
+    const text = fs.readFileSync(`${PACKAGE}/src/${file}`, "utf8");
+    const imports = [...text.matchAll(/(?:\bfrom |\bimport\()"([^"]+)"/g)].map(([, name]) => name);
+    return { file, folder: file.split("/")[0], text, imports };
+  });
+
+const foldersWhere = (holds) => [...new Set(sources.filter(holds).map(({ folder }) => folder))];
+
+test("imports point down the list of folders", () => {
+  expect(foldersWhere(() => true).sort()).toEqual(LAYERS.flat().sort());
+  const upward = sources.flatMap(({ file, folder, imports }) =>
+    imports
+      .filter((name) => name.startsWith("."))
+      .map((name) => path.join(path.dirname(file), name).split("/")[0])
+      .filter((target) => target !== folder && layerOf(target) <= layerOf(folder))
+      .map((target) => `${file} → ${target}`),
+  );
+  expect(upward).toEqual([]);
+});
+
+test("the core does no I/O and reads no clock", () => {
+  const core = sources.filter(({ folder }) => folder === "core");
+  const outside = new Set(core.flatMap(({ imports }) => imports).filter((name) => !name.startsWith(".")));
+  expect([...outside].sort()).toEqual(["node:assert", "node:crypto", "node:path", "node:util"]);
+  expect(core.filter(({ text }) => /\bprocess\.\w|Date\.now|Math\.random/.test(text)).map(({ file }) => file)).toEqual(
+    [],
+  );
+});
+
+test("each outside program has one door", () => {
+  expect(foldersWhere(({ text }) => /(exec|spawn)\("tmux"|tmux\.(run|ask)\(/.test(text))).toEqual(["hosts"]);
+  expect(foldersWhere(({ text }) => /exec\("git"|gitRunner\(/.test(text))).toEqual(["git"]);
+  expect(foldersWhere(({ imports }) => imports.some((name) => /libsql|sqlite\.ts/.test(name)))).toEqual(["journal"]);
+});

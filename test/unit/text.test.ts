@@ -1,0 +1,72 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import fc from "fast-check";
+import stringWidth from "string-width";
+import { expect, test } from "vitest";
+import { planName, taskSlug } from "../../src/core/names.ts";
+import { plain, redactor, shellWord, usefulEnd } from "../../src/core/text.ts";
+import { toWidth, wrap } from "../../src/system/width.ts";
+
+const SEEDED = { seed: 11 };
+const awkward = fc.string({
+  unit: fc.constantFrom(..."aA./-_ @{}~^:?*[\\'\"$`;#\n\r\x1b\x07\x9b界я🚀", ".lock", "..", "[2J", "]0;"),
+});
+
+test("plain text holds no control character but tab and line feed", () => {
+  fc.assert(
+    fc.property(awkward, (text) => !/[^\P{Cc}\n\t]/u.test(plain(text))),
+    SEEDED,
+  );
+  expect(plain("\x1b[31mred\x1b[0m\r\n10%\r100%\r\n")).toBe("red\n100%\n");
+});
+
+test("a shell gives back any word as it was", () => {
+  const words = fc.sample(awkward, { ...SEEDED, numRuns: 200 });
+  const printed = execFileSync("/bin/sh", ["-c", `printf '%s\\0' ${words.map(shellWord).join(" ")}`], {
+    encoding: "utf8",
+  });
+  expect(printed.split("\0").slice(0, -1)).toEqual(words);
+});
+
+test("any ids give branch names that git accepts and that differ even without letter case", () => {
+  const slugs = [];
+  for (const id of new Set(fc.sample(awkward, { ...SEEDED, numRuns: 150 }))) slugs.push(taskSlug(id, slugs));
+  expect(new Set(slugs.map((slug) => slug.toLowerCase())).size).toBe(slugs.length);
+  expect(
+    slugs.filter((slug) => spawnSync("git", ["check-ref-format", `refs/heads/task/${slug}`]).status !== 0),
+  ).toEqual([]);
+  expect([taskSlug("T-1", []), taskSlug("2.1", [])]).toEqual(["T-1", "2.1"]);
+});
+
+test.each([
+  ["tasks.json", [], /^tasks$/],
+  [".planning/shop_tasks.json", [], /^planning\/shop_tasks$/],
+  ["../my plan.json", [], /^my-plan$/],
+  ["Tasks.jsonc", ["tasks"], /^Tasks-\w{6}$/],
+  ["tasks/landed.json", ["tasks"], /^tasks-landed-\w{6}$/],
+])("the plan for %s beside %j", (path, taken, name) => {
+  expect(planName(path, taken)).toMatch(name);
+});
+
+test("long output is cut to its end, but an early failure is kept", () => {
+  const end = usefulEnd(["not ok 3 - totals", ...Array(5000).fill("ok"), "x".repeat(1e6), "1 failing"].join("\n"));
+  expect(end).toMatch(/^not ok 3 - totals\n.*left out.*\n1 failing$/s);
+  expect(end.length).toBeLessThan(2000);
+});
+
+test("secret-looking variables are blanked, and nothing else is", () => {
+  const redact = redactor({ GH_TOKEN: "dummy-$&-value", HOME: "/home/someone", USE_TOKEN: "true" });
+  expect(redact("dummy-$&-value in /home/someone is true")).toBe("<GH_TOKEN> in /home/someone is true");
+});
+
+test("text of any script is fitted by display width", () => {
+  const titles = fc.string({ unit: fc.constantFrom(..."ab 界я🚀✅") });
+  fc.assert(
+    fc.property(titles, fc.integer({ min: 2, max: 12 }), (text, columns) => {
+      expect(stringWidth(toWidth(text, columns))).toBe(columns);
+      const lines = wrap(text, columns);
+      expect(lines.filter((line) => stringWidth(line) > columns)).toEqual([]);
+      expect(lines.join("").replaceAll(" ", "")).toBe(text.replaceAll(" ", ""));
+    }),
+    SEEDED,
+  );
+});
