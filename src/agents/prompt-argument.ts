@@ -8,3 +8,7 @@ export const fitsInArgument = (prompt: string): boolean => Buffer.byteLength(pro
 /** The prompt, or where to read it when it is too long for a command line. */
 export const promptArgument = ({ prompt, mailbox }: Briefing): string =>
   fitsInArgument(prompt) ? prompt : `Your task is in the file ${mailbox.prompt}. Read all of it, then do what it says.`;
+
+/** The text, or where to read it when it is too long for a command line. */
+export const asArgument = (text: string, file: string): string =>
+  fitsInArgument(text) ? text : `Your instructions are in the file ${file}. Read all of it, then do what it says.`;

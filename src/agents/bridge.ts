@@ -1,0 +1,141 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import fs from "node:fs";
+import { constants } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Adapter, Assignment, Bridge } from "../api/adapter.ts";
+import type { Signal, Spend } from "../api/signal.ts";
+import { messageOf } from "../core/errors.ts";
+import { plain, redactor } from "../core/text.ts";
+import { disk } from "../system/disk.ts";
+import { mailboxIn, messageFiles, waitingMessages } from "./mailbox.ts";
+import { asArgument } from "./prompt-argument.ts";
+
+/** File events wake a follower. This catches what they drop. */
+const SWEEP_MS = 1000;
+const METERED = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens"] as const;
+
+/** The process in a built-in agent's pane: runs the adapter, and returns the agent's exit code. */
+export async function runBridge(adapter: Adapter, assignment: Assignment, folder: string): Promise<number> {
+  const mailbox = mailboxIn(folder);
+  const own = join(folder, "agent");
+  fs.mkdirSync(own, { recursive: true });
+  const redact = redactor(process.env);
+  const readers: (() => void)[] = [];
+  const readAll = () => {
+    for (const read of readers) read();
+  };
+  setInterval(readAll, SWEEP_MS).unref();
+  // These reach the agent too. This process stays until the agent has gone, to report the last of its spending.
+  for (const name of ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"]) process.on(name, () => {});
+
+  const signal = (line: Signal) => fs.appendFileSync(mailbox.signals, `${JSON.stringify(line)}\n`);
+  const show = (text: string) => void process.stdout.write(`${redact(plain(text))}\n`);
+  const ended = (child: ChildProcess) =>
+    new Promise<number>((resolve, reject) => {
+      child.once("error", reject);
+      child.once("close", (code, killer) => resolve(code ?? 128 + (killer ? constants.signals[killer] : 0)));
+    }).finally(readAll);
+
+  const bridge: Bridge = {
+    ...assignment,
+    prompt: disk.read(mailbox.prompt) ?? "",
+    followUp: disk.read(mailbox.followUp) ?? "",
+    folder: own,
+    signal,
+    show,
+
+    asArgument(text) {
+      const file = join(own, "prompt.md");
+      const argument = asArgument(text, file);
+      if (argument !== text) disk.write(file, text);
+      return argument;
+    },
+
+    meter(name, total) {
+      const file = join(own, "meters.json");
+      const marks = new Map<string, Spend>(JSON.parse(disk.read(file) ?? "[]"));
+      const mark = marks.get(name) ?? {};
+      const growth = METERED.flatMap((key) => {
+        const now = total[key];
+        return now === undefined ? [] : [[key, Math.max(0, now - (mark[key] ?? 0))] as const];
+      });
+      if (growth.some(([, by]) => by > 0)) signal({ type: "usage", model: total.model, ...Object.fromEntries(growth) });
+      disk.write(file, JSON.stringify([...marks.set(name, { ...mark, ...total })]));
+    },
+
+    runOnTerminal: (args, env) =>
+      ended(spawn(assignment.program, args, { stdio: "inherit", env: { ...process.env, ...env } })),
+
+    async runPiped(args, { input, env, onLine }) {
+      const child = spawn(assignment.program, args, { env: { ...process.env, ...env } });
+      let stderr = "";
+      child.stdin.on("error", () => {}).end(input);
+      createInterface({ input: child.stdout }).on("line", (line) => passOn(line, onLine, show));
+      createInterface({ input: child.stderr }).on("line", (line) => {
+        stderr = `${stderr}${line}\n`.slice(-4000);
+        show(line);
+      });
+      const code = await ended(child);
+      return { code, stderr };
+    },
+
+    follow(path, onLine, start = 0) {
+      let offset = start;
+      let watching = false;
+      const read = () => {
+        watching ||= watch(path, read);
+        for (let before = -1; before !== offset; ) {
+          before = offset;
+          const next = disk.readLines(path, offset);
+          offset = next.offset;
+          for (const line of next.lines) passOn(line, onLine, () => {});
+        }
+      };
+      readers.push(read);
+      setImmediate(read);
+      return read;
+    },
+
+    onMessage(deliver) {
+      let last: Promise<unknown> = Promise.resolve();
+      const read = () => {
+        for (const id of waitingMessages(mailbox)) {
+          const { posted, taken } = messageFiles(mailbox, id);
+          // Taken before it is delivered: a message may be lost to a crash and reported so, but never comes twice.
+          disk.move(posted, taken);
+          const text = disk.read(taken) ?? "";
+          last = last
+            .then(() => deliver(text))
+            .catch((error: unknown) => {
+              signal({ type: "waiting", text: `A message could not be delivered: ${messageOf(error)}` });
+            });
+        }
+      };
+      watch(folder, read);
+      readers.push(read);
+      read();
+    },
+  };
+  return adapter.drive(bridge);
+}
+
+function watch(path: string, onChange: () => void): boolean {
+  try {
+    fs.watch(path, { persistent: false }, onChange).on("error", () => {});
+    return true;
+  } catch {
+    return false; // It is not there yet, or the system has run out of watchers.
+  }
+}
+
+function passOn(line: string, onJson: (json: unknown) => void, onText: (text: string) => void): void {
+  let json: unknown;
+  try {
+    json = JSON.parse(line);
+  } catch {
+    if (line.trim()) onText(line);
+    return;
+  }
+  onJson(json);
+}

@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import { disk } from "../system/disk.ts";
+
+export type Mailbox = ReturnType<typeof mailboxIn>;
+
+/** The files in a conversation's folder. The agent writes `result` and `signals`, and whilly the rest. */
+export const mailboxIn = (folder: string) => ({
+  folder,
+  prompt: join(folder, "prompt.md"),
+  followUp: join(folder, "follow-up.md"),
+  result: join(folder, "result.json"),
+  signals: join(folder, "signals.jsonl"),
+});
+
+/** A message for an adapter to deliver is `posted` by whilly, and renamed to `taken` by the adapter. */
+export const messageFiles = ({ folder }: Mailbox, id: string) => ({
+  posted: join(folder, `${id}.posted`),
+  taken: join(folder, `${id}.taken`),
+});
+
+export const waitingMessages = ({ folder }: Mailbox): string[] =>
+  disk
+    .list(folder)
+    .flatMap((name) => /^(.*)\.posted$/.exec(name)?.[1] ?? [])
+    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }));

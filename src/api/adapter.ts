@@ -1,0 +1,92 @@
+import type { Signal, Spend } from "./signal.ts";
+
+export type Permissions = "read" | "edits" | "all";
+
+/**
+ * Teaches whilly one coding agent's command line. `drive` runs in the agent's pane, in a process of its own, so it
+ * goes on reporting while no controller is running.
+ */
+export interface Adapter {
+  /** As a person calls it, such as "Claude Code". */
+  title: string;
+  /** The npm package that installs it. */
+  package: string;
+  oldestVersion: string;
+  /** What a person does about a rejected key, as a sentence. */
+  loginFix: string;
+  /** The model id as this agent spells it. */
+  normalModel(id: string): string;
+  /** How whilly's later messages reach it when it is interactive. */
+  typing: Typing;
+  /** What its screen asks for before it has signalled `ready`, as a sentence; null if it cannot tell. */
+  describeDialog(screen: string): string | null;
+  /** Runs the agent to its end, signalling as it goes, and returns the exit code. */
+  drive(bridge: Bridge): Promise<number>;
+}
+
+export type Typing =
+  /** They go to `Bridge.onMessage`, and the adapter delivers them without touching the input box. */
+  | { by: "adapter" }
+  /** They are pasted into the pane and submitted. */
+  | {
+      by: "paste";
+      /** Control characters to send first, such as "\x13" for Ctrl-S. */
+      keysFirst?: string;
+      /** Keeps the input box from taking any of the text as a command. */
+      asLiteral?(text: string): string;
+      /** Whether a person's unsent text is in the box. `screen` has its colour escapes. A paste waits while it is. */
+      hasDraft?(screen: string): boolean;
+    };
+
+/** What one launch is to do. */
+export interface Assignment {
+  /** The executable's path, and what its `--version` printed. */
+  program: string;
+  version: string;
+  /** Interactive shows the agent's own interface and stays open. Headless does one turn and exits. */
+  interactive: boolean;
+  model: string | null;
+  /** `edits` allows file edits in the worktree, local git, `checks` and `allow`. `read` allows no change. */
+  permissions: Permissions;
+  /** Whole shell command lines. */
+  checks: string[];
+  /** Commands that may run with any further arguments, such as "npm install". */
+  allow: string[];
+  /** A server that is already running, for an agent that can attach to one. */
+  serverUrl: string | null;
+  /** The id from an earlier `session` signal. If it cannot be continued, start afresh with the whole prompt. */
+  session: string | null;
+}
+
+/** An adapter's side of whilly. The current folder is the task's worktree. */
+export interface Bridge extends Assignment {
+  /** The whole task, for a new conversation. */
+  prompt: string;
+  /** All that a continued `session` needs to hear. */
+  followUp: string;
+  /** A private folder that lasts as long as the conversation, across relaunches. */
+  folder: string;
+  /** The text itself if it fits a command line, else a sentence that names a file in `folder` that holds it. */
+  asArgument(text: string): string;
+
+  signal(signal: Signal): void;
+  /** Signals the growth of a running total, which is remembered across relaunches. A fall only moves the mark. */
+  meter(name: string, total: Spend): void;
+  /** Prints progress in a headless agent's pane. */
+  show(text: string): void;
+
+  /** Runs `program` on the pane's terminal. Resolves to its exit code, 128 + n for a signal. */
+  runOnTerminal(args: string[], env?: Record<string, string>): Promise<number>;
+  /** Runs `program` with `input` as its stdin, passing on each JSON line that it prints. Other output is shown. */
+  runPiped(
+    args: string[],
+    how: { input: string; env?: Record<string, string>; onLine(json: unknown): void },
+  ): Promise<{ code: number; stderr: string }>;
+  /**
+   * Passes on each JSON line that is appended to the file, from `offset` on. The file need not exist yet. Whatever
+   * is unread when a program ends is read before its promise resolves. Returns the way to read at once.
+   */
+  follow(path: string, onLine: (json: unknown) => void, offset?: number): () => void;
+  /** For `typing.by = "adapter"`: hands over each later message once, in order. */
+  onMessage(deliver: (text: string) => Promise<void>): void;
+}

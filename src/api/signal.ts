@@ -1,0 +1,41 @@
+/**
+ * One line of a signal file. Every agent tells whilly about itself in these, whether it writes them itself or an
+ * adapter does so for it.
+ */
+export type Signal =
+  /** It is past its start-up dialogs. */
+  | { type: "ready" }
+  /** The agent's own name for this conversation, which a relaunch is given to continue. */
+  | { type: "session"; id: string }
+  /** It is at work: a sign of life, which also ends any wait. */
+  | { type: "working" }
+  /** A message has entered the conversation: the opening prompt, a later one of whilly's, or a person's. */
+  | { type: "prompted"; text: string }
+  /**
+   * It waits for a person. A `question` takes a typed answer, and a `choice` is a question in a dialog. whilly sends
+   * nothing by itself into a `choice`, and nothing at all into a `permission`.
+   */
+  | { type: "waiting"; text: string; kind?: "question" | "choice" | "permission" }
+  /** The model has ended its turn normally, with this final message. whilly looks in it for a result. */
+  | { type: "finished"; text: string }
+  | ({ type: "usage" } & Spend)
+  /** The turn was cut short by a usage limit. */
+  | { type: "limit"; resets_at?: string }
+  /**
+   * The turn was cut short by the model's service. `transient` may pass by itself (429, 5xx, no network); `auth`
+   * needs a person (a bad key, no credit, an unknown model).
+   */
+  | { type: "error"; kind: "auth" | "transient"; text: string }
+  /** With nobody to ask, the agent was refused this command or tool. */
+  | { type: "refused"; text: string };
+
+/** An increment. With no `cost_usd` the tokens are priced from the settings by `model`, or the cost is unknown. */
+export interface Spend {
+  cost_usd?: number;
+  /** Without the cached ones. */
+  input_tokens?: number;
+  cached_tokens?: number;
+  /** With any reasoning. */
+  output_tokens?: number;
+  model?: string;
+}
