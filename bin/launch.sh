@@ -18,12 +18,29 @@ whilly_run() {
   echo "$?" >"$whilly_prefix.exit"
 }
 
+# A controller that fails (70) or is killed is started again, after 1, 2 and 4 seconds.
+whilly_restarting() {
+  for whilly_delay in 1 2 4 none; do
+    (cd -P "$whilly_cwd" && exec "$@")
+    case $?:$whilly_delay in
+      *:none | 130:*) return ;;
+      70:* | 1[23]?:*) sleep "$whilly_delay" ;;
+      *) return ;;
+    esac
+    export WHILLY_RESTARTED=1
+  done
+}
+
 # Ctrl-C in the pane is for the program. This shell stays to record how it ended.
 trap : INT QUIT
 
 case $whilly_mode in
   replace) cd -P "$whilly_cwd" && exec "$@" ;;
+  restarting) whilly_restarting "$@" ;;
   terminal) whilly_run "$@" ;;
   # Without a terminal of its own, a test runner starts no watch mode and a tool opens no pager or prompt.
   piped) whilly_run "$@" </dev/null 2>&1 | /bin/cat ;;
 esac
+
+# Outside tmux, node-pty can lose the last output of a process that exits at once.
+[ -n "$TMUX" ] || sleep 0.1

@@ -82,14 +82,16 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
 
     follow(path, onLine, start = 0) {
       let offset = start;
-      let watching = false;
+      let watched = false;
       const read = () => {
-        watching ||= watch(path, read);
-        for (let before = -1; before !== offset; ) {
-          before = offset;
-          const next = disk.readLines(path, offset);
-          offset = next.offset;
-          for (const line of next.lines) passOn(line, onLine, () => {});
+        if (!watched) watched = watch(path, read);
+        for (let lines = disk.readLines(path, offset); lines.length > 0; lines = disk.readLines(path, offset)) {
+          for (const { text, end } of lines) {
+            // A listener may read again from inside this loop.
+            if (end <= offset) continue;
+            offset = end;
+            passOn(text, onLine, () => {});
+          }
         }
       };
       readers.push(read);

@@ -1,10 +1,8 @@
 import { join } from "node:path";
+import type { Mailbox } from "../api/agent.ts";
 import { disk } from "../system/disk.ts";
 
-export type Mailbox = ReturnType<typeof mailboxIn>;
-
-/** The files in a conversation's folder. The agent writes `result` and `signals`, and whilly the rest. */
-export const mailboxIn = (folder: string) => ({
+export const mailboxIn = (folder: string): Mailbox => ({
   folder,
   prompt: join(folder, "prompt.md"),
   followUp: join(folder, "follow-up.md"),

@@ -1,3 +1,4 @@
+import type { Report } from "../core/task.ts";
 import { plain } from "../core/text.ts";
 
 export const marker = (word: string): string => `<promise>${word}</promise>`;
@@ -39,3 +40,14 @@ const letters = (text = "") =>
   text
     .replace(/\\u([0-9a-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)))
     .replace(/\\[nrt]|[^\p{L}\p{N}]/gu, "");
+
+const ANY_MARKER = marker("(COMPLETE|FAILED|BLOCKED|HUMAN_LOOP)");
+const CLOSING_MARKER = new RegExp(`${ANY_MARKER}[\\s*_\`.!]*$`);
+const LONE_MARKER = new RegExp(`^[ *_\`]*${ANY_MARKER}[ *_\`]*$`, "m");
+
+/** The result in a final message. A marker counts at its end or on a line of its own; elsewhere it is only mentioned. */
+export function reportIn(message: string): Report | null {
+  const found = CLOSING_MARKER.exec(message) ?? LONE_MARKER.exec(message);
+  if (!found?.[1]) return null;
+  return { status: found[1].toLowerCase() as Report["status"], message: message.replace(found[0], "").trim() };
+}

@@ -2,17 +2,22 @@ import type { Agent } from "../api/agent.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { UserError } from "../core/errors.ts";
-import { claudeAgent } from "./claude.ts";
+import { ADAPTERS } from "./adapters.ts";
+import { builtInAgent } from "./built-in.ts";
 import { commandAgent } from "./command.ts";
 import { humanAgent } from "./human.ts";
 
 /** Finds an agent by name, in any letter case. Throws a `UserError` that lists the choices. */
 export type AgentLookup = (name: string) => Agent;
 
-export function agentRegistry(settings: Settings, { root, handoff }: Places): AgentLookup {
+/** `unwatched` says that nobody is expected at the panes, so that `agent_mode = "auto"` means headless. */
+export function agentRegistry(settings: Settings, { root, handoff }: Places, { unwatched = false } = {}): AgentLookup {
+  const interactive = settings.agent_mode === "auto" ? !unwatched : settings.agent_mode === "interactive";
   const human = humanAgent(handoff);
   const agents = new Map<string, Agent>([
-    ["claude", claudeAgent(settings.claude_bin, root)],
+    ...[...ADAPTERS].map(
+      ([name, adapter]) => [name, builtInAgent(name, adapter, { settings, root, interactive })] as const,
+    ),
     ["human", human],
     ["claude_handoff", human],
   ]);

@@ -1,25 +1,22 @@
 import * as z from "zod";
+import type { Spend } from "../api/signal.ts";
 import { UserError } from "../core/errors.ts";
-import { REPORT_STATUSES, type Report, type Usage } from "../core/task.ts";
+import { REPORT_STATUSES, type Report } from "../core/task.ts";
 import { normalKey, parseJson, withNormalKeys } from "../system/json.ts";
 
 const STATUS_FIX = `should be one of ${REPORT_STATUSES.join(", ")}`;
-const amount = z.number({ error: "should be a number" }).min(0, { error: "should not be negative" });
+const numeric = (schema: z.ZodNumber) =>
+  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema.optional());
+const amount = numeric(z.number({ error: "should be a number" }).min(0, { error: "should not be negative" }));
 
-export const usageSchema = z
+const usageSchema = z
   .object(
-    { cost_usd: amount.optional(), input_tokens: amount.default(0), output_tokens: amount.default(0) },
+    { cost_usd: amount, input_tokens: amount, cache_read_tokens: amount, output_tokens: amount },
     { error: "should be an object" },
   )
-  .transform(
-    (usage): Usage => ({
-      costUsd: usage.cost_usd ?? null,
-      inputTokens: usage.input_tokens,
-      outputTokens: usage.output_tokens,
-    }),
-  );
+  .transform(({ cache_read_tokens, ...usage }): Spend => ({ ...usage, cached_tokens: cache_read_tokens }));
 
-export const reportStatusSchema = z
+const reportStatusSchema = z
   .string({ error: STATUS_FIX })
   .transform(normalKey)
   .pipe(z.enum(REPORT_STATUSES, { error: ({ input }) => `is "${input}", but ${STATUS_FIX}` }));
@@ -40,7 +37,7 @@ const resultSchema = z.preprocess(
 );
 
 /** Reads a result in the handoff format. Throws a `UserError` that says what is wrong with it. */
-export function parseResult(text: string, file: string): { report: Report; usage: Usage | undefined } {
+export function parseResult(text: string, file: string): { report: Report; usage: Spend | undefined } {
   const { data, error } = resultSchema.safeParse(parseJson(text, file).value);
   if (data)
     return { report: { status: data.status, message: data.message ?? data.result_text ?? "" }, usage: data.usage };

@@ -1,13 +1,15 @@
-import type { Mailbox } from "../core/events.ts";
-import type { Check, Need, Report, Usage } from "../core/task.ts";
+import type { Check, Report } from "../core/task.ts";
+import type { Adapter, Typing } from "./adapter.ts";
 
-/** Something that an agent has told whilly, in whilly's terms. */
-export type Signal =
-  | { type: "ready" }
-  | { type: "working" }
-  | { type: "waiting"; need: Need }
-  | { type: "usage"; usage: Usage }
-  | { type: "report"; report: Report };
+/** The files in a conversation's folder. The agent writes `result` and `signals`, and whilly the rest. */
+export interface Mailbox {
+  folder: string;
+  /** The whole task, and all that an agent that continues its session needs to hear. */
+  prompt: string;
+  followUp: string;
+  result: string;
+  signals: string;
+}
 
 export interface Briefing {
   taskId: string;
@@ -18,6 +20,8 @@ export interface Briefing {
   cwd: string;
   backlogPath: string;
   model: string | null;
+  /** From the agent's last `session` signal in this conversation. */
+  session: string | null;
   checks: Check[];
 }
 
@@ -31,17 +35,14 @@ interface AgentBase {
 /** A program that works in a terminal. */
 export interface ProgramAgent extends AgentBase {
   type: "program";
-  /** It stays open after a result, and later turns are pasted into it. */
+  /** It stays open after a result, and later messages reach it by `typing`. */
   interactive: boolean;
-  command(briefing: Briefing): string[];
-  /** Reads one JSON line of the signal file. Lines that it does not know give nothing. */
-  readSignal(line: unknown): Signal[];
+  typing: Typing;
+  command(briefing: Briefing): Promise<string[]>;
   /** The result that an exit with code 0 stands for, judged by the output; null if none. */
   readOutput?(output: string, prompt: string): Report | null;
-  /** Set by an agent that signals `ready`. Until then, this says what its screen asks for, if it can tell. */
-  describeDialog?(screen: string): string | null;
-  /** tmux key names to press before a paste. */
-  keysBeforePaste?: string[];
+  /** Set by an agent that can be relied on to signal `ready`, `prompted` and `working`. */
+  watched?: Pick<Adapter, "describeDialog" | "loginFix">;
 }
 
 /** A person, or anything else that works without a terminal and answers through the mailbox. */

@@ -21,15 +21,18 @@ export type TerminalEnd = { type: "exited"; code: number } | { type: "lost" };
 
 /** Where programs run and can be watched. It is the only way that whilly reaches a terminal. */
 export interface Host {
+  /** Whether a person can type into its terminals. */
+  readonly typable: boolean;
   /** Starts the program and returns its pane. It takes no focus. */
   launch(launch: Launch): Promise<string>;
   /** The pane of each of these terminals that still has one. `endOf` reports the others as ended from now on. */
   survey(ids: string[]): Promise<Map<string, string>>;
   /** How the terminal ended, once its log is whole; null while it runs. Cheap enough for every tick. */
   endOf(id: string): TerminalEnd | null;
-  /** Pastes the text and submits it, unless this `mark` was the last one delivered. `keys` are pressed first. */
-  paste(id: string, message: { text: string; mark: string; keys: string[] }): Promise<void>;
-  screen(id: string): Promise<string>;
+  /** Types `keysFirst`, pastes the text and submits it, unless this `mark` was the last one delivered. */
+  paste(id: string, message: { text: string; mark: string; keysFirst: string }): Promise<void>;
+  /** What it shows, colour escapes included, and when a person who is looking at it last pressed a key. */
+  look(id: string): Promise<{ screen: string; cursorColumn: number; lastKeyAtMs: number | null }>;
   /** Ends the terminal's whole process tree, gently and then by force. Harmless when it has already gone. */
   close(id: string): Promise<void>;
 }

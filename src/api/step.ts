@@ -16,6 +16,10 @@ export interface StepContext {
   params: Record<string, unknown>;
   /** The outcome that sent the work round again; null the first time through. */
   previous: StepResult | null;
+  /** The steps that have ended in this execution, oldest first. */
+  history: { kind: string; result: StepResult }[];
+  /** How often each class of failure has come up in this plan. */
+  planFailures: ReadonlyMap<string, number>;
   /** The required checks, from the user's settings and backlog. */
   checks: Check[];
   checkTimeoutMs: number;
@@ -28,7 +32,7 @@ export interface StepContext {
   /** The task's workspace: made, repaired and set up as needed. */
   workspace(): Promise<Workspace>;
   /** Borrows the task's conversation for one turn, and waits for its result. A step has one turn. */
-  turn(workspace: Workspace, request: TurnRequest): Promise<Report & { byPerson: boolean }>;
+  turn(workspace: Workspace, request: TurnRequest): Promise<Report>;
   /** Tells the landing queue that these command lines passed on this tree. */
   prove(tree: Sha, commands: string[]): void;
   /** Hands a commit to the landing queue, and waits for its verdict. */
@@ -40,6 +44,8 @@ export interface TurnRequest {
   brief: string;
   /** What went wrong last time. A living agent is told only this. */
   feedback: string | null;
+  /** Leave the old conversation behind and begin a new one. */
+  fresh: boolean;
   /** A charged turn is an attempt. */
   charged: boolean;
 }

@@ -37,6 +37,8 @@ export interface Workspace {
   env(): Record<string, string>;
   /** Runs a command where it can be watched. */
   run(command: Command): Promise<CommandResult>;
+  /** Runs `setup` again. Returns false if there is none, or it fails. */
+  setUpAgain(): Promise<boolean>;
   /** Files from the last merge that still hold conflict markers. */
   unresolved(): string[];
   /** Commits what was left uncommitted, apart from files that never land. */

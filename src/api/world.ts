@@ -11,6 +11,8 @@ export interface World {
   newId(): string;
   /** A TCP port that nothing listens on. */
   freePort(): Promise<number>;
+  /** How busy the machine is. Cheap enough for every tick. */
+  load(): { cpuPercent: number; memoryPercent: number; freeGb: number };
   /** Blanks the secrets in text that is about to be journalled or shown. */
   redact(text: string): string;
 }
@@ -25,8 +27,10 @@ export interface Clock {
 export interface Disk {
   /** The last `maxBytes` of the file at most; null if there is none. */
   read(path: string, maxBytes?: number): string | null;
-  /** The whole lines from this byte offset on, and the offset after them. */
-  readLines(path: string, offset: number): { lines: string[]; offset: number };
+  /** The whole lines from this byte offset on, each with the offset after it. */
+  readLines(path: string, offset: number): { text: string; end: number }[];
+  /** In bytes; 0 if there is no file. */
+  size(path: string): number;
   list(folder: string): string[];
   /** Identifies a file's content, or a link's target; null if there is neither. */
   digest(path: string): string | null;
@@ -34,5 +38,6 @@ export interface Disk {
   write(path: string, text: string): void;
   copy(from: string, to: string): void;
   move(from: string, to: string): void;
+  /** A file, or a folder with all that is in it. */
   remove(path: string): void;
 }

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
-import type { PlanState, State } from "../core/state.ts";
+import type { PlanState, State, TaskState } from "../core/state.ts";
+import { listed } from "../core/text.ts";
 import { choosePlan } from "../journal/reader.ts";
 import { disk, orMissing } from "../system/disk.ts";
 
@@ -12,6 +13,12 @@ const SETTING_OF_OPTION = {
   model: "model",
   maxParallel: "max_parallel",
   maxTaskRetries: "max_task_retries",
+  agentMode: "agent_mode",
+  permissions: "permissions",
+  budgetUsd: "budget_usd",
+  taskBudgetUsd: "task_budget_usd",
+  timeout: "timeout",
+  maxIterations: "max_iterations",
   setup: "setup",
   verifyCommand: "verify_commands",
   verifyTimeout: "verify_timeout",
@@ -52,4 +59,11 @@ export function requirePlan(state: State, name: string | undefined): PlanState {
   const plan = choosePlan(state, name);
   if (!plan) throw new UserError("Nothing has run in this repository yet. Start with: whilly run tasks.json");
   return plan;
+}
+
+export function requireTask(state: State, id: string, planName: string | undefined): TaskState {
+  const plan = requirePlan(state, planName);
+  const task = plan.tasks.get(id);
+  if (!task) throw new UserError(`There is no task "${id}" in ${plan.path}. Its tasks are: ${listed(plan.order)}.`);
+  return task;
 }

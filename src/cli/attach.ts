@@ -1,14 +1,14 @@
 import { layoutOf } from "../config/layout.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import type { State } from "../core/state.ts";
-import { listed, shellWord } from "../core/text.ts";
+import { shellWord } from "../core/text.ts";
 import { taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { arrange } from "../hosts/stage.ts";
 import { view } from "../hosts/viewer.ts";
 import { isRunning, readState } from "../journal/reader.ts";
-import { requirePlan } from "./arguments.ts";
+import { requirePlan, requireTask } from "./arguments.ts";
 import { onTerminal, say, warn } from "./output.ts";
 import { closingSummary } from "./summary.ts";
 
@@ -18,6 +18,9 @@ export async function attach(id: string | undefined, options: { plan?: string })
   requirePlan(state, options.plan);
   const focus = id === undefined ? null : terminalOf(state, id, options.plan);
   const session = lastSession(root, state);
+  if (!session && isRunning(root, state)) {
+    throw new UserError("This run has no tmux, so there is nothing to attach to. Use whilly panel and whilly send.");
+  }
   if (!session || !(isRunning(root, state) || (await session.panes()).length > 0)) {
     throw new UserError("No run is going. See how the last one ended with whilly status, or go on with whilly resume.");
   }
@@ -44,9 +47,7 @@ export async function panel({ stage = false }: { stage?: boolean }): Promise<voi
 }
 
 function terminalOf(state: State, id: string, planName: string | undefined): string | { whyNot: string } {
-  const plan = requirePlan(state, planName);
-  const task = plan.tasks.get(id);
-  if (!task) throw new UserError(`There is no task "${id}" in ${plan.path}. Its tasks are: ${listed(plan.order)}.`);
+  const task = requireTask(state, id, planName);
   const { agent, command, status } = taskView(state, task);
   const hint = task.execution?.byPerson ? ` It is a handoff: whilly handoff show ${shellWord(id)}` : "";
   return (agent ?? command)?.id ?? { whyNot: `${id} is ${status} and has no pane.${hint}` };

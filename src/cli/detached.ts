@@ -7,6 +7,7 @@ import { UserError } from "../core/errors.ts";
 import type { State } from "../core/state.ts";
 import { usefulEnd } from "../core/text.ts";
 import { sessionFor } from "../hosts/find-session.ts";
+import { launchInBackground } from "../hosts/launcher.ts";
 import type { Session } from "../hosts/session.ts";
 import { TmuxHost } from "../hosts/tmux-host.ts";
 import { Journal } from "../journal/journal.ts";
@@ -16,33 +17,44 @@ import type { SessionRequest } from "./foreground.ts";
 
 const POLL_MS = 25;
 
-/** Starts the controller in a window of the session, and returns once it has taken up the backlog. */
+/** Starts the controller, in a window of the session if there is one, and returns once it has taken up the backlog. */
 export async function startDetached(
   project: Project,
   state: State,
   path: string,
   { awaited }: { awaited: boolean },
-): Promise<Session> {
-  const { root, flags, settings, places } = project;
+): Promise<Session | null> {
+  const { root, flags, settings, places, inTmux } = project;
   const journal = Journal.open(makeFolders(project).journal);
-  const session = await sessionFor(root, state, settings.tmux_socket);
-  const { socket } = await session.open();
-  const host = new TmuxHost(session);
+  const session = inTmux ? await sessionFor(root, state, settings.tmux_socket) : null;
   const id = `controller-${randomUUID().slice(0, 8)}`;
   const log = join(places.logs, `${id}.log`);
-  const request: SessionRequest = { path, flags, socket, awaited };
+  const request: SessionRequest = { path, flags, socket: (await session?.open())?.socket, awaited };
   const argv = whillyArgv("controller", JSON.stringify(request));
-  await host.launch({ id, role: "controller", name: "controller", label: "controller", argv, cwd: root, env: {}, log });
+  const launch = {
+    id,
+    role: "controller" as const,
+    name: "controller",
+    label: "controller",
+    argv,
+    cwd: root,
+    env: {},
+    log,
+  };
+  const host = session && new TmuxHost(session);
+  const hasEnded = host
+    ? await host.launch(launch).then(() => () => host.endOf(id) !== null)
+    : launchInBackground(places.run, launch);
 
   try {
     for (let ended = false; !ended; await sleep(POLL_MS)) {
-      ended = host.endOf(id) !== null;
+      ended = hasEnded();
       if (journal.catchUp().some(({ type }) => type === "run_started")) return session;
     }
   } finally {
     journal.close();
   }
-  await host.close(id);
-  await session.closeIfUnused();
+  await host?.close(id);
+  await session?.closeIfUnused();
   throw new UserError(`The controller did not start. It said:\n${usefulEnd(disk.read(log) ?? "") || "nothing"}`);
 }

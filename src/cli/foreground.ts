@@ -1,19 +1,23 @@
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import type { RunRequest } from "../controller/controller.ts";
 import { type Held, type HoldOptions, holdingLock } from "../controller/hold.ts";
 import { narrate } from "../controller/narrator.ts";
 import { loadProject, type Project, preflight } from "../controller/project.ts";
-import { UserError } from "../core/errors.ts";
+import { messageOf, UserError } from "../core/errors.ts";
 import { costOf, present, tally, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { choosePlan, readState } from "../journal/reader.ts";
 import { sayJson, warn } from "./output.ts";
 import { closingSummary } from "./summary.ts";
 
+const RESTART_DELAYS_MS = [1000, 2000, 4000];
+
 const sessionRequest = z.object({
   path: z.string(),
   flags: z.record(z.string(), z.unknown()),
-  socket: z.string(),
+  socket: z.string().optional(),
   /** The person who started the run is about to attach. */
   awaited: z.boolean(),
 });
@@ -27,40 +31,63 @@ export function alreadyRunning(state: State): UserError {
   );
 }
 
-/** JSON lines on stdout, in Python Whilly's shapes; words for a person on stderr. */
-export async function runHeadless(project: Project, path: string, wait: boolean): Promise<void> {
-  const state = await control(project, path, wait, {}, ({ journal, session }) => {
-    warn(`Running ${path} in the tmux session ${session.name}. Watch it with: whilly attach`);
-    journal.listen(({ type }) => type === "task_ended" && sayJson({ event: "progress", ...figures(journal.state) }));
-  });
-  sayJson({ event: "complete", ...figures(state), report: null, exit_code: process.exitCode });
+/** A headless run prints JSON lines on stdout, in Python Whilly's shapes. Words for a person go to stderr. */
+export async function runInForeground(project: Project, path: string, wait: boolean): Promise<void> {
+  const announce = ({ journal, session }: Held) => {
+    const where = session
+      ? ` in the tmux session ${session.name}. Watch it with: whilly attach`
+      : ". Follow it with: whilly panel";
+    warn(`Running ${path}${where}`);
+    journal.listen(
+      ({ type }) =>
+        project.headless && type === "task_ended" && sayJson({ event: "progress", ...figures(journal.state) }),
+    );
+  };
+  for (let crashes = 0; ; crashes++) {
+    try {
+      const state = await control(project, { path, wait, restarted: crashes > 0 }, {}, announce);
+      if (project.headless)
+        sayJson({ event: "complete", ...figures(state), report: null, exit_code: process.exitCode });
+      return;
+    } catch (error) {
+      const delayMs = RESTART_DELAYS_MS[crashes];
+      if (error instanceof UserError || delayMs === undefined) throw error;
+      warn(`The controller failed: ${messageOf(error)}. It starts again in ${delayMs / 1000} s.`);
+      await sleep(delayMs);
+    }
+  }
 }
 
-/** The controller of a detached run, in its own window. */
-export async function controllerInSession(json: string): Promise<void> {
+/** The controller of a detached run. The launcher starts it again if it crashes. */
+export async function detachedController(json: string): Promise<void> {
   const { path, flags, socket, awaited } = sessionRequest.parse(JSON.parse(json));
-  const project = loadProject(process.cwd(), flags);
+  const root = process.cwd();
+  const restarted = Boolean(process.env.WHILLY_RESTARTED);
+  // The person may have stopped the run, or taken it up themselves, since the crash.
+  const { run } = readState(root);
+  if (restarted && (!run || run.end)) return;
+  const project = loadProject(root, flags);
   await preflight(project, path);
-  await control(project, path, true, { insideSocket: socket, keepSession: awaited }, () => {});
+  if (restarted) project.warnings.push("The controller crashed, and was started again.");
+  await control(project, { path, wait: true, restarted }, { insideSocket: socket, keepSession: awaited }, () => {});
 }
 
 async function control(
   project: Project,
-  path: string,
-  wait: boolean,
+  request: Pick<RunRequest, "path" | "wait" | "restarted">,
   options: HoldOptions,
   onHeld: (held: Held) => void,
 ) {
   const { root, flags, warnings } = project;
-  const state = await holdingLock(project, { ...options, watch: [resolve(root, path)] }, async (held) => {
+  const state = await holdingLock(project, { ...options, watch: [resolve(root, request.path)] }, async (held) => {
     const { controller, journal } = held;
-    const session = await held.session.open();
+    const session = (await held.session?.open()) ?? null;
     onHeld(held);
     journal.listen((event) => {
       const line = narrate(journal.state, event);
       if (line) warn(`${new Date(event.atMs).toTimeString().slice(0, 8)} ${line}`);
     });
-    process.exitCode = await controller.run({ path, flags, wait, pid: process.pid, session, warnings });
+    process.exitCode = await controller.run({ ...request, flags, pid: process.pid, session, warnings });
     warn(`\n${closingSummary(journal.state)}`);
     return journal.state;
   });

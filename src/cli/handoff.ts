@@ -1,3 +1,4 @@
+import { mailboxIn } from "../agents/mailbox.ts";
 import { parseResult } from "../agents/result-file.ts";
 import { ownFiles } from "../config/places.ts";
 import { UserError } from "../core/errors.ts";
@@ -54,7 +55,8 @@ export function complete(
 }
 
 function openHandoffs(state: State) {
-  return [...state.conversations.values()].flatMap(({ mailbox, turn, ...conversation }) => {
+  return [...state.conversations.values()].flatMap(({ folder, turn, ...conversation }) => {
+    const mailbox = mailboxIn(folder);
     const task = taskOf(state, conversation);
     if (!task?.execution?.byPerson || !turn || turn.report) return [];
     const { id, title, status, worktree } = taskView(state, task);

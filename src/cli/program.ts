@@ -5,10 +5,16 @@ const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 /** Each of these sets the setting of the same name. See `settingFlags`. */
 const settingOptions = () => [
-  new Option("--agent <name>", "claude, human, or a name from [agents.*]"),
+  new Option("--agent <name>", "claude, codex, opencode, human, or a name from [agents.*]"),
+  new Option("--agent-mode <mode>", "interactive, headless or auto (default: headless in a headless run)"),
+  new Option("--permissions <level>", "edits, read or all (default: edits)"),
   new Option("--model <id>", "the agent's model (default: its own)"),
   new Option("--max-parallel <n>", "tasks that work at once (default: 3)"),
   new Option("--max-task-retries <n>", "attempts after the first (default: 5)"),
+  new Option("--budget-usd <amount>", "stop the agents once this much is spent"),
+  new Option("--task-budget-usd <amount>", "fail a task once it has spent this much"),
+  new Option("--timeout <seconds>", "stop the run after this long"),
+  new Option("--max-iterations <n>", "attempts that may begin in this run"),
   new Option("--setup <command>", "run in each new worktree; repeatable").argParser(collect),
   new Option("--verify-command <name=command>", "a required check, besides `checks`; repeatable").argParser(collect),
   new Option("--verify-timeout <seconds>", "time limit for each check (default: 600)"),
@@ -46,7 +52,7 @@ export function buildProgram(): Command {
   add(program, "run [backlog]", "run a backlog, or continue it", runOptions()).action(async (backlog, options) =>
     (await import("./run.ts")).run(backlog, options),
   );
-  add(program, "resume", "continue the latest plan, with the flags it had", [plan(), ...runOptions()]).action(
+  add(program, "resume", "end a pause, or continue the latest plan with its flags", [plan(), ...runOptions()]).action(
     async (options) => (await import("./run.ts")).resume(options),
   );
   add(program, "attach [id]", "go to the run's tmux session, or to one task's pane", [plan()]).action(
@@ -57,6 +63,21 @@ export function buildProgram(): Command {
   );
   add(program, "stop", "end the run and its agents, keeping their work", []).action(async () =>
     (await import("./steer.ts")).stop(),
+  );
+  add(program, "pause", "start no new task until whilly resume", []).action(async () =>
+    (await import("./steer.ts")).pause(),
+  );
+  add(program, "send <id> <text...>", "give a task's agent a message; - reads it from stdin", [plan()]).action(
+    async (id, words, options) => (await import("./steer.ts")).send(id, words, options),
+  );
+  add(program, "cancel <id>", "skip a task, ending its agent and keeping its work", [plan()]).action(
+    async (id, options) => (await import("./steer.ts")).takeBack("cancel", id, options),
+  );
+  add(program, "rerun <id>", "run a task again, with fresh attempts", [plan()]).action(async (id, options) =>
+    (await import("./steer.ts")).takeBack("rerun", id, options),
+  );
+  add(program, "history [id]", "show what has happened, steers included", [json(), plan()]).action(
+    async (id, options) => (await import("./history.ts")).history(id, options),
   );
   add(program, "merge", "bring the landed work into your branch", [plan()]).action(async (options) =>
     (await import("./steer.ts")).merge(options),
@@ -86,7 +107,10 @@ export function buildProgram(): Command {
   ]).action(async (id, options) => (await import("./handoff.ts")).complete(id, options));
 
   add(program, "controller <request>", "the controller of a detached run", [], true).action(async (request) =>
-    (await import("./foreground.ts")).controllerInSession(request),
+    (await import("./foreground.ts")).detachedController(request),
+  );
+  add(program, "bridge <agent> <folder> <assignment>", "runs a built-in agent in its pane", [], true).action(
+    async (agent, folder, assignment) => (await import("./bridge.ts")).bridge(agent, folder, assignment),
   );
   return program;
 }

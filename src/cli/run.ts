@@ -10,7 +10,7 @@ import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { findBacklog, type Options, requirePlan, settingFlags } from "./arguments.ts";
 import { attach } from "./attach.ts";
 import { startDetached } from "./detached.ts";
-import { alreadyRunning, runHeadless } from "./foreground.ts";
+import { alreadyRunning, runInForeground } from "./foreground.ts";
 import { onTerminal, say, warn } from "./output.ts";
 
 interface RunOptions extends Options {
@@ -41,8 +41,12 @@ export async function resume(options: RunOptions): Promise<void> {
 }
 
 async function start(root: string, state: State, path: string, flags: Options, options: RunOptions): Promise<void> {
-  const project = loadProject(root, flags);
-  const headless = !options.detach && (options.headless || project.settings.headless || !onTerminal());
+  const project = loadProject(
+    root,
+    flags,
+    (settings) => !options.detach && (options.headless || settings.headless || !onTerminal()),
+  );
+  const { headless, inTmux } = project;
   if (isLocked(ownFiles(root).lock)) {
     if (headless || !isRunning(root, state) || choosePlan(state, undefined)?.path !== path) throw alreadyRunning(state);
     refuseNewSettings(options);
@@ -50,9 +54,11 @@ async function start(root: string, state: State, path: string, flags: Options, o
   }
   await preflight(project, path);
   for (const warning of project.warnings) warn(`Note: ${warning}`);
-  if (headless) return runHeadless(project, path, options.wait ?? false);
+  if (headless || (!inTmux && !options.detach))
+    return runInForeground(project, path, !headless || Boolean(options.wait));
 
   const session = await startDetached(project, state, path, { awaited: !options.detach });
+  if (!session) return say("Started. Follow it with: whilly panel");
   if (options.detach) return say(`Started in the tmux session ${session.name}. Watch it with: whilly attach`);
   await attach(undefined, {});
 }

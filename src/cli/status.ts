@@ -24,7 +24,8 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
   if (options.json) {
     return sayJson({
       running,
-      paused: false,
+      paused: running && state.paused !== null,
+      held: running ? (state.paused?.reason ?? state.run?.held ?? null) : null,
       controller_pid: running ? state.run?.pid : null,
       session: panes.length > 0 ? session?.name : null,
       panel: panes.find(({ role }) => role === "panel")?.id ?? null,
@@ -44,7 +45,9 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
     return [view.id, view.status, view.step ?? "", view.attempts ? `${view.attempts}` : "", time, view.title, remark];
   });
   say(`${headline(plan)}\n\n${table([["ID", "STATUS", "STEP", "ATTEMPTS", "TIME", "TITLE", ""], ...rows])}\n`);
-  if (running) return say("Running. Watch it with: whilly attach");
+  const hold = state.paused?.reason ?? (state.run?.held && `New tasks wait: ${state.run.held}`);
+  if (running)
+    return say([hold, `Running. Watch it with: whilly ${session ? "attach" : "panel"}`].filter(Boolean).join("\n"));
   const orphans = panes.some(({ role }) => role === "agent");
   const head = orphans ? "No controller is running, but agents still are. whilly stop ends them." : "No run is going.";
   say([head, state.run?.end?.reason, ...nextSteps(state, plan, views)].filter(Boolean).join("\n"));
@@ -54,6 +57,16 @@ function taskJson(view: TaskView, panes: Pane[]) {
   const { id, title, status, step, attempts, verified, worktree, branch, reason, commit, empty } = view;
   const terminal = (view.agent ?? view.command)?.id;
   const pane = panes.find((candidate) => candidate.terminal === terminal)?.id ?? null;
-  const contract = { id, title, status, step, attempts, cost_usd: view.costUsd, verified, needs: view.need, pane };
-  return { ...contract, worktree, branch, reason, commit, empty };
+  const contract = {
+    id,
+    title,
+    status,
+    step,
+    attempts,
+    cost_usd: view.costUsd,
+    verified,
+    needs: view.need && { kind: view.need.kind, text: view.need.text },
+    pane,
+  };
+  return { ...contract, worktree, branch, reason, commit, empty, tokens: view.tokens };
 }

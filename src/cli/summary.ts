@@ -1,9 +1,10 @@
+import { recurring } from "../core/diagnose.ts";
 import { EXIT } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
 import { costOf, present, tally, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
-import { count, shellWord, shorten } from "../core/text.ts";
+import { count, dollars, shellWord, shorten } from "../core/text.ts";
 import { remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { choosePlan } from "../journal/reader.ts";
 
@@ -13,7 +14,7 @@ export function headline(plan: PlanState): string {
   const tasks = tasksOf(plan);
   const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
   const cost = costOf(tasks);
-  return `${plan.path}: ${counts.join(", ")}; cost ${cost === null ? "unknown" : `$${cost.toFixed(2)}`}`;
+  return `${plan.path}: ${counts.join(", ")}; cost ${cost === null ? "unknown" : `${tasks.some(({ unpriced }) => unpriced) ? "at least " : ""}${dollars(cost)}`}`;
 }
 
 /** How the latest run ended: what did not land and why, and what to type next. */
@@ -33,6 +34,8 @@ export function closingSummary(state: State): string {
     ];
   });
   if (notable.length > MAX_LISTED) lines.push(`  and ${notable.length - MAX_LISTED} more: see whilly status`);
+  const classes = recurring(plan.failures).map(({ name, times }) => `${name} (${times} times)`);
+  if (classes.length > 0) lines.push(`Recurring failures: ${classes.join(", ")}`);
   const end = state.run?.end;
   const why = end?.reason ?? (end?.exitCode === EXIT.interrupted ? "Stopped. All work is kept." : null);
   return [why, headline(plan), ...lines, ...nextSteps(state, plan, views)].filter(Boolean).join("\n");
@@ -44,14 +47,16 @@ export function nextSteps(state: State, plan: PlanState, views: TaskView[]): str
   const startable = (view: TaskView) => view.status === "pending" && view.waitsFor.length === 0;
   const handoffs = views.some((view) => view.byPerson && view.need);
   const waiting = unmerged(plan).length;
-  const reported = (view: TaskView) => !view.byPerson && ["blocked", "decision"].includes(view.need?.kind ?? "");
-  const again = views.some((view) => view.status === "failed" || reported(view));
+  const asks = views.some(
+    (view) => !view.byPerson && view.worktree && ["blocked", "decision", "question"].includes(view.need?.kind ?? ""),
+  );
   return [
     views.some((view) => view.status === "in_progress" || startable(view) || view.need?.kind === "fault") &&
       `To go on: whilly resume${option}`,
     handoffs && "To see what waits for you: whilly handoff list",
-    again &&
-      `To try a task again, put any answer in its description, set its status to "pending", and run whilly resume${option}`,
+    asks && `To answer an agent: whilly send ID TEXT${option}, then whilly resume${option}`,
+    views.some(({ status }) => status === "failed") &&
+      `To try a task again: whilly rerun ID${option}, then whilly resume${option}`,
     plan.ahead &&
       `To bring ${waiting > 0 ? count(waiting, "landed task") : "the work"} from ${landedBranch(plan.plan)} into ${plan.base ?? "HEAD"}: whilly merge${option}`,
   ].filter((line) => typeof line === "string");

@@ -50,6 +50,22 @@ const autoMerge = z.preprocess(
   z.enum(["ask", "yes", "no"], { error: 'should be "ask", "yes" or "no"' }),
 );
 
+const choice = <const T extends [string, ...string[]]>(...words: T) =>
+  z.preprocess(
+    fromText((value) => value.toLowerCase()),
+    z.enum(words, { error: `should be one of ${words.join(", ")}` }),
+  );
+
+const price = z.preprocess(
+  withNormalKeys,
+  z.strictObject(
+    { input: number(0), output: number(0), cached_input: number(0).optional() },
+    { error: "should be a table with only the keys input, output and cached_input" },
+  ),
+);
+
+export const DEFAULT_GUARDS = { max_cpu_percent: 80, max_memory_percent: 75, min_free_space_gb: 5 };
+
 const COMMAND_SHAPE = 'should be a list of words, such as ["my-agent", "--file", "{prompt_file}"]';
 
 const commandAgent = z.preprocess(
@@ -66,10 +82,32 @@ const commandAgent = z.preprocess(
 export const settingsSchema = z.object({
   agent_backend: text.default("claude"),
   model: optionalText,
+  agent_mode: choice("auto", "interactive", "headless").default("auto"),
+  fallback_agent: optionalText,
   claude_bin: text.default("claude"),
+  codex_bin: text.default("codex"),
+  opencode_bin: text.default("opencode"),
+  opencode_server_url: optionalText.pipe(
+    z.url({ protocol: /^https?$/, error: "should be an http or https URL" }).optional(),
+  ),
+  permissions: choice("edits", "read", "all").optional(),
+  allow: commands.default([]),
+  claude_safe: boolean.optional(),
+  opencode_safe: boolean.optional(),
   agents: z.record(z.string(), commandAgent, { error: "should hold tables, such as [agents.mine]" }).default({}),
   max_parallel: number(1, { whole: true }).default(3),
   max_task_retries: number(0, { whole: true }).default(5),
+  budget_usd: number(0).default(0),
+  task_budget_usd: number(0).default(0),
+  prices: z.record(z.string(), price, { error: 'should hold tables, such as [prices."gpt-5"]' }).default({}),
+  timeout: number(0).default(0),
+  max_iterations: number(0, { whole: true }).default(0),
+  process_timeout_minutes: number(0).default(0),
+  stall_minutes: number(0).default(15),
+  resource_check_enabled: boolean.default(true),
+  max_cpu_percent: number(0).default(DEFAULT_GUARDS.max_cpu_percent),
+  max_memory_percent: number(0).default(DEFAULT_GUARDS.max_memory_percent),
+  min_free_space_gb: number(0).default(DEFAULT_GUARDS.min_free_space_gb),
   setup: commands.default([]),
   setup_timeout: number(0).default(1800),
   checks: commands.default([]),
@@ -80,6 +118,7 @@ export const settingsSchema = z.object({
   worktree_dir: optionalText,
   log_dir: text.default("whilly_logs"),
   handoff_dir: text.default(".whilly/handoff"),
+  use_tmux: boolean.default(true),
   tmux_socket: optionalText,
   layout: text.default("grid"),
 });

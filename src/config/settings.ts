@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Permissions } from "../api/adapter.ts";
 import { UserError } from "../core/errors.ts";
 import type { Check } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
@@ -11,8 +12,15 @@ import { parseToml } from "./toml.ts";
 const FILE = "whilly.toml";
 const KEYS = Object.keys(settingsSchema.shape) as SettingKey[];
 
-/** Someone who sets one of these is counting on it, so it is never passed over in silence, even in a variable. */
-const LIMITS_NOT_ENFORCED = ["budget_usd", "task_budget_usd", "timeout", "max_iterations"];
+/** Variables that give a setting without the `WHILLY_` prefix. The prefixed one wins. */
+const OTHER_NAMES: Partial<Record<SettingKey, string[]>> = {
+  claude_bin: ["WHILETRUE_CLAUDE_BIN", "CLAUDE_BIN"],
+  codex_bin: ["WHILETRUE_CODEX_BIN", "CODEX_BIN"],
+  opencode_bin: ["WHILETRUE_OPENCODE_BIN", "OPENCODE_BIN"],
+  opencode_server_url: ["OPENCODE_SERVER_URL"],
+  claude_safe: ["CLAUDE_SAFE"],
+  opencode_safe: ["OPENCODE_SAFE"],
+};
 
 const FLAG_NAMES: Partial<Record<SettingKey, string>> = { agent_backend: "agent", verify_commands: "verify-command" };
 
@@ -44,6 +52,12 @@ export function loadSettings(
   };
 }
 
+/** `permissions` if it is set, else what this agent's own `*_SAFE` switch from Python Whilly stands for. */
+export function permissionsOf(settings: Settings, agent: string): Permissions {
+  const safe = { claude: settings.claude_safe, opencode: settings.opencode_safe }[agent];
+  return settings.permissions ?? (safe === false ? "all" : "edits");
+}
+
 /** The required checks: `checks`, then each `--verify-command NAME=CMD`. */
 export function checksOf(settings: Settings): Check[] {
   const named = settings.verify_commands.map((entry) => {
@@ -66,9 +80,11 @@ function fromFile(root: string): Given[] {
 }
 
 function fromEnvironment(env: NodeJS.ProcessEnv): Given[] {
-  const keys = [...KEYS.filter((key) => key !== "agents"), ...LIMITS_NOT_ENFORCED];
-  const variables = [["claude_bin", "CLAUDE_BIN"], ...keys.map((key) => [key, `WHILLY_${key.toUpperCase()}`])];
-  return variables.flatMap(([key = "", name = ""]) => (env[name] ? [{ key, value: env[name], origin: name }] : []));
+  return KEYS.filter((key) => key !== "agents" && key !== "prices").flatMap((key) =>
+    [...(OTHER_NAMES[key] ?? []), `WHILLY_${key.toUpperCase()}`].flatMap((name) =>
+      env[name] ? [{ key, value: env[name], origin: name }] : [],
+    ),
+  );
 }
 
 function validate({ key, value, origin }: Given): void {
@@ -84,7 +100,6 @@ function validate({ key, value, origin }: Given): void {
 }
 
 function describeUnknown({ key, origin }: Given): string {
-  if (LIMITS_NOT_ENFORCED.includes(key)) return `${origin} is NOT enforced by this version of whilly.`;
   const near = KEYS.find((known) => known.startsWith(key) || key.startsWith(known));
   return `${origin} is not a setting of this version, and is ignored.${near ? ` Did you mean ${near}?` : ""}`;
 }

@@ -2,15 +2,20 @@ import * as z from "zod";
 import type { Job } from "../api/job.ts";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { present, tasksOf } from "../core/queries.ts";
+import { planOf, present, tasksOf } from "../core/queries.ts";
 import { count } from "../core/text.ts";
 import { Stopped } from "./jobs.ts";
 import type { Parts } from "./parts.ts";
 
+import { cancel, rerun, send } from "./steering.ts";
+
 const commandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("stop") }),
   z.object({ type: z.literal("resume") }),
+  z.object({ type: z.literal("pause") }),
   z.object({ type: z.literal("merge"), plan: z.string() }),
+  z.object({ type: z.enum(["cancel", "rerun"]), plan: z.string(), task: z.string() }),
+  z.object({ type: z.literal("send"), plan: z.string(), task: z.string(), message: z.string().regex(/^\w+$/) }),
 ]);
 
 /** What a client can ask of the lock's holder. Each is safe to ask twice. */
@@ -36,12 +41,17 @@ export function obey(
   reply: (answer: Answer) => void,
 ): void {
   const command = commandSchema.safeParse(posted).data;
-  const plan = command?.type === "merge" ? parts.journal.state.plans.get(command.plan) : undefined;
+  const plan = command && "plan" in command ? parts.journal.state.plans.get(command.plan) : undefined;
   parts.jobs.ensure(plan ?? REPOSITORY, `command ${id}`, async (job) => {
     const answer = await carryOut(parts, controller, job, command).then(
       (text) => ({ exitCode: EXIT.ok, text }),
       (error: unknown) => ({
-        exitCode: error instanceof Stopped ? EXIT.interrupted : EXIT.failed,
+        exitCode:
+          error instanceof Stopped
+            ? EXIT.interrupted
+            : error instanceof UserError && command && "task" in command
+              ? EXIT.badInput
+              : EXIT.failed,
         text: error instanceof Stopped ? "The run was stopped first. Try again." : messageOf(error),
       }),
     );
@@ -51,19 +61,32 @@ export function obey(
 }
 
 async function carryOut(parts: Parts, controller: Commanded, job: Job, command: Command | undefined): Promise<string> {
+  if (command && "plan" in command) await controller.serve(command.plan);
+  const task = (id: string) => present(planOf(parts.journal.state, job.scope)?.tasks.get(id));
   switch (command?.type) {
     case "stop":
       controller.stop();
       return "Stopping.";
+    case "pause":
+      if (!parts.journal.state.paused)
+        job.record({ type: "run_paused", cause: "person", reason: "Paused. To go on: whilly resume" });
+      return "Paused: no new task starts, and those under way go on. To go on: whilly resume";
     case "resume": {
+      const { paused, backOffUntilMs } = parts.journal.state;
+      const held = paused !== null || backOffUntilMs > parts.world.clock.nowMs();
+      if (held) job.record({ type: "run_resumed" });
       const retried = retryFaults(parts);
-      return retried > 0
-        ? `Trying ${count(retried, "blocked step")} again.`
-        : "The run is already going. Watch it with: whilly attach";
+      const said = [held && "Resumed.", retried > 0 && `Trying ${count(retried, "blocked step")} again.`];
+      return said.filter(Boolean).join(" ") || "The run is already going. Watch it with: whilly attach";
     }
     case "merge":
-      await controller.serve(present(job.scope.plan));
       return parts.base.merge(job);
+    case "cancel":
+      return cancel(parts, job, task(command.task));
+    case "rerun":
+      return rerun(parts, job, task(command.task));
+    case "send":
+      return send(parts, job, task(command.task), command.message);
     case undefined:
       throw new UserError("The running controller is from another version of whilly. Run whilly stop, then try again.");
   }

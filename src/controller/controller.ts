@@ -1,13 +1,15 @@
 import { EXIT, messageOf } from "../core/errors.ts";
-import { type EventBody, REPOSITORY, type SessionAddress, scoped } from "../core/events.ts";
+import { type EventBody, REPOSITORY, type SessionAddress, scoped, type Used } from "../core/events.ts";
 import { planName } from "../core/names.ts";
 import { present } from "../core/queries.ts";
-import { conclude } from "../core/schedule.ts";
 import type { PlanState } from "../core/state.ts";
 import { BacklogSync } from "./backlog-sync.ts";
 import { cleanUpEnded } from "./clean-up.ts";
 import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands.ts";
-import { advanceTasks, candidatesOf, startTasks } from "./dispatch.ts";
+import { conclusion } from "./conclusion.ts";
+import { deliverMessages } from "./courier.ts";
+import { advanceTasks, startTasks } from "./dispatch.ts";
+import type { Ending } from "./governor.ts";
 import { Stopped } from "./jobs.ts";
 import { assemble, type Parts, type Setup } from "./parts.ts";
 
@@ -22,14 +24,11 @@ export interface RunRequest {
   /** Stay when all that is left waits on a person. */
   wait: boolean;
   pid: number;
-  session: SessionAddress;
+  session: SessionAddress | null;
+  /** whilly itself is starting it again after a crash, so a pause stays. */
+  restarted?: boolean;
   /** What is odd about the settings. The panel shows it. */
   warnings: string[];
-}
-
-interface Ending {
-  exitCode: number;
-  reason: string | null;
 }
 
 /** The holder of the repository's lock. Each tick observes, records, decides and acts; recovery is the first tick. */
@@ -39,6 +38,7 @@ export class Controller implements Commanded {
   /** The plans whose landed branch is ready, and whose tasks may therefore run. */
   readonly #driven = new Set<PlanState>();
   #cutShort: Ending | null = null;
+  #stopping = false;
   #lastCommand = 0;
   #surveyedAtMs = 0;
 
@@ -52,28 +52,32 @@ export class Controller implements Commanded {
   readonly wake = (): void => this.#parts.bell.ring();
 
   /** Runs the backlog until nothing more can be done, and returns the exit code. */
-  async run({ path, flags, wait, pid, session, warnings }: RunRequest): Promise<number> {
+  async run({ path, flags, wait, pid, session, warnings, restarted }: RunRequest): Promise<number> {
     const parts = this.#parts;
+    const { state } = parts.journal;
+    const lastSeenAtMs = state.atMs;
     this.#record({ type: "lock_taken", holder: this.#holder });
     const plan = this.#openPlan(path, flags);
     await this.serve(plan.plan);
-    // Only now, so that whoever sees the run also sees its tasks.
-    this.#record({ type: "run_started", pid, session, warnings });
     await this.#recover();
+    // Only now, so that whoever sees the run also sees its tasks.
+    this.#record({ type: "run_started", pid, session, warnings, used: this.#usedByCrashedRun(lastSeenAtMs) });
+    if (state.paused && !restarted) this.#record({ type: "run_resumed" });
     retryFaults(parts);
     this.#drive(plan);
 
-    const finished = () => {
-      const { exitCode, waitsOnPerson } = this.#conclusion() ?? {};
-      return exitCode === undefined || (wait && waitsOnPerson) ? null : { exitCode, reason: null };
-    };
-    const ending = await this.#tickUntil(() => this.#cutShort ?? finished());
+    const ending = await this.#tickUntil(() => {
+      const { outOfTime } = parts.governor;
+      if (outOfTime) this.#endEarly(outOfTime);
+      return this.#cutShort ?? conclusion(parts, [...this.#driven], { wait });
+    });
     if (ending.exitCode === EXIT.ok && parts.settings.auto_merge === "yes" && plan.ahead) {
       const { text } = await this.#obey({ type: "merge", plan: plan.plan });
       this.#record({ type: "notice", text });
     }
     await this.#windDown({ closeAgents: true });
     const offerMerge = !this.#cutShort && parts.settings.auto_merge === "ask" && plan.ahead;
+    if (ending.exitCode === EXIT.ok) parts.journal.append(scoped(plan, { type: "plan_finished" }));
     this.#record({ type: "run_ended", ...ending, offerMerge }, { type: "lock_released" });
     return ending.exitCode;
   }
@@ -84,6 +88,8 @@ export class Controller implements Commanded {
     await this.#recover();
     const answer = await this.#obey(command);
     await this.#windDown({ closeAgents: this.#cutShort !== null });
+    const { run } = this.#parts.journal.state;
+    if (this.#cutShort && run && !run.end) this.#record({ type: "run_ended", ...this.#cutShort, offerMerge: false });
     this.#record({ type: "lock_released" });
     return answer;
   }
@@ -120,10 +126,8 @@ export class Controller implements Commanded {
       this.#lastCommand = id;
       obey(parts, this, id, command, () => {});
     }
-    for (const plan of this.#driven) {
-      advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));
-      startTasks(parts, plan);
-    }
+    if (this.#driven.size > 0) this.#decide();
+    if (!this.#stopping) deliverMessages(parts);
     cleanUpEnded(parts);
     parts.jobs.poll();
     for (const backlog of parts.backlogs.values()) backlog.writeStatuses();
@@ -156,13 +160,30 @@ export class Controller implements Commanded {
     });
   }
 
-  /** Null while anything works, can start, or has yet to be looked at. */
-  #conclusion(): ReturnType<typeof conclude> | null {
-    const { bell, jobs, backlogs } = this.#parts;
-    if (bell.rung || !jobs.allWaiting || this.#driven.size === 0) return null;
-    if ([...backlogs.values()].some(({ plan }) => jobs.has(plan))) return null;
-    const candidates = [...this.#driven].flatMap((plan) => candidatesOf(this.#parts, plan));
-    return candidates.some(({ status }) => status === "in_progress") ? null : conclude(candidates);
+  #decide(): void {
+    const parts = this.#parts;
+    const { governor, terminals, jobs, journal } = parts;
+    governor.warn();
+    if (governor.outOfBudget) {
+      for (const terminal of terminals.all.filter(({ role }) => role === "agent")) {
+        jobs.ensure(terminal, `close ${terminal.id}`, () => terminals.close(terminal));
+      }
+    }
+    const holds = [...this.#driven].map((plan) => {
+      advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));
+      return startTasks(parts, plan);
+    });
+    const reason = holds.find(Boolean) ?? null;
+    if (reason !== journal.state.run?.held) this.#record({ type: "starts_held", reason });
+  }
+
+  /** A run that follows a crash is the same run to its limits. While agents lived on, its time ran on too. */
+  #usedByCrashedRun(lastSeenAtMs: number): Used {
+    const { journal, terminals, world } = this.#parts;
+    const { run } = journal.state;
+    if (!run || run.end) return { ms: 0, turns: 0 };
+    const untilMs = terminals.all.some((terminal) => !terminals.endOf(terminal)) ? world.clock.nowMs() : lastSeenAtMs;
+    return { ms: run.used.ms + untilMs - run.startedAtMs, turns: run.used.turns };
   }
 
   #obey(command: Command): Promise<Answer> {
@@ -175,6 +196,11 @@ export class Controller implements Commanded {
 
   #endEarly(ending: Ending): void {
     this.#cutShort ??= ending;
+    this.#stopWork();
+  }
+
+  #stopWork(): void {
+    this.#stopping = true;
     this.#driven.clear();
     this.#parts.jobs.stopAll();
   }
@@ -182,8 +208,7 @@ export class Controller implements Commanded {
   async #windDown({ closeAgents }: { closeAgents: boolean }): Promise<void> {
     const { jobs, terminals, workspaces, bell } = this.#parts;
     const quiet = () => jobs.none && !bell.rung;
-    this.#driven.clear();
-    jobs.stopAll();
+    this.#stopWork();
     await this.#tickUntil(quiet);
     if (closeAgents || this.#cutShort) await Promise.all(terminals.all.map((terminal) => terminals.close(terminal)));
     await this.#tickUntil(quiet);

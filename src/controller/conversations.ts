@@ -1,120 +1,160 @@
 import { join } from "node:path";
+import { mailboxIn } from "../agents/mailbox.ts";
 import type { AgentLookup } from "../agents/registry.ts";
-import type { Agent } from "../api/agent.ts";
+import type { Agent, Briefing, PersonAgent } from "../api/agent.ts";
 import type { Job } from "../api/job.ts";
 import type { TurnRequest } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
-import type { Mailbox } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import { ownedBy, planOf, present, taskOf } from "../core/queries.ts";
 import type { ConversationState, TaskState } from "../core/state.ts";
 import type { Report } from "../core/task.ts";
 import { requiredChecks } from "../landing/checks.ts";
-import type { Site } from "../workspaces/site.ts";
-import type { Terminals } from "../workspaces/terminals.ts";
 import { Turnstile } from "../workspaces/turnstile.ts";
-import { isDialog, type Mailboxes } from "./mailboxes.ts";
-import { ProgramTurn } from "./program-turn.ts";
+import { messageFile, wholeText } from "./courier.ts";
+import { ProgramTurn, type TurnParts } from "./program-turn.ts";
 
 /** Lends a task's conversation to its steps, one numbered turn at a time. */
 export class Conversations {
   readonly #turnstile = new Turnstile();
 
   constructor(
-    private readonly site: Site,
-    private readonly terminals: Terminals,
-    private readonly mailboxes: Mailboxes,
+    private readonly parts: TurnParts,
     private readonly agents: AgentLookup,
   ) {}
 
-  agentName(task: TaskState): string {
-    return task.spec.agent ?? this.site.settings.agent_backend;
-  }
-
   /** Opens this step's turn, or takes it up again after a restart, and waits for its result. */
-  async turn(job: Job, workspace: Workspace, request: TurnRequest): Promise<Report & { byPerson: boolean }> {
-    const task = present(taskOf(this.site.ledger.state, job.scope));
-    const conversation = this.#conversationOf(job, task);
-    const { id, mailbox } = conversation;
-    const agent = this.agents(conversation.agent);
+  async turn(job: Job, workspace: Workspace, request: TurnRequest): Promise<Report> {
+    const task = present(taskOf(this.#state, job.scope));
     // A turn left open by a restart belongs to its step, whichever step asks first.
-    await job.until(() => !conversation.turn || conversation.turn.step === job.key || this.#isFree(task, conversation));
-    return this.#turnstile.pass(id, job, async () => {
-      if (conversation.turn?.step !== job.key) {
-        await job.until(() => !isDialog(this.mailboxes.needOf(conversation)));
-        this.mailboxes.read(conversation);
-        this.mailboxes.setResultAside(conversation);
-        job.record({ type: "turn_opened", conversation: id, step: job.key, charged: request.charged });
+    await job.until(() => {
+      const step = this.#of(task)?.turn?.step;
+      return step === undefined || step === job.key || task.execution?.steps.get(step)?.result;
+    });
+    return this.#turnstile.pass(`${task.plan} ${task.task}`, job, async () => {
+      for (;;) {
+        const conversation = await this.#openTurn(job, task, request);
+        const agent = this.agents(conversation.agent);
+        const briefing = () => this.#briefing(task, conversation, agent, workspace, request);
+        if (agent.type === "person") return this.#handOff(job, conversation, agent, briefing());
+        this.parts.site.world.disk.write(mailboxIn(conversation.folder).prompt, briefing().prompt);
+        const report = await new ProgramTurn(this.parts, job, agent, conversation, workspace, {
+          briefing,
+          ...request,
+        }).run();
+        if (report) return report;
+        await this.close(job, conversation);
       }
-      const turn = present(conversation.turn);
-      const ending = `## How to report\n\n${agent.howToReport(task.task, mailbox)}`;
-      const briefing = {
-        taskId: task.task,
-        prompt: `${[request.brief, request.feedback, ending].filter(Boolean).join("\n\n")}\n`,
-        mailbox,
-        cwd: workspace.path,
-        backlogPath: present(planOf(this.site.ledger.state, task)).path,
-        model: task.spec.model ?? this.site.settings.model ?? null,
-        checks: requiredChecks(this.site.settings, task.spec),
-      };
-      const { disk, clock } = this.site.world;
-
-      if (agent.type === "program") {
-        disk.write(mailbox.prompt, briefing.prompt);
-        const followUp = `${request.feedback ?? request.brief}\n\n${ending}`;
-        const parts = { site: this.site, terminals: this.terminals, mailboxes: this.mailboxes };
-        const report = await new ProgramTurn(parts, job, agent, conversation, workspace).run(briefing, followUp);
-        return { ...report, byPerson: false };
-      }
-      if (!turn.report) {
-        const need = { kind: "handoff" as const, text: `Yours to do, in ${workspace.path}` };
-        if (!this.mailboxes.needOf(conversation)) job.record({ type: "need_raised", source: id, need });
-        const files = Object.entries(agent.files(briefing, clock.nowMs()));
-        for (const [name, text] of files) disk.write(join(mailbox.prompt, "..", name), text);
-        // Last, because this file is the sign that the handoff is open.
-        disk.write(mailbox.prompt, briefing.prompt);
-      }
-      const report = await job.until(() => turn.report);
-      disk.remove(mailbox.prompt);
-      return { ...report, byPerson: true };
     });
   }
 
-  /** For a task that has ended. Its agent goes first, so that the last of its spending is counted. */
+  /** Its agent goes first, so that the last of its spending is counted. */
   async close(job: Job, conversation: ConversationState): Promise<void> {
-    const terminal = this.terminals.find(conversation, conversation.id);
-    if (terminal) await this.terminals.close(terminal);
-    this.mailboxes.read(conversation);
-    this.mailboxes.clear(conversation);
+    const { site, terminals, mailboxes } = this.parts;
+    const terminal = terminals.find(conversation, conversation.id);
+    if (terminal) await terminals.close(terminal);
+    mailboxes.read(conversation);
+    mailboxes.clear(conversation);
+    const task = present(taskOf(this.#state, conversation));
+    if (!task.execution)
+      for (const id of task.messages.keys()) site.world.disk.remove(messageFile(site.places.run, id));
     job.record({ type: "conversation_closed", conversation: conversation.id });
   }
 
-  #isFree(task: TaskState, { turn }: ConversationState): boolean {
-    return turn !== null && Boolean(task.execution?.steps.get(turn.step)?.result);
+  get #state() {
+    return this.parts.site.ledger.state;
   }
 
-  #conversationOf(job: Job, task: TaskState): ConversationState {
-    const { conversations } = this.site.ledger.state;
-    const [existing] = ownedBy(conversations, task);
-    if (existing) return existing;
-    const id = this.site.world.newId();
-    const agent = this.agentName(task);
-    const mailbox = this.#mailboxFor(this.agents(agent), id, task);
-    job.record({ type: "conversation_opened", conversation: id, agent, mailbox });
-    return present(conversations.get(id));
+  #of(task: TaskState): ConversationState | undefined {
+    return ownedBy(this.#state.conversations, task)[0];
   }
 
-  #mailboxFor(agent: Agent, id: string, task: TaskState): Mailbox {
-    const files = (prefix: string) => ({
-      prompt: `${prefix}prompt.md`,
-      result: `${prefix}result.json`,
-      signals: `${prefix}signals.jsonl`,
-    });
-    if (agent.type === "program") return files(join(this.site.places.run, `${id}.`));
-    const folder = agent.folder(task.task);
-    const taken = [...this.site.ledger.state.conversations.values()].some(
-      ({ mailbox }) => mailbox.prompt.toLowerCase() === files(`${folder}/`).prompt.toLowerCase(),
+  async #openTurn(job: Job, task: TaskState, request: TurnRequest): Promise<ConversationState> {
+    const { site, mailboxes, governor } = this.parts;
+    const old = this.#of(task);
+    if (old?.turn?.step === job.key) return old;
+    if (old?.turn && request.fresh) await this.close(job, old);
+
+    const free = !request.charged || task.execution?.charged.has(job.key);
+    const allowed = () => (task.execution?.byPerson || !governor.outOfBudget) && (free || !governor.outOfTurns);
+    // Another task may take the last turn between the wait and the record.
+    do await job.until(allowed);
+    while (!allowed());
+
+    const conversation = this.#of(task) ?? this.#open(job, task);
+    const { id, turn: earlier, folder } = conversation;
+    mailboxes.read(conversation);
+    mailboxes.setResultAside(conversation);
+    const agent = this.agents(conversation.agent);
+    const text = `${request.feedback ?? request.brief}\n\n${howToReport(agent, task, folder)}`;
+    const message = { id: site.world.newId(), kind: "feedback" as const, text };
+    job.record(
+      { type: "turn_opened", conversation: id, step: job.key, charged: request.charged },
+      ...(earlier && agent.type === "program" ? [{ type: "message_queued" as const, message }] : []),
     );
-    return files(taken ? `${folder}-${shortHash(`${task.plan} ${task.task}`)}/` : `${folder}/`);
+    return conversation;
+  }
+
+  #open(job: Job, task: TaskState): ConversationState {
+    const { site, governor } = this.parts;
+    const id = site.world.newId();
+    const name = governor.agentFor(task);
+    const agent = this.agents(name);
+    let folder = agent.type === "program" ? join(site.places.run, id) : agent.folder(task.task);
+    if ([...this.#state.conversations.values()].some((other) => other.folder.toLowerCase() === folder.toLowerCase())) {
+      folder += `-${shortHash(`${task.plan} ${task.task}`)}`;
+    }
+    job.record({ type: "conversation_opened", conversation: id, agent: name, folder });
+    return present(this.#state.conversations.get(id));
+  }
+
+  #briefing(
+    task: TaskState,
+    conversation: ConversationState,
+    agent: Agent,
+    workspace: Workspace,
+    request: TurnRequest,
+  ): Briefing {
+    const { site } = this.parts;
+    const { agent_backend, model } = site.settings;
+    const steers = [...task.messages.values()]
+      .filter(({ kind }) => kind === "steer")
+      .map((steer) => wholeText(site, steer));
+    const said = steers.length > 0 && `## What the person has told you since\n\n${steers.join("\n\n")}`;
+    // A model's id means nothing to another agent, so it goes only to the one that it was chosen for.
+    const isFor = (name: string) => name.toLowerCase() === conversation.agent;
+    const chosen = (isFor(task.spec.agent ?? agent_backend) && task.spec.model) || (isFor(agent_backend) && model);
+    const parts = [request.brief, request.feedback, said, howToReport(agent, task, conversation.folder)];
+    return {
+      taskId: task.task,
+      prompt: `${parts.filter(Boolean).join("\n\n")}\n`,
+      mailbox: mailboxIn(conversation.folder),
+      cwd: workspace.path,
+      backlogPath: present(planOf(this.#state, task)).path,
+      model: chosen || null,
+      session: conversation.session,
+      checks: requiredChecks(site.settings, task.spec),
+    };
+  }
+
+  async #handOff(job: Job, conversation: ConversationState, agent: PersonAgent, briefing: Briefing): Promise<Report> {
+    const { disk, clock } = this.parts.site.world;
+    const { folder, prompt } = briefing.mailbox;
+    const turn = present(conversation.turn);
+    if (!turn.report) {
+      const need = { kind: "handoff" as const, text: `Yours to do, in ${briefing.cwd}` };
+      if (!this.parts.mailboxes.needOf(conversation))
+        job.record({ type: "need_raised", source: conversation.id, need });
+      for (const [name, text] of Object.entries(agent.files(briefing, clock.nowMs())))
+        disk.write(join(folder, name), text);
+      // Last, because this file is the sign that the handoff is open.
+      disk.write(prompt, briefing.prompt);
+    }
+    const report = await job.until(() => turn.report);
+    disk.remove(prompt);
+    return report;
   }
 }
+
+const howToReport = (agent: Agent, task: TaskState, folder: string) =>
+  `## How to report\n\n${agent.howToReport(task.task, mailboxIn(folder))}`;

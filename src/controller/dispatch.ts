@@ -1,11 +1,12 @@
 import { Halt, UserError } from "../core/errors.ts";
 import { scoped } from "../core/events.ts";
 import { taskSlug } from "../core/names.ts";
-import type { StepResult } from "../core/pipeline.ts";
+import type { Outcome, StepResult } from "../core/pipeline.ts";
 import { isWorking, ownedBy, statusOf, tasksOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, TaskState } from "../core/state.ts";
 import type { Status } from "../core/task.ts";
+import { clockTime } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
 import type { Parts } from "./parts.ts";
 import { runStep } from "./run-step.ts";
@@ -17,7 +18,7 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
     if (!execution) continue;
     const walked = walk(execution.pipeline, (key) => execution.steps.get(key)?.result);
     if (walked.type === "ended") {
-      const ending = { status: statusAfter(walked.result), reason: reasonFor(walked.result, execution) };
+      const ending = { status: STATUS_AFTER[walked.result.outcome], reason: reasonFor(walked.result, execution) };
       parts.journal.append(scoped(task, { type: "task_ended", ...ending }));
       continue;
     }
@@ -29,37 +30,55 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
   }
 }
 
-/** Fills the free slots, which all the plans share. */
-export function startTasks(parts: Parts, plan: PlanState): void {
-  const elsewhere = [...parts.backlogs.values()]
-    .flatMap((backlog) => (backlog.plan === plan ? [] : tasksOf(backlog.plan)))
-    .filter((task) => isWorking(task) && !task.execution?.byPerson);
-  const slots = parts.settings.max_parallel - elsewhere.length;
-  for (const { task, byPerson } of schedule(candidatesOf(parts, plan), slots)) {
+/** Fills the free slots, which all the plans share. Returns why a task that could have started did not. */
+export function startTasks(parts: Parts, plan: PlanState): string | null {
+  const { governor, journal, jobs, world } = parts;
+  const atWork = (tasks: TaskState[]) => tasks.filter((task) => isWorking(task) && !task.execution?.byPerson).length;
+  const everyTask = [...parts.backlogs.values()].flatMap((backlog) => tasksOf(backlog.plan));
+  const slots = parts.settings.max_parallel - atWork(everyTask.filter((task) => task.plan !== plan.plan));
+  const candidates = candidatesOf(parts, plan);
+  for (const { task, byPerson } of schedule(candidates, slots)) {
+    // One agent may always run, however busy the machine is.
+    const hold = governor.startHold ?? (!byPerson && atWork(everyTask) > 0 ? governor.strain : null);
+    if (hold) return hold;
     // A task that a person has reopened starts once all of its last execution is gone.
-    const { conversations, terminals } = parts.journal.state;
-    if (parts.jobs.has(task) || ownedBy(conversations, task).length + ownedBy(terminals, task).length > 0) continue;
+    const { conversations, terminals } = journal.state;
+    if (jobs.has(task) || ownedBy(conversations, task).length + ownedBy(terminals, task).length > 0) continue;
     const slug =
       task.slug ??
       taskSlug(
         task.task,
         [...plan.tasks.values()].flatMap(({ slug }) => slug ?? []),
       );
-    parts.journal.append(scoped(task, { type: "task_started", slug, pipeline: parts.pipeline, byPerson }));
+    journal.append(scoped(task, { type: "task_started", slug, pipeline: parts.pipeline, byPerson }));
   }
+  const limited = candidates.find(({ held }) => held);
+  const agent = limited && governor.agentFor(limited.task);
+  return agent
+    ? `${agent} is at its usage limit until ${clockTime(governor.limitOf(agent) ?? 0, world.clock.nowMs())}`
+    : null;
 }
 
 export function candidatesOf(parts: Parts, plan: PlanState): (Candidate & { task: TaskState })[] {
+  const { governor } = parts;
   return tasksOf(plan).map((task) => {
     const status = statusOf(task);
-    const byPerson = task.execution?.byPerson ?? (status === "pending" && isForPerson(parts, task));
-    return { task, spec: task.spec, status, working: isWorking(task), byPerson };
+    const agent = status === "pending" && governor.agentFor(task);
+    const byPerson = agent ? isPerson(parts, agent) : (task.execution?.byPerson ?? false);
+    return {
+      task,
+      spec: task.spec,
+      status,
+      working: isWorking(task),
+      byPerson,
+      held: Boolean(agent && governor.limitOf(agent)),
+    };
   });
 }
 
-function isForPerson({ agents, conversations }: Parts, task: TaskState): boolean {
+function isPerson({ agents }: Parts, name: string): boolean {
   try {
-    return agents(conversations.agentName(task)).type === "person";
+    return agents(name).type === "person";
   } catch (error) {
     // A task added during the run may name an unknown agent. Its own step reports that.
     if (error instanceof UserError) return false;
@@ -67,12 +86,13 @@ function isForPerson({ agents, conversations }: Parts, task: TaskState): boolean
   }
 }
 
-function statusAfter({ outcome, blocked }: StepResult): Status {
-  const needsHuman = blocked ? "blocked" : "human_loop";
-  return ({ ok: "done", fail: "failed", skip: "skipped", rejected: "skipped", needs_human: needsHuman } as const)[
-    outcome
-  ];
-}
+const STATUS_AFTER: Record<Outcome, Status> = {
+  ok: "done",
+  fail: "failed",
+  skip: "skipped",
+  rejected: "skipped",
+  needs_human: "human_loop",
+};
 
 /** A task that ends well keeps the remarks of its last good steps, such as "it changed nothing". */
 function reasonFor(result: StepResult, { steps }: Execution): string | null {

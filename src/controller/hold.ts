@@ -13,6 +13,7 @@ import { Journal } from "../journal/journal.ts";
 import { takeLock } from "../journal/lock.ts";
 import { builtInSteps } from "../steps/index.ts";
 import { disk, makeIgnoredFolder, touch } from "../system/disk.ts";
+import { loadMeter } from "../system/load.ts";
 import { readPackaged } from "../system/package.ts";
 import { freePort } from "../system/ports.ts";
 import { outlastMarked } from "../system/processes.ts";
@@ -27,7 +28,8 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export interface Held {
   controller: Controller;
   journal: Journal;
-  session: Session;
+  /** Null without tmux. */
+  session: Session | null;
 }
 
 export interface HoldOptions {
@@ -54,14 +56,17 @@ export async function holdingLock<T>(
     cleanUps.push(() => journal.close());
     if (journal.state.holder) await outlastMarked(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
     const held = await wire(project, journal, options);
-    if (!options.keepSession) cleanUps.push(() => held.session.closeIfUnused());
     cleanUps.push(
       await watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake),
     );
-    // These stay to the end: closing the session hangs up on a controller that lives in it.
-    for (const name of STOP_SIGNALS) process.on(name, () => held.controller.stop());
+    const stop = () => held.controller.stop();
+    for (const name of STOP_SIGNALS) process.on(name, stop);
+    // The one for SIGHUP stays: closing the session hangs up on a controller that lives in it.
+    cleanUps.push(() => process.off("SIGINT", stop).off("SIGTERM", stop));
     touchOnGrowth(journal, files.changed);
-    return await body(held);
+    const result = await body(held);
+    if (!options.keepSession) await held.session?.closeIfUnused();
+    return result;
   } finally {
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
   }
@@ -79,21 +84,24 @@ export function makeFolders({ root, places }: Project) {
 }
 
 async function wire(
-  { root, settings, places, agents }: Project,
+  { root, settings, places, agents, inTmux }: Project,
   journal: Journal,
   { insideSocket }: HoldOptions,
 ): Promise<Held> {
   const newId = () => randomUUID().slice(0, 8);
   const holder = newId();
   const marked = { WHILLY_HOLDER: holder };
-  const session = await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked);
+  const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
   const world: World = {
     git: openGit(root, marked),
-    host: new TmuxHost(session, { insideSession: insideSocket !== undefined }),
+    host: session
+      ? new TmuxHost(session, { insideSession: insideSocket !== undefined })
+      : new (await import("../hosts/pty-host.ts")).PtyHost(root),
     disk,
     clock: { nowMs: Date.now, after },
     newId,
     freePort,
+    load: loadMeter(places.worktrees),
     redact: redactor(process.env),
   };
   const pipeline = loadDefaultPipeline({

@@ -1,5 +1,5 @@
 import type { Event } from "../core/events.ts";
-import { taskOf } from "../core/queries.ts";
+import { ownedBy, taskOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
 import type { Need } from "../core/task.ts";
 import { oneLine, shellWord, shorten } from "../core/text.ts";
@@ -7,10 +7,28 @@ import { remarkOn, taskView } from "../core/view.ts";
 
 /** What a person following the run should hear of this event, as one line; null for bookkeeping. */
 export function narrate(state: State, event: Event): string | null {
-  if (event.type === "notice") return oneLine(event.text);
+  const aboutRun = aboutTheRun(event);
+  if (aboutRun) return oneLine(aboutRun);
   const task = taskOf(state, event);
   const line = task && aboutTask(state, task, event);
   return line ? oneLine(`${task.task}: ${line}`) : null;
+}
+
+function aboutTheRun(event: Event): string | null {
+  switch (event.type) {
+    case "notice":
+      return event.text;
+    case "run_paused":
+      return event.cause === "auth" ? "The run is paused until that is mended." : event.reason;
+    case "run_resumed":
+      return "Resumed.";
+    case "run_backed_off":
+      return "Five API errors in a row: no agent is launched for 60 s.";
+    case "starts_held":
+      return event.reason && `New tasks wait: ${event.reason}`;
+    default:
+      return null;
+  }
 }
 
 function aboutTask(state: State, task: TaskState, event: Event): string | null {
@@ -19,14 +37,22 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return `started: ${shorten(task.spec.title, 100)}`;
     case "turn_opened":
       return task.attempts > 1 ? `attempt ${task.attempts}` : null;
+    case "conversation_opened":
+      return task.attempts > 0 ? `a new conversation with ${event.agent} takes over` : null;
+    case "steered":
+      return `steer: ${shorten(event.text, 200)}`;
+    case "message_queued":
+      return event.message.kind === "nudge" ? "its turn ended with no result, so it is nudged" : null;
     case "terminal_closed":
       return event.lost ? "its agent was killed or lost its pane" : null;
     case "step_ended":
-      return event.result.outcome === "fail" && !event.result.final ? shorten(event.result.summary ?? "", 200) : null;
+      return event.result.outcome === "fail" && !event.result.final
+        ? `${shorten(event.result.summary ?? "", 200)}${event.result.diagnosis ? ` (${event.result.diagnosis})` : ""}`
+        : null;
     case "need_raised":
-      return `needs you: ${event.need.text} ${nextStep(task.task, event.need, task.execution?.byPerson ?? false)}`;
+      return `${event.need.kind === "limit" ? "" : "needs you: "}${event.need.text} ${nextStep(state, task, event.need)}`;
     case "status_set":
-      return task.startedAtMs === null ? null : `set to ${event.status} in the backlog`;
+      return event.reason ?? (task.startedAtMs === null ? null : `set to ${event.status} in the backlog`);
     case "task_ended": {
       const remark = remarkOn(taskView(state, task));
       return `${event.status}${remark && `: ${shorten(remark, 200)}`}`;
@@ -38,7 +64,10 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
   }
 }
 
-function nextStep(id: string, { kind }: Need, byPerson: boolean): string {
-  if (kind === "fault" || kind === "bad_result") return "";
-  return `(whilly ${byPerson ? "handoff show" : "attach"} ${shellWord(id)})`;
+function nextStep(state: State, task: TaskState, { kind }: Need): string {
+  if (["fault", "bad_result", "limit", "auth"].includes(kind)) return "";
+  const id = shellWord(task.task);
+  if (task.execution?.byPerson) return `(whilly handoff show ${id})`;
+  const hasPane = state.run?.session && ownedBy(state.terminals, task).some(({ agent }) => agent?.interactive);
+  return hasPane ? `(whilly attach ${id})` : `(whilly send ${id} TEXT)`;
 }

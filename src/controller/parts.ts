@@ -13,6 +13,7 @@ import { Workspaces } from "../workspaces/workspaces.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
 import { Bell } from "./bell.ts";
 import { Conversations } from "./conversations.ts";
+import { Governor } from "./governor.ts";
 import { Jobs } from "./jobs.ts";
 import { Mailboxes } from "./mailboxes.ts";
 
@@ -42,8 +43,10 @@ export function assemble(setup: Setup) {
   const workspaces = new Workspaces(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []);
   const queue = new LandingQueue(site, workspaces);
   const mailboxes = new Mailboxes(site, terminals, agents);
+  const governor = new Governor(site, () => [...backlogs.values()].map(({ plan }) => plan));
   return {
     ...setup,
+    governor,
     site,
     bell,
     backlogs,
@@ -52,7 +55,7 @@ export function assemble(setup: Setup) {
     queue,
     mailboxes,
     base: new Base(site, queue),
-    conversations: new Conversations(site, terminals, mailboxes, agents),
+    conversations: new Conversations({ site, terminals, mailboxes, governor }, agents),
     jobs: new Jobs(journal, bell.ring),
   };
 }

@@ -3,18 +3,18 @@ import type { TerminalEnd } from "../api/host.ts";
 import type { Job } from "../api/job.ts";
 import type { Workspace } from "../api/workspace.ts";
 import { Halt } from "../core/errors.ts";
-import { parkedAs, present, taskOf } from "../core/queries.ts";
-import type { ConversationState, TerminalState, Turn } from "../core/state.ts";
-import type { Report } from "../core/task.ts";
+import { parkedAs, present, taskOf, undelivered } from "../core/queries.ts";
+import type { ConversationState, TaskState, TerminalState, Turn } from "../core/state.ts";
+import type { Report, Setback } from "../core/task.ts";
 import { oneLine, usefulEnd } from "../core/text.ts";
 import { fenced } from "../landing/checks.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Terminals } from "../workspaces/terminals.ts";
-import { isDialog, type Mailboxes } from "./mailboxes.ts";
+import { wholeText } from "./courier.ts";
+import type { Governor } from "./governor.ts";
+import { Lookout } from "./lookout.ts";
+import type { Mailboxes } from "./mailboxes.ts";
 
-/** How often to read the screen of an agent that is not ready, and when to call the person whatever it shows. */
-const LOOK_MS = 2000;
-const STARTUP_MS = 10_000;
 /** How long an agent that is not interactive gets to exit after its result. */
 const EXIT_GRACE_MS = 3000;
 /** Relaunches within one turn. They are free, so they need a bound of their own. */
@@ -22,33 +22,45 @@ const MAX_LOSSES = 3;
 /** What a shell reports for SIGHUP, SIGABRT, SIGKILL, SIGSEGV and SIGTERM. */
 const KILLED = [129, 134, 137, 139, 143];
 
-/** One turn of an agent in a terminal: gets the prompt to it, living or not, and sees the turn to its result. */
+const GO_ON = "You were interrupted. Go on with your task from where you stopped, and report as it told you to.";
+
+export interface TurnParts {
+  site: Site;
+  terminals: Terminals;
+  mailboxes: Mailboxes;
+  governor: Governor;
+}
+
+export type Move = () => unknown;
+
+/** One turn of an agent in a terminal. Each move is chosen afresh from the journal, so a restart needs no other path. */
 export class ProgramTurn {
   readonly #turn: Turn;
+  readonly #task: TaskState;
+  #lookout: Lookout | null = null;
 
   constructor(
-    private readonly parts: { site: Site; terminals: Terminals; mailboxes: Mailboxes },
+    private readonly parts: TurnParts,
     private readonly job: Job,
     private readonly agent: ProgramAgent,
     private readonly conversation: ConversationState,
     private readonly workspace: Workspace,
+    private readonly request: { briefing(): Briefing; feedback: string | null },
   ) {
     this.#turn = present(conversation.turn);
+    this.#task = present(taskOf(parts.site.ledger.state, conversation));
   }
 
-  /** `followUp` is all that an agent from an earlier turn needs to hear. */
-  async run(briefing: Briefing, followUp: string): Promise<Report> {
-    while (!this.#turn.report) {
-      const terminal = this.#terminal;
-      if (terminal) await this.#attend(terminal, briefing, followUp);
-      else if (parkedAs(this.#need))
-        this.#close(parkedAs(this.#need) === "blocked" ? "blocked" : "human_loop", this.#need?.text);
-      else if (this.#turn.losses > MAX_LOSSES)
-        this.#close("failed", `The agent was killed or lost its pane ${this.#turn.losses} times.`);
-      else if (this.#mustWaitToLaunch()) await this.job.until(() => !this.#mustWaitToLaunch());
-      else await this.#launch(briefing);
+  /** Returns the turn's result, or null if another agent is to take the turn over. */
+  async run(): Promise<Report | null> {
+    for (;;) {
+      await this.job.until(() => this.#turn.report ?? (this.#yields || this.#nextMove()));
+      if (this.#turn.report) break;
+      if (this.#yields) return null;
+      // Chosen again, because another job may have moved since the wait ended.
+      await this.#nextMove()?.();
     }
-    if (!this.agent.interactive) await this.#letExit();
+    await this.#letExit();
     return this.#turn.report;
   }
 
@@ -60,23 +72,89 @@ export class ProgramTurn {
     return this.parts.mailboxes.needOf(this.conversation);
   }
 
+  get #yields(): boolean {
+    const { governor } = this.parts;
+    const { agent, setback } = this.conversation;
+    if (setback?.kind !== "limit") return false;
+    const other = governor.agentFor(this.#task);
+    return other !== agent && !governor.limitOf(other) && governor.limitOf(agent) !== null;
+  }
+
+  #nextMove(): Move | null {
+    const { terminals, governor } = this.parts;
+    const terminal = this.#terminal;
+    const end = terminal && terminals.endOf(terminal);
+    if (terminal && end) return () => this.#afterEnd(terminal, end);
+    const verdict = governor.verdictOn(this.#task, this.#turn);
+    if (verdict) return () => this.#cutOff(verdict);
+    const { setback } = this.conversation;
+    if (setback) return this.#isOver(setback) ? () => this.#carryOn() : null;
+    if (!terminal) return this.#launchMove();
+    if (this.#lookout?.terminal !== terminal)
+      this.#lookout = new Lookout(this.parts, this.job, this.agent, this.conversation, terminal);
+    return this.#lookout.nextMove();
+  }
+
+  #launchMove(): Move | null {
+    const { governor, mailboxes } = this.parts;
+    const answered = undelivered(this.#task).some(({ kind }) => kind === "steer");
+    if (parkedAs(this.#need) && !answered) return null;
+    const { losses } = this.#turn;
+    if (losses > MAX_LOSSES)
+      return () => this.#cutOff({ message: `The agent was killed, stalled or lost its pane ${losses} times.` });
+    const resetsAtMs = governor.limitOf(this.conversation.agent);
+    if (resetsAtMs) return () => this.job.record(...mailboxes.hearing(this.conversation).limit(resetsAtMs));
+    return governor.launchHold || this.#anotherIsStarting ? null : () => this.#launch();
+  }
+
   /** Until one launch is past the start-up dialogs the others wait, so that the person is asked only once. */
-  #mustWaitToLaunch(): boolean {
+  get #anotherIsStarting(): boolean {
     const { site, terminals, mailboxes } = this.parts;
     const { agent } = this.conversation;
-    if (!this.agent.describeDialog || mailboxes.provenReady.has(agent)) return false;
+    if (!this.agent.watched || mailboxes.provenReady.has(agent)) return false;
     const same = terminals.all.filter(({ owner }) => site.ledger.state.conversations.get(owner)?.agent === agent);
     return same.length > 0 && !same.some(({ ready }) => ready);
   }
 
-  async #launch(briefing: Briefing): Promise<void> {
-    const { id, mailbox } = this.conversation;
-    await this.parts.terminals.open(this.job, {
+  #isOver(setback: Setback): boolean {
+    const { governor, site } = this.parts;
+    return !governor.launchHold && (setback.kind === "auth" || site.world.clock.nowMs() >= setback.untilMs);
+  }
+
+  #carryOn(): void {
+    const { id } = this.conversation;
+    const message = { id: this.parts.site.world.newId(), kind: "continue" as const, text: GO_ON };
+    const needsTelling = this.#terminal?.agent?.interactive && undelivered(this.#task).length === 0;
+    this.job.record(
+      { type: "setback_ended", conversation: id },
+      { type: "need_cleared", source: id },
+      ...(needsTelling ? [{ type: "message_queued" as const, message }] : []),
+    );
+  }
+
+  async #launch(): Promise<void> {
+    const { site, terminals } = this.parts;
+    const { id } = this.conversation;
+    const messages = undelivered(this.#task);
+    const briefing = this.request.briefing();
+    const { mailbox } = briefing;
+    const argv = await this.agent.command(briefing);
+    if (this.#launchMove() === null) return;
+    const followUp =
+      messages.length > 0 ? messages.map((message) => wholeText(site, message)) : [GO_ON, this.request.feedback];
+    site.world.disk.write(mailbox.prompt, briefing.prompt);
+    site.world.disk.write(mailbox.followUp, followUp.filter(Boolean).join("\n\n"));
+    if (this.#need) this.job.record({ type: "need_cleared", source: id });
+    await terminals.open(this.job, {
       owner: id,
       role: "agent",
-      about: present(taskOf(this.parts.site.ledger.state, this.conversation)).spec.title,
-      turn: this.#turn.number,
-      argv: this.agent.command(briefing),
+      about: this.#task.spec.title,
+      agent: {
+        turn: this.#turn.number,
+        interactive: this.agent.interactive,
+        messages: messages.map((message) => message.id),
+      },
+      argv,
       cwd: this.workspace.path,
       env: {
         ...this.workspace.env(),
@@ -87,50 +165,15 @@ export class ProgramTurn {
     });
   }
 
-  /** Returns when the turn has its result, or the terminal is gone. */
-  async #attend(terminal: TerminalState, briefing: Briefing, followUp: string): Promise<void> {
-    const { site, terminals } = this.parts;
-    const { host } = site.world;
-    const over = () => Boolean(this.#turn.report ?? terminals.endOf(terminal));
-
-    if (terminal.turn < this.#turn.number) {
-      await this.job.until(() => over() || !isDialog(this.#need));
-      const message = { text: followUp, mark: String(this.#turn.number), keys: this.agent.keysBeforePaste ?? [] };
-      if (!over()) await host.paste(terminal.id, message);
-    }
-    await this.#watchStartUp(terminal, over);
-    await this.job.until(over);
-    const end = this.#turn.report ? null : terminals.endOf(terminal);
-    if (end) await this.#afterEnd(terminal, end, briefing.prompt);
-  }
-
-  /** No signal comes from a start-up dialog, so until `ready` the screen is all there is to go by. */
-  async #watchStartUp(terminal: TerminalState, over: () => boolean): Promise<void> {
-    if (!this.agent.describeDialog) return;
-    const { host, clock } = this.parts.site.world;
-    const started = () => over() || terminal.ready;
-    for (let lookAtMs = terminal.plannedAtMs + LOOK_MS; ; lookAtMs = clock.nowMs() + LOOK_MS) {
-      await this.job.until(() => started() || clock.nowMs() >= lookAtMs);
-      const screen = started() ? "" : await host.screen(terminal.id);
-      if (started()) return;
-      const overdue = clock.nowMs() - terminal.plannedAtMs >= STARTUP_MS;
-      const text =
-        this.agent.describeDialog(screen) ?? (overdue && "The agent has not started work. Look at its pane.");
-      if (text && text !== this.#need?.text) {
-        this.job.record({ type: "need_raised", source: this.conversation.id, need: { kind: "dialog", text } });
-      }
-    }
-  }
-
-  async #afterEnd(terminal: TerminalState, end: TerminalEnd, prompt: string): Promise<void> {
+  async #afterEnd(terminal: TerminalState, end: TerminalEnd): Promise<void> {
     const { terminals, mailboxes } = this.parts;
     // It may have written its result just before it went.
     mailboxes.read(this.conversation);
-    if (this.#turn.report || parkedAs(this.#need)) return terminals.close(terminal);
+    if (this.#turn.report || parkedAs(this.#need) || this.conversation.setback) return terminals.close(terminal);
     if (end.type === "lost" || KILLED.includes(end.code)) return terminals.close(terminal, { lost: true });
 
     const output = terminals.output(terminal);
-    if (this.agent.describeDialog && !terminal.ready) {
+    if (this.agent.watched && !terminal.ready) {
       await terminals.close(terminal);
       throw new Halt(
         `The agent "${this.conversation.agent}" exited with code ${end.code} before it began work. ` +
@@ -138,27 +181,39 @@ export class ProgramTurn {
       );
     }
     const fault = mailboxes.faultOf(this.conversation);
-    const report = end.code === 0 && !fault ? this.agent.readOutput?.(output, prompt) : null;
-    if (report) this.#close(report.status, report.message);
-    // An agent from an earlier turn may have been leaving as the feedback came. A new one gets it at no charge.
-    else if (terminal.turn === this.#turn.number) {
+    const report = end.code === 0 && !fault ? this.agent.readOutput?.(output, this.request.briefing().prompt) : null;
+    if (report) this.job.record(...mailboxes.hearing(this.conversation).report(report));
+    // With something still to hear, or from an earlier turn, it has not had its try. A new launch is free.
+    const hadItsTry = undelivered(this.#task).length === 0 && terminal.agent?.turn === this.#turn.number;
+    if (!this.#turn.report && hadItsTry) {
       const what = fault ? `its result is unusable: ${fault}` : "reported no result.";
       const printed = output.trim() && !fault ? ` Its last output:\n\n${fenced(usefulEnd(output.slice(-1500)))}` : "";
-      this.#close("failed", `The agent exited with code ${end.code} and ${what}${printed}`);
+      this.#fail({ message: `The agent exited with code ${end.code} and ${what}${printed}` });
     }
     await terminals.close(terminal);
   }
 
-  async #letExit(): Promise<void> {
+  /** The agent goes first: after a crash between the two, the same verdict is reached again. */
+  async #cutOff(verdict: Omit<Report, "status">): Promise<void> {
     const terminal = this.#terminal;
-    if (!terminal) return;
-    const { clock } = this.parts.site.world;
-    const giveUpAtMs = clock.nowMs() + EXIT_GRACE_MS;
-    await this.job.until(() => this.parts.terminals.endOf(terminal) ?? clock.nowMs() >= giveUpAtMs);
-    await this.parts.terminals.close(terminal);
+    if (terminal) await this.parts.terminals.close(terminal);
+    if (!this.#turn.report) this.#fail(verdict);
   }
 
-  #close(status: Report["status"], message = ""): void {
-    this.job.record({ type: "turn_closed", conversation: this.conversation.id, report: { status, message } });
+  #fail(verdict: Omit<Report, "status">): void {
+    this.job.record({
+      type: "turn_closed",
+      conversation: this.conversation.id,
+      report: { status: "failed", ...verdict },
+    });
+  }
+
+  async #letExit(): Promise<void> {
+    const terminal = this.#terminal;
+    if (!terminal || terminal.agent?.interactive) return;
+    const { clock } = this.parts.site.world;
+    const giveUpAtMs = clock.nowMs() + EXIT_GRACE_MS;
+    await this.job.until(() => !this.#terminal || this.parts.terminals.endOf(terminal) || clock.nowMs() >= giveUpAtMs);
+    await this.parts.terminals.close(terminal);
   }
 }

@@ -1,14 +1,16 @@
+import { ADAPTERS } from "../agents/adapters.ts";
 import { type AgentLookup, agentRegistry } from "../agents/registry.ts";
 import type { Backlog } from "../api/source.ts";
 import { FileSource } from "../backlog/file-source.ts";
 import { type Layout, loadLayout } from "../config/layout.ts";
 import { type Places, placesOf } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
-import { checksOf, loadSettings } from "../config/settings.ts";
+import { checksOf, loadSettings, permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
 import { checkRepository } from "../git/discover.ts";
 import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
+import { findProgram } from "../system/exec.ts";
 
 /** A repository with its settings read. */
 export interface Project {
@@ -19,25 +21,46 @@ export interface Project {
   places: Places;
   layout: Layout;
   agents: AgentLookup;
+  headless: boolean;
+  /** False if the settings say so, or there is no tmux. */
+  inTmux: boolean;
 }
 
-export function loadProject(root: string, flags: Record<string, unknown>): Project {
+/** `isHeadless` decides that from the settings, for a run. */
+export function loadProject(
+  root: string,
+  flags: Record<string, unknown>,
+  isHeadless = (_: Settings) => false,
+): Project {
   const { settings, warnings } = loadSettings(root, flags);
   const places = placesOf(root, settings);
   const layout = loadLayout(settings.layout, root);
+  const headless = isHeadless(settings);
+  const inTmux = settings.use_tmux && findProgram("tmux", root) !== null;
   if (checksOf(settings).length === 0) warnings.push("No checks are configured, so tasks land unverified.");
-  return { root, flags, settings, warnings, places, layout, agents: agentRegistry(settings, places) };
+  if (!inTmux) {
+    const why = settings.use_tmux ? "tmux was not found" : "use_tmux is off";
+    warnings.push(
+      `${why}, so agents run under node-pty: there are no panes, they end with the controller, and whilly send steers them.`,
+    );
+  }
+  const unguarded = [...ADAPTERS.keys()].filter((name) => permissionsOf(settings, name) === "all");
+  if (unguarded.length > 0) {
+    warnings.push(`PERMISSIONS ARE OFF for ${unguarded.join(", ")}: agents run ANY command as you, without asking.`);
+  }
+  const agents = agentRegistry(settings, places, { unwatched: headless || !inTmux });
+  return { root, flags, settings, warnings, places, layout, agents, headless, inTmux };
 }
 
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
-export async function preflight({ root, settings, agents }: Project, path: string): Promise<Backlog> {
+export async function preflight({ root, settings, agents, inTmux }: Project, path: string): Promise<Backlog> {
   const backlog = new FileSource(root, path).read();
   const [branch] = await inOrder([
     openGit(root)
       .currentBranch()
       .catch(() => null),
     checkRepository(root),
-    checkTmux(),
+    inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
   ]);
   if (branch && /^whilly\/.+\/(landed|task\/[^/]+)$/.test(branch)) {
     throw new UserError(`You are on ${branch}, which is one of whilly's own branches. Switch to yours first.`);
@@ -53,6 +76,7 @@ export async function preflight({ root, settings, agents }: Project, path: strin
         : error;
     }
   }
+  if (settings.fallback_agent && open.length > 0) await agents(settings.fallback_agent).preflight();
   return backlog;
 }
 

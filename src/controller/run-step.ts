@@ -32,11 +32,15 @@ export async function runStep(parts: Parts, job: Job, task: TaskState, due: DueS
 }
 
 function contextFor(parts: Parts, job: Job, task: TaskState, { params, previous }: DueStep): StepContext {
-  const { tasks } = present(planOf(parts.journal.state, task));
+  const { tasks, failures } = present(planOf(parts.journal.state, task));
   return {
     task: task.spec,
     params,
     previous,
+    history: [...present(task.execution).steps.values()].flatMap(({ kind, result }) =>
+      result ? [{ kind, result }] : [],
+    ),
+    planFailures: failures,
     checks: requiredChecks(parts.settings, task.spec),
     checkTimeoutMs: parts.settings.verify_timeout * 1000,
     dependencies: task.spec.dependencies

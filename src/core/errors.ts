@@ -6,4 +6,13 @@ export class Halt extends Error {}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-export const EXIT = { ok: 0, failed: 1, waiting: 4, badInput: 64, bug: 70, interrupted: 130 } as const;
+export const EXIT = {
+  ok: 0,
+  failed: 1,
+  budget: 2,
+  timeout: 3,
+  waiting: 4,
+  badInput: 64,
+  bug: 70,
+  interrupted: 130,
+} as const;

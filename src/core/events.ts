@@ -1,5 +1,5 @@
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Need, Report, Status, TaskSpec, Usage } from "./task.ts";
+import type { Message, Need, Report, Setback, Status, TaskSpec, Usage } from "./task.ts";
 
 // These shapes are the journal's format. Add types and optional fields freely; any other change needs a migration.
 
@@ -30,17 +30,27 @@ export interface SessionAddress {
 
 export type TerminalRole = "agent" | "check" | "setup";
 
-/** A conversation's files: whilly writes the prompt, the agent writes the other two. */
-export interface Mailbox {
-  prompt: string;
-  result: string;
-  signals: string;
+export interface AgentLaunch {
+  /** The turn that it was launched for, and the messages that its opening prompt carried. */
+  turn: number;
+  messages: string[];
+  interactive: boolean;
+}
+
+/** How much of a run's limits is gone. A run that follows a crash takes it over. */
+export interface Used {
+  ms: number;
+  turns: number;
 }
 
 export type RepositoryEvent =
   | { type: "lock_taken"; holder: string }
   | { type: "lock_released" }
-  | { type: "run_started"; pid: number; session: SessionAddress; warnings: string[] }
+  | { type: "run_started"; pid: number; session: SessionAddress | null; warnings: string[]; used: Used }
+  | { type: "run_paused"; cause: "person" | "auth"; reason: string }
+  | { type: "run_resumed" }
+  | { type: "run_backed_off"; untilMs: number }
+  | { type: "starts_held"; reason: string | null }
   | { type: "run_ended"; exitCode: number; reason: string | null; offerMerge: boolean }
   | { type: "command_answered"; command: number; exitCode: number; text: string }
   | { type: "notice"; text: string };
@@ -50,12 +60,13 @@ export type PlanEvent =
   | { type: "base_chosen"; base: string | null }
   | { type: "base_synced"; commit: Sha; ahead: boolean }
   | { type: "tasks_listed"; ids: string[] }
+  | { type: "plan_finished" }
   | { type: "plan_merged"; tasks: string[] };
 
 export type TaskEvent =
   | { type: "task_defined"; spec: TaskSpec }
   | { type: "status_seen"; status: Status }
-  | { type: "status_set"; status: Status }
+  | { type: "status_set"; status: Status; reason?: string }
   | { type: "task_started"; slug: string; pipeline: PipelineNode; byPerson: boolean }
   | { type: "task_ended"; status: Status; reason: string | null }
   | { type: "step_started"; key: string; kind: string }
@@ -64,6 +75,9 @@ export type TaskEvent =
   | { type: "need_raised"; source: string; need: Need }
   | { type: "need_cleared"; source: string }
   | { type: "usage_reported"; usage: Usage }
+  | { type: "steered"; text: string; via: "pane" | "send" }
+  | { type: "message_queued"; message: Message }
+  | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }
   | { type: "tree_proven"; tree: Sha; commands: string[] }
   | { type: "landing_proposed"; landing: Landing }
   | { type: "task_landed"; landing: Landing };
@@ -78,14 +92,18 @@ export type WorkspaceEvent = { workspace: string } & (
 );
 
 export type TerminalEvent = { terminal: string } & (
-  | { type: "terminal_planned"; owner: string; role: TerminalRole; log: string; turn: number }
+  | { type: "terminal_planned"; owner: string; role: TerminalRole; log: string; agent?: AgentLaunch }
   | { type: "terminal_opened"; pane: string }
   | { type: "terminal_ready" }
+  | { type: "terminal_prompted" }
   | { type: "terminal_closed"; lost: boolean }
 );
 
 export type ConversationEvent = { conversation: string } & (
-  | { type: "conversation_opened"; agent: string; mailbox: Mailbox }
+  | { type: "conversation_opened"; agent: string; folder: string }
+  | { type: "session_named"; session: string }
+  | { type: "agent_set_back"; setback: Setback }
+  | { type: "setback_ended" }
   | { type: "turn_opened"; step: string; charged: boolean }
   | { type: "signals_read"; offset: number }
   | { type: "turn_closed"; report: Report }

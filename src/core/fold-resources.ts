@@ -1,8 +1,8 @@
 import type { Event, Scope } from "./events.ts";
 import { parkedAs, taskOf } from "./queries.ts";
-import type { ConversationState, State, TerminalState, WorkspaceState } from "./state.ts";
+import type { State, TerminalState, WorkspaceState } from "./state.ts";
 
-/** Keeps the record of the workspaces, terminals and conversations that exist. */
+/** Keeps the record of the workspaces and terminals that exist. */
 export function evolveResources(state: State, event: Event): void {
   const scope: Scope = { plan: event.plan, generation: event.generation, task: event.task };
   switch (event.type) {
@@ -13,13 +13,19 @@ export function evolveResources(state: State, event: Event): void {
       return;
     }
     case "terminal_planned": {
-      const { terminal: id, owner, role, log, turn, atMs: plannedAtMs } = event;
-      state.terminals.set(id, { ...scope, id, owner, role, log, turn, plannedAtMs, pane: null, ready: false });
-      return;
-    }
-    case "conversation_opened": {
-      const { conversation: id, agent, mailbox } = event;
-      state.conversations.set(id, { ...scope, id, agent, mailbox, signalOffset: 0, turn: null });
+      const { terminal: id, owner, role, log, agent = null, atMs: plannedAtMs } = event;
+      state.terminals.set(id, {
+        ...scope,
+        id,
+        owner,
+        role,
+        log,
+        agent,
+        plannedAtMs,
+        pane: null,
+        ready: false,
+        prompted: false,
+      });
       return;
     }
   }
@@ -27,8 +33,6 @@ export function evolveResources(state: State, event: Event): void {
   if (workspace) evolveWorkspace(state, workspace, event);
   const terminal = "terminal" in event && state.terminals.get(event.terminal);
   if (terminal) evolveTerminal(state, terminal, event);
-  const conversation = "conversation" in event && state.conversations.get(event.conversation);
-  if (conversation) evolveConversation(state, conversation, event);
 }
 
 function evolveWorkspace(state: State, workspace: WorkspaceState, event: Event): void {
@@ -59,35 +63,27 @@ function evolveTerminal(state: State, terminal: TerminalState, event: Event): vo
   switch (event.type) {
     case "terminal_opened":
       terminal.pane = event.pane;
+      for (const id of terminal.agent?.messages ?? []) {
+        const message = taskOf(state, terminal)?.messages.get(id);
+        if (message) message.stage = "heard";
+      }
       break;
     case "terminal_ready":
       terminal.ready = true;
+      break;
+    case "terminal_prompted":
+      terminal.prompted = true;
       break;
     case "terminal_closed": {
       state.terminals.delete(terminal.id);
       const turn = state.conversations.get(terminal.owner)?.turn;
       if (turn && event.lost) turn.losses++;
-      // A question goes with the pane that asked it. A reported obstacle outlives it.
+      // A question goes with the pane that asked it. A reported obstacle or a setback outlives it.
       const needs = taskOf(state, terminal)?.execution?.needs;
-      if (!parkedAs(needs?.get(terminal.owner))) needs?.delete(terminal.owner);
+      const setBack = state.conversations.get(terminal.owner)?.setback;
+      if (!parkedAs(needs?.get(terminal.owner)) && !setBack) needs?.delete(terminal.owner);
+      needs?.delete(terminal.id);
       break;
     }
-  }
-}
-
-function evolveConversation(state: State, conversation: ConversationState, event: Event): void {
-  switch (event.type) {
-    case "turn_opened":
-      conversation.turn = { number: (conversation.turn?.number ?? 0) + 1, step: event.step, report: null, losses: 0 };
-      break;
-    case "signals_read":
-      conversation.signalOffset = event.offset;
-      break;
-    case "turn_closed":
-      if (conversation.turn) conversation.turn.report = event.report;
-      break;
-    case "conversation_closed":
-      state.conversations.delete(conversation.id);
-      break;
   }
 }

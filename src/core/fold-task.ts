@@ -14,6 +14,8 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   slug: null,
   execution: null,
   costUsd: null,
+  unpriced: false,
+  messages: new Map(),
   tokens: { input: 0, output: 0 },
   ...NOT_RUN,
 });
@@ -30,14 +32,24 @@ export function evolveTask(task: TaskState, event: Event): void {
       if (task.execution) task.endedAtMs = event.atMs;
       task.resting = event.status;
       task.execution = null;
-      task.reason = null;
+      task.reason = event.reason ?? null;
       break;
     case "task_started": {
       const { pipeline, byPerson } = event;
       Object.assign(task, NOT_RUN);
       task.slug = event.slug;
+      task.messages = new Map();
       task.startedAtMs = event.atMs;
-      task.execution = { pipeline, byPerson, steps: new Map(), needs: new Map(), proofs: new Map(), proposal: null };
+      task.execution = {
+        pipeline,
+        byPerson,
+        costUsd: 0,
+        charged: new Set(),
+        steps: new Map(),
+        needs: new Map(),
+        proofs: new Map(),
+        proposal: null,
+      };
       break;
     }
     case "task_ended":
@@ -46,14 +58,12 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.reason = event.reason;
       task.endedAtMs = event.atMs;
       break;
-    case "turn_opened":
-      if (event.charged) task.attempts++;
-      break;
     case "turn_closed":
       task.report = event.report;
       break;
     case "usage_reported":
-      if (event.usage.costUsd !== null) task.costUsd = (task.costUsd ?? 0) + event.usage.costUsd;
+      if (event.usage.costUsd === null) task.unpriced = true;
+      else task.costUsd = (task.costUsd ?? 0) + event.usage.costUsd;
       task.tokens.input += event.usage.inputTokens;
       task.tokens.output += event.usage.outputTokens;
       break;
@@ -85,8 +95,8 @@ function evolveExecution(execution: Execution, event: Event): void {
     case "need_cleared":
       needs.delete(event.source);
       break;
-    case "turn_closed":
-      needs.delete(event.conversation);
+    case "usage_reported":
+      execution.costUsd += event.usage.costUsd ?? 0;
       break;
     case "tree_proven":
       execution.proofs.set(event.tree, event.commands);

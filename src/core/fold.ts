@@ -1,7 +1,8 @@
 import type { Event } from "./events.ts";
+import { evolveConversations } from "./fold-conversation.ts";
 import { evolveResources } from "./fold-resources.ts";
 import { evolveTask, newTask } from "./fold-task.ts";
-import { planOf, taskOf } from "./queries.ts";
+import { costOf, planOf, taskOf } from "./queries.ts";
 import type { PlanState, State } from "./state.ts";
 
 const KEPT_NOTICES = 20;
@@ -12,12 +13,17 @@ const KEPT_NOTICES = 20;
  */
 export function evolve(state: State, event: Event): State {
   state.seq = event.seq;
+  state.atMs = event.atMs;
   evolveRepository(state, event);
   evolveResources(state, event);
   const plan = planOf(state, event);
   if (plan) evolvePlan(plan, event);
   const task = taskOf(state, event);
-  if (task) evolveTask(task, event);
+  if (task) {
+    evolveTask(task, event);
+    evolveConversations(state, task, event);
+  }
+  evolveHolds(state, event);
   return state;
 }
 
@@ -30,8 +36,17 @@ function evolveRepository(state: State, event: Event): void {
       state.holder = null;
       break;
     case "run_started": {
-      const { pid, session, atMs, warnings } = event;
-      state.run = { holder: state.holder, pid, session, startedAtMs: atMs, end: null, notices: warnings };
+      const { pid, session, atMs, warnings, used } = event;
+      state.run = {
+        holder: state.holder,
+        pid,
+        session,
+        startedAtMs: atMs,
+        end: null,
+        notices: warnings,
+        used: { ...used },
+        held: null,
+      };
       break;
     }
     case "run_ended": {
@@ -45,12 +60,51 @@ function evolveRepository(state: State, event: Event): void {
     case "plan_opened": {
       const { plan, generation, path, flags } = event;
       if (plan === null || generation === null) break;
-      const fresh = { base: null, tip: null, ahead: false, lastLanded: null, order: [], tasks: new Map() };
+      const fresh = {
+        base: null,
+        tip: null,
+        ahead: false,
+        lastLanded: null,
+        settledUsd: 0,
+        failures: new Map(),
+        order: [],
+        tasks: new Map(),
+      };
       const known = planOf(state, event) ?? { plan, generation, task: null, ...fresh };
       state.plans.set(plan, Object.assign(known, { path, flags }));
       state.latestPlan = plan;
       break;
     }
+  }
+}
+
+/** What keeps agents from being launched. */
+function evolveHolds(state: State, event: Event): void {
+  switch (event.type) {
+    case "run_paused":
+      state.paused = { cause: event.cause, reason: event.reason };
+      break;
+    case "run_resumed":
+      state.paused = null;
+      state.backOffUntilMs = 0;
+      break;
+    case "run_backed_off":
+      state.backOffUntilMs = event.untilMs;
+      state.errorStreak = 0;
+      break;
+    case "starts_held":
+      if (state.run) state.run.held = event.reason;
+      break;
+    case "agent_set_back": {
+      const agent = state.conversations.get(event.conversation)?.agent;
+      if (event.setback.kind === "transient") state.errorStreak++;
+      if (event.setback.kind === "limit" && agent) state.limitedUntilMs.set(agent, event.setback.untilMs);
+      break;
+    }
+    case "usage_reported":
+    case "turn_closed":
+      state.errorStreak = 0;
+      break;
   }
 }
 
@@ -74,6 +128,14 @@ function evolvePlan(plan: PlanState, event: Event): void {
       plan.tip = event.landing.commit;
       plan.ahead = true;
       plan.lastLanded = event.task;
+      break;
+    case "step_ended": {
+      const { diagnosis } = event.result;
+      if (diagnosis) plan.failures.set(diagnosis, (plan.failures.get(diagnosis) ?? 0) + 1);
+      break;
+    }
+    case "plan_finished":
+      plan.settledUsd = costOf(plan.tasks.values()) ?? 0;
       break;
     case "plan_merged":
       plan.ahead = false;

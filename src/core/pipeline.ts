@@ -10,8 +10,10 @@ export interface StepResult {
   output?: string;
   /** A failure that another round cannot mend, so no loop goes round for it. */
   final?: boolean;
-  /** For `needs_human`: an obstacle stands in the way, as opposed to a decision. */
-  blocked?: boolean;
+  /** The class of a failure, from `diagnose`. */
+  diagnosis?: string;
+  /** The step ran `setup` a second time, which a task gets once. */
+  reranSetup?: boolean;
 }
 
 /** Sends an outcome to the node with that id, in the same list or an enclosing one, at most `max` times. */

@@ -9,7 +9,8 @@ const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
   decision: "human_loop",
 };
 
-export const parkedAs = (need: Need | undefined): Status | undefined => need && PARKED_AS[need.kind];
+export const parkedAs = (need: Need | undefined): Status | undefined =>
+  need && (need.parked ? "human_loop" : PARKED_AS[need.kind]);
 
 export function statusOf(task: TaskState): Status {
   if (!task.execution) return task.resting;
@@ -75,3 +76,10 @@ export function costOf(tasks: Iterable<TaskState>): number | null {
   const known = [...tasks].flatMap((task) => task.costUsd ?? []);
   return known.length === 0 ? null : Number(known.reduce((sum, cost) => sum + cost).toFixed(4));
 }
+
+/** The messages that the task's agent has yet to be given. */
+export const undelivered = (task: TaskState) =>
+  [...task.messages.values()].filter(({ stage }) => stage === "queued" || stage === "sending");
+
+/** What counts against the budget: all that the plan has cost since it was last finished. */
+export const spentUsd = (plan: PlanState): number => (costOf(plan.tasks.values()) ?? 0) - plan.settledUsd;

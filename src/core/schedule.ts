@@ -9,6 +9,8 @@ export interface Candidate {
   working: boolean;
   /** Handoffs have slots of their own, so that a person is never kept waiting by the agents. */
   byPerson: boolean;
+  /** Something outside the backlog keeps it from starting, so its slot goes to another. */
+  held?: boolean;
 }
 
 /**
@@ -23,7 +25,7 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
   const landed = new Set(candidates.filter((task) => isLanded(task.status)).map((task) => task.spec.id));
   const claimed = candidates.flatMap((task) => (task.status === "in_progress" ? task.spec.keyFiles.map(claimOf) : []));
   const ready = candidates
-    .filter((task) => task.status === "pending" && free[lane(task)] > 0)
+    .filter((task) => task.status === "pending" && !task.held && free[lane(task)] > 0)
     .filter((task) => task.spec.dependencies.every((id) => landed.has(id)))
     .sort((a, b) => byUrgency(a.spec, b.spec));
 

@@ -1,13 +1,21 @@
-import type { Landing, LocalFile, Mailbox, Scope, SessionAddress, Sha, TerminalRole } from "./events.ts";
+import type { AgentLaunch, Landing, LocalFile, Scope, SessionAddress, Sha, TerminalRole, Used } from "./events.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Need, Report, Status, TaskSpec } from "./task.ts";
+import type { Message, Need, Report, Setback, Status, TaskSpec } from "./task.ts";
 
 /** Everything whilly knows about a repository: the fold of its journal. */
 export interface State {
   seq: number;
+  /** The time of the last event. */
+  atMs: number;
   /** The last process to take the lock, until it gives the lock back. Still set after a crash. */
   holder: string | null;
   run: RunState | null;
+  paused: { cause: "person" | "auth"; reason: string } | null;
+  /** Transient errors in a row, over all agents, and until when they keep every launch back. */
+  errorStreak: number;
+  backOffUntilMs: number;
+  /** When each agent's usage limit resets. */
+  limitedUntilMs: Map<string, number>;
   latestPlan: string | null;
   plans: Map<string, PlanState>;
   /** These three hold only what exists now. */
@@ -19,7 +27,12 @@ export interface State {
 export interface RunState {
   holder: string | null;
   pid: number;
-  session: SessionAddress;
+  /** Null without tmux. */
+  session: SessionAddress | null;
+  /** `ms` was used before `startedAtMs`; `turns` is kept up to date. */
+  used: Used;
+  /** Why a task that could start does not. */
+  held: string | null;
   startedAtMs: number;
   end: { atMs: number; exitCode: number; reason: string | null; offerMerge: boolean } | null;
   notices: string[];
@@ -39,6 +52,10 @@ export interface PlanState extends Scope {
   /** The landed branch has commits that the base lacks. */
   ahead: boolean;
   lastLanded: string | null;
+  /** What it had cost when it was last finished. The budget counts from there. */
+  settledUsd: number;
+  /** How often each class of failure has come up. */
+  failures: Map<string, number>;
   /** The ids now in the backlog, in its order. `tasks` also remembers those that have left it. */
   order: string[];
   tasks: Map<string, TaskState>;
@@ -57,6 +74,10 @@ export interface TaskState extends Scope {
   execution: Execution | null;
   attempts: number;
   costUsd: number | null;
+  /** Some of its spending had no price, so `costUsd` is too low or null. */
+  unpriced: boolean;
+  /** In the order they were queued. `heard` means that the agent has confirmed it. */
+  messages: Map<string, Message & { stage: "queued" | "sending" | "sent" | "heard" }>;
   tokens: { input: number; output: number };
   startedAtMs: number | null;
   endedAtMs: number | null;
@@ -71,6 +92,9 @@ export interface TaskState extends Scope {
 export interface Execution {
   pipeline: PipelineNode;
   byPerson: boolean;
+  costUsd: number;
+  /** The steps that have been charged an attempt. A step that changes agent is not charged again. */
+  charged: Set<string>;
   steps: Map<string, StepState>;
   /** By source: a conversation's id, or a step's key. */
   needs: Map<string, Need>;
@@ -107,17 +131,21 @@ export interface TerminalState extends Scope {
   owner: string;
   role: TerminalRole;
   log: string;
-  /** The turn whose prompt it was launched with. */
-  turn: number;
+  agent: AgentLaunch | null;
   pane: string | null;
   ready: boolean;
+  /** The agent has confirmed its opening prompt. */
+  prompted: boolean;
   plannedAtMs: number;
 }
 
 export interface ConversationState extends Scope {
   id: string;
   agent: string;
-  mailbox: Mailbox;
+  folder: string;
+  /** The agent's own id for it, by which a relaunch continues it. */
+  session: string | null;
+  setback: Setback | null;
   signalOffset: number;
   turn: Turn | null;
 }
@@ -129,10 +157,21 @@ export interface Turn {
   report: Report | null;
   /** How often its agent vanished. */
   losses: number;
+  setbacks: number;
+  /** It has had its one nudge, or a person has taken the lead. */
+  nudged: boolean;
+  /** Time with a living agent that waited for nobody, up to `workingSinceMs` if it is at work now. */
+  workedMs: number;
+  workingSinceMs: number | null;
 }
 
 export const emptyState = (): State => ({
   seq: 0,
+  atMs: 0,
+  paused: null,
+  errorStreak: 0,
+  backOffUntilMs: 0,
+  limitedUntilMs: new Map(),
   holder: null,
   run: null,
   latestPlan: null,

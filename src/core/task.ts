@@ -43,6 +43,8 @@ export const REPORT_STATUSES = ["complete", "partial", "failed", "blocked", "hum
 export interface Report {
   status: (typeof REPORT_STATUSES)[number];
   message: string;
+  /** A failure that another attempt cannot mend. */
+  final?: boolean;
 }
 
 export interface Usage {
@@ -53,6 +55,32 @@ export interface Usage {
 
 /** Why a task wants a person. */
 export interface Need {
-  kind: "question" | "permission" | "dialog" | "limit" | "handoff" | "bad_result" | "blocked" | "decision" | "fault";
+  kind:
+    | "question"
+    | "permission"
+    | "dialog"
+    | "draft"
+    | "stalled"
+    | "limit"
+    | "auth"
+    | "handoff"
+    | "bad_result"
+    | "blocked"
+    | "decision"
+    | "fault";
+  text: string;
+  /** A question in a dialog, which any message would answer. */
+  modal?: boolean;
+  /** A question from an agent that has exited. It parks the task until someone answers. */
+  parked?: boolean;
+}
+
+/** Something that cut a turn short through no fault of the agent's. It costs no attempt. */
+export type Setback = { kind: "limit" | "transient"; untilMs: number } | { kind: "auth" };
+
+/** Something for the agent to hear after its opening prompt. All but a `steer` are whilly's own. */
+export interface Message {
+  id: string;
+  kind: "steer" | "feedback" | "nudge" | "continue";
   text: string;
 }

@@ -79,3 +79,12 @@ export function versionAtLeast(found: string, wanted: string): boolean {
   }
   return true;
 }
+
+/** A moment in local time, with its date if that is not the date of `nowMs`. */
+export function clockTime(atMs: number, nowMs: number): string {
+  const [at, now] = [new Date(atMs), new Date(nowMs)];
+  const time = at.toTimeString().slice(0, 5);
+  return at.toDateString() === now.toDateString() ? time : `${at.toDateString().slice(0, 10)} ${time}`;
+}
+
+export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;

@@ -23,7 +23,10 @@ export function taskView(state: State, task: TaskState) {
     /** It is done, and changed nothing. */
     empty: landing !== null && landing.commit === null,
     commit: landing?.commit ?? null,
+    tokens: task.tokens,
     need: needOf(task),
+    /** The service failed, and whilly will try again by itself. */
+    backingOff: ownedBy(state.conversations, task).some(({ setback }) => setback?.kind === "transient"),
     reason: task.reason,
     agent,
     command: terminals.find(({ role }) => role !== "agent"),
@@ -50,6 +53,7 @@ function waitsFor(state: State, task: TaskState): { id: string; status: Status }
 /** One line on why the task stands where it does; empty if there is nothing to add to its status. */
 export function remarkOn(view: TaskView): string {
   if (view.need) return oneLine(view.need.text);
+  if (view.backingOff) return "backing off after an API error";
   const waits = view.waitsFor.map(({ id, status }) =>
     ["pending", "in_progress"].includes(status) ? id : `${id} (${status})`,
   );

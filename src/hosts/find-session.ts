@@ -4,7 +4,7 @@ import { Tmux } from "./tmux.ts";
 
 /** The last run's session, on the server where it was made, whichever tmux the caller is in. It may have ended. */
 export const lastSession = (root: string, { run }: State, env?: Record<string, string>): Session | null =>
-  run && new Session(new Tmux(run.session.socket, env), root);
+  run?.session ? new Session(new Tmux(run.session.socket, env), root) : null;
 
 /** The last run's session if it still lives, since agents may be in it. Otherwise one on the server asked for. */
 export async function sessionFor(root: string, state: State, socket: string | undefined, env?: Record<string, string>) {

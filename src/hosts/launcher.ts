@@ -1,9 +1,11 @@
-import { writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Launch } from "../api/host.ts";
 import { shellWord } from "../core/text.ts";
 import { withFolder } from "../system/disk.ts";
 import { packaged } from "../system/package.ts";
+import { endMarked } from "../system/processes.ts";
 
 export type PaneRole = Launch["role"] | "panel";
 
@@ -12,13 +14,13 @@ const MODES: Record<PaneRole, string> = {
   agent: "terminal",
   check: "piped",
   setup: "piped",
-  controller: "replace",
+  controller: "restarting",
   panel: "replace",
 };
 
 const NOT_PASSED_ON = [
   // These describe the caller's terminal and shell, not the pane's.
-  /^(TERM|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|WHILLY_TERMINAL)$/,
+  /^(TERM|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|WHILLY_TERMINAL|WHILLY_RESTARTED)$/,
   // A shell refuses or obeys these.
   /^(SHELLOPTS|BASHOPTS|BASH_VERSINFO|UID|EUID|PPID|IFS|OPTIND|whilly_\w+)$/,
   // These tell an agent that it runs inside another.
@@ -27,8 +29,10 @@ const NOT_PASSED_ON = [
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/,
 ];
 
-/** Every process in a terminal's tree has this in its environment. */
-export const terminalMarker = (id: string): string => `WHILLY_TERMINAL=${id}`;
+const TERM_GRACE_MS = 3000;
+
+/** The launcher puts this variable in the environment of every process in a terminal's tree. */
+export const endTerminalTree = (id: string): Promise<void> => endMarked(`WHILLY_TERMINAL=${id}`, TERM_GRACE_MS);
 
 /** The launcher's files for one terminal. `live` is removed when the pane's output has all been logged. */
 export function launchFiles(folder: string, id: string) {
@@ -50,4 +54,13 @@ export function prepareLaunch(folder: string, launch: Pick<Launch, "id" | "argv"
   const { prefix, start } = launchFiles(folder, launch.id);
   writeFileSync(withFolder(start), `${lines.join("\n").replaceAll("\0", "")}\n`, { mode: 0o600 });
   return ["/bin/sh", packaged("bin", "launch.sh"), prefix, launch.id];
+}
+
+/** Starts a program with no terminal at all, to outlive the caller. Returns the way to ask whether it has ended. */
+export function launchInBackground(folder: string, launch: Launch): () => boolean {
+  const [shell = "", ...args] = prepareLaunch(folder, launch, launch.role);
+  const log = openSync(withFolder(launch.log), "a");
+  const child = spawn(shell, args, { detached: true, stdio: ["ignore", log, log], env: {} });
+  child.unref();
+  return () => child.exitCode !== null || child.signalCode !== null;
 }

@@ -3,18 +3,17 @@ import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
 import { plain } from "../core/text.ts";
 import { disk, withFolder } from "../system/disk.ts";
-import { endMarked } from "../system/processes.ts";
-import { launchFiles, prepareLaunch, terminalMarker } from "./launcher.ts";
+import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";
 import { type Pane, type Session, tagPane } from "./session.ts";
 import { pipeWord, TmuxGone } from "./tmux.ts";
 
-const TERM_GRACE_MS = 3000;
 /** A child that outlives the program can hold the pane open. The log is taken as whole after this long. */
 const DRAIN_MS = 1000;
 const LOST = "lost";
 
 /** Each terminal is a pane in a window of its own. The panel moves panes beside itself; their ids stay. */
 export class TmuxHost implements Host {
+  readonly typable = true;
   readonly #session: Session;
   readonly #folder: string;
   readonly #insideSession: boolean;
@@ -78,7 +77,7 @@ export class TmuxHost implements Host {
     return null;
   }
 
-  async paste(id: string, { text, mark, keys }: { text: string; mark: string; keys: string[] }): Promise<void> {
+  async paste(id: string, { text, mark, keysFirst }: Parameters<Host["paste"]>[1]): Promise<void> {
     const pane = await this.#paneOf(id);
     if (!pane || pane.pasted === mark) return;
     const file = this.#files(id).paste;
@@ -88,7 +87,9 @@ export class TmuxHost implements Host {
       ["load-buffer", "-b", id, file.replaceAll("#", "##")],
       // In copy mode the Enter would be lost.
       ["copy-mode", "-q", ...to],
-      ...keys.map((key) => ["send-keys", ...to, key]),
+      ...(keysFirst
+        ? [["send-keys", ...to, "-H", ...[...Buffer.from(keysFirst)].map((byte) => byte.toString(16))]]
+        : []),
       ["paste-buffer", "-p", "-d", "-b", id, ...to],
       ["send-keys", ...to, "Enter"],
       ["set-option", "-p", ...to, "@whilly_pasted", mark],
@@ -96,16 +97,31 @@ export class TmuxHost implements Host {
     disk.remove(file);
   }
 
-  async screen(id: string): Promise<string> {
+  async look(id: string): ReturnType<Host["look"]> {
     const pane = await this.#paneOf(id);
-    return (pane && (await this.#session.tmux.ask(["capture-pane", "-p", "-J", "-t", pane.id]))) ?? "";
+    const seen =
+      pane &&
+      (await this.#session.tmux.ask(
+        ["list-clients", "-F", "#{pane_id} #{client_activity}"],
+        ["display-message", "-p", "-t", pane.id, "cursor #{cursor_x}"],
+        ["capture-pane", "-p", "-e", "-t", pane.id],
+      ));
+    const [, clients = "", column = "0", screen = ""] = /^(.*?)cursor (\d+)\n?(.*)$/s.exec(seen ?? "") ?? [];
+    const lastKeySeconds = Math.max(
+      0,
+      ...clients
+        .split("\n")
+        .map((row) => row.split(" "))
+        .map(([at, seconds]) => (at === pane?.id ? Number(seconds) : 0)),
+    );
+    return { screen, cursorColumn: Number(column), lastKeyAtMs: lastKeySeconds * 1000 || null };
   }
 
   async close(id: string): Promise<void> {
     const { prefix, ...files } = this.#files(id);
     const paneMayLive = existsSync(files.live) || !existsSync(files.exit);
     disk.remove(files.start);
-    await endMarked(terminalMarker(id), TERM_GRACE_MS);
+    await endTerminalTree(id);
     const pane = paneMayLive && (await this.#session.panes()).find(({ terminal }) => terminal === id);
     if (pane) await this.#session.tmux.ask(["kill-pane", "-t", pane.id]);
     for (const file of Object.values(files)) disk.remove(file);

@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import { existsSync, linkSync, rmSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
 import type { Ledger } from "../api/job.ts";
@@ -37,6 +38,7 @@ export class Journal implements Ledger {
   readonly #nowMs: () => number;
   readonly #listeners: ((event: Event) => void)[] = [];
   #snapshotSeq: number;
+  #closed = false;
 
   /** Opens the journal at this path, making it if there is none. */
   static open(path: string, nowMs: () => number = Date.now): Journal {
@@ -65,6 +67,7 @@ export class Journal implements Ledger {
   }
 
   append(events: NewEvent[]): void {
+    assert(!this.#closed, "the journal is closed");
     if (events.length === 0) return;
     const atMs = this.#nowMs();
     this.#database.transaction(() => {
@@ -122,6 +125,7 @@ export class Journal implements Ledger {
   }
 
   close(): void {
+    this.#closed = true;
     this.#database.close();
   }
 

@@ -1,7 +1,7 @@
 import { EXIT } from "../core/errors.ts";
 import { costOf } from "../core/queries.ts";
 import { isLanded, type Status } from "../core/task.ts";
-import { duration, oneLine, plain } from "../core/text.ts";
+import { dollars, duration, oneLine, plain } from "../core/text.ts";
 import { elapsedMs, remarkOn, type TaskView } from "../core/view.ts";
 import { clip, toWidth, widest, wrap } from "../system/width.ts";
 import { BINDINGS } from "./keys.ts";
@@ -46,18 +46,15 @@ export function draw(model: Model, columns: number, rows: number): Line[] {
     .map((line) => ({ ...line, text: toWidth(line.text, columns) }));
 }
 
-function header({ plan, run, running, tasks }: Model, columns: number): Line[] {
+function header({ plan, run, running, tasks, hold }: Model, columns: number): Line[] {
   if (!plan || !run) return paragraph("Nothing has run here yet. Start with: whilly tasks.json", columns);
   const done = tasks.filter(({ status }) => isLanded(status)).length;
   const failed = tasks.filter(({ status }) => status === "failed").length;
   const needy = tasks.filter(({ need }) => need).length;
   const cost = costOf(plan.tasks.values());
-  const figures = [
-    `${done}/${tasks.length} done`,
-    failed > 0 && `${failed} failed`,
-    cost !== null && `$${cost.toFixed(2)}`,
-  ];
+  const figures = [`${done}/${tasks.length} done`, failed > 0 && `${failed} failed`, cost !== null && dollars(cost)];
   const title: Line = { text: oneLine(`${figures.filter(Boolean).join(" · ")} · ${plan.path}`), style: "bold" };
+  if (running && hold) return [title, ...paragraph(hold, columns, "urgent").slice(0, 4)];
   if (running && needy > 0) return [title, { text: `${needy} ${needy === 1 ? "needs" : "need"} you`, style: "urgent" }];
   if (running) return [title, { text: "Running. Nothing needs you.", style: "quiet" }];
   if (run.end?.exitCode === EXIT.ok) return [title, { text: "Finished.", style: "good" }];

@@ -6,6 +6,8 @@ export interface Model {
   plan: PlanState | undefined;
   run: RunState | null;
   running: boolean;
+  /** Why no new task starts, if something holds them back. */
+  hold: string | null;
   /** Those that need the person come first. */
   tasks: TaskView[];
   selected: TaskView | undefined;

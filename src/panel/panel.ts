@@ -145,6 +145,7 @@ class Panel implements Actions {
       plan,
       run: state.run,
       running,
+      hold: state.paused?.reason ?? (state.run?.held ? `New tasks wait: ${state.run.held}` : null),
       tasks,
       selected: tasks.find(({ id }) => id === this.#selectedId) ?? tasks[0],
       asking: this.#question?.text ?? null,

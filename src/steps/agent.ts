@@ -1,31 +1,26 @@
 import type { Step } from "../api/step.ts";
+import { repeatsOfLast } from "../core/diagnose.ts";
 import { oneLine, shorten } from "../core/text.ts";
 import { brief, feedback } from "./prompt.ts";
 
-/** One turn of the task's agent. */
+/** One turn of the task's agent. While the agent is blocked or waits for an answer, the turn stays open. */
 export const agentStep: Step = {
   async run(context) {
     const workspace = await context.workspace();
-    const { status, message, byPerson } = await context.turn(workspace, {
+    // A conversation that has met the same failure twice is going in circles.
+    const repeats = repeatsOfLast(context.history.map(({ result }) => result));
+    const fresh = repeats > 0 && repeats % 2 === 0;
+    const { status, message, final } = await context.turn(workspace, {
       brief: brief(context, workspace),
-      feedback: feedback(context),
+      feedback: feedback(context, fresh),
+      fresh,
       // A reviewer's round is not an attempt.
       charged: context.previous?.outcome !== "rejected",
     });
-    const summary = shorten(oneLine(message), 300);
-    switch (status) {
-      case "complete":
-        return { outcome: "ok" };
-      case "partial":
-        return { outcome: "ok", summary: "reported as partly done" };
-      case "failed": {
-        const output = `The last attempt ended in failure. ${message}`.trim();
-        // A person who says "failed" does not want to be asked again.
-        return { outcome: "fail", summary: summary || "reported as failed", output, final: byPerson };
-      }
-      case "blocked":
-      case "human_loop":
-        return { outcome: "needs_human", summary, blocked: status === "blocked" };
+    if (status !== "failed") {
+      return { outcome: "ok", summary: status === "partial" ? "reported as partly done" : undefined, output: message };
     }
+    const summary = shorten(oneLine(message), 300) || "reported as failed";
+    return { outcome: "fail", summary, output: `The last attempt ended in failure. ${message}`.trim(), final };
   },
 };

@@ -1,4 +1,5 @@
 import type { Step } from "../api/step.ts";
+import { diagnose } from "../core/diagnose.ts";
 import { listed } from "../core/text.ts";
 import { seal, strayNote } from "./seal.ts";
 
@@ -28,6 +29,7 @@ export const landStep: Step = {
       outcome: "fail",
       summary: `with the landed work, ${summary}`,
       output: `${lead}\n\n${output}${strayNote(work)}`,
+      diagnosis: diagnose(output)?.name,
     };
   },
 };

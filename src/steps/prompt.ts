@@ -1,11 +1,15 @@
 import type { StepContext } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
-import { fill, plain, shorten } from "../core/text.ts";
+import { adviceFor, recurring } from "../core/diagnose.ts";
+import { fill, oneLine, plain, shorten } from "../core/text.ts";
 
 const MAX_REPORT_CHARS = 3000;
 
 /** The whole task, for an agent that knows nothing of it. */
-export function brief({ task, checks, dependencies, template }: StepContext, workspace: Workspace): string {
+export function brief(
+  { task, checks, dependencies, template, planFailures }: StepContext,
+  workspace: Workspace,
+): string {
   const reports = dependencies.map(({ task: { id, title }, message }) => {
     const said = shorten(plain(message).trim(), MAX_REPORT_CHARS);
     return `${id} (${title})${said && `: ${said}`}`;
@@ -17,6 +21,10 @@ export function brief({ task, checks, dependencies, template }: StepContext, wor
     section("Requirement", task.requirement ? [task.requirement] : []),
     section("Background to read", workspace.specFiles),
     section("Tasks that yours builds on, and what they reported", reports),
+    section(
+      "Failures that keep coming up in this backlog",
+      recurring(planFailures).map(({ name, times, advice }) => `${name} (${times} times). ${advice}`),
+    ),
   ];
   const judged =
     checks.length > 0
@@ -33,10 +41,22 @@ export function brief({ task, checks, dependencies, template }: StepContext, wor
   }).trim();
 }
 
-/** Why the work has come back; null on the first round. */
-export function feedback({ task, previous, template }: StepContext): string | null {
+/** Why the work has come back; null on the first round. A `fresh` agent is also told what was tried before it. */
+export function feedback({ task, previous, template, history }: StepContext, fresh: boolean): string | null {
   const failure = previous?.output ?? previous?.summary;
-  return failure ? fill(template("feedback"), { id: task.id, failure }).trim() : null;
+  if (!failure) return null;
+  const advice = adviceFor(previous?.diagnosis);
+  const tried = history.flatMap(({ kind, result: { outcome, summary, output } }) => {
+    if (outcome === "fail") return `It failed: ${summary}`;
+    return kind === "agent" ? `An agent reported: ${shorten(oneLine(output ?? "") || "done", 600)}` : [];
+  });
+  const parts = [
+    failure,
+    advice && `Diagnosis: ${previous?.diagnosis}. ${advice}`,
+    fresh &&
+      `The same failure has now come twice in a row, so take a different approach. What was tried:\n\n${bullets(tried.slice(-12))}`,
+  ];
+  return fill(template("feedback"), { id: task.id, failure: parts.filter(Boolean).join("\n\n") }).trim();
 }
 
 const section = (heading: string, items: string[]) => (items.length > 0 ? `## ${heading}\n\n${bullets(items)}` : "");

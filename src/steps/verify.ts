@@ -1,4 +1,5 @@
 import type { Step } from "../api/step.ts";
+import { diagnose, isMissingDependency } from "../core/diagnose.ts";
 import { runChecks } from "../landing/checks.ts";
 import { seal, strayNote } from "./seal.ts";
 
@@ -11,6 +12,7 @@ export const verifyStep: Step = {
     const { checks, checkTimeoutMs: timeoutMs } = context;
     if (checks.length === 0) return { outcome: "ok" };
     const workspace = await context.workspace();
+    let reranSetup = false;
     for (let run = 1; ; run++) {
       let justSealed = false;
       const work = await context.once(`seal ${run}`, () => {
@@ -26,10 +28,25 @@ export const verifyStep: Step = {
       });
       if (checked.void && run < MAX_RUNS) continue;
       const { failure } = checked;
-      if (failure) return { outcome: "fail", summary: failure.summary, output: failure.output + strayNote(work) };
+      if (failure) {
+        const diagnosis = diagnose(failure.output)?.name;
+        const mayRerun = !reranSetup && !context.history.some(({ result }) => result.reranSetup);
+        // The work may have added a dependency that the first set-up could not know of.
+        if (mayRerun && isMissingDependency(diagnosis)) {
+          reranSetup = true;
+          if (await context.once("setup again", () => workspace.setUpAgain())) continue;
+        }
+        return {
+          outcome: "fail",
+          summary: failure.summary,
+          output: failure.output + strayNote(work),
+          diagnosis,
+          reranSetup,
+        };
+      }
       // With strays about, the landing queue has to check the commit by itself.
       if (work.strays.length === 0) context.prove(work.tree, checked.commands);
-      return { outcome: "ok" };
+      return { outcome: "ok", reranSetup };
     }
   },
 };

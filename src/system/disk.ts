@@ -13,11 +13,15 @@ export const disk: Disk = {
 
   readLines(path, offset) {
     const bytes = readBytes(path, () => offset) ?? Buffer.alloc(0);
-    const end = bytes.lastIndexOf("\n") + 1;
+    const lines = [];
+    for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
+      lines.push({ text: bytes.toString("utf8", start, end), end: offset + end + 1 });
+    }
     // A line too long to read whole is passed over, or it would hide every line after it.
-    if (end === 0) return { lines: [], offset: bytes.length < MAX_READ_BYTES ? offset : offset + bytes.length };
-    return { lines: bytes.toString("utf8", 0, end - 1).split("\n"), offset: offset + end };
+    return lines.length === 0 && bytes.length === MAX_READ_BYTES ? [{ text: "", end: offset + bytes.length }] : lines;
   },
+
+  size: (path) => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0,
 
   list: (folder) => orMissing(() => fs.readdirSync(folder)) ?? [],
 
@@ -39,7 +43,7 @@ export const disk: Disk = {
 
   move: (from, to) => void orMissing(() => fs.renameSync(from, to)),
 
-  remove: (path) => fs.rmSync(path, { force: true }),
+  remove: (path) => fs.rmSync(path, { force: true, recursive: true }),
 };
 
 /**

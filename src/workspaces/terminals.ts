@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Launch, TerminalEnd } from "../api/host.ts";
 import type { Job } from "../api/job.ts";
-import { type Scope, scoped, type TerminalRole } from "../core/events.ts";
+import { type AgentLaunch, type Scope, scoped, type TerminalRole } from "../core/events.ts";
 import { ownedBy, present, taskOf } from "../core/queries.ts";
 import type { TerminalState } from "../core/state.ts";
 import { plain } from "../core/text.ts";
@@ -13,7 +13,7 @@ type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
   owner: string;
   role: TerminalRole;
   about: string;
-  turn?: number;
+  agent?: AgentLaunch;
 };
 
 /** The host's terminals as the journal knows them: each is recorded before it is launched, and until it is gone. */
@@ -35,13 +35,13 @@ export class Terminals {
     return ownedBy(this.#site.ledger.state.terminals, scope).find((terminal) => terminal.owner === owner);
   }
 
-  async open(job: Job, { owner, role, about, turn = 0, ...program }: Opening): Promise<TerminalState> {
+  async open(job: Job, { owner, role, about, agent, ...program }: Opening): Promise<TerminalState> {
     const { ledger, world, places } = this.#site;
     const id = world.newId();
     const slug = taskOf(ledger.state, job.scope)?.slug ?? "base";
     const time = new Date(world.clock.nowMs()).toISOString().replace(/[-:]|\..*/g, "");
     const log = join(places.logs, job.scope.plan ?? "", slug, `${time}-${role}-${id}.log`);
-    job.record({ type: "terminal_planned", terminal: id, owner, role, log, turn });
+    job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent });
     const terminal = present(ledger.state.terminals.get(id));
     const name = role === "agent" ? slug : `${slug}-${role}`;
     try {
@@ -61,8 +61,9 @@ export class Terminals {
     }
   }
 
+  /** Null too while whilly is closing it: how it dies then says nothing about its program. */
   endOf(terminal: TerminalState): TerminalEnd | null {
-    return this.#site.world.host.endOf(terminal.id);
+    return this.#closing.has(terminal.id) ? null : this.#site.world.host.endOf(terminal.id);
   }
 
   /** The last part of what it printed, as plain text with secrets blanked. */
@@ -73,6 +74,7 @@ export class Terminals {
 
   close(terminal: TerminalState, { lost = false } = {}): Promise<void> {
     const { id } = terminal;
+    if (!this.#site.ledger.state.terminals.has(id)) return Promise.resolve();
     const close = async () => {
       await this.#site.world.host.close(id);
       const counted = !this.#missedEnds.delete(id) && lost;

@@ -52,10 +52,23 @@ export class Worktree implements Workspace {
 
   /** Copies the user's local files in and runs `setup`. */
   async prepare(): Promise<void> {
-    const { setup, setup_timeout } = this.site.settings;
     await this.#copyIn();
+    await this.#setUp(`setup ${this.state.seq}`);
+  }
+
+  async setUpAgain(): Promise<boolean> {
+    try {
+      await this.#setUp("setup again");
+      return this.site.settings.setup.length > 0;
+    } catch (error) {
+      if (error instanceof SetupFailed) return false;
+      throw error;
+    }
+  }
+
+  async #setUp(key: string): Promise<void> {
+    const { setup, setup_timeout } = this.site.settings;
     if (setup.length === 0) return;
-    const key = `setup ${this.state.seq}`;
     const before = await this.job.once(`${this.prefix} ${key}`, () => this.#changedPaths());
     for (const [index, line] of setup.entries()) {
       const result = await this.run({

@@ -3,9 +3,10 @@ export function fakeDisk(files) {
   return {
     read: (path) => files.get(path) ?? null,
     readLines(path, offset) {
-      const text = (files.get(path) ?? "").slice(offset);
-      return { lines: text.split("\n").slice(0, -1), offset: offset + text.lastIndexOf("\n") + 1 };
+      const lines = (files.get(path) ?? "").slice(offset).split("\n").slice(0, -1);
+      return lines.map((text, index) => ({ text, end: offset + lines.slice(0, index + 1).join("\n").length + 1 }));
     },
+    size: (path) => files.get(path)?.length ?? 0,
     list: (folder) => Object.keys(filesIn(files, folder)),
     digest: (path) => files.get(path) ?? null,
     write: (path, text) => void files.set(path, text),
@@ -14,7 +15,10 @@ export function fakeDisk(files) {
       if (files.has(from)) files.set(to, files.get(from));
       files.delete(from);
     },
-    remove: (path) => void files.delete(path),
+    remove(path) {
+      for (const file of [path, ...Object.keys(filesIn(files, path)).map((name) => `${path}/${name}`)])
+        files.delete(file);
+    },
   };
 }
 

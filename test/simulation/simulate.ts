@@ -39,6 +39,7 @@ export async function simulate({ seed, tasks, maxParallel, autoMerge = "no", kil
   const backlog = { text: JSON.stringify({ tasks: tasks.map((task) => ({ ...task, description: task.id })) }) };
   const settings = settingsSchema.parse({
     max_parallel: maxParallel,
+    resource_check_enabled: false,
     checks: ["check"],
     setup: ["setup"],
     auto_merge: autoMerge,

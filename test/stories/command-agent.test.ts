@@ -30,7 +30,7 @@ test("placeholders are filled with no shell in between, even for a huge task", a
   await p.run(0);
   expect(p.shared("A")).toBe(p.prompt("A"));
   expect(p.shared("A")).toContain(description);
-  expect(p.shared("B")).toMatch(/^Your task is in the file /);
+  expect(p.shared("B")).toMatch(/^Your instructions are in the file /);
 });
 
 test("signals show a question and add up the cost", async () => {

@@ -134,7 +134,7 @@ export function project({
   const script = path.join(box.top, "agent.sh");
   box.write(script, `${AGENT_LIBRARY}${agent}\n`, 0o755);
   const agentTable = `[agents.script]\ncommand = [${JSON.stringify(script)}]\ninteractive = ${interactive}\n`;
-  box.write("whilly.toml", `agent_backend = "script"\n${settings}\n${agentTable}`);
+  box.write("whilly.toml", `agent_backend = "script"\nresource_check_enabled = false\n${settings}\n${agentTable}`);
   box.write(backlog, `${JSON.stringify({ tasks }, null, 2)}\n`);
   for (const [file, text] of Object.entries(files)) box.write(file, text);
   box.git("init", "--quiet");

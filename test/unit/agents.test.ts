@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { hookSettings, readHook } from "../../src/agents/claude-hooks.ts";
-import { announcesCompletion } from "../../src/agents/marker.ts";
+import { announcesCompletion, reportIn } from "../../src/agents/marker.ts";
 import { parseResult } from "../../src/agents/result-file.ts";
 
 const M = "<promise>COMPLETE</promise>";
@@ -34,7 +33,7 @@ describe("a result file", () => {
     expect(parseResult('{"Status": "HUMAN_LOOP", "result_text": "why", "usage": {"cost_usd": 0.5}}', "r.json")).toEqual(
       {
         report: { status: "human_loop", message: "why" },
-        usage: { costUsd: 0.5, inputTokens: 0, outputTokens: 0 },
+        usage: { cost_usd: 0.5 },
       },
     );
   });
@@ -50,29 +49,17 @@ describe("a result file", () => {
   });
 });
 
-describe("Claude Code's final message", () => {
-  const stop = (last_assistant_message, more = {}) =>
-    readHook({ hook_event_name: "Stop", last_assistant_message, ...more })[0];
-
+describe("a final message", () => {
   test.each([
     [`Added it.\n\n${M}`, "complete", "Added it."],
     [`Added it. ${M}`, "complete", "Added it."],
     [`${M}\n\nAdded it.`, "complete", "Added it."],
     ["No key.\n<promise>BLOCKED</promise>", "blocked", "No key."],
   ])("%j is a result", (text, status, message) => {
-    expect(stop(text)).toEqual({ type: "report", report: { status, message } });
+    expect(reportIn(text)).toEqual({ status, message });
   });
 
   test.each([`Shall I print ${M} now?`, `May I say ${M}?`, "All done!", ""])("%j is not", (text) => {
-    expect(stop(text).type).toBe("waiting");
+    expect(reportIn(text)).toBe(null);
   });
-
-  test("is no result while a subagent still works", () => {
-    expect(stop(M, { background_tasks: [{ type: "subagent", status: "running" }] })).toEqual({ type: "working" });
-  });
-});
-
-test("an older Claude Code is given no hook that it may not know", () => {
-  expect(hookSettings("2.1.358 (Claude Code)").hooks).toHaveProperty("Interrupt");
-  expect(hookSettings("2.1.90 (Claude Code)").hooks).not.toHaveProperty("Interrupt");
 });

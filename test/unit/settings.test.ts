@@ -57,9 +57,8 @@ test.each([
 });
 
 test("a setting that has no effect is never passed over in silence", () => {
-  expect(load('check = "npm test"', { WHILLY_BUDGET_USD: "5" }).warnings).toEqual([
+  expect(load('check = "npm test"').warnings).toEqual([
     expect.stringMatching(/check is not a setting.*Did you mean checks/),
-    expect.stringMatching(/WHILLY_BUDGET_USD is NOT enforced/),
   ]);
 });
 

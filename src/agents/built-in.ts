@@ -1,0 +1,74 @@
+import type { Adapter, Assignment } from "../api/adapter.ts";
+import type { ProgramAgent } from "../api/agent.ts";
+import type { Settings } from "../config/schema.ts";
+import { permissionsOf } from "../config/settings.ts";
+import { UserError } from "../core/errors.ts";
+import { versionAtLeast } from "../core/text.ts";
+import { exec, findProgram } from "../system/exec.ts";
+import { whillyArgv } from "../system/package.ts";
+import { marker } from "./marker.ts";
+
+const HOW_TO_REPORT =
+  "When the task is finished, say briefly what you did, for the tasks that build on it, and end that message " +
+  `with ${marker("COMPLETE")} on a line of its own. If you cannot finish, say why and end instead with ` +
+  `${marker("BLOCKED")} (an outside obstacle), ${marker("HUMAN_LOOP")} (a person must decide) or ` +
+  `${marker("FAILED")} (you tried and could not). To ask a question, end your message with no marker at all.`;
+
+/** An adapter as the controller sees it: a program, `whilly bridge`, that speaks in signals. */
+export function builtInAgent(
+  name: string,
+  adapter: Adapter,
+  { settings, root, interactive }: { settings: Settings; root: string; interactive: boolean },
+): ProgramAgent {
+  const bin = { claude: settings.claude_bin, codex: settings.codex_bin, opencode: settings.opencode_bin }[name] ?? name;
+  let found: Promise<{ program: string; version: string }> | undefined;
+  const locate = () => {
+    found ??= findAgent(name, adapter, bin, root);
+    // It may be installed by the time that someone tries again.
+    found.catch(() => {
+      found = undefined;
+    });
+    return found;
+  };
+
+  return {
+    type: "program",
+    interactive,
+    typing: adapter.typing,
+    watched: adapter,
+    preflight: async () => void (await locate()),
+    howToReport: () => HOW_TO_REPORT,
+
+    async command({ model, session, checks, mailbox }) {
+      const assignment: Assignment = {
+        ...(await locate()),
+        interactive,
+        model: model && adapter.normalModel(model),
+        permissions: permissionsOf(settings, name),
+        checks: checks.map(({ command }) => command),
+        allow: settings.allow,
+        serverUrl: name === "opencode" ? (settings.opencode_server_url ?? null) : null,
+        session,
+      };
+      return whillyArgv("bridge", name, mailbox.folder, JSON.stringify(assignment));
+    },
+  };
+}
+
+async function findAgent(name: string, { title, package: from, oldestVersion }: Adapter, bin: string, root: string) {
+  const program = findProgram(bin, root);
+  if (!program) {
+    throw new UserError(
+      `${title} (${bin}) was not found. Install it with npm install -g ${from}, ` +
+        `set ${name.toUpperCase()}_BIN to its path, or choose another agent.`,
+    );
+  }
+  const { code, out, err } = await exec(program, ["--version"], { timeoutMs: 60_000 });
+  if (code !== 0) throw new UserError(`${program} --version failed: ${err}. Reinstall it: npm install -g ${from}`);
+  if (/\d\.\d/.test(out) && !versionAtLeast(out, oldestVersion)) {
+    throw new UserError(
+      `${title} ${out.trim()} is too old; whilly needs ${oldestVersion}. Run: npm install -g ${from}`,
+    );
+  }
+  return { program, version: out.trim() };
+}

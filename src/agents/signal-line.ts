@@ -1,0 +1,36 @@
+import * as z from "zod";
+import type { Signal } from "../api/signal.ts";
+
+const text = z.string().catch("");
+const optional = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
+const tokens = optional(z.number().min(0));
+
+const signalSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("ready") }),
+  z.object({ type: z.literal("working") }),
+  z.object({ type: z.literal("session"), id: z.string().min(1).max(200) }),
+  z.object({ type: z.literal("prompted"), text }),
+  z.object({ type: z.literal("finished"), text }),
+  z.object({ type: z.literal("refused"), text }),
+  z.object({ type: z.literal("waiting"), text, kind: optional(z.enum(["question", "choice", "permission"])) }),
+  z.object({ type: z.literal("limit"), resets_at: optional(z.string()) }),
+  z.object({ type: z.literal("error"), text, kind: z.enum(["auth", "transient"]) }),
+  z.object({
+    type: z.literal("usage"),
+    // Negative when an estimate is corrected.
+    cost_usd: optional(z.number()),
+    input_tokens: tokens,
+    cached_tokens: tokens,
+    output_tokens: tokens,
+    model: optional(z.string()),
+  }),
+]);
+
+/** Null for a line that is no signal. One bad field does not cost the rest of its line. */
+export function parseSignal(line: string): Signal | null {
+  try {
+    return signalSchema.safeParse(JSON.parse(line.replace(/^\uFEFF/, ""))).data ?? null;
+  } catch {
+    return null;
+  }
+}

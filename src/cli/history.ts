@@ -1,0 +1,37 @@
+import { ownFiles } from "../config/places.ts";
+import { narrate } from "../controller/narrator.ts";
+import { evolve } from "../core/fold.ts";
+import { emptyState } from "../core/state.ts";
+import { requireRoot } from "../git/discover.ts";
+import { Journal } from "../journal/journal.ts";
+import { requirePlan, requireTask } from "./arguments.ts";
+import { say, sayJson } from "./output.ts";
+
+/** What happened to one task, or in the whole plan, oldest first. A steer is given whole. */
+export function history(id: string | undefined, options: { json?: boolean; plan?: string }): void {
+  const journal = Journal.read(ownFiles(requireRoot(process.cwd())).journal);
+  const { plan } = requirePlan(journal.state, options.plan);
+  if (id !== undefined) requireTask(journal.state, id, options.plan);
+  const state = emptyState();
+  const events = journal.eventsAfter(0).flatMap((event) => {
+    const line = narrate(evolve(state, event), event);
+    const wanted = (event.plan ?? state.latestPlan) === plan && (id === undefined || event.task === id);
+    if (!line || !wanted) return [];
+    const about = { at: new Date(event.atMs).toISOString(), task: event.task };
+    if (event.type !== "steered") return { ...about, type: event.type, text: line, line };
+    return {
+      ...about,
+      type: "steer",
+      via: event.via,
+      text: event.text,
+      line: `${event.task}: steer (${event.via}): ${event.text.replaceAll("\n", "\n    ")}`,
+    };
+  });
+  journal.close();
+  if (options.json) sayJson({ events: events.map(({ line: _, ...event }) => event) });
+  else
+    say(
+      events.map(({ at, line }) => `${new Date(at).toLocaleString("sv")}  ${line}`).join("\n") ||
+        "Nothing has happened yet.",
+    );
+}

@@ -1,0 +1,35 @@
+import { EXIT } from "../core/errors.ts";
+import { parkedAs, taskOf } from "../core/queries.ts";
+import { conclude, schedule } from "../core/schedule.ts";
+import type { ConversationState, PlanState } from "../core/state.ts";
+import { candidatesOf } from "./dispatch.ts";
+import type { Ending } from "./governor.ts";
+import type { Parts } from "./parts.ts";
+
+/** How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. */
+export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: boolean }): Ending | null {
+  const { bell, jobs, governor, journal, terminals } = parts;
+  if (bell.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
+  const byPlan = plans.map((plan) => candidatesOf(parts, plan).map((task) => ({ ...task, held: false })));
+  const candidates = byPlan.flat();
+  const { exitCode, waitsOnPerson } = conclude(candidates);
+  const unfinished =
+    candidates.some(({ status }) => status === "in_progress") || byPlan.some((tasks) => schedule(tasks, 1).length > 0);
+  if (!unfinished) return wait && waitsOnPerson ? null : { exitCode, reason: null };
+
+  // Work is left, but a limit may have brought it all to a standstill.
+  if (terminals.all.some(({ role }) => role !== "agent")) return null;
+  const { outOfBudget, outOfTurns } = governor;
+  if (outOfBudget) return outOfTurns ? { ...outOfBudget, exitCode: outOfTurns.exitCode } : outOfBudget;
+  const open = [...journal.state.conversations.values()].filter((conversation) => isUnderWay(parts, conversation));
+  if (outOfTurns && open.length === 0) return outOfTurns;
+  const { paused } = journal.state;
+  const atWork = open.some((conversation) => !conversation.setback && terminals.find(conversation, conversation.id));
+  if (paused?.cause !== "auth" || wait || atWork) return null;
+  return { exitCode: exitCode === EXIT.failed ? exitCode : EXIT.waiting, reason: paused.reason };
+}
+
+function isUnderWay({ journal, mailboxes }: Parts, conversation: ConversationState): boolean {
+  const running = Boolean(taskOf(journal.state, conversation)?.execution);
+  return running && conversation.turn?.report === null && !parkedAs(mailboxes.needOf(conversation));
+}

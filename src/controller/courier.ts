@@ -1,0 +1,113 @@
+import { join } from "node:path";
+import { mailboxIn, messageFiles } from "../agents/mailbox.ts";
+import type { Typing } from "../api/adapter.ts";
+import type { Job } from "../api/job.ts";
+import { taskOf, undelivered } from "../core/queries.ts";
+import type { ConversationState, TaskState, TerminalState } from "../core/state.ts";
+import type { Message, Need } from "../core/task.ts";
+import type { Site } from "../workspaces/site.ts";
+import type { Parts } from "./parts.ts";
+
+/** A person who pressed a key this recently is still typing. tmux counts in whole seconds. */
+const TYPING_MS = 3000;
+/** With no way to read an agent's input box, a line that a person has begun is taken for a draft this long. */
+const DRAFT_MS = 60_000;
+const LOOK_AGAIN_MS = 500;
+
+const DRAFT: Need = { kind: "draft", text: "A message waits until you send or clear what you have typed in its pane." };
+
+/** Holds a steer whose whole text is not in the journal, because it is long or has a secret in it. */
+export const messageFile = (run: string, id: string): string => join(run, `${id}.message`);
+
+export const wholeText = ({ world, places }: Site, message: Message): string =>
+  world.disk.read(messageFile(places.run, message.id)) ?? message.text;
+
+/** Starts the delivery of the next message to each living agent that can be typed to. */
+export function deliverMessages(parts: Parts): void {
+  const { state } = parts.journal;
+  for (const terminal of state.terminals.values()) {
+    const conversation = state.conversations.get(terminal.owner);
+    const task = taskOf(state, terminal);
+    if (!terminal.agent?.interactive || !terminal.pane || !conversation || !task?.execution) continue;
+    const next = () => undelivered(task).find((message) => mayTake(parts, conversation, terminal, message));
+    const message = next();
+    if (message) parts.jobs.ensure(task, "deliver", (job) => deliver(parts, job, task, conversation, terminal, next));
+  }
+}
+
+function mayTake(
+  { mailboxes, terminals }: Parts,
+  conversation: ConversationState,
+  terminal: TerminalState,
+  message: Message,
+): boolean {
+  const need = mailboxes.needOf(conversation);
+  if (terminals.endOf(terminal) || (mailboxes.programOf(conversation)?.watched && !terminal.ready)) return false;
+  if (need?.kind === "permission" || need?.kind === "dialog") return false;
+  // A person's message may be the answer to a question in a dialog. whilly's own never is.
+  return message.kind === "steer" || (!need?.modal && !conversation.setback);
+}
+
+async function deliver(
+  parts: Parts,
+  job: Job,
+  task: TaskState,
+  conversation: ConversationState,
+  terminal: TerminalState,
+  next: () => ReturnType<typeof undelivered>[number] | undefined,
+): Promise<void> {
+  const { host, disk, clock } = parts.world;
+  const typing = parts.mailboxes.programOf(conversation)?.typing ?? { by: "paste" };
+  const person = await whatPersonDoes(parts, terminal, typing);
+  // The agent may have put up a dialog while whilly looked.
+  parts.mailboxes.read(conversation);
+  const message = task.execution && parts.journal.state.terminals.has(terminal.id) ? next() : undefined;
+  const held = message?.stage === "queued" && person;
+  const shown = task.execution?.needs.has(terminal.id);
+  if (held === "draft" && !shown) job.record({ type: "need_raised", source: terminal.id, need: DRAFT });
+  if (!held && shown) job.record({ type: "need_cleared", source: terminal.id });
+  if (!message) return;
+  if (held) {
+    const againAtMs = clock.nowMs() + LOOK_AGAIN_MS;
+    return void (await job.until(() => clock.nowMs() >= againAtMs));
+  }
+
+  const { id } = message;
+  if (message.stage === "queued") {
+    const answered = message.kind === "steer" && parts.mailboxes.needOf(conversation) && !conversation.setback;
+    job.record(
+      { type: "message_moved", message: id, stage: "sending" },
+      ...(answered ? [{ type: "need_cleared" as const, source: conversation.id }] : []),
+    );
+  }
+  const text = wholeText(parts.site, message);
+  if (typing.by === "paste") {
+    await host.paste(terminal.id, {
+      text: typing.asLiteral?.(text) ?? text,
+      mark: id,
+      keysFirst: typing.keysFirst ?? "",
+    });
+  } else {
+    const { posted, taken } = messageFiles(
+      mailboxIn(conversation.folder),
+      `${[...task.messages.keys()].indexOf(id)}-${id}`,
+    );
+    if (disk.size(posted) === 0 && disk.size(taken) === 0) disk.write(posted, text);
+  }
+  job.record({ type: "message_moved", message: id, stage: "sent" });
+}
+
+async function whatPersonDoes(
+  { world }: Parts,
+  terminal: TerminalState,
+  typing: Typing,
+): Promise<"typing" | "draft" | null> {
+  if (!world.host.typable) return null;
+  const { screen, cursorColumn, lastKeyAtMs } = await world.host.look(terminal.id);
+  const quietMs = world.clock.nowMs() - (lastKeyAtMs ?? 0);
+  if (quietMs < TYPING_MS) return "typing";
+  // An adapter that delivers by itself, or has keys that put a draft aside, goes round it.
+  if (typing.by === "adapter") return null;
+  if (typing.hasDraft) return typing.hasDraft(screen) ? "draft" : null;
+  return !typing.keysFirst && cursorColumn > 0 && quietMs < DRAFT_MS ? "draft" : null;
+}

@@ -1,0 +1,162 @@
+import { DEFAULT_GUARDS } from "../config/schema.ts";
+import { EXIT } from "../core/errors.ts";
+import { REPOSITORY, scoped } from "../core/events.ts";
+import { spentUsd } from "../core/queries.ts";
+import type { PlanState, TaskState, Turn } from "../core/state.ts";
+import { clockTime, dollars, duration } from "../core/text.ts";
+import type { Site } from "../workspaces/site.ts";
+
+const WARN_AT = 0.8;
+/** Sums of prices are not exact: ten times 0.1 is a hair under 1. */
+const HAIR_USD = 1e-9;
+
+export interface Ending {
+  exitCode: number;
+  reason: string | null;
+}
+
+/** Answers, from the journal and the settings, whether more may be spent, started or launched. */
+export class Governor {
+  readonly #said = new Set<string>();
+
+  /** `plans` are those whose spending counts. */
+  constructor(
+    private readonly site: Site,
+    private readonly plans: () => PlanState[],
+  ) {}
+
+  /** Set once the money is gone. No agent may run then, though checks and landings, which are free, go on. */
+  get outOfBudget(): Ending | null {
+    const { budget_usd } = this.site.settings;
+    if (budget_usd === 0 || this.#spentUsd < budget_usd - HAIR_USD) return null;
+    const reason = `The budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}. Raise budget_usd to go on.`;
+    return { exitCode: EXIT.budget, reason };
+  }
+
+  /** Set once no more attempts may begin in this run. */
+  get outOfTurns(): Ending | null {
+    const { max_iterations } = this.site.settings;
+    if (max_iterations === 0 || (this.#state.run?.used.turns ?? 0) < max_iterations) return null;
+    return { exitCode: EXIT.timeout, reason: `This run has had its ${max_iterations} turns (max_iterations).` };
+  }
+
+  get outOfTime(): Ending | null {
+    const { run } = this.#state;
+    const limitMs = this.site.settings.timeout * 1000;
+    if (!run || limitMs === 0 || run.used.ms + this.#nowMs - run.startedAtMs < limitMs) return null;
+    return { exitCode: EXIT.timeout, reason: `The run reached its timeout of ${duration(limitMs)}. All work is kept.` };
+  }
+
+  /** Why this task's turn must end now in failure, if it must. */
+  verdictOn(task: TaskState, turn: Turn): { message: string; final: boolean } | null {
+    const { task_budget_usd: cap, process_timeout_minutes: minutes } = this.site.settings;
+    const spent = task.execution?.costUsd ?? 0;
+    if (cap > 0 && spent >= cap - HAIR_USD) {
+      return {
+        message: `It spent ${dollars(spent)} of its own budget of ${dollars(cap)} (task_budget_usd).`,
+        final: true,
+      };
+    }
+    const workedMs = turn.workedMs + this.#nowMs - (turn.workingSinceMs ?? this.#nowMs);
+    if (minutes === 0 || workedMs < minutes * 60_000) return null;
+    return {
+      message: `The attempt was stopped after ${duration(minutes * 60_000)} of work (process_timeout_minutes).`,
+      final: false,
+    };
+  }
+
+  /** When this agent's usage limit resets; null if it is not at one. */
+  limitOf(agent: string): number | null {
+    const untilMs = this.#state.limitedUntilMs.get(agent) ?? 0;
+    return untilMs > this.#nowMs ? untilMs : null;
+  }
+
+  /** The task's own agent, or the fallback while that one is at a limit. */
+  agentFor(task: TaskState): string {
+    const { agent_backend, fallback_agent } = this.site.settings;
+    const own = (task.spec.agent ?? agent_backend).toLowerCase();
+    const fallback = fallback_agent?.toLowerCase();
+    return fallback && this.limitOf(own) && !this.limitOf(fallback) ? fallback : own;
+  }
+
+  /** Why no agent at all may be launched now, even for a task under way. */
+  get launchHold(): string | null {
+    const { paused, backOffUntilMs } = this.#state;
+    if (backOffUntilMs > this.#nowMs)
+      return `five API errors in a row; waiting until ${clockTime(backOffUntilMs, this.#nowMs)}`;
+    return paused?.cause === "auth" ? "the run is paused" : (this.outOfBudget?.reason ?? null);
+  }
+
+  /** Why no new task may start now. */
+  get startHold(): string | null {
+    return this.#state.paused ? "the run is paused" : (this.launchHold ?? this.outOfTurns?.reason ?? null);
+  }
+
+  /** Why the machine cannot take another agent: one grave breach of a guard, or two lesser ones. */
+  get strain(): string | null {
+    const { settings, world } = this.site;
+    if (!settings.resource_check_enabled) return null;
+    const { cpuPercent, memoryPercent, freeGb } = world.load();
+    const breaches = [
+      cpuPercent > settings.max_cpu_percent && {
+        key: "max_cpu_percent",
+        what: "the processor is busy",
+        grave: cpuPercent > 90,
+      },
+      memoryPercent > settings.max_memory_percent && {
+        key: "max_memory_percent",
+        what: "memory is short",
+        grave: memoryPercent > 90,
+      },
+      freeGb < settings.min_free_space_gb && {
+        key: "min_free_space_gb",
+        what: "disk space is short",
+        grave: freeGb < 1,
+      },
+    ].filter((breach) => breach !== false);
+    // A guard that the user has set themselves is meant as it stands.
+    const chosen = (key: string) =>
+      settings[key as keyof typeof DEFAULT_GUARDS] !== DEFAULT_GUARDS[key as keyof typeof DEFAULT_GUARDS];
+    const holds = breaches.length > 1 || breaches.some(({ key, grave }) => grave || chosen(key));
+    return holds ? breaches.map(({ key, what }) => `${what} (${key})`).join(" and ") : null;
+  }
+
+  /** Says, once each, that the budget is nearly gone, or that it cannot be kept. */
+  warn(): void {
+    const { budget_usd, task_budget_usd } = this.site.settings;
+    if (budget_usd > 0 && this.#spentUsd >= WARN_AT * budget_usd - HAIR_USD) {
+      this.#once(
+        "budget",
+        `${WARN_AT * 100}% of the budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}.`,
+      );
+    }
+    if (budget_usd === 0 && task_budget_usd === 0) return;
+    for (const conversation of this.#state.conversations.values()) {
+      const task = this.#state.plans.get(conversation.plan ?? "")?.tasks.get(conversation.task ?? "");
+      const silent = task?.costUsd === null && conversation.turn?.report;
+      if (!task?.execution || task.execution.byPerson || !(task.unpriced || silent)) continue;
+      const fix = task.unpriced ? ' Give its model a price under [prices."<model>"] in whilly.toml.' : "";
+      this.#once(
+        conversation.agent,
+        `The cost of ${conversation.agent} is unknown, so the budget cannot hold for it.${fix}`,
+      );
+    }
+  }
+
+  get #state() {
+    return this.site.ledger.state;
+  }
+
+  get #nowMs(): number {
+    return this.site.world.clock.nowMs();
+  }
+
+  get #spentUsd(): number {
+    return this.plans().reduce((sum, plan) => sum + spentUsd(plan), 0);
+  }
+
+  #once(key: string, text: string): void {
+    if (!this.#said.has(key)) this.site.ledger.append(scoped(REPOSITORY, { type: "notice", text }));
+    this.#said.add(key);
+  }
+}

@@ -1,0 +1,200 @@
+import { isDeepStrictEqual } from "node:util";
+import { reportIn } from "../agents/marker.ts";
+import type { ProgramAgent } from "../api/agent.ts";
+import type { Signal, Spend } from "../api/signal.ts";
+import { priced } from "../config/prices.ts";
+import type { EventBody } from "../core/events.ts";
+import { parkedAs, undelivered } from "../core/queries.ts";
+import type { ConversationState, TaskState, TerminalState } from "../core/state.ts";
+import type { Need, Report } from "../core/task.ts";
+import { clockTime, oneLine, plain, shorten } from "../core/text.ts";
+import type { Site } from "../workspaces/site.ts";
+
+export const MAX_KEPT_CHARS = 20_000;
+const MAX_NEED_CHARS = 1000;
+
+const BACK_OFF = { firstMs: 1000, longestMs: 60_000, errorsInARow: 5, runMs: 60_000 };
+/** How long a usage limit is waited out when the agent does not say. */
+const UNKNOWN_RESET_MS = 15 * 60_000;
+
+const NUDGE =
+  "Your turn ended without a result. If the task is not finished, carry on with it. If you need an answer first, " +
+  "ask again plainly. Otherwise report now, as the task told you to.";
+
+/** Works out the events that one signal or result stands for, given where its conversation stands. It records none. */
+export class Hearing {
+  constructor(
+    private readonly site: Site,
+    private readonly task: TaskState,
+    private readonly conversation: ConversationState,
+    private readonly terminal: TerminalState | undefined,
+    private readonly watched: ProgramAgent["watched"],
+  ) {}
+
+  signal(signal: Signal): EventBody[] {
+    const { conversation, terminal } = this;
+    switch (signal.type) {
+      case "ready":
+        if (!terminal || terminal.ready) return [];
+        return [
+          { type: "terminal_ready", terminal: terminal.id },
+          ...(this.#need?.kind === "dialog" ? this.#setNeed() : []),
+        ];
+      case "session":
+        return signal.id === conversation.session
+          ? []
+          : [{ type: "session_named", conversation: conversation.id, session: signal.id }];
+      case "working":
+        return this.#working();
+      case "prompted":
+        return [...this.#prompted(signal.text), ...this.#working()];
+      case "waiting":
+        return this.#waiting(signal.kind ?? "question", signal.text || "The agent is waiting for you.");
+      case "finished":
+        return this.#finished(signal.text);
+      case "usage":
+        return this.usage(signal);
+      case "limit":
+        return this.limit(Date.parse(signal.resets_at ?? ""));
+      case "error":
+        return signal.kind === "auth" ? this.#unauthorised(signal.text) : this.#transient(signal.text);
+      case "refused": {
+        const what = shorten(oneLine(this.#clean(signal.text)), 200);
+        const fix = 'To let it, add the command to allow = [...] in whilly.toml, or set permissions = "all".';
+        return [{ type: "notice", text: `${this.task.task}: the agent was refused \`${what}\`. ${fix}` }];
+      }
+    }
+  }
+
+  report({ status, message }: Report): EventBody[] {
+    const waiting = undelivered(this.task).filter(({ stage }) => stage === "queued");
+    // An agent that has yet to hear why its work came back is reporting on something older.
+    if (!this.#open || (this.#interactive && waiting.some(({ kind }) => kind === "feedback"))) return [];
+    // The turn stays open after these two: the person may clear the way, and the work then goes on.
+    if (status === "blocked") return this.#setNeed({ kind: "blocked", text: message || "Reported as blocked." });
+    if (status === "human_loop") return this.#setNeed({ kind: "decision", text: message || "A person must decide." });
+    // An agent that cannot be typed to gets its steers with one more launch, before its work is judged.
+    if (this.terminal && !this.#interactive && waiting.some(({ kind }) => kind === "steer")) return [];
+    // A person who says "failed" does not want to be asked again.
+    const report = { status, message: this.#clean(message), final: this.task.execution?.byPerson };
+    return [{ type: "turn_closed", conversation: this.conversation.id, report }];
+  }
+
+  usage(spend: Spend): EventBody[] {
+    const { prices, model } = this.site.settings;
+    return [{ type: "usage_reported", usage: priced(spend, prices, this.task.spec.model ?? model ?? null) }];
+  }
+
+  limit(resetsAtMs: number): EventBody[] {
+    const nowMs = this.site.world.clock.nowMs();
+    const untilMs = Number.isNaN(resetsAtMs) ? nowMs + UNKNOWN_RESET_MS : Math.max(resetsAtMs, nowMs + this.#backOffMs);
+    const text = `${this.conversation.agent} is at its usage limit until ${clockTime(untilMs, nowMs)}. whilly carries on then.`;
+    return [
+      { type: "agent_set_back", conversation: this.conversation.id, setback: { kind: "limit", untilMs } },
+      ...(this.#open ? this.#setNeed({ kind: "limit", text }) : []),
+    ];
+  }
+
+  get #need(): Need | undefined {
+    return this.task.execution?.needs.get(this.conversation.id);
+  }
+
+  get #open(): boolean {
+    return this.task.execution !== null && this.conversation.turn?.report === null;
+  }
+
+  get #interactive(): boolean {
+    return this.terminal?.agent?.interactive ?? false;
+  }
+
+  get #backOffMs(): number {
+    return Math.min(BACK_OFF.longestMs, BACK_OFF.firstMs * 2 ** (this.conversation.turn?.setbacks ?? 0));
+  }
+
+  #working(): EventBody[] {
+    const { id: conversation, setback } = this.conversation;
+    return [...(setback ? [{ type: "setback_ended" as const, conversation }] : []), ...this.#setNeed()];
+  }
+
+  #prompted(text: string): EventBody[] {
+    if (!this.terminal) return [];
+    if (!this.terminal.prompted) return [{ type: "terminal_prompted", terminal: this.terminal.id }];
+    // An agent may wrap or re-space a paste, so ours are known by their first characters, anywhere in it.
+    const squeezed = (whole: string) => whole.replace(/\s+/g, "");
+    const heard = this.#clean(text);
+    const ours = [...this.task.messages.values()]
+      .filter(({ stage }) => stage === "sending" || stage === "sent")
+      .find((message) => squeezed(heard).includes(squeezed(message.text).slice(0, 80)));
+    return [
+      ours
+        ? { type: "message_moved", message: ours.id, stage: "heard" }
+        : { type: "steered", text: heard, via: "pane" },
+    ];
+  }
+
+  #waiting(kind: "question" | "choice" | "permission", text: string): EventBody[] {
+    if (parkedAs(this.#need)) return [];
+    if (kind === "permission") return this.#setNeed({ kind, text });
+    if (kind === "choice") return this.#setNeed({ kind: "question", text, modal: true });
+    // Between turns an idle agent is just as it should be.
+    return this.#setNeed(this.#open ? { kind, text } : undefined);
+  }
+
+  #finished(text: string): EventBody[] {
+    if (!this.#open) return this.#setNeed();
+    const report = reportIn(text);
+    if (report) return this.report(report);
+    if (undelivered(this.task).some(({ stage }) => stage === "queued")) return this.#setNeed();
+    if (!this.conversation.turn?.nudged) {
+      return [
+        ...this.#setNeed(),
+        { type: "message_queued", message: { id: this.site.world.newId(), kind: "nudge", text: NUDGE } },
+      ];
+    }
+    const question =
+      text
+        .trim()
+        .split(/\n\s*\n/)
+        .at(-1) || "It stopped without a result.";
+    return this.#setNeed({ kind: "question", text: question, ...(!this.#interactive && { parked: true }) });
+  }
+
+  #unauthorised(said: string): EventBody[] {
+    const { id: conversation, agent } = this.conversation;
+    const fix = this.watched?.loginFix ?? "Mend its key or login.";
+    const text = `${agent} was turned away: ${shorten(oneLine(this.#clean(said)), 300)}\n${fix} Then run: whilly resume`;
+    if (!this.#open) return [];
+    return [
+      { type: "agent_set_back", conversation, setback: { kind: "auth" } },
+      ...this.#setNeed({ kind: "auth", text }),
+      ...(this.site.ledger.state.paused?.cause === "auth"
+        ? []
+        : [{ type: "run_paused" as const, cause: "auth" as const, reason: text }]),
+    ];
+  }
+
+  #transient(said: string): EventBody[] {
+    if (!this.#open || this.conversation.setback) return [];
+    const nowMs = this.site.world.clock.nowMs();
+    const setback = { kind: "transient" as const, untilMs: nowMs + this.#backOffMs };
+    const again = `Trying again in ${this.#backOffMs / 1000} s, at no cost in attempts.`;
+    const tooMany = this.site.ledger.state.errorStreak + 1 >= BACK_OFF.errorsInARow;
+    return [
+      { type: "agent_set_back", conversation: this.conversation.id, setback },
+      ...this.#setNeed(),
+      { type: "notice", text: `${this.task.task}: API error: ${shorten(oneLine(this.#clean(said)), 200)} ${again}` },
+      ...(tooMany ? [{ type: "run_backed_off" as const, untilMs: nowMs + BACK_OFF.runMs }] : []),
+    ];
+  }
+
+  #setNeed(next?: Need): EventBody[] {
+    const source = this.conversation.id;
+    const need = next && { ...next, text: shorten(this.#clean(next.text), MAX_NEED_CHARS) };
+    if (!this.task.execution || isDeepStrictEqual(this.#need, need)) return [];
+    return [need ? { type: "need_raised", source, need } : { type: "need_cleared", source }];
+  }
+
+  #clean(text: string): string {
+    return shorten(this.site.world.redact(plain(text)).trim(), MAX_KEPT_CHARS);
+  }
+}

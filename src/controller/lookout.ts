@@ -1,0 +1,72 @@
+import { mailboxIn } from "../agents/mailbox.ts";
+import type { ProgramAgent } from "../api/agent.ts";
+import type { Job } from "../api/job.ts";
+import type { ConversationState, TerminalState } from "../core/state.ts";
+import { duration, plain } from "../core/text.ts";
+import type { Move, TurnParts } from "./program-turn.ts";
+
+/** How often to read the screen of an agent that is not ready, and when to call the person whatever it shows. */
+const LOOK_MS = 2000;
+const STARTUP_MS = 30_000;
+
+/** Watches one terminal for what sends no signal: a start-up dialog, and a stall. */
+export class Lookout {
+  #lookAtMs: number;
+  #size = -1;
+  #activeAtMs = 0;
+
+  constructor(
+    private readonly parts: TurnParts,
+    private readonly job: Job,
+    private readonly agent: ProgramAgent,
+    private readonly conversation: ConversationState,
+    readonly terminal: TerminalState,
+  ) {
+    this.#lookAtMs = terminal.plannedAtMs + LOOK_MS;
+  }
+
+  nextMove(): Move | null {
+    const starting = this.agent.watched && !this.terminal.ready && this.terminal.agent?.interactive;
+    if (starting) return this.#nowMs >= this.#lookAtMs ? () => this.#lookForDialog() : null;
+    return this.#stallMove();
+  }
+
+  get #nowMs(): number {
+    return this.parts.site.world.clock.nowMs();
+  }
+
+  async #lookForDialog(): Promise<void> {
+    const { screen } = await this.parts.site.world.host.look(this.terminal.id);
+    this.#lookAtMs = this.#nowMs + LOOK_MS;
+    const overdue = this.#nowMs - this.terminal.plannedAtMs >= STARTUP_MS;
+    const text =
+      this.agent.watched?.describeDialog(plain(screen)) ??
+      (overdue && "The agent has not started work. Look at its pane.");
+    if (!text || this.terminal.ready || text === this.parts.mailboxes.needOf(this.conversation)?.text) return;
+    this.job.record({ type: "need_raised", source: this.conversation.id, need: { kind: "dialog", text } });
+  }
+
+  #stallMove(): Move | null {
+    const { site, terminals, mailboxes } = this.parts;
+    const { disk } = site.world;
+    const { id: source, folder } = this.conversation;
+    const need = mailboxes.needOf(this.conversation);
+    // A full-screen agent redraws its spinner even when it hangs, so only its signals count as life.
+    const size = disk.size(mailboxIn(folder).signals) + (this.agent.watched ? 0 : disk.size(this.terminal.log));
+    const restarted = this.#size < 0 && need?.kind === "stalled";
+    const waitsForPerson = (need && need.kind !== "stalled") || mailboxes.needOf(this.conversation, this.terminal.id);
+    if (size !== this.#size || waitsForPerson) [this.#size, this.#activeAtMs] = [size, restarted ? 0 : this.#nowMs];
+
+    const limitMs = site.settings.stall_minutes * 60_000;
+    const stalled = limitMs > 0 && this.#nowMs - this.#activeAtMs >= limitMs;
+    if (need?.kind === "stalled") return stalled ? null : () => this.job.record({ type: "need_cleared", source });
+    if (!stalled) return null;
+    const text = `It has shown no sign of life for ${duration(limitMs)}.`;
+    if (this.terminal.agent?.interactive)
+      return () => this.job.record({ type: "need_raised", source, need: { kind: "stalled", text } });
+    return () => {
+      this.job.record({ type: "notice", text: `${this.conversation.task}: ${text} Its agent is restarted.` });
+      return terminals.close(this.terminal, { lost: true });
+    };
+  }
+}

@@ -1,0 +1,86 @@
+import type { Job } from "../api/job.ts";
+import { UserError } from "../core/errors.ts";
+import { scoped } from "../core/events.ts";
+import { ownedBy, statusOf } from "../core/queries.ts";
+import type { TaskState } from "../core/state.ts";
+import { isLanded } from "../core/task.ts";
+import { plain, shellWord, shorten } from "../core/text.ts";
+import { messageFile } from "./courier.ts";
+import { MAX_KEPT_CHARS } from "./hearing.ts";
+import { Stopped } from "./jobs.ts";
+import type { Parts } from "./parts.ts";
+
+/** How long `send` waits to learn what became of its message. The delivery goes on either way. */
+const PATIENCE_MS = 8000;
+
+/** Queues the text that the client left in the message's file. Asked again with the same id, it only reports. */
+export async function send(parts: Parts, job: Job, task: TaskState, id: string): Promise<string> {
+  const { journal, world, places, mailboxes } = parts;
+  if (!task.messages.has(id)) {
+    const file = messageFile(places.run, id);
+    const whole = world.disk.read(file) ?? "";
+    const text = shorten(world.redact(plain(whole)), MAX_KEPT_CHARS);
+    const refusal = whyNoAgent(task);
+    if (!refusal) {
+      const message = { id, kind: "steer" as const, text };
+      journal.append(scoped(task, { type: "steered", text, via: "send" }, { type: "message_queued", message }));
+    }
+    if (refusal || text === whole) world.disk.remove(file);
+    if (refusal) throw new UserError(refusal);
+  }
+
+  const [conversation] = ownedBy(journal.state.conversations, task);
+  const listening = ownedBy(journal.state.terminals, task).some(({ agent }) => agent?.interactive);
+  const confirms = Boolean(conversation && mailboxes.programOf(conversation)?.watched);
+  const stage = () => task.messages.get(id)?.stage;
+  const delivered = () => stage() === "heard" || (stage() === "sent" && !confirms);
+  const atDialog = () =>
+    ["permission", "dialog"].includes((conversation && mailboxes.needOf(conversation)?.kind) ?? "");
+  const giveUpAtMs = world.clock.nowMs() + PATIENCE_MS;
+  const settled = () =>
+    delivered() || !listening || (stage() === "queued" && atDialog()) || world.clock.nowMs() >= giveUpAtMs;
+  await job.until(settled).catch((error: unknown) => (error instanceof Stopped ? null : Promise.reject(error)));
+
+  if (delivered()) return "delivered";
+  if (stage() !== "queued")
+    return "unconfirmed: it was sent once, but the agent has not acknowledged it yet. Look at its pane.";
+  if (!listening) return "queued: the agent gets it at its next launch, if there is one before the task lands.";
+  return `queued: it goes in ${atDialog() ? "once the dialog in its pane is answered" : "when nobody is typing in its pane"}.`;
+}
+
+function whyNoAgent(task: TaskState): string | null {
+  const id = shellWord(task.task);
+  if (task.execution?.byPerson) return `${task.task} is a handoff and has no agent. See: whilly handoff show ${id}`;
+  if (task.execution) return null;
+  const fix =
+    statusOf(task) === "pending" ? "Put it in the task's description." : `To start it again: whilly rerun ${id}`;
+  return `${task.task} is ${statusOf(task)} and has no agent. ${fix}`;
+}
+
+export async function cancel(parts: Parts, job: Job, task: TaskState): Promise<string> {
+  const status = statusOf(task);
+  if (isLanded(status)) throw new UserError(`${task.task} is ${status}, so there is nothing to cancel.`);
+  await takeBack(parts, job, task, "skipped", "cancelled");
+  if (task.landing) return `${task.task} is cancelled, but its work had just landed.`;
+  const [workspace] = ownedBy(parts.journal.state.workspaces, task);
+  return `${task.task} is cancelled.${workspace ? ` Its work is kept in ${workspace.path}` : ""}`;
+}
+
+export async function rerun(parts: Parts, job: Job, task: TaskState): Promise<string> {
+  if (statusOf(task) === "pending") return `${task.task} is pending already.`;
+  await takeBack(parts, job, task, "pending", "to be run again");
+  return `${task.task} will run again, with fresh attempts.`;
+}
+
+/** Ends the task's execution, and waits until its processes have gone. */
+async function takeBack(
+  parts: Parts,
+  job: Job,
+  task: TaskState,
+  status: "skipped" | "pending",
+  reason: string,
+): Promise<void> {
+  const { journal, jobs } = parts;
+  journal.append(scoped(task, { type: "status_set", status, reason }));
+  await job.until(() => task.execution || (!jobs.has(task) && ownedBy(journal.state.terminals, task).length === 0));
+}

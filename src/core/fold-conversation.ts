@@ -1,0 +1,76 @@
+import type { Event } from "./events.ts";
+import { ownedBy, undelivered } from "./queries.ts";
+import type { ConversationState, State, TaskState } from "./state.ts";
+
+const STAGES = ["queued", "sending", "sent", "heard"];
+
+/** Keeps the record of a task's conversations, their turns, and the messages for its agent. */
+export function evolveConversations(state: State, task: TaskState, event: Event): void {
+  if (event.type === "conversation_opened") {
+    const { plan, generation, conversation: id, agent, folder } = event;
+    const blank = { signalOffset: 0, session: null, setback: null, turn: null };
+    state.conversations.set(id, { plan, generation, task: task.task, id, agent, folder, ...blank });
+  }
+  evolveMessages(task, event);
+  for (const conversation of ownedBy(state.conversations, task)) {
+    if ("conversation" in event && event.conversation === conversation.id) evolveOne(state, task, conversation, event);
+    const takesLead = event.type === "steered" || (event.type === "message_queued" && event.message.kind === "nudge");
+    if (takesLead && conversation.turn) conversation.turn.nudged = true;
+    keepTime(state, task, conversation, event.atMs);
+  }
+}
+
+function evolveOne(state: State, task: TaskState, conversation: ConversationState, event: Event): void {
+  const { id, turn } = conversation;
+  switch (event.type) {
+    case "turn_opened": {
+      const blank = { report: null, losses: 0, setbacks: 0, nudged: false, workedMs: 0, workingSinceMs: null };
+      conversation.turn = { number: (turn?.number ?? 0) + 1, step: event.step, ...blank };
+      conversation.setback = null;
+      if (!event.charged || task.execution?.charged.has(event.step)) break;
+      task.execution?.charged.add(event.step);
+      task.attempts++;
+      if (state.run) state.run.used.turns++;
+      break;
+    }
+    case "signals_read":
+      conversation.signalOffset = event.offset;
+      break;
+    case "session_named":
+      conversation.session = event.session;
+      break;
+    case "agent_set_back":
+      conversation.setback = event.setback;
+      if (turn) turn.setbacks++;
+      break;
+    case "setback_ended":
+      conversation.setback = null;
+      break;
+    case "turn_closed":
+    case "conversation_closed":
+      if (event.type === "conversation_closed") state.conversations.delete(id);
+      else if (turn) turn.report = event.report;
+      conversation.setback = null;
+      task.execution?.needs.delete(id);
+      // What whilly had to say was about that turn. What a person said still stands.
+      for (const message of undelivered(task)) if (message.kind !== "steer") task.messages.delete(message.id);
+      break;
+  }
+}
+
+function evolveMessages({ messages }: TaskState, event: Event): void {
+  if (event.type === "message_queued") messages.set(event.message.id, { ...event.message, stage: "queued" });
+  if (event.type !== "message_moved") return;
+  const message = messages.get(event.message);
+  // The agent can confirm a message before its sender has recorded that it went.
+  if (message && STAGES.indexOf(event.stage) > STAGES.indexOf(message.stage)) message.stage = event.stage;
+}
+
+function keepTime(state: State, task: TaskState, { id, turn, setback }: ConversationState, atMs: number): void {
+  if (!turn) return;
+  const need = task.execution?.needs.get(id);
+  const alive = ownedBy(state.terminals, task).some(({ owner }) => owner === id);
+  const working = alive && !turn.report && !setback && (!need || need.kind === "stalled");
+  if (turn.workingSinceMs !== null) turn.workedMs += atMs - turn.workingSinceMs;
+  turn.workingSinceMs = working ? atMs : null;
+}

@@ -1,0 +1,100 @@
+import { closeSync, openSync, writeSync } from "node:fs";
+import xterm, { type Terminal as Emulator } from "@xterm/headless";
+import type { IPty } from "node-pty";
+import type { Host, Launch, TerminalEnd } from "../api/host.ts";
+import { ownFiles } from "../config/places.ts";
+import { UserError } from "../core/errors.ts";
+import { plain } from "../core/text.ts";
+import { disk, withFolder } from "../system/disk.ts";
+import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";
+
+const SIZE = { cols: 160, rows: 50 };
+
+interface Terminal {
+  pty: IPty;
+  /** Keeps the screen, and answers the questions that a full-screen program asks of its terminal. */
+  emulator: Emulator;
+  end: TerminalEnd | null;
+  mark: string | null;
+}
+
+export async function loadPty(): Promise<typeof import("node-pty")> {
+  try {
+    return await import("node-pty");
+  } catch {
+    throw new UserError("Without tmux whilly needs the package node-pty, which did not install here. Install tmux.");
+  }
+}
+
+/** Terminals without tmux. Nobody can watch them, and they die with the controller. */
+export class PtyHost implements Host {
+  readonly typable = false;
+  readonly #terminals = new Map<string, Terminal>();
+  readonly #folder: string;
+
+  constructor(root: string) {
+    this.#folder = ownFiles(root).run;
+  }
+
+  async launch(launch: Launch): Promise<string> {
+    const [shell = "", ...args] = prepareLaunch(this.#folder, launch, launch.role);
+    const { exit } = launchFiles(this.#folder, launch.id);
+    const pty = (await loadPty()).spawn(shell, args, { ...SIZE, name: "xterm-256color", cwd: "/", env: {} });
+    const emulator = new xterm.Terminal({ ...SIZE, scrollback: 0, allowProposedApi: true });
+    const terminal: Terminal = { pty, emulator, end: null, mark: null };
+    this.#terminals.set(launch.id, terminal);
+    const log = openSync(withFolder(launch.log), "a");
+    emulator.onData((answer) => pty.write(answer));
+    pty.onData((data) => {
+      if (terminal.end) return;
+      writeSync(log, data);
+      if (launch.role === "agent") emulator.write(data);
+    });
+    pty.onExit(() => {
+      const code = disk.read(exit)?.trim();
+      terminal.end = code ? { type: "exited", code: Number(code) } : { type: "lost" };
+      closeSync(log);
+      // The controller watches this folder.
+      if (this.#terminals.has(launch.id)) disk.write(exit, code ?? "");
+    });
+    return `pty:${pty.pid}`;
+  }
+
+  async survey(ids: string[]): Promise<Map<string, string>> {
+    const living = ids.filter((id) => !this.endOf(id));
+    return new Map(living.map((id) => [id, `pty:${this.#terminals.get(id)?.pty.pid}`]));
+  }
+
+  endOf(id: string): TerminalEnd | null {
+    const terminal = this.#terminals.get(id);
+    if (terminal) return terminal.end;
+    // It belongs to an earlier controller, and either ended by itself or died with that one.
+    const code = disk.read(launchFiles(this.#folder, id).exit)?.trim();
+    return code ? { type: "exited", code: Number(code) } : { type: "lost" };
+  }
+
+  async paste(id: string, { text, mark, keysFirst }: Parameters<Host["paste"]>[1]): Promise<void> {
+    const terminal = this.#terminals.get(id);
+    if (!terminal || terminal.end || terminal.mark === mark) return;
+    terminal.mark = mark;
+    const typed = plain(text).replaceAll("\n", "\r");
+    const pasted = terminal.emulator.modes.bracketedPasteMode ? `\x1b[200~${typed}\x1b[201~` : typed;
+    for (const part of [keysFirst, pasted, "\r"]) terminal.pty.write(part);
+  }
+
+  async look(id: string): ReturnType<Host["look"]> {
+    const buffer = this.#terminals.get(id)?.emulator.buffer.active;
+    const rows = Array.from({ length: SIZE.rows }, (_, row) => buffer?.getLine(row)?.translateToString(true) ?? "");
+    return { screen: rows.join("\n"), cursorColumn: buffer?.cursorX ?? 0, lastKeyAtMs: null };
+  }
+
+  async close(id: string): Promise<void> {
+    const terminal = this.#terminals.get(id);
+    const { start, exit } = launchFiles(this.#folder, id);
+    disk.remove(start);
+    await endTerminalTree(id);
+    if (terminal && !terminal.end) terminal.pty.kill("SIGKILL");
+    this.#terminals.delete(id);
+    disk.remove(exit);
+  }
+}
