@@ -6,6 +6,8 @@ export interface Change {
   untracked: boolean;
   /** The file differs from the index, so a commit would have to add it. */
   unstaged: boolean;
+  /** A submodule with uncommitted changes of its own. */
+  dirtySubmodule?: boolean;
 }
 
 export interface WorktreeStatus {
@@ -34,6 +36,8 @@ export interface Git {
   deleteBranch(branch: string, at: Sha): Promise<void>;
   /** Fast-forwards a branch of the user's, with its checkout. Throws a `UserError` rather than overwrite a file. */
   fastForward(branch: string | null, to: Sha, from: Sha): Promise<void>;
+  /** Reserves a plan's branch names for this checkout. False if another checkout of the repository has them. */
+  claim(plan: string): Promise<boolean>;
   committedText(path: string): Promise<string | null>;
   /** The untracked files and folders in the user's checkout that `.worktreeinclude` lists. */
   includedFiles(): Promise<string[]>;
@@ -44,6 +48,10 @@ export interface Git {
   status(folder: string): Promise<WorktreeStatus | null>;
   /** The folders in a worktree that hold nothing tracked, each ending in a slash. */
   untrackedFolders(folder: string): Promise<string[]>;
+  /** The ignored files in a worktree. A wholly ignored folder is one entry. */
+  ignored(folder: string): Promise<string[]>;
+  /** The submodules and nested repositories that `commit` has moved, since `base`, to a commit that no remote has. */
+  unpushedLinks(folder: string, base: Sha, commit: Sha): Promise<string[]>;
   /** Makes or repairs a worktree. An existing branch is kept as it is; a new one starts `at`. */
   addWorktree(folder: string, branch: string | null, at: Sha): Promise<void>;
   removeWorktree(folder: string): Promise<void>;
@@ -60,6 +68,6 @@ export interface Git {
   changedSince(folder: string, commit: Sha): Promise<string[]>;
   /** Returns the conflicting files. With any, the merge stays in progress. */
   merge(folder: string, commit: Sha): Promise<string[]>;
-  /** Makes a detached worktree hold exactly this commit, apart from ignored files. */
+  /** Makes a detached worktree hold exactly this commit, apart from installed dependencies and caches. */
   reset(folder: string, commit: Sha): Promise<void>;
 }

@@ -23,8 +23,10 @@ export interface CommandResult {
 export interface Sealed {
   commit: Sha;
   tree: Sha;
-  /** Files that lie in the workspace but not in the commit, apart from copies and what set-up made. */
+  /** Files that lie in the workspace but not in the commit, apart from copies, caches and what set-up made. */
   strays: string[];
+  /** Submodules and nested repositories with work that exists only here, which no commit of this one can carry. */
+  foreignWork: string[];
 }
 
 /** A checkout that a step works in. Steps reach files, commands and ports only through this. */

@@ -1,6 +1,7 @@
+import { checksOf } from "../config/settings.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped, type Used } from "../core/events.ts";
-import { planName } from "../core/names.ts";
+import { planName, shortHash } from "../core/names.ts";
 import { present } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { BacklogSync } from "./backlog-sync.ts";
@@ -57,7 +58,7 @@ export class Controller implements Commanded {
     const { state } = parts.journal;
     const lastSeenAtMs = state.atMs;
     this.#record({ type: "lock_taken", holder: this.#holder });
-    const plan = this.#openPlan(path, flags);
+    const plan = await this.#openPlan(path, flags);
     await this.serve(plan.plan);
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
@@ -95,8 +96,8 @@ export class Controller implements Commanded {
   }
 
   /** Ends the run: agents are closed, and their work stays in their worktrees. */
-  stop(): void {
-    this.#endEarly({ exitCode: EXIT.interrupted, reason: null });
+  stop(reason: string | null = null): void {
+    this.#endEarly({ exitCode: EXIT.interrupted, reason });
   }
 
   async serve(name: string): Promise<void> {
@@ -134,12 +135,14 @@ export class Controller implements Commanded {
     parts.journal.snapshotIfDue();
   }
 
-  #openPlan(path: string, flags: Record<string, unknown>): PlanState {
-    const { journal } = this.#parts;
+  async #openPlan(path: string, flags: Record<string, unknown>): Promise<PlanState> {
+    const { journal, world, places, settings } = this.#parts;
     const { plans } = journal.state;
     const known = [...plans.values()].find((plan) => plan.path === path);
-    const scope = known ?? { plan: planName(path, plans.keys()), generation: 1, task: null };
-    journal.append(scoped(scope, { type: "plan_opened", path, flags }));
+    const name = planName(path, plans.keys());
+    const free = known || (await world.git.claim(name));
+    const scope = known ?? { plan: free ? name : `${name}-${shortHash(places.root)}`, generation: 1, task: null };
+    journal.append(scoped(scope, { type: "plan_opened", path, flags, checks: checksOf(settings) }));
     return present(plans.get(scope.plan));
   }
 

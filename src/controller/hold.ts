@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import type { World } from "../api/world.ts";
 import { FileSource } from "../backlog/file-source.ts";
 import { loadDefaultPipeline } from "../config/pipeline.ts";
@@ -63,6 +63,7 @@ export async function holdingLock<T>(
     for (const name of STOP_SIGNALS) process.on(name, stop);
     // The one for SIGHUP stays: closing the session hangs up on a controller that lives in it.
     cleanUps.push(() => process.off("SIGINT", stop).off("SIGTERM", stop));
+    cleanUps.push(stopIfRemoved(files.lock, held.controller));
     touchOnGrowth(journal, files.changed);
     const result = await body(held);
     if (!options.keepSession) await held.session?.closeIfUnused();
@@ -121,6 +122,15 @@ function after(delayMs: number, callback: () => void): () => void {
   }
   const immediate = setImmediate(callback);
   return () => clearImmediate(immediate);
+}
+
+/** With `.whilly` deleted, as `git clean -x` does, nobody could see or stop this controller, or be kept out by it. */
+function stopIfRemoved(lock: string, controller: Controller): () => void {
+  const identity = () => statSync(lock, { throwIfNoEntry: false })?.ino;
+  const ours = identity();
+  const reason = "Stopped, because .whilly was deleted. The worktrees are kept, and a new run takes them up.";
+  const timer = setInterval(() => identity() === ours || controller.stop(reason), 1000);
+  return () => clearInterval(timer);
 }
 
 /** Readers watch this file. SQLite's own files change before a commit can be seen, which would wake them too soon. */

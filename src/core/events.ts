@@ -1,5 +1,5 @@
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Message, Need, Report, Setback, Status, TaskSpec, Usage } from "./task.ts";
+import type { Check, Message, Need, Report, Setback, Status, TaskSpec, Usage } from "./task.ts";
 
 // These shapes are the journal's format. Add types and optional fields freely; any other change needs a migration.
 
@@ -10,7 +10,7 @@ export interface LocalFile {
   path: string;
   /** `copy` never lands. What `setup` or a `check` left lands only if someone changes or stages it. */
   origin: "copy" | "setup" | "check";
-  /** Null for a whole folder, whose path ends in a slash. */
+  /** For a whole folder, whose path ends in a slash: how many files it held, or null if it is a copy. */
   digest: string | null;
 }
 
@@ -56,9 +56,9 @@ export type RepositoryEvent =
   | { type: "notice"; text: string };
 
 export type PlanEvent =
-  | { type: "plan_opened"; path: string; flags: Record<string, unknown> }
+  | { type: "plan_opened"; path: string; flags: Record<string, unknown>; checks: Check[] }
   | { type: "base_chosen"; base: string | null }
-  | { type: "base_synced"; commit: Sha; ahead: boolean }
+  | { type: "base_synced"; commit: Sha; ahead: boolean; baseCommit: Sha | null }
   | { type: "tasks_listed"; ids: string[] }
   | { type: "plan_finished" }
   | { type: "plan_merged"; tasks: string[] };
@@ -84,7 +84,7 @@ export type TaskEvent =
 
 export type WorkspaceEvent = { workspace: string } & (
   | { type: "workspace_planned"; path: string; branch: string | null; base: Sha; port: number }
-  | { type: "workspace_ready" }
+  | { type: "workspace_ready"; ignored: string[] }
   | { type: "workspace_files_noted"; files: LocalFile[] }
   | { type: "workspace_merged"; base: Sha; conflicts: string[] }
   | { type: "workspace_kept"; reason: string }

@@ -8,7 +8,7 @@ export function evolveResources(state: State, event: Event): void {
   switch (event.type) {
     case "workspace_planned": {
       const { workspace: id, path, branch, base, port, seq } = event;
-      const blank = { ready: false, localFiles: [], conflicts: [], kept: null };
+      const blank = { ready: false, localFiles: [], ignored: [], conflicts: [], kept: null };
       state.workspaces.set(id, { ...scope, id, path, branch, base, port, seq, ...blank });
       return;
     }
@@ -39,6 +39,7 @@ function evolveWorkspace(state: State, workspace: WorkspaceState, event: Event):
   switch (event.type) {
     case "workspace_ready":
       workspace.ready = true;
+      workspace.ignored = event.ignored;
       workspace.kept = null;
       break;
     case "workspace_files_noted": {

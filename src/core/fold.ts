@@ -58,11 +58,12 @@ function evolveRepository(state: State, event: Event): void {
       if (state.run) state.run.notices = [...state.run.notices, event.text].slice(-KEPT_NOTICES);
       break;
     case "plan_opened": {
-      const { plan, generation, path, flags } = event;
+      const { plan, generation, path, flags, checks } = event;
       if (plan === null || generation === null) break;
       const fresh = {
         base: null,
         tip: null,
+        baseCommit: null,
         ahead: false,
         lastLanded: null,
         settledUsd: 0,
@@ -71,7 +72,7 @@ function evolveRepository(state: State, event: Event): void {
         tasks: new Map(),
       };
       const known = planOf(state, event) ?? { plan, generation, task: null, ...fresh };
-      state.plans.set(plan, Object.assign(known, { path, flags }));
+      state.plans.set(plan, Object.assign(known, { path, flags, checks }));
       state.latestPlan = plan;
       break;
     }
@@ -116,6 +117,7 @@ function evolvePlan(plan: PlanState, event: Event): void {
     case "base_synced":
       plan.tip = event.commit;
       plan.ahead = event.ahead;
+      plan.baseCommit = event.baseCommit;
       break;
     case "tasks_listed":
       plan.order = event.ids;

@@ -1,6 +1,6 @@
 import type { AgentLaunch, Landing, LocalFile, Scope, SessionAddress, Sha, TerminalRole, Used } from "./events.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Message, Need, Report, Setback, Status, TaskSpec } from "./task.ts";
+import type { Check, Message, Need, Report, Setback, Status, TaskSpec } from "./task.ts";
 
 /** Everything whilly knows about a repository: the fold of its journal. */
 export interface State {
@@ -45,6 +45,10 @@ export interface PlanState extends Scope {
   path: string;
   /** The settings given as flags, which `resume` and `merge` go on using. */
   flags: Record<string, unknown>;
+  /** The checks of its latest run. */
+  checks: Check[];
+  /** The last commit of the base that the landed branch took in. */
+  baseCommit: Sha | null;
   /** The branch that the work merges into; null on a detached HEAD. */
   base: string | null;
   /** Where whilly last put the landed branch. */
@@ -120,6 +124,8 @@ export interface WorkspaceState extends Scope {
   seq: number;
   ready: boolean;
   localFiles: LocalFile[];
+  /** What git ignored there once it was set up. */
+  ignored: string[];
   conflicts: string[];
   /** Why it was not removed after its task landed. */
   kept: string | null;

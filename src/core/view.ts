@@ -61,7 +61,7 @@ export function remarkOn(view: TaskView): string {
   const remarks = [
     view.ranHere && !view.verified && "unverified",
     view.reason,
-    view.kept && `worktree kept for ${view.kept}`,
+    view.kept && `worktree kept: ${view.kept}`,
   ];
   return oneLine(remarks.filter(Boolean).join("; "));
 }

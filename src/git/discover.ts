@@ -38,9 +38,10 @@ export function linkedGitFolder(folder: string): string | null {
 /** Throws unless git is new enough, and the repository has a commit and someone to commit as. */
 export async function checkRepository(root: string): Promise<void> {
   const ask = (...args: string[]) => gitRunner()(root, args, { allow: "any" });
-  const [version, head, author, committer] = await Promise.all([
+  const [version, head, inTheWay, author, committer] = await Promise.all([
     ask("--version"),
     ask("rev-parse", "--quiet", "--verify", "HEAD"),
+    ask("rev-parse", "--quiet", "--verify", "refs/heads/whilly"),
     // Without this setting git would make up an address from the host's name.
     ask("-c", `user.useConfigOnly=${!process.env.EMAIL}`, "var", "GIT_AUTHOR_IDENT"),
     ask("-c", `user.useConfigOnly=${!process.env.EMAIL}`, "var", "GIT_COMMITTER_IDENT"),
@@ -53,6 +54,9 @@ export async function checkRepository(root: string): Promise<void> {
     throw new UserError(`${root} has no commit yet, and tasks start from one. Run: git add -A && git commit -m Start`);
   }
   if (head.code !== 0) throw new UserError(`git cannot use the repository at ${root}: ${head.err}`);
+  if (inTheWay.code === 0) {
+    throw new UserError("A branch named whilly is in the way of whilly/…. Rename it: git branch -m whilly NEW-NAME");
+  }
   if (author.code !== 0 || committer.code !== 0) {
     throw new UserError(
       "git has no identity to commit with. Run:\n" +

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Git } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
+import { disk } from "../system/disk.ts";
 import { entries, gitRunner, line } from "./run.ts";
 import { worktreeOperations } from "./worktrees.ts";
 
@@ -67,6 +68,19 @@ export function openGit(root: string, env: Record<string, string> = {}): Git {
               "Nothing was changed. Commit, stash or move them, then run `whilly merge` again."
           : `git would not merge into ${checkout}, and nothing was changed:\n${err}`,
       );
+    },
+
+    async claim(plan) {
+      const common = line(await git(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]));
+      const file = join(common, "whilly", `${encodeURIComponent(plan)}.owner`);
+      const owner = disk.read(file);
+      const sibling = owner && owner !== root && existsSync(join(owner, ".whilly"));
+      // A copy of a repository carries the original's claims along, but shares no branches with it.
+      const theirs =
+        sibling && (await git(owner, ["rev-parse", "--path-format=absolute", "--git-common-dir"], { allow: "any" }));
+      if (theirs && line(theirs) === common) return false;
+      disk.write(file, root);
+      return true;
     },
 
     async committedText(path) {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Change, Git, WorktreeStatus } from "../api/git.ts";
+import { CACHES } from "../core/caches.ts";
 import { UserError } from "../core/errors.ts";
 import { orMissing } from "../system/disk.ts";
 import { linkedGitFolder, ROOT_POINTER } from "./discover.ts";
@@ -10,6 +11,8 @@ type Operations = Pick<
   Git,
   | "status"
   | "untrackedFolders"
+  | "ignored"
+  | "unpushedLinks"
   | "addWorktree"
   | "removeWorktree"
   | "attachHead"
@@ -60,12 +63,35 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
       return entries(listing).filter((path) => path.endsWith("/"));
     },
 
+    async ignored(folder) {
+      const args = ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--ignore-submodules"];
+      return entries(await git(folder, args)).flatMap((entry) => (entry.startsWith("!! ") ? entry.slice(3) : []));
+    },
+
+    async unpushedLinks(folder, base, commit) {
+      const fields = entries(await git(folder, ["diff-tree", "-r", "-z", "--no-renames", base, commit]));
+      const unpushed: string[] = [];
+      for (let index = 0; index < fields.length; index += 2) {
+        const [[, mode, , target = ""] = [], path = ""] = [fields[index]?.split(" "), fields[index + 1]];
+        if (mode !== "160000" || !existsSync(join(folder, path, ".git"))) continue;
+        const own = await git(join(folder, path), ["rev-list", "-1", target, "--not", "--remotes"], { allow: "any" });
+        if (own.out) unpushed.push(path);
+      }
+      return unpushed;
+    },
+
     async addWorktree(folder, branch, at) {
       if ((orMissing(() => readdirSync(folder)) ?? []).length === 0) await link(folder, branch, at);
       else if (!isLinked(folder)) await worktree(["repair", folder], [1, 128]);
       const gitFolder = linkedGitFolder(folder);
       if (!gitFolder || !isLinked(folder)) {
         throw new UserError(`${folder} holds files but is no longer a worktree of this repository. Move it aside.`);
+      }
+      const servedRoot = inGitFolder(folder, ROOT_POINTER);
+      if (servedRoot && servedRoot !== root && existsSync(join(servedRoot, ".git"))) {
+        throw new UserError(
+          `${folder} belongs to ${servedRoot}, of which this is a copy. Delete .whilly in the copy to start afresh.`,
+        );
       }
       // With no index the files were never checked out, so there is no work here for a reset to lose.
       if (!existsSync(join(gitFolder, "index"))) await git(folder, ["reset", "--quiet", "--hard"]);
@@ -111,7 +137,7 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
 
     async reset(folder, commit) {
       await git(folder, ["checkout", "--quiet", "--force", "--detach", commit]);
-      await git(folder, ["clean", "--quiet", "-ffd"]);
+      await git(folder, ["clean", "--quiet", "-ffdx", ...CACHES.map((name) => `--exclude=${name}`)]);
     },
   };
 }
@@ -126,7 +152,15 @@ function parseStatus(lines: string[]): Omit<WorktreeStatus, "merging"> {
     const skipped = FIELDS_BEFORE_PATH[fields[0] ?? ""];
     if (skipped === undefined) return [];
     const untracked = fields[0] === "?";
-    return [{ path: fields.slice(skipped).join(" "), untracked, unstaged: untracked || fields[1]?.[1] !== "." }];
+    const dirtySubmodule = !untracked && /^S.M/.test(fields[2] ?? "");
+    return [
+      {
+        dirtySubmodule,
+        path: fields.slice(skipped).join(" "),
+        untracked,
+        unstaged: untracked || fields[1]?.[1] !== ".",
+      },
+    ];
   });
   return { branch: header("head") === "(detached)" ? null : header("head"), head: header("oid"), changes };
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ownFiles } from "../config/places.ts";
+import { UserError } from "../core/errors.ts";
 import type { SessionAddress } from "../core/events.ts";
 import { repositoryName } from "../core/names.ts";
 import { disk } from "../system/disk.ts";
@@ -35,7 +36,8 @@ const PANE_FORMAT = [
   .map((field) => `#{${field}}`)
   .join("|");
 
-const WAY_BACK = '#{?@whilly_stage,click it#, or press #{prefix} then ←,click "panel" on this line}';
+const WAY_BACK =
+  "#{?@whilly_stage,click it#, or press #{prefix} then ←,press #{prefix} then #{W:#{?@whilly_stage,#I,}}}";
 
 /** All of these are set on this session alone. */
 const SESSION_OPTIONS = {
@@ -114,6 +116,8 @@ export class Session {
         ...setOptions(["-w", "-t", window], STAGE_OPTIONS),
         ...tagPane(window, { role: "panel", id, name: "panel", label: "whilly" }),
       );
+      if (!socket)
+        throw new UserError("tmux could not start its server. Check tmux_socket, and that its folder exists.");
       return { name: this.name, socket };
     } catch (error) {
       disk.remove(launchFiles(run, id).start);

@@ -4,6 +4,7 @@ import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
+import type { Check } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 import { requiredChecks } from "./checks.ts";
@@ -34,11 +35,11 @@ export class Base {
       const baseTip = present(await git.tip(base));
       if (idle) {
         if (tip !== baseTip) await git.moveBranch(branch, baseTip, tip);
-        return job.record({ type: "base_synced", commit: baseTip, ahead: false });
+        return job.record({ type: "base_synced", commit: baseTip, ahead: false, baseCommit: baseTip });
       }
       const taken = await this.#takeIn(job, plan, tip, baseTip);
       if (typeof taken === "string") return;
-      job.record({ type: "base_synced", commit: tip, ahead: true });
+      job.record({ type: "base_synced", commit: plan.tip ?? tip, ahead: true, baseCommit: plan.baseCommit });
       job.record({ type: "notice", text: `${taken.refusal} The run goes on without those commits.` });
     });
   }
@@ -54,16 +55,18 @@ export class Base {
       if (!baseTip)
         throw new UserError(`The branch ${base} is gone. Merge where you want the work: git merge ${branch}`);
       const tasks = unmerged(plan).length;
+      const byHand = `To merge by hand, on ${base} run: git merge ${branch}`;
       if (!tip || (await git.mergeBase(tip, baseTip)) === tip) {
         this.#markMerged(job, plan);
         return `Nothing to merge: ${base} has everything that has landed.`;
       }
       const taken = await this.#takeIn(job, plan, tip, baseTip);
-      if (typeof taken !== "string") {
-        throw new UserError(
-          `${taken.refusal} Nothing was changed. To merge by hand, on ${base} run: git merge ${branch}`,
-        );
-      }
+      if (typeof taken !== "string")
+        throw new UserError(`${taken.refusal} Nothing was changed. ${taken.fix ?? byHand}`);
+      // Someone else has moved the landed branch, so whilly has never checked this tree.
+      const failure = taken === plan.tip ? null : await this.queue.check(job, this.#checks(plan), taken, baseTip);
+      if (failure)
+        throw new UserError(`${branch} has commits that whilly did not land, and ${failure.summary}. ${byHand}`);
       await git.fastForward(plan.base, taken, baseTip);
       this.#markMerged(job, plan);
       return `Merged ${tasks > 0 ? count(tasks, "task") : branch} into ${base}.`;
@@ -71,11 +74,23 @@ export class Base {
   }
 
   /** Returns the landed branch's new commit, which contains the base's. */
-  async #takeIn(job: Job, plan: PlanState, tip: Sha, baseTip: Sha): Promise<Sha | { refusal: string }> {
+  async #takeIn(job: Job, plan: PlanState, tip: Sha, baseTip: Sha): Promise<Sha | { refusal: string; fix?: string }> {
     const { git } = this.site.world;
     const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
     const common = await git.mergeBase(tip, baseTip);
     if (!common) return { refusal: `${base} and ${branch} have no commit in common.` };
+    const { baseCommit } = plan;
+    const dropped =
+      baseCommit &&
+      (await git.hasCommit(baseCommit)) &&
+      (await git.mergeBase(baseCommit, baseTip)) !== baseCommit &&
+      (await git.mergeBase(baseCommit, tip)) === baseCommit;
+    if (dropped) {
+      return {
+        refusal: `${base} was rewritten after ${branch} took it in, and a merge would bring its old commits back.`,
+        fix: `Move the landed work over, then merge again: git rebase --onto ${base} ${baseCommit.slice(0, 12)} ${branch} && git switch ${base}`,
+      };
+    }
     let commit = common === baseTip ? tip : baseTip;
     if (common !== baseTip && common !== tip) {
       const { tree, conflicts } = await git.mergeTrees(baseTip, tip);
@@ -83,11 +98,13 @@ export class Base {
         return { refusal: `New commits on ${base} conflict with ${branch} in ${listed(conflicts)}.` };
       // The base is the first parent, because this commit will one day be on the base's own line.
       commit = await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`);
-      const failure = await this.queue.check(job, requiredChecks(this.site.settings, undefined), commit, tip);
+      const failure = await this.queue.check(job, this.#checks(plan), commit, tip);
       if (failure) return { refusal: `With the new commits on ${base} merged into ${branch}, ${failure.summary}.` };
     }
     if (commit !== tip) await git.moveBranch(branch, commit, tip);
-    job.record({ type: "base_synced", commit, ahead: commit !== baseTip });
+    // If the branch stays where someone else put it, whilly's own last commit remains the one on record.
+    const own = commit === tip && commit !== baseTip ? (plan.tip ?? tip) : commit;
+    job.record({ type: "base_synced", commit: own, ahead: commit !== baseTip, baseCommit: baseTip });
     return commit;
   }
 
@@ -100,6 +117,12 @@ export class Base {
     await git.moveBranch(branch, plan.tip, null);
     job.record({ type: "notice", text: `${branch} had been deleted. It is back at ${plan.tip.slice(0, 10)}.` });
     return plan.tip;
+  }
+
+  /** Checks that a run got from its environment still hold for a merge made from another shell. */
+  #checks(plan: PlanState): Check[] {
+    const now = requiredChecks(this.site.settings, undefined);
+    return now.length > 0 ? now : plan.checks;
   }
 
   #markMerged(job: Job, plan: PlanState): void {

@@ -2,12 +2,21 @@ import type { Sealed, Workspace } from "../api/workspace.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import { listed } from "../core/text.ts";
 
-/** Commits the work as it stands. Work with conflict markers in it is sent back instead. */
+/** Commits the work as it stands. Work that cannot land whole is sent back instead. */
 export async function seal(workspace: Workspace): Promise<Sealed | StepResult> {
-  const files = workspace.unresolved();
-  if (files.length === 0) return workspace.seal();
-  const summary = `conflict markers are still in ${listed(files)}`;
-  return { outcome: "fail", summary, output: `The merge is not finished: ${summary}. Resolve each conflict.` };
+  const sendBack = (summary: string, fix: string): StepResult => ({
+    outcome: "fail",
+    summary,
+    output: `It cannot land: ${summary}. ${fix}`,
+  });
+  const marked = workspace.unresolved();
+  if (marked.length > 0) return sendBack(`conflict markers are still in ${listed(marked)}`, "Resolve each conflict.");
+  const work = await workspace.seal();
+  if (work.foreignWork.length === 0) return work;
+  return sendBack(
+    `${listed(work.foreignWork)} is a repository of its own, with changes that exist only in this worktree`,
+    "Only this repository's own files can land. Make them ordinary files here, or report that a person must decide.",
+  );
 }
 
 /** A check can pass here thanks to a file that the commit lacks, so the agent is told of them with any failure. */

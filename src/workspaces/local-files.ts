@@ -20,7 +20,9 @@ export class LocalFiles {
 
   /** Paths that every commit holds as the base has them, even if the agent committed them itself. */
   pinned(): string[] {
-    const paths = this.files.map((file) => file.path).filter((path) => this.isExpected(path));
+    const paths = this.files
+      .filter(({ path, origin }) => origin === "copy" || this.isExpected(path))
+      .map(({ path }) => path);
     return this.backlog ? [this.backlog, ...paths] : paths;
   }
 
@@ -35,19 +37,21 @@ export class LocalFiles {
   /** Any checkout that whilly prepares has it, so a check that passes with it here proves the commit. */
   isExpected(path: string): boolean {
     const file = this.#find(path);
-    return file?.origin === "copy" || (file?.origin === "setup" && this.#isUntouched(file));
+    return file !== undefined && file.origin !== "check" && this.#isUntouched(file);
   }
 
   /** Removing it loses nothing. What appeared during a check could be a person's, so it never is. */
   isDisposable(path: string): boolean {
-    const file = this.#find(path);
-    return path === this.backlog || (file !== undefined && file.origin !== "check" && this.#isUntouched(file));
+    return path === this.backlog || this.isExpected(path);
   }
 
-  /** Copies that someone has changed. git may be ignoring them, so its status does not show these. */
-  editedCopies(): string[] {
-    const edited = (file: LocalFile) => this.#digest(file) !== null && !this.#isUntouched(file);
-    return this.files.filter((file) => file.origin === "copy" && edited(file)).map((file) => file.path);
+  /** Local files that someone has changed in a way that git's list of changed `paths` does not show by itself. */
+  altered(paths: string[]): string[] {
+    const editedCopy = (file: LocalFile) =>
+      file.origin === "copy" && this.#digest(file) !== null && !this.#isUntouched(file);
+    const grown = ({ path, digest }: LocalFile) =>
+      path.endsWith("/") && digest !== null && paths.filter((other) => other.startsWith(path)).length > Number(digest);
+    return this.files.filter((file) => editedCopy(file) || grown(file)).map(({ path }) => path);
   }
 
   #find(path: string): LocalFile | undefined {

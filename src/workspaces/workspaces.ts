@@ -48,7 +48,7 @@ export class Workspaces {
       const worktree = this.#open(job, state, job.key);
       if (!state.ready) {
         await worktree.prepare();
-        job.record({ type: "workspace_ready", workspace: id });
+        job.record({ type: "workspace_ready", workspace: id, ignored: await world.git.ignored(state.path) });
       }
       return worktree;
     });

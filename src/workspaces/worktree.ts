@@ -3,6 +3,7 @@ import type { WorktreeStatus } from "../api/git.ts";
 import type { Job } from "../api/job.ts";
 import { type Command, type CommandResult, type Sealed, SetupFailed, type Workspace } from "../api/workspace.ts";
 import { isInside } from "../config/places.ts";
+import { isCache } from "../core/caches.ts";
 import type { LocalFile, Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
@@ -100,16 +101,29 @@ export class Worktree implements Workspace {
     const local = this.#local;
     const [before, tip] = await Promise.all([this.#status(), git.tip(landedBranch(this.#plan.plan))]);
     const heads = before.merging ? [before.head, before.merging] : [before.head];
+    // The agent may have merged or rebased by itself, so the base on record may be an old one.
+    const base = (tip && (await git.mergeBase(tip, ...heads))) ?? this.state.base;
     const sealed = await git.commit(this.path, {
       add: before.changes.filter(({ path, unstaged }) => unstaged && local.isWork(path)).map(({ path }) => path),
       pin: local.pinned(),
-      // The agent may have merged or rebased by itself, so the base on record may be an old one.
-      base: (tip && (await git.mergeBase(tip, ...heads))) ?? this.state.base,
+      base,
       merging: before.merging !== null,
       message: `Work on ${this.job.scope.task}\n`,
     });
-    const after = sealed.commit === before.head ? before : await this.#status();
-    return { ...sealed, strays: after.changes.map(({ path }) => path).filter((path) => !local.isExpected(path)) };
+    const [{ changes }, ignored, unpushed] = await Promise.all([
+      sealed.commit === before.head ? before : this.#status(),
+      git.ignored(this.path),
+      git.unpushedLinks(this.path, base, sealed.commit),
+    ]);
+    const left = changes.map(({ path }) => path);
+    const newlyIgnored = ignored.filter((path) => !isCache(path) && !this.state.ignored.includes(path));
+    const strays = [...left, ...newlyIgnored].filter((path) => !local.isExpected(path));
+    const dirty = changes.filter(({ path, dirtySubmodule }) => dirtySubmodule && !local.isExpected(path));
+    return {
+      ...sealed,
+      strays: [...new Set([...strays, ...local.altered(left)])],
+      foreignWork: [...new Set([...unpushed, ...dirty.map(({ path }) => path)])],
+    };
   }
 
   async changedSince(commit: Sha): Promise<string[]> {
@@ -142,10 +156,10 @@ export class Worktree implements Workspace {
   async unlanded(landedSource: Sha): Promise<string | null> {
     const local = this.#local;
     const { head, branch, changes } = await this.#status();
-    if (head !== landedSource || branch !== this.branch) return "commits made after the task landed";
+    if (head !== landedSource || branch !== this.branch) return "it has commits made after the task landed";
     const dirty = changes.map(({ path }) => path).filter((path) => !local.isDisposable(path));
-    const files = [...new Set([...dirty, ...local.editedCopies()])];
-    return files.length > 0 ? `files that did not land: ${listed(files, 5)}` : null;
+    const files = [...new Set([...dirty, ...local.altered(changes.map(({ path }) => path))])];
+    return files.length > 0 ? `it has files that did not land: ${listed(files, 5)}` : null;
   }
 
   get #plan() {
@@ -201,15 +215,20 @@ export class Worktree implements Workspace {
   async #noteNew(origin: LocalFile["origin"], except: string[]): Promise<void> {
     const old = new Set(except);
     let paths = (await this.#changedPaths()).filter((path) => !old.has(path));
+    const folders: LocalFile[] = [];
     for (const folder of paths.length > MANY_FILES ? await this.site.world.git.untrackedFolders(this.path) : []) {
       const rest = paths.filter((path) => !path.startsWith(folder));
-      if (paths.length - rest.length > MANY_FILES) paths = [...rest, folder];
+      if (paths.length - rest.length <= MANY_FILES) continue;
+      folders.push({ path: folder, origin, digest: String(paths.length - rest.length) });
+      paths = rest;
     }
-    this.#note(origin, paths, this.path);
+    this.#note(origin, paths, this.path, folders);
   }
 
-  #note(origin: LocalFile["origin"], paths: string[], folder: string): void {
-    const files = paths.map((path) => ({ path, origin, digest: this.site.world.disk.digest(join(folder, path)) }));
+  #note(origin: LocalFile["origin"], paths: string[], folder: string, more: LocalFile[] = []): void {
+    const files = paths
+      .map((path) => ({ path, origin, digest: this.site.world.disk.digest(join(folder, path)) }))
+      .concat(more);
     if (files.length > 0) this.job.record({ type: "workspace_files_noted", workspace: this.state.id, files });
   }
 }

@@ -30,8 +30,20 @@ function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
     // No turn, launch or check happens twice, and a relaunch is not charged.
     expect(run.counts.turns[id] ?? 0).toBe(attempts);
     expect(run.counts.checks[id] ?? 0).toBe(attempts);
-    const launches = { human: 0, living: Math.min(1, attempts), "one-shot": attempts }[agent];
-    expect(run.counts.launches[id] ?? 0).toBe(launches + (kind === "vanishes" && launches > 0 ? 1 : 0));
+    const launches = {
+      human: 0,
+      living: kind === "hopeless" ? attempts / 2 : Math.min(1, attempts),
+      "one-shot": attempts,
+    }[agent];
+    // A living agent is also replaced when the same conflict comes back, which depends on the others' timing.
+    const replaced =
+      agent === "living" && kind !== "hopeless"
+        ? Math.max(
+            0,
+            run.events.filter((event) => event.task === id && event.type === "conversation_opened").length - 1,
+          )
+        : 0;
+    expect((run.counts.launches[id] ?? 0) - replaced).toBe(launches + (kind === "vanishes" && launches > 0 ? 1 : 0));
   }
   expect(costOf(states.values()) ?? 0).toBe(run.counts.costUsd);
 

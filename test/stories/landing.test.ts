@@ -173,3 +173,20 @@ test("the landed branch is never moved under a checkout, and resume tries again"
   expect(await p.ended()).toMatchObject({ exitCode: 0 });
   expect([p.landed("A.txt"), p.starts().length]).toEqual(["made by A", 1]);
 });
+
+test("one landing's ignored output cannot make the next one pass", async () => {
+  const p = project({
+    tasks: [task("A"), task("B"), task("C")],
+    files: { ".gitignore": "out/\n" },
+    settings: `max_task_retries = 0\nchecks = ['mkdir -p out; if [ $WHILLY_TASK_ID = C ]; then test ! -e A.txt || test -e out/left; else touch out/left; fi']`,
+    agent: 'mark "$ID"; await "go-$ID"; edit; finish',
+  });
+  const run = p.launch();
+  await Promise.all(["A", "B", "C"].map(p.marked));
+  for (const id of ["A", "B", "C"]) {
+    p.mark(`go-${id}`);
+    await p.when(id, ({ status }) => status !== "in_progress");
+  }
+  await run.ended;
+  expect(await p.statuses()).toEqual({ A: "done", B: "done", C: "failed" });
+});

@@ -106,3 +106,35 @@ test("a deleted landed branch comes back while it holds the only copy of done wo
   expect((await p.run(0)).err).toMatch(/had been deleted/);
   expect(p.landed("A.txt")).toBe("made by A");
 });
+
+test("a merge does not bring back a commit that the user dropped, and its advice works", async () => {
+  const p = project({ settings: 'checks = ["true"]' });
+  commit(p, "oops", "x");
+  await p.run(0);
+  p.git("reset", "--quiet", "--keep", "HEAD~");
+  const [, old] = /was rewritten.*git rebase --onto main (\w+) whilly/.exec((await p.whilly(1, "merge")).err);
+  p.git("rebase", "--quiet", "--autostash", "--onto", "main", old, "whilly/tasks/landed");
+  p.git("switch", "--quiet", "main");
+  await p.whilly(0, "merge");
+  expect([p.has("A.txt"), p.has("oops")]).toEqual([true, false]);
+});
+
+test("a commit added to the landed branch by hand is checked, with checks that came from the run's environment", async () => {
+  const p = project();
+  p.env.WHILLY_CHECKS = "test ! -e poison";
+  await p.run(0);
+  delete p.env.WHILLY_CHECKS;
+  p.git("switch", "--quiet", "whilly/tasks/landed");
+  commit(p, "poison", "x");
+  p.git("switch", "--quiet", "main");
+  expect((await p.whilly(1, "merge")).err).toMatch(/commits that whilly did not land.*exited with code 1/);
+});
+
+test("two checkouts of one repository do not share a landed branch", async () => {
+  const p = project();
+  p.git("worktree", "add", "--quiet", "-b", "feature", `${p.top}/other`);
+  p.write(`${p.top}/other/tasks.json`, JSON.stringify([task("theirs")]));
+  expect((await p.start(["tasks.json"], { cwd: `${p.top}/other` }).ended).code).toBe(0);
+  await p.run(0, "--auto-merge", "yes");
+  expect([p.has("A.txt"), p.has("theirs.txt"), p.landed("theirs.txt")]).toEqual([true, false, "made by theirs"]);
+});

@@ -13,6 +13,7 @@ test.each([
   ["no repository", withoutGit, /not in a git repository.*git init/],
   ["no commit", (p) => withoutGit(p) ?? p.git("init", "--quiet"), /no commit yet/],
   ["no identity", (p) => p.write(`${p.home}/.gitconfig`, ""), /no identity.*user\.name/s],
+  ["a branch named whilly", (p) => p.git("branch", "whilly"), /Rename it/],
   ["an old git", (p) => pretend(p, "git", "git version 2.34.1"), /git version 2\.34\.1 is too old.*2\.38/],
   ["an old tmux", (p) => pretend(p, "tmux", "tmux 2.9a"), /tmux 2\.9a is too old.*3\.2/],
   ["a missing agent", (p) => fs.rmSync(`${p.top}/agent.sh`), /"script" runs .*agent\.sh, which was not found/],

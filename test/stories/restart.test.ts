@@ -100,3 +100,32 @@ test("stop ends the agents that a killed controller left, and starts nothing", a
   expect([p.starts().map(isAlive), p.sessions()]).toEqual([[false], []]);
   expect((await p.whilly(0, "stop")).out).toBe("Nothing is running.\n");
 });
+
+test("when .whilly is deleted under it the controller stops, and a new run takes up the work", async () => {
+  const p = project({ agent: HALF_THEN_REST });
+  const run = p.launch();
+  await p.marked("half");
+  p.git("clean", "--quiet", "-xfd");
+  expect((await run.ended).err).toMatch(/\.whilly was deleted/);
+  expect(p.starts().map(isAlive)).toEqual([false]);
+  await p.run(0);
+  expect(p.landed("half")).toBe("half");
+});
+
+test("a detached controller that is killed starts again by itself, three times at most", async () => {
+  const p = project({ agent: "await go; edit; finish" });
+  await p.detach();
+  await p.when("A", ({ pane }) => pane);
+  const killed = [];
+  while (killed.length < 4) {
+    const pid = await until("a controller", () =>
+      p.status().then(({ controller_pid }) => !killed.includes(controller_pid) && controller_pid),
+    );
+    process.kill(pid, "SIGKILL");
+    killed.push(pid);
+  }
+  await until("its window to close", () => !p.tmux("list-panes", "-a", "-F", "#{@whilly_role}").includes("controller"));
+  p.mark("go");
+  await p.whilly(0, "resume", "--headless");
+  expect(p.starts()).toHaveLength(1);
+});

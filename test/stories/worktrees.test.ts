@@ -65,7 +65,7 @@ test("a landed task's worktree is kept if anything in it did not land", async ()
     agent: "edit; echo NEW=1 >> .env; finish",
   });
   p.write(".env", "OLD=1\n");
-  expect((await p.run(0)).err).toMatch(/worktree is kept for files that did not land: \.env/);
+  expect((await p.run(0)).err).toMatch(/worktree is kept: it has files that did not land: \.env/);
   expect(p.read(`${(await p.task("A")).worktree}/.env`)).toBe("OLD=1\nNEW=1\n");
   expect(p.read(".env")).toBe("OLD=1\n");
 });
@@ -122,4 +122,58 @@ test("awkward ids and paths stay text, and stay apart", async () => {
   ).toEqual(ids.toSorted());
   expect(err).not.toContain("\x1b");
   expect(p.has(`${p.out}/ran`)).toBe(false);
+});
+
+test.each([
+  ["an ignored file", { files: { ".gitignore": "lib/\n" } }, "mkdir lib; touch lib/needed", "test -e lib/needed"],
+  [
+    "a file in a big folder of set-up's",
+    { settings: 'setup = "mkdir -p gen; cd gen; touch $(seq 250)"\n' },
+    "touch gen/needed",
+    "test -e gen/needed",
+  ],
+  [
+    "an edit to a copied spec",
+    { files: { "design.md": "old" } },
+    "echo needed >> design.md",
+    "grep -q needed design.md",
+  ],
+])("a check that passes only thanks to %s proves nothing", async (_, { files, settings = "" }, work, check) => {
+  const p = project({
+    files,
+    settings: `${settings}checks = ["${check}"]\nmax_task_retries = 0`,
+    agent: `edit; ${work}; finish`,
+  });
+  p.write("design.md", "uncommitted\n");
+  await p.run(1);
+  expect([p.landed("A.txt"), (await p.task("A")).reason]).toEqual([
+    null,
+    expect.stringMatching(/with the landed work, check/),
+  ]);
+});
+
+test("work inside a submodule or a nested repository is never landed as a dangling link, nor removed", async () => {
+  const p = project({
+    tasks: ["committed", "uncommitted", "nested", "untouched"].map((id) => task(id)),
+    settings:
+      'setup = "git -c protocol.file.allow=always submodule update --init"\nmax_task_retries = 0\nchecks = ["true"]',
+    agent: `edit; case $ID in
+      committed) echo new > lib/whilly.toml; git -C lib commit -qam new;;
+      uncommitted) echo new > lib/whilly.toml;;
+      nested) git init -q app; git -C app commit -q --allow-empty -m new; git add -A;;
+    esac; finish`,
+  });
+  p.git("clone", "--quiet", ".", `${p.top}/lib`);
+  p.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", `${p.top}/lib`, "lib");
+  p.git("commit", "--quiet", "--message", "Add lib");
+  await p.run(1);
+  const { tasks } = await p.status();
+  expect(tasks.map(({ reason }) => /^(\w+) is a repository of its own/.exec(reason)?.[1])).toEqual([
+    "lib",
+    "lib",
+    "app",
+    undefined,
+  ]);
+  expect(p.read(`${tasks[0].worktree}/lib/whilly.toml`)).toBe("new\n");
+  expect(p.git("diff", "--name-only", "main", "whilly/tasks/landed")).toBe("untouched.txt");
 });
