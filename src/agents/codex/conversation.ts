@@ -1,0 +1,110 @@
+import type { Bridge } from "../../api/adapter.ts";
+import type { Signal } from "../../api/signal.ts";
+import type { Decision, Hook } from "./hooks.ts";
+import { isAllowed, isInWorktree } from "./permissions.ts";
+import { findRollout, sizeOf } from "./rollout-file.ts";
+import { Thread } from "./thread.ts";
+
+const REFUSAL = "Nobody is here to approve this. Do without it, or say what you need and why.";
+
+/** Turns what one launch's threads and hooks say into signals. A subagent is a thread of its own. */
+export class Conversation {
+  readonly #bridge: Bridge;
+  readonly #threads = new Map<string, { thread: Thread; catchUp(): void }>();
+  readonly #refused = new Set<string>();
+  #main: string | null = null;
+  /** The thread whose permission dialog is open. Work in any other must not end that wait. */
+  #asking: string | null = null;
+
+  constructor(bridge: Bridge) {
+    this.#bridge = bridge;
+  }
+
+  /** Whether Codex got as far as opening a thread. */
+  get begun(): boolean {
+    return this.#main !== null;
+  }
+
+  /** Reads a thread's rollout file from `offset` on. What lies before that was counted by an earlier launch. */
+  follow(id: string, path: string, offset: number, role: "main" | "subagent" = "main"): void {
+    if (this.#threads.has(id)) return;
+    const thread = new Thread(id);
+    const onLine = (json: unknown) => {
+      for (const signal of thread.read(json)) {
+        if (signal.type === "usage") this.#bridge.signal(signal);
+        else if (signal.type === "refused") this.#stoppedBySandbox(signal.text);
+        else if (role === "main") this.#fromMain(id, signal);
+        else this.#fromSubagent(id);
+      }
+    };
+    this.#threads.set(id, { thread, catchUp: this.#bridge.follow(path, onLine, offset) });
+  }
+
+  /** Follows a headless thread without the help of a hook, which an administrator's policy may forbid. */
+  find(id: string): void {
+    this.#enter(id);
+    const path = this.#threads.has(id) ? null : findRollout(id);
+    if (path) this.follow(id, path, 0);
+  }
+
+  answer(hook: Hook): Decision {
+    const id = hook.agent_id ?? hook.session_id;
+    if (hook.hook_event_name === "PermissionRequest") return this.#decide(id, hook);
+    const role = hook.agent_id ? "subagent" : "main";
+    if (role === "main") this.#enter(id);
+    // Codex waits for this answer, so all that the file holds so far is history.
+    if (hook.transcript_path) this.follow(id, hook.transcript_path, sizeOf(hook.transcript_path), role);
+    return null;
+  }
+
+  #decide(id: string, { tool_name, tool_input }: Hook): Decision {
+    for (const { catchUp } of this.#threads.values()) catchUp();
+    const command = tool_name === "Bash" ? tool_input?.command : undefined;
+    const inWorktree = this.#threads.get(id)?.thread.workingFolders.every(isInWorktree);
+    if (command && inWorktree && isAllowed(command, this.#bridge)) return { behavior: "allow" };
+
+    const files = tool_input?.command?.match(/(?<=^\*\*\* \w+ File: ).+/gm) ?? [];
+    const wanted = command ?? [tool_name, ...files].join(" ");
+    if (!this.#bridge.interactive) {
+      this.#refuse(wanted);
+      return { behavior: "deny", message: REFUSAL };
+    }
+    this.#asking = id;
+    this.#bridge.signal({ type: "waiting", kind: "permission", text: `May it ${command ? "run" : "use"} ${wanted}?` });
+    return null;
+  }
+
+  #enter(id: string): void {
+    if (id === this.#main) return;
+    if (!this.begun) this.#bridge.signal({ type: "ready" });
+    this.#main = id;
+    this.#bridge.signal({ type: "session", id });
+  }
+
+  #fromMain(id: string, signal: Signal): void {
+    if (signal.type === "prompted") this.#enter(id);
+    if (signal.type === "working" && (this.#asking ?? id) !== id) return;
+    this.#asking = null;
+    const needsPane = signal.type === "prompted" || signal.type === "waiting";
+    if (this.#bridge.interactive || !needsPane) this.#bridge.signal(signal);
+  }
+
+  #fromSubagent(id: string): void {
+    if (this.#asking === id) this.#asking = null;
+    const mainAtWork = this.#threads.get(this.#main ?? "")?.thread.atWork;
+    if (mainAtWork && !this.#asking) this.#bridge.signal({ type: "working" });
+  }
+
+  /** The sandbox stops an allowed command too, but the model may then ask to run it outside, and is let through. */
+  #stoppedBySandbox(command: string): void {
+    const { interactive, permissions } = this.#bridge;
+    if (!interactive && permissions !== "all" && !isAllowed(command, this.#bridge)) this.#refuse(command);
+  }
+
+  #refuse(text: string): void {
+    if (this.#refused.has(text)) return;
+    this.#refused.add(text);
+    this.#bridge.show(`Refused: ${text}`);
+    this.#bridge.signal({ type: "refused", text });
+  }
+}

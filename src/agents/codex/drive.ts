@@ -1,0 +1,58 @@
+import type { Bridge } from "../../api/adapter.ts";
+import { Conversation } from "./conversation.ts";
+import { serveHooks } from "./hooks.ts";
+import { permissionOptions } from "./permissions.ts";
+import { progressOf, threadIn } from "./progress.ts";
+import { findRollout, sizeOf } from "./rollout-file.ts";
+import { asOpening } from "./screen.ts";
+
+/** With no network Codex would otherwise reconnect for ever, and never end its turn. */
+const BOUNDED_RETRIES = ["-c", "features.unbounded_connection_retries=false"];
+/** The shared server would give every pane the first one's environment, and go on spending after a pane is closed. */
+const NO_DAEMON = "--no-daemon";
+const NO_UPDATE_DIALOG = ["-c", "check_for_update_on_startup=false"];
+
+export async function drive(bridge: Bridge): Promise<number> {
+  const conversation = new Conversation(bridge);
+  const options = [
+    ...permissionOptions(bridge.permissions),
+    ...(bridge.model ? [`--model=${bridge.model}`] : []),
+    ...BOUNDED_RETRIES,
+    ...serveHooks(bridge, (hook) => conversation.answer(hook)),
+  ];
+
+  function onTerminal(session: string | null, text: string): Promise<number> {
+    const opening = asOpening(bridge.asArgument(text));
+    const rest = [NO_DAEMON, ...NO_UPDATE_DIALOG, ...options, "--"];
+    return bridge.runOnTerminal(session ? ["resume", ...rest, session, opening] : [...rest, opening]);
+  }
+
+  async function headless(session: string | null, input: string): Promise<number> {
+    let thread: string | null = null;
+    const { code } = await bridge.runPiped(
+      ["exec", "--json", ...options, ...(session ? ["resume", session] : []), "-"],
+      {
+        input,
+        onLine(json) {
+          thread ??= threadIn(json);
+          if (thread) conversation.find(thread);
+          const progress = progressOf(json);
+          if (progress) bridge.show(progress);
+        },
+      },
+    );
+    return code;
+  }
+
+  const run = bridge.interactive ? onTerminal : headless;
+  const rollout = bridge.session && findRollout(bridge.session);
+  if (bridge.session && rollout) {
+    // Codex exits with 1 both when it cannot continue a thread and when it is told to stop.
+    let stopped = false;
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => (stopped = true));
+    conversation.follow(bridge.session, rollout, sizeOf(rollout));
+    const code = await run(bridge.session, bridge.followUp);
+    if (code !== 1 || stopped || conversation.begun) return code;
+  }
+  return run(null, bridge.prompt);
+}

@@ -1,0 +1,19 @@
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { disk } from "../../system/disk.ts";
+
+/** The file in which Codex records a thread as it goes: `sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl`. */
+export function findRollout(id: string): string | null {
+  const search = (folder: string, depth: number): string | null => {
+    for (const name of disk.list(folder).sort().reverse()) {
+      const path = join(folder, name);
+      const found = depth > 0 ? search(path, depth - 1) : name.endsWith(`-${id}.jsonl`) && path;
+      if (found) return found;
+    }
+    return null;
+  };
+  return search(join(process.env.CODEX_HOME || join(homedir(), ".codex"), "sessions"), 3);
+}
+
+export const sizeOf = (path: string): number => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;

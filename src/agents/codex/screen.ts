@@ -1,0 +1,35 @@
+import { plain } from "../../core/text.ts";
+
+/** Wording changes between releases. A dialog that none of these matches is still reported, a little later. */
+const DIALOGS: [RegExp, string][] = [
+  [/trust this folder/i, "whether you trust this repository"],
+  [/sign in with/i, "how to log in"],
+  [/hooks need review/i, "you to review its hooks"],
+];
+
+export function describeDialog(screen: string): string | null {
+  const topic = DIALOGS.find(([words]) => words.test(screen))?.[1];
+  return topic ? `Codex asks ${topic}. Answer in its pane.` : null;
+}
+
+/** A space before keeps `!` and `/` from being commands, and one after closes the `@` picker. Codex trims both. */
+export const asLiteral = (text: string): string => ` ${text} `;
+
+/** Codex runs an opening prompt that starts with `!` as a shell command, outside its sandbox. */
+export const asOpening = (text: string): string => (/^\s*!/.test(text) ? `Message:\n${text}` : text);
+
+/** The input box starts with `›`, or `!` in shell mode. When empty it shows a dim hint. */
+export function hasDraft(screen: string): boolean {
+  const box = screen.split("\n").findLast((line) => /^[›!]/.test(plain(line)));
+  if (box === undefined) return false;
+  const [, ...styled] = box.slice(box.search(/[›!]/) + 1).split("\x1b[");
+  const hint = styled.filter(startsDim).map((part) => part.slice(part.indexOf("m") + 1));
+  const text = plain(box).slice(1).trim();
+  return text === "" || text !== hint.join("").trim();
+}
+
+function startsDim(afterEscape: string): boolean {
+  const codes = /^([\d;]*)m/.exec(afterEscape)?.[1] ?? "";
+  const withoutColours = codes.replace(/\b[34]8;(5;\d+|2;\d+;\d+;\d+)/g, "");
+  return withoutColours.split(";").includes("2");
+}
