@@ -1,4 +1,133 @@
+import { once } from "node:events";
+import net from "node:net";
+import { describe, expect, test } from "vitest";
+import { failureSignal } from "../../src/agents/codex/failure.ts";
+import { adapter } from "../../src/agents/codex/index.ts";
+import { isAllowed } from "../../src/agents/codex/permissions.ts";
+import { project, task } from "../support/project.ts";
+import { until } from "../support/until.ts";
 import { rig } from "./codex-rig.ts";
-import { agentContract } from "./contract.ts";
+import { agentContract, CALL_USD } from "./contract.ts";
 
 agentContract("codex", rig);
+
+const COMPLETE = "<promise>COMPLETE</promise>";
+
+describe("codex, beyond the contract", () => {
+  async function open(reply, settings = "") {
+    const p = project({ tasks: [task("A", { agent: "codex" })], settings });
+    await rig(p, reply);
+    return p;
+  }
+  /** Makes these calls in turn, then completes. */
+  const script =
+    (...calls) =>
+    () =>
+      calls.shift() ?? { text: COMPLETE };
+  const setbacks = (p) => p.events().flatMap((event) => (event.type === "agent_set_back" ? [event.setback] : []));
+
+  test("local git and `allow` may leave the sandbox, but not from another folder", async () => {
+    const p = await open(
+      script(
+        { shell: "echo blue > colour.txt" },
+        { shell: "git add -A && git commit -m 'Paint it; twice'", outside: true },
+        { shell: "git commit --allow-empty -m Astray", outside: true, workdir: "../../.." },
+      ),
+    );
+    await p.run(0);
+    const subjects = p.git("log", "--all", "--reflog", "--format=%s");
+    expect(subjects).toContain("Paint it; twice");
+    expect(subjects).not.toContain("Astray");
+  });
+
+  test("a subagent's calls are counted, and its last words do not end the task", async () => {
+    let calls = 0;
+    const p = await open(({ latest, afterTool }) => {
+      calls++;
+      if (latest.endsWith("Mix the paint")) return { text: "<promise>FAILED</promise>" };
+      const use = (tool, input) => ({ namespace: "multi_agent_v1", tool, input });
+      if (!afterTool && calls === 1) return use("spawn_agent", { message: "Mix the paint", fork_context: true });
+      const helper = /"agent_id":"(.+?)"/.exec(latest)?.[1];
+      if (helper) return use("wait_agent", { targets: [helper] });
+      return latest.includes("exited with code") ? { text: COMPLETE } : { shell: "echo blue > colour.txt" };
+    });
+    await p.run(0);
+    expect(calls).toBe(5);
+    expect((await p.task("A")).cost_usd).toBeCloseTo(5 * CALL_USD, 2);
+  });
+
+  test("a usage limit is waited out until the time that it names", async () => {
+    const resets_at = Math.floor(Date.now() / 60_000) * 60 + 3 * 86_400;
+    const p = await open(() => ({ status: 429, error: { type: "usage_limit_reached", resets_at } }));
+    p.launch("--wait");
+    const setback = await until("the limit", () => setbacks(p)[0]);
+    expect(setback.kind).toBe("limit");
+  });
+
+  test("with no network the turn ends as a passing error", async () => {
+    const p = await open(script());
+    const gone = net.createServer();
+    await once(gone.listen(0, "127.0.0.1"), "listening");
+    const config = `${p.home}/.codex/config.toml`;
+    p.write(config, p.read(config).replace(/127\.0\.0\.1:\d+/, `127.0.0.1:${gone.address().port}`));
+    await once(gone.close(), "close");
+    p.launch("--wait");
+    expect((await until("the back-off", () => setbacks(p)[0])).kind).toBe("transient");
+  });
+
+  test("the user's own unreviewed hook still stops it at a dialog", async () => {
+    const p = await open(script(), 'agent_mode = "interactive"');
+    const config = `${p.home}/.codex/config.toml`;
+    p.write(config, `${p.read(config)}[[hooks.SessionStart]]\nhooks = [{ type = "command", command = "true" }]\n`);
+    await p.detach();
+    const { pane } = await p.when("A", ({ needs }) => needs?.text.includes("review its hooks"));
+    expect(p.screen(pane)).toContain("1 hook is new");
+  });
+});
+
+describe("codex, in parts", () => {
+  const rules = { permissions: "edits", checks: ["npm test | tee log"], allow: ["npm install"] };
+
+  test.each([
+    ["npm test | tee log", true],
+    ["npm install", true],
+    ['npm install zod && git commit -am "Add zod; it parses"', true],
+    ["npm installer", false],
+    ["git push", false],
+    ["npm install && make", false],
+    ["npm install; make", false],
+    ["npm install\nmake", false],
+    ["npm install > log", false],
+    ['git commit -m "$(date)"', false],
+    ["git commit -m 'unclosed", false],
+    ["", false],
+  ])("%j may leave the sandbox unasked: %s", (line, allowed) => {
+    expect(isAllowed(line, rules)).toBe(allowed);
+    expect(isAllowed(line, { ...rules, permissions: "read" })).toBe(false);
+  });
+
+  const limit = (...local) => ({ type: "limit", resets_at: new Date(...local).toISOString() });
+
+  test.each([
+    ["usage_limit_exceeded", "You’ve hit your usage limit. Try again at 3:05 PM.", limit(2027, 0, 1, 15, 6)],
+    ["usage_limit_exceeded", "Usage limit: try again at Feb 2nd, 2027 12:30 AM.", limit(2027, 1, 2, 0, 31)],
+    ["usage_limit_exceeded", "You’ve hit your usage limit. Try again later.", { type: "limit", resets_at: undefined }],
+    ["usage_limit_exceeded", "Quota exceeded. Check your plan and billing details.", { kind: "auth" }],
+    ["other", "Missing environment variable: `KEY`.", { kind: "auth" }],
+    [{ http_connection_failed: { http_status_code: 404 } }, "unexpected status 404", { kind: "auth" }],
+    ["internal_server_error", "We’re currently experiencing high demand", { kind: "transient" }],
+    ["context_window_exceeded", "Codex ran out of room in the model's context window.", { type: "waiting" }],
+  ])("the failure %j, %s", (codex_error_info, message, signal) => {
+    expect(failureSignal({ message, codex_error_info }, new Date(2027, 0, 1, 9))).toMatchObject(signal);
+  });
+
+  test.each([
+    ["\x1b[1m›\x1b[0m \x1b[2mAsk Codex to do anything\x1b[0m", false],
+    ["\x1b[1m›\x1b[0m my draft", true],
+    ["\x1b[1m›\x1b[0m \x1b[38;5;2m@green\x1b[0m", true],
+    ["\x1b[1m›\x1b[0m\n  a second line", true],
+    ["\x1b[1m!\x1b[0m", true],
+  ])("the input box %j holds a draft: %s", (box, draft) => {
+    expect(adapter.typing.hasDraft(`› an earlier message\n\n${box}\n  ? for shortcuts`)).toBe(draft);
+  });
+});
