@@ -1,4 +1,5 @@
 import type { Adapter } from "../api/adapter.ts";
+import { adapter as codex } from "./codex/index.ts";
 
 /** The built-in agents, by the name that settings and backlogs use. */
-export const ADAPTERS: ReadonlyMap<string, Adapter> = new Map<string, Adapter>([]);
+export const ADAPTERS: ReadonlyMap<string, Adapter> = new Map<string, Adapter>([["codex", codex]]);

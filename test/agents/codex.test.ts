@@ -62,6 +62,7 @@ describe("codex, beyond the contract", () => {
     p.launch("--wait");
     const setback = await until("the limit", () => setbacks(p)[0]);
     expect(setback.kind).toBe("limit");
+    expect(Math.abs(setback.untilMs - resets_at * 1000)).toBeLessThan(5 * 60_000);
   });
 
   test("with no network the turn ends as a passing error", async () => {
