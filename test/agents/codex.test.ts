@@ -19,25 +19,24 @@ describe("codex, beyond the contract", () => {
     await rig(p, reply);
     return p;
   }
-  /** Makes these calls in turn, then completes. */
-  const script =
-    (...calls) =>
-    () =>
-      calls.shift() ?? { text: COMPLETE };
+  const completes = () => ({ text: COMPLETE });
   const setbacks = (p) => p.events().flatMap((event) => (event.type === "agent_set_back" ? [event.setback] : []));
 
-  test("local git and `allow` may leave the sandbox, but not from another folder", async () => {
-    const p = await open(
-      script(
+  test("local git may leave the sandbox to commit, but not from another folder", async () => {
+    const results = [];
+    const p = await open(({ latest, afterTool }) => {
+      if (afterTool) results.push(latest);
+      const calls = [
         { shell: "echo blue > colour.txt" },
         { shell: "git add -A && git commit -m 'Paint it; twice'", outside: true },
-        { shell: "git commit --allow-empty -m Astray", outside: true, workdir: "../../.." },
-      ),
-    );
+        { shell: "git commit --allow-empty -m Astray", outside: true, workdir: p.root },
+      ];
+      return calls[results.length] ?? completes();
+    });
     await p.run(0);
-    const subjects = p.git("log", "--all", "--reflog", "--format=%s");
-    expect(subjects).toContain("Paint it; twice");
-    expect(subjects).not.toContain("Astray");
+    expect(results[1]).toMatch(/exited with code 0.*Paint it; twice/s);
+    expect(results[2]).toContain("Nobody is here to approve");
+    expect(p.git("log", "--format=%s", "main")).toBe("Start");
   });
 
   test("a subagent's calls are counted, and its last words do not end the task", async () => {
@@ -66,7 +65,7 @@ describe("codex, beyond the contract", () => {
   });
 
   test("with no network the turn ends as a passing error", async () => {
-    const p = await open(script());
+    const p = await open(completes);
     const gone = net.createServer();
     await once(gone.listen(0, "127.0.0.1"), "listening");
     const config = `${p.home}/.codex/config.toml`;
@@ -77,7 +76,7 @@ describe("codex, beyond the contract", () => {
   });
 
   test("the user's own unreviewed hook still stops it at a dialog", async () => {
-    const p = await open(script(), 'agent_mode = "interactive"');
+    const p = await open(completes, 'agent_mode = "interactive"');
     const config = `${p.home}/.codex/config.toml`;
     p.write(config, `${p.read(config)}[[hooks.SessionStart]]\nhooks = [{ type = "command", command = "true" }]\n`);
     await p.detach();
@@ -128,6 +127,7 @@ describe("codex, in parts", () => {
     ["\x1b[1m›\x1b[0m \x1b[38;5;2m@green\x1b[0m", true],
     ["\x1b[1m›\x1b[0m\n  a second line", true],
     ["\x1b[1m!\x1b[0m", true],
+    ["\x1b[2m›      │\x1b[0m› \x1b[2mAsk a follow-up question\x1b[0m", true],
   ])("the input box %j holds a draft: %s", (box, draft) => {
     expect(adapter.typing.hasDraft(`› an earlier message\n\n${box}\n  ? for shortcuts`)).toBe(draft);
   });

@@ -2,12 +2,15 @@ import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
 import type { Decision, Hook } from "./hooks.ts";
 import { isAllowed, isInWorktree } from "./permissions.ts";
-import { findRollout, sizeOf } from "./rollout-file.ts";
+import { findRollout, isSideChat, sizeOf } from "./rollout-file.ts";
 import { Thread } from "./thread.ts";
 
 const REFUSAL = "Nobody is here to approve this. Do without it, or say what you need and why.";
 
-/** Turns what one launch's threads and hooks say into signals. A subagent is a thread of its own. */
+/**
+ * Turns what one launch's threads and hooks say into signals. A subagent or a side chat is a thread `aside`: its
+ * spending counts, but its messages are not the task's.
+ */
 export class Conversation {
   readonly #bridge: Bridge;
   readonly #threads = new Map<string, { thread: Thread; catchUp(): void }>();
@@ -26,7 +29,7 @@ export class Conversation {
   }
 
   /** Reads a thread's rollout file from `offset` on. What lies before that was counted by an earlier launch. */
-  follow(id: string, path: string, offset: number, role: "main" | "subagent" = "main"): void {
+  follow(id: string, path: string, offset: number, role: "main" | "aside" = "main"): void {
     if (this.#threads.has(id)) return;
     const thread = new Thread(id);
     const onLine = (json: unknown) => {
@@ -34,7 +37,7 @@ export class Conversation {
         if (signal.type === "usage") this.#bridge.signal(signal);
         else if (signal.type === "refused") this.#stoppedBySandbox(signal.text);
         else if (role === "main") this.#fromMain(id, signal);
-        else this.#fromSubagent(id);
+        else this.#fromAside(id);
       }
     };
     this.#threads.set(id, { thread, catchUp: this.#bridge.follow(path, onLine, offset) });
@@ -50,10 +53,11 @@ export class Conversation {
   answer(hook: Hook): Decision {
     const id = hook.agent_id ?? hook.session_id;
     if (hook.hook_event_name === "PermissionRequest") return this.#decide(id, hook);
-    const role = hook.agent_id ? "subagent" : "main";
+    if (!hook.transcript_path) return null;
+    const role = hook.agent_id || isSideChat(hook.transcript_path) ? "aside" : "main";
     if (role === "main") this.#enter(id);
     // Codex waits for this answer, so all that the file holds so far is history.
-    if (hook.transcript_path) this.follow(id, hook.transcript_path, sizeOf(hook.transcript_path), role);
+    this.follow(id, hook.transcript_path, sizeOf(hook.transcript_path), role);
     return null;
   }
 
@@ -89,7 +93,7 @@ export class Conversation {
     if (this.#bridge.interactive || !needsPane) this.#bridge.signal(signal);
   }
 
-  #fromSubagent(id: string): void {
+  #fromAside(id: string): void {
     if (this.#asking === id) this.#asking = null;
     const mainAtWork = this.#threads.get(this.#main ?? "")?.thread.atWork;
     if (mainAtWork && !this.#asking) this.#bridge.signal({ type: "working" });

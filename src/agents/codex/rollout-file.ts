@@ -17,3 +17,7 @@ export function findRollout(id: string): string | null {
 }
 
 export const sizeOf = (path: string): number => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** Whether a person opened this thread with `/side`. The file's first line says so. */
+export const isSideChat = (path: string): boolean =>
+  disk.readLines(path, 0)[0]?.text.includes('"thread_source":"tui_side_chat"') ?? false;

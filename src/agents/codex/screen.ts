@@ -20,7 +20,9 @@ export const asOpening = (text: string): string => (/^\s*!/.test(text) ? `Messag
 
 /** The input box starts with `›`, or `!` in shell mode. When empty it shows a dim hint. */
 export function hasDraft(screen: string): boolean {
-  const box = screen.split("\n").findLast((line) => /^[›!]/.test(plain(line)));
+  // A side chat is drawn to the right of a bar.
+  const lines = screen.split("\n").map((line) => line.replace(/│.*/, ""));
+  const box = lines.findLast((line) => /^[›!]/.test(plain(line)));
   if (box === undefined) return false;
   const [, ...styled] = box.slice(box.search(/[›!]/) + 1).split("\x1b[");
   const hint = styled.filter(startsDim).map((part) => part.slice(part.indexOf("m") + 1));
