@@ -96,7 +96,8 @@ export type TerminalEvent = { terminal: string } & (
   | { type: "terminal_opened"; pane: string }
   | { type: "terminal_ready" }
   | { type: "terminal_prompted" }
-  | { type: "terminal_closed"; lost: boolean }
+  /** `unwatched` means that it went at some unknown time while no controller was running. */
+  | { type: "terminal_closed"; lost: boolean; unwatched?: boolean }
 );
 
 export type ConversationEvent = { conversation: string } & (

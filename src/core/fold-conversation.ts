@@ -16,7 +16,7 @@ export function evolveConversations(state: State, task: TaskState, event: Event)
     if ("conversation" in event && event.conversation === conversation.id) evolveOne(state, task, conversation, event);
     const takesLead = event.type === "steered" || (event.type === "message_queued" && event.message.kind === "nudge");
     if (takesLead && conversation.turn) conversation.turn.nudged = true;
-    keepTime(state, task, conversation, event.atMs);
+    keepTime(state, task, conversation, event);
   }
 }
 
@@ -66,11 +66,14 @@ function evolveMessages({ messages }: TaskState, event: Event): void {
   if (message && STAGES.indexOf(event.stage) > STAGES.indexOf(message.stage)) message.stage = event.stage;
 }
 
-function keepTime(state: State, task: TaskState, { id, turn, setback }: ConversationState, atMs: number): void {
+function keepTime(state: State, task: TaskState, { id, turn, setback }: ConversationState, event: Event): void {
   if (!turn) return;
   const need = task.execution?.needs.get(id);
   const alive = ownedBy(state.terminals, task).some(({ owner }) => owner === id);
   const working = alive && !turn.report && !setback && (!need || need.kind === "stalled");
-  if (turn.workingSinceMs !== null) turn.workedMs += atMs - turn.workingSinceMs;
-  turn.workingSinceMs = working ? atMs : null;
+  if (working) turn.workingSinceMs ??= event.atMs;
+  if (working || turn.workingSinceMs === null) return;
+  // A night with the machine switched off is not working time.
+  if (!(event.type === "terminal_closed" && event.unwatched)) turn.workedMs += event.atMs - turn.workingSinceMs;
+  turn.workingSinceMs = null;
 }

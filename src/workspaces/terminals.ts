@@ -77,8 +77,10 @@ export class Terminals {
     if (!this.#site.ledger.state.terminals.has(id)) return Promise.resolve();
     const close = async () => {
       await this.#site.world.host.close(id);
-      const counted = !this.#missedEnds.delete(id) && lost;
-      this.#site.ledger.append(scoped(terminal, { type: "terminal_closed", terminal: id, lost: counted }));
+      const unwatched = this.#missedEnds.delete(id);
+      this.#site.ledger.append(
+        scoped(terminal, { type: "terminal_closed", terminal: id, lost: lost && !unwatched, unwatched }),
+      );
     };
     const closing = this.#closing.get(id) ?? close().finally(() => this.#closing.delete(id));
     this.#closing.set(id, closing);

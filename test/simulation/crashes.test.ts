@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { costOf } from "../../src/core/queries.ts";
+import { STUMBLES } from "./fake-host.ts";
 import { ATTEMPTS, simulate } from "./simulate.ts";
 import { randomFrom } from "./time.ts";
 
@@ -43,7 +44,9 @@ function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
             run.events.filter((event) => event.task === id && event.type === "conversation_opened").length - 1,
           )
         : 0;
-    expect((run.counts.launches[id] ?? 0) - replaced).toBe(launches + (kind === "vanishes" && launches > 0 ? 1 : 0));
+    expect((run.counts.launches[id] ?? 0) - replaced).toBe(
+      launches + (launches > 0 && (kind === "vanishes" || (kind in STUMBLES && agent === "one-shot")) ? 1 : 0),
+    );
   }
   expect(costOf(states.values()) ?? 0).toBe(run.counts.costUsd);
 
@@ -64,9 +67,10 @@ function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
 
 test.each([
   [
-    "a repair by a living agent, a handoff and the final merge",
+    "a nudge, a repair by a living agent, a handoff and the final merge",
     1,
     [
+      { id: "T0", kind: "mumbles", agent: "living" },
       { id: "T1", kind: "mends", agent: "living" },
       { id: "T2", kind: "good", agent: "human", dependencies: ["T1"] },
     ],
@@ -106,7 +110,7 @@ test.each([
   }
 });
 
-const KINDS = ["good", "good", "mends", "conflicts", "clashes", "vanishes", "hopeless"];
+const KINDS = ["good", "good", "mends", "conflicts", "clashes", "vanishes", "hopeless", ...Object.keys(STUMBLES)];
 const AGENTS = ["one-shot", "one-shot", "living", "living", "human"];
 const SEEDS = Number(process.env.SIMULATION_SEEDS ?? 40);
 

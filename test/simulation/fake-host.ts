@@ -15,10 +15,17 @@ export function doTurn(files, folder, id, kind, turn) {
   files.set(`${folder}/list`, `${[...new Set([...names, id])].sort().join("\n")}\n`);
 }
 
+/** How an agent of these kinds ends its first try, after which whilly must get it going again, once. */
+export const STUMBLES = {
+  mumbles: { type: "finished", text: "Hm." },
+  errs: { type: "error", kind: "transient", text: "529" },
+  limited: { type: "limit", resets_at: new Date(1_005_000).toISOString() },
+};
+
 /** Terminals whose programs are scripts on the simulated clock. They go on whether or not a controller lives. */
 export function fakeHost({ time, random, files, kinds, fileEvent }) {
   const terminals = new Map();
-  const counts = { launches: {}, turns: {}, checks: {}, costUsd: 0 };
+  const counts = { launches: {}, prompts: {}, turns: {}, checks: {}, costUsd: 0 };
   const tally = (table, id) => {
     table[id] = (table[id] ?? 0) + 1;
     return table[id];
@@ -35,9 +42,16 @@ export function fakeHost({ time, random, files, kinds, fileEvent }) {
     await time.sleep(5 + random.below(300));
     if (terminal.end) return;
     if (kinds[id] === "vanishes" && counts.launches[id] === 1) return end(terminal, { type: "lost" });
+    const tell = (signal) =>
+      files.set(env.WHILLY_SIGNAL_FILE, `${files.get(env.WHILLY_SIGNAL_FILE) ?? ""}${JSON.stringify(signal)}\n`);
+    const stumble = STUMBLES[kinds[id]];
+    if (stumble && tally(counts.prompts, id) === 1) {
+      tell(stumble);
+      return argv[0] === "/one-shot" ? end(terminal, { type: "exited", code: 0 }) : fileEvent();
+    }
     doTurn(files, cwd, id, kinds[id], tally(counts.turns, id));
     counts.costUsd += 0.25;
-    files.set(env.WHILLY_SIGNAL_FILE, `${files.get(env.WHILLY_SIGNAL_FILE) ?? ""}{"type":"usage","cost_usd":0.25}\n`);
+    tell({ type: "usage", cost_usd: 0.25 });
     files.set(env.WHILLY_RESULT_FILE, '{"status":"complete"}');
     fileEvent();
     await time.sleep(random.below(20));

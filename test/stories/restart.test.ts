@@ -129,3 +129,14 @@ test("a detached controller that is killed starts again by itself, three times a
   await p.whilly(0, "resume", "--headless");
   expect(p.starts()).toHaveLength(1);
 });
+
+test("a headless controller that fails starts again by itself, and keeps its agent", async () => {
+  const p = project({
+    agent: 'ln -s "$WHILLY_SIGNAL_FILE" "$WHILLY_SIGNAL_FILE"; await go; rm "$WHILLY_SIGNAL_FILE"; edit; finish',
+  });
+  const run = p.launch();
+  await until("the failure", () => /The controller failed: ELOOP.*starts again in 1 s/.test(run.err));
+  p.mark("go");
+  expect((await run.ended).code).toBe(0);
+  expect([p.landed("A.txt"), p.starts().length]).toEqual(["made by A", 1]);
+});

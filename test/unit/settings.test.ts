@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { settingsSchema } from "../../src/config/schema.ts";
-import { checksOf, loadSettings } from "../../src/config/settings.ts";
+import { checksOf, loadSettings, permissionsOf } from "../../src/config/settings.ts";
 import { PACKAGE, sandbox } from "../support/project.ts";
 
 function load(toml, env = {}, flags = {}) {
@@ -67,4 +67,20 @@ test("the reference page has every setting", () => {
     ([, key]) => key,
   );
   expect(documented.sort()).toEqual(Object.keys(settingsSchema.shape).sort());
+});
+
+test("the agents' own variables are read, and the safe switches map onto permissions", () => {
+  const { settings } = load("", {
+    WHILETRUE_CODEX_BIN: "/a",
+    OPENCODE_BIN: "/b",
+    WHILLY_CLAUDE_SAFE: "0",
+    OPENCODE_SAFE: "1",
+  });
+  expect([settings.codex_bin, settings.opencode_bin]).toEqual(["/a", "/b"]);
+  expect(["claude", "opencode", "codex"].map((agent) => permissionsOf(settings, agent))).toEqual([
+    "all",
+    "edits",
+    "edits",
+  ]);
+  expect(permissionsOf({ ...settings, permissions: "read" }, "claude")).toBe("read");
 });
