@@ -41,7 +41,7 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
   const rows = views.map((view) => {
     const elapsed = elapsedMs(view, nowMs);
     const time = elapsed === null ? "" : duration(elapsed);
-    const remark = `${view.need ? "NEEDS YOU: " : ""}${remarkOn(view)}`;
+    const remark = `${view.urgent ? "NEEDS YOU: " : ""}${remarkOn(view)}`;
     return [view.id, view.status, view.step ?? "", view.attempts ? `${view.attempts}` : "", time, view.title, remark];
   });
   say(`${headline(plan)}\n\n${table([["ID", "STATUS", "STEP", "ATTEMPTS", "TIME", "TITLE", ""], ...rows])}\n`);

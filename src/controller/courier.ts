@@ -62,9 +62,10 @@ async function deliver(
   // The agent may have put up a dialog while whilly looked.
   parts.mailboxes.read(conversation);
   const message = task.execution && parts.journal.state.terminals.has(terminal.id) ? next() : undefined;
-  const held = message?.stage === "queued" && person;
+  // A prompt such as "port> " looks just like a draft, and must not keep out the answer to it.
+  const held = message?.stage === "queued" && !(person === "perhaps a draft" && message.kind === "steer") && person;
   const shown = task.execution?.needs.has(terminal.id);
-  if (held === "draft" && !shown) job.record({ type: "need_raised", source: terminal.id, need: DRAFT });
+  if (held && held !== "typing" && !shown) job.record({ type: "need_raised", source: terminal.id, need: DRAFT });
   if (!held && shown) job.record({ type: "need_cleared", source: terminal.id });
   if (!message) return;
   if (held) {
@@ -101,7 +102,7 @@ async function whatPersonDoes(
   { world }: Parts,
   terminal: TerminalState,
   typing: Typing,
-): Promise<"typing" | "draft" | null> {
+): Promise<"typing" | "draft" | "perhaps a draft" | null> {
   if (!world.host.typable) return null;
   const { screen, cursorColumn, lastKeyAtMs } = await world.host.look(terminal.id);
   const quietMs = world.clock.nowMs() - (lastKeyAtMs ?? 0);
@@ -109,5 +110,5 @@ async function whatPersonDoes(
   // An adapter that delivers by itself, or has keys that put a draft aside, goes round it.
   if (typing.by === "adapter") return null;
   if (typing.hasDraft) return typing.hasDraft(screen) ? "draft" : null;
-  return !typing.keysFirst && cursorColumn > 0 && quietMs < DRAFT_MS ? "draft" : null;
+  return !typing.keysFirst && cursorColumn > 0 && quietMs < DRAFT_MS ? "perhaps a draft" : null;
 }

@@ -29,7 +29,7 @@ export class Governor {
   get outOfBudget(): Ending | null {
     const { budget_usd } = this.site.settings;
     if (budget_usd === 0 || this.#spentUsd < budget_usd - HAIR_USD) return null;
-    const reason = `The budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}. Raise budget_usd to go on.`;
+    const reason = `The budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}, so raise budget_usd before you go on.`;
     return { exitCode: EXIT.budget, reason };
   }
 
@@ -124,7 +124,7 @@ export class Governor {
   /** Says, once each, that the budget is nearly gone, or that it cannot be kept. */
   warn(): void {
     const { budget_usd, task_budget_usd } = this.site.settings;
-    if (budget_usd > 0 && this.#spentUsd >= WARN_AT * budget_usd - HAIR_USD) {
+    if (budget_usd > 0 && !this.outOfBudget && this.#spentUsd >= WARN_AT * budget_usd - HAIR_USD) {
       this.#once(
         "budget",
         `${WARN_AT * 100}% of the budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}.`,

@@ -8,6 +8,7 @@ export type TaskView = ReturnType<typeof taskView>;
 /** A task as `status` and the panel show it. */
 export function taskView(state: State, task: TaskState) {
   const status = statusOf(task);
+  const need = needOf(task);
   const [workspace] = ownedBy(state.workspaces, task);
   const terminals = ownedBy(state.terminals, task).filter(({ pane }) => pane);
   const landing = isLanded(status) ? task.landing : null;
@@ -24,7 +25,9 @@ export function taskView(state: State, task: TaskState) {
     empty: landing !== null && landing.commit === null,
     commit: landing?.commit ?? null,
     tokens: task.tokens,
-    need: needOf(task),
+    need,
+    /** A usage limit passes with nobody's help. */
+    urgent: need !== null && need.kind !== "limit",
     /** The service failed, and whilly will try again by itself. */
     backingOff: ownedBy(state.conversations, task).some(({ setback }) => setback?.kind === "transient"),
     reason: task.reason,

@@ -50,17 +50,24 @@ function header({ plan, run, running, tasks, hold }: Model, columns: number): Li
   if (!plan || !run) return paragraph("Nothing has run here yet. Start with: whilly tasks.json", columns);
   const done = tasks.filter(({ status }) => isLanded(status)).length;
   const failed = tasks.filter(({ status }) => status === "failed").length;
-  const needy = tasks.filter(({ need }) => need).length;
+  const needy = tasks.filter(({ urgent }) => urgent).length;
   const cost = costOf(plan.tasks.values());
   const figures = [`${done}/${tasks.length} done`, failed > 0 && `${failed} failed`, cost !== null && dollars(cost)];
   const title: Line = { text: oneLine(`${figures.filter(Boolean).join(" · ")} · ${plan.path}`), style: "bold" };
-  if (running && hold) return [title, ...paragraph(hold, columns, "urgent").slice(0, 4)];
-  if (running && needy > 0) return [title, { text: `${needy} ${needy === 1 ? "needs" : "need"} you`, style: "urgent" }];
-  if (running) return [title, { text: "Running. Nothing needs you.", style: "quiet" }];
+  if (running) {
+    const needs: Line =
+      needy > 0
+        ? { text: `${needy} ${needy === 1 ? "needs" : "need"} you`, style: "urgent" }
+        : { text: "Running. Nothing needs you.", style: "quiet" };
+    return [title, needs, ...(hold ? paragraph(hold, columns, "urgent").slice(0, 4) : [])];
+  }
   if (run.end?.exitCode === EXIT.ok) return [title, { text: "Finished.", style: "good" }];
   if (run.end?.exitCode === EXIT.failed) return [title, { text: "Finished, with failed tasks.", style: "bad" }];
   const why = run.end ? (run.end.reason ?? "Stopped.") : "The controller is not running.";
-  return [title, ...paragraph(`${why} To go on: whilly resume`, columns, "urgent").slice(0, 6)];
+  return [
+    title,
+    ...paragraph(why.includes("whilly resume") ? why : `${why} To go on: whilly resume`, columns, "urgent").slice(0, 6),
+  ];
 }
 
 function taskList(model: Model, columns: number, height: number): Line[] {
@@ -82,7 +89,7 @@ function taskList(model: Model, columns: number, height: number): Line[] {
 
   const lines = tasks.flatMap((task): Line[] => {
     const selected = task === model.selected;
-    const { mark, style } = task.need ? LOOKS.blocked : LOOKS[task.status];
+    const { mark, style } = task.urgent ? LOOKS.blocked : LOOKS[task.status];
     const lead = `${selected ? "›" : " "} ${mark}`;
     const elapsed = elapsedMs(task, model.nowMs);
     const time = elapsed === null ? "" : duration(elapsed);
@@ -105,7 +112,7 @@ function detail({ selected, run }: Model, columns: number): Line[] {
 }
 
 function aboutTask(task: TaskView, columns: number): Line[] {
-  if (!task.need) {
+  if (!task.need || !task.urgent) {
     const remark = remarkOn(task);
     return remark ? paragraph(`${task.id}: ${remark}`, columns) : [];
   }
@@ -113,7 +120,9 @@ function aboutTask(task: TaskView, columns: number): Line[] {
     ? "Enter takes you to its pane."
     : task.byPerson
       ? `Read it with: whilly handoff show ${task.id}`
-      : "";
+      : task.need.kind === "question"
+        ? `Answer with: whilly send ${task.id} TEXT`
+        : "";
   return paragraph(`${task.id}: ${task.need.text}\n${how}`, columns, "urgent");
 }
 

@@ -34,7 +34,7 @@ export class Feed {
     if (this.#viewedSeq === this.state.seq) return;
     this.#viewedSeq = this.state.seq;
     const views = (this.plan ? tasksOf(this.plan) : []).map((task) => taskView(this.state, task));
-    this.tasks = [...views.filter(({ need }) => need), ...views.filter(({ need }) => !need)];
+    this.tasks = [...views.filter(({ urgent }) => urgent), ...views.filter(({ urgent }) => !urgent)];
   }
 
   get #path(): string {
