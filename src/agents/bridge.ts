@@ -70,7 +70,14 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
     async runPiped(args, { input, env, onLine }) {
       const child = spawn(assignment.program, args, { env: { ...process.env, ...env } });
       let stderr = "";
-      child.stdin.on("error", () => {}).end(input);
+      const stdin = child.stdin.on("error", () => {});
+      if (typeof input === "string") stdin.end(input);
+      else
+        input({
+          write: (text) => stdin.writable && stdin.write(text),
+          end: () => stdin.end(),
+          stop: () => child.kill(),
+        });
       createInterface({ input: child.stdout }).on("line", (line) => passOn(line, onLine, show));
       createInterface({ input: child.stderr }).on("line", (line) => {
         stderr = `${stderr}${line}\n`.slice(-4000);

@@ -80,7 +80,7 @@ export interface Bridge extends Assignment {
   /** Runs `program` with `input` as its stdin, passing on each JSON line that it prints. Other output is shown. */
   runPiped(
     args: string[],
-    how: { input: string; env?: Record<string, string>; onLine(json: unknown): void },
+    how: { input: string | ((pipe: Pipe) => void); env?: Record<string, string>; onLine(json: unknown): void },
   ): Promise<{ code: number; stderr: string }>;
   /**
    * Passes on each JSON line that is appended to the file, from `offset` on. The file need not exist yet. Whatever
@@ -89,4 +89,13 @@ export interface Bridge extends Assignment {
   follow(path: string, onLine: (json: unknown) => void, offset?: number): () => void;
   /** For `typing.by = "adapter"`: hands over each later message once, in order. */
   onMessage(deliver: (text: string) => Promise<void>): void;
+}
+
+/** Given to an `input` that is a function, for a program that is spoken to while it runs. */
+export interface Pipe {
+  write(text: string): void;
+  /** Closes its stdin. Anything written later is dropped. */
+  end(): void;
+  /** Sends it SIGTERM. */
+  stop(): void;
 }
