@@ -10,9 +10,15 @@ const textOf = (content) =>
         )
         .join("\n");
 
+/** At this model's $5 and $25 a million, these come to the contract's price for one call. */
+export const MODEL = "claude-opus-4-5";
+export const CALL_TOKENS = { input: 10_000, output: 8000 };
+
+const ERRORS = { 401: "authentication_error", 429: "rate_limit_error" };
+
 /**
- * A loopback stand-in for the Messages API. `reply` gets what the user side has said since the model last spoke, and
- * all that it has said in this conversation. It returns `{ text }`, `{ tool, input }` or `{ status }`, or a promise.
+ * A loopback stand-in for the Messages API. `reply` is as the contract describes it, and may also return
+ * `{ tool, input }`, or `headers` with a `status`.
  */
 export async function mockModel(reply) {
   let calls = 0;
@@ -28,10 +34,15 @@ export async function mockModel(reply) {
         .join("\n");
     const latest = said(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1));
     // Calls with no tools are the interface's own, for titles and the like.
-    const answer = tools.length === 0 ? { text: "ok" } : await reply({ latest, all: said(messages) });
+    const aside = tools.length === 0;
+    const turn = { latest, all: said(messages), afterTool: latest.includes("[tool result]") };
+    const replied = aside ? { text: "ok" } : await reply(turn);
+    const answer = replied.shell ? { tool: "Bash", input: { command: replied.shell } } : replied;
+    const tokens = aside ? { input: 0, output: 0 } : CALL_TOKENS;
     if (answer.status) {
-      const body = { type: "error", error: { type: "authentication_error", message: "invalid key" } };
-      return response.writeHead(answer.status, { "content-type": "application/json" }).end(JSON.stringify(body));
+      const body = { type: "error", error: { type: ERRORS[answer.status], message: "refused by the mock" } };
+      const headers = { "content-type": "application/json", ...answer.headers };
+      return response.writeHead(answer.status, headers).end(JSON.stringify(body));
     }
 
     const id = ++calls;
@@ -43,7 +54,7 @@ export async function mockModel(reply) {
         role: "assistant",
         model,
         content: [],
-        usage: { input_tokens: 10, output_tokens: 1 },
+        usage: { input_tokens: tokens.input, output_tokens: 0 },
       },
     });
     const [block, delta] = answer.tool
@@ -60,7 +71,7 @@ export async function mockModel(reply) {
     send("content_block_stop", { index: 0 });
     send("message_delta", {
       delta: { stop_reason: answer.tool ? "tool_use" : "end_turn" },
-      usage: { output_tokens: 5 },
+      usage: { output_tokens: tokens.output },
     });
     send("message_stop");
     response.end();

@@ -1,0 +1,39 @@
+import * as z from "zod";
+import { shellWord, versionAtLeast } from "../../core/text.ts";
+import { optional, toolInput } from "./shapes.ts";
+
+/** One unknown hook name stops Claude Code at a dialog, so the newer ones go only to a version known to have them. */
+const NEWER_HOOKS = { since: "2.1.358", names: ["StopFailure", "Interrupt"] };
+const READ_HOOKS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop"];
+/** These only show that work goes on. Their input holds tool output, and is not kept. */
+const TOOL_HOOKS = ["PostToolUse", "PostToolUseFailure"];
+
+export const interactiveHooks = (version: string): string[] => [
+  ...READ_HOOKS,
+  ...TOOL_HOOKS,
+  ...(versionAtLeast(version, NEWER_HOOKS.since) ? NEWER_HOOKS.names : []),
+];
+
+/** Each hook appends one line to `log`. They run beside the user's own hooks. */
+export function hookSettings(names: string[], log: string) {
+  const print = (name: string) =>
+    TOOL_HOOKS.includes(name) ? `cat >/dev/null; echo '{"hook_event_name":"${name}"}'` : `printf '%s\\n' "$(cat)"`;
+  const entry = (name: string) => [{ hooks: [{ type: "command", command: `${print(name)} >> ${shellWord(log)}` }] }];
+  return { disableAllHooks: false, hooks: Object.fromEntries(names.map((name) => [name, entry(name)])) };
+}
+
+const hookSchema = z.object({
+  hook_event_name: z.string(),
+  session_id: z.string().catch(""),
+  transcript_path: optional(z.string()),
+  prompt: z.string().catch(""),
+  last_assistant_message: z.string().trim().catch(""),
+  error: z.string().catch("unknown"),
+  tool_name: z.string().catch("a tool"),
+  tool_input: toolInput,
+  background_tasks: z.array(z.object({ status: optional(z.string()), type: optional(z.string()) })).catch([]),
+});
+
+export type Hook = z.infer<typeof hookSchema>;
+
+export const readHook = (json: unknown): Hook | undefined => hookSchema.safeParse(json).data;

@@ -1,0 +1,27 @@
+import type { Adapter } from "../../api/adapter.ts";
+import { runHeadless } from "./headless.ts";
+import { runInteractive } from "./interactive.ts";
+import { asLiteral, describeDialog } from "./screen.ts";
+
+export const adapter: Adapter = {
+  title: "Claude Code",
+  package: "@anthropic-ai/claude-code",
+  // The first whose `Stop` hook carries the final message.
+  oldestVersion: "2.1.47",
+  loginFix:
+    "Run claude and sign in with /login, or check ANTHROPIC_API_KEY, the account's credit and the model's name.",
+  normalModel: (id) => id.replace(/^anthropic\//, ""),
+  // Ctrl-S puts a half-typed draft aside. Claude Code brings it back once the message is sent.
+  typing: { by: "paste", keysFirst: "\x13", asLiteral },
+  describeDialog,
+
+  async drive(bridge) {
+    const run = bridge.interactive ? runInteractive : runHeadless;
+    if (bridge.session) {
+      const { code, began } = await run(bridge, { resume: bridge.session, prompt: bridge.followUp });
+      // This is how it answers an id that it no longer has.
+      if (began || code !== 1) return code;
+    }
+    return (await run(bridge, { resume: null, prompt: bridge.prompt })).code;
+  },
+};

@@ -1,0 +1,93 @@
+import type { Bridge } from "../../api/adapter.ts";
+import type { Signal } from "../../api/signal.ts";
+import { failureSignal } from "./failure.ts";
+import { type Hook, hookSettings, interactiveHooks, readHook } from "./hooks.ts";
+import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
+import { asLiteral, asWritten } from "./screen.ts";
+import { isSubagent, subjectOf } from "./shapes.ts";
+import { Spending } from "./spending.ts";
+import { readStatus, statusLineSettings } from "./status-line.ts";
+import { Turn } from "./turn.ts";
+import { activityOf } from "./user-files.ts";
+
+/** Claude Code in its own terminal interface, heard through its hooks and its status line. */
+export async function runInteractive(bridge: Bridge, opening: Opening): Promise<Exit> {
+  const [hookLog, statusLog] = [freshLog(bridge, opening, "hooks"), freshLog(bridge, opening, "status")];
+  let session = "";
+  const spending = new Spending(bridge);
+  const turn = new Turn(bridge.signal, () => activityOf(session));
+
+  function hear(hook: Hook): void {
+    switch (hook.hook_event_name) {
+      case "SessionStart":
+        if (!session) bridge.signal({ type: "ready" });
+        if (hook.session_id !== session) bridge.signal({ type: "session", id: hook.session_id });
+        session = hook.session_id;
+        if (hook.transcript_path) spending.watch(session, hook.transcript_path);
+        break;
+      case "UserPromptSubmit":
+        if (!hook.prompt.trimStart().startsWith("<task-notification>")) {
+          bridge.signal({ type: "prompted", text: asWritten(hook.prompt) });
+        }
+        turn.works();
+        break;
+      case "PermissionRequest":
+        turn.asks(request(hook));
+        break;
+      case "Stop":
+        if (hook.background_tasks.some(({ status, type }) => status === "running" && isSubagent(type))) turn.works();
+        else endTurn(() => ({ type: "finished", text: hook.last_assistant_message }));
+        break;
+      case "StopFailure": {
+        const { error, last_assistant_message: text } = hook;
+        const failure = () => failureSignal(error, text, spending.transcriptOf(session)?.quota);
+        endTurn(() => failure() ?? question(`Claude Code stopped: ${text || error}`));
+        break;
+      }
+      case "Interrupt":
+        endTurn(() => question("It was interrupted, and waits to be told what to do."));
+        break;
+      default:
+        turn.works();
+    }
+  }
+
+  const endTurn = (outcome: () => Signal) =>
+    turn.ends(() => {
+      readStatuses();
+      spending.catchUp();
+      return outcome();
+    });
+
+  bridge.follow(hookLog, (json) => {
+    const hook = readHook(json);
+    if (hook) hear(hook);
+  });
+  const readStatuses = bridge.follow(statusLog, (json) => {
+    const status = readStatus(json);
+    if (!status) return;
+    spending.costIs(status.session_id, status.cost.total_cost_usd);
+    spending.catchUp();
+    turn.costWasRead();
+  });
+
+  const settings = {
+    ...hookSettings(interactiveHooks(bridge.version), hookLog),
+    ...statusLineSettings(statusLog),
+    // whilly says when to go on. By then the budget may be spent, or another agent at work in this folder.
+    autoContinueAtUsageLimit: true,
+  };
+  const args = [...launchFlags(bridge, opening, settings), "--", asLiteral(bridge.asArgument(opening.prompt))];
+  const code = await bridge.runOnTerminal(args, launchEnv());
+  spending.catchUp();
+  turn.close();
+  return { code, began: session !== "" };
+}
+
+const question = (text: string): Signal => ({ type: "waiting", kind: "question", text });
+
+function request({ tool_name, tool_input }: Hook): Signal {
+  const questions = tool_input?.questions;
+  if (questions) return { type: "waiting", kind: "choice", text: questions.map(({ question }) => question).join(" ") };
+  return { type: "waiting", kind: "permission", text: `May it use ${tool_name}? ${subjectOf(tool_input)}`.trim() };
+}

@@ -1,0 +1,30 @@
+/** Wording changes between releases. A dialog that none of these matches is still reported, a little later. */
+const DIALOGS: [RegExp, string][] = [
+  [/trust (the files in )?this (folder|repository)/i, "whether you trust this repository"],
+  [/login method|custom API key/i, "how to log in"],
+  [/text style/i, "its first-run questions"],
+  [/new MCP servers? found/i, "whether to use this repository's MCP servers"],
+  [/settings (error|warning)/i, "what to do about a faulty settings file"],
+];
+
+export function describeDialog(screen: string): string | null {
+  const topic = DIALOGS.find(([words]) => words.test(screen))?.[1];
+  return topic ? `Claude Code asks ${topic}. Answer in its pane.` : null;
+}
+
+/**
+ * A leading `!` runs a shell command. After a trailing backslash Enter starts a new line, and after `@word` or `/word`
+ * it completes a name. A space at that end prevents each. A leading `/` is a command even after spaces.
+ */
+export const asLiteral = (text: string): string =>
+  text
+    .replace(/^!/, " !")
+    .replace(/^\s*\//, "\\/")
+    .replace(/(\\|(^|\s)[@/]\S*)$/, "$& ");
+
+/** A submitted message as it was before `asLiteral`, and before Claude Code wrapped a long paste in a tag. */
+export const asWritten = (prompt: string): string =>
+  prompt
+    .replace(/<pasted_content\b[^>]*>\n?|\n?<\/pasted_content\b[^>]*>/g, "")
+    .trim()
+    .replace(/^\\\//, "/");

@@ -1,0 +1,15 @@
+import * as z from "zod";
+import { shellWord } from "../../core/text.ts";
+import { usersStatusLine } from "./user-files.ts";
+
+/** The status line's input is the interface's only live account of cost. This logs it, then runs the user's own. */
+export function statusLineSettings(log: string) {
+  const theirs = usersStatusLine();
+  const keep = `whilly_input=$(cat); printf '%s\\n' "$whilly_input" >> ${shellWord(log)}`;
+  const command = theirs ? `${keep}; printf '%s\\n' "$whilly_input" | (\n${theirs.command}\n)` : keep;
+  return { statusLine: { ...theirs, type: "command", command } };
+}
+
+const statusSchema = z.object({ session_id: z.string(), cost: z.object({ total_cost_usd: z.number() }) });
+
+export const readStatus = (json: unknown) => statusSchema.safeParse(json).data;

@@ -1,0 +1,75 @@
+import type { Signal } from "../../api/signal.ts";
+
+const LOOK_MS = 100;
+/** The status line runs 300 ms after the last change. One that comes much sooner was made before the last call. */
+const FRESH_COST_MS = 200;
+/** It does not run at all under a menu, or where an organisation's policy replaces it. */
+const COST_PATIENCE_MS = 3000;
+
+/**
+ * Decides when the interface's turn has really changed state, which its hooks alone do not tell. None fires when a
+ * dialog is answered. `Stop` comes before the last call's cost, and also when a queued message or another `Stop` hook
+ * is about to keep the turn going.
+ */
+export class Turn {
+  readonly #signal: (signal: Signal) => void;
+  readonly #activity: () => string | undefined;
+  #dialog: { seenOpen: boolean } | null = null;
+  #end: { at: number; costIsIn: boolean; outcome(): Signal } | null = null;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(signal: (signal: Signal) => void, activity: () => string | undefined) {
+    this.#signal = signal;
+    this.#activity = activity;
+  }
+
+  works(): void {
+    // Another tool or a subagent can finish while a dialog is still open.
+    if (this.#dialog && this.#activity() === "waiting") {
+      this.#dialog.seenOpen = true;
+      return;
+    }
+    this.#reset();
+    this.#signal({ type: "working" });
+  }
+
+  asks(waiting: Signal): void {
+    this.#reset();
+    const dialog = { seenOpen: false };
+    this.#dialog = dialog;
+    this.#signal(waiting);
+    this.#timer = setInterval(() => {
+      const activity = this.#activity();
+      if (activity === "waiting") dialog.seenOpen = true;
+      else if (activity === "busy" && dialog.seenOpen) this.works();
+    }, LOOK_MS * 3);
+  }
+
+  /** Signals the outcome once the interface is at rest and the cost is in, unless the turn goes on first. */
+  ends(outcome: () => Signal): void {
+    this.#reset();
+    const end = { at: performance.now(), costIsIn: false, outcome };
+    this.#end = end;
+    this.#timer = setInterval(() => {
+      const costed = end.costIsIn || performance.now() - end.at > COST_PATIENCE_MS;
+      if (costed && this.#activity() !== "busy") this.close();
+    }, LOOK_MS);
+  }
+
+  costWasRead(): void {
+    if (this.#end && performance.now() - this.#end.at > FRESH_COST_MS) this.#end.costIsIn = true;
+  }
+
+  /** Signals any outcome that is still held back. */
+  close(): void {
+    const end = this.#end;
+    this.#reset();
+    if (end) this.#signal(end.outcome());
+  }
+
+  #reset(): void {
+    clearInterval(this.#timer);
+    this.#dialog = null;
+    this.#end = null;
+  }
+}

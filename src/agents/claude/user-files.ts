@@ -1,0 +1,40 @@
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import * as z from "zod";
+import { disk } from "../../system/disk.ts";
+
+// What Claude Code keeps for the user. whilly only reads it.
+
+const configFolder = () => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+
+function readJson<T>(file: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(disk.read(file) ?? ""));
+  } catch {
+    return undefined;
+  }
+}
+
+const settingsSchema = z.object({ statusLine: z.looseObject({ command: z.string() }) });
+
+/** The status line that Claude Code would show in this folder. */
+export const usersStatusLine = () =>
+  [".claude/settings.local.json", ".claude/settings.json", join(configFolder(), "settings.json")]
+    .map((file) => readJson(file, settingsSchema)?.statusLine)
+    .find(Boolean);
+
+const processSchema = z.object({ sessionId: z.string(), status: z.string() });
+
+/** What the interface says that it is doing, such as `busy`, `idle` or `waiting`. Not every release says. */
+export function activityOf(session: string): string | undefined {
+  const folder = join(configFolder(), "sessions");
+  const records = disk.list(folder).flatMap((name) => {
+    const file = join(folder, name);
+    const record = name.endsWith(".json") ? readJson(file, processSchema) : undefined;
+    if (record?.sessionId !== session) return [];
+    return { status: record.status, at: fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
+  });
+  // A process that was killed leaves its record behind.
+  return records.sort((a, b) => b.at - a.at)[0]?.status;
+}

@@ -1,0 +1,27 @@
+import path from "node:path";
+import { PACKAGE } from "../support/project.ts";
+import { MODEL, mockModel } from "./claude-model.ts";
+
+/** The real Claude Code from this package's own install, with a scratch HOME, against a scripted model on loopback. */
+export async function rig(p, reply, { trusted = true } = {}) {
+  Object.assign(p.env, {
+    CLAUDE_BIN: path.join(PACKAGE, "node_modules/.bin/claude"),
+    ANTHROPIC_BASE_URL: await mockModel(reply),
+    ANTHROPIC_AUTH_TOKEN: "dummy",
+    ANTHROPIC_MODEL: MODEL,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_TMPDIR: p.top,
+  });
+  const projects = trusted ? { [p.root]: { hasTrustDialogAccepted: true } } : {};
+  p.write(`${p.home}/.claude.json`, JSON.stringify({ hasCompletedOnboarding: true, projects }));
+}
+
+rig.approve = async (p, pane) => {
+  await p.shows(pane, /❯.*Yes/);
+  p.tmux("send-keys", "-t", pane, "Enter");
+};
+
+rig.submit = async (p, pane) => {
+  await p.shows(pane, /❯\u00a0\S/);
+  p.tmux("send-keys", "-t", pane, "Enter");
+};

@@ -1,0 +1,257 @@
+import fs from "node:fs";
+import { describe, expect, test } from "vitest";
+import { interactiveHooks } from "../../src/agents/claude/hooks.ts";
+import { adapter } from "../../src/agents/claude/index.ts";
+import { project, task } from "../support/project.ts";
+import { isAlive, until } from "../support/until.ts";
+import { CALL_TOKENS } from "./claude-model.ts";
+import { rig } from "./claude-rig.ts";
+import { agentContract, CALL_USD } from "./contract.ts";
+
+agentContract("claude", rig);
+
+const COMPLETE = "<promise>COMPLETE</promise>";
+
+async function withClaude({ mode = "interactive", settings = "", trusted = true, ...options }, reply) {
+  const p = project({ ...options, settings: `agent_mode = "${mode}"\n${settings}` });
+  p.env.WHILLY_AGENT_BACKEND = "claude";
+  await rig(p, reply, { trusted });
+  return p;
+}
+
+const write = ({ all }, file, content) => ({
+  tool: "Write",
+  input: { file_path: `${/Work only in (\S+), a git/.exec(all)[1]}/${file}`, content },
+});
+const agentLaunches = (p) => p.events().filter(({ type, role }) => type === "terminal_planned" && role === "agent");
+const atTrustDialog = ({ needs }) => /trust this repository/.test(needs?.text);
+const needsRaised = (p) => p.events().filter(({ type }) => type === "need_raised");
+
+async function typeInto(p, terminal, pane, text) {
+  terminal.type(text);
+  await p.shows(pane, text);
+  terminal.type("\r");
+}
+
+test("it edits, fails a check, hears of it in the same conversation, takes a typed steer, and lands", async () => {
+  let heard = null;
+  const p = await withClaude(
+    {
+      tasks: [task("A", { description: "Paint the shed" })],
+      files: { "check.sh": 'grep -qv red colour.txt || { echo "the shed may not be $(cat colour.txt)"; exit 1; }' },
+      settings: 'checks = ["sh check.sh"]',
+    },
+    (turn) => {
+      if (turn.afterTool) return { text: `Painted it.\n\n${COMPLETE}` };
+      const steer = /make it (\w+)/.exec(turn.latest);
+      if (steer) return write(turn, "colour.txt", `${steer[1]}\n`);
+      if (!turn.all.includes("may not be red")) return write(turn, "colour.txt", "red\n");
+      heard ??= turn;
+      return { text: "Red is refused.\n\nWhich colour would you like?" };
+    },
+  );
+  await p.detach();
+  const { pane, needs, attempts } = await p.when("A", ({ needs }) => needs?.kind === "question");
+  expect(needs.text).toBe("Which colour would you like?");
+  expect(attempts).toBe(2);
+  expect(heard.all).toContain("Paint the shed");
+  expect(heard.latest).not.toContain("Paint the shed");
+
+  const terminal = p.onTerminal(["attach", "A"]);
+  await until("the attach", () => p.tmux("list-clients", "-F", "#{pane_id}") === pane);
+  await typeInto(p, terminal, pane, "make it green");
+  expect(await p.ended()).toMatchObject({ exitCode: 0 });
+  expect(p.landed("colour.txt")).toBe("green");
+  expect(await p.task("A")).toMatchObject({ status: "done", verified: true, attempts: 2 });
+  expect(agentLaunches(p)).toHaveLength(1);
+  expect(p.git("log", "-1", "--format=%b", "whilly/tasks/landed")).toContain("Painted it.");
+  expect(p.files()).toEqual(["check.sh", "colour.txt", "tasks.json", "whilly.toml"]);
+});
+
+test("the trust dialog is shown once as needing the person, and is left for them to answer", async () => {
+  const p = await withClaude({ tasks: [task("A"), task("B"), task("C")], trusted: false }, (turn) =>
+    turn.afterTool ? { text: COMPLETE } : write(turn, `${/# Task (\w)/.exec(turn.all)[1]}.txt`, "x"),
+  );
+  await p.detach();
+  const asking = await until("the dialog", async () => (await p.status()).tasks.find(atTrustDialog));
+  expect(asking.needs.kind).toBe("dialog");
+  await p.shows(asking.pane, /❯.*No, exit/);
+  expect(agentLaunches(p)).toHaveLength(1);
+
+  p.tmux("send-keys", "-t", asking.pane, "Down");
+  await p.shows(asking.pane, /❯.*Yes/);
+  p.tmux("send-keys", "-t", asking.pane, "Enter");
+  expect(await p.ended()).toMatchObject({ exitCode: 0 });
+  expect(p.files()).toEqual(expect.arrayContaining(["A.txt", "B.txt", "C.txt"]));
+  expect(needsRaised(p).filter(({ need }) => atTrustDialog({ needs: need }))).toHaveLength(1);
+});
+
+test("refusing the trust dialog stops the run instead of failing the backlog", async () => {
+  const p = await withClaude({ tasks: [task("A"), task("B")], trusted: false }, () => ({ text: COMPLETE }));
+  const run = p.launch();
+  const { pane } = await until("the dialog", async () => (await p.status()).tasks.find(atTrustDialog));
+  await p.shows(pane, /❯.*No, exit/);
+  p.tmux("send-keys", "-t", pane, "Enter");
+  const { code, err } = await run.ended;
+  expect(code).toBe(4);
+  expect(err).toMatch(/before it began work/);
+  expect(await p.statuses()).toEqual({ A: "in_progress", B: "in_progress" });
+  expect(agentLaunches(p)).toHaveLength(1);
+});
+
+test("it runs the checks and local git unasked, and anything else waits for the person", async () => {
+  const commands = ["sh check.sh", "git commit --allow-empty -m mine", "node -e \"fs.writeFileSync('n.txt', 'n')\""];
+  const p = await withClaude({ files: { "check.sh": "true" }, settings: 'checks = ["sh check.sh"]' }, () =>
+    commands.length > 0 ? { shell: commands.shift() } : { text: COMPLETE },
+  );
+  await p.detach();
+  const { pane, needs } = await p.when("A", ({ needs }) => needs?.kind === "permission");
+  expect(needs.text).toContain("node -e");
+  await rig.approve(p, pane);
+  await p.ended();
+  expect(p.landed("n.txt")).toBe("n");
+  expect(needsRaised(p).filter(({ need }) => need.kind === "permission")).toHaveLength(1);
+});
+
+test("an approved command is no longer shown as waiting while it runs", async () => {
+  const files = { "slow.sh": 'until [ -e "$OUT/go" ]; do sleep 0.05; done' };
+  const p = await withClaude({ files }, (turn) => (turn.afterTool ? { text: COMPLETE } : { shell: "sh slow.sh" }));
+  await p.detach();
+  const { pane } = await p.when("A", ({ needs }) => needs?.kind === "permission");
+  await rig.approve(p, pane);
+  await p.when("A", ({ needs }) => !needs);
+});
+
+test("a question in a dialog waits for the person, under their own status line, and /clear keeps the count", async () => {
+  const options = ["Red", "Teal"].map((label) => ({ label, description: label }));
+  const questions = [{ question: "Which colour?", header: "Colour", multiSelect: false, options }];
+  const p = await withClaude({}, (turn) => {
+    if (turn.latest.includes("wrap up")) return { text: COMPLETE };
+    return turn.all.includes("[tool result]")
+      ? { text: "And now?" }
+      : { tool: "AskUserQuestion", input: { questions } };
+  });
+  const theirs = JSON.stringify({ statusLine: { type: "command", command: "grep -q cost && echo my-own-line" } });
+  p.write(`${p.home}/.claude/settings.json`, theirs);
+  await p.detach();
+  const { pane } = await p.when("A", ({ needs }) => needs?.text === "Which colour?");
+  await p.shows(pane, /❯.*Red/);
+  p.tmux("send-keys", "-t", pane, "Enter");
+  const before = await p.when("A", ({ needs }) => needs?.text === "And now?");
+  await p.shows(pane, /my-own-line/);
+
+  const keyboard = { type: (keys) => p.tmux("send-keys", "-t", pane, "-l", keys) };
+  await typeInto(p, keyboard, pane, "/clear");
+  await until("the cleared screen", () => !p.screen(pane).includes("And now?"));
+  await typeInto(p, keyboard, pane, "wrap up");
+  await p.ended();
+  expect((await p.task("A")).cost_usd).toBeCloseTo(before.cost_usd + CALL_USD, 2);
+  expect(p.read(`${p.home}/.claude/settings.json`)).toBe(theirs);
+});
+
+describe.each(["headless", "interactive"])("%s", (mode) => {
+  test("a result counts while a background shell still runs, and that shell ends with the task", async () => {
+    const p = await withClaude(
+      {
+        mode,
+        settings: 'checks = ["sh serve.sh"]',
+        files: { "serve.sh": '[ -e "$OUT/pid" ] || { echo $$ > "$OUT/pid"; exec sleep 600; }' },
+      },
+      async (turn) => {
+        if (!turn.afterTool) return { tool: "Bash", input: { command: "sh serve.sh", run_in_background: true } };
+        await p.marked("pid");
+        return { text: COMPLETE };
+      },
+    );
+    await p.run(0);
+    expect(isAlive(Number(p.shared("pid")))).toBe(false);
+  });
+
+  test("a result does not count while a subagent runs, and the subagent's spending is counted", async () => {
+    const p = await withClaude({ mode }, async (turn) => {
+      if (!turn.all.includes("Make A")) {
+        await p.when("A", ({ cost_usd }) => cost_usd > 1.9 * CALL_USD);
+        return { text: "The answer is teal." };
+      }
+      if (turn.all.includes("<task-notification>")) return { text: `Heard back.\n\n${COMPLETE}` };
+      if (turn.afterTool) return { text: COMPLETE };
+      return { tool: "Agent", input: { description: "Ask", prompt: "Find the colour", run_in_background: true } };
+    });
+    await p.run(0);
+    const { cost_usd, tokens } = await p.task("A");
+    expect(cost_usd).toBeCloseTo(4 * CALL_USD, 2);
+    expect(tokens).toMatchObject({ input: 4 * CALL_TOKENS.input, output: 4 * CALL_TOKENS.output });
+    expect(p.events().filter(({ type }) => type === "steered")).toEqual([]);
+  });
+
+  test("a usage limit is waited out until its reset time, and costs no attempt", async () => {
+    let resetsAt = null;
+    const p = await withClaude({ mode, settings: "max_task_retries = 0" }, (turn) => {
+      if (resetsAt) return turn.afterTool ? { text: COMPLETE } : write(turn, "a.txt", "a");
+      resetsAt = Math.ceil(Date.now() / 1000) + 3;
+      const limit = { status: "rejected", reset: resetsAt, "representative-claim": "five_hour" };
+      const headers = Object.entries(limit).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
+      return { status: 429, headers: Object.fromEntries(headers) };
+    });
+    // Only a subscription has such limits.
+    delete p.env.ANTHROPIC_AUTH_TOKEN;
+    p.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+    await p.run(0);
+    const setbacks = p.events().flatMap(({ type, setback }) => (type === "agent_set_back" ? setback : []));
+    expect(setbacks).toMatchObject([{ kind: "limit" }]);
+    expect(Date.now()).toBeGreaterThan(resetsAt * 1000);
+    expect([p.landed("a.txt"), (await p.task("A")).attempts]).toEqual(["a", 1]);
+  });
+
+  test("a conversation that Claude Code no longer has starts again with the whole task", async () => {
+    let first = true;
+    const p = await withClaude({ mode, settings: `budget_usd = ${CALL_USD / 2}` }, (turn) => {
+      if (!first) return { text: turn.latest.includes("Make A") ? COMPLETE : "<promise>FAILED</promise>" };
+      return turn.afterTool ? new Promise(() => {}) : { shell: "git status" };
+    });
+    await p.run(2);
+    first = false;
+    fs.rmSync(`${p.home}/.claude/projects`, { recursive: true });
+    await p.run(0, "--budget-usd", "5");
+    expect((await p.task("A")).attempts).toBe(1);
+  });
+
+  test('permissions = "all" asks nothing', async () => {
+    const p = await withClaude({ mode, settings: 'permissions = "all"' }, (turn) =>
+      turn.afterTool ? { text: COMPLETE } : { shell: 'touch "$OUT/outside"' },
+    );
+    // Claude Code refuses this mode to root, except in a sandbox such as this one.
+    p.env.IS_SANDBOX = "1";
+    await p.run(0);
+    expect(p.has(`${p.out}/outside`)).toBe(true);
+  });
+});
+
+test('permissions = "read" allows reading, and no change', async () => {
+  const steps = [() => ({ shell: "git log" }), (turn) => write(turn, "a.txt", "a"), () => ({ shell: "touch b.txt" })];
+  let heard = "";
+  const p = await withClaude({ mode: "headless", settings: 'permissions = "read"' }, (turn) => {
+    heard = turn.all;
+    return steps.shift()?.(turn) ?? { text: "<promise>BLOCKED</promise>" };
+  });
+  expect((await p.launch().ended).err).toMatch(/refused.*touch b\.txt/);
+  expect(heard).toContain("Author: Test");
+  const { worktree } = await p.task("A");
+  expect(p.git("-C", worktree, "status", "--porcelain")).toBe("");
+  expect(p.git("-C", worktree, "ls-files")).not.toMatch(/[ab]\.txt/);
+});
+
+test("an older Claude Code is given no hook that it may not know", () => {
+  expect(interactiveHooks("2.1.358 (Claude Code)")).toEqual(expect.arrayContaining(["Interrupt", "StopFailure"]));
+  expect(interactiveHooks("2.1.90 (Claude Code)").join()).not.toMatch(/Interrupt|StopFailure/);
+});
+
+test.each([
+  ["!ls", " !ls"],
+  ["/clear it", "\\/clear it"],
+  ["see C:\\", "see C:\\ "],
+  ["look at\n@src/a.ts", "look at\n@src/a.ts "],
+  ["write to a@b.c now!", "write to a@b.c now!"],
+])("%j is pasted as %j", (text, pasted) => {
+  expect(adapter.typing.asLiteral(text)).toBe(pasted);
+});
