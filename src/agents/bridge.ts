@@ -64,8 +64,11 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
       disk.write(file, JSON.stringify([...marks.set(name, { ...mark, ...total })]));
     },
 
-    runOnTerminal: (args, env) =>
-      ended(spawn(assignment.program, args, { stdio: "inherit", env: { ...process.env, ...env } })),
+    runOnTerminal(args, env, stop) {
+      const child = spawn(assignment.program, args, { stdio: "inherit", env: { ...process.env, ...env } });
+      stop?.addEventListener("abort", () => child.kill());
+      return ended(child);
+    },
 
     async runPiped(args, { input, env, onLine }) {
       const child = spawn(assignment.program, args, { env: { ...process.env, ...env } });

@@ -75,8 +75,8 @@ export interface Bridge extends Assignment {
   /** Prints progress in a headless agent's pane. */
   show(text: string): void;
 
-  /** Runs `program` on the pane's terminal. Resolves to its exit code, 128 + n for a signal. */
-  runOnTerminal(args: string[], env?: Record<string, string>): Promise<number>;
+  /** Runs `program` on the pane's terminal. Resolves to its exit code, 128 + n for a signal. `stop` ends it. */
+  runOnTerminal(args: string[], env?: Record<string, string>, stop?: AbortSignal): Promise<number>;
   /** Runs `program` with `input` as its stdin, passing on each JSON line that it prints. Other output is shown. */
   runPiped(
     args: string[],
