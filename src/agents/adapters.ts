@@ -1,5 +1,9 @@
 import type { Adapter } from "../api/adapter.ts";
+import { adapter as claude } from "./claude/index.ts";
 import { adapter as codex } from "./codex/index.ts";
 
 /** The built-in agents, by the name that settings and backlogs use. */
-export const ADAPTERS: ReadonlyMap<string, Adapter> = new Map<string, Adapter>([["codex", codex]]);
+export const ADAPTERS: ReadonlyMap<string, Adapter> = new Map<string, Adapter>([
+  ["claude", claude],
+  ["codex", codex],
+]);

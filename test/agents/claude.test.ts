@@ -27,6 +27,18 @@ const agentLaunches = (p) => p.events().filter(({ type, role }) => type === "ter
 const atTrustDialog = ({ needs }) => /trust this repository/.test(needs?.text);
 const needsRaised = (p) => p.events().filter(({ type }) => type === "need_raised");
 
+/** Only a subscription has usage limits. */
+function subscribe(p) {
+  delete p.env.ANTHROPIC_AUTH_TOKEN;
+  p.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+}
+
+function usageLimit(window, resetsAt) {
+  const limit = { status: "rejected", reset: resetsAt, "representative-claim": window };
+  const headers = Object.entries(limit).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
+  return { status: 429, headers: Object.fromEntries(headers) };
+}
+
 async function typeInto(p, terminal, pane, text) {
   terminal.type(text);
   await p.shows(pane, text);
@@ -189,13 +201,9 @@ describe.each(["headless", "interactive"])("%s", (mode) => {
     const p = await withClaude({ mode, settings: "max_task_retries = 0" }, (turn) => {
       if (resetsAt) return turn.afterTool ? { text: COMPLETE } : write(turn, "a.txt", "a");
       resetsAt = Math.ceil(Date.now() / 1000) + 3;
-      const limit = { status: "rejected", reset: resetsAt, "representative-claim": "five_hour" };
-      const headers = Object.entries(limit).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
-      return { status: 429, headers: Object.fromEntries(headers) };
+      return usageLimit("five_hour", resetsAt);
     });
-    // Only a subscription has such limits.
-    delete p.env.ANTHROPIC_AUTH_TOKEN;
-    p.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+    subscribe(p);
     await p.run(0);
     const setbacks = p.events().flatMap(({ type, setback }) => (type === "agent_set_back" ? setback : []));
     expect(setbacks).toMatchObject([{ kind: "limit" }]);
@@ -225,6 +233,35 @@ describe.each(["headless", "interactive"])("%s", (mode) => {
     await p.run(0);
     expect(p.has(`${p.out}/outside`)).toBe(true);
   });
+});
+
+test("the menu at a weekly limit is not left open for a message to answer", async () => {
+  const resetsAt = Math.ceil(Date.now() / 1000) + 4 * 86_400;
+  const p = await withClaude({}, () => usageLimit("seven_day", resetsAt));
+  subscribe(p);
+  await p.detach();
+  const { attempts } = await p.when("A", ({ needs, pane }) => needs?.kind === "limit" && !pane);
+  expect(attempts).toBe(1);
+  expect(p.events().find(({ type }) => type === "agent_set_back").setback.untilMs).toBe(resetsAt * 1000);
+});
+
+test("closing its pane ends Claude Code, and the next launch continues the conversation", async () => {
+  let resumed = null;
+  const p = await withClaude(
+    { settings: 'allow = ["sh stay.sh"]', files: { "stay.sh": 'echo $$ > "$OUT/pid"; exec sleep 600' } },
+    (turn) => {
+      if (!turn.all.includes("Go on with")) return { shell: "sh stay.sh" };
+      resumed = turn;
+      return { text: COMPLETE };
+    },
+  );
+  await p.detach();
+  await p.marked("pid");
+  p.tmux("kill-pane", "-t", (await p.task("A")).pane);
+  expect(await p.ended()).toMatchObject({ exitCode: 0 });
+  expect(resumed.all).toContain("Make A");
+  expect(isAlive(Number(p.shared("pid")))).toBe(false);
+  expect((await p.task("A")).cost_usd).toBeCloseTo(2 * CALL_USD, 2);
 });
 
 test('permissions = "read" allows reading, and no change', async () => {

@@ -10,12 +10,22 @@ import { readStatus, statusLineSettings } from "./status-line.ts";
 import { Turn } from "./turn.ts";
 import { activityOf } from "./user-files.ts";
 
+/** What Claude Code submits to itself. */
+const OWN_PROMPT = /^\s*(<task-notification>|Your \S+ usage limit has reset)/;
+
 /** Claude Code in its own terminal interface, heard through its hooks and its status line. */
 export async function runInteractive(bridge: Bridge, opening: Opening): Promise<Exit> {
   const [hookLog, statusLog] = [freshLog(bridge, opening, "hooks"), freshLog(bridge, opening, "status")];
   let session = "";
   const spending = new Spending(bridge);
-  const turn = new Turn(bridge.signal, () => activityOf(session));
+  const turn = new Turn(tell, () => activityOf(session));
+  const stop = new AbortController();
+
+  function tell(signal: Signal): void {
+    bridge.signal(signal);
+    // A distant reset opens a menu of ways to pay, which a pasted message would answer. whilly resumes it later.
+    if (signal.type === "limit" && activityOf(session) === "waiting") stop.abort();
+  }
 
   function hear(hook: Hook): void {
     switch (hook.hook_event_name) {
@@ -26,9 +36,7 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
         if (hook.transcript_path) spending.watch(session, hook.transcript_path);
         break;
       case "UserPromptSubmit":
-        if (!hook.prompt.trimStart().startsWith("<task-notification>")) {
-          bridge.signal({ type: "prompted", text: asWritten(hook.prompt) });
-        }
+        if (!OWN_PROMPT.test(hook.prompt)) bridge.signal({ type: "prompted", text: asWritten(hook.prompt) });
         turn.works();
         break;
       case "PermissionRequest":
@@ -74,11 +82,11 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
   const settings = {
     ...hookSettings(interactiveHooks(bridge.version), hookLog),
     ...statusLineSettings(statusLog),
-    // whilly says when to go on. By then the budget may be spent, or another agent at work in this folder.
+    // With this off, every usage limit opens a menu. whilly's own message to go on comes sooner and cancels the wait.
     autoContinueAtUsageLimit: true,
   };
   const args = [...launchFlags(bridge, opening, settings), "--", asLiteral(bridge.asArgument(opening.prompt))];
-  const code = await bridge.runOnTerminal(args, launchEnv());
+  const code = await bridge.runOnTerminal(args, launchEnv(), stop.signal);
   spending.catchUp();
   turn.close();
   return { code, began: session !== "" };
