@@ -237,7 +237,9 @@ describe.each(["headless", "interactive"])("%s", (mode) => {
 
 test("the menu at a weekly limit is not left open for a message to answer", async () => {
   const resetsAt = Math.ceil(Date.now() / 1000) + 4 * 86_400;
-  const p = await withClaude({}, () => usageLimit("seven_day", resetsAt));
+  // The limit answers the nudge: in its first moments the interface does not always open the menu.
+  const replies = [{ text: "Thinking." }];
+  const p = await withClaude({}, () => replies.shift() ?? usageLimit("seven_day", resetsAt));
   subscribe(p);
   await p.detach();
   const { attempts } = await p.when("A", ({ needs, pane }) => needs?.kind === "limit" && !pane);
@@ -262,6 +264,24 @@ test("closing its pane ends Claude Code, and the next launch continues the conve
   expect(resumed.all).toContain("Make A");
   expect(isAlive(Number(p.shared("pid")))).toBe(false);
   expect((await p.task("A")).cost_usd).toBeCloseTo(2 * CALL_USD, 2);
+});
+
+test("Esc makes it wait for the person, whose message may start with a slash", async () => {
+  let asked = false;
+  const p = await withClaude({}, (turn) => {
+    if (turn.latest.includes("/cost is fine")) return { text: COMPLETE };
+    if (!turn.afterTool) return { shell: "git status" };
+    asked = true;
+    return new Promise(() => {});
+  });
+  await p.detach();
+  await until("the second call", () => asked);
+  p.tmux("send-keys", "-t", (await p.task("A")).pane, "Escape");
+  await p.when("A", ({ needs }) => /interrupted/.test(needs?.text));
+  await p.whilly(0, "send", "A", "/cost is fine");
+  expect(await p.ended()).toMatchObject({ exitCode: 0 });
+  const { events } = JSON.parse((await p.whilly(0, "history", "A", "--json")).out);
+  expect(events.filter(({ type }) => type === "steer").map(({ text }) => text)).toEqual(["/cost is fine"]);
 });
 
 test('permissions = "read" allows reading, and no change', async () => {

@@ -24,7 +24,7 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
   function tell(signal: Signal): void {
     bridge.signal(signal);
     // A distant reset opens a menu of ways to pay, which a pasted message would answer. whilly resumes it later.
-    if (signal.type === "limit" && activityOf(session) === "waiting") stop.abort();
+    if (signal.type === "limit") turn.ifMenuOpens(() => stop.abort());
   }
 
   function hear(hook: Hook): void {

@@ -5,6 +5,8 @@ const LOOK_MS = 100;
 const FRESH_COST_MS = 200;
 /** It does not run at all under a menu, or where an organisation's policy replaces it. */
 const COST_PATIENCE_MS = 3000;
+/** A menu that opens later than this is one that the person has opened. */
+const OWN_MENU_MS = 5000;
 
 /**
  * Decides when the interface's turn has really changed state, which its hooks alone do not tell. None fires when a
@@ -54,6 +56,17 @@ export class Turn {
       const costed = end.costIsIn || performance.now() - end.at > COST_PATIENCE_MS;
       if (costed && this.#activity() !== "busy") this.close();
     }, LOOK_MS);
+  }
+
+  /** For a turn that has just ended: the interface is idle for a moment before it opens a menu by itself. */
+  ifMenuOpens(act: () => void): void {
+    this.#reset();
+    const untilMs = performance.now() + OWN_MENU_MS;
+    this.#timer = setInterval(() => {
+      const open = this.#activity() === "waiting";
+      if (open || performance.now() > untilMs) this.#reset();
+      if (open) act();
+    }, LOOK_MS).unref();
   }
 
   costWasRead(): void {
