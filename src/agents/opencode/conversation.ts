@@ -1,0 +1,66 @@
+import { basename } from "node:path";
+import type { Bridge } from "../../api/adapter.ts";
+import type { Client } from "./client.ts";
+import { Dialogs } from "./dialogs.ts";
+import type { ServerEvent } from "./events.ts";
+import { sessionRules } from "./permissions.ts";
+import { showProgress } from "./progress.ts";
+import { countSpending } from "./spending.ts";
+import { type Ending, Turns } from "./turns.ts";
+
+export type Conversation = Awaited<ReturnType<typeof openConversation>>;
+
+/** Continues the earlier session or creates one, and signals what happens in it from now on. */
+export async function openConversation(bridge: Bridge, client: Client, onEnd: (ending: Ending) => void) {
+  const { id, opening } = await openSession(bridge, client);
+  // If this fails the server has gone, which the end of its event stream reports.
+  const abort = () => client.abort(id).catch(() => {});
+  const dialogs = new Dialogs(bridge, client);
+  const turns = new Turns(id, {
+    signal(signal) {
+      if (signal.type !== "working" || !dialogs.anyOpen) bridge.signal(signal);
+    },
+    abort,
+    onEnd,
+  });
+  const count = countSpending(bridge);
+  const show = bridge.interactive ? () => {} : showProgress(bridge);
+
+  // A server that whilly started runs nothing but this task. Another's may run anything.
+  const family = new Set([id]);
+  const isOurs = ({ type, properties }: ServerEvent) => {
+    if (type === "session.created" && family.has(properties.info.parentID ?? "")) family.add(properties.sessionID);
+    return bridge.serverUrl === null || family.has(properties.sessionID);
+  };
+  const { ended } = await client.listen((event) => {
+    if (!isOurs(event)) return;
+    count(event);
+    show(event);
+    dialogs.take(event);
+    turns.take(event);
+  });
+
+  return {
+    id,
+    opening,
+    disconnected: ended,
+    abort,
+    async send(text: string) {
+      turns.expect();
+      await client.prompt(id, text, bridge.model);
+    },
+  };
+}
+
+async function openSession(bridge: Bridge, client: Client): Promise<{ id: string; opening: string }> {
+  const settings = await client.permissionSettings();
+  const earlier = bridge.session === null ? null : await client.continuable(bridge.session);
+  if (!earlier) {
+    const title = `whilly: ${process.env.WHILLY_TASK_ID ?? basename(process.cwd())}`;
+    return { id: await client.create(title, sessionRules(bridge, settings, [])), opening: bridge.prompt };
+  }
+  // A turn outlives a killed pane on a server that whilly did not start.
+  if (bridge.serverUrl !== null) await client.abort(earlier.id);
+  await client.addRules(earlier.id, sessionRules(bridge, settings, earlier.permission));
+  return { id: earlier.id, opening: bridge.followUp };
+}

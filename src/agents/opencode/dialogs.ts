@@ -1,0 +1,67 @@
+import type { Bridge } from "../../api/adapter.ts";
+import type { Signal } from "../../api/signal.ts";
+import type { Client } from "./client.ts";
+import type { EventOf, ServerEvent } from "./events.ts";
+
+const REFUSAL = "This is not allowed, and nobody is here to approve it. Carry on without it if you can.";
+const NO_ANSWER = "Nobody is here to answer. Decide for yourself, or end your turn with the question.";
+
+/** OpenCode's requests for a permission or a choice: answered here if nobody is to be asked, else signalled. */
+export class Dialogs {
+  private readonly open = new Map<string, { session: string; wait: Signal }>();
+
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly client: Client,
+  ) {}
+
+  get anyOpen(): boolean {
+    return this.open.size > 0;
+  }
+
+  take({ type, properties }: ServerEvent): void {
+    if (type === "permission.asked") this.onPermission(properties);
+    else if (type === "question.asked") this.onQuestion(properties);
+    else if ("requestID" in properties) this.onReply(properties.requestID);
+    else if (type === "session.status" && properties.status.type === "idle") {
+      // An abort closes a dialog with no reply.
+      for (const [id, { session }] of this.open) if (session === properties.sessionID) this.open.delete(id);
+    }
+  }
+
+  private onPermission({ id, sessionID, permission, patterns, metadata }: EventOf<"permission.asked">): void {
+    const subject = metadata.command ?? patterns.join(", ");
+    if (this.bridge.permissions === "all") {
+      reply(this.client.permit(id));
+    } else if (this.bridge.interactive) {
+      this.wait(id, sessionID, { type: "waiting", kind: "permission", text: `May it use ${permission}? ${subject}` });
+    } else {
+      const text = permission === "bash" ? subject : `${permission} ${subject}`;
+      this.bridge.signal({ type: "refused", text });
+      this.bridge.show(`Refused: ${text}`);
+      reply(this.client.refuse(id, REFUSAL));
+    }
+  }
+
+  private onQuestion({ id, sessionID, questions }: EventOf<"question.asked">): void {
+    if (this.bridge.interactive) {
+      const text = questions.map(({ question }) => question).join(" ");
+      this.wait(id, sessionID, { type: "waiting", kind: "choice", text });
+    } else {
+      const answers = questions.map(() => [NO_ANSWER]);
+      reply(this.client.answer(id, answers));
+    }
+  }
+
+  private wait(id: string, session: string, wait: Signal): void {
+    if (!this.anyOpen) this.bridge.signal(wait);
+    this.open.set(id, { session, wait });
+  }
+
+  private onReply(id: string): void {
+    if (this.open.delete(id)) this.bridge.signal([...this.open.values()][0]?.wait ?? { type: "working" });
+  }
+}
+
+/** A request may be gone by now: refusing one refuses all that are open in its session. */
+const reply = (sent: Promise<unknown>) => void sent.catch(() => {});

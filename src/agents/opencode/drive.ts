@@ -1,0 +1,80 @@
+import { constants } from "node:os";
+import type { Bridge } from "../../api/adapter.ts";
+import type { Signal } from "../../api/signal.ts";
+import { messageOf } from "../../core/errors.ts";
+import { clientOf } from "./client.ts";
+import { type Conversation, openConversation } from "./conversation.ts";
+import { openInterface } from "./interface.ts";
+import { openServer, type Server } from "./server.ts";
+import type { Ending } from "./turns.ts";
+
+/** Runs until a headless turn ends, the interface is closed, the server goes away or whilly says stop. */
+export async function drive(bridge: Bridge): Promise<number> {
+  let server: Server | undefined;
+  let conversation: Conversation | undefined;
+  let over = false;
+  let settle: (code: number) => void;
+  const exited = new Promise<number>((resolve) => {
+    settle = resolve;
+  });
+  /** Only the first ending is told: the others follow from it. */
+  const exit = (code: number, tell?: () => void) => {
+    if (over) return;
+    over = true;
+    tell?.();
+    settle(code);
+  };
+  for (const name of ["SIGTERM", "SIGHUP", "SIGINT"] as const) {
+    process.once(name, () => exit(128 + constants.signals[name]));
+  }
+
+  function onEnd(ending: Ending): void {
+    if (!bridge.interactive) exit(headlessCode(ending), () => tellHeadless(bridge, ending));
+    else if (!over) bridge.signal(interactiveSignal(ending));
+  }
+
+  async function start(): Promise<void> {
+    server = await openServer(bridge);
+    conversation = await openConversation(bridge, clientOf(server, process.cwd()), onEnd);
+    conversation.disconnected.then(() => exit(1, () => bridge.show("The OpenCode server has gone away.")));
+    if (bridge.interactive) {
+      const { listening, exited } = await openInterface(bridge, server, conversation.id);
+      await Promise.race([listening, exited.then((code) => exit(code))]);
+    }
+    if (over) return;
+    bridge.signal({ type: "ready" });
+    bridge.signal({ type: "session", id: conversation.id });
+    await conversation.send(conversation.opening);
+    if (bridge.interactive) bridge.onMessage(conversation.send);
+  }
+
+  const started = start().catch((error: unknown) => exit(1, () => bridge.show(messageOf(error))));
+  const code = await exited;
+  // A server that is still starting must be waited for, or it would be left running.
+  if (!server) await started;
+  await conversation?.abort();
+  await server?.stop();
+  return code;
+}
+
+function interactiveSignal(ending: Ending): Signal {
+  if (ending.type === "finished") return ending;
+  if (ending.type === "set_back") return ending.signal;
+  const text =
+    ending.type === "failed"
+      ? `OpenCode stopped: ${ending.text}`
+      : "It was interrupted, and waits to be told what to do.";
+  return { type: "waiting", kind: "question", text };
+}
+
+const headlessCode = ({ type }: Ending): number => (type === "finished" || type === "interrupted" ? 0 : 1);
+
+function tellHeadless(bridge: Bridge, ending: Ending): void {
+  if (ending.type === "finished") bridge.signal(ending);
+  else if (ending.type === "interrupted") bridge.signal({ type: "finished", text: "" });
+  else if (ending.type === "failed") bridge.show(`OpenCode stopped: ${ending.text}`);
+  else {
+    bridge.signal(ending.signal);
+    bridge.show(`OpenCode stopped: ${"text" in ending.signal ? ending.signal.text : "a usage limit was reached"}`);
+  }
+}

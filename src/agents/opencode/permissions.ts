@@ -1,0 +1,80 @@
+import * as z from "zod";
+import type { Assignment } from "../../api/adapter.ts";
+import { LOCAL_GIT, READING_GIT } from "../local-git.ts";
+
+/** The last rule that matches decides. In both names `*` is any text and `?` any one character. */
+export const ruleSchema = z.object({
+  permission: z.string(),
+  pattern: z.string(),
+  action: z.enum(["allow", "ask", "deny"]),
+});
+export type Rule = z.infer<typeof ruleSchema>;
+
+/** The `permission` table of OpenCode's settings. */
+export const tableSchema = z.record(z.string(), z.union([z.string(), z.record(z.string(), z.string())]));
+type Table = z.infer<typeof tableSchema>;
+
+const rule = (action: Rule["action"], permission: string, pattern = "*"): Rule => ({ permission, pattern, action });
+
+/** What whilly adds to OpenCode's defaults, which allow reading and editing in the worktree and ask outside it. */
+function rulesFor({ permissions, checks, allow }: Assignment): Rule[] {
+  if (permissions === "all") return [];
+  const asking = ["bash", "webfetch", "websearch"].map((tool) => rule("ask", tool));
+  const withArguments = (command: string) => rule("allow", "bash", `${literal(command)} *`);
+  if (permissions === "read") {
+    const writing = ["*>*", "*--output*"].map((pattern) => rule("ask", "bash", pattern));
+    return [...asking, ...READING_GIT.map(withArguments), ...writing, rule("deny", "edit")];
+  }
+  return [
+    ...asking,
+    ...[...LOCAL_GIT, ...allow].map(withArguments),
+    ...[...new Set(checks.flatMap(commandsIn))].map((command) => rule("allow", "bash", literal(command))),
+  ];
+}
+
+/** A star cannot be escaped, and would let other commands through. */
+const literal = (command: string) => command.trim().replaceAll("*", "?");
+
+/** OpenCode judges each command of a list or pipeline by itself, and the last one without its redirections. */
+function commandsIn(line: string): string[] {
+  const commands = line.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|[^;&|\n])+/gs) ?? [];
+  return commands
+    .flatMap((command) => [command, command.replace(/(\s+[\d&]?[<>]+\s*[^\s'"]+)+\s*$/, "")])
+    .filter((command) => command.trim() !== "");
+}
+
+/**
+ * The rules as settings, which is the only form that binds subagents. Each key ends in a star: it still matches its
+ * tool, and is put after the user's entry for that tool instead of being merged into it.
+ */
+export function permissionTable(assignment: Assignment): Table {
+  const table: Record<string, Record<string, string>> = {};
+  for (const { permission, pattern, action } of rulesFor(assignment)) {
+    table[`${permission}*`] = { ...table[`${permission}*`], [pattern]: action };
+  }
+  return table;
+}
+
+/** The rules for a session, which outrank all settings. They can only be added to its `earlier` ones. */
+export function sessionRules(assignment: Assignment, settings: Table, earlier: Rule[]): Rule[] {
+  const wasReadOnly = earlier.findLast(({ permission, pattern }) => permission === "edit" && pattern === "*");
+  // A server that whilly did not start lacks the table, so its subagents would be free of these rules.
+  const unboundSubagents = assignment.serverUrl !== null && assignment.permissions !== "all";
+  return [
+    ...(wasReadOnly?.action === "deny" ? [rule("allow", "edit")] : []),
+    ...rulesFor(assignment),
+    ...(unboundSubagents ? [rule("ask", "task")] : []),
+    ...denialsIn(settings),
+  ];
+}
+
+/** What the user has forbidden stays forbidden, except for a catch-all that their other entries make exceptions to. */
+function denialsIn(settings: Table): Rule[] {
+  return ["bash", "webfetch", "websearch", "edit", "task"].flatMap((tool) => {
+    const entry = settings[tool] ?? {};
+    const patterns = Object.entries(typeof entry === "string" ? { "*": entry } : entry);
+    return patterns
+      .filter(([pattern, action]) => action === "deny" && (pattern !== "*" || patterns.length === 1))
+      .map(([pattern]) => rule("deny", tool, pattern));
+  });
+}

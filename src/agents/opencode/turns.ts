@@ -1,0 +1,114 @@
+import type { Bridge } from "../../api/adapter.ts";
+import type { Signal } from "../../api/signal.ts";
+import type { EventOf, ModelError, Part, Retry, ServerEvent } from "./events.ts";
+import { describeError, setbackOfError, setbackOfRetry } from "./setbacks.ts";
+
+const SIGN_OF_LIFE_MS = 5000;
+
+export type Ending =
+  | { type: "finished"; text: string }
+  | { type: "set_back"; signal: Signal }
+  | { type: "failed"; text: string }
+  /** By an abort, or by a permission that was refused. */
+  | { type: "interrupted" };
+
+interface Turn {
+  /** The model's latest message, with the text of each of its parts. */
+  reply?: { id: string; finish?: string; texts: Map<string, string> };
+  error?: ModelError;
+  /** Why whilly is aborting it. */
+  setback?: Signal;
+}
+
+interface Outlets {
+  signal: Bridge["signal"];
+  abort(): void;
+  onEnd(ending: Ending): void;
+}
+
+/** Follows one session's turns. The events of its subagents only show that it is at work, or held up. */
+export class Turns {
+  private turn: Turn | null = null;
+  private awaited = false;
+  private lastSignMs = 0;
+  private readonly userMessages = new Set<string>();
+  private readonly prompts = new Set<string>();
+
+  constructor(
+    private readonly session: string,
+    private readonly outlets: Outlets,
+  ) {}
+
+  /** A message is on its way, which may fail before any turn has begun. */
+  expect(): void {
+    this.awaited = true;
+  }
+
+  take({ type, properties }: ServerEvent): void {
+    if (type === "session.status" && properties.status.type === "retry") this.onRetry(properties.status);
+    else if (properties.sessionID === this.session) {
+      if (type === "session.status") this.onStatus(properties.status.type === "busy");
+      if (type === "session.error") this.onError(properties.error);
+      if (type === "message.updated") this.onMessage(properties.info);
+      if (type === "message.part.updated") this.onPart(properties.part);
+    }
+    if (this.turn && Date.now() - this.lastSignMs >= SIGN_OF_LIFE_MS) {
+      this.lastSignMs = Date.now();
+      this.outlets.signal({ type: "working" });
+    }
+  }
+
+  /** Both states are announced more than once. */
+  private onStatus(busy: boolean): void {
+    if (busy) this.awaited = false;
+    if (busy) this.turn ??= {};
+    else if (this.turn) this.end(this.turn);
+  }
+
+  private onRetry(retry: Retry): void {
+    if (!this.turn || this.turn.setback) return;
+    this.turn.setback = setbackOfRetry(retry, Date.now()) ?? undefined;
+    if (this.turn.setback) this.outlets.abort();
+  }
+
+  private onError(error: ModelError): void {
+    if (this.turn) this.turn.error = error;
+    else if (this.awaited) this.end({ error });
+  }
+
+  private onMessage({ id, role, finish }: EventOf<"message.updated">["info"]): void {
+    if (role === "user") this.userMessages.add(id);
+    else if (this.turn?.reply?.id === id) this.turn.reply.finish = finish;
+    else if (this.turn && !finish) {
+      // It has got over any error, as when a full context is compacted.
+      this.turn.error = undefined;
+      this.turn.reply = { id, texts: new Map() };
+    }
+  }
+
+  private onPart(part: Part): void {
+    if (part.type !== "text" || part.synthetic) return;
+    if (this.turn?.reply?.id === part.messageID) this.turn.reply.texts.set(part.id, part.text);
+    if (!this.userMessages.has(part.messageID) || this.prompts.has(part.id)) return;
+    this.prompts.add(part.id);
+    this.outlets.signal({ type: "prompted", text: part.text });
+  }
+
+  private end(turn: Turn): void {
+    this.turn = null;
+    this.awaited = false;
+    this.lastSignMs = 0;
+    this.outlets.onEnd(endingOf(turn));
+  }
+}
+
+function endingOf({ reply, error, setback }: Turn): Ending {
+  if (setback) return { type: "set_back", signal: setback };
+  if (error?.name === "MessageAbortedError") return { type: "interrupted" };
+  if (error) {
+    const signal = setbackOfError(error);
+    return signal ? { type: "set_back", signal } : { type: "failed", text: describeError(error) };
+  }
+  if (!reply?.finish || reply.finish === "tool-calls") return { type: "interrupted" };
+  return { type: "finished", text: [...reply.texts.values()].join("\n\n").trim() };
+}

@@ -1,0 +1,44 @@
+import { buildSync } from "esbuild";
+import { PACKAGE, project } from "../support/project.ts";
+import { until } from "../support/until.ts";
+import { rig } from "./opencode-rig.ts";
+
+const ENTRY = `
+  import { runBridge } from "./src/agents/bridge.ts";
+  import { adapter } from "./src/agents/opencode/index.ts";
+  runBridge(adapter, JSON.parse(process.argv[2]), process.argv[3]).then((code) => process.exit(code));`;
+
+/** The adapter and the real OpenCode with no controller, for what the agents' contract does not reach. */
+export async function bridged(reply, settings = {}) {
+  const p = project();
+  await rig(p, reply, settings);
+  const [script, folder] = [`${p.top}/bridge.cjs`, `${p.top}/mailbox`];
+  const stdin = { contents: ENTRY, resolveDir: PACKAGE };
+  buildSync({ stdin, outfile: script, bundle: true, platform: "node", mainFields: ["module", "main"] });
+  p.write(`${folder}/prompt.md`, "Paint the shed");
+  p.write(`${folder}/follow-up.md`, "Go on");
+
+  const argumentsFor = (assignment) => {
+    p.write(`${folder}/signals.jsonl`, "");
+    const unset = { version: "", model: null, checks: [], allow: [], serverUrl: null, session: null };
+    return [JSON.stringify({ ...unset, program: p.env.OPENCODE_BIN, permissions: "edits", ...assignment }), folder];
+  };
+  const signals = (type) =>
+    p
+      .read(`${folder}/signals.jsonl`)
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line))
+      .filter((signal) => signal.type === type);
+  return {
+    ...p,
+    signals,
+    signalled: (type, count = 1) => until(`${type} ${count}`, () => signals(type)[count - 1]),
+    headless: (assignment = {}) => p.start(argumentsFor({ ...assignment, interactive: false }), { script: [script] }),
+    /** Returns the pane. */
+    interactive(assignment = {}) {
+      const command = [process.execPath, script, ...argumentsFor({ ...assignment, interactive: true })];
+      return p.tmux("new-session", "-d", "-x", "120", "-y", "40", "-P", "-F", "#{pane_id}", ...command);
+    },
+  };
+}

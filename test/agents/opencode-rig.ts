@@ -1,0 +1,38 @@
+import { PACKAGE } from "../support/project.ts";
+import { CALL_USD } from "./contract.ts";
+import { CALL_TOKENS, mockChatModel } from "./opencode-model.ts";
+
+/** The real OpenCode with two models: `mock/priced`, its default, and `mock/unpriced`. */
+export async function rig(p, reply, settings = {}) {
+  const model = { tool_call: true, limit: { context: 200_000, output: 8000 } };
+  const cost = { input: (CALL_USD / CALL_TOKENS.input_tokens) * 1e6, output: 0, cache_read: 0 };
+  const mock = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL: await mockChatModel(reply), apiKey: "dummy" },
+    models: { priced: { ...model, cost }, unpriced: model },
+  };
+  Object.assign(p.env, {
+    OPENCODE_BIN: `${PACKAGE}/node_modules/.bin/opencode`,
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      autoupdate: false,
+      share: "disabled",
+      enabled_providers: ["mock"],
+      model: "mock/priced",
+      provider: { mock },
+      ...settings,
+    }),
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    npm_config_offline: "true",
+    // OpenCode unpacks native libraries there, and leaves them.
+    TMPDIR: p.top,
+  });
+}
+
+rig.approve = async (p, pane) => {
+  await p.shows(pane, /Allow once/);
+  p.tmux("send-keys", "-t", pane, "Enter");
+};
+
+rig.submit = async (p, pane) => {
+  p.tmux("send-keys", "-t", pane, "Enter");
+};
