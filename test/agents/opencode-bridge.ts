@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { buildSync } from "esbuild";
 import { PACKAGE, project } from "../support/project.ts";
 import { until } from "../support/until.ts";
@@ -33,6 +34,10 @@ export async function bridged(reply, settings = {}) {
   return {
     ...p,
     signals,
+    post(text) {
+      p.write(`${folder}/message`, text);
+      fs.renameSync(`${folder}/message`, `${folder}/1.posted`);
+    },
     signalled: (type, count = 1) => until(`${type} ${count}`, () => signals(type)[count - 1]),
     headless: (assignment = {}) => p.start(argumentsFor({ ...assignment, interactive: false }), { script: [script] }),
     /** Returns the pane. */

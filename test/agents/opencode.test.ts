@@ -96,14 +96,14 @@ describe("opencode's adapter", () => {
     expect(p.signals("ready")).toEqual([]);
   });
 
-  test("a question dialog is a choice, an interruption is a question, and a person's turn keeps the model", async () => {
+  test("a message answers a choice, an interruption is a question, and a person's turn keeps the model", async () => {
     const model = script({ tools: [question] }, new Promise(() => {}), { text: "Done." });
     const p = await bridged(model);
     const pane = p.interactive({ model: "mock/unpriced" });
     expect(await p.signalled("waiting")).toMatchObject({ kind: "choice", text: "Which colour?" });
     await p.shows(pane, /Teal/);
-    p.tmux("send-keys", "-t", pane, "Enter");
-    await until("the answer", () => model.heard[1]?.latest.includes("Teal"));
+    p.post("Mauve");
+    await until("the answer", () => model.heard[1]?.latest.includes("Mauve"));
 
     await p.shows(pane, /esc interrupt/);
     p.tmux("send-keys", "-t", pane, "Escape");
@@ -115,7 +115,7 @@ describe("opencode's adapter", () => {
     await p.shows(pane, /carry on/);
     await rig.submit(p, pane);
     await p.signalled("finished");
-    expect(texts(p.signals("prompted"))).toEqual(["Paint the shed", "carry on"]);
+    expect(texts(p.signals("prompted"))).toEqual(["Paint the shed", "Mauve", "carry on"]);
     expect(model.heard[2].model).toBe("unpriced");
     p.tmux("send-keys", "-t", pane, "C-c");
     await until("the pane to close", () => p.sessions().length === 0);

@@ -46,6 +46,7 @@ export async function openConversation(bridge: Bridge, client: Client, onEnd: (e
     disconnected: ended,
     abort,
     async send(text: string) {
+      if (await dialogs.answerWith(text)) return;
       turns.expect();
       await client.prompt(id, text, bridge.model);
     },

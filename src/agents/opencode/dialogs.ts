@@ -6,9 +6,11 @@ import type { EventOf, ServerEvent } from "./events.ts";
 const REFUSAL = "This is not allowed, and nobody is here to approve it. Carry on without it if you can.";
 const NO_ANSWER = "Nobody is here to answer. Decide for yourself, or end your turn with the question.";
 
+type Wait = Extract<Signal, { type: "waiting" }>;
+
 /** OpenCode's requests for a permission or a choice: answered here if nobody is to be asked, else signalled. */
 export class Dialogs {
-  private readonly open = new Map<string, { session: string; wait: Signal }>();
+  private readonly open = new Map<string, { session: string; wait: Wait }>();
 
   constructor(
     private readonly bridge: Bridge,
@@ -17,6 +19,15 @@ export class Dialogs {
 
   get anyOpen(): boolean {
     return this.open.size > 0;
+  }
+
+  /** Gives the text as the answer to an open question, behind which a message would wait. Returns whether one was. */
+  async answerWith(text: string): Promise<boolean> {
+    const [id] = [...this.open].find(([, { wait }]) => wait.kind === "choice") ?? [];
+    if (!id) return false;
+    this.bridge.signal({ type: "prompted", text });
+    await this.client.answer(id, [[text]]);
+    return true;
   }
 
   take({ type, properties }: ServerEvent): void {
@@ -53,7 +64,7 @@ export class Dialogs {
     }
   }
 
-  private wait(id: string, session: string, wait: Signal): void {
+  private wait(id: string, session: string, wait: Wait): void {
     if (!this.anyOpen) this.bridge.signal(wait);
     this.open.set(id, { session, wait });
   }
