@@ -16,6 +16,7 @@ export async function rig(p, reply, settings = {}) {
     OPENCODE_CONFIG_CONTENT: JSON.stringify({
       autoupdate: false,
       share: "disabled",
+      snapshot: false,
       enabled_providers: ["mock"],
       model: "mock/priced",
       provider: { mock },
@@ -23,6 +24,9 @@ export async function rig(p, reply, settings = {}) {
     }),
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     npm_config_offline: "true",
+    // Start-up work that no test needs.
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+    OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1",
     // OpenCode unpacks native libraries there, and leaves them.
     TMPDIR: p.top,
   });
