@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
 import { rig as claude } from "./claude-rig.ts";
 import { rig as codex } from "./codex-rig.ts";
+import { rig as opencode } from "./opencode-rig.ts";
 
-const RIGS = { claude, codex };
+const RIGS = { claude, codex, opencode };
 
 test("one backlog mixes the agents, and without tmux each takes its feedback in its own interface", async () => {
   const names = Object.keys(RIGS);

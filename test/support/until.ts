@@ -1,12 +1,15 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const PATIENCE_MS = 45_000;
+const PATIENCE_MS = 120_000;
 
 /** Waits for the probe to give something truthy. `explain` adds to the message if it never does. */
 export async function until(what, probe, explain = () => "") {
   let lastError = "";
-  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(40)) {
+  // Many probes start a process. Asked without pause, they would starve what they are waiting for.
+  const start = Date.now();
+  const pauseMs = () => Math.min(600, 40 + (Date.now() - start) / 10);
+  for (; Date.now() - start < PATIENCE_MS; await sleep(pauseMs())) {
     try {
       const value = await probe();
       if (value) return value;
