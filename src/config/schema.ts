@@ -64,6 +64,11 @@ const price = z.preprocess(
   ),
 );
 
+/** It is passed on a command line, so it may hold no password. */
+const serverUrl = z
+  .url({ protocol: /^https?$/, error: "should be an http or https URL" })
+  .refine((url) => !url.includes("@"), { error: "should hold no login; set OPENCODE_SERVER_PASSWORD instead" });
+
 export const DEFAULT_GUARDS = { max_cpu_percent: 80, max_memory_percent: 75, min_free_space_gb: 5 };
 
 const COMMAND_SHAPE = 'should be a list of words, such as ["my-agent", "--file", "{prompt_file}"]';
@@ -87,9 +92,7 @@ export const settingsSchema = z.object({
   claude_bin: text.default("claude"),
   codex_bin: text.default("codex"),
   opencode_bin: text.default("opencode"),
-  opencode_server_url: optionalText.pipe(
-    z.url({ protocol: /^https?$/, error: "should be an http or https URL" }).optional(),
-  ),
+  opencode_server_url: optionalText.pipe(serverUrl.optional()),
   permissions: choice("edits", "read", "all").optional(),
   allow: commands.default([]),
   claude_safe: boolean.optional(),

@@ -95,7 +95,8 @@ function validate({ key, value, origin }: Given): void {
     const fix = "A setting for the whole run goes above the first [table].";
     throw new UserError(`${place} ${issue.message}, but has ${issue.keys.join(", ")}. ${fix}`);
   }
-  const actual = typeof value === "object" ? "" : `, not ${shorten(JSON.stringify(value), 60)}`;
+  const actual =
+    typeof value === "object" || /:\/\/.*@/.test(String(value)) ? "" : `, not ${shorten(JSON.stringify(value), 60)}`;
   throw new UserError(`${place} ${issue.message}${actual}.`);
 }
 

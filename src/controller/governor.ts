@@ -29,7 +29,7 @@ export class Governor {
   get outOfBudget(): Ending | null {
     const { budget_usd } = this.site.settings;
     if (budget_usd === 0 || this.#spentUsd < budget_usd - HAIR_USD) return null;
-    const reason = `The budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}, so raise budget_usd before you go on.`;
+    const reason = `The budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}. To go on, raise it: whilly resume --budget-usd AMOUNT`;
     return { exitCode: EXIT.budget, reason };
   }
 

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { type ExecResult, exec } from "../system/exec.ts";
 
-/** Set when whilly is started from a git hook. They would aim every command, an agent's too, at the user's checkout. */
-export const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+/** Set when whilly is started from a git hook. They would aim every command at the user's checkout. */
+const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 export interface GitOptions {
   input?: string;

@@ -49,6 +49,7 @@ test.each([
   ["checks = [npm test]", {}, {}, /whilly.toml:1:\d+: invalid TOML/],
   ["\nmax_parallel = 0", {}, {}, /whilly.toml:2: max_parallel should be a whole number, 1 or more, not 0/],
   ["", { WHILLY_MAX_PARALLEL: "many" }, {}, /WHILLY_MAX_PARALLEL should be a whole number.*"many"/],
+  ["", { OPENCODE_SERVER_URL: "http://me:dummy@localhost" }, {}, /^OPENCODE_SERVER_URL should hold no login[^@]*$/],
   ["", {}, { auto_merge: "maybe" }, /--auto-merge should be "ask", "yes" or "no"/],
   ['[agents.mine]\ncommand = "my-agent --go"', {}, {}, /agents.mine.command should be a list of words/],
   ['[agents.mine]\ncommand = ["a"]\nchecks = ["npm test"]', {}, {}, /has checks.*above the first \[table\]/],
