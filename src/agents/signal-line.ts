@@ -3,7 +3,9 @@ import type { Signal } from "../api/signal.ts";
 
 const text = z.string().catch("");
 const optional = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
-const tokens = optional(z.number().min(0));
+const amount = optional(
+  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), z.number().min(0)),
+);
 
 const signalSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
@@ -17,11 +19,10 @@ const signalSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("error"), text, kind: z.enum(["auth", "transient"]) }),
   z.object({
     type: z.literal("usage"),
-    // Negative when an estimate is corrected.
-    cost_usd: optional(z.number()),
-    input_tokens: tokens,
-    cached_tokens: tokens,
-    output_tokens: tokens,
+    cost_usd: amount,
+    input_tokens: amount,
+    cached_tokens: amount,
+    output_tokens: amount,
     model: optional(z.string()),
   }),
 ]);

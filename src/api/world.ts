@@ -27,8 +27,8 @@ export interface Clock {
 export interface Disk {
   /** The last `maxBytes` of the file at most; null if there is none. */
   read(path: string, maxBytes?: number): string | null;
-  /** The whole lines from this byte offset on, each with the offset after it. */
-  readLines(path: string, offset: number): { text: string; end: number }[];
+  /** The whole lines from this byte offset on, each with the offset after it. `rest` adds what follows the last. */
+  readLines(path: string, offset: number, rest?: boolean): { text: string; end: number; unfinished?: boolean }[];
   /** In bytes; 0 if there is no file. */
   size(path: string): number;
   list(folder: string): string[];

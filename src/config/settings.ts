@@ -24,7 +24,7 @@ const OTHER_NAMES: Partial<Record<SettingKey, string[]>> = {
 
 const FLAG_NAMES: Partial<Record<SettingKey, string>> = { agent_backend: "agent", verify_commands: "verify-command" };
 
-export const flagName = (key: SettingKey): string => `--${FLAG_NAMES[key] ?? key.replaceAll("_", "-")}`;
+const flagName = (key: SettingKey): string => `--${FLAG_NAMES[key] ?? key.replaceAll("_", "-")}`;
 
 interface Given {
   key: string;

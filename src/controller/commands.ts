@@ -72,8 +72,8 @@ async function carryOut(parts: Parts, controller: Commanded, job: Job, command: 
         job.record({ type: "run_paused", cause: "person", reason: "Paused. To go on: whilly resume" });
       return "Paused: no new task starts, and those under way go on. To go on: whilly resume";
     case "resume": {
-      const { paused, backOffUntilMs } = parts.journal.state;
-      const held = paused !== null || backOffUntilMs > parts.world.clock.nowMs();
+      const { paused, backOffUntilMs, limitedUntilMs } = parts.journal.state;
+      const held = paused !== null || Math.max(backOffUntilMs, ...limitedUntilMs.values()) > parts.world.clock.nowMs();
       if (held) job.record({ type: "run_resumed" });
       const retried = retryFaults(parts);
       const said = [held && "Resumed.", retried > 0 && `Trying ${count(retried, "blocked step")} again.`];

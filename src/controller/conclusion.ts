@@ -13,14 +13,17 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
   const byPlan = plans.map((plan) => candidatesOf(parts, plan).map((task) => ({ ...task, held: false })));
   const candidates = byPlan.flat();
   const { exitCode, waitsOnPerson } = conclude(candidates);
-  const unfinished =
-    candidates.some(({ status }) => status === "in_progress") || byPlan.some((tasks) => schedule(tasks, 1).length > 0);
-  if (!unfinished) return wait && waitsOnPerson ? null : { exitCode, reason: null };
+  const left = [
+    ...candidates.filter(({ status }) => status === "in_progress"),
+    ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
+  ];
+  if (left.length === 0) return wait && waitsOnPerson ? null : { exitCode, reason: null };
 
   // Work is left, but a limit may have brought it all to a standstill.
   if (terminals.all.some(({ role }) => role !== "agent")) return null;
   const { outOfBudget, outOfTurns } = governor;
-  if (outOfBudget) return outOfTurns ? { ...outOfBudget, exitCode: outOfTurns.exitCode } : outOfBudget;
+  if (outOfBudget && left.some(({ byPerson }) => !byPerson))
+    return outOfTurns ? { ...outOfBudget, exitCode: outOfTurns.exitCode } : outOfBudget;
   const open = [...journal.state.conversations.values()].filter((conversation) => isUnderWay(parts, conversation));
   if (outOfTurns && open.length === 0) return outOfTurns;
   const { paused } = journal.state;

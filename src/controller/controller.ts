@@ -2,7 +2,7 @@ import { checksOf } from "../config/settings.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped, type Used } from "../core/events.ts";
 import { planName, shortHash } from "../core/names.ts";
-import { present } from "../core/queries.ts";
+import { present, taskOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { BacklogSync } from "./backlog-sync.ts";
 import { cleanUpEnded } from "./clean-up.ts";
@@ -167,10 +167,9 @@ export class Controller implements Commanded {
     const parts = this.#parts;
     const { governor, terminals, jobs, journal } = parts;
     governor.warn();
-    if (governor.outOfBudget) {
-      for (const terminal of terminals.all.filter(({ role }) => role === "agent")) {
-        jobs.ensure(terminal, `close ${terminal.id}`, () => terminals.close(terminal));
-      }
+    for (const terminal of terminals.all.filter(({ role }) => role === "agent")) {
+      const spent = governor.outOfBudget ?? governor.overOwnBudget(present(taskOf(journal.state, terminal)));
+      if (spent) jobs.ensure(terminal, `close ${terminal.id}`, () => terminals.close(terminal));
     }
     const holds = [...this.#driven].map((plan) => {
       advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));

@@ -6,7 +6,7 @@ import type { Job } from "../api/job.ts";
 import type { TurnRequest } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
 import { shortHash } from "../core/names.ts";
-import { ownedBy, planOf, present, taskOf } from "../core/queries.ts";
+import { ownedBy, planOf, present, taskOf, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState } from "../core/state.ts";
 import type { Report } from "../core/task.ts";
 import { requiredChecks } from "../landing/checks.ts";
@@ -33,6 +33,8 @@ export class Conversations {
     });
     return this.#turnstile.pass(`${task.plan} ${task.task}`, job, async () => {
       for (;;) {
+        const overspent = this.#of(task)?.turn?.step === job.key ? null : this.parts.governor.overOwnBudget(task);
+        if (overspent) return overspent;
         const conversation = await this.#openTurn(job, task, request);
         const agent = this.agents(conversation.agent);
         const briefing = () => this.#briefing(task, conversation, agent, workspace, request);
@@ -56,8 +58,11 @@ export class Conversations {
     mailboxes.read(conversation);
     mailboxes.clear(conversation);
     const task = present(taskOf(this.#state, conversation));
-    if (!task.execution)
+    if (task.landing) {
       for (const id of task.messages.keys()) site.world.disk.remove(messageFile(site.places.run, id));
+      const text = `${task.task} landed before its agent got your last message. To have it done again: whilly rerun`;
+      if (undelivered(task).some(({ kind }) => kind === "steer")) job.record({ type: "notice", text });
+    }
     job.record({ type: "conversation_closed", conversation: conversation.id });
   }
 

@@ -37,10 +37,12 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
   const everyTask = [...parts.backlogs.values()].flatMap((backlog) => tasksOf(backlog.plan));
   const slots = parts.settings.max_parallel - atWork(everyTask.filter((task) => task.plan !== plan.plan));
   const candidates = candidatesOf(parts, plan);
+  let firstHold: string | null = null;
   for (const { task, byPerson } of schedule(candidates, slots)) {
     // One agent may always run, however busy the machine is.
-    const hold = governor.startHold ?? (!byPerson && atWork(everyTask) > 0 ? governor.strain : null);
-    if (hold) return hold;
+    const hold = governor.startHold({ byPerson }) ?? (!byPerson && atWork(everyTask) > 0 ? governor.strain : null);
+    firstHold ??= hold;
+    if (hold) continue;
     // A task that a person has reopened starts once all of its last execution is gone.
     const { conversations, terminals } = journal.state;
     if (jobs.has(task) || ownedBy(conversations, task).length + ownedBy(terminals, task).length > 0) continue;
@@ -52,6 +54,7 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
       );
     journal.append(scoped(task, { type: "task_started", slug, pipeline: parts.pipeline, byPerson }));
   }
+  if (firstHold) return firstHold;
   const limited = candidates.find(({ held }) => held);
   const agent = limited && governor.agentFor(limited.task);
   return agent

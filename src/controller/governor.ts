@@ -3,7 +3,8 @@ import { EXIT } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { spentUsd } from "../core/queries.ts";
 import type { PlanState, TaskState, Turn } from "../core/state.ts";
-import { clockTime, dollars, duration } from "../core/text.ts";
+import type { Report } from "../core/task.ts";
+import { clockTime, count, dollars, duration } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 
 const WARN_AT = 0.8;
@@ -37,7 +38,10 @@ export class Governor {
   get outOfTurns(): Ending | null {
     const { max_iterations } = this.site.settings;
     if (max_iterations === 0 || (this.#state.run?.used.turns ?? 0) < max_iterations) return null;
-    return { exitCode: EXIT.timeout, reason: `This run has had its ${max_iterations} turns (max_iterations).` };
+    return {
+      exitCode: EXIT.timeout,
+      reason: `This run has had its ${count(max_iterations, "turn")} (max_iterations).`,
+    };
   }
 
   get outOfTime(): Ending | null {
@@ -47,16 +51,20 @@ export class Governor {
     return { exitCode: EXIT.timeout, reason: `The run reached its timeout of ${duration(limitMs)}. All work is kept.` };
   }
 
-  /** Why this task's turn must end now in failure, if it must. */
-  verdictOn(task: TaskState, turn: Turn): { message: string; final: boolean } | null {
-    const { task_budget_usd: cap, process_timeout_minutes: minutes } = this.site.settings;
+  /** Set once the task has spent its own budget. Its agent may not run then, in a turn or between two. */
+  overOwnBudget(task: TaskState): Report | null {
+    const cap = this.site.settings.task_budget_usd;
     const spent = task.execution?.costUsd ?? 0;
-    if (cap > 0 && spent >= cap - HAIR_USD) {
-      return {
-        message: `It spent ${dollars(spent)} of its own budget of ${dollars(cap)} (task_budget_usd).`,
-        final: true,
-      };
-    }
+    if (cap === 0 || spent < cap - HAIR_USD) return null;
+    const message = `It spent ${dollars(spent)} of its own budget of ${dollars(cap)} (task_budget_usd).`;
+    return { status: "failed", message, final: true };
+  }
+
+  /** Why this task's turn must end now in failure, if it must. */
+  verdictOn(task: TaskState, turn: Turn): Omit<Report, "status"> | null {
+    const minutes = this.site.settings.process_timeout_minutes;
+    const overspent = this.overOwnBudget(task);
+    if (overspent) return overspent;
     const workedMs = turn.workedMs + this.#nowMs - (turn.workingSinceMs ?? this.#nowMs);
     if (minutes === 0 || workedMs < minutes * 60_000) return null;
     return {
@@ -87,9 +95,10 @@ export class Governor {
     return paused?.cause === "auth" ? "the run is paused" : (this.outOfBudget?.reason ?? null);
   }
 
-  /** Why no new task may start now. */
-  get startHold(): string | null {
-    return this.#state.paused ? "the run is paused" : (this.launchHold ?? this.outOfTurns?.reason ?? null);
+  /** Why no new task may start now. A handoff costs nothing and calls no service. */
+  startHold({ byPerson }: { byPerson: boolean }): string | null {
+    if (this.#state.paused) return "the run is paused";
+    return (byPerson ? null : this.launchHold) ?? this.outOfTurns?.reason ?? null;
   }
 
   /** Why the machine cannot take another agent: one grave breach of a guard, or two lesser ones. */

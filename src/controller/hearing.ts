@@ -108,12 +108,12 @@ export class Hearing {
   }
 
   get #backOffMs(): number {
-    return Math.min(BACK_OFF.longestMs, BACK_OFF.firstMs * 2 ** (this.conversation.turn?.setbacks ?? 0));
+    return Math.min(BACK_OFF.longestMs, BACK_OFF.firstMs * 2 ** (this.task.execution?.setbacks ?? 0));
   }
 
   #working(): EventBody[] {
     const { id: conversation, setback } = this.conversation;
-    return [...(setback ? [{ type: "setback_ended" as const, conversation }] : []), ...this.#setNeed()];
+    return [...(setback ? [{ type: "setback_ended" as const, conversation, byItself: true }] : []), ...this.#setNeed()];
   }
 
   #prompted(text: string): EventBody[] {

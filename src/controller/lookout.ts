@@ -65,7 +65,10 @@ export class Lookout {
     if (this.terminal.agent?.interactive)
       return () => this.job.record({ type: "need_raised", source, need: { kind: "stalled", text } });
     return () => {
-      this.job.record({ type: "notice", text: `${this.conversation.task}: ${text} Its agent is restarted.` });
+      this.job.record({
+        type: "notice",
+        text: `${this.conversation.task}: ${text} Its agent is ended, to be restarted.`,
+      });
       return terminals.close(this.terminal, { lost: true });
     };
   }

@@ -83,8 +83,10 @@ export class Mailboxes {
   #readSignals(conversation: ConversationState): void {
     const { id, folder, signalOffset } = conversation;
     const start = Math.max(signalOffset, this.#offsets.get(id) ?? 0);
-    for (const { text, end } of this.site.world.disk.readLines(mailboxIn(folder).signals, start)) {
+    for (const { text, end, unfinished } of this.site.world.disk.readLines(mailboxIn(folder).signals, start, true)) {
       const signal = parseSignal(text);
+      // A last line with no line feed counts once it parses, which half of a JSON object never does.
+      if (unfinished && !signal) break;
       if (signal?.type === "ready") this.provenReady.add(conversation.agent);
       const events = signal ? this.hearing(conversation).signal(signal) : [];
       // One transaction, so that a crash neither loses a line nor counts its cost twice.

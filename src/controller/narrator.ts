@@ -44,7 +44,7 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
     case "message_queued":
       return event.message.kind === "nudge" ? "its turn ended with no result, so it is nudged" : null;
     case "terminal_closed":
-      return event.lost ? "its agent was killed or lost its pane" : null;
+      return event.lost ? "its agent went without a result, at no cost in attempts" : null;
     case "step_ended":
       return event.result.outcome === "fail" && !event.result.final
         ? `${shorten(event.result.summary ?? "", 200)}${event.result.diagnosis ? ` (${event.result.diagnosis})` : ""}`

@@ -88,7 +88,12 @@ export class ProgramTurn {
     const verdict = governor.verdictOn(this.#task, this.#turn);
     if (verdict) return () => this.#cutOff(verdict);
     const { setback } = this.conversation;
-    if (setback) return this.#isOver(setback) ? () => this.#carryOn() : null;
+    if (setback && !this.#isOver(setback)) return null;
+    if (setback && (!terminal || terminal.agent?.interactive)) return () => this.#carryOn();
+    // An agent that cannot be told to go on keeps its setback until it exits, or that exit would cost an attempt.
+    if (setback && this.#need?.kind === setback.kind) {
+      return () => this.job.record({ type: "need_cleared", source: this.conversation.id });
+    }
     if (!terminal) return this.#launchMove();
     if (this.#lookout?.terminal !== terminal)
       this.#lookout = new Lookout(this.parts, this.job, this.agent, this.conversation, terminal);

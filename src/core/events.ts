@@ -104,7 +104,8 @@ export type ConversationEvent = { conversation: string } & (
   | { type: "conversation_opened"; agent: string; folder: string }
   | { type: "session_named"; session: string }
   | { type: "agent_set_back"; setback: Setback }
-  | { type: "setback_ended" }
+  /** `byItself` means that the agent is at work again, which shows that any limit has been lifted. */
+  | { type: "setback_ended"; byItself?: boolean }
   | { type: "turn_opened"; step: string; charged: boolean }
   | { type: "signals_read"; offset: number }
   | { type: "turn_closed"; report: Report }

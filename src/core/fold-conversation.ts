@@ -24,7 +24,7 @@ function evolveOne(state: State, task: TaskState, conversation: ConversationStat
   const { id, turn } = conversation;
   switch (event.type) {
     case "turn_opened": {
-      const blank = { report: null, losses: 0, setbacks: 0, nudged: false, workedMs: 0, workingSinceMs: null };
+      const blank = { report: null, losses: 0, nudged: false, workedMs: 0, workingSinceMs: null };
       conversation.turn = { number: (turn?.number ?? 0) + 1, step: event.step, ...blank };
       conversation.setback = null;
       if (!event.charged || task.execution?.charged.has(event.step)) break;
@@ -40,10 +40,11 @@ function evolveOne(state: State, task: TaskState, conversation: ConversationStat
       conversation.session = event.session;
       break;
     case "agent_set_back":
-      conversation.setback = event.setback;
-      if (turn) turn.setbacks++;
+      conversation.setback = { ...event.setback };
+      if (task.execution) task.execution.setbacks++;
       break;
     case "setback_ended":
+      if (event.byItself && conversation.setback?.kind === "limit") state.limitedUntilMs.delete(conversation.agent);
       conversation.setback = null;
       break;
     case "turn_closed":

@@ -36,14 +36,16 @@ export function evolveTask(task: TaskState, event: Event): void {
       break;
     case "task_started": {
       const { pipeline, byPerson } = event;
+      // What a person has said holds until the task lands.
+      task.messages = new Map([...task.messages].filter(([, { kind }]) => kind === "steer" && !task.landing));
       Object.assign(task, NOT_RUN);
       task.slug = event.slug;
-      task.messages = new Map();
       task.startedAtMs = event.atMs;
       task.execution = {
         pipeline,
         byPerson,
         costUsd: 0,
+        setbacks: 0,
         charged: new Set(),
         steps: new Map(),
         needs: new Map(),
@@ -97,6 +99,9 @@ function evolveExecution(execution: Execution, event: Event): void {
       break;
     case "usage_reported":
       execution.costUsd += event.usage.costUsd ?? 0;
+      break;
+    case "turn_closed":
+      execution.setbacks = 0;
       break;
     case "tree_proven":
       execution.proofs.set(event.tree, event.commands);

@@ -88,6 +88,8 @@ function evolveHolds(state: State, event: Event): void {
     case "run_resumed":
       state.paused = null;
       state.backOffUntilMs = 0;
+      state.limitedUntilMs.clear();
+      for (const { setback } of state.conversations.values()) if (setback?.kind === "limit") setback.untilMs = 0;
       break;
     case "run_backed_off":
       state.backOffUntilMs = event.untilMs;

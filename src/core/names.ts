@@ -4,7 +4,7 @@ export const shortHash = (text: string, length = 6): string =>
   createHash("sha256").update(text).digest("hex").slice(0, length);
 
 /** One component that is valid in a git ref, a file name and a tmux window name. May be empty. */
-export function safeName(text: string): string {
+function safeName(text: string): string {
   return text
     .replace(/[^A-Za-z0-9._-]+/g, "-")
     .replace(/\.{2,}/g, ".")

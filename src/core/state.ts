@@ -97,6 +97,8 @@ export interface Execution {
   pipeline: PipelineNode;
   byPerson: boolean;
   costUsd: number;
+  /** Since the last result, whichever agent had them. The back-off grows with it. */
+  setbacks: number;
   /** The steps that have been charged an attempt. A step that changes agent is not charged again. */
   charged: Set<string>;
   steps: Map<string, StepState>;
@@ -163,7 +165,6 @@ export interface Turn {
   report: Report | null;
   /** How often its agent vanished. */
   losses: number;
-  setbacks: number;
   /** It has had its one nudge, or a person has taken the lead. */
   nudged: boolean;
   /** Time with a living agent that waited for nobody, up to `workingSinceMs` if it is at work now. */

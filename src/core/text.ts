@@ -84,7 +84,7 @@ export function versionAtLeast(found: string, wanted: string): boolean {
 export function clockTime(atMs: number, nowMs: number): string {
   const [at, now] = [new Date(atMs), new Date(nowMs)];
   const time = at.toTimeString().slice(0, 5);
-  return at.toDateString() === now.toDateString() ? time : `${at.toDateString().slice(0, 10)} ${time}`;
+  return at.toDateString() === now.toDateString() ? time : `${at.toDateString()} ${time}`;
 }
 
 export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;

@@ -9,7 +9,7 @@ import { emptyState, type State } from "../core/state.ts";
 import { build } from "../system/package.ts";
 import { isDamaged, Sqlite } from "./sqlite.ts";
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 export const IN_MEMORY = ":memory:";
 
 const BUSY_TIMEOUT_MS = 10_000;

@@ -11,14 +11,17 @@ export const disk: Disk = {
     return bytes && decode(bytes);
   },
 
-  readLines(path, offset) {
+  readLines(path, offset, rest) {
     const bytes = readBytes(path, () => offset) ?? Buffer.alloc(0);
     const lines = [];
     for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
       lines.push({ text: bytes.toString("utf8", start, end), end: offset + end + 1 });
     }
     // A line too long to read whole is passed over, or it would hide every line after it.
-    return lines.length === 0 && bytes.length === MAX_READ_BYTES ? [{ text: "", end: offset + bytes.length }] : lines;
+    const end = offset + bytes.length;
+    if (lines.length === 0 && bytes.length === MAX_READ_BYTES) return [{ text: "", end }];
+    const text = rest ? bytes.toString("utf8", bytes.lastIndexOf("\n") + 1) : "";
+    return text ? [...lines, { text, end, unfinished: true }] : lines;
   },
 
   size: (path) => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0,

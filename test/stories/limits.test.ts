@@ -200,3 +200,42 @@ test("a stalled interactive agent is flagged until it stirs, and a stalled headl
   });
   expect((await headless.run(0)).err).toMatch(/no sign of life.*restarted/);
 });
+
+test("a task's own budget also ends its agent while the checks run", async () => {
+  const p = project({
+    interactive: true,
+    settings: `task_budget_usd = 1\nchecks = ['touch "$OUT/checking"; until [ -e "$OUT/go" ]; do sleep 0.05; done; false']`,
+    agent: `finish; await checking; printf '{"type":"usage","cost_usd":-9}\\n{"type":"usage","cost_usd":"1"}' >> "$WHILLY_SIGNAL_FILE"; await never`,
+  });
+  const run = p.launch();
+  await p.marked("checking");
+  await until("the agent to be ended", () => !isAlive(p.starts()[0]));
+  p.mark("go");
+  expect((await run.ended).code).toBe(1);
+  expect(await p.task("A")).toMatchObject({ attempts: 1, cost_usd: 1, reason: expect.stringMatching(/own budget/) });
+});
+
+test("resume lifts a usage limit, and an agent that is slow to exit after one is not charged", async () => {
+  const p = project({
+    settings: "max_task_retries = 0",
+    agent: `[ -e "$OUT/exit" ] && { finish; exit; }; ${LIMIT(FAR)}; await exit; exit 1`,
+  });
+  const run = p.launch();
+  await p.when("A", (entry) => entry?.needs?.kind === "limit");
+  expect((await p.whilly(0, "resume")).out).toBe("Resumed.\n");
+  await p.when("A", ({ needs }) => needs === null);
+  p.mark("exit");
+  expect([(await run.ended).code, p.starts().length]).toEqual([0, 2]);
+});
+
+test("a spent budget does not keep a handoff from opening", async () => {
+  const p = project({
+    tasks: [task("A"), task("H", { agent: "human", dependencies: ["A"] })],
+    settings: "budget_usd = 1",
+    agent: `echo '{"status": "complete", "usage": {"cost_usd": 2}}' > "$WHILLY_RESULT_FILE"`,
+  });
+  const run = p.launch();
+  await until("the handoff", () => p.has(".whilly/handoff/H/prompt.md"));
+  await p.whilly(0, "handoff", "complete", "H");
+  expect((await run.ended).code).toBe(0);
+});

@@ -166,3 +166,21 @@ test("without tmux the same loop works, steered with send, and agents end with t
   expect(await p.ended()).toMatchObject({ exitCode: 0 });
   expect([p.landed("mended"), (await p.task("A")).attempts, p.sessions()]).toEqual(["", 2, []]);
 });
+
+test("a steer outlives a rerun, and one that comes too late is reported", async () => {
+  const p = project({
+    settings: `checks = ['touch "$OUT/checking"; until [ -e "$OUT/go" ]; do sleep 0.05; done']`,
+    agent: 'mark started; grep -q "in blue" "$WHILLY_PROMPT_FILE" || await never; finish',
+  });
+  const run = p.launch();
+  await p.marked("started");
+  await p.whilly(0, "send", "A", "in blue");
+  await p.whilly(0, "rerun", "A");
+  await p.marked("checking");
+  await p.whilly(0, "send", "A", "no, red");
+  p.mark("go");
+  expect(await run.ended).toMatchObject({
+    code: 0,
+    err: expect.stringMatching(/A landed before its agent got your last message/),
+  });
+});

@@ -65,7 +65,7 @@ async function startServer(assignment: Assignment): Promise<Server> {
 }
 
 /** Adds to what the user has put in these variables. No settings file is touched. */
-export function settingsVariables(assignment: Assignment, env = process.env): Record<string, string> {
+function settingsVariables(assignment: Assignment, env = process.env): Record<string, string> {
   const objectSchema = z.record(z.string(), z.unknown()).catch({});
   const theirs = (name: string) => objectSchema.parse(parseJson(env[name] || "{}", name).value);
   const permission = { ...theirs("OPENCODE_PERMISSION"), ...permissionTable(assignment) };
