@@ -12,6 +12,13 @@ const ABORT_TIMEOUT_MS = 3000;
 
 const sessionSchema = z.object({ id: z.string(), directory: z.string(), permission: z.array(ruleSchema).catch([]) });
 
+const messagesSchema = z.array(
+  z.object({
+    info: z.object({ finish: z.string().optional(), error: z.unknown().optional() }),
+    parts: z.array(z.object({ type: z.string(), text: z.string().catch(""), synthetic: z.boolean().optional() })),
+  }),
+);
+
 export type Client = ReturnType<typeof clientOf>;
 
 /** OpenCode's HTTP API, for the project in `directory`. */
@@ -65,6 +72,16 @@ export function clientOf({ url, username, password }: Server, directory: string)
       if (session?.directory !== directory) return null;
       const messages = await read(z.array(z.unknown()), await call("GET", `${path}/message?limit=1`));
       return messages.length > 0 ? session : null;
+    },
+
+    async finalText(id: string): Promise<string | null> {
+      const last = (await read(messagesSchema, await call("GET", `/session/${id}/message?limit=1`))).at(-1);
+      if (!last?.info.finish || last.info.finish === "tool-calls" || last.info.error) return null;
+      const texts = last.parts.filter(({ type, synthetic }) => type === "text" && !synthetic);
+      return texts
+        .map(({ text }) => text)
+        .join("\n\n")
+        .trim();
     },
 
     /** A title spares the model call that would write one, whose cost OpenCode does not report. */

@@ -21,6 +21,7 @@ export async function openConversation(bridge: Bridge, client: Client, onEnd: (e
       if (signal.type !== "working" || !dialogs.anyOpen) bridge.signal(signal);
     },
     abort,
+    finalText: () => client.finalText(id),
     onEnd,
   });
   const count = countSpending(bridge);

@@ -23,6 +23,8 @@ interface Turn {
 interface Outlets {
   signal: Bridge["signal"];
   abort(): void;
+  /** The text of the session's last message as the server has stored it, if that ended a turn normally. */
+  finalText(): Promise<string | null>;
   onEnd(ending: Ending): void;
 }
 
@@ -98,7 +100,16 @@ export class Turns {
     this.turn = null;
     this.awaited = false;
     this.lastSignMs = 0;
-    this.outlets.onEnd(endingOf(turn));
+    const ending = endingOf(turn);
+    if (ending.type !== "interrupted" || turn.error) this.outlets.onEnd(ending);
+    else void this.confirm(ending);
+  }
+
+  /** The events of a quick reply do not always show that it finished. The stored message does. */
+  private async confirm(interrupted: Ending): Promise<void> {
+    const text = await this.outlets.finalText().catch(() => null);
+    if (text !== null) this.outlets.onEnd({ type: "finished", text });
+    else if (!this.turn) this.outlets.onEnd(interrupted);
   }
 }
 
