@@ -3,11 +3,12 @@ import type { Spend } from "../api/signal.ts";
 import { UserError } from "../core/errors.ts";
 import { REPORT_STATUSES, type Report } from "../core/task.ts";
 import { normalKey, parseJson, withNormalKeys } from "../system/json.ts";
+import { numeric } from "./lenient.ts";
 
 const STATUS_FIX = `should be one of ${REPORT_STATUSES.join(", ")}`;
-const numeric = (schema: z.ZodNumber) =>
-  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema.optional());
-const amount = numeric(z.number({ error: "should be a number" }).min(0, { error: "should not be negative" }));
+const amount = numeric(
+  z.number({ error: "should be a number" }).min(0, { error: "should not be negative" }).optional(),
+);
 
 const usageSchema = z
   .object(

@@ -1,11 +1,9 @@
 import * as z from "zod";
 import type { Signal } from "../api/signal.ts";
+import { numeric, optional } from "./lenient.ts";
 
 const text = z.string().catch("");
-const optional = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
-const amount = optional(
-  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), z.number().min(0)),
-);
+const amount = optional(numeric(z.number().min(0)));
 
 const signalSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),

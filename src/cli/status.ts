@@ -1,7 +1,7 @@
 import { landedBranch } from "../core/names.ts";
 import { costOf, tasksOf } from "../core/queries.ts";
 import { duration } from "../core/text.ts";
-import { elapsedMs, remarkOn, type TaskView, taskView } from "../core/view.ts";
+import { elapsedMs, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import type { Pane } from "../hosts/session.ts";
@@ -45,7 +45,7 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
     return [view.id, view.status, view.step ?? "", view.attempts ? `${view.attempts}` : "", time, view.title, remark];
   });
   say(`${headline(plan)}\n\n${table([["ID", "STATUS", "STEP", "ATTEMPTS", "TIME", "TITLE", ""], ...rows])}\n`);
-  const hold = state.paused?.reason ?? (state.run?.held && `New tasks wait: ${state.run.held}`);
+  const hold = holdOn(state);
   if (running)
     return say([hold, `Running. Watch it with: whilly ${session ? "attach" : "panel"}`].filter(Boolean).join("\n"));
   const orphans = panes.some(({ role }) => role === "agent");

@@ -22,6 +22,9 @@ export const messageFile = (run: string, id: string): string => join(run, `${id}
 export const wholeText = ({ world, places }: Site, message: Message): string =>
   world.disk.read(messageFile(places.run, message.id)) ?? message.text;
 
+/** A dialog that no message may go into, not even a person's. */
+export const barsMessages = (need: Need | undefined): boolean => need?.kind === "permission" || need?.kind === "dialog";
+
 /** Starts the delivery of the next message to each living agent that can be typed to. */
 export function deliverMessages(parts: Parts): void {
   const { state } = parts.journal;
@@ -43,7 +46,7 @@ function mayTake(
 ): boolean {
   const need = mailboxes.needOf(conversation);
   if (terminals.endOf(terminal) || (mailboxes.programOf(conversation)?.watched && !terminal.ready)) return false;
-  if (need?.kind === "permission" || need?.kind === "dialog") return false;
+  if (barsMessages(need)) return false;
   // A person's message may be the answer to a question in a dialog. whilly's own never is.
   return message.kind === "steer" || (!need?.modal && !conversation.setback);
 }

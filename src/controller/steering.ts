@@ -5,7 +5,7 @@ import { ownedBy, statusOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { plain, shellWord, shorten } from "../core/text.ts";
-import { messageFile } from "./courier.ts";
+import { barsMessages, messageFile } from "./courier.ts";
 import { MAX_KEPT_CHARS } from "./hearing.ts";
 import { Stopped } from "./jobs.ts";
 import type { Parts } from "./parts.ts";
@@ -34,8 +34,7 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
   const confirms = Boolean(conversation && mailboxes.programOf(conversation)?.watched);
   const stage = () => task.messages.get(id)?.stage;
   const delivered = () => stage() === "heard" || (stage() === "sent" && !confirms);
-  const atDialog = () =>
-    ["permission", "dialog"].includes((conversation && mailboxes.needOf(conversation)?.kind) ?? "");
+  const atDialog = () => barsMessages(conversation && mailboxes.needOf(conversation));
   const giveUpAtMs = world.clock.nowMs() + PATIENCE_MS;
   const settled = () =>
     delivered() || !listening || (stage() === "queued" && atDialog()) || world.clock.nowMs() >= giveUpAtMs;

@@ -72,3 +72,7 @@ export function remarkOn(view: TaskView): string {
 /** How long it has been under way, or how long it took. */
 export const elapsedMs = (view: TaskView, nowMs: number): number | null =>
   view.startedAtMs === null ? null : (view.endedAtMs ?? nowMs) - view.startedAtMs;
+
+/** Why no new task starts, for a person to read; null if nothing holds them back. */
+export const holdOn = ({ paused, run }: State): string | null =>
+  paused?.reason ?? (run?.held ? `New tasks wait: ${run.held}` : null);

@@ -3,6 +3,7 @@ import { ownFiles } from "../config/places.ts";
 import { messageOf } from "../core/errors.ts";
 import { unmerged } from "../core/queries.ts";
 import { count } from "../core/text.ts";
+import { holdOn } from "../core/view.ts";
 import { Session } from "../hosts/session.ts";
 import { Tmux } from "../hosts/tmux.ts";
 import { leave } from "../hosts/viewer.ts";
@@ -145,7 +146,7 @@ class Panel implements Actions {
       plan,
       run: state.run,
       running,
-      hold: state.paused?.reason ?? (state.run?.held ? `New tasks wait: ${state.run.held}` : null),
+      hold: holdOn(state),
       tasks,
       selected: tasks.find(({ id }) => id === this.#selectedId) ?? tasks[0],
       asking: this.#question?.text ?? null,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { shellWord, versionAtLeast } from "../../core/text.ts";
-import { optional, toolInput } from "./shapes.ts";
+import { optional } from "../lenient.ts";
+import { toolInput } from "./shapes.ts";
 
 /** One unknown hook name stops Claude Code at a dialog, so the newer ones go only to a version known to have them. */
 const NEWER_HOOKS = { since: "2.1.358", names: ["StopFailure", "Interrupt"] };

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { optional } from "../lenient.ts";
 
 /** A field that another release may leave out or reshape, without the rest of the line being lost. */
-export const optional = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
 
 export const toolInput = optional(
   z.object({

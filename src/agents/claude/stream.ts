@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { optional, quota, toolInput } from "./shapes.ts";
+import { optional } from "../lenient.ts";
+import { quota, toolInput } from "./shapes.ts";
 import { sessionTokens } from "./tokens.ts";
 
 // The JSON lines that headless Claude Code reads and prints.

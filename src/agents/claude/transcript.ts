@@ -2,7 +2,8 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Bridge } from "../../api/adapter.ts";
 import { disk } from "../../system/disk.ts";
-import { optional, type Quota, quota } from "./shapes.ts";
+import { optional } from "../lenient.ts";
+import { type Quota, quota } from "./shapes.ts";
 import { beyond, callTokens, larger, NO_TOKENS, plus, sessionTokens, type Tokens } from "./tokens.ts";
 
 const lineSchema = z.object({

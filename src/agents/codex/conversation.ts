@@ -1,8 +1,9 @@
 import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
+import { disk } from "../../system/disk.ts";
 import type { Decision, Hook } from "./hooks.ts";
 import { isAllowed, isInWorktree } from "./permissions.ts";
-import { findRollout, isSideChat, sizeOf } from "./rollout-file.ts";
+import { findRollout, isSideChat } from "./rollout-file.ts";
 import { Thread } from "./thread.ts";
 
 const REFUSAL = "Nobody is here to approve this. Do without it, or say what you need and why.";
@@ -57,7 +58,7 @@ export class Conversation {
     const role = hook.agent_id || isSideChat(hook.transcript_path) ? "aside" : "main";
     if (role === "main") this.#enter(id);
     // Codex waits for this answer, so all that the file holds so far is history.
-    this.follow(id, hook.transcript_path, sizeOf(hook.transcript_path), role);
+    this.follow(id, hook.transcript_path, disk.size(hook.transcript_path), role);
     return null;
   }
 

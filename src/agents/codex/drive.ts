@@ -1,9 +1,10 @@
 import type { Bridge } from "../../api/adapter.ts";
+import { disk } from "../../system/disk.ts";
 import { Conversation } from "./conversation.ts";
 import { serveHooks } from "./hooks.ts";
 import { permissionOptions } from "./permissions.ts";
 import { progressOf, threadIn } from "./progress.ts";
-import { findRollout, sizeOf } from "./rollout-file.ts";
+import { findRollout } from "./rollout-file.ts";
 import { asOpening } from "./screen.ts";
 
 /** With no network Codex would otherwise reconnect for ever, and never end its turn. */
@@ -50,7 +51,7 @@ export async function drive(bridge: Bridge): Promise<number> {
     // Codex exits with 1 both when it cannot continue a thread and when it is told to stop.
     let stopped = false;
     for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => (stopped = true));
-    conversation.follow(bridge.session, rollout, sizeOf(rollout));
+    conversation.follow(bridge.session, rollout, disk.size(rollout));
     const code = await run(bridge.session, bridge.followUp);
     if (code !== 1 || stopped || conversation.begun) return code;
   }

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { disk } from "../../system/disk.ts";
@@ -15,8 +14,6 @@ export function findRollout(id: string): string | null {
   };
   return search(join(process.env.CODEX_HOME || join(homedir(), ".codex"), "sessions"), 3);
 }
-
-export const sizeOf = (path: string): number => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Whether a person opened this thread with `/side`. The file's first line says so. */
 export const isSideChat = (path: string): boolean =>

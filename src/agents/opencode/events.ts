@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { optional } from "../lenient.ts";
 
-const optional = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
 const text = z.string();
 const amount = z.number().nonnegative().catch(0);
 
