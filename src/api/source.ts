@@ -8,6 +8,13 @@ export interface Backlog {
   specFiles: string[];
 }
 
+/** A task that a person has whilly add. */
+export interface NewTask {
+  text: string;
+  /** The ids of the tasks that it depends on. */
+  after: string[];
+}
+
 /** One way of writing a backlog down. It works on text and touches no file. */
 export interface BacklogFormat {
   name: string;
@@ -15,6 +22,8 @@ export interface BacklogFormat {
   parse(text: string, file: string): Backlog;
   /** The same text with these tasks' statuses changed, and no other byte. */
   withStatuses(text: string, statuses: Map<string, Status>): string;
+  /** The same text with one more pending task at its end, under an id that is not `taken`. */
+  withTask(text: string, task: NewTask, taken: string[]): { text: string; id: string };
 }
 
 /** Where a plan's tasks come from and its statuses go. */
@@ -28,4 +37,6 @@ export interface Source {
   parse(text: string): Backlog;
   /** Writes all or nothing. Returns false, having written nothing, if the source has changed since `read`. */
   write(statuses: Map<string, Status>): boolean;
+  /** Returns the new task's id, or null on the same terms as `write`. */
+  add(task: NewTask, taken: string[]): string | null;
 }

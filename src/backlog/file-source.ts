@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Backlog, BacklogFormat, Source } from "../api/source.ts";
+import type { Backlog, BacklogFormat, NewTask, Source } from "../api/source.ts";
 import type { Status } from "../core/task.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
 import { whillyJson } from "./whilly-json.ts";
@@ -47,6 +47,13 @@ export class FileSource implements Source {
     const stamp = this.#currentStamp();
     if (readFileSync(this.#absolute).equals(written.bytes)) this.#stamp = stamp;
     return true;
+  }
+
+  add(task: NewTask, taken: string[]): string | null {
+    if (!this.#file || this.changed()) return null;
+    const { text, id } = this.#format.withTask(this.#file.text, task, taken);
+    this.parse(text);
+    return replaceTextFile(this.#absolute, this.#file, text) ? id : null;
   }
 
   #currentStamp(): string {

@@ -4,9 +4,11 @@ import type { BacklogFormat } from "../api/source.ts";
 import type { ListedTask } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { graphFault } from "../core/graph.ts";
+import { nextId } from "../core/names.ts";
+import { present } from "../core/queries.ts";
 import { STATUSES, type Status } from "../core/task.ts";
 import { oneLine } from "../core/text.ts";
-import { normalKey, parseJson, placeIn, withNormalKeys } from "../system/json.ts";
+import { normalKey, parseJson, placeIn, withItemAfter, withNormalKeys } from "../system/json.ts";
 
 const MAX_TASKS = 100_000;
 const PRIORITIES = ["critical", "high", "medium", "low"];
@@ -110,6 +112,12 @@ export const whillyJson: BacklogFormat = {
       copied = end;
     }
     return pieces.join("") + source.slice(copied);
+  },
+
+  withTask(source, { text, after }, taken) {
+    const id = nextId(taken);
+    const task = { id, description: text, status: "pending", ...(after.length > 0 && { dependencies: after }) };
+    return { text: withItemAfter(source, present(taskNodes(parseJson(source, "the backlog").tree).at(-1)), task), id };
   },
 };
 

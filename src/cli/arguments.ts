@@ -1,12 +1,18 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { discoverBacklogs } from "../backlog/discover.ts";
 import { UserError } from "../core/errors.ts";
+import { didYouMean } from "../core/nearest.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { choosePlan } from "../journal/reader.ts";
-import { disk, orMissing } from "../system/disk.ts";
+import { orMissing } from "../system/disk.ts";
 
 export type Options = Record<string, unknown>;
+
+export interface PlanOption {
+  plan?: string;
+}
 
 const SETTING_OF_OPTION = {
   agent: "agent_backend",
@@ -25,6 +31,9 @@ const SETTING_OF_OPTION = {
   autoMerge: "auto_merge",
   worktreeDir: "worktree_dir",
   tmuxSocket: "tmux_socket",
+  layout: "layout",
+  verbose: "verbose",
+  trace: "trace_http",
 };
 
 /** The options that are settings, under the settings' own names. */
@@ -42,15 +51,12 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
   if (named !== undefined) return fromRoot(named);
   const usual = ["tasks.json", join(root, "tasks.json")].find((path) => existsSync(path));
   if (usual) return fromRoot(usual);
-  const planned = disk
-    .list(join(root, ".planning"))
-    .filter((name) => /^[^.].*\.json$/.test(name) && name.includes("tasks"))
-    .map((name) => `.planning/${name}`);
+  const planned = discoverBacklogs(root);
   const path = planned.length === 1 ? planned[0] : choosePlan(state, undefined)?.path;
   if (path) return path;
   throw new UserError(
     planned.length > 1
-      ? `There are several backlogs here. Name one: ${planned.sort().join(", ")}.`
+      ? `There are several backlogs here. Name one: ${planned.join(", ")}.`
       : "No backlog was named, and there is no tasks.json or .planning/*tasks*.json. Name one: whilly run FILE",
   );
 }
@@ -64,6 +70,7 @@ export function requirePlan(state: State, name: string | undefined): PlanState {
 export function requireTask(state: State, id: string, planName: string | undefined): TaskState {
   const plan = requirePlan(state, planName);
   const task = plan.tasks.get(id);
-  if (!task) throw new UserError(`There is no task "${id}" in ${plan.path}. Its tasks are: ${listed(plan.order)}.`);
-  return task;
+  if (task) return task;
+  const hint = didYouMean(id, plan.order);
+  throw new UserError(`There is no task "${id}" in ${plan.path}.${hint} Its tasks are: ${listed(plan.order)}.`);
 }

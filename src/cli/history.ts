@@ -1,6 +1,6 @@
 import { ownFiles } from "../config/places.ts";
-import { narrate } from "../controller/narrator.ts";
 import { evolve } from "../core/fold.ts";
+import { narrate } from "../core/narrator.ts";
 import { emptyState } from "../core/state.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";

@@ -20,7 +20,7 @@ interface RunOptions extends Options {
   plan?: string;
 }
 
-export async function run(backlog: string | undefined, options: RunOptions): Promise<void> {
+export async function run([backlog]: string[], options: RunOptions): Promise<void> {
   if (backlog && process.argv[2] !== "run" && /^[\w-]+$/.test(backlog) && !existsSync(backlog)) {
     throw new UserError(`"${backlog}" is neither a command nor a file. See whilly --help.`);
   }

@@ -1,13 +1,13 @@
 import { landedBranch } from "../core/names.ts";
 import { costOf, tasksOf } from "../core/queries.ts";
 import { duration } from "../core/text.ts";
-import { elapsedMs, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
+import { elapsedMs, headline, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import type { Pane } from "../hosts/session.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { say, sayJson } from "./output.ts";
-import { headline, nextSteps } from "./summary.ts";
+import { nextSteps } from "./summary.ts";
 import { table } from "./table.ts";
 
 export async function status(options: { json?: boolean; plan?: string }): Promise<void> {

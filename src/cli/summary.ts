@@ -1,21 +1,14 @@
 import { recurring } from "../core/diagnose.ts";
 import { EXIT } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
-import { costOf, present, tally, tasksOf, unmerged } from "../core/queries.ts";
+import { present, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
-import { count, dollars, shellWord, shorten } from "../core/text.ts";
-import { remarkOn, type TaskView, taskView } from "../core/view.ts";
+import { count, shellWord, shorten } from "../core/text.ts";
+import { headline, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { choosePlan } from "../journal/reader.ts";
 
 const MAX_LISTED = 20;
-
-export function headline(plan: PlanState): string {
-  const tasks = tasksOf(plan);
-  const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
-  const cost = costOf(tasks);
-  return `${plan.path}: ${counts.join(", ")}; cost ${cost === null ? "unknown" : `${tasks.some(({ unpriced }) => unpriced) ? "at least " : ""}${dollars(cost)}`}`;
-}
 
 /** How the latest run ended: what did not land and why, and what to type next. */
 export function closingSummary(state: State): string {

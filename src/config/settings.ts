@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Permissions } from "../api/adapter.ts";
 import { UserError } from "../core/errors.ts";
-import type { Check } from "../core/task.ts";
+import type { Check, TaskSpec } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
 import { normalKey } from "../system/json.ts";
 import { readTextFile } from "../system/text-file.ts";
@@ -22,7 +22,11 @@ const OTHER_NAMES: Partial<Record<SettingKey, string[]>> = {
   opencode_safe: ["OPENCODE_SAFE"],
 };
 
-const FLAG_NAMES: Partial<Record<SettingKey, string>> = { agent_backend: "agent", verify_commands: "verify-command" };
+const FLAG_NAMES: Partial<Record<SettingKey, string>> = {
+  agent_backend: "agent",
+  verify_commands: "verify-command",
+  trace_http: "trace",
+};
 
 const flagName = (key: SettingKey): string => `--${FLAG_NAMES[key] ?? key.replaceAll("_", "-")}`;
 
@@ -56,6 +60,12 @@ export function loadSettings(
 export function permissionsOf(settings: Settings, agent: string): Permissions {
   const safe = { claude: settings.claude_safe, opencode: settings.opencode_safe }[agent];
   return settings.permissions ?? (safe === false ? "all" : "edits");
+}
+
+/** A model's id means nothing to another agent, so it goes only to the one that it was chosen for. */
+export function modelFor({ agent_backend, model }: Settings, task: TaskSpec, agent: string): string | null {
+  const isFor = (name: string) => name.toLowerCase() === agent;
+  return (isFor(task.agent ?? agent_backend) && task.model) || (isFor(agent_backend) && model) || null;
 }
 
 /** The required checks: `checks`, then each `--verify-command NAME=CMD`. */

@@ -4,17 +4,22 @@ import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { planOf, present, tasksOf } from "../core/queries.ts";
 import { count } from "../core/text.ts";
+import { addTask } from "./add-task.ts";
+import { checkNow } from "./check-now.ts";
+import { clean } from "./clean.ts";
 import { Stopped } from "./jobs.ts";
 import type { Parts } from "./parts.ts";
-
-import { cancel, rerun, send } from "./steering.ts";
+import { cancel, rerun, send, takeOver } from "./steering.ts";
 
 const commandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("stop") }),
   z.object({ type: z.literal("resume") }),
   z.object({ type: z.literal("pause") }),
   z.object({ type: z.literal("merge"), plan: z.string() }),
-  z.object({ type: z.enum(["cancel", "rerun"]), plan: z.string(), task: z.string() }),
+  z.object({ type: z.enum(["cancel", "rerun", "takeover", "check"]), plan: z.string(), task: z.string() }),
+  z.object({ type: z.literal("parallel"), max: z.int().min(1) }),
+  z.object({ type: z.literal("clean"), dryRun: z.boolean() }),
+  z.object({ type: z.literal("add"), path: z.string(), text: z.string(), after: z.array(z.string()) }),
   z.object({ type: z.literal("send"), plan: z.string(), task: z.string(), message: z.string().regex(/^\w+$/) }),
 ]);
 
@@ -24,7 +29,12 @@ export type Command = z.output<typeof commandSchema>;
 export interface Answer {
   exitCode: number;
   text: string;
+  /** The same for a program, from the commands that have a `--json`. */
+  data?: unknown;
 }
+
+/** What a command gives when it has more to say than a text. The exit code is 0 unless it says otherwise. */
+export type Outcome = Partial<Answer> & Pick<Answer, "text">;
 
 export interface Commanded {
   stop(): void;
@@ -44,12 +54,12 @@ export function obey(
   const plan = command && "plan" in command ? parts.journal.state.plans.get(command.plan) : undefined;
   parts.jobs.ensure(plan ?? REPOSITORY, `command ${id}`, async (job) => {
     const answer = await carryOut(parts, controller, job, command).then(
-      (text) => ({ exitCode: EXIT.ok, text }),
+      (outcome) => ({ exitCode: EXIT.ok, ...(typeof outcome === "string" ? { text: outcome } : outcome) }),
       (error: unknown) => ({
         exitCode:
           error instanceof Stopped
             ? EXIT.interrupted
-            : error instanceof UserError && command && "task" in command
+            : error instanceof UserError && command?.type !== "merge"
               ? EXIT.badInput
               : EXIT.failed,
         text: error instanceof Stopped ? "The run was stopped first. Try again." : messageOf(error),
@@ -60,7 +70,12 @@ export function obey(
   });
 }
 
-async function carryOut(parts: Parts, controller: Commanded, job: Job, command: Command | undefined): Promise<string> {
+async function carryOut(
+  parts: Parts,
+  controller: Commanded,
+  job: Job,
+  command: Command | undefined,
+): Promise<string | Outcome> {
   if (command && "plan" in command) await controller.serve(command.plan);
   const task = (id: string) => present(planOf(parts.journal.state, job.scope)?.tasks.get(id));
   switch (command?.type) {
@@ -85,6 +100,17 @@ async function carryOut(parts: Parts, controller: Commanded, job: Job, command: 
       return cancel(parts, job, task(command.task));
     case "rerun":
       return rerun(parts, job, task(command.task));
+    case "takeover":
+      return takeOver(parts, job, task(command.task));
+    case "check":
+      return checkNow(parts, job, task(command.task));
+    case "parallel":
+      job.record({ type: "parallelism_set", maxParallel: command.max });
+      return `Up to ${count(command.max, "task")} at once, for the rest of this run. Those under way go on.`;
+    case "add":
+      return addTask(parts, command);
+    case "clean":
+      return clean(parts, job, command);
     case "send":
       return send(parts, job, task(command.task), command.message);
     case undefined:

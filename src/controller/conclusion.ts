@@ -6,8 +6,11 @@ import { candidatesOf } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import type { Parts } from "./parts.ts";
 
-/** How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. */
-export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: boolean }): Ending | null {
+/**
+ * How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. A run that
+ * would end but for its `wait` is "stuck".
+ */
+export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: boolean }): Ending | "stuck" | null {
   const { bell, jobs, governor, journal, terminals } = parts;
   if (bell.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
   const byPlan = plans.map((plan) => candidatesOf(parts, plan).map((task) => ({ ...task, held: false })));
@@ -17,7 +20,7 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
     ...candidates.filter(({ status }) => status === "in_progress"),
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
-  if (left.length === 0) return wait && waitsOnPerson ? null : { exitCode, reason: null };
+  if (left.length === 0) return wait && waitsOnPerson ? "stuck" : { exitCode, reason: null };
 
   // Work is left, but a limit may have brought it all to a standstill.
   if (terminals.all.some(({ role }) => role !== "agent")) return null;

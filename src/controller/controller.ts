@@ -13,6 +13,7 @@ import { advanceTasks, startTasks } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import { Stopped } from "./jobs.ts";
 import { assemble, type Parts, type Setup } from "./parts.ts";
+import { termsOf } from "./terms.ts";
 
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
 const SWEEP_MS = 1000;
@@ -62,7 +63,8 @@ export class Controller implements Commanded {
     await this.serve(plan.plan);
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
-    this.#record({ type: "run_started", pid, session, warnings, used: this.#usedByCrashedRun(lastSeenAtMs) });
+    const [used, terms] = [this.#usedByCrashedRun(lastSeenAtMs), termsOf(parts, plan, { restarted })];
+    this.#record({ type: "run_started", pid, session, warnings, used, terms });
     if (state.paused && !restarted) this.#record({ type: "run_resumed" });
     retryFaults(parts);
     this.#drive(plan);
@@ -70,7 +72,10 @@ export class Controller implements Commanded {
     const ending = await this.#tickUntil(() => {
       const { outOfTime } = parts.governor;
       if (outOfTime) this.#endEarly(outOfTime);
-      return this.#cutShort ?? conclusion(parts, [...this.#driven], { wait });
+      const next = this.#cutShort ?? conclusion(parts, [...this.#driven], { wait });
+      if (next !== "stuck") return next;
+      if (!state.run?.stuck) this.#record({ type: "run_stuck" });
+      return null;
     });
     if (ending.exitCode === EXIT.ok && parts.settings.auto_merge === "yes" && plan.ahead) {
       const { text } = await this.#obey({ type: "merge", plan: plan.plan });
@@ -148,7 +153,7 @@ export class Controller implements Commanded {
 
   async #recover(): Promise<void> {
     await this.#parts.terminals.adopt();
-    await this.#parts.workspaces.closeQueueTerminals();
+    await this.#parts.workspaces.closeUnowned();
     this.#surveyedAtMs = this.#parts.world.clock.nowMs();
   }
 
@@ -214,7 +219,7 @@ export class Controller implements Commanded {
     await this.#tickUntil(quiet);
     if (closeAgents || this.#cutShort) await Promise.all(terminals.all.map((terminal) => terminals.close(terminal)));
     await this.#tickUntil(quiet);
-    await workspaces.closeQueueTerminals();
+    await workspaces.closeUnowned();
     await workspaces.removeQueues().catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
   }
 

@@ -5,6 +5,7 @@ import type { Agent, Briefing, PersonAgent } from "../api/agent.ts";
 import type { Job } from "../api/job.ts";
 import type { TurnRequest } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
+import { modelFor } from "../config/settings.ts";
 import { shortHash } from "../core/names.ts";
 import { ownedBy, planOf, present, taskOf, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState } from "../core/state.ts";
@@ -109,7 +110,8 @@ export class Conversations {
     if ([...this.#state.conversations.values()].some((other) => other.folder.toLowerCase() === folder.toLowerCase())) {
       folder += `-${shortHash(`${task.plan} ${task.task}`)}`;
     }
-    job.record({ type: "conversation_opened", conversation: id, agent: name, folder });
+    const model = agent.type === "program" ? modelFor(site.settings, task.spec, name) : null;
+    job.record({ type: "conversation_opened", conversation: id, agent: name, folder, model });
     return present(this.#state.conversations.get(id));
   }
 
@@ -121,14 +123,10 @@ export class Conversations {
     request: TurnRequest,
   ): Briefing {
     const { site } = this.parts;
-    const { agent_backend, model } = site.settings;
     const steers = [...task.messages.values()]
       .filter(({ kind }) => kind === "steer")
       .map((steer) => wholeText(site, steer));
     const said = steers.length > 0 && `## What the person has told you since\n\n${steers.join("\n\n")}`;
-    // A model's id means nothing to another agent, so it goes only to the one that it was chosen for.
-    const isFor = (name: string) => name.toLowerCase() === conversation.agent;
-    const chosen = (isFor(task.spec.agent ?? agent_backend) && task.spec.model) || (isFor(agent_backend) && model);
     const parts = [request.brief, request.feedback, said, howToReport(agent, task, conversation.folder)];
     return {
       taskId: task.task,
@@ -136,7 +134,7 @@ export class Conversations {
       mailbox: mailboxIn(conversation.folder),
       cwd: workspace.path,
       backlogPath: present(planOf(this.#state, task)).path,
-      model: chosen || null,
+      model: modelFor(site.settings, task.spec, conversation.agent),
       session: conversation.session,
       checks: requiredChecks(site.settings, task.spec),
     };

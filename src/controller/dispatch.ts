@@ -35,12 +35,15 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
   const { governor, journal, jobs, world } = parts;
   const atWork = (tasks: TaskState[]) => tasks.filter((task) => isWorking(task) && !task.execution?.byPerson).length;
   const everyTask = [...parts.backlogs.values()].flatMap((backlog) => tasksOf(backlog.plan));
-  const slots = parts.settings.max_parallel - atWork(everyTask.filter((task) => task.plan !== plan.plan));
+  const maxParallel = journal.state.run?.terms?.maxParallel ?? parts.settings.max_parallel;
+  const slots = maxParallel - atWork(everyTask.filter((task) => task.plan !== plan.plan));
   const candidates = candidatesOf(parts, plan);
   let firstHold: string | null = null;
   for (const { task, byPerson } of schedule(candidates, slots)) {
     // One agent may always run, however busy the machine is.
-    const hold = governor.startHold({ byPerson }) ?? (!byPerson && atWork(everyTask) > 0 ? governor.strain : null);
+    const strain = () => (!byPerson && atWork(everyTask) > 0 ? governor.strain : null);
+    // A person who has asked for a task gets it, even in a pause.
+    const hold = byPerson && task.assignee ? null : (governor.startHold({ byPerson }) ?? strain());
     firstHold ??= hold;
     if (hold) continue;
     // A task that a person has reopened starts once all of its last execution is gone.

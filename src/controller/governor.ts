@@ -82,7 +82,7 @@ export class Governor {
   /** The task's own agent, or the fallback while that one is at a limit. */
   agentFor(task: TaskState): string {
     const { agent_backend, fallback_agent } = this.site.settings;
-    const own = (task.spec.agent ?? agent_backend).toLowerCase();
+    const own = (task.assignee ?? task.spec.agent ?? agent_backend).toLowerCase();
     const fallback = fallback_agent?.toLowerCase();
     return fallback && this.limitOf(own) && !this.limitOf(fallback) ? fallback : own;
   }
@@ -137,6 +137,7 @@ export class Governor {
       this.#once(
         "budget",
         `${WARN_AT * 100}% of the budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}.`,
+        "budget",
       );
     }
     if (budget_usd === 0 && task_budget_usd === 0) return;
@@ -164,8 +165,8 @@ export class Governor {
     return this.plans().reduce((sum, plan) => sum + spentUsd(plan), 0);
   }
 
-  #once(key: string, text: string): void {
-    if (!this.#said.has(key)) this.site.ledger.append(scoped(REPOSITORY, { type: "notice", text }));
+  #once(key: string, text: string, topic?: "budget"): void {
+    if (!this.#said.has(key)) this.site.ledger.append(scoped(REPOSITORY, { type: "notice", text, topic }));
     this.#said.add(key);
   }
 }

@@ -3,6 +3,7 @@ import { reportIn } from "../agents/marker.ts";
 import type { ProgramAgent } from "../api/agent.ts";
 import type { Signal, Spend } from "../api/signal.ts";
 import { priced } from "../config/prices.ts";
+import { modelFor } from "../config/settings.ts";
 import type { EventBody } from "../core/events.ts";
 import { parkedAs, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../core/state.ts";
@@ -81,8 +82,10 @@ export class Hearing {
   }
 
   usage(spend: Spend): EventBody[] {
-    const { prices, model } = this.site.settings;
-    return [{ type: "usage_reported", usage: priced(spend, prices, this.task.spec.model ?? model ?? null) }];
+    const { agent } = this.conversation;
+    const chosen = modelFor(this.site.settings, this.task.spec, agent);
+    const model = spend.model ? shorten(oneLine(spend.model), 100) : chosen;
+    return [{ type: "usage_reported", usage: priced(spend, this.site.settings.prices, chosen), agent, model }];
   }
 
   limit(resetsAtMs: number): EventBody[] {

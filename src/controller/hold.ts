@@ -4,6 +4,7 @@ import type { World } from "../api/world.ts";
 import { FileSource } from "../backlog/file-source.ts";
 import { loadDefaultPipeline } from "../config/pipeline.ts";
 import { isInside, ownFiles } from "../config/places.ts";
+import { REPOSITORY, scoped } from "../core/events.ts";
 import { redactor } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import { sessionFor } from "../hosts/find-session.ts";
@@ -11,6 +12,8 @@ import type { Session } from "../hosts/session.ts";
 import { TmuxHost } from "../hosts/tmux-host.ts";
 import { Journal } from "../journal/journal.ts";
 import { takeLock } from "../journal/lock.ts";
+import { notifications } from "../notify/index.ts";
+import { recordKeepers } from "../records/index.ts";
 import { builtInSteps } from "../steps/index.ts";
 import { disk, makeIgnoredFolder, touch } from "../system/disk.ts";
 import { loadMeter } from "../system/load.ts";
@@ -20,6 +23,7 @@ import { outlastMarked } from "../system/processes.ts";
 import { watchPaths } from "../system/watch.ts";
 import { Controller } from "./controller.ts";
 import type { Project } from "./project.ts";
+import { Projector } from "./projector.ts";
 
 /** How long to wait for git and tmux commands that a killed controller left running. */
 const ORPHAN_PATIENCE_MS = 30_000;
@@ -65,7 +69,8 @@ export async function holdingLock<T>(
     cleanUps.push(() => process.off("SIGINT", stop).off("SIGTERM", stop));
     cleanUps.push(stopIfRemoved(files.lock, held.controller));
     touchOnGrowth(journal, files.changed);
-    const result = await body(held);
+    const projectors = startProjections(project, journal);
+    const result = await body(held).finally(() => Promise.all(projectors.map((projector) => projector.drain())));
     if (!options.keepSession) await held.session?.closeIfUnused();
     return result;
   } finally {
@@ -113,6 +118,19 @@ async function wire(
   const openSource = (path: string) => new FileSource(root, path);
   const setup = { journal, world, settings, places, agents, steps: builtInSteps, pipeline, template, openSource };
   return { controller: new Controller(setup, holder), journal, session };
+}
+
+function startProjections({ root, settings, places }: Project, journal: Journal): Projector[] {
+  const redact = redactor(process.env);
+  const complain = (text: string) => {
+    try {
+      journal.append(scoped(REPOSITORY, { type: "notice", text: redact(text) }));
+    } catch {
+      // The disk that failed the projection may hold the journal too. The controller meets that by itself.
+    }
+  };
+  const projections = [...recordKeepers({ settings, places, redact }), ...notifications(settings, root)];
+  return projections.map((projection) => new Projector(projection, journal, ownFiles(root).cursors, complain));
 }
 
 function after(delayMs: number, callback: () => void): () => void {

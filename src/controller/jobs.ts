@@ -13,6 +13,8 @@ interface Entry {
   waiting: { probe(): unknown; resolve(value: unknown): void; reject(error: unknown): void } | null;
 }
 
+const idOf = (scope: Scope, key: string) => JSON.stringify([scope.plan, scope.generation, scope.task, key]);
+
 /** The controller's background work. A job runs freely until it waits, and from then on moves only in a tick. */
 export class Jobs {
   readonly #entries = new Map<string, Entry>();
@@ -25,7 +27,7 @@ export class Jobs {
 
   /** Does nothing if this scope already has a job with this key. The job is stopped once `wanted` is false. */
   ensure(scope: Scope, key: string, body: (job: Job) => Promise<void>, wanted = () => true): void {
-    const id = JSON.stringify([scope.plan, scope.generation, scope.task, key]);
+    const id = idOf(scope, key);
     if (this.#entries.has(id)) return;
     const entry: Entry = { scope, wanted, stopped: false, waiting: null };
     this.#entries.set(id, entry);
@@ -63,7 +65,9 @@ export class Jobs {
     this.ring();
   }
 
-  has(scope: Scope): boolean {
+  /** Whether this scope has any job, or the one with this key. */
+  has(scope: Scope, key?: string): boolean {
+    if (key !== undefined) return this.#entries.has(idOf(scope, key));
     return [...this.#entries.values()].some((entry) => sameScope(entry.scope, scope));
   }
 

@@ -66,9 +66,24 @@ export async function cancel(parts: Parts, job: Job, task: TaskState): Promise<s
 }
 
 export async function rerun(parts: Parts, job: Job, task: TaskState): Promise<string> {
+  if (task.assignee) parts.journal.append(scoped(task, { type: "task_assigned", agent: null }));
   if (statusOf(task) === "pending") return `${task.task} is pending already.`;
   await takeBack(parts, job, task, "pending", "to be run again");
   return `${task.task} will run again, with fresh attempts.`;
+}
+
+/** Ends the task's agent, and opens a handoff in the same worktree. `rerun` gives the task back. */
+export async function takeOver(parts: Parts, job: Job, task: TaskState): Promise<string> {
+  const { journal } = parts;
+  const status = statusOf(task);
+  if (isLanded(status)) throw new UserError(`${task.task} is ${status}, so there is nothing to take over.`);
+  if (!task.execution?.byPerson) {
+    journal.append(scoped(task, { type: "task_assigned", agent: "human" }));
+    if (status !== "pending") await takeBack(parts, job, task, "pending", "taken over by hand");
+  }
+  const [workspace] = ownedBy(journal.state.workspaces, task);
+  const where = workspace ? `Work in ${workspace.path}` : "It opens as a handoff once it can start";
+  return `${task.task} is yours. ${where}\nWhen it is done: whilly handoff complete ${shellWord(task.task)}`;
 }
 
 /** Ends the task's execution, and waits until its processes have gone. */

@@ -1,5 +1,5 @@
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Check, Message, Need, Report, Setback, Status, TaskSpec, Usage } from "./task.ts";
+import type { Check, CheckResult, Message, Need, Report, Setback, Status, TaskSpec, Usage } from "./task.ts";
 
 // These shapes are the journal's format. Add types and optional fields freely; any other change needs a migration.
 
@@ -43,17 +43,37 @@ export interface Used {
   turns: number;
 }
 
+/** What a client needs to know of a run's settings, which may have come from another shell's environment. */
+export interface RunTerms {
+  maxParallel: number;
+  /** 0 is no limit. */
+  budgetUsd: number;
+  /** The folder of the logs, and the run's JSON report in it. */
+  logs: string;
+  report: string;
+}
+
 export type RepositoryEvent =
   | { type: "lock_taken"; holder: string }
   | { type: "lock_released" }
-  | { type: "run_started"; pid: number; session: SessionAddress | null; warnings: string[]; used: Used }
+  | {
+      type: "run_started";
+      pid: number;
+      session: SessionAddress | null;
+      warnings: string[];
+      used: Used;
+      terms?: RunTerms;
+    }
+  | { type: "parallelism_set"; maxParallel: number }
+  /** Nothing works, and nothing can start until a person acts. It holds until a task moves again. */
+  | { type: "run_stuck" }
   | { type: "run_paused"; cause: "person" | "auth"; reason: string }
   | { type: "run_resumed" }
   | { type: "run_backed_off"; untilMs: number }
   | { type: "starts_held"; reason: string | null }
   | { type: "run_ended"; exitCode: number; reason: string | null; offerMerge: boolean }
-  | { type: "command_answered"; command: number; exitCode: number; text: string }
-  | { type: "notice"; text: string };
+  | { type: "command_answered"; command: number; exitCode: number; text: string; data?: unknown }
+  | { type: "notice"; text: string; topic?: "budget" };
 
 export type PlanEvent =
   | { type: "plan_opened"; path: string; flags: Record<string, unknown>; checks: Check[] }
@@ -67,6 +87,8 @@ export type TaskEvent =
   | { type: "task_defined"; spec: TaskSpec }
   | { type: "status_seen"; status: Status }
   | { type: "status_set"; status: Status; reason?: string }
+  /** Overrides the backlog's and the settings' choice, until the task ends well or is assigned null. */
+  | { type: "task_assigned"; agent: string | null }
   | { type: "task_started"; slug: string; pipeline: PipelineNode; byPerson: boolean }
   | { type: "task_ended"; status: Status; reason: string | null }
   | { type: "step_started"; key: string; kind: string }
@@ -74,7 +96,8 @@ export type TaskEvent =
   | { type: "step_ended"; key: string; result: StepResult }
   | { type: "need_raised"; source: string; need: Need }
   | { type: "need_cleared"; source: string }
-  | { type: "usage_reported"; usage: Usage }
+  | { type: "usage_reported"; usage: Usage; agent?: string; model?: string | null }
+  | { type: "check_ended"; check: CheckResult }
   | { type: "steered"; text: string; via: "pane" | "send" }
   | { type: "message_queued"; message: Message }
   | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }
@@ -101,7 +124,7 @@ export type TerminalEvent = { terminal: string } & (
 );
 
 export type ConversationEvent = { conversation: string } & (
-  | { type: "conversation_opened"; agent: string; folder: string }
+  | { type: "conversation_opened"; agent: string; folder: string; model?: string | null }
   | { type: "session_named"; session: string }
   | { type: "agent_set_back"; setback: Setback }
   /** `byItself` means that the agent is at work again, which shows that any limit has been lifted. */

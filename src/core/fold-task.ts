@@ -17,6 +17,13 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   unpriced: false,
   messages: new Map(),
   tokens: { input: 0, output: 0 },
+  spending: [],
+  assignee: null,
+  worker: null,
+  checks: [],
+  logs: [],
+  phases: [],
+  needySinceMs: null,
   ...NOT_RUN,
 });
 
@@ -63,14 +70,12 @@ export function evolveTask(task: TaskState, event: Event): void {
     case "turn_closed":
       task.report = event.report;
       break;
-    case "usage_reported":
-      if (event.usage.costUsd === null) task.unpriced = true;
-      else task.costUsd = (task.costUsd ?? 0) + event.usage.costUsd;
-      task.tokens.input += event.usage.inputTokens;
-      task.tokens.output += event.usage.outputTokens;
+    case "task_assigned":
+      task.assignee = event.agent;
       break;
     case "task_landed":
       task.landing = event.landing;
+      task.assignee = null;
       break;
   }
   if (task.execution) evolveExecution(task.execution, event);

@@ -1,5 +1,6 @@
 import type { Event } from "./events.ts";
 import { evolveConversations } from "./fold-conversation.ts";
+import { evolveRecord } from "./fold-record.ts";
 import { evolveResources } from "./fold-resources.ts";
 import { evolveTask, newTask } from "./fold-task.ts";
 import { costOf, planOf, taskOf } from "./queries.ts";
@@ -22,6 +23,7 @@ export function evolve(state: State, event: Event): State {
   if (task) {
     evolveTask(task, event);
     evolveConversations(state, task, event);
+    evolveRecord(task, event);
   }
   evolveHolds(state, event);
   return state;
@@ -36,7 +38,7 @@ function evolveRepository(state: State, event: Event): void {
       state.holder = null;
       break;
     case "run_started": {
-      const { pid, session, atMs, warnings, used } = event;
+      const { pid, session, atMs, warnings, used, terms } = event;
       state.run = {
         holder: state.holder,
         pid,
@@ -46,9 +48,21 @@ function evolveRepository(state: State, event: Event): void {
         notices: warnings,
         used: { ...used },
         held: null,
+        stuck: false,
+        terms: terms ? { ...terms } : null,
       };
       break;
     }
+    case "parallelism_set":
+      if (state.run?.terms) state.run.terms.maxParallel = event.maxParallel;
+      break;
+    case "run_stuck":
+    case "task_started":
+    case "task_ended":
+    case "need_cleared":
+    case "turn_closed":
+      if (state.run) state.run.stuck = event.type === "run_stuck";
+      break;
     case "run_ended": {
       const { atMs, exitCode, reason, offerMerge } = event;
       if (state.run) state.run.end = { atMs, exitCode, reason, offerMerge };

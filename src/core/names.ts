@@ -44,3 +44,13 @@ export function repositoryName(root: string): string {
   const folder = safeName(root.split("/").at(-1) ?? "").replaceAll(".", "-");
   return `${folder.slice(0, 24) || "repo"}-${shortHash(root)}`;
 }
+
+/** An id in the manner of the last numbered one, such as `TASK-013` after `TASK-012`, that is none of these. */
+export function nextId(taken: string[]): string {
+  const numbered = taken.flatMap((id) => [/^(\D*)(\d{1,9})$/.exec(id) ?? []]).filter((match) => match.length > 0);
+  // These prefixes name an issue in a tracker, which a new task is not.
+  const [, prefix = "T-", digits = "0"] = numbered.findLast(([, start = ""]) => !/^(GH|JIRA)-/i.test(start)) ?? [];
+  const same = numbered.filter(([, start]) => start?.toLowerCase() === prefix.toLowerCase());
+  const highest = same.reduce((most, [, , number]) => Math.max(most, Number(number)), 0);
+  return `${prefix}${String(highest + 1).padStart(digits.startsWith("0") ? digits.length : 0, "0")}`;
+}

@@ -25,6 +25,13 @@ export function needOf(task: TaskState): Need | null {
   return null;
 }
 
+/** What calls for a person: a need, or a failure. A usage limit passes with nobody's help. */
+export function callOf(task: TaskState): { kind: Need["kind"] | "failed"; text: string } | null {
+  if (statusOf(task) === "failed") return { kind: "failed", text: task.reason ?? "Marked failed in the backlog." };
+  const need = needOf(task);
+  return need?.kind === "limit" ? null : need;
+}
+
 /** A task that is parked, or is in a person's hands, holds no slot. */
 export const isWorking = (task: TaskState): boolean =>
   task.execution !== null &&

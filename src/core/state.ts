@@ -1,6 +1,16 @@
-import type { AgentLaunch, Landing, LocalFile, Scope, SessionAddress, Sha, TerminalRole, Used } from "./events.ts";
+import type {
+  AgentLaunch,
+  Landing,
+  LocalFile,
+  RunTerms,
+  Scope,
+  SessionAddress,
+  Sha,
+  TerminalRole,
+  Used,
+} from "./events.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Check, Message, Need, Report, Setback, Status, TaskSpec } from "./task.ts";
+import type { Check, CheckResult, Message, Need, Report, Setback, Status, TaskSpec } from "./task.ts";
 
 /** Everything whilly knows about a repository: the fold of its journal. */
 export interface State {
@@ -33,6 +43,9 @@ export interface RunState {
   used: Used;
   /** Why a task that could start does not. */
   held: string | null;
+  stuck: boolean;
+  /** Null for a run whose whilly did not record them. */
+  terms: RunTerms | null;
   startedAtMs: number;
   end: { atMs: number; exitCode: number; reason: string | null; offerMerge: boolean } | null;
   notices: string[];
@@ -83,6 +96,20 @@ export interface TaskState extends Scope {
   /** In the order they were queued. `heard` means that the agent has confirmed it. */
   messages: Map<string, Message & { stage: "queued" | "sending" | "sent" | "heard" }>;
   tokens: { input: number; output: number };
+  /** One entry for each agent and model that it has paid for. */
+  spending: Spending[];
+  /** The agent that a person has chosen for it, over the backlog's and the settings'. */
+  assignee: string | null;
+  /** Who worked on it last. A null model is the agent's own choice. */
+  worker: { agent: string; model: string | null } | null;
+  /** The latest result of each check in each place, oldest first. */
+  checks: (CheckResult & { atMs: number })[];
+  /** The log of every terminal that it has had, oldest first. */
+  logs: { role: TerminalRole; path: string; atMs: number }[];
+  /** What its latest execution did, and from when: a kind of step, or "waiting" for a person. */
+  phases: { doing: string; atMs: number }[];
+  /** Since when it has wanted a person, without a break. */
+  needySinceMs: number | null;
   startedAtMs: number | null;
   endedAtMs: number | null;
   /** Why it ended as it did. */
@@ -90,6 +117,15 @@ export interface TaskState extends Scope {
   /** The last thing its agent reported, which its dependents are told. */
   report: Report | null;
   landing: Landing | null;
+}
+
+export interface Spending {
+  /** Null where it was not recorded. */
+  agent: string | null;
+  model: string | null;
+  costUsd: number | null;
+  unpriced: boolean;
+  tokens: { input: number; output: number };
 }
 
 /** One pass of a task through its pipeline. */

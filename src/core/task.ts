@@ -37,6 +37,18 @@ export interface Check {
   command: string;
 }
 
+/** One run of one check. */
+export interface CheckResult {
+  name: string;
+  /** In the task's worktree, on the merged tree in the landing queue, or because a person asked. */
+  place: "worktree" | "queue" | "asked";
+  passed: boolean;
+  /** Such as "exited with code 1". */
+  ending: string;
+  tookMs: number;
+  log: string;
+}
+
 export const REPORT_STATUSES = ["complete", "partial", "failed", "blocked", "human_loop"] as const;
 
 /** What an agent or a person says about one turn. */

@@ -1,7 +1,7 @@
-import { currentStep, needOf, ownedBy, statusOf } from "./queries.ts";
-import type { State, TaskState, TerminalState } from "./state.ts";
+import { costOf, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
+import type { PlanState, State, TaskState, TerminalState } from "./state.ts";
 import { isLanded, type Status } from "./task.ts";
-import { oneLine } from "./text.ts";
+import { dollars, oneLine } from "./text.ts";
 
 export type TaskView = ReturnType<typeof taskView>;
 
@@ -76,3 +76,14 @@ export const elapsedMs = (view: TaskView, nowMs: number): number | null =>
 /** Why no new task starts, for a person to read; null if nothing holds them back. */
 export const holdOn = ({ paused, run }: State): string | null =>
   paused?.reason ?? (run?.held ? `New tasks wait: ${run.held}` : null);
+
+/** A cost for a person to read. Unknown is never shown as zero. */
+export const costText = (costUsd: number | null, unpriced: boolean): string =>
+  costUsd === null ? "unknown" : `${unpriced ? "at least " : ""}${dollars(costUsd)}`;
+
+export function headline(plan: PlanState): string {
+  const tasks = tasksOf(plan);
+  const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
+  const unpriced = tasks.some((task) => task.unpriced);
+  return `${plan.path}: ${counts.join(", ")}; cost ${costText(costOf(tasks), unpriced)}`;
+}

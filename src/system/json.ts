@@ -51,3 +51,12 @@ export function withNormalKeys(value: unknown): unknown {
     Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[normalKey(key), item]])),
   );
 }
+
+/** The text with a value added after this item of a list, laid out as that item is. No other byte changes. */
+export function withItemAfter(text: string, last: Node, value: unknown): string {
+  const end = last.offset + last.length;
+  const gap = /\r?\n[ \t]*$/.exec(text.slice(Math.max(0, last.offset - 200), last.offset))?.[0] ?? " ";
+  const inner = /^.(\r?\n[ \t]*)/.exec(text.slice(last.offset, end))?.[1];
+  const indent = inner && gap !== " " ? inner.slice(gap.length) || "  " : undefined;
+  return `${text.slice(0, end)},${gap}${JSON.stringify(value, null, indent).replaceAll("\n", gap)}${text.slice(end)}`;
+}

@@ -7,13 +7,12 @@ import { type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
+import { PREFIXES, placeOf } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import { findSpecFiles } from "./spec-files.ts";
 import type { Terminals } from "./terminals.ts";
 import { Turnstile } from "./turnstile.ts";
 import { Worktree } from "./worktree.ts";
-
-const QUEUE_PREFIX = "queue ";
 
 /** Makes, repairs and removes worktrees. A workspace's id is its path under the worktree folder. */
 export class Workspaces {
@@ -59,14 +58,17 @@ export class Workspaces {
     const state = await this.#plan(job, `${job.scope.plan}/queue`, null, base);
     await this.site.world.git.addWorktree(state.path, null, commit);
     await this.site.world.git.reset(state.path, commit);
-    const worktree = this.#open(job, state, `${QUEUE_PREFIX}${state.seq}`);
+    const worktree = this.#open(job, state, `${PREFIXES.queue}${state.seq}`);
     await worktree.prepare();
     return worktree;
   }
 
-  /** After a restart the queue may take its work in another order, so what ran in its worktree is not adopted. */
-  async closeQueueTerminals(): Promise<void> {
-    const stale = this.terminals.all.filter(({ owner }) => owner.startsWith(QUEUE_PREFIX));
+  /**
+   * Only a step's commands are adopted after a restart. The queue may take its work in another order, and whoever
+   * asked for a check has gone.
+   */
+  async closeUnowned(): Promise<void> {
+    const stale = this.terminals.all.filter(({ owner }) => placeOf(owner) !== "worktree");
     await Promise.all(stale.map((terminal) => this.terminals.close(terminal)));
   }
 

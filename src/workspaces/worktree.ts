@@ -10,7 +10,7 @@ import { planOf, present, taskOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { LocalFiles } from "./local-files.ts";
-import { runCommand } from "./run-command.ts";
+import { placeOf, runCommand } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import type { Terminals } from "./terminals.ts";
 
@@ -47,7 +47,8 @@ export class Worktree implements Workspace {
   }
 
   run(command: Command): Promise<CommandResult> {
-    const where = { owner: `${this.prefix} ${command.key}`, cwd: this.path, env: this.env() };
+    const owner = `${this.prefix} ${command.key}`;
+    const where = { owner, place: placeOf(owner), cwd: this.path, env: this.env() };
     return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
   }
 

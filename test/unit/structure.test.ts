@@ -11,7 +11,7 @@ const LAYERS = [
   ["steps"],
   ["landing"],
   ["workspaces"],
-  ["agents", "backlog"],
+  ["agents", "backlog", "notify", "records"],
   ["hosts", "git", "journal"],
   ["config"],
   ["system"],

@@ -1,9 +1,9 @@
-import type { Event } from "../core/events.ts";
-import { ownedBy, taskOf } from "../core/queries.ts";
-import type { State, TaskState } from "../core/state.ts";
-import type { Need } from "../core/task.ts";
-import { oneLine, shellWord, shorten } from "../core/text.ts";
-import { remarkOn, taskView } from "../core/view.ts";
+import type { Event } from "./events.ts";
+import { ownedBy, taskOf } from "./queries.ts";
+import type { State, TaskState } from "./state.ts";
+import type { Need } from "./task.ts";
+import { oneLine, shellWord, shorten } from "./text.ts";
+import { remarkOn, taskView } from "./view.ts";
 
 /** What a person following the run should hear of this event, as one line; null for bookkeeping. */
 export function narrate(state: State, event: Event): string | null {

@@ -1,0 +1,17 @@
+import { EXIT } from "../core/errors.ts";
+import { shellWord } from "../core/text.ts";
+import { choosePlan, isRunning } from "../journal/reader.ts";
+import { findBacklog, type PlanOption } from "./arguments.ts";
+import { ask, here } from "./ask.ts";
+import { textOf } from "./input.ts";
+import { say } from "./output.ts";
+
+export async function add(words: string[], options: PlanOption & { after?: string[]; json?: boolean }): Promise<void> {
+  const at = here();
+  const { root, state } = at;
+  const text = (await textOf(words, "task")).trim();
+  const path = choosePlan(state, options.plan)?.path ?? findBacklog(root, undefined, state);
+  const after = (options.after ?? []).flatMap((ids) => ids.split(",").map((id) => id.trim()));
+  const { exitCode } = await ask(at, { type: "add", path, text, after }, options);
+  if (exitCode === EXIT.ok && !options.json && !isRunning(root, state)) say(`To run it: whilly run ${shellWord(path)}`);
+}

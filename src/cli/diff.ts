@@ -1,0 +1,20 @@
+import { type PatchLineKind, patchLines } from "../core/patch.ts";
+import { taskDiff } from "../workspaces/task-diff.ts";
+import { type PlanOption, requireTask } from "./arguments.ts";
+import { here } from "./ask.ts";
+import { sayJson, warn } from "./output.ts";
+
+const SGR: Partial<Record<PatchLineKind, number>> = { file: 1, note: 1, hunk: 36, added: 32, removed: 31 };
+
+/** On a terminal the patch is made safe to show, and coloured. Anywhere else it is left fit for `git apply`. */
+export async function diff(id: string, options: PlanOption & { json?: boolean }): Promise<void> {
+  const { root, state } = here();
+  const change = await taskDiff(root, state, requireTask(state, id, options.plan));
+  if (options.json) return sayJson({ id, ...change });
+  if (change.files.length === 0) return warn(`${id} has changed nothing.`);
+  const shown = () =>
+    patchLines(change.patch)
+      .map(({ kind, text }) => (SGR[kind] && !process.env.NO_COLOR ? `\x1b[${SGR[kind]}m${text}\x1b[0m` : text))
+      .join("\n");
+  process.stdout.write(`${process.stdout.isTTY ? shown() : change.patch}\n`);
+}

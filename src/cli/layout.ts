@@ -1,0 +1,1 @@
+export async function layout(_name: string | undefined, _options: { json?: boolean }): Promise<void> {}

@@ -1,0 +1,33 @@
+import { type Entry, json, plan } from "./entry.ts";
+import { settingOptions } from "./running.ts";
+
+export const LOOKING: Entry[] = [
+  {
+    usage: "status",
+    summary: "show where each task stands",
+    examples: ["whilly status", "whilly status --json"],
+    options: [json(), plan()],
+    action: async (options) => (await import("../status.ts")).status(options),
+  },
+  {
+    usage: "plan [backlog]",
+    summary: "show the tasks and their order; writes nothing",
+    examples: ["whilly plan tasks.json"],
+    options: [json()],
+    action: async (backlog, options) => (await import("../plan.ts")).plan(backlog, options),
+  },
+  {
+    usage: "validate [backlog]",
+    summary: "find whatever would stop a run",
+    examples: ["whilly validate tasks.json"],
+    options: [json(), ...settingOptions()],
+    action: async (backlog, options) => (await import("../validate.ts")).validate(backlog, options),
+  },
+  {
+    usage: "diff <id>",
+    summary: "show a task's change, landed or not",
+    examples: ["whilly diff T-1", "whilly diff T-1 --json"],
+    options: [json(), plan()],
+    action: async (id, options) => (await import("../diff.ts")).diff(id, options),
+  },
+];

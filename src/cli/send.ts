@@ -1,0 +1,40 @@
+import { randomUUID } from "node:crypto";
+import { ownFiles } from "../config/places.ts";
+import { send as sendCommand } from "../controller/client.ts";
+import type { Command } from "../controller/commands.ts";
+import { messageFile } from "../controller/courier.ts";
+import { EXIT, UserError } from "../core/errors.ts";
+import { tasksOf } from "../core/queries.ts";
+import type { TaskState } from "../core/state.ts";
+import { disk } from "../system/disk.ts";
+import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
+import { ask, type Here, here } from "./ask.ts";
+import { textOf } from "./input.ts";
+import { say } from "./output.ts";
+
+/** With `--all` there is no id, so the first word is already part of the text. */
+export async function send(first: string, words: string[], options: PlanOption & { all?: boolean }): Promise<void> {
+  const at = here();
+  if (options.all) return sendToAll(at, await textOf([first, ...words], "message"), options);
+  const task = requireTask(at.state, first, options.plan);
+  await ask(at, post(at.root, task, await textOf(words, "message")));
+}
+
+async function sendToAll({ root, state }: Here, text: string, options: PlanOption): Promise<void> {
+  const plan = requirePlan(state, options.plan);
+  const tasks = tasksOf(plan).filter(({ execution }) => execution && !execution.byPerson);
+  if (tasks.length === 0) throw new UserError("No task has an agent just now.");
+  const deliver = async (task: TaskState) => {
+    const answer = await sendCommand(root, post(root, task, text), plan.flags);
+    say(`${task.task}: ${answer.text}`);
+    if (answer.exitCode !== EXIT.ok) process.exitCode = EXIT.failed;
+  };
+  await Promise.all(tasks.map(deliver));
+}
+
+/** The text travels in a file, so that a secret in it is never stored in the journal's inbox. */
+function post(root: string, { plan, task }: TaskState, text: string): Command {
+  const message = randomUUID().slice(0, 8);
+  disk.write(messageFile(ownFiles(root).run, message), text);
+  return { type: "send", plan, task, message };
+}

@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import type { RunTerms } from "../core/events.ts";
+import type { PlanState } from "../core/state.ts";
+import type { Parts } from "./parts.ts";
+
+/** The terms of a run that starts now. One that whilly has `restarted` keeps the parallelism that a person set. */
+export function termsOf({ journal, settings, places, world }: Parts, plan: PlanState, { restarted = false }): RunTerms {
+  const last = journal.state.run?.terms;
+  const stamp = new Date(world.clock.nowMs()).toLocaleString("sv").replace(/[-:]/g, "").replace(" ", "_");
+  const stem = join(places.logs, "reports", `whilly_${plan.plan.replaceAll("/", "-")}_${stamp}`);
+  let report = `${stem}.json`;
+  for (let n = 2; report === last?.report || world.disk.size(report) > 0; n++) report = `${stem}_${n}.json`;
+  return {
+    maxParallel: (restarted && last?.maxParallel) || settings.max_parallel,
+    budgetUsd: settings.budget_usd,
+    logs: places.logs,
+    report,
+  };
+}

@@ -1,0 +1,53 @@
+import type { Event } from "./events.ts";
+import { callOf, currentStep } from "./queries.ts";
+import type { Spending, TaskState } from "./state.ts";
+import type { Usage } from "./task.ts";
+
+/** Keeps what people look back on: a task's spending, check results, logs and phases. */
+export function evolveRecord(task: TaskState, event: Event): void {
+  const { atMs } = event;
+  switch (event.type) {
+    case "task_started":
+      task.phases = [];
+      task.checks = [];
+      break;
+    case "conversation_opened":
+      task.worker = { agent: event.agent, model: event.model ?? null };
+      break;
+    case "terminal_planned":
+      task.logs.push({ role: event.role, path: event.log, atMs });
+      break;
+    case "check_ended": {
+      const { name, place } = event.check;
+      const others = task.checks.filter((check) => check.name !== name || check.place !== place);
+      task.checks = [...others, { ...event.check, atMs }];
+      break;
+    }
+    case "usage_reported": {
+      const { usage, agent = task.worker?.agent ?? null, model = null } = event;
+      addUsage(task, usage);
+      addUsage(accountOf(task, agent, model), usage);
+      if (task.worker && model) task.worker.model ??= model;
+      break;
+    }
+  }
+  const needy = callOf(task) !== null;
+  task.needySinceMs = needy ? (task.needySinceMs ?? atMs) : null;
+  const doing = task.execution && (needy ? "waiting" : currentStep(task));
+  if (doing && doing !== task.phases.at(-1)?.doing) task.phases.push({ doing, atMs });
+}
+
+function addUsage(account: Omit<Spending, "agent" | "model">, usage: Usage): void {
+  if (usage.costUsd === null) account.unpriced = true;
+  else account.costUsd = (account.costUsd ?? 0) + usage.costUsd;
+  account.tokens.input += usage.inputTokens;
+  account.tokens.output += usage.outputTokens;
+}
+
+function accountOf({ spending }: TaskState, agent: string | null, model: string | null): Spending {
+  const known = spending.find((account) => account.agent === agent && account.model === model);
+  if (known) return known;
+  const account = { agent, model, costUsd: null, unpriced: false, tokens: { input: 0, output: 0 } };
+  spending.push(account);
+  return account;
+}

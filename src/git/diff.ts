@@ -1,0 +1,60 @@
+import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Sha } from "../core/events.ts";
+import { orMissing } from "../system/disk.ts";
+import { linkedGitFolder } from "./discover.ts";
+import { asInput, entries, gitRunner, line } from "./run.ts";
+
+export interface Diff {
+  /** The counts are null for a binary file. */
+  files: { path: string; added: number | null; removed: number | null }[];
+  patch: string;
+}
+
+/** The user's settings must not colour a patch, change its prefixes or run a program on it. */
+const PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/"];
+
+export const diffCommits = (root: string, from: string, to: string): Promise<Diff> =>
+  diff(gitRunner(), root, [from, to]);
+
+/**
+ * A worktree's files against a commit, new ones included, leaving out the paths that are not `wanted`. It works on a
+ * copy of the index, because an agent may be using the real one.
+ */
+export async function diffWorktree(folder: string, base: Sha, wanted: (path: string) => boolean): Promise<Diff> {
+  const scratch = mkdtempSync(join(tmpdir(), "whilly-diff-"));
+  try {
+    const index = join(scratch, "index");
+    orMissing(() => copyFileSync(join(linkedGitFolder(folder) ?? folder, "index"), index));
+    const git = gitRunner({ GIT_INDEX_FILE: index });
+    const fromInput = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+    const untracked = entries(await git(folder, ["ls-files", "-z", "--others", "--exclude-standard"])).filter(wanted);
+    if (untracked.length > 0)
+      await git(folder, ["add", "--intent-to-add", ...fromInput], { input: asInput(untracked) });
+    const changed = entries(await git(folder, ["diff", "--name-only", "--no-renames", "-z", base, "--"]));
+    const unwanted = changed.filter((path) => !wanted(path));
+    if (unwanted.length > 0) {
+      await git(folder, ["reset", "--quiet", base, ...fromInput], { input: asInput(unwanted) });
+      const tracked = new Set(entries(await git(folder, ["ls-files", "-z"])));
+      const input = asInput(unwanted.filter((path) => tracked.has(path)));
+      await git(folder, ["update-index", "--skip-worktree", "-z", "--stdin"], { input });
+    }
+    return await diff(git, folder, [base]);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+async function diff(git: ReturnType<typeof gitRunner>, folder: string, commits: string[]): Promise<Diff> {
+  const [counts, patch] = await Promise.all([
+    git(folder, ["diff", ...PLAIN, "--numstat", "-z", ...commits, "--"]),
+    git(folder, ["-c", "core.quotePath=false", "diff", ...PLAIN, ...commits, "--"]),
+  ]);
+  const files = entries(counts).map((entry) => {
+    const [added, removed, ...path] = entry.split("\t");
+    const number = (text: string | undefined) => (text === "-" ? null : Number(text));
+    return { path: path.join("\t"), added: number(added), removed: number(removed) };
+  });
+  return { files, patch: line(patch) };
+}

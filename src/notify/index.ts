@@ -1,0 +1,33 @@
+import type { Notifier } from "../api/notifier.ts";
+import type { Projection } from "../api/projection.ts";
+import type { Settings } from "../config/schema.ts";
+import { alerter } from "../core/alerts.ts";
+import { bell } from "./bell.ts";
+import { command } from "./command.ts";
+import { desktop } from "./desktop.ts";
+import { voice } from "./voice.ts";
+
+/** A projection for each channel, so that a slow one keeps no other waiting. */
+export function notifications(settings: Settings, repository: string): Projection[] {
+  const channels: Record<string, Notifier | null> = {
+    notify_bell: settings.notify_bell ? bell : null,
+    notify_desktop: settings.notify_desktop ? desktop(process.platform) : null,
+    voice: settings.voice ? voice(process.platform) : null,
+    notify_command: settings.notify_command ? command(settings.notify_command) : null,
+  };
+  // A channel that is off still moves its cursor, or turning it on would bring up all that it has missed.
+  return Object.entries(channels).map(([name, notify]) => {
+    const alertOf = alerter();
+    return {
+      name,
+      delivery: "at most once",
+      hear(event, state) {
+        const alert = notify && alertOf(event, state);
+        if (!notify || !alert) return;
+        const backlog = state.plans.get(event.plan ?? state.latestPlan ?? "")?.path ?? null;
+        const exitCode = event.type === "run_ended" ? event.exitCode : null;
+        return () => notify({ ...alert, atMs: event.atMs, repository, backlog, exitCode });
+      },
+    };
+  });
+}
