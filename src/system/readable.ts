@@ -5,6 +5,8 @@ const ESC = "\x1b";
 /** Moves of the cursor, scrolling, and the alternate screen. Colours and the erasing of a line need no emulator. */
 const MOVES = new RegExp(`${ESC}(\\[\\d*(;\\d*)?[A-HSTdfr]|\\[\\?(1049|1047|47)h|[78M])`);
 const ADDRESSED_ROW = new RegExp(`${ESC}\\[(?:(\\d+)(?:;\\d*)?[Hdf]|\\d*;(\\d+)r)`, "g");
+/** The emulator would repeat or scroll as often as it is told, even a billion times. */
+const HUGE_COUNT = new RegExp(`${ESC}\\[\\d{4,}`, "g");
 const ALTERNATE_SCREEN = [47, 1047, 1049];
 
 /** A log does not say how large its terminal was. Programs that draw wrap their own lines, so wider does no harm. */
@@ -38,7 +40,7 @@ export async function readable(raw: string): Promise<string> {
     { prefix: "?", final: "l" },
     (modes) => ALTERNATE_SCREEN.some((mode) => modes.includes(mode)) && keepScreen(),
   );
-  await new Promise<void>((resolve) => terminal.write(raw, resolve));
+  await new Promise<void>((resolve) => terminal.write(raw.replace(HUGE_COUNT, `${ESC}[999`), resolve));
   keepScreen();
   const parts =
     buffer.active.type === "alternate" ? [textOf(buffer.normal), lastScreen] : [lastScreen, textOf(buffer.normal)];
