@@ -36,8 +36,8 @@ async function bundle(outdir) {
     platform: "node",
     target: "node20",
     mainFields: ["module", "main"],
-    // Two are native, and the third finds its own files at run time.
-    external: ["libsql", "node-pty", "blessed"],
+    // These are native.
+    external: ["libsql", "node-pty"],
     define: { WHILLY_BUILD: JSON.stringify(sourceHash()) },
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

@@ -15,7 +15,7 @@ import { closingSummary } from "./summary.ts";
 export async function attach(id: string | undefined, options: { plan?: string }): Promise<void> {
   const root = requireRoot(process.cwd());
   const state = readState(root);
-  requirePlan(state, options.plan);
+  const { flags } = requirePlan(state, options.plan);
   const focus = id === undefined ? null : terminalOf(state, id, options.plan);
   const session = lastSession(root, state);
   if (!session && isRunning(root, state)) {
@@ -27,7 +27,7 @@ export async function attach(id: string | undefined, options: { plan?: string })
   const { socket } = await session.open();
   if (focus && typeof focus === "object") warn(focus.whyNot);
   if (onTerminal() || typeof focus === "string")
-    await arrange(session, layoutOf(root), typeof focus === "string" ? focus : "panel");
+    await arrange(session, layoutOf(root, flags), { focus: typeof focus === "string" ? focus : "panel" });
 
   const arrival = await view(session, socket);
   if (arrival.type === "elsewhere") say(`From a terminal outside tmux, run whilly attach, or: ${arrival.how}`);
@@ -42,8 +42,11 @@ export async function attach(id: string | undefined, options: { plan?: string })
 export async function panel({ stage = false }: { stage?: boolean }): Promise<void> {
   if (!onTerminal()) throw new UserError("The panel needs a terminal. Without one, use whilly status.");
   const { showPanel } = await import("../panel/panel.ts");
-  const wanted = await showPanel(requireRoot(process.cwd()), { stage });
-  if (wanted) await attach(wanted, {});
+  const root = requireRoot(process.cwd());
+  const wanted = await showPanel(root, { stage });
+  if (wanted) await attach(wanted.task, { plan: wanted.plan });
+  else if (isRunning(root, readState(root)))
+    say("The run goes on. Come back with whilly panel, or end it with whilly stop.");
 }
 
 function terminalOf(state: State, id: string, planName: string | undefined): string | { whyNot: string } {

@@ -11,6 +11,7 @@ import { requireRoot } from "../git/discover.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { disk, touch } from "../system/disk.ts";
 import { normalKey } from "../system/json.ts";
+import { textOf } from "./input.ts";
 import { say, sayJson } from "./output.ts";
 import { table } from "./table.ts";
 
@@ -35,10 +36,10 @@ export function show(id: string, options: { json?: boolean; plan?: string }): vo
 }
 
 /** Writes the result file, just as the person could by hand. The controller takes it from there. */
-export function complete(
+export async function complete(
   id: string,
   options: { status: string; message?: string; costUsd?: string; plan?: string },
-): void {
+): Promise<void> {
   const status = REPORT_STATUSES.find((known) => known === normalKey(options.status));
   if (!status) throw new UserError(`--status is "${options.status}". Choose from: ${REPORT_STATUSES.join(", ")}.`);
   const cost_usd = options.costUsd === undefined ? undefined : Number(options.costUsd);
@@ -48,7 +49,8 @@ export function complete(
   const root = requireRoot(process.cwd());
   const state = readState(root);
   const { result_file } = find(state, id, options.plan);
-  const result = { status, message: options.message ?? "", usage: cost_usd === undefined ? undefined : { cost_usd } };
+  const message = options.message === "-" ? await textOf(["-"], "message") : (options.message ?? "");
+  const result = { status, message, usage: cost_usd === undefined ? undefined : { cost_usd } };
   disk.write(result_file, `${JSON.stringify(result, null, 2)}\n`);
   touch(ownFiles(root).wake);
   say(`${id} is reported as ${status}.${isRunning(root, state) ? "" : " No run is going; whilly resume takes it up."}`);

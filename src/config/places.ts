@@ -22,6 +22,12 @@ export function ownFiles(root: string) {
   };
 }
 
+/** Where this system keeps a user's own settings for whilly. */
+export function userConfigFolder(env: NodeJS.ProcessEnv = process.env): string {
+  const usual = process.platform === "darwin" ? join("Library", "Application Support") : ".config";
+  return join(env.XDG_CONFIG_HOME || join(env.HOME || homedir(), usual), "whilly");
+}
+
 export interface Places {
   root: string;
   run: string;

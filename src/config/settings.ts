@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Permissions } from "../api/adapter.ts";
-import { UserError } from "../core/errors.ts";
+import { orIfBadInput, UserError } from "../core/errors.ts";
 import type { Check, TaskSpec } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
 import { normalKey } from "../system/json.ts";
@@ -55,6 +55,10 @@ export function loadSettings(
     warnings: given.filter((setting) => !known.includes(setting)).map(describeUnknown),
   };
 }
+
+/** Settings that have been broken since a run began must not keep a person from watching it. */
+export const settingsForViewers = (root: string, flags: Record<string, unknown>): Settings =>
+  orIfBadInput(() => loadSettings(root, flags).settings, settingsSchema.parse({}));
 
 /** `permissions` if it is set, else what this agent's own `*_SAFE` switch from Python Whilly stands for. */
 export function permissionsOf(settings: Settings, agent: string): Permissions {

@@ -6,6 +6,16 @@ export class Halt extends Error {}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** The action's value, or the fallback if the action refuses its input. */
+export function orIfBadInput<T, F>(action: () => T, fallback: F): T | F {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof UserError) return fallback;
+    throw error;
+  }
+}
+
 export const EXIT = {
   ok: 0,
   failed: 1,

@@ -2,7 +2,7 @@ import type { Event } from "./events.ts";
 import { ownedBy, taskOf } from "./queries.ts";
 import type { State, TaskState } from "./state.ts";
 import type { Need } from "./task.ts";
-import { oneLine, shellWord, shorten } from "./text.ts";
+import { count, duration, listed, oneLine, shellWord, shorten } from "./text.ts";
 import { remarkOn, taskView } from "./view.ts";
 
 /** What a person following the run should hear of this event, as one line; null for bookkeeping. */
@@ -20,6 +20,12 @@ function aboutTheRun(event: Event): string | null {
       return event.text;
     case "run_paused":
       return event.cause === "auth" ? "The run is paused until that is mended." : event.reason;
+    case "parallelism_set":
+      return `Up to ${count(event.maxParallel, "task")} at once from now on.`;
+    case "run_stuck":
+      return "Nothing can move until you act.";
+    case "plan_merged":
+      return event.tasks.length > 0 ? `Merged: ${listed(event.tasks)}` : null;
     case "run_resumed":
       return "Resumed.";
     case "run_backed_off":
@@ -49,6 +55,13 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return event.result.outcome === "fail" && !event.result.final
         ? `${shorten(event.result.summary ?? "", 200)}${event.result.diagnosis ? ` (${event.result.diagnosis})` : ""}`
         : null;
+    case "check_ended": {
+      const { place, passed, ending, tookMs } = event.check;
+      const name = shorten(event.check.name, 40);
+      // Any other failure is told by the step that it ends.
+      if (!passed) return place === "asked" ? `check \`${name}\` ${ending}` : null;
+      return `check \`${name}\` passed${place === "queue" ? " with the landed work" : ""} in ${duration(tookMs)}`;
+    }
     case "need_raised":
       return `${event.need.kind === "limit" ? "" : "needs you: "}${event.need.text} ${nextStep(state, task, event.need)}`;
     case "status_set":

@@ -32,7 +32,7 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
   return ready.filter((task) => {
     if (free[lane(task)] <= 0) return false;
     const claims = task.spec.keyFiles.map(claimOf);
-    if (claims.some((claim) => claimed.some((other) => claim.startsWith(other) || other.startsWith(claim)))) {
+    if (claims.some((claim) => claimed.some((other) => overlaps(claim, other)))) {
       return false;
     }
     claimed.push(...claims);
@@ -40,6 +40,12 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
     return true;
   });
 }
+
+/** The first of these key files that keeps their task from running beside one with the `others`. */
+export const sharedKeyFile = (keyFiles: string[], others: string[]): string | undefined =>
+  keyFiles.find((file) => others.some((other) => overlaps(claimOf(file), claimOf(other))));
+
+const overlaps = (a: string, b: string): boolean => a.startsWith(b) || b.startsWith(a);
 
 /** A key file as a prefix that ends in a slash. A pattern claims the folder before its first wildcard. */
 function claimOf(keyFile: string): string {

@@ -88,3 +88,12 @@ export function clockTime(atMs: number, nowMs: number): string {
 }
 
 export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
+
+/** A count in four columns at most, such as 950, 1.2k or 34M. */
+export const compact = (n: number): string =>
+  new Intl.NumberFormat("en", {
+    notation: "compact",
+    maximumSignificantDigits: n < 1000 || String(Math.round(n)).length % 3 === 0 ? 3 : 2,
+  })
+    .format(n)
+    .replace("K", "k");

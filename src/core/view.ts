@@ -1,6 +1,6 @@
 import { costOf, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
 import type { PlanState, State, TaskState, TerminalState } from "./state.ts";
-import { isLanded, type Status } from "./task.ts";
+import { isLanded, type Need, type Status } from "./task.ts";
 import { dollars, oneLine } from "./text.ts";
 
 export type TaskView = ReturnType<typeof taskView>;
@@ -86,4 +86,24 @@ export function headline(plan: PlanState): string {
   const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
   const unpriced = tasks.some((task) => task.unpriced);
   return `${plan.path}: ${counts.join(", ")}; cost ${costText(costOf(tasks), unpriced)}`;
+}
+
+const DOING_IN_STEP: Record<string, string> = {
+  setup: "setting up",
+  agent: "working",
+  verify: "checking",
+  land: "landing",
+};
+const DOING_IN_NEED: Partial<Record<Need["kind"], string>> = {
+  bad_result: "bad result",
+  limit: "at a limit",
+  auth: "sign-in",
+};
+
+/** Where the task stands, in a word or two: finer than its status. */
+export function doingOf({ need, status, step, backingOff, ranHere, verified }: TaskView): string {
+  if (need) return DOING_IN_NEED[need.kind] ?? need.kind;
+  if (backingOff) return "backing off";
+  if (status === "in_progress") return DOING_IN_STEP[step ?? "agent"] ?? step ?? status;
+  return status === "done" && ranHere && !verified ? "unverified" : status;
 }

@@ -7,7 +7,7 @@ import { withFolder } from "../system/disk.ts";
 import { packaged } from "../system/package.ts";
 import { endMarked } from "../system/processes.ts";
 
-export type PaneRole = Launch["role"] | "panel";
+export type PaneRole = Launch["role"] | "panel" | "shell";
 
 /** How `bin/launch.sh` runs each kind of program. */
 const MODES: Record<PaneRole, string> = {
@@ -16,6 +16,7 @@ const MODES: Record<PaneRole, string> = {
   setup: "piped",
   controller: "restarting",
   panel: "replace",
+  shell: "replace",
 };
 
 const NOT_PASSED_ON = [

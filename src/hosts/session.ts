@@ -6,7 +6,7 @@ import { repositoryName } from "../core/names.ts";
 import { disk } from "../system/disk.ts";
 import { whillyArgv } from "../system/package.ts";
 import { launchFiles, prepareLaunch } from "./launcher.ts";
-import { borderText, type Tmux, type TmuxCommand, TmuxGone } from "./tmux.ts";
+import { borderText, setOptions, type Tmux, type TmuxCommand, TmuxGone } from "./tmux.ts";
 
 export interface Pane {
   id: string;
@@ -26,34 +26,40 @@ export interface Pane {
   arranged: string;
   attached: boolean;
   socket: string;
+  /** What its border says. */
+  label: string;
+  /** The layout that a person has switched the session to; empty if none. */
+  layout: string;
 }
+
+/** A label is one line with single spaces, so it cannot hold this. */
+const BETWEEN_FIELDS = "  |  ";
 
 const PANE_FORMAT = [
   ...["pane_id", "window_id", "@whilly_role", "@whilly_terminal", "@whilly_name", "@whilly_pasted", "pane_active"],
   ...["pane_dead", "window_width", "window_height", "window_zoomed_flag", "@whilly_arranged", "session_attached"],
-  "socket_path",
+  ...["socket_path", "@whilly_label", "@whilly_layout"],
 ]
   .map((field) => `#{${field}}`)
-  .join("|");
-
-const WAY_BACK =
-  "#{?@whilly_stage,click it#, or press #{prefix} then ←,press #{prefix} then #{W:#{?@whilly_stage,#I,}}}";
+  .join(BETWEEN_FIELDS);
 
 /** All of these are set on this session alone. */
 const SESSION_OPTIONS = {
   "destroy-unattached": "off",
   mouse: "on",
   status: "on",
-  "status-left": `#[bold] #{?#{==:#{@whilly_role},panel},whilly,Back to the panel: ${WAY_BACK}} #[default] `,
-  "status-left-length": "70",
-  "status-right": "",
+  "status-style": "default",
+  "status-left": "#[bold,reverse] #{?#{==:#{@whilly_role},panel},whilly,Ctrl-Q: back to the panel} #[default] ",
+  "status-left-length": "30",
+  "status-right": "#{?@whilly_needs,#[bold#,reverse#,fg=magenta] #{@whilly_needs} #[default],} #{@whilly_progress} ",
+  "status-right-length": "50",
 };
 
-const STAGE_OPTIONS = {
-  "@whilly_stage": "1",
+/** For each window that holds a pane of whilly's. */
+export const BORDER_OPTIONS = {
   "pane-border-status": "top",
-  "pane-border-format": " #{@whilly_label} ",
-  "window-size": "latest",
+  "pane-border-format":
+    "#{?@whilly_urgent,#[bold#,reverse#,fg=magenta],#{?pane_active,#[bold],}} #{@whilly_label} #[default]",
 };
 
 /** A server that is shutting down still answers for a moment, and refuses. */
@@ -93,7 +99,17 @@ export class Session {
     const panes = await this.panes();
     const isCaller = (pane: Pane) => pane.role === "controller" && pane.terminal === process.env.WHILLY_TERMINAL;
     const unused = panes.every((pane) => !pane.attached && (pane.role === "panel" || isCaller(pane)));
-    if (panes.length > 0 && unused) await this.tmux.ask(["kill-session", "-t", this.target]);
+    if (panes.length === 0 || !unused) return;
+    // The caller may go with the session, so its key table goes in the same call. Binding first makes sure there is one.
+    const forgetKeys = [
+      ["bind-key", "-T", this.name, "F12", "last-pane"],
+      ["unbind-key", "-a", "-T", this.name],
+    ];
+    await this.tmux.ask(["set-option", "-u", "-t", this.target, "key-table"], ...forgetKeys, [
+      "kill-session",
+      "-t",
+      this.target,
+    ]);
   }
 
   async #open(tries: number): Promise<SessionAddress> {
@@ -113,7 +129,7 @@ export class Session {
       const socket = await this.tmux.run(
         [...create, "-d", "-n", id, "-P", "-F", "#{socket_path}", "--", ...argv],
         ...setOptions(["-t", this.target], SESSION_OPTIONS),
-        ...setOptions(["-w", "-t", window], STAGE_OPTIONS),
+        ...setOptions(["-w", "-t", window], { "window-size": "latest" }),
         ...tagPane(window, { role: "panel", id, name: "panel", label: "whilly" }),
       );
       if (!socket)
@@ -141,15 +157,13 @@ export function tagPane(
       "@whilly_name": tags.name,
       "@whilly_label": borderText(tags.label),
     }),
+    ...setOptions(["-w", "-t", window], BORDER_OPTIONS),
     ["rename-window", "-t", window, "--", tags.name],
   ];
 }
 
-const setOptions = (where: string[], options: Record<string, string>): TmuxCommand[] =>
-  Object.entries(options).map(([name, value]) => ["set-option", ...where, "--", name, value]);
-
 function parsePane(row: string): Pane {
-  const fields = row.split("|");
+  const fields = row.split(BETWEEN_FIELDS);
   const next = () => fields.shift() ?? "";
   const flag = () => Number(next()) > 0;
   return {
@@ -165,6 +179,8 @@ function parsePane(row: string): Pane {
     zoomed: flag(),
     arranged: next(),
     attached: flag(),
-    socket: fields.join("|"),
+    socket: next(),
+    label: next(),
+    layout: next(),
   };
 }

@@ -1,21 +1,37 @@
-import type { Layout } from "../config/layout.ts";
+import { type Layout, layoutOr } from "../config/layout.ts";
+import { shortHash } from "../core/names.ts";
 import { gridLayout, roomFor } from "./grid.ts";
-import type { Pane, Session } from "./session.ts";
-import type { TmuxCommand } from "./tmux.ts";
+import { BORDER_OPTIONS, type Pane, type Session } from "./session.ts";
+import { setOptions, type TmuxCommand } from "./tmux.ts";
 
 /** A pane can end, or another process move it, between the listing and the commands. Each try lists anew. */
 const TRIES = 3;
 
+export interface Wish {
+  /** The terminal to take the person to, or "panel". Without it the focus stays where it is. */
+  focus?: string;
+  /** The selected task's agent, for a layout that follows the selection. */
+  beside?: string;
+}
+
 /**
- * Tiles agents beside the panel as far as there is room. Focus moves only when `focus` names a terminal, or is
- * "panel". Returns false if there is nothing of that name to focus on.
+ * Tiles agents beside the panel as far as there is room, by the layout that the session has been switched to, or
+ * else by `configured`. Returns false if there is nothing to focus on.
  */
-export async function arrange(session: Session, layout: Layout, focus?: string): Promise<boolean> {
+export async function arrange(session: Session, configured: Layout, { focus, beside }: Wish = {}): Promise<boolean> {
   for (let tried = 1; ; tried++) {
     const panes = await session.panes();
-    const wanted =
-      focus && panes.find((pane) => pane.terminal === focus || (pane.role === "panel" && focus === "panel"));
-    const commands = stageCommands(panes, layout, wanted || undefined);
+    const layout = layoutOr(panes[0]?.layout, session.root, configured);
+    const named = (name?: string) =>
+      name ? panes.find((pane) => (name === "panel" ? pane.role : pane.terminal) === name) : undefined;
+    const wanted = named(focus);
+    const commands = stageCommands(
+      session.target,
+      panes,
+      layout,
+      wanted,
+      layout.agents.follow_selection ? named(beside) : undefined,
+    );
     if (wanted) commands.push(["select-window", "-t", wanted.id], ["select-pane", "-t", wanted.id]);
     try {
       if (commands.length > 0) await session.tmux.run(...commands);
@@ -26,7 +42,19 @@ export async function arrange(session: Session, layout: Layout, focus?: string):
   }
 }
 
-function stageCommands(panes: Pane[], layout: Layout, focus: Pane | undefined): TmuxCommand[] {
+/** Keeps the choice in the session, where the panel and `attach` both find it. */
+export async function switchLayout(session: Session, layout: Layout): Promise<void> {
+  await session.tmux.run(["set-option", "-t", session.target, "@whilly_layout", layout.name]);
+  await arrange(session, layout);
+}
+
+function stageCommands(
+  session: string,
+  panes: Pane[],
+  layout: Layout,
+  focus: Pane | undefined,
+  selected: Pane | undefined,
+): TmuxCommand[] {
   const panel = panes.find((pane) => pane.role === "panel");
   if (!panel || (panel.zoomed && !focus)) return [];
   const onStage = panes.filter((pane) => pane.window === panel.window);
@@ -36,20 +64,24 @@ function stageCommands(panes: Pane[], layout: Layout, focus: Pane | undefined): 
 
   const { across, down } = roomFor(layout, panel.windowSize);
   const isAgent = (pane: Pane) => pane.role === "agent";
-  const byClaim = [focus, beside.find((pane) => pane.active), ...beside, ...panes.filter(isAgent)];
+  const byClaim = [focus, beside.find((pane) => pane.active), selected, ...beside, ...panes.filter(isAgent)];
   const chosen = [...new Set(byClaim)]
     .flatMap((pane) => (pane && pane !== panel ? [pane] : []))
-    .slice(0, across * down);
+    .slice(0, Math.min(across * down, layout.agents.most ?? Infinity));
 
   const { columns, rows } = panel.windowSize;
-  const arranged = `${columns}x${rows}${chosen.map((pane) => pane.id).sort()}`;
+  const arranged = shortHash(JSON.stringify([layout, columns, rows, chosen.map((pane) => pane.id).sort()]), 12);
   const leaving = beside.filter((pane) => !chosen.includes(pane));
   const joining = chosen.filter((pane) => !beside.includes(pane));
   if (arranged === panel.arranged && leaving.length + joining.length === 0) return [];
 
   const stage = ["-t", panel.window];
   const staying = onStage.filter((pane) => !leaving.includes(pane));
-  const commands: TmuxCommand[] = leaving.map((pane) => ["break-pane", "-d", "-s", pane.id, "-n", pane.name]);
+  const commands: TmuxCommand[] = leaving.flatMap((pane) => [
+    // With no target, tmux would put it in the session that was last used, which may be one of the user's.
+    ["break-pane", "-d", "-s", pane.id, "-t", session, "-n", pane.name],
+    ...setOptions(["-w", "-t", pane.id], BORDER_OPTIONS),
+  ]);
   // Each joins after the last, so the panes already there keep their places. Tiling first makes room for the split.
   let last = staying.at(-1) ?? panel;
   for (const pane of joining) {

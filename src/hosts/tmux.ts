@@ -1,6 +1,6 @@
 import { UserError } from "../core/errors.ts";
 import { oneLine, shellWord, shorten, versionAtLeast } from "../core/text.ts";
-import { type ExecResult, exec } from "../system/exec.ts";
+import { type ExecOptions, exec } from "../system/exec.ts";
 
 const OLDEST_TMUX = "3.2";
 
@@ -28,9 +28,12 @@ export class Tmux {
     const env = commands[0]?.[0] === "new-session" ? {} : this.#env;
     // tmux takes a trailing semicolon off any argument and ends the command there.
     const words = commands.flatMap((command) => [";", ...command.map((word) => word.replace(/;$/, "\\;"))]).slice(1);
-    const result: ExecResult = await exec("tmux", ["-u", ...this.serverArgs, ...words], { env, cwd: "/" });
-    if (result.code === 0) return result.out.replace(/\n$/, "");
-    throw new (GONE.test(result.err) ? TmuxGone : Error)(`tmux ${commands[0]?.[0]}: ${result.err}`);
+    return this.#call(words, { env });
+  }
+
+  /** Runs lines in tmux's own syntax. They must hold nobody else's text. */
+  async source(script: string): Promise<void> {
+    await this.#call(["source-file", "-"], { env: this.#env, input: `${script}\n` });
   }
 
   /** The same, but null if the target has gone. */
@@ -42,7 +45,16 @@ export class Tmux {
       throw error;
     }
   }
+
+  async #call(words: string[], options: ExecOptions): Promise<string> {
+    const { code, out, err } = await exec("tmux", ["-u", ...this.serverArgs, ...words], { ...options, cwd: "/" });
+    if (code === 0) return out.replace(/\n$/, "");
+    throw new (GONE.test(err) ? TmuxGone : Error)(`tmux ${words[0]}: ${err || out}`);
+  }
 }
+
+export const setOptions = (where: string[], options: Record<string, string>): TmuxCommand[] =>
+  Object.entries(options).map(([name, value]) => ["set-option", ...where, "--", name, value]);
 
 export async function checkTmux(): Promise<void> {
   const { code, out } = await exec("tmux", ["-V"]);

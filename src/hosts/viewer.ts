@@ -24,10 +24,13 @@ export async function view(session: Session, socket: string): Promise<Arrival> {
 }
 
 /** Sends the client that last pressed a key here back to the session it came from, or else detaches it. */
-export async function leave(session: Session): Promise<void> {
+export async function leave(session: Session, farewell: string | null): Promise<void> {
   const format = "#{client_activity} #{?client_last_session,1,0} #{client_name}";
   const clients = (await session.tmux.ask(["list-clients", "-t", session.target, "-F", format])) ?? "";
   const [, cameFromAnother, name] = clients.split("\n").sort().at(-1)?.split(" ") ?? [];
   if (!name) return;
-  await session.tmux.ask(cameFromAnother === "1" ? ["switch-client", "-c", name, "-l"] : ["detach-client", "-t", name]);
+  // A detached client returns to `whilly attach`, which says its own farewell.
+  if (cameFromAnother !== "1") return void (await session.tmux.ask(["detach-client", "-t", name]));
+  await session.tmux.ask(["switch-client", "-c", name, "-l"]);
+  if (farewell) await session.tmux.ask(["display-message", "-c", name, "-d", "4000", farewell]).catch(() => {});
 }

@@ -1,6 +1,7 @@
 import type { Notifier } from "../api/notifier.ts";
 
-/** Rings on the controller's own terminal. tmux passes that on to whoever is attached to its session. */
+/** Rings on the terminal of a run in the foreground. Each open panel rings on its own. */
 export const bell: Notifier = async () => {
-  if (process.stderr.isTTY) process.stderr.write("\x07");
+  const inSession = process.env.WHILLY_TERMINAL?.startsWith("controller-");
+  if (process.stderr.isTTY && !inSession) process.stderr.write("\x07");
 };

@@ -1,40 +1,89 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { mailboxIn } from "../agents/mailbox.ts";
 import { ownFiles } from "../config/places.ts";
-import { tasksOf } from "../core/queries.ts";
-import type { State } from "../core/state.ts";
-import { type TaskView, taskView } from "../core/view.ts";
+import { type Alert, alerter } from "../core/alerts.ts";
+import { ownedBy } from "../core/queries.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
 import { Journal } from "../journal/journal.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
+import { type Digest, digestOf } from "./digest.ts";
+import type { Facts } from "./model.ts";
+import { Tails } from "./tails.ts";
+import { followTimeline, type Moment } from "./timeline.ts";
 
 /** The panel's live copy of the state. It only reads. */
 export class Feed {
-  running = false;
-  tasks: TaskView[] = [];
+  readonly tails: Tails;
+  /** The plan that the person has turned to. Until they do, it is the latest. */
+  planName: string | undefined;
   #journal: Journal;
-  #real: boolean;
-  #viewedSeq = -1;
+  #real = false;
+  #running = false;
+  #moments: Moment[] | null = null;
+  #digested: { seq: number; plan: PlanState | undefined; digest: Digest } | null = null;
 
-  constructor(private readonly root: string) {
-    this.#real = existsSync(this.#path);
-    this.#journal = Journal.read(this.#path);
-  }
-
-  get state(): State {
-    return this.#journal.state;
-  }
-
-  get plan() {
-    return choosePlan(this.state, undefined);
+  constructor(
+    private readonly root: string,
+    private readonly on: { change(): void; alert(alert: Alert): void },
+  ) {
+    this.tails = new Tails(on.change);
+    this.#journal = this.#open();
   }
 
   refresh(): void {
-    if (!this.#real && existsSync(this.#path)) [this.#journal, this.#real] = [Journal.read(this.#path), true];
+    if (!this.#real && existsSync(this.#path)) this.reopen();
     this.#journal.catchUp();
-    this.running = isRunning(this.root, this.state);
-    if (this.#viewedSeq === this.state.seq) return;
-    this.#viewedSeq = this.state.seq;
-    const views = (this.plan ? tasksOf(this.plan) : []).map((task) => taskView(this.state, task));
-    this.tasks = [...views.filter(({ urgent }) => urgent), ...views.filter(({ urgent }) => !urgent)];
+    this.#running = isRunning(this.root, this.#journal.state);
+  }
+
+  /** Starts again from the file, which may be another one by now. */
+  reopen(): void {
+    const journal = this.#open();
+    this.#journal.close();
+    [this.#journal, this.#moments, this.#digested] = [journal, null, null];
+  }
+
+  get facts(): Facts {
+    const { state } = this.#journal;
+    const plan = state.plans.get(this.planName ?? "") ?? choosePlan(state, undefined);
+    const known = this.#digested;
+    const digest = known?.seq === state.seq && known.plan === plan ? known.digest : digestOf(state, plan);
+    this.#digested = { seq: state.seq, plan, digest };
+    return {
+      state,
+      plan,
+      digest,
+      running: this.#running,
+      nowMs: this.#running ? Date.now() : (state.run?.end?.atMs ?? state.atMs),
+      timeline: () => {
+        this.#moments ??= followTimeline(this.#journal);
+        return this.#moments.filter((moment) => moment.plan === plan?.plan).reverse();
+      },
+      tail: (path) => this.tails.of(path),
+      activeAtMs: (task) => this.#activeAtMs(task),
+    };
+  }
+
+  #open(): Journal {
+    this.#real = existsSync(this.#path);
+    const journal = Journal.read(this.#path);
+    const alertOf = alerter();
+    journal.listen((event) => {
+      const alert = alertOf(event, journal.state);
+      if (alert) this.on.alert(alert);
+    });
+    return journal;
+  }
+
+  #activeAtMs(task: TaskState): number | null {
+    const { terminals, conversations } = this.#journal.state;
+    const files = ownedBy(terminals, task).map(({ log, owner, ready }) => {
+      const conversation = conversations.get(owner);
+      // A full-screen agent redraws its spinner even when it hangs, so its signals are the better sign.
+      return ready && conversation ? mailboxIn(conversation.folder).signals : log;
+    });
+    const times = files.flatMap((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? []);
+    return times.length > 0 ? Math.max(...times) : null;
   }
 
   get #path(): string {

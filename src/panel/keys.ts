@@ -1,51 +1,72 @@
-import { oneLine } from "../core/text.ts";
+import type { Controls } from "./controls.ts";
+import { LOOK_KEYS } from "./keys/look.ts";
+import { MOVE_KEYS } from "./keys/move.ts";
+import { RUN_KEYS } from "./keys/run.ts";
+import { TASK_KEYS } from "./keys/task.ts";
 import type { Model } from "./model.ts";
-
-export interface Actions {
-  move(by: number): void;
-  goTo(terminal: "agent" | "command"): void;
-  merge(): void;
-  stop(): void;
-  leave(): void;
-}
+import { helpPage, type KeySheet } from "./pages/help.ts";
 
 export interface Binding {
+  /** As `Input` names them. The help shows the first two. */
   keys: string[];
-  /** Shown in the footer. */
-  hint?: string;
-  run(actions: Actions): void;
+  /** A sentence for the help and the docs. */
+  does: string;
+  /** Its word in the footer, when it is worth a place there. */
+  hint?(model: Model, columns: number): string | false;
+  /** It keeps its place in the footer however little room there is. */
+  always?: boolean;
   /** Why the key does nothing now, if that is so. */
   whyNot?(model: Model): string | false;
+  run(controls: Controls, model: Model, key: string): void;
 }
 
-const PAGE = 10;
+const HELP: Binding = {
+  keys: ["?", "h"],
+  does: "Show these keys",
+  hint: () => "help",
+  always: true,
+  run: ({ ui }) => ui.open(helpPage(keySheet())),
+};
 
-/** The one table of keys: it feeds both the handling and the footer. */
-export const BINDINGS: Binding[] = [
-  { keys: ["j", "down"], hint: "j/k select", run: ({ move }) => move(1) },
-  { keys: ["k", "up"], run: ({ move }) => move(-1) },
-  { keys: ["pagedown"], run: ({ move }) => move(PAGE) },
-  { keys: ["pageup"], run: ({ move }) => move(-PAGE) },
-  { keys: ["g", "home"], run: ({ move }) => move(-Infinity) },
-  { keys: ["S-g", "end"], run: ({ move }) => move(Infinity) },
-  {
-    keys: ["enter"],
-    hint: "Enter go to agent",
-    run: ({ goTo }) => goTo("agent"),
-    whyNot: ({ selected: task }) => !task?.agent && !task?.command && oneLine(`${task?.id ?? "It"} has no pane now.`),
-  },
-  {
-    keys: ["w"],
-    hint: "w watch check",
-    run: ({ goTo }) => goTo("command"),
-    whyNot: ({ selected }) => !selected?.command && "No check or set-up is running for this task.",
-  },
-  {
-    keys: ["m"],
-    hint: "m merge",
-    run: ({ merge }) => merge(),
-    whyNot: ({ plan }) => !plan?.ahead && "Nothing waits to be merged.",
-  },
-  { keys: ["s"], hint: "s stop", run: ({ stop }) => stop(), whyNot: ({ running }) => !running && "No run is going." },
-  { keys: ["q", "C-c"], hint: "q leave", run: ({ leave }) => leave() },
-];
+const LEAVE: Binding = {
+  keys: ["q", "ctrl-c"],
+  does: "Close the page, or leave the panel. The run goes on.",
+  hint: ({ page, running }, columns) =>
+    page ? "close" : running ? (columns < 36 ? "leave, run goes on" : "leave (the run goes on)") : "leave",
+  always: true,
+  run: ({ ui, go }, { page }) => (page ? ui.back() : go.leave()),
+};
+
+/** The one table of keys. It feeds the handling, the footer, the help and the docs. */
+const GROUPS: Record<string, Binding[]> = {
+  "Act on the selected task": TASK_KEYS,
+  "Steer the run": RUN_KEYS,
+  Look: [...LOOK_KEYS, HELP, LEAVE],
+  Move: MOVE_KEYS,
+};
+
+export const BINDINGS: Binding[] = Object.values(GROUPS).flat();
+
+const LABELS: Record<string, string> = {
+  up: "↑",
+  down: "↓",
+  pageup: "PgUp",
+  pagedown: "PgDn",
+  escape: "Esc",
+  "shift-tab": "Shift-Tab",
+};
+
+export const labelOf = (key: string): string =>
+  LABELS[key] ?? (key.length > 1 ? key.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()) : key);
+
+export const keySheet = (): KeySheet =>
+  Object.entries(GROUPS).map(([group, bindings]) => ({
+    group,
+    keys: bindings.map(({ keys, does }) => ({
+      label: keys
+        .slice(0, keys.every((key) => key.length === 1) ? 5 : 2)
+        .map(labelOf)
+        .join(" "),
+      does,
+    })),
+  }));

@@ -1,19 +1,72 @@
-import type { PlanState, RunState } from "../core/state.ts";
+import type { PlanState, State, TaskState } from "../core/state.ts";
 import type { TaskView } from "../core/view.ts";
+import type { Digest } from "./digest.ts";
+import type { Line } from "./draw/spans.ts";
+import type { LineEditor } from "./line-editor.ts";
+import type { Row, Surface } from "./surfaces/surface.ts";
+import type { Moment } from "./timeline.ts";
 
-/** All that one frame of the panel is drawn from. */
-export interface Model {
+/** What the panel knows of the run. */
+export interface Facts {
+  state: State;
   plan: PlanState | undefined;
-  run: RunState | null;
   running: boolean;
-  /** Why no new task starts, if something holds them back. */
-  hold: string | null;
-  /** Those that need the person come first. */
-  tasks: TaskView[];
-  selected: TaskView | undefined;
-  /** A question that `y` or `n` answers. */
-  asking: string | null;
-  /** The answer to the last key. */
-  message: string | null;
+  /** With no run going the clock stands at the last one's end. */
   nowMs: number;
+  digest: Digest;
+  /** What has happened in the plan, the newest first. */
+  timeline(): Moment[];
+  /** The readable end of a log, as far as it has been loaded. */
+  tail(path: string): string[];
+  /** When the task's terminals last gave a sign of life. */
+  activeAtMs(task: TaskState): number | null;
 }
+
+/** All that one frame is drawn from, and all that a key may ask about. */
+export interface Model extends Facts {
+  surface: Surface;
+  filter: string;
+  /** The surface's rows that pass the filter, and the selected one. */
+  rows: Row[];
+  index: number;
+  row: Row | undefined;
+  viewport: Viewport;
+  /** The task that keys act on: the open page's, or else the selected row's. */
+  task: TaskState | undefined;
+  view: TaskView | undefined;
+  page: Page | null;
+  prompt: Prompt | null;
+  /** The answer to the last key. */
+  message: { text: string; bad: boolean } | null;
+}
+
+/** Drawing fits it to the screen, and scrolling starts from there. */
+export interface Viewport {
+  top: number;
+  height: number;
+  atEnd: boolean;
+}
+
+export const newViewport = (): Viewport => ({ top: 0, height: 10, atEnd: true });
+
+/** Text that takes the surface's place until it is closed. */
+export interface Page {
+  /** The key that opens it closes it too. */
+  key: string;
+  title: string;
+  task?: TaskState;
+  follows?: boolean;
+  viewport: Viewport;
+  lines(model: Model, columns: number): Line[];
+}
+
+export type Prompt =
+  | { type: "confirm"; text: string; onYes(): void }
+  | {
+      type: "text";
+      text: string;
+      verb: string;
+      editor: LineEditor;
+      onChange?(text: string): void;
+      onEnter(text: string): void;
+    };

@@ -1,157 +1,159 @@
-import { layoutOf } from "../config/layout.ts";
 import { ownFiles } from "../config/places.ts";
-import { messageOf } from "../core/errors.ts";
-import { unmerged } from "../core/queries.ts";
-import { count } from "../core/text.ts";
-import { holdOn } from "../core/view.ts";
-import { Session } from "../hosts/session.ts";
-import { Tmux } from "../hosts/tmux.ts";
-import { leave } from "../hosts/viewer.ts";
-import { exec } from "../system/exec.ts";
-import { whillyArgv } from "../system/package.ts";
+import { settingsForViewers } from "../config/settings.ts";
+import { messageOf, UserError } from "../core/errors.ts";
+import type { TaskState } from "../core/state.ts";
 import { watchPaths } from "../system/watch.ts";
-import { draw } from "./draw.ts";
+import { stringWidth } from "../system/width.ts";
+import type { Controls } from "./controls.ts";
+import { frame } from "./draw/frame.ts";
+import type { Line } from "./draw/spans.ts";
 import { Feed } from "./feed.ts";
-import { type Actions, BINDINGS } from "./keys.ts";
-import type { Model } from "./model.ts";
-import { openScreen, type Screen } from "./screen.ts";
+import { MERGE } from "./keys/run.ts";
+import { BINDINGS } from "./keys.ts";
+import { Runner } from "./runner.ts";
 import { Stagehand } from "./stagehand.ts";
+import type { Input, Key } from "./terminal/input.ts";
+import { Screen } from "./terminal/screen.ts";
+import { Ui } from "./ui.ts";
 
-/** The clocks in the task list move, and a killed controller touches no file. */
+/** The clocks move, and a killed controller touches no file. */
 const TICK_MS = 1000;
+/** A busy journal is taken in, and an open log is looked at, no more often than this. */
+const SETTLE_MS = 100;
+const WHEEL_LINES = 3;
 
 /**
  * Shows the panel. The one on the `stage` lives as long as its session. Any other ends when the person leaves, and
  * resolves to the task whose pane they asked for, if they did.
  */
-export async function showPanel(root: string, { stage }: { stage: boolean }): Promise<string | null> {
+export async function showPanel(root: string, { stage }: { stage: boolean }): Promise<TaskState | null> {
   const panel = new Panel(root, stage);
-  const timer = setInterval(panel.tick, TICK_MS);
-  const stopWatching = await watchPaths([ownFiles(root).changed], panel.update);
-  panel.update();
-  const wanted = await panel.left;
-  clearInterval(timer);
-  await stopWatching();
-  panel.screen.close();
-  return wanted;
+  const timers = [setInterval(panel.tick, TICK_MS), setInterval(() => panel.feed.tails.poll(), 2.5 * SETTLE_MS)];
+  const hangUp = () => process.exit(0);
+  process.on("SIGTERM", hangUp).on("SIGHUP", hangUp);
+  panel.screen.open();
+  panel.tick();
+  const watching = watchPaths([ownFiles(root).changed], panel.catchUpSoon);
+  try {
+    return await panel.left;
+  } finally {
+    for (const timer of timers) clearInterval(timer);
+    process.off("SIGTERM", hangUp).off("SIGHUP", hangUp);
+    panel.screen.close();
+    await (await watching)();
+  }
 }
 
-class Panel implements Actions {
+class Panel {
   readonly screen: Screen;
-  readonly left: Promise<string | null>;
-  readonly #feed: Feed;
+  readonly feed: Feed;
+  readonly left: Promise<TaskState | null>;
+  readonly #controls: Controls & { ui: Ui; go: Runner };
   readonly #stagehand: Stagehand | null;
-  #end: (wanted: string | null) => void = () => {};
-  /** Null until the person chooses: the top task is then the selected one, and that is whichever needs them. */
-  #selectedId: string | null = null;
-  #question: { text: string; onYes(): void } | null = null;
-  #message: string | null = null;
+  #lines: Line[] = [];
+  #drawDue = false;
+  #catchUpDue = false;
   #offeredAtMs: number | null = null;
 
-  constructor(
-    private readonly root: string,
-    stage: boolean,
-  ) {
-    this.#feed = new Feed(root);
-    // With no socket named, tmux means the server that this pane is in.
-    const session = new Session(new Tmux(undefined), root);
-    this.#stagehand = stage ? new Stagehand(session, layoutOf(root), (error) => this.#tell(messageOf(error))) : null;
+  constructor(root: string, stage: boolean) {
+    let end: (wanted: TaskState | null) => void = () => {};
     this.left = new Promise((resolve) => {
-      this.#end = resolve;
+      end = resolve;
     });
-    this.screen = openScreen({ key: (name) => this.#onKey(name), resize: this.update });
-    this.update();
+    const { notify_bell } = settingsForViewers(root, {});
+    const screen = new Screen({ input: (input) => this.#onInput(input), resize: this.#redraw });
+    const feed = new Feed(root, { change: this.#redraw, alert: () => notify_bell && screen.ring() });
+    const ui = new Ui(() => feed.facts);
+    const stagehand = stage ? new Stagehand(root, (error) => go.tell(messageOf(error), true)) : null;
+    const go: Runner = new Runner({ root, ui, feed, screen, stagehand, redraw: this.#redraw, end });
+    [this.screen, this.feed, this.#stagehand, this.#controls] = [screen, feed, stagehand, { ui, go }];
   }
 
   readonly tick = (): void => {
-    this.update();
+    this.#catchUp();
     this.#stagehand?.closeIfAbandoned();
   };
 
-  readonly update = (): void => {
-    this.#feed.refresh();
-    const { state, plan } = this.#feed;
-    const end = state.run?.end;
-    if (end?.offerMerge && plan?.ahead && this.#offeredAtMs !== end.atMs) {
+  readonly catchUpSoon = (): void => {
+    if (this.#catchUpDue) return;
+    this.#catchUpDue = true;
+    setTimeout(() => this.#catchUp(), SETTLE_MS).unref();
+  };
+
+  #catchUp(): void {
+    const { ui } = this.#controls;
+    this.#catchUpDue = false;
+    this.#reporting(() => this.feed.refresh());
+    const { model } = ui;
+    const end = model.state.run?.end;
+    if (end?.offerMerge && !MERGE.whyNot?.(model) && !model.prompt && this.#offeredAtMs !== end.atMs) {
       this.#offeredAtMs = end.atMs;
-      this.merge();
+      MERGE.run(this.#controls, model, "m");
     }
-    this.screen.show((columns, rows) => {
-      const panes = [...state.terminals.values()].map(({ pane }) => pane);
-      this.#stagehand?.tidy(`${columns}x${rows} ${panes}`);
-      return draw(this.#model(), columns, rows);
+    this.#redraw();
+  }
+
+  /** Keys that come in a burst make one frame. */
+  readonly #redraw = (): void => {
+    if (this.#drawDue) return;
+    this.#drawDue = true;
+    setImmediate(() => {
+      this.#drawDue = false;
+      const [{ model }, { columns, rows }] = [this.#controls.ui, this.screen.size];
+      this.feed.tails.newFrame();
+      this.#lines = frame(model, columns, rows);
+      this.screen.show(this.#lines);
+      this.#stagehand?.follow(model, `${columns}x${rows}`);
     });
   };
 
-  readonly move = (by: number): void => {
-    const { tasks, selected } = this.#model();
-    const index = Math.max(0, Math.min(tasks.length - 1, (selected ? tasks.indexOf(selected) : 0) + by));
-    this.#selectedId = tasks[index]?.id ?? null;
-  };
+  #onInput(input: Input): void {
+    const { ui } = this.#controls;
+    // A paste is text for a field, never a string of commands.
+    if (input.type === "paste" && ui.prompt?.type === "text") ui.answer(ui.prompt, { name: "", text: input.text });
+    if (input.type === "key") this.#key(input);
+    if (input.type === "wheel") ui.move(input.by * (ui.page ? WHEEL_LINES : 1));
+    if (input.type === "click") this.#click(input);
+    this.#redraw();
+  }
 
-  readonly goTo = (which: "agent" | "command"): void => {
-    const task = this.#model().selected;
-    const terminal = task?.[which] ?? task?.command;
-    if (this.#stagehand && terminal) this.#stagehand.focus(terminal.id);
-    else if (task) this.#end(task.id);
-  };
+  #key(key: Key): void {
+    const { ui } = this.#controls;
+    if (ui.prompt) ui.answer(ui.prompt, key);
+    else this.#press(key);
+  }
 
-  readonly merge = (): void => {
-    const { plan } = this.#feed;
-    if (!plan) return;
-    const text = `Merge ${count(unmerged(plan).length, "landed task")} into ${plan.base ?? "HEAD"}?`;
-    this.#question = { text, onYes: () => this.#command("Merging…", "merge", "--plan", plan.plan) };
-  };
+  #press(key: Key): void {
+    const { ui } = this.#controls;
+    const binding = BINDINGS.find(({ keys }) => keys.includes(key.name));
+    const { model } = ui;
+    const refusal = binding
+      ? binding.whyNot?.(model)
+      : key.text !== null && `${key.text} is not a key here. ? lists them.`;
+    ui.message = refusal ? { text: refusal, bad: false } : null;
+    if (!refusal) this.#reporting(() => binding?.run(this.#controls, model, key.name));
+  }
 
-  readonly stop = (): void => {
-    const text = "Stop the run and its agents? Their work is kept.";
-    this.#question = { text, onYes: () => this.#command("Stopping…", "stop") };
-  };
+  #click({ column, row }: { column: number; row: number }): void {
+    const { ui } = this.#controls;
+    let reached = 0;
+    const click = this.#lines[row]?.find(({ text }) => {
+      reached += stringWidth(text);
+      return reached > column;
+    })?.click;
+    if (click && "key" in click) this.#key({ name: click.key, text: null });
+    if (!click || ui.prompt) return;
+    const task = "task" in click && ui.model.plan?.tasks.get(click.task);
+    if (task) ui.select(task);
+    if ("row" in click) ui.selectRow(click.row);
+  }
 
-  readonly leave = (): void => {
-    if (this.#stagehand) leave(this.#stagehand.session).catch((error) => this.#tell(messageOf(error)));
-    else this.#end(null);
-  };
-
-  #onKey(name: string): void {
-    // blessed reports the Enter key twice.
-    if (name === "return") return;
-    const question = this.#question;
-    const binding = BINDINGS.find(({ keys }) => keys.includes(name));
-    if (question) {
-      if (["y", "n", "escape", "q", "C-c"].includes(name)) this.#question = null;
-      if (name === "y") question.onYes();
-    } else if (binding) {
-      this.#message = binding.whyNot?.(this.#model()) || null;
-      if (!this.#message) binding.run(this);
+  #reporting(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.#controls.go.tell(error.message, true);
     }
-    this.update();
-  }
-
-  /** The panel is a client like any other: it runs the command that the person would type. */
-  #command(doing: string, ...args: string[]): void {
-    const [node = "", ...rest] = whillyArgv(...args);
-    this.#tell(doing);
-    void exec(node, rest, { cwd: this.root }).then(({ out, err }) => this.#tell(err || out));
-  }
-
-  #tell(message: string): void {
-    this.#message = message;
-    this.update();
-  }
-
-  #model(): Model {
-    const { plan, tasks, running, state } = this.#feed;
-    return {
-      plan,
-      run: state.run,
-      running,
-      hold: holdOn(state),
-      tasks,
-      selected: tasks.find(({ id }) => id === this.#selectedId) ?? tasks[0],
-      asking: this.#question?.text ?? null,
-      message: this.#message,
-      nowMs: state.run?.end?.atMs ?? Date.now(),
-    };
   }
 }

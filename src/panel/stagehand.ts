@@ -1,46 +1,104 @@
-import type { Layout } from "../config/layout.ts";
+import { layoutOf } from "../config/layout.ts";
 import { ownFiles } from "../config/places.ts";
-import type { Session } from "../hosts/session.ts";
+import { callOf, taskOf } from "../core/queries.ts";
+import type { State, TaskState, TerminalState } from "../core/state.ts";
+import { dollars } from "../core/text.ts";
+import { doingOf, taskView } from "../core/view.ts";
+import { Session } from "../hosts/session.ts";
+import { openShell } from "../hosts/shell.ts";
+import { postSigns, type Signs } from "../hosts/signs.ts";
 import { arrange } from "../hosts/stage.ts";
+import { Tmux } from "../hosts/tmux.ts";
+import { leave } from "../hosts/viewer.ts";
+import { bindWayBack } from "../hosts/way-back.ts";
 import { isLocked } from "../journal/lock.ts";
+import type { Model } from "./model.ts";
 
 /** Long enough for a run that is starting to take the lock, and for whoever started it to attach. */
 const LINGER_MS = 4000;
 
-/** The tmux side of the panel that lives in the session: it keeps the panes tiled, and closes up after the run. */
+/** The tmux side of the panel that lives in the session: it tiles and labels the panes, and closes up after the run. */
 export class Stagehand {
+  readonly #session: Session;
   #work: Promise<unknown> = Promise.resolve();
-  #shape = "";
+  readonly #latest = new Map<string, string>();
+  #flags: Record<string, unknown> = {};
   #busyAtMs = Date.now();
 
   constructor(
-    readonly session: Session,
-    private readonly layout: Layout,
+    private readonly root: string,
     private readonly onError: (error: unknown) => void,
-  ) {}
+  ) {
+    // With no socket named, tmux means the server that this pane is in.
+    this.#session = new Session(new Tmux(undefined), root);
+    this.#then(() => bindWayBack(this.#session));
+  }
 
-  /** Arranges the panes if `shape`, which stands for the terminals and the panel's size, has changed. */
-  tidy(shape: string): void {
-    if (shape === this.#shape) return;
-    this.#shape = shape;
-    // A pane that ends halfway through makes tmux refuse. Its end brings another shape, so nothing is lost.
-    this.#then(() => shape === this.#shape && arrange(this.session, this.layout).catch(() => {}));
+  /** Brings tmux up to this frame. `size` is the panel's own, which changes with the window's. */
+  follow(model: Model, size: string): void {
+    const { state, view } = model;
+    this.#flags = state.plans.get(state.latestPlan ?? "")?.flags ?? {};
+    const [panes, beside] = [[...state.terminals.values()].map(({ pane }) => pane), view?.agent?.id];
+    this.#whenChanged("shape", [size, panes, beside], () => arrange(this.#session, this.#layout, { beside }));
+    const signs = signsOf(model);
+    this.#whenChanged("signs", signs, () => postSigns(this.#session, signs));
   }
 
   focus(terminal: string): void {
-    this.#then(() => arrange(this.session, this.layout, terminal));
+    this.#then(() => arrange(this.#session, this.#layout, { focus: terminal }));
+  }
+
+  openShell(task: TaskState, shell: string, cwd: string): void {
+    const label = `${task.task} · shell · exit closes it`;
+    this.#then(() => openShell(this.#session, { name: `${task.slug}-shell`, label, shell, cwd }));
+  }
+
+  leave(running: boolean): void {
+    this.#then(() => leave(this.#session, running ? "The run goes on. Come back with: whilly attach" : null));
   }
 
   /** The controller ends the session itself, unless someone is in it then. This is for when they have left. */
   closeIfAbandoned(): void {
-    if (isLocked(ownFiles(this.session.root).lock)) this.#busyAtMs = Date.now();
+    if (isLocked(ownFiles(this.root).lock)) this.#busyAtMs = Date.now();
     else if (Date.now() - this.#busyAtMs > LINGER_MS) {
       this.#busyAtMs = Date.now();
-      this.#then(() => this.session.closeIfUnused());
+      this.#then(() => this.#session.closeIfUnused());
     }
+  }
+
+  get #layout() {
+    return layoutOf(this.root, this.#flags);
+  }
+
+  /** A pane that ends halfway through makes tmux refuse. Its end brings another change, so nothing is lost. */
+  #whenChanged(name: string, what: unknown, action: () => Promise<unknown>): void {
+    const now = JSON.stringify(what);
+    if (this.#latest.get(name) === now) return;
+    this.#latest.set(name, now);
+    this.#then(() => this.#latest.get(name) === now && action().catch(() => {}));
   }
 
   #then(action: () => unknown): void {
     this.#work = this.#work.then(action).catch(this.onError);
   }
+}
+
+function signsOf({ state, digest: { calls, counts, tasks }, running }: Model): Signs {
+  const standing = running ? (state.paused ? "paused · " : "") : "ended · ";
+  return {
+    needs: calls.length,
+    progress: `${standing}${counts.done + counts.merged}/${tasks.length} done`,
+    borders: [...state.terminals.values()].flatMap((terminal) =>
+      terminal.pane ? (borderOf(state, terminal) ?? []) : [],
+    ),
+  };
+}
+
+function borderOf(state: State, terminal: TerminalState): Signs["borders"][number] | undefined {
+  const task = taskOf(state, terminal);
+  if (!task || terminal.role !== "agent") return undefined;
+  const urgent = callOf(task) !== null;
+  const doing = `${urgent ? "NEEDS YOU: " : ""}${doingOf(taskView(state, task))}`;
+  const facts = [task.task, doing, task.costUsd !== null && dollars(task.costUsd), task.spec.title];
+  return { terminal: terminal.id, label: facts.filter(Boolean).join(" · "), urgent };
 }

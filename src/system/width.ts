@@ -1,10 +1,20 @@
-import stringWidth from "string-width";
+import measure from "string-width";
 
 const graphemes = new Intl.Segmenter();
+
+/** One column for each character: ASCII, and the marks, lines and blocks that the panel is drawn with. */
+const NARROW = /^[ -~·…›●○✓✗─-▟]*$/;
+
+/** The terminal columns that one line of plain text takes. */
+export const stringWidth = (text: string): number => (NARROW.test(text) ? text.length : measure(text));
+
+/** Whether terminals could disagree on its width. */
+export const mayMisalign = (text: string): boolean => !NARROW.test(text);
 
 /** Cuts one line of plain text to this many terminal columns. */
 export function clip(text: string, columns: number): string {
   if (stringWidth(text) <= columns) return text;
+  if (NARROW.test(text)) return columns > 0 ? `${text.slice(0, columns - 1)}…` : "";
   let [kept, used] = ["", 0];
   for (const { segment } of graphemes.segment(text)) {
     used += stringWidth(segment);
@@ -20,15 +30,34 @@ export function toWidth(text: string, columns: number): string {
   return clipped + " ".repeat(Math.max(0, columns - stringWidth(clipped)));
 }
 
+/** Breaks one line wherever it reaches this many columns, as a terminal would. */
+export function chop(text: string, columns: number): string[] {
+  if (stringWidth(text) <= columns) return [text];
+  const pieces = NARROW.test(text) ? text : charactersOf(text);
+  const lines: string[] = [];
+  let [line, used] = ["", 0];
+  for (const piece of pieces) {
+    const width = stringWidth(piece);
+    if (used + width > columns && line) {
+      lines.push(line);
+      [line, used] = ["", 0];
+    }
+    line += piece;
+    used += width;
+  }
+  return [...lines, line];
+}
+
+/** What a person sees as single characters. */
+export const charactersOf = (text: string): string[] => Array.from(graphemes.segment(text), ({ segment }) => segment);
+
 /** Breaks plain text into lines of at most this many columns, between words where it can. */
 export function wrap(text: string, columns: number): string[] {
   return text.split("\n").flatMap((paragraph) => {
     const lines = [""];
     const pieces = paragraph
       .split(/(?<= )/)
-      .flatMap((word) =>
-        stringWidth(word) > columns ? [...graphemes.segment(word)].map(({ segment }) => segment) : word,
-      );
+      .flatMap((word) => (stringWidth(word) > columns ? chop(word, columns) : word));
     for (const piece of pieces) {
       const joined = `${lines.at(-1)}${piece}`;
       if (stringWidth(joined.trimEnd()) > columns) lines.push(piece);

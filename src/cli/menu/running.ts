@@ -64,7 +64,7 @@ export const RUNNING: Entry[] = [
     usage: "layout [name]",
     summary: "list the layouts, or switch the session to one",
     examples: ["whilly layout", "whilly layout focus"],
-    options: [json()],
+    options: [new Option("--next", "switch to the one after the present one"), json()],
     action: async (name, options) => (await import("../layout.ts")).layout(name, options),
   },
   {

@@ -73,7 +73,7 @@ export const STEERING: Entry[] = [
         examples: ['whilly handoff complete T-1 --message "The DNS record is set"'],
         options: [
           new Option("--status <status>", "complete, partial, failed, blocked or human_loop").default("complete"),
-          new Option("--message <text>", "what was done, or what is in the way"),
+          new Option("--message <text>", "what was done, or what is in the way; - reads it from stdin"),
           new Option("--cost-usd <amount>", "what it cost"),
           plan(),
         ],

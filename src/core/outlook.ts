@@ -1,0 +1,65 @@
+import { waves } from "./graph.ts";
+import { isWorking, statusOf } from "./queries.ts";
+import { sharedKeyFile } from "./schedule.ts";
+import type { PlanState, State, TaskState } from "./state.ts";
+import { isLanded } from "./task.ts";
+import { count, listed } from "./text.ts";
+
+/** Why a pending task has not started, in the scheduler's own order of reasons. `underWay` have an execution. */
+export function whyWaiting(
+  state: State,
+  plan: PlanState,
+  task: TaskState,
+  underWay: TaskState[],
+  running: boolean,
+): string {
+  const open = task.spec.dependencies
+    .flatMap((id) => plan.tasks.get(id) ?? [])
+    .filter((other) => !isLanded(statusOf(other)));
+  const named = (other: TaskState) =>
+    ["pending", "in_progress"].includes(statusOf(other)) ? other.task : `${other.task} (${statusOf(other)})`;
+  if (open.length > 0) return `waits for ${listed(open.map(named), 4)}`;
+  if (!running) return "ready, once a run is going";
+  if (state.paused) return "ready, but the run is paused";
+  for (const other of underWay.filter((candidate) => statusOf(candidate) === "in_progress")) {
+    const file = sharedKeyFile(task.spec.keyFiles, other.spec.keyFiles);
+    if (file) return `shares ${file} with ${other.task}`;
+  }
+  const slots = state.run?.terms?.maxParallel;
+  if (slots && underWay.filter(isWorking).length >= slots) return `ready; ${count(slots, "slot")}, none free`;
+  return state.run?.held ? `ready, but ${state.run.held}` : "ready";
+}
+
+/** The time that its latest execution has spent on anything but waiting for a person. */
+export const workedMs = ({ phases, endedAtMs }: TaskState, nowMs: number): number =>
+  phases.reduce(
+    (sum, { doing, atMs }, index) =>
+      sum + (doing === "waiting" ? 0 : (phases[index + 1]?.atMs ?? endedAtMs ?? nowMs) - atMs),
+    0,
+  );
+
+/**
+ * Returns the way to ask how much working time is left; null until a task has landed to go by. Each task is taken
+ * to need the median so far. The answer is the longer of the slots' share of the work and the longest chain.
+ */
+export function estimator(tasks: TaskState[], slots: number): ((nowMs: number) => number) | null {
+  const times = tasks.filter((task) => task.landing && !task.execution).map((task) => workedMs(task, 0));
+  const typicalMs = times.sort((a, b) => a - b)[Math.floor(times.length / 2)];
+  if (typicalMs === undefined) return null;
+  const landed = new Set(tasks.filter((task) => isLanded(statusOf(task))).map(({ task }) => task));
+  const open = tasks.filter((task) => task.execution || statusOf(task) === "pending");
+  // A task behind a failed or skipped one gets no wave, and will not run.
+  const waveOf = waves(
+    open.map(({ spec }) => ({ id: spec.id, dependencies: spec.dependencies.filter((id) => !landed.has(id)) })),
+  );
+  if (waveOf.size === 0) return null;
+  const depth = [...waveOf.values()].reduce((most, wave) => Math.max(most, wave));
+  const underWay = open.filter(({ execution }) => execution);
+  return (nowMs) => {
+    // One that is overdue is taken to need a quarter of its time again.
+    const left = underWay.map((task) => workedMs(task, nowMs)).map((ms) => Math.max(ms / 4, typicalMs - ms));
+    const workMs = left.reduce((sum, ms) => sum + ms, (waveOf.size - underWay.length) * typicalMs);
+    const firstWaveMs = left.length > 0 ? Math.max(...left) : typicalMs;
+    return Math.max(workMs / slots, firstWaveMs + (depth - 1) * typicalMs);
+  };
+}

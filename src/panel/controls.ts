@@ -1,0 +1,36 @@
+import type { TaskState, TerminalState } from "../core/state.ts";
+import type { Page } from "./model.ts";
+import type { Surface } from "./surfaces/surface.ts";
+
+/** What a key can do to what the panel shows. */
+export interface Navigation {
+  /** Moves the selection, or scrolls the open page. */
+  move(by: number, unit?: "screens"): void;
+  show(surface: Surface): void;
+  select(task: TaskState): void;
+  /** Opens the page, or closes it if it is the open one. */
+  open(page: Page): void;
+  /** Closes the page, or else clears the filter. */
+  back(): void;
+  askForFilter(): void;
+  confirm(text: string, onYes: () => void): void;
+  ask(text: string, verb: string, onEnter: (answer: string) => void): void;
+}
+
+/** What a key can do beyond that. */
+export interface Errands {
+  /** Runs the `whilly` command that the person would type, and shows its answer. `input` is its stdin. */
+  command(doing: string, args: string[], input?: string): void;
+  changeParallelism(by: number): void;
+  goTo(task: TaskState, terminal: TerminalState): void;
+  openShell(task: TaskState, folder: string): void;
+  openDiff(task: TaskState): void;
+  turnTo(plan: string): void;
+  refresh(): void;
+  leave(): void;
+}
+
+export interface Controls {
+  ui: Navigation;
+  go: Errands;
+}

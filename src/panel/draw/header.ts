@@ -1,0 +1,154 @@
+import { EXIT } from "../../core/errors.ts";
+import { dollars, duration } from "../../core/text.ts";
+import { costText, holdOn } from "../../core/view.ts";
+import type { Model } from "../model.ts";
+import { SURFACES } from "../surfaces/index.ts";
+import {
+  atMost,
+  DOT,
+  gap,
+  indented,
+  joined,
+  type Line,
+  onClick,
+  paragraph,
+  type Span,
+  type Style,
+  span,
+  spread,
+  widthOf,
+} from "./spans.ts";
+
+const WIDE = 76;
+
+/** The run at a glance, how to go on if it stands still, and the surfaces' tabs. */
+export function header(model: Model, columns: number, air: Line[]): Line[] {
+  const inner = columns - 2;
+  const name = [span(model.plan?.path ?? "whilly", "bold")];
+  const figures = [spend(model), ...times(model)];
+  const lines =
+    columns >= WIDE
+      ? [
+          spread([span(" whilly ", "badge"), gap(1), ...name, gap(2), standing(model)], joined(figures, DOT), inner),
+          progress(model, inner, true),
+        ]
+      : [spread(name, [standing(model)], inner), progress(model, inner, inner >= 56), fitted(figures, inner)];
+  const advice = adviceOn(model);
+  const said = advice ? atMost(paragraph(advice, inner, "bold"), columns >= WIDE ? 3 : 5, inner) : [];
+  return [
+    ...indented([...(model.plan ? lines : [[span(" whilly ", "badge")]]), ...said]),
+    ...air,
+    tabs(model, columns),
+    ...air,
+  ];
+}
+
+function standing({ state, running, plan }: Model): Span {
+  if (plan?.plan !== state.latestPlan) return span("an earlier plan", "quiet");
+  if (running && state.paused) return span(" PAUSED ", "alarm");
+  if (running) return state.run?.stuck ? span("! stuck", "urgent") : span("● running", "good");
+  const code = state.run?.end?.exitCode;
+  if (code === EXIT.ok) return span("✓ finished", "good");
+  return code === EXIT.failed ? span("✗ finished", "bad") : span("stopped", "urgent");
+}
+
+/** What keeps the run from going on, and what to do about it. */
+function adviceOn({ state, running, plan, digest }: Model): string | null {
+  if (!plan || !state.run) return "Nothing has run here yet. Start with: whilly init, then whilly tasks.json";
+  if (running && state.paused?.cause === "person") return "No new task starts. R resumes.";
+  if (running) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
+  const { end } = state.run;
+  const { pending, in_progress, failed, blocked, human_loop } = digest.counts;
+  const why = end ? end.reason : "The controller is not running.";
+  const steps = [
+    failed > 0 && "e retries a failed task.",
+    pending + in_progress + blocked + human_loop > 0 &&
+      !why?.includes("whilly resume") &&
+      "To go on: R, or whilly resume.",
+    plan.ahead && `m merges what has landed into ${plan.base ?? "HEAD"}.`,
+  ];
+  return [why, ...steps].filter(Boolean).join(" ") || null;
+}
+
+function spend({ state, running, digest: { costUsd, unpriced, spentUsd } }: Model): Line {
+  const budget = state.run?.terms?.budgetUsd ?? 0;
+  // A finished plan's spending no longer counts against a budget.
+  if (budget === 0 || (!running && spentUsd === 0))
+    return [
+      span(costUsd === null ? "cost unknown" : costText(costUsd, unpriced), costUsd === null ? "quiet" : undefined),
+    ];
+  const share = spentUsd / budget;
+  const spent = costUsd === null ? "?" : `${dollars(spentUsd)}${unpriced ? "+" : ""}`;
+  return [
+    span(spent, share >= 1 ? "bad" : share >= 0.8 ? "urgent" : undefined),
+    span(` of ${dollars(budget).replace(".00", "")}`, "quiet"),
+  ];
+}
+
+function times({ state: { run }, running, nowMs, digest }: Model): Line[] {
+  if (!run) return [];
+  const leftMs = running ? digest.leftMs?.(nowMs) : undefined;
+  const elapsed = [span(duration(run.used.ms + nowMs - run.startedAtMs))];
+  return leftMs === undefined ? [elapsed] : [elapsed, [span(`~${roughly(leftMs)} left`, "quiet")]];
+}
+
+function roughly(ms: number): string {
+  if (ms < 55_000) return `${Math.max(1, Math.ceil(ms / 5000)) * 5}s`;
+  return ms < 3_570_000 ? `${Math.round(ms / 60_000)}m` : duration(ms + 30_000);
+}
+
+function fitted(figures: Line[], columns: number): Line {
+  const spaced = joined(figures, DOT);
+  return widthOf(spaced) <= columns ? spaced : joined(figures, gap(1));
+}
+
+function progress({ digest: { counts, tasks } }: Model, columns: number, inWords: boolean): Line {
+  const done = counts.done + counts.merged;
+  const parked = counts.blocked + counts.human_loop;
+  const some = (n: number, word: string, style?: Style): Line | false =>
+    inWords && n > 0 && [span(`${n} ${word}`, style)];
+  const words = joined(
+    [
+      [span(`${done}/${tasks.length}`, "bold"), span(" done")],
+      some(counts.in_progress, "under way"),
+      some(counts.failed, "failed", "bad"),
+      columns >= 100 && some(parked, "parked", "urgent"),
+      columns >= 100 && some(counts.skipped, "skipped", "quiet"),
+    ],
+    DOT,
+  );
+  const parts: [number, string, Style][] = [
+    [done, "█", "good"],
+    [counts.failed, "▓", "bad"],
+    [counts.skipped, "▓", "quiet"],
+    [counts.in_progress, "▒", "busy"],
+    [parked, "▒", "urgent"],
+    [counts.pending, "░", "quiet"],
+  ];
+  const width = Math.max(0, columns - widthOf(words) - 2);
+  let [counted, drawn] = [0, 0];
+  const bar = parts.map(([n, block, style]) => {
+    counted += n;
+    const length = Math.round((width * counted) / Math.max(1, tasks.length)) - drawn;
+    drawn += length;
+    return span(block.repeat(length), style);
+  });
+  return spread(bar, words, columns);
+}
+
+/** With little room only the open surface is named. */
+function tabs({ surface, page }: Model, columns: number): Line {
+  const line = (nameOf: (names: string[], open: boolean) => string | undefined) =>
+    SURFACES.flatMap((each, index) => {
+      const [key, open] = [String(index + 1), each === surface];
+      const name = nameOf(each.names, open);
+      const label = [span(` ${key}`, "quiet"), span(name ? ` ${name} ` : " ")];
+      return onClick(open ? label.map(({ text }) => span(text, page ? "bold" : "badge")) : label, { key });
+    });
+  const choices = [
+    line((names) => names[0]),
+    line((names) => names.at(-1)),
+    line((names, open) => (open ? names.at(-1) : undefined)),
+  ];
+  return [gap(1), ...(choices.find((choice) => widthOf(choice) < columns) ?? choices[2] ?? [])];
+}

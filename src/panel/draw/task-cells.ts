@@ -1,0 +1,40 @@
+import type { TaskState } from "../../core/state.ts";
+import type { Status } from "../../core/task.ts";
+import { compact, dollars, duration } from "../../core/text.ts";
+import { doingOf, elapsedMs, type TaskView } from "../../core/view.ts";
+import { type Span, type Style, span } from "./spans.ts";
+
+/** Each has a shape of its own, so none depends on colour. */
+const LOOKS: Record<Status, [mark: string, style: Style]> = {
+  pending: ["○", "quiet"],
+  in_progress: ["●", "busy"],
+  done: ["✓", "good"],
+  merged: ["✓", "good"],
+  failed: ["✗", "bad"],
+  skipped: ["-", "quiet"],
+  blocked: ["!", "urgent"],
+  human_loop: ["!", "urgent"],
+};
+
+const lookOf = ({ urgent, status }: TaskView) => LOOKS[urgent ? "blocked" : status];
+
+export const markOf = (view: TaskView): Span => span(...lookOf(view));
+
+export function stateOf(view: TaskView): Span {
+  const [, style] = lookOf(view);
+  return span(doingOf(view), style === "busy" ? undefined : style);
+}
+
+export function timeOf(view: TaskView, nowMs: number): Span {
+  const elapsed = elapsedMs(view, nowMs);
+  return span(elapsed === null ? "" : duration(elapsed), "quiet");
+}
+
+/** A plus marks a cost of which a part is unknown, and a question mark one of which all is. */
+export function costOf({ costUsd, unpriced }: Pick<TaskState, "costUsd" | "unpriced">, spent = false): Span {
+  if (costUsd === null) return span(spent || unpriced ? "?" : "", "quiet");
+  return span(`${dollars(costUsd)}${unpriced ? "+" : ""}`);
+}
+
+export const tokensOf = ({ tokens: { input, output } }: Pick<TaskState, "tokens">): Span =>
+  span(input + output > 0 ? `${compact(input)} / ${compact(output)}` : "", "quiet");

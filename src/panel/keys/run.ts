@@ -1,0 +1,76 @@
+import { present, unmerged } from "../../core/queries.ts";
+import { count } from "../../core/text.ts";
+import type { Binding } from "../keys.ts";
+import type { Model } from "../model.ts";
+
+const noRun = ({ running }: Model) => !running && "No run is going. R starts it again.";
+const noPlan = ({ plan }: Model) => !plan && "Nothing has run here yet.";
+const agentsOf = ({ digest }: Model) => digest.underWay.filter(({ execution }) => !execution?.byPerson).length;
+
+export const MERGE: Binding = {
+  keys: ["m"],
+  does: "Merge what has landed into your branch",
+  hint: ({ running }) => !running && "merge",
+  whyNot: ({ plan }) => !plan?.ahead && "Nothing waits to be merged.",
+  run({ ui, go }, model) {
+    const plan = present(model.plan);
+    const text = `Merge ${count(unmerged(plan).length, "landed task")} into ${plan.base ?? "HEAD"}?`;
+    ui.confirm(text, () => go.command("Merging…", ["merge", "--plan", plan.plan]));
+  },
+};
+
+export const RUN_KEYS: Binding[] = [
+  {
+    keys: ["p"],
+    does: "Pause: start no new task",
+    hint: ({ page }) => !page && "pause",
+    whyNot: (model) => noRun(model) || (model.state.paused !== null && "The run is paused already. R resumes."),
+    run: ({ go }) => go.command("Pausing…", ["pause"]),
+  },
+  {
+    keys: ["R"],
+    does: "Resume after a pause or a fault, or continue a run that has ended",
+    hint: ({ running, state, digest: { counts } }) =>
+      (running ? state.paused !== null : counts.pending + counts.in_progress > 0) && "resume",
+    whyNot: noPlan,
+    run: ({ go }, { plan }) => go.command("Resuming…", ["resume", "--detach", "--plan", present(plan).plan]),
+  },
+  MERGE,
+  {
+    keys: ["N"],
+    does: "Add a task to the backlog",
+    whyNot: noPlan,
+    run: ({ ui, go }, { plan }) =>
+      ui.ask(`New task for ${plan?.path}:`, "add", (text) =>
+        go.command("Adding…", ["add", "--plan", present(plan).plan, "-"], text),
+      ),
+  },
+  {
+    keys: ["I"],
+    does: "Send every agent a message",
+    whyNot: (model) => agentsOf(model) === 0 && "No task has an agent just now.",
+    run: ({ ui, go }, model) =>
+      ui.ask(`Message for ${count(agentsOf(model), "agent")}:`, "send", (text) =>
+        go.command("Sending…", ["send", "--all", "--plan", present(model.plan).plan, "-"], text),
+      ),
+  },
+  {
+    keys: ["+", "-"],
+    does: "More or fewer tasks at once",
+    whyNot: noRun,
+    run: ({ go }, _, key) => go.changeParallelism(key === "+" ? 1 : -1),
+  },
+  {
+    keys: ["L"],
+    does: "The next tmux layout",
+    whyNot: ({ state }) => !state.run?.session && "Layouts need a run in tmux.",
+    run: ({ go }) => go.command("Switching…", ["layout", "--next"]),
+  },
+  {
+    keys: ["s"],
+    does: "Stop the run and its agents, keeping their work",
+    whyNot: (model) => model.state.terminals.size === 0 && noRun(model),
+    run: ({ ui, go }) =>
+      ui.confirm("Stop the run and its agents? Their work is kept.", () => go.command("Stopping…", ["stop"])),
+  },
+];

@@ -1,0 +1,123 @@
+import { present } from "../../core/queries.ts";
+import { isLanded } from "../../core/task.ts";
+import { type TaskView, taskView } from "../../core/view.ts";
+import type { Binding } from "../keys.ts";
+import { detailPage } from "../pages/detail.ts";
+import { about, onTask } from "./on-task.ts";
+
+const noWorktree = ({ view }: { view: TaskView }) => !view.worktree && `is ${view.status} and has no worktree.`;
+const hasLanded = ({ view }: { view: TaskView }) => isLanded(view.status) && `is ${view.status} already.`;
+const NO_TMUX = "has no pane, because this run has no tmux. l shows its output.";
+
+export const TASK_KEYS: Binding[] = [
+  {
+    keys: ["n"],
+    does: "Go to the task that has needed you longest",
+    hint: ({ digest, task }) => task !== digest.calls[0] && "needs you",
+    whyNot: ({ digest }) => digest.calls.length === 0 && "Nothing needs you.",
+    run({ ui, go }, { digest, state }) {
+      const task = present(digest.calls[0]);
+      const { agent } = taskView(state, task);
+      ui.select(task);
+      if (agent && state.run?.session) go.goTo(task, agent);
+      else ui.open(detailPage(task));
+    },
+  },
+  onTask({
+    keys: ["enter"],
+    does: "Go to its agent, where what you type steers it. With no agent, show its detail.",
+    hint: ({ view, state }) => Boolean(view.agent && state.run?.session) && "go to agent",
+    run({ ui, go }, { task, view, state }) {
+      const terminal = state.run?.session && (view.agent ?? view.command);
+      if (terminal) go.goTo(task, terminal);
+      else ui.open(detailPage(task));
+    },
+  }),
+  onTask({
+    keys: ["i"],
+    does: "Send its agent a message",
+    hint: ({ view }) => (view.urgent ? "answer" : "send"),
+    whyNot: ({ task, view }) =>
+      view.byPerson ? "is in your hands, and has no agent." : !task.execution && `is ${view.status} and has no agent.`,
+    run: ({ ui, go }, { task }) =>
+      ui.ask(`Message for ${task.task}:`, "send", (text) =>
+        go.command("Sending…", ["send", ...about(task), "-"], text),
+      ),
+  }),
+  onTask({
+    keys: ["f"],
+    does: "Report its handoff as finished; it is then checked and landed",
+    hint: () => "finish",
+    whyNot: ({ view }) => !(view.byPerson && view.need) && "has no open handoff. T takes a task over.",
+    run: ({ ui, go }, { task }) =>
+      ui.ask(`What did you do for ${task.task}?`, "finish", (text) =>
+        go.command("Reporting…", ["handoff", "complete", "--message", "-", ...about(task)], text),
+      ),
+  }),
+  onTask({
+    keys: ["e"],
+    does: "Retry it, with fresh attempts",
+    hint: ({ view }) => ["failed", "skipped"].includes(view.status) && "retry",
+    whyNot: ({ view, task }) => view.status === "pending" && !task.assignee && "is pending already.",
+    run({ ui, go }, { task, view }) {
+      const retry = () => go.command("Retrying…", ["rerun", ...about(task)]);
+      if (view.status === "failed" || view.status === "skipped") retry();
+      else
+        ui.confirm(
+          isLanded(view.status)
+            ? `${task.task} is ${view.status}. Have it done again?`
+            : `Start ${task.task} again with a new agent? Its work is kept.`,
+          retry,
+        );
+    },
+  }),
+  onTask({
+    keys: ["v"],
+    does: "Run the checks in its worktree now",
+    hint: ({ view }) => (view.byPerson || view.status === "failed") && "check",
+    whyNot: (selection) =>
+      noWorktree(selection) || (selection.view.command !== undefined && "is being checked or set up. w watches that."),
+    run: ({ go }, { task }) => go.command(`Checking ${task.task}… w watches it.`, ["check", ...about(task)]),
+  }),
+  onTask({
+    keys: ["w"],
+    does: "Watch its running check or set-up",
+    hint: () => "watch check",
+    whyNot: ({ view, state }) => (view.command ? !state.run?.session && NO_TMUX : "has no check or set-up running."),
+    run: ({ go }, { task, view }) => go.goTo(task, present(view.command)),
+  }),
+  onTask({
+    keys: ["!"],
+    does: "Open a shell in its worktree",
+    hint: ({ view }) => (view.byPerson || view.status === "failed") && "shell",
+    whyNot: noWorktree,
+    run: ({ go }, { task, view }) => go.openShell(task, present(view.worktree)),
+  }),
+  onTask({
+    keys: ["T"],
+    does: "Take it over by hand, as a handoff",
+    hint: ({ view }) => view.status === "failed" && "take over",
+    whyNot: (selection) =>
+      hasLanded(selection) || (selection.view.byPerson && "is yours already. f reports it finished."),
+    run: ({ ui, go }, { task, view }) =>
+      ui.confirm(
+        `Take ${task.task} over by hand?${view.agent ? " Its agent is ended, and its work is kept." : ""}`,
+        () => go.command("Taking over…", ["takeover", ...about(task)]),
+      ),
+  }),
+  onTask({
+    keys: ["K"],
+    does: "Cancel it, keeping its work",
+    whyNot: (selection) => hasLanded(selection) || (selection.view.status === "skipped" && "is skipped already."),
+    run: ({ ui, go }, { task }) =>
+      ui.confirm(`Cancel ${task.task}? Its work is kept, and tasks that depend on it wait.`, () =>
+        go.command("Cancelling…", ["cancel", ...about(task)]),
+      ),
+  }),
+  {
+    keys: ["a", "x", "c"],
+    does: "Kept for review: approve, reject, request changes",
+    whyNot: () => "a, x and c are kept for review, and no change awaits approval. N adds a task, and K cancels one.",
+    run() {},
+  },
+];

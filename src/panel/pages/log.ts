@@ -1,0 +1,31 @@
+import type { TaskState } from "../../core/state.ts";
+import { type Line, rule, span, verbatim } from "../draw/spans.ts";
+import { newViewport, type Page } from "../model.ts";
+
+const SHOWN_LOGS = 6;
+
+/** What the task's latest terminals have printed, following the end. With `only`, that one log. */
+export function logPage(task: TaskState, only: string | undefined): Page {
+  const drawn = new WeakMap<string[], { columns: number; lines: Line[] }>();
+  function linesOf(tail: string[], columns: number): Line[] {
+    const known = drawn.get(tail);
+    const lines = known?.columns === columns ? known.lines : tail.flatMap((text) => verbatim(text, columns));
+    drawn.set(tail, { columns, lines });
+    return lines;
+  }
+  return {
+    key: "l",
+    title: `Log of ${task.task}`,
+    task,
+    follows: true,
+    viewport: newViewport(),
+    lines: ({ tail }, columns) =>
+      task.logs
+        .filter(({ path }) => only === undefined || path === only)
+        .slice(-SHOWN_LOGS)
+        .flatMap(({ role, path, atMs }) => [
+          rule([span(`${role}, from ${new Date(atMs).toTimeString().slice(0, 8)}`, "busy")], [], columns),
+          ...linesOf(tail(path), columns),
+        ]),
+  };
+}

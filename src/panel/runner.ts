@@ -1,0 +1,133 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { messageOf } from "../core/errors.ts";
+import type { TaskState, TerminalState } from "../core/state.ts";
+import { exec } from "../system/exec.ts";
+import { whillyArgv } from "../system/package.ts";
+import { taskDiff } from "../workspaces/task-diff.ts";
+import type { Errands } from "./controls.ts";
+import type { Feed } from "./feed.ts";
+import { diffPage } from "./pages/diff.ts";
+import { answerPage } from "./pages/text.ts";
+import type { Stagehand } from "./stagehand.ts";
+import type { Screen } from "./terminal/screen.ts";
+import type { Ui } from "./ui.ts";
+
+const MAX_FOOTER_LINES = 3;
+
+export interface Surroundings {
+  root: string;
+  ui: Ui;
+  feed: Feed;
+  screen: Screen;
+  /** Only the panel that lives in the session has one. */
+  stagehand: Stagehand | null;
+  redraw(): void;
+  /** Ends a panel that is not in the session, on the way to this task's pane if one is given. */
+  end(wanted: TaskState | null): void;
+}
+
+/** Runs the keys' errands in the background, and puts their answers on the screen. */
+export class Runner implements Errands {
+  #parallelism: { wanted: number; sent: Promise<void> } | null = null;
+
+  constructor(private readonly around: Surroundings) {}
+
+  command(doing: string, args: string[], input?: string): void {
+    this.tell(doing);
+    void this.#whilly(args, input);
+  }
+
+  /** Presses add up, even before the controller has answered the first. */
+  changeParallelism(by: number): void {
+    const now = this.#parallelism?.wanted ?? this.around.feed.facts.state.run?.terms?.maxParallel ?? 1;
+    const wanted = Math.max(1, now + by);
+    const sent = (this.#parallelism?.sent ?? Promise.resolve()).then(async () => {
+      if (this.#parallelism?.wanted === wanted) await this.#whilly(["parallel", String(wanted)]);
+      if (this.#parallelism?.sent === sent) this.#parallelism = null;
+    });
+    this.#parallelism = { wanted, sent };
+    this.tell(`Up to ${wanted} at once…`);
+  }
+
+  goTo(task: TaskState, terminal: TerminalState): void {
+    if (this.around.stagehand) this.around.stagehand.focus(terminal.id);
+    else this.around.end(task);
+  }
+
+  openShell(task: TaskState, folder: string): void {
+    const shell = process.env.SHELL || "/bin/sh";
+    if (this.around.stagehand) this.around.stagehand.openShell(task, shell, folder);
+    else this.#yieldTo(shell, folder);
+  }
+
+  /** Outside the session the shell takes the panel's own terminal until it exits. */
+  #yieldTo(shell: string, folder: string): void {
+    const { screen, redraw } = this.around;
+    screen.close();
+    process.stdout.write("A shell in the task's worktree. exit brings the panel back.\n");
+    // Ctrl-C there is for the shell.
+    const ignore = () => {};
+    process.on("SIGINT", ignore);
+    void once(spawn(shell, [], { cwd: folder, stdio: "inherit" }), "close")
+      .catch((error) => this.tell(`${shell} could not be started in ${folder}: ${messageOf(error)}`, true))
+      .finally(() => {
+        process.off("SIGINT", ignore);
+        screen.open();
+        redraw();
+      });
+  }
+
+  openDiff(task: TaskState): void {
+    const { root, feed, ui, redraw } = this.around;
+    taskDiff(root, feed.facts.state, task).then(
+      (diff) => {
+        ui.page = diffPage(task, diff);
+        redraw();
+      },
+      (error) => this.tell(messageOf(error), true),
+    );
+  }
+
+  turnTo(plan: string): void {
+    const { feed, ui } = this.around;
+    feed.planName = plan === feed.facts.state.latestPlan ? undefined : plan;
+    ui.page = null;
+  }
+
+  refresh(): void {
+    const { feed, screen, ui } = this.around;
+    feed.reopen();
+    feed.refresh();
+    screen.forget();
+    // A page holds a task of the old fold, which would never change again.
+    if (ui.page?.task) ui.page = null;
+    this.tell("Refreshed.");
+  }
+
+  leave(): void {
+    const { stagehand, feed, end } = this.around;
+    if (stagehand) stagehand.leave(feed.facts.running);
+    else end(null);
+  }
+
+  tell(text: string, bad = false): void {
+    this.around.ui.message = { text, bad };
+    this.around.redraw();
+  }
+
+  async #whilly(args: string[], input?: string): Promise<void> {
+    const { root, ui, feed } = this.around;
+    const [node = "", ...rest] = whillyArgv(...args);
+    // Or the command would pass for a process of the panel's own terminal, and take that for the person's.
+    const { code, out, err } = await exec(node, rest, { cwd: root, input, env: { WHILLY_TERMINAL: undefined } });
+    const answer = (code === 0 ? out || err : [out.trim(), err].filter(Boolean).join("\n"))
+      .trim()
+      .replace(/^whilly: /, "");
+    const lines = answer.split("\n");
+    const paged = lines.length > MAX_FOOTER_LINES && !ui.prompt;
+    if (paged) ui.page = answerPage(`whilly ${args[0]}`, answer);
+    feed.refresh();
+    this.tell(paged ? (lines[0] ?? "") : answer, code !== 0);
+  }
+}

@@ -1,0 +1,99 @@
+import { needOf, statusOf } from "../../core/queries.ts";
+import type { TaskState } from "../../core/state.ts";
+import { count, duration } from "../../core/text.ts";
+import { gap, type Span, span } from "../draw/spans.ts";
+import { table } from "../draw/table.ts";
+import { type Row, rowOf, type Surface } from "./surface.ts";
+
+interface Entry extends Row {
+  cells?: { mark: Span; what: string; result: Span; place?: string; took?: string };
+}
+
+export const PLACES = { worktree: "worktree", queue: "merged tree", asked: "on request" };
+
+/** What waits for a person's verdict, what landed unproven, and how each check last went. */
+export const compliance: Surface<Entry> = {
+  names: ["Compliance"],
+  empty: "No tasks yet.",
+
+  rows({ digest: { tasks }, plan }) {
+    if (!plan) return [];
+    const inReview = tasks.filter((task) => statusOf(task) === "human_loop");
+    const unverified = tasks.filter(({ landing, execution }) => landing && !landing.verified && !execution);
+    const results = tasks.flatMap((task) => task.checks.map((check) => ({ task, check })));
+    results.sort((a, b) => Number(a.check.passed) - Number(b.check.passed) || b.check.atMs - a.check.atMs);
+    const failed = results.filter(({ check }) => !check.passed).length;
+    const none = plan.checks.length === 0 ? "none is configured" : "none has run yet";
+    return [
+      caption(`Review queue: ${inReview.length || "empty"}`),
+      ...inReview.map((task) =>
+        entry(task, "review", {
+          mark: span("!", "urgent"),
+          what: needOf(task)?.text ?? "",
+          result: span("awaits you", "urgent"),
+        }),
+      ),
+      ...(unverified.length > 0 ? [caption(`Landed with no check: ${unverified.length}`)] : []),
+      ...unverified.map((task) =>
+        entry(task, "unverified", {
+          mark: span("?", "urgent"),
+          what: task.spec.title,
+          result: span("unverified", "urgent"),
+        }),
+      ),
+      caption(`Checks: ${results.length > 0 ? `${results.length - failed} passed, ${failed} failed` : none}`),
+      ...results.map(({ task, check: { name, place, passed, ending, tookMs, log } }) => {
+        const result = passed
+          ? span("passed", "good")
+          : span(`failed: ${ending.replace("exited with code", "exit")}`, "bad");
+        const cells = {
+          mark: span(passed ? "✓" : "✗", result.style),
+          what: name,
+          result,
+          place: PLACES[place],
+          took: duration(tookMs),
+        };
+        return { ...entry(task, `${place} ${name}`, cells), log };
+      }),
+    ];
+  },
+
+  drawing({ digest, plan }, columns) {
+    const { row } = table(
+      [
+        { title: "", width: digest.idColumns + 2 },
+        { title: "", share: 3 },
+        { title: "", share: 2, from: 44 },
+        { title: "", width: 11, from: 64 },
+        { title: "", width: 6, align: "right", from: 76 },
+      ],
+      columns,
+    );
+    return {
+      title: "Compliance",
+      aside: [span(`${count(plan?.checks.length ?? 0, "required check")}`, "quiet")],
+      row({ caption: text = "", cells, task }) {
+        if (!cells) return [[span(text, "bold")]];
+        const { mark, what, result, place = "", took = "" } = cells;
+        return [
+          row([
+            [mark, gap(1), span(task?.task ?? "", "bold")],
+            [span(what)],
+            [result],
+            [span(place, "quiet")],
+            [span(took, "quiet")],
+          ]),
+        ];
+      },
+    };
+  },
+};
+
+const caption = (text: string): Entry => ({ key: text, caption: text, text: () => "" });
+
+const entry = (task: TaskState, kind: string, cells: NonNullable<Entry["cells"]>): Entry => ({
+  key: `${task.task} ${kind}`,
+  task,
+  cells,
+  text: () => `${rowOf(task).text()} ${cells.what} ${cells.result.text}`,
+});

@@ -1,0 +1,97 @@
+import { whyWaiting } from "../../core/outlook.ts";
+import { callOf, statusOf } from "../../core/queries.ts";
+import type { TaskState } from "../../core/state.ts";
+import { taskView } from "../../core/view.ts";
+import { gap, joined, type Line, type Style, sized, span, spread } from "../draw/spans.ts";
+import { table } from "../draw/table.ts";
+import { costOf, markOf, stateOf, timeOf } from "../draw/task-cells.ts";
+import type { Model } from "../model.ts";
+import { rowOf, type Surface, type TaskRow } from "./surface.ts";
+
+type Block = [block: string, style: Style];
+
+const BLOCKS = { agent: ["▆", "busy"], checks: ["▃", "good"], you: ["░", "urgent"] } satisfies Record<string, Block>;
+const BLOCK_OF_PHASE: Record<string, Block> = { agent: BLOCKS.agent, waiting: BLOCKS.you, setup: ["▁", "quiet"] };
+
+/** Every task with a bar over the run's time. What needs the person comes first, and what has ended last. */
+export const overview: Surface<TaskRow> = {
+  names: ["Overview"],
+  empty: "No tasks yet.",
+  summarises: true,
+
+  rows({ digest: { tasks, calls, underWay } }) {
+    const pending = tasks.filter((task) => statusOf(task) === "pending");
+    const ended = tasks.filter((task) => !task.execution && !callOf(task) && statusOf(task) !== "pending");
+    ended.sort((a, b) => (b.endedAtMs ?? 0) - (a.endedAtMs ?? 0));
+    return [...new Set([...calls, ...underWay, ...pending, ...ended])].map(rowOf);
+  },
+
+  drawing(model, columns, height) {
+    const { state, plan, running, nowMs, digest, rows } = model;
+    const stacked = columns < 70 && rows.length * 2 <= height;
+    const { row, heading } = table(
+      [
+        { title: "", width: digest.idColumns + 2 },
+        { title: "TASK", share: 5 },
+        { title: "STATE", width: 11, from: 50 },
+        { title: "TIME", width: 6, align: "right", from: 84 },
+        { title: "COST", width: 7, align: "right", from: 100 },
+        { title: "OVER THE RUN", share: columns < 70 ? 1.7 : 4 },
+      ],
+      columns,
+    );
+    const legend = Object.entries(BLOCKS).map(([name, [block, style]]) => [
+      span(block, style),
+      span(` ${name}`, "quiet"),
+    ]);
+    return {
+      title: "Overview",
+      aside: joined(legend, gap(2)),
+      heading: columns >= 70 ? heading : undefined,
+      linesPerRow: stacked ? 2 : 1,
+      row({ task }) {
+        const view = taskView(state, task);
+        const [id, title, time] = [
+          [markOf(view), gap(1), span(task.task, "bold")],
+          span(view.title),
+          timeOf(view, nowMs),
+        ];
+        const waits =
+          view.status === "pending" && plan && span(whyWaiting(state, plan, task, digest.underWay, running), "quiet");
+        const over = (width: number) => (waits ? (width < 16 ? [] : [waits]) : bar(model, task, width));
+        if (stacked && waits)
+          return [
+            [...id, gap(1), title],
+            [gap(2), waits],
+          ];
+        if (!stacked) return [row([id, [title], [stateOf(view)], [time], [costOf(task)], over])];
+        const facts = [gap(2), ...sized([stateOf(view)], 11), ...bar(model, task, columns - 20)];
+        return [
+          spread([...id, gap(1), title], columns >= 44 ? [costOf(task)] : [], columns),
+          spread(facts, [time], columns),
+        ];
+      },
+    };
+  },
+};
+
+/** Each cell shows the phase that fills most of its slice of the run. */
+function bar({ state, nowMs }: Model, { phases, execution, endedAtMs }: TaskState, columns: number): Line {
+  const fromMs = state.run?.startedAtMs ?? nowMs;
+  const cellMs = Math.max(1, nowMs - fromMs) / columns;
+  const endMs = execution ? nowMs : (endedAtMs ?? 0);
+  const line: Line = [];
+  for (let cell = 0; cell < columns; cell++) {
+    const [startMs, stopMs] = [fromMs + cell * cellMs, fromMs + (cell + 1) * cellMs];
+    let longest: { ms: number; block: Block } = { ms: 0, block: [" ", "quiet"] };
+    for (const [index, { doing, atMs }] of phases.entries()) {
+      const ms = Math.min(stopMs, phases[index + 1]?.atMs ?? endMs) - Math.max(startMs, atMs);
+      if (ms > longest.ms) longest = { ms, block: BLOCK_OF_PHASE[doing] ?? BLOCKS.checks };
+    }
+    const [text, style] = longest.block;
+    const last = line.at(-1);
+    if (last?.text.startsWith(text)) last.text += text;
+    else line.push({ text, style, graphic: true });
+  }
+  return line;
+}

@@ -1,0 +1,74 @@
+import { isWorking } from "../../core/queries.ts";
+import { duration } from "../../core/text.ts";
+import { taskView } from "../../core/view.ts";
+import { DOT, gap, joined, span, spread } from "../draw/spans.ts";
+import { table } from "../draw/table.ts";
+import { costOf, markOf, stateOf, tokensOf } from "../draw/task-cells.ts";
+import { rowOf, type Surface, type TaskRow } from "./surface.ts";
+
+/** Who is at work on what, and then who has been. */
+export const workers: Surface<TaskRow> = {
+  names: ["Workers"],
+  empty: "No agent has started yet.",
+
+  rows({ digest: { tasks, underWay } }) {
+    const ended = tasks.filter(({ worker, execution }) => worker && !execution);
+    return [...underWay, ...ended.sort((a, b) => (b.endedAtMs ?? 0) - (a.endedAtMs ?? 0))].map(rowOf);
+  },
+
+  drawing({ state, digest, nowMs, running, activeAtMs }, columns) {
+    const { row, heading } = table(
+      [
+        { title: "  TASK", width: Math.max(4, digest.idColumns) + 2 },
+        { title: "", share: 3, from: 110 },
+        { title: "AGENT", share: 1 },
+        { title: "MODEL", share: 2 },
+        { title: "STATE", width: 11 },
+        { title: "ACTIVE", width: 9, align: "right" },
+        { title: "TOKENS I/O", width: 11, align: "right" },
+        { title: "COST", width: 6, align: "right" },
+      ],
+      columns,
+    );
+    const stacked = columns < 72;
+    const busy = digest.underWay.filter((task) => isWorking(task) && !task.execution?.byPerson).length;
+    const slots = state.run?.terms?.maxParallel;
+    return {
+      title: running && slots ? `Workers: ${busy} of ${slots} slots` : "Workers",
+      aside: running ? [span("+ -", "bold"), span(" change", "quiet")] : [],
+      heading: stacked ? undefined : heading,
+      linesPerRow: stacked ? 3 : 1,
+      row({ task }) {
+        const view = taskView(state, task);
+        const atMs = task.execution ? activeAtMs(task) : task.endedAtMs;
+        const active = span(
+          atMs === null ? "" : `${duration(nowMs - atMs).replace(/(?<=\d\dm)\d+s/, "")} ago`,
+          "quiet",
+        );
+        const id = [markOf(view), gap(1), span(task.task, "bold")];
+        const agent = span(task.worker?.agent ?? "");
+        const model = span(
+          task.worker?.model ?? (task.worker && task.worker.agent !== "human" ? "its default" : ""),
+          "quiet",
+        );
+        const [tokens, cost] = [tokensOf(task), costOf(task, task.worker !== null)];
+        if (!stacked)
+          return [row([id, [span(view.title)], [agent], [model], [stateOf(view)], [active], [tokens], [cost]])];
+        return [
+          spread([...id, gap(1), stateOf(view)], [active], columns),
+          [gap(2), ...joined([[agent], model.text !== "" && [model]], DOT)],
+          [
+            gap(2),
+            ...joined(
+              [
+                cost.text === "?" ? [span("cost unknown", "quiet")] : [cost],
+                tokens.text !== "" && [tokens, span(" tokens", "quiet")],
+              ],
+              DOT,
+            ),
+          ],
+        ];
+      },
+    };
+  },
+};

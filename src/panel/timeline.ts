@@ -1,0 +1,46 @@
+import { EXIT } from "../core/errors.ts";
+import type { Event } from "../core/events.ts";
+import { evolve } from "../core/fold.ts";
+import { narrate } from "../core/narrator.ts";
+import { emptyState, type State } from "../core/state.ts";
+import type { Journal } from "../journal/journal.ts";
+
+export interface Moment {
+  seq: number;
+  atMs: number;
+  plan: string | null;
+  task: string | null;
+  text: string;
+  tone: "good" | "bad" | "urgent" | null;
+}
+
+/** `whilly history` has the rest. */
+const KEPT = 10_000;
+
+/** The journal in words, oldest first. It is told from the start once, and from then on as it grows. */
+export function followTimeline(journal: Journal): Moment[] {
+  const moments: Moment[] = [];
+  const hear = (event: Event, state: State) => {
+    const { seq, atMs, task } = event;
+    const text = aboutRun(event) ?? narrate(state, event);
+    if (text) moments.push({ seq, atMs, plan: event.plan ?? state.latestPlan, task, text, tone: toneOf(event) });
+    if (moments.length > 2 * KEPT) moments.splice(0, KEPT);
+  };
+  const then = emptyState();
+  for (const event of journal.eventsAfter(0)) if (event.seq <= journal.state.seq) hear(event, evolve(then, event));
+  journal.listen((event) => hear(event, journal.state));
+  return moments;
+}
+
+function aboutRun(event: Event): string | null {
+  if (event.type === "run_started") return ["The run started.", ...event.warnings].join(" ");
+  if (event.type !== "run_ended") return null;
+  return event.reason ?? (event.exitCode === EXIT.interrupted ? "The run was stopped." : "The run ended.");
+}
+
+function toneOf(event: Event): Moment["tone"] {
+  if (event.type === "task_ended") return event.status === "done" ? "good" : event.status === "failed" ? "bad" : null;
+  if (event.type === "check_ended") return event.check.passed ? null : "bad";
+  if (event.type === "step_ended") return "bad";
+  return ["need_raised", "run_paused", "run_stuck"].includes(event.type) ? "urgent" : null;
+}

@@ -1,0 +1,160 @@
+import type { TaskState } from "../core/state.ts";
+import { taskView } from "../core/view.ts";
+import type { Navigation } from "./controls.ts";
+import type { Digest } from "./digest.ts";
+import { LineEditor } from "./line-editor.ts";
+import { type Facts, type Model, newViewport, type Page, type Prompt, type Viewport } from "./model.ts";
+import { SURFACES } from "./surfaces/index.ts";
+import type { Row, Surface } from "./surfaces/surface.ts";
+import type { Key } from "./terminal/input.ts";
+
+interface Place {
+  /** Null until the person chooses. The top row is then the selected one, whichever that becomes. */
+  key: string | null;
+  index: number;
+  viewport: Viewport;
+}
+
+/** Where the person is in the panel: the surface, the selection, the filter, and any open page or question. */
+export class Ui implements Navigation {
+  page: Page | null = null;
+  prompt: Prompt | null = null;
+  message: Model["message"] = null;
+  #surface: Surface = SURFACES[0];
+  #filter = "";
+  readonly #places = new Map<Surface, Place>();
+  #listed: { digest: Digest; surface: Surface; filter: string; rows: Row[] } | null = null;
+
+  constructor(private readonly facts: () => Facts) {}
+
+  get model(): Model {
+    const facts = this.facts();
+    const { page, prompt, message } = this;
+    const [rows, place] = [this.#rows, this.#place];
+    const found = rows[place.index]?.key === place.key ? place.index : rows.findIndex(({ key }) => key === place.key);
+    place.index = selectable(rows, place.key === null ? 0 : found < 0 ? place.index : found, 1);
+    const row = rows[place.index]?.caption ? undefined : rows[place.index];
+    const task = page?.task ?? row?.task;
+    const view = task && taskView(facts.state, task);
+    const { index, viewport } = place;
+    return {
+      ...facts,
+      surface: this.#surface,
+      filter: this.#filter,
+      rows,
+      index,
+      row,
+      viewport,
+      task,
+      view,
+      page,
+      prompt,
+      message,
+    };
+  }
+
+  move(by: number, unit?: "screens"): void {
+    const { rows, index, page } = this.model;
+    const { viewport } = page ?? this.#place;
+    const steps = unit ? by * Math.max(1, viewport.height - 1) : by;
+    if (page) Object.assign(viewport, { top: Math.max(0, viewport.top + steps), atEnd: viewport.atEnd && by > 0 });
+    else this.selectRow(by === -Infinity ? null : (rows[selectable(rows, index + steps, Math.sign(by))]?.key ?? null));
+  }
+
+  show(surface: Surface): void {
+    const { task } = this.model;
+    const chosen = this.#place.key !== null || this.page?.task;
+    [this.#surface, this.page] = [surface, null];
+    // The task that the person chose comes along, where the other list has a row of its own for it.
+    if (task && chosen && this.#rows.some((row) => row.key === task.task && row.task === task))
+      this.selectRow(task.task);
+  }
+
+  selectRow(key: string | null): void {
+    this.#place.key = key;
+  }
+
+  select(task: TaskState): void {
+    this.page = null;
+    if (!this.#rows.some((row) => row.task === task)) [this.#surface, this.#filter] = [SURFACES[0], ""];
+    this.selectRow(this.#rows.find((row) => row.task === task)?.key ?? null);
+  }
+
+  open(page: Page): void {
+    this.page = page.key !== "" && this.page?.key === page.key ? null : page;
+  }
+
+  back(): void {
+    if (this.page) this.page = null;
+    else this.#filter = "";
+  }
+
+  askForFilter(): void {
+    const onChange = (text: string) => {
+      this.#filter = text.trim();
+    };
+    this.page = null;
+    this.prompt = {
+      type: "text",
+      text: "Filter:",
+      verb: "keep",
+      editor: new LineEditor(this.#filter),
+      onChange,
+      onEnter: onChange,
+    };
+  }
+
+  confirm(text: string, onYes: () => void): void {
+    this.prompt = { type: "confirm", text, onYes };
+  }
+
+  ask(text: string, verb: string, onEnter: (answer: string) => void): void {
+    this.prompt = { type: "text", text, verb, editor: new LineEditor(), onEnter };
+  }
+
+  /** Gives a key to the open question. Only `y` says yes, so a stray Enter confirms nothing. */
+  answer(prompt: Prompt, { name, text }: Key): void {
+    const cancels = name === "escape" || name === "ctrl-c";
+    if (prompt.type === "confirm") {
+      if (cancels || /^[ynq]$/i.test(name)) this.prompt = null;
+      if (name.toLowerCase() === "y") prompt.onYes();
+      return;
+    }
+    if (text === null) prompt.editor.press(name);
+    else prompt.editor.insert(text);
+    if (cancels || name === "enter") this.prompt = null;
+    prompt.onChange?.(cancels ? "" : prompt.editor.text);
+    if (name === "enter" && prompt.editor.text.trim()) prompt.onEnter(prompt.editor.text);
+  }
+
+  get #place(): Place {
+    const place = this.#places.get(this.#surface) ?? { key: null, index: 0, viewport: newViewport() };
+    this.#places.set(this.#surface, place);
+    return place;
+  }
+
+  get #rows(): Row[] {
+    const facts = this.facts();
+    const [{ digest }, surface, filter, known] = [facts, this.#surface, this.#filter, this.#listed];
+    if (known?.digest === digest && known.surface === surface && known.filter === filter) return known.rows;
+    const words = folded(filter).split(/\s+/);
+    const matches = (row: Row) => {
+      const text = folded(row.text());
+      return words.every((word) => text.includes(word));
+    };
+    const rows = filter ? surface.rows(facts).filter(matches) : surface.rows(facts);
+    this.#listed = { digest, surface, filter, rows };
+    return rows;
+  }
+}
+
+const folded = (text: string): string => text.normalize("NFC").toLowerCase();
+
+/** The nearest row to `wanted` that is not a caption, looking first in the direction of travel. */
+function selectable(rows: Row[], wanted: number, direction: number): number {
+  const start = Math.max(0, Math.min(rows.length - 1, wanted));
+  for (const step of [direction || 1, -(direction || 1)]) {
+    for (let index = start; rows[index]; index += step) if (!rows[index]?.caption) return index;
+  }
+  return start;
+}
