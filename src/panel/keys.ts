@@ -50,6 +50,8 @@ export const BINDINGS: Binding[] = Object.values(GROUPS).flat();
 const LABELS: Record<string, string> = {
   up: "↑",
   down: "↓",
+  left: "←",
+  right: "→",
   pageup: "PgUp",
   pagedown: "PgDn",
   escape: "Esc",

@@ -29,17 +29,22 @@ test("on a terminal: the panel, Enter to an agent, a steer, the way back, and th
   const terminal = p.onTerminal(["tasks.json"], { cols: 200, rows: 50 });
   const { panel, tasks } = await allStarted(p);
   await until("both agents beside the panel", () => beside(p, panel).length === 3);
-  await p.shows(panel, /› ● A 修正 \{red-fg\}x\{\/\} 🚀 #\(id\)\n +in_progress · agent · attempt 1 · \d+s/);
+  await p.shows(panel, /› ● A 修正 \{red-fg\}x\{\/\} 🚀 #\(id\)\n +working +[▁▆]+ +\d+s/);
   await focusReaches(p, panel);
 
   terminal.type("w");
-  await p.shows(panel, /No check or set-up is running/);
+  await p.shows(panel, /A has no check or set-up running/);
   terminal.type("j");
   await p.shows(panel, /› ● B/);
   terminal.type("\r");
   await focusReaches(p, tasks[1].pane);
-  await until("the hint", () => terminal.text.includes("Back to the panel: click it, or press C-b then"));
-  terminal.type("\x02\x1b[D");
+  await terminal.shows(/Ctrl-Q: back to the panel/);
+  terminal.type("\x11");
+  await focusReaches(p, panel);
+  terminal.type("\r");
+  await focusReaches(p, tasks[1].pane);
+  await terminal.shows(/Ctrl-Q: back to the panel/);
+  terminal.click("Ctrl-Q");
   await focusReaches(p, panel);
   terminal.type("k");
   await p.shows(panel, /› ● A/);
@@ -48,7 +53,7 @@ test("on a terminal: the panel, Enter to an agent, a steer, the way back, and th
   terminal.type("typed by hand\r");
   p.tmux("send-keys", "-t", tasks[1].pane, "Enter");
 
-  await p.shows(panel, /Merge 2 landed tasks into main\? y\/n/);
+  await p.shows(panel, /Merge 2 landed tasks into main\?\n y yes/);
   terminal.type("y");
   await p.shows(panel, /Merged 2 tasks into main/);
   expect(p.read("A.txt")).toBe("typed by hand\n");
@@ -74,7 +79,7 @@ test("leaving stops nothing, a closed panel comes back, and s stops the run", as
   await p.shows(panel, /Stop the run and its agents/);
   second.type("y");
   expect(await p.ended()).toMatchObject({ exitCode: 130 });
-  await p.shows(panel, /Stopped\. To go on: whilly resume/);
+  await p.shows(panel, /stopped.*To go on: R, or whilly resume/s);
   p.tmux("detach-client", "-s", (await p.status()).session);
   await until("the session to end", () => p.sessions().length === 0);
 });
@@ -89,7 +94,10 @@ test("inside tmux the client is switched, and the user's own session and options
     "default-command 'exit 1'",
     "prefix C-a",
   ];
-  p.write(`${p.home}/.tmux.conf`, habits.map((habit) => `set -g ${habit}\n`).join(""));
+  p.write(
+    `${p.home}/.tmux.conf`,
+    `${habits.map((habit) => `set -g ${habit}\n`).join("")}bind -n M-h display "a habit; of theirs"\n`,
+  );
   const terminal = p.terminal(["tmux", "new-session", "-s", "mine", "/bin/sh", "-i"]);
   await until("the user's session", () => p.tmux("list-clients", "-F", "#{session_name}") === "mine");
   const theirs = () =>
@@ -97,23 +105,28 @@ test("inside tmux the client is switched, and the user's own session and options
       ["show-options", "-g"],
       ["show-options", "-gw"],
       ["show-options", "-s"],
-      ["list-keys"],
+      ["list-keys", "-T", "root"],
+      ["list-keys", "-T", "prefix"],
+      ["show-options", "-t", "=mine:"],
       ["list-panes", "-s", "-t", "=mine", "-F", "#{pane_id}"],
     ].map((args) => p.tmux(...args));
-  const before = theirs();
+  const [before, keysBefore] = [theirs(), p.tmux("list-keys")];
 
   terminal.type(`"${process.execPath}" "${WHILLY}" tasks.json --auto-merge no\r`);
   const { panel, tasks } = await allStarted(p);
   await focusReaches(p, panel);
+  await until("the way back", () => /whilly-\S+ +C-q/.test(p.tmux("list-keys")));
+  expect(p.tmux("list-keys")).toMatch(/whilly-\S+ +M-h +display-message "a habit; of theirs"/);
   expect(theirs()).toEqual(before);
   p.tmux("send-keys", "-t", tasks[0].pane, "Enter");
-  await p.shows(panel, /Finished/);
-  expect(p.screen(panel)).not.toContain("y/n");
+  await p.shows(panel, /✓ finished/);
+  expect(p.screen(panel)).not.toContain("y yes");
   terminal.type("q");
   await until(
     "the way home, and the session's end",
     () => `${p.tmux("list-clients", "-F", "#{session_name}")} ${p.sessions()}` === "mine mine",
   );
+  expect(p.tmux("list-keys")).toBe(keysBefore);
 });
 
 test("in a small terminal any of many agents can be brought in, and stays readable", async () => {
@@ -146,4 +159,45 @@ test("a new pane never takes the focus, and the session outlives a destroy-unatt
   expect(focused(p)).toBe(tasks[0].pane);
   expect((await p.whilly(64, "attach", "Z")).err).toMatch(/no task "Z".*A, B/);
   expect((await p.whilly(0, "attach")).out).toMatch(/tmux -S \S+ attach -t whilly-repo-/);
+});
+
+test("layouts switch live, borders and the status line follow the run, and n jumps to the oldest call", async () => {
+  const p = project({
+    tasks: [task("A"), task("B", { description: "Ask #[fg=red] #{session_name}" }), task("C")],
+    agent: `tell '{"type":"usage","cost_usd":0.5}'; [ $ID = B ] && tell '{"type":"waiting","text":"Which port?"}'; ${ASKS}`,
+  });
+  p.write(`${p.home}/.config/whilly/layouts/pair.toml`, "\uFEFF[Agents]\r\nmost = 2\r\n");
+  const terminal = p.onTerminal(["tasks.json", "--layout", "focus"], { cols: 200, rows: 50 });
+  const { panel, tasks } = await allStarted(p);
+  const [a, b, c] = tasks.map(({ pane }) => pane);
+  const stage = (...panes) =>
+    until(`${panes} beside the panel`, () => `${beside(p, panel).map(([id]) => id)}` === `${[panel, ...panes]}`);
+
+  await terminal.shows(/B · NEEDS YOU: question · \$0\.50 · Ask # \[fg=red\] #\{session_name\}/);
+  await terminal.shows(/1 needs you +0\/3 done/);
+  await stage(b);
+  terminal.type("j");
+  await stage(a);
+  terminal.type("j");
+  await stage(c);
+  expect(focused(p)).toBe(panel);
+
+  terminal.type("L");
+  await until("the next layout", async () => JSON.parse((await p.whilly(0, "layout", "--json")).out).layout === "grid");
+  await until("all three", () => beside(p, panel).length === 4);
+  await p.whilly(0, "layout", "pair");
+  expect(beside(p, panel).length).toBe(3);
+  await p.whilly(0, "layout", "Windows");
+  await stage();
+  expect((await p.whilly(64, "layout", "focsu")).err).toMatch(/Did you mean focus\?/);
+
+  terminal.type("n");
+  await focusReaches(p, b);
+  await terminal.shows(/B · NEEDS YOU.*\nB asks/);
+  terminal.type("\x1b[24~");
+  await focusReaches(p, panel);
+  terminal.type("!");
+  await terminal.shows(/B · shell/);
+  terminal.type('echo "in $PWD"; exit\r');
+  await focusReaches(p, panel);
 });

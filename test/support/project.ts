@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import xterm from "@xterm/headless";
 import pty from "node-pty";
 import { expect, onTestFinished } from "vitest";
 import { Journal } from "../../src/journal/journal.ts";
@@ -90,13 +91,40 @@ export function sandbox(name = "repo") {
     /** Runs a program on a real terminal. */
     terminal(argv, { cols = 160, rows = 40 } = {}) {
       const child = pty.spawn(argv[0], argv.slice(1), { cols, rows, cwd: root, env, name: env.TERM });
+      const emulator = new xterm.Terminal({ cols, rows, allowProposedApi: true });
+      const line = (row) => emulator.buffer.active.getLine(emulator.buffer.active.baseY + row);
       const terminal = {
         text: "",
         type: (keys) => child.write(keys),
-        resize: (c, r) => child.resize(c, r),
+        resize(c, r) {
+          emulator.resize(c, r);
+          child.resize(c, r);
+        },
+        screen: () =>
+          Array.from({ length: emulator.rows }, (_, row) =>
+            line(row).translateToString(true, 0, emulator.cols).trimEnd(),
+          ).join("\n"),
+        shows: (pattern) =>
+          until(`${pattern} on the terminal`, () => terminal.screen().match(pattern), terminal.screen),
+        lacks: (pattern) =>
+          until(`no ${pattern} on the terminal`, () => !pattern.test(terminal.screen()), terminal.screen),
+        /** The first cell of this text. It must be ASCII, and so must all that stands before it on its line. */
+        find(text) {
+          const lines = terminal.screen().split("\n");
+          const row = lines.findLastIndex((shown) => shown.includes(text));
+          const column = lines[row].indexOf(text);
+          return { row, column, cell: line(row).getCell(column) };
+        },
+        click(text) {
+          const { row, column } = terminal.find(text);
+          child.write(`\x1b[<0;${column + 1};${row + 1}M\x1b[<0;${column + 1};${row + 1}m`);
+        },
         ended: null,
       };
-      child.onData((data) => (terminal.text += data));
+      child.onData((data) => {
+        terminal.text += data;
+        emulator.write(data);
+      });
       terminal.ended = new Promise((resolve) => child.onExit(({ exitCode }) => resolve(exitCode)));
       return terminal;
     },

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
 
 /** Waits for the probe to give something truthy. `explain` adds to the message if it never does. */
 export async function until(what, probe, explain = () => "") {

@@ -1,0 +1,154 @@
+import { expect, test } from "vitest";
+import { project, task } from "../support/project.ts";
+import { until } from "../support/until.ts";
+
+const SIZE = { cols: 120, rows: 40 };
+const LISTENS = 'while read -r line; do echo "$ID heard $line"; done';
+
+test("the surfaces and pages show a live run, by key and by mouse", async () => {
+  const p = project({
+    tasks: [
+      task("ok"),
+      task("asks", { description: "ログイン \u001b[31m{bold}画面 🚀", key_files: ["src/"] }),
+      task("red"),
+      task("next", { dependencies: ["red"] }),
+      task("twin", { key_files: ["src/a.js"] }),
+    ],
+    settings: 'checks = ["echo judging; test ! -e red.txt"]\nmax_task_retries = 0\nbudget_usd = 5',
+    interactive: true,
+    agent: `tell '{"type":"usage","cost_usd":0.25,"input_tokens":1200,"output_tokens":30,"model":"small-1"}'; edit
+      [ $ID = asks ] || { finish; exit; }
+      tell '{"type":"waiting","text":"Which port?"}'; await more; printf 'a later \\033[2Jline\\n'; await never`,
+  });
+  const panel = p.onTerminal(["panel"], SIZE);
+  await panel.shows(/Nothing has run here yet/);
+  await p.detach();
+  await panel.shows(/1\/5 done.*1 failed/);
+  await panel.shows(/running +\$0\.75 of \$5 · \d+s · ~\d+[sm] left/);
+  await panel.shows(/Needs you: 2.*\n ! asks +question +Which port\?.*\n ✗ red +failed +check `echo judging/);
+  await panel.shows(/› ! asks +ログイン \{bold\}画面 🚀 +question +\d+s +\$0\.25 +[▁▆]*░+/);
+  await until("the bell", () => panel.text.includes("\x07"));
+
+  panel.click("2 Compliance");
+  await panel.shows(
+    /Checks: \d passed, 1 failed\n› ✗ red +echo judging.* failed: exit 1 +worktree.*The check's output\n judging/s,
+  );
+  panel.type("t");
+  await panel.shows(
+    /✗ red Make red.*\n {2}└─○ next Make next +pending +waits for red \(failed\)\n.*twin.*shares src\/a\.js with asks/,
+  );
+  panel.type("4");
+  await panel.shows(/1 of 3 slots.*\n.*\n› ! asks .* script +small-1 +question +\d+s ago +1\.2k \/ 30 +\$0\.25/);
+  panel.type("5/ok don\r");
+  await panel.shows(/Events \/ok don.*\n› \d\d:\d\d:\d\d +ok done\n\n/);
+  panel.type("\x1b");
+  await panel.shows(/The run started/);
+  panel.type("$");
+  await panel.shows(/\$4\.25 is left.*script +3\.6k \/ 90 +\$0\.75.*small-1/s);
+
+  panel.type("1l");
+  await panel.shows(/Log of asks.*following/);
+  p.mark("more");
+  await panel.shows(/line\n/);
+  panel.type("D");
+  await panel.shows(/Diff of asks: 1 file, not landed.*\+made by asks/s);
+  expect(panel.find("+made by asks").cell.getFgColor()).toBe(2);
+  panel.type("q");
+  await panel.shows(/Make twin/);
+  panel.click("Make ok");
+  panel.type("d");
+  await panel.shows(/✓ done.*Checks\n ✓ echo judging.*Commit +[0-9a-f]{12}.*History/s);
+  panel.type("d\x1b[<65;5;20M\x1b[<64;5;20M");
+  await panel.shows(/› ○ twin/);
+
+  for (const [keys, answer] of [
+    ["i", /twin is pending and has no agent/],
+    ["a", /kept for review/],
+    ["Z", /Z is not a key here/],
+    ["\x1b[200~sy\x1b[201~?", /Stop the run and its agents, keeping/],
+  ]) {
+    panel.type(keys);
+    await panel.shows(answer);
+  }
+  panel.resize(60, 20);
+  await panel.shows(/^ tasks\.json +● running\n/);
+  panel.type("qq");
+  await panel.shows(/The run goes on.*exit code 0/s);
+  expect(await p.status()).toMatchObject({ running: true });
+});
+
+test("every action is a key: send, add, parallelism, check, take over, finish, cancel, retry, pause and stop", async () => {
+  const p = project({
+    tasks: [task("-A"), task("B")],
+    settings: 'checks = ["test -e by-hand.txt"]\nmax_parallel = 2',
+    interactive: true,
+    agent: LISTENS,
+  });
+  p.env.SHELL = "/bin/sh";
+  await p.detach();
+  const { pane } = await p.when("-A", (entry) => entry.pane);
+  const other = (await p.when("B", (entry) => entry.pane)).pane;
+  const panel = p.onTerminal(["panel"], SIZE);
+  await panel.shows(/› ● -A/);
+
+  panel.type("i$(touch x) wrong\x17\x1b[200~привет\x1b[201~\r");
+  await p.shows(pane, /-A heard \$\(touch x\) привет/);
+  panel.type("Ito all\r");
+  await Promise.all([pane, other].map((each) => p.shows(each, /heard to all/)));
+
+  panel.type("N--help me\r");
+  await panel.shows(/○ T-1 +--help me +pending +ready; 2 slots, none free/);
+  panel.type("++-");
+  await p.when("T-1", (entry) => entry.pane);
+  await panel.shows(/Up to 3 tasks at once/);
+
+  panel.type("v");
+  await panel.shows(/-A: 1 of 1 check failed/);
+  panel.type("T");
+  await panel.shows(/Take -A over by hand\?/);
+  panel.type("\rnTy");
+  await panel.shows(/› ! -A .*handoff/);
+  panel.type("!");
+  await panel.shows(/exit brings the panel back/);
+  panel.type("echo mine > by-hand.txt; exit\r");
+  await panel.shows(/Needs you: 1/);
+  panel.type("fdid it myself\r");
+  await p.when("-A", ({ status }) => status === "done");
+  expect(p.landed("by-hand.txt")).toBe("mine");
+  expect(p.git("log", "-1", "--format=%b", "whilly/tasks/landed")).toContain("did it myself");
+
+  await panel.shows(/› ● B/);
+  panel.type("p");
+  await panel.shows(/PAUSED/);
+  panel.type("/Make B\rKy");
+  await panel.shows(/› - B .*skipped/);
+  panel.type("e");
+  await panel.shows(/ready, but the run is paused/);
+  panel.type("R");
+  await until("a second agent", () => p.starts("B").length === 2);
+  panel.type("sy");
+  await panel.shows(/stopped.*To go on: R, or whilly resume\. m merges/s);
+  panel.type("R");
+  await until("a third agent", () => p.starts("B").length === 3);
+  await panel.shows(/● running/);
+});
+
+test("with no run going it shows the last one, in no colour if asked, and writes only what changes", async () => {
+  const tasks = Array.from({ length: 10_000 }, (_, index) =>
+    task(`T-${index + 1}`, { status: index > 0 ? "done" : "pending" }),
+  );
+  const p = project({ tasks, agent: "finish failed 'no luck'", settings: "max_task_retries = 0" });
+  await p.run(1);
+  p.env.NO_COLOR = "1";
+  const panel = p.onTerminal(["panel"], { cols: 80, rows: 24 });
+  await panel.shows(/✗ finished.*9999\/10000 done.*e retries a failed task.*T-1 +failed +no luck/s);
+  panel.type("G");
+  await panel.shows(/10000 of 10000.*› ✓ T-10000/s);
+
+  const before = panel.text.length;
+  panel.type("k");
+  await panel.shows(/9999 of 10000.*› ✓ T-9999/s);
+  expect(panel.text.slice(before)).not.toMatch(/tasks\.json|Needs you|T-9998 /);
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for colour escapes
+  expect(panel.text).not.toMatch(/\x1b\[(\d+;)*[349]\d(;\d+)*m/);
+});

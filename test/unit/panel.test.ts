@@ -1,0 +1,166 @@
+import fc from "fast-check";
+import stringWidth from "string-width";
+import { expect, test } from "vitest";
+import { digestOf } from "../../src/panel/digest.ts";
+import { frame } from "../../src/panel/draw/frame.ts";
+import { span } from "../../src/panel/draw/spans.ts";
+import { BINDINGS, keySheet } from "../../src/panel/keys.ts";
+import { LineEditor } from "../../src/panel/line-editor.ts";
+import { SURFACES } from "../../src/panel/surfaces/index.ts";
+import { inputReader } from "../../src/panel/terminal/input.ts";
+import { paint } from "../../src/panel/terminal/paint.ts";
+import { Ui } from "../../src/panel/ui.ts";
+import { history } from "../support/history.ts";
+
+function uiOn({ state, nowMs }, said = "") {
+  const plan = state.plans.get("tasks");
+  const moments = [{ seq: 1, atMs: 0, plan: "tasks", task: plan.order[0], text: said, tone: null }];
+  const facts = {
+    state,
+    plan,
+    nowMs,
+    running: true,
+    digest: digestOf(state, plan),
+    timeline: () => [...moments],
+    tail: () => [said],
+    activeAtMs: () => 0,
+  };
+  return new Ui(() => facts);
+}
+
+const textOf = (ui, columns, rows) =>
+  frame(ui.model, columns, rows).map((line) =>
+    line
+      .map(({ text }) => text)
+      .join("")
+      .trimEnd(),
+  );
+
+const PIECES = [
+  "a",
+  " ",
+  "word ",
+  "漢",
+  "🚀",
+  "👩‍👩‍👧",
+  "❤️",
+  "🇯🇵",
+  "e\u0301",
+  "कि",
+  "שלום",
+  "\u202e",
+  "\x1b[2J",
+  "\x1b]0;t\x07",
+  "\x9b",
+  "\t",
+  "\n",
+  "\r",
+  "{bold}",
+];
+const anyText = fc
+  .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 60, size: "max" })
+  .map((pieces) => pieces.join(""));
+
+test("whatever the text, the keys and the size, a frame fills the screen exactly and holds no escape", () => {
+  const keys = fc.array(fc.constantFrom(..."12345jkGdl$?/iTKa", "escape"), { maxLength: 5 });
+  const size = fc.tuple(fc.integer({ min: 1, max: 220 }), fc.integer({ min: 1, max: 60 }));
+  const property = fc.property(anyText, anyText, keys, size, (id, text, pressed, [columns, rows]) => {
+    const run = history([{ id, title: text, description: text }, { id: "B", dependencies: [id] }, { id: "C" }]);
+    for (const each of [id, "C"]) run.start(each);
+    run.nowMs = 5000;
+    run.ask(id, text);
+    run.tell(id, { type: "terminal_planned", terminal: "t", owner: "c", role: "agent", log: "/log" });
+    run.tell(id, {
+      type: "check_ended",
+      check: { name: text, place: "queue", passed: false, ending: text, tookMs: 1, log: "/log" },
+    });
+    run.tell(id, {
+      type: "usage_reported",
+      agent: text,
+      model: text,
+      usage: { costUsd: 1, inputTokens: 1, outputTokens: 1 },
+    });
+    run.tell(null, { type: "notice", text });
+    run.end("C", "failed", text);
+    const ui = uiOn(run, text);
+    for (const name of pressed) {
+      const binding = BINDINGS.find((known) => known.keys.includes(name));
+      if (ui.prompt) ui.answer(ui.prompt, { name, text });
+      else if (!binding.whyNot?.(ui.model)) binding.run({ ui }, ui.model, name);
+    }
+    const lines = frame(ui.model, columns, rows);
+    expect(lines.map((line) => line.reduce((sum, part) => sum + stringWidth(part.text), 0))).toEqual(
+      Array(rows).fill(columns),
+    );
+    expect(lines.flat().filter((part) => /\p{Cc}|\p{Bidi_Control}/u.test(part.text))).toEqual([]);
+  });
+  fc.assert(property, { seed: 4, numRuns: 150 });
+});
+
+test("after text of doubtful width the cursor is put in its column", () => {
+  expect(paint([span("❤️漢"), span("ok", "good")], true)).toBe("❤️漢\x1b[5G\x1b[32mok\x1b[m");
+});
+
+test("calls are listed by age, and the selection stays with its task when rows move", () => {
+  const run = history([..."ABC"].map((id) => ({ id })));
+  for (const id of "ABC") run.start(id);
+  let ui = uiOn(run);
+  const facts = () => ui.model;
+  const live = new Ui(facts);
+  live.move(1);
+  for (const [id, atMs] of [
+    ["C", 1000],
+    ["A", 2000],
+  ]) {
+    run.nowMs = atMs;
+    run.ask(id, `Question of ${id}`);
+  }
+  ui = uiOn(run);
+  expect(textOf(live, 80, 24).join("\n")).toMatch(
+    /! C +question +Question of C +1s\n ! A +question +Question of A +0s\n.*\n.*\n {2}! C.*\n {2}! A.*\n› ● B/,
+  );
+});
+
+test("a chain of 10,000 tasks is drawn, and each hangs under the dependency that lands last", () => {
+  const chain = Array.from({ length: 10_000 }, (_, n) => ({
+    id: `T${n}`,
+    dependencies: n > 1 ? [`T${n - 1}`, "T0"] : n ? ["T0"] : [],
+  }));
+  const ui = uiOn(history(chain));
+  ui.show(SURFACES[2]);
+  expect(textOf(ui, 100, 24).join("\n")).toMatch(/› ○ T0 T0.*\n {2}└─○ T1 T1 .*waits for T0\n {4}└─○ T2 T2 \+T0/);
+  ui.move(Infinity);
+  expect(textOf(ui, 100, 24).join("\n")).toMatch(/10000 of 10000.*› +└─○ T9999/s);
+});
+
+test("no key has two meanings, and the docs list the table's keys", async () => {
+  const keys = BINDINGS.flatMap((binding) => binding.keys);
+  expect(keys).toEqual([...new Set(keys)]);
+  const tables = keySheet().map(({ group, keys: entries }) => {
+    const rows = entries.map(({ label, does }) => `| ${label.replace(/\S+/g, "`$&`")} | ${does} |`);
+    return `## ${group}\n\n| Key | Does |\n|---|---|\n${rows.join("\n")}\n`;
+  });
+  const lead =
+    "# Keys\n\nThe keys of [the panel](panel.md). `npx vitest run test/unit/panel.test.ts -u` writes this page from the table that the panel runs on.\n";
+  await expect([lead, ...tables].join("\n")).toMatchFileSnapshot("../../docs/keys.md");
+});
+
+test("keys, mice and pastes are told apart, however the bytes are cut", () => {
+  const heard = [];
+  const read = inputReader((input) => heard.push(input.name ?? input));
+  for (const part of ["jG\x1b[A🚀\r\x1b[<0;1", "2;3M\x1b[<0;12;3m\x1b[<64;1;1M\x1b[200~q\r", "y\x1b[201~\x15\x1bq"])
+    read(part);
+  const [click, wheel, paste] = [
+    { type: "click", column: 11, row: 2 },
+    { type: "wheel", by: -1 },
+    { type: "paste", text: "q\ny" },
+  ];
+  expect(heard).toEqual(["j", "G", "up", "🚀", "enter", click, wheel, paste, "ctrl-u", "escape", "q"]);
+});
+
+test("the field edits whole characters", () => {
+  const editor = new LineEditor("one 👩‍👩‍👧 two");
+  for (const key of ["ctrl-w", "left", "backspace", "home", "delete"]) editor.press(key);
+  editor.insert("\x1b[31mO");
+  expect(editor.text).toBe("One  ");
+});
