@@ -19,6 +19,22 @@ export interface WorktreeStatus {
   changes: Change[];
 }
 
+export interface Branch {
+  name: string;
+  commit: Sha;
+  /** The worktree that has it checked out. */
+  checkout: string | null;
+}
+
+/** A worktree as git lists it. Its folder may have gone. */
+export interface ListedWorktree {
+  path: string;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  head: Sha;
+  locked: boolean;
+}
+
 /** The repository. Commits are always passed as SHAs, because a branch can move between two calls. */
 export interface Git {
   /** A branch's commit, or HEAD's for null; null when there is no such branch. */
@@ -38,12 +54,17 @@ export interface Git {
   fastForward(branch: string | null, to: Sha, from: Sha): Promise<void>;
   /** Reserves a plan's branch names for this checkout. False if another checkout of the repository has them. */
   claim(plan: string): Promise<boolean>;
+  /** Whether `claim` would refuse. It reserves nothing. */
+  claimedElsewhere(plan: string): Promise<boolean>;
+  /** The branches whose names start with this, which ends in a slash. */
+  branches(prefix: string): Promise<Branch[]>;
   committedText(path: string): Promise<string | null>;
   /** The untracked files and folders in the user's checkout that `.worktreeinclude` lists. */
   includedFiles(): Promise<string[]>;
   /** Those of these paths in the user's checkout that are untracked, ignored or changed. */
   uncommitted(paths: string[]): Promise<string[]>;
 
+  worktrees(): Promise<ListedWorktree[]>;
   /** Null unless the folder is a whole worktree of this repository. */
   status(folder: string): Promise<WorktreeStatus | null>;
   /** The folders in a worktree that hold nothing tracked, each ending in a slash. */

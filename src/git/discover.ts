@@ -6,7 +6,7 @@ import { orMissing } from "../system/disk.ts";
 import { gitRunner, line } from "./run.ts";
 
 /** The first with `merge-tree --write-tree`, which merges without touching a checkout. */
-const OLDEST_GIT = "2.38";
+export const OLDEST_GIT = "2.38";
 
 /** In the git folder of each worktree that whilly makes, this file names the checkout that it serves. */
 export const ROOT_POINTER = "whilly-root";
@@ -35,9 +35,9 @@ export function linkedGitFolder(folder: string): string | null {
   return target ? resolve(folder, target) : null;
 }
 
-/** Throws unless git is new enough, and the repository has a commit and someone to commit as. */
-export async function checkRepository(root: string): Promise<void> {
-  const ask = (...args: string[]) => gitRunner()(root, args, { allow: "any" });
+/** What whilly needs of git and of the repository. The folder need not be one. */
+export async function probeGit(folder: string) {
+  const ask = (...args: string[]) => gitRunner()(folder, args, { allow: "any" });
   const [version, head, inTheWay, author, committer] = await Promise.all([
     ask("--version"),
     ask("rev-parse", "--quiet", "--verify", "HEAD"),
@@ -46,18 +46,33 @@ export async function checkRepository(root: string): Promise<void> {
     ask("-c", `user.useConfigOnly=${!process.env.EMAIL}`, "var", "GIT_AUTHOR_IDENT"),
     ask("-c", `user.useConfigOnly=${!process.env.EMAIL}`, "var", "GIT_COMMITTER_IDENT"),
   ]);
-  if (version.code !== 0) throw new UserError(`git was not found on PATH. Install git ${OLDEST_GIT} or later.`);
-  if (!versionAtLeast(version.out, OLDEST_GIT)) {
-    throw new UserError(`${line(version)} is too old. Install git ${OLDEST_GIT} or later.`);
+  return {
+    /** Null if there is no git. */
+    version: version.code === 0 ? line(version) : null,
+    unborn: head.code === 1,
+    /** What git said, if it cannot use the repository. */
+    refusal: head.code === 0 || head.code === 1 ? null : head.err,
+    /** There is a branch named `whilly`. */
+    inTheWay: inTheWay.code === 0,
+    identity: author.code === 0 && committer.code === 0 ? line(author).replace(/>[^>]*$/, ">") : null,
+  };
+}
+
+/** Throws unless git is new enough, and the repository has a commit and someone to commit as. */
+export async function checkRepository(root: string): Promise<void> {
+  const { version, unborn, refusal, inTheWay, identity } = await probeGit(root);
+  if (version === null) throw new UserError(`git was not found on PATH. Install git ${OLDEST_GIT} or later.`);
+  if (!versionAtLeast(version, OLDEST_GIT)) {
+    throw new UserError(`${version} is too old. Install git ${OLDEST_GIT} or later.`);
   }
-  if (head.code === 1) {
+  if (unborn) {
     throw new UserError(`${root} has no commit yet, and tasks start from one. Run: git add -A && git commit -m Start`);
   }
-  if (head.code !== 0) throw new UserError(`git cannot use the repository at ${root}: ${head.err}`);
-  if (inTheWay.code === 0) {
+  if (refusal !== null) throw new UserError(`git cannot use the repository at ${root}: ${refusal}`);
+  if (inTheWay) {
     throw new UserError("A branch named whilly is in the way of whilly/…. Rename it: git branch -m whilly NEW-NAME");
   }
-  if (author.code !== 0 || committer.code !== 0) {
+  if (identity === null) {
     throw new UserError(
       "git has no identity to commit with. Run:\n" +
         '  git config --global user.name "Your Name"\n  git config --global user.email you@example.com',

@@ -15,6 +15,17 @@ export function openGit(root: string, env: Record<string, string> = {}): Git {
   const checkoutOf = async (branch: string) =>
     line(await git(root, ["for-each-ref", "--count=1", "--format=%(worktreepath)", refOf(branch)])) || null;
 
+  async function claimOn(plan: string) {
+    const common = line(await git(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]));
+    const file = join(common, "whilly", `${encodeURIComponent(plan)}.owner`);
+    const owner = disk.read(file);
+    const sibling = owner && owner !== root && existsSync(join(owner, ".whilly"));
+    // A copy of a repository carries the original's claims along, but shares no branches with it.
+    const theirs =
+      sibling && (await git(owner, ["rev-parse", "--path-format=absolute", "--git-common-dir"], { allow: "any" }));
+    return { file, taken: Boolean(theirs && line(theirs) === common) };
+  }
+
   return {
     ...worktreeOperations(root, git),
 
@@ -71,16 +82,20 @@ export function openGit(root: string, env: Record<string, string> = {}): Git {
     },
 
     async claim(plan) {
-      const common = line(await git(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]));
-      const file = join(common, "whilly", `${encodeURIComponent(plan)}.owner`);
-      const owner = disk.read(file);
-      const sibling = owner && owner !== root && existsSync(join(owner, ".whilly"));
-      // A copy of a repository carries the original's claims along, but shares no branches with it.
-      const theirs =
-        sibling && (await git(owner, ["rev-parse", "--path-format=absolute", "--git-common-dir"], { allow: "any" }));
-      if (theirs && line(theirs) === common) return false;
-      disk.write(file, root);
-      return true;
+      const { file, taken } = await claimOn(plan);
+      if (!taken) disk.write(file, root);
+      return !taken;
+    },
+
+    claimedElsewhere: async (plan) => (await claimOn(plan)).taken,
+
+    async branches(prefix) {
+      const format = "--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)%00";
+      const rows = (await git(root, ["for-each-ref", format, refOf(prefix)])).out.split("\0\n").filter(Boolean);
+      return rows.map((row) => {
+        const [name = "", commit = "", checkout] = row.split("\0");
+        return { name, commit, checkout: checkout || null };
+      });
     },
 
     async committedText(path) {

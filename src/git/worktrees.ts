@@ -9,6 +9,7 @@ import { asInput, entries, line, type RunGit } from "./run.ts";
 
 type Operations = Pick<
   Git,
+  | "worktrees"
   | "status"
   | "untrackedFolders"
   | "ignored"
@@ -51,6 +52,20 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
   }
 
   return {
+    async worktrees() {
+      const records = (await worktree(["list", "--porcelain", "-z"])).out.split("\0\0").filter(Boolean);
+      return records.map((record) => {
+        const lines = record.split("\0");
+        const field = (start: string) => lines.find((text) => text.startsWith(start))?.slice(start.length) ?? null;
+        return {
+          path: field("worktree ") ?? "",
+          branch: field("branch refs/heads/"),
+          head: field("HEAD ") ?? "",
+          locked: field("locked") !== null,
+        };
+      });
+    },
+
     async status(folder) {
       if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
       const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "--untracked-files=all"];
