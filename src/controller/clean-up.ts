@@ -5,6 +5,9 @@ import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import type { Parts } from "./parts.ts";
 
+/** The key of the job. */
+export const CLEAN_UP = "clean-up";
+
 /** Starts a clean-up for each task that has ended and still has terminals, conversations or a spent worktree. */
 export function cleanUpEnded(parts: Parts): void {
   const { state } = parts.journal;
@@ -12,7 +15,7 @@ export function cleanUpEnded(parts: Parts): void {
   for (const leftover of [...state.terminals.values(), ...state.conversations.values(), ...spent]) {
     const task = taskOf(state, leftover);
     if (task && !task.execution && !parts.jobs.has(task))
-      parts.jobs.ensure(task, "clean-up", (job) => cleanUp(parts, job, task));
+      parts.jobs.ensure(task, CLEAN_UP, (job) => cleanUp(parts, job, task));
   }
 }
 

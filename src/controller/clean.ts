@@ -1,10 +1,39 @@
 import type { Job } from "../api/job.ts";
-import { ownedBy, tasksOf } from "../core/queries.ts";
+import { cleanLandedBranches, cleanStrays } from "./cleaning/branches.ts";
+import { cleanEmptyFolders, cleanLauncherFiles, cleanSession } from "./cleaning/litter.ts";
+import { isKept, type Kept, type Thing } from "./cleaning/verdict.ts";
+import { cleanWorktrees } from "./cleaning/worktrees.ts";
 import type { Outcome } from "./commands.ts";
 import type { Parts } from "./parts.ts";
 
-export async function clean(parts: Parts, _job: Job, _options: { dryRun: boolean }): Promise<Outcome> {
-  const { state } = parts.journal;
-  const kept = [...state.plans.values()].flatMap(tasksOf).flatMap((task) => ownedBy(state.workspaces, task));
-  return { text: kept.map(({ path }) => `Kept ${path}`).join("\n") };
+/** Removes what has landed, going by git and the disk as they are now, and accounts for all that stays. */
+export async function clean(parts: Parts, job: Job, { dryRun }: { dryRun: boolean }): Promise<Outcome> {
+  const worktrees = await cleanWorktrees(parts, job, dryRun);
+  const verdicts = [
+    ...worktrees,
+    ...(await cleanStrays(parts, job, dryRun)),
+    ...(await cleanLandedBranches(parts, worktrees, dryRun)),
+    ...cleanEmptyFolders(parts, dryRun),
+    ...cleanLauncherFiles(parts, dryRun),
+    ...(await cleanSession(parts, dryRun)),
+  ];
+  const [removed, kept] = [verdicts.filter((verdict) => !isKept(verdict)), verdicts.filter(isKept)];
+  const removals = removed.map((thing) => `${dryRun ? "Would remove" : "Removed"} ${describe(thing)}`);
+  const text = [removals.join("\n") || "Nothing to remove.", ...kept.map((thing) => account(thing, dryRun))];
+  return { text: text.join("\n\n"), data: { dry_run: dryRun, removed, kept } };
 }
+
+function describe({ kind, name, path, branch }: Thing): string {
+  if (kind === "session") return `the tmux session ${name}`;
+  if (kind === "record") return `the record of ${name}'s worktree ${path}, which is gone with its branch`;
+  if (kind === "branch") return `the branch ${branch}`;
+  return `${name ? `${name}'s` : "the"} ${kind} ${path}${branch ? ` and its branch ${branch}` : ""}`;
+}
+
+const account = (thing: Kept, dryRun: boolean): string =>
+  [
+    `${dryRun ? "Would keep" : "Kept"} ${describe(thing)}`,
+    `  why:     ${thing.reason}`,
+    `  look:    ${thing.look}`,
+    ...(thing.remove ? [`  discard: ${thing.remove}`] : []),
+  ].join("\n");

@@ -74,13 +74,18 @@ export class Workspaces {
 
   /** Removes a landed task's worktree and branch, unless something in them has not landed. */
   async release(job: Job, state: WorkspaceState, landedSource: Sha): Promise<void> {
-    const { git, disk } = this.site.world;
-    const exists = disk.list(state.path).length > 0;
-    const reason = exists ? await this.#open(job, state, job.key).unlanded(landedSource) : null;
+    const { git } = this.site.world;
+    const reason = await this.unlanded(job, state, landedSource);
     if (reason) return job.record({ type: "workspace_kept", workspace: state.id, reason });
     await git.removeWorktree(state.path);
     if (state.branch) await git.deleteBranch(state.branch, landedSource);
     job.record({ type: "workspace_removed", workspace: state.id });
+  }
+
+  /** Why `release` would keep the worktree; null if it would not. */
+  async unlanded(job: Job, state: WorkspaceState, landedSource: Sha): Promise<string | null> {
+    const exists = this.site.world.disk.list(state.path).length > 0;
+    return exists ? this.#open(job, state, job.key).unlanded(landedSource) : null;
   }
 
   /** Nobody works in the queue's worktrees, so they hold nothing to lose. */

@@ -156,8 +156,10 @@ export class Worktree implements Workspace {
   /** What would be lost if this worktree and its branch were removed now; null if nothing would. */
   async unlanded(landedSource: Sha): Promise<string | null> {
     const local = this.#local;
-    const { head, branch, changes } = await this.#status();
-    if (head !== landedSource || branch !== this.branch) return "it has commits made after the task landed";
+    const { head, branch, changes, merging } = await this.#status();
+    if (head !== landedSource) return "it has commits made after the task landed";
+    if (branch !== this.branch) return `it has been switched to ${branch ?? "a detached HEAD"}`;
+    if (merging) return "a merge is in progress in it";
     const dirty = changes.map(({ path }) => path).filter((path) => !local.isDisposable(path));
     const files = [...new Set([...dirty, ...local.altered(changes.map(({ path }) => path))])];
     return files.length > 0 ? `it has files that did not land: ${listed(files, 5)}` : null;
