@@ -1,3 +1,26 @@
-import type { Entry } from "./entry.ts";
+import { Option } from "commander";
+import { type Entry, json } from "./entry.ts";
 
-export const UPKEEP: Entry[] = [];
+export const UPKEEP: Entry[] = [
+  {
+    usage: "doctor",
+    summary: "find what is wrong or left over, and say how to fix it; changes nothing",
+    examples: ["whilly doctor", "whilly doctor --json"],
+    options: [json()],
+    action: async (options) => (await import("../doctor/index.ts")).doctor(options),
+  },
+  {
+    usage: "clean",
+    summary: "remove worktrees and branches that have landed, and list what is kept",
+    examples: ["whilly clean --dry-run", "whilly clean"],
+    options: [new Option("--dry-run", "only say what would be removed"), json()],
+    action: async (options) => (await import("../clean.ts")).clean(options),
+  },
+  {
+    usage: "lock",
+    summary: "show who holds this repository's lock",
+    examples: ["whilly lock", "whilly lock --json"],
+    options: [json()],
+    action: async (options) => (await import("../lock.ts")).lock(options),
+  },
+];

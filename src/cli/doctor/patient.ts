@@ -1,0 +1,46 @@
+import { statSync } from "node:fs";
+import { ownFiles } from "../../config/places.ts";
+import { loadProject, type Project } from "../../controller/project.ts";
+import { emptyState, type State } from "../../core/state.ts";
+import { findRoot, probeGit } from "../../git/discover.ts";
+import { isLocked } from "../../journal/lock.ts";
+import { choosePlan, readState } from "../../journal/reader.ts";
+import { attempt } from "./note.ts";
+import { type Plan, readPlans } from "./plans.ts";
+
+/** What several examinations need. Whatever cannot be read is an `Error`, which one of them reports. */
+export interface Patient {
+  /** The current folder, if that is in no repository. */
+  root: string;
+  inRepository: boolean;
+  git: Awaited<ReturnType<typeof probeGit>>;
+  state: State | Error;
+  /** Someone holds the lock, so what looks abandoned may not be. */
+  locked: boolean | Error;
+  /** With the latest plan's flags, as `whilly resume` would have it. */
+  project: Project | Error;
+  plans: Plan[];
+}
+
+export async function admit(cwd: string): Promise<Patient> {
+  const found = findRoot(cwd);
+  const root = found ?? cwd;
+  const lookAtLock = () => attempt(() => isLocked(ownFiles(root).lock));
+  const lockedBefore = await lookAtLock();
+  const state = found ? await attempt(() => readJournal(root)) : emptyState();
+  // Asked on both sides of the reading, so that a run that starts or ends just then is not taken for a crash.
+  const locked = lockedBefore || (await lookAtLock());
+  const known = state instanceof Error ? emptyState() : state;
+  const project = await attempt(() => loadProject(root, choosePlan(known, undefined)?.flags ?? {}));
+  const plans = found ? await readPlans(root, known) : [];
+  return { root, inRepository: found !== null, git: await probeGit(root), state, locked, project, plans };
+}
+
+function readJournal(root: string): State {
+  const { journal } = ownFiles(root);
+  // Opening it would write a new schema over the evidence.
+  if (statSync(journal, { throwIfNoEntry: false })?.size === 0) throw new Error(`${journal} has been emptied.`);
+  return readState(root);
+}
+
+export const gitWorks = ({ inRepository, git }: Patient): boolean => inRepository && git.refusal === null;

@@ -1,0 +1,61 @@
+import { versionAtLeast } from "../../core/text.ts";
+import { OLDEST_GIT } from "../../git/discover.ts";
+import { tmuxVersion } from "../../hosts/describe.ts";
+import { checkTmux } from "../../hosts/tmux.ts";
+import { findProgram } from "../../system/exec.ts";
+import { readPackaged, version } from "../../system/package.ts";
+import { attempt, finding, type Note, ok, warning } from "./note.ts";
+import type { Patient } from "./patient.ts";
+
+const install = (name: string) => `${process.platform === "darwin" ? "brew" : "sudo apt"} install ${name}`;
+
+export async function examineTools(patient: Patient): Promise<Note[]> {
+  return [node(), ...git(patient), await terminals(patient)];
+}
+
+function node(): Note {
+  const oldest = (JSON.parse(readPackaged("package.json")) as { engines: { node: string } }).engines.node;
+  if (versionAtLeast(process.version, oldest)) return ok("node", `whilly ${version()} on Node ${process.version}`);
+  return finding("node_too_old", `Node ${process.version} is too old; whilly needs ${oldest}.`, "nvm install --lts");
+}
+
+function git(patient: Patient): Note[] {
+  const { version, identity } = patient.git;
+  if (version === null) return [finding("git_missing", "git was not found on PATH.", install("git"))];
+  const introduce = 'git config --global user.name "Your Name" && git config --global user.email you@example.com';
+  return [
+    versionAtLeast(version, OLDEST_GIT)
+      ? ok("git", version)
+      : finding("git_too_old", `${version} is too old; whilly needs ${OLDEST_GIT}.`, install("git")),
+    identity
+      ? ok("identity", `Commits are made as ${identity}`)
+      : finding("no_identity", "git has no identity to commit with.", introduce),
+    ...repository(patient),
+  ];
+}
+
+function repository({ root, inRepository, git: { unborn, refusal, inTheWay } }: Patient): Note[] {
+  const commit = "git add -A && git commit -m Start";
+  if (!inRepository) {
+    const text = `${root} is not in a git repository. Go to your project, or make one here.`;
+    return [finding("no_repository", text, `git init && ${commit}`)];
+  }
+  if (refusal !== null) return [finding("repository_broken", `git cannot use ${root}: ${refusal}`, "git status")];
+  if (unborn) return [finding("no_commit", "There is no commit yet, and tasks start from one.", commit)];
+  if (!inTheWay) return [];
+  const text = "A branch named whilly is in the way of whilly's own branches.";
+  return [finding("branch_in_the_way", text, "git branch -m whilly whilly-old")];
+}
+
+async function terminals({ root, project }: Patient): Promise<Note> {
+  const wanted = project instanceof Error || project.settings.use_tmux;
+  if (wanted && findProgram("tmux", root)) {
+    const fault = await attempt(checkTmux);
+    return fault ? finding("tmux_unusable", fault.message, install("tmux")) : ok("tmux", await tmuxVersion());
+  }
+  const pty = await attempt(async () => (await import("../../hosts/pty-host.ts")).loadPty());
+  if (pty instanceof Error) return finding("no_terminals", pty.message, install("tmux"));
+  if (!wanted) return ok("node_pty", "node-pty, since use_tmux is off");
+  const text = "tmux was not found, so agents run under node-pty: with no panes, and only as long as the controller.";
+  return warning("tmux_missing", text, install("tmux"));
+}
