@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { discoverBacklogs } from "../backlog/discover.ts";
 import { UserError } from "../core/errors.ts";
-import { didYouMean } from "../core/nearest.ts";
+import { didYouMean, nearest } from "../core/nearest.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
-import { listed } from "../core/text.ts";
+import { listed, shellWord } from "../core/text.ts";
 import { choosePlan } from "../journal/reader.ts";
 import { orMissing } from "../system/disk.ts";
 
@@ -48,7 +48,11 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
     const folder = dirname(resolve(path));
     return relative(root, join(orMissing(() => realpathSync(folder)) ?? folder, basename(path)));
   };
-  if (named !== undefined) return fromRoot(named);
+  if (named !== undefined) {
+    const meant = existsSync(named) ? undefined : backlogMeant(named, root, state);
+    if (meant) throw new UserError(`${named}: there is no such file. Did you mean ${meant}?`);
+    return fromRoot(named);
+  }
   const usual = ["tasks.json", join(root, "tasks.json")].find((path) => existsSync(path));
   if (usual) return fromRoot(usual);
   const planned = discoverBacklogs(root);
@@ -57,8 +61,35 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
   throw new UserError(
     planned.length > 1
       ? `There are several backlogs here. Name one: ${planned.join(", ")}.`
-      : "No backlog was named, and there is no tasks.json or .planning/*tasks*.json. Name one: whilly run FILE",
+      : `No backlog was named, and ${NO_BACKLOG}`,
   );
+}
+
+export const NO_BACKLOG =
+  "there is no tasks.json or .planning/*tasks*.json. Make one with whilly init, or name one: whilly run FILE";
+
+/** Those in the usual places, then any other that has run here and still exists. */
+export function knownBacklogs(root: string, state: State): string[] {
+  const ran = [...state.plans.values()].map(({ path }) => path).filter((path) => existsSync(resolve(root, path)));
+  return [...new Set([...discoverBacklogs(root), ...ran])];
+}
+
+/** A path from the root, as it would be typed in the current folder. */
+export function asTyped(root: string, path: string): string {
+  const way = relative(process.cwd(), resolve(root, path));
+  return shellWord(way.startsWith("-") ? `./${way}` : way);
+}
+
+/** The known backlog that this is probably a slip for, with or without its folder and extension, as it is typed. */
+export function backlogMeant(word: string, root: string, state: State): string | undefined {
+  const paths = knownBacklogs(root, state);
+  for (const spell of [(path: string) => path, basename, (path: string) => parse(path).name]) {
+    const spellings = paths.map((path) => spell(relative(process.cwd(), resolve(root, path))));
+    const near = nearest(word, spellings);
+    const path = near === undefined ? undefined : paths[spellings.indexOf(near)];
+    if (path) return asTyped(root, path);
+  }
+  return undefined;
 }
 
 export function requirePlan(state: State, name: string | undefined): PlanState {

@@ -50,7 +50,7 @@ test.each([
 
 test("mistakes on the command line exit 64", async () => {
   const p = project();
-  expect((await p.whilly(64, "stauts")).err).toMatch(/neither a command nor a file/);
+  expect((await p.whilly(64, "stauts")).err).toMatch(/neither a command nor a file\. Did you mean status\?/);
   expect((await p.whilly(64, "run", "--hedless")).err).toMatch(/Did you mean --headless/);
   expect((await p.whilly(64, "resume")).err).toMatch(/Nothing has run/);
   expect((await p.whilly(64, "status", "--plan", "other")).err).toMatch(/no plan "other"/);

@@ -1,0 +1,26 @@
+import { existsSync, statSync } from "node:fs";
+import { UserError } from "../core/errors.ts";
+import { nearest } from "../core/nearest.ts";
+import { findRoot } from "../git/discover.ts";
+import { readState } from "../journal/reader.ts";
+import { backlogMeant } from "./arguments.ts";
+
+/**
+ * A first word that is no command stands for a backlog. This comes before the options are parsed, or the complaint
+ * about `whilly stauts --json` would be that `run` has no such option.
+ */
+export function requireBacklog(word: string, commands: string[]): void {
+  if (existsSync(word) && statSync(word).isFile()) return;
+  const isPath = /[./]/.test(word);
+  const root = findRoot(process.cwd());
+  const meant = (!isPath && commandMeant(word, commands)) || (root && backlogMeant(word, root, readState(root)));
+  // `run` says what is wrong with a path.
+  if (isPath && !meant) return;
+  const hint = meant ? `Did you mean ${meant}?` : "See whilly --help.";
+  throw new UserError(`"${word}" is neither a command nor a file. ${hint}`);
+}
+
+function commandMeant(word: string, commands: string[]): string | undefined {
+  const begun = commands.filter((name) => word.length > 2 && name.startsWith(word.toLowerCase()));
+  return nearest(word, commands) ?? (begun.length === 1 ? begun[0] : undefined);
+}
