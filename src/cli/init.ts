@@ -1,0 +1,105 @@
+import { lstatSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ADAPTERS } from "../agents/adapters.ts";
+import { type DetectedAgent, detectAgent } from "../config/detect/agent.ts";
+import { type Detected, detectProject, type Suggestion } from "../config/detect/index.ts";
+import { type Settings, settingsSchema } from "../config/schema.ts";
+import { loadSettings } from "../config/settings.ts";
+import { messageOf, UserError } from "../core/errors.ts";
+import { listed } from "../core/text.ts";
+import { checkRepository } from "../git/discover.ts";
+import { knownBacklogs } from "./arguments.ts";
+import { here } from "./ask.ts";
+import { say, sayJson, warn } from "./output.ts";
+import { STARTER_BACKLOG, starterSettings } from "./starter.ts";
+import { table } from "./table.ts";
+
+const SETTINGS = "whilly.toml";
+const BACKLOG = "tasks.json";
+
+/** Writes the settings and a backlog, where there are none. It runs no agent and no check. */
+export async function init({ json = false, dryRun = false }: { json?: boolean; dryRun?: boolean }): Promise<void> {
+  const { root, state } = here();
+  const detected = detectProject(root);
+  const { checks, setup, notes } = detected;
+  const noteRefusal = (error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    notes.push(error.message);
+  };
+  const settings = settingsOrDefaults(root, noteRefusal);
+  const agent = detectAgent(root, settings);
+  if (!agent && ADAPTERS.has(settings.agent_backend.toLowerCase())) notes.push(howToInstall());
+  await checkRepository(root).catch(noteRefusal);
+
+  const suggested = starterSettings(agent, detected);
+  const backlogs = knownBacklogs(root, state);
+  const wanted = { [SETTINGS]: suggested, ...(backlogs.length === 0 && { [BACKLOG]: STARTER_BACKLOG }) };
+  const written = Object.entries(wanted).flatMap(([name, text]) => (create(root, name, text, dryRun) ? [name] : []));
+  const kept = [...Object.keys(wanted).filter((name) => !written.includes(name)), ...backlogs];
+  if (checks.length === 0 && written.includes(SETTINGS))
+    notes.push(`No checks were found. Until ${SETTINGS} has some, tasks land unverified.`);
+  const next = nextCommand({ unwritten: dryRun && written.length > 0, hasTasks: backlogs.length > 0 });
+
+  if (json) {
+    const found = { agent: agent?.name ?? null, checks, setup, notes };
+    return sayJson({ ...found, dry_run: dryRun, written, kept, settings: suggested, next: next.command });
+  }
+  say(`${findings(agent, detected)}\n`);
+  if (written.length > 0) say(`${dryRun ? "Would write" : "Wrote"} ${written.join(" and ")} in ${root}.`);
+  if (kept.length > 0) say(`Already here, and left alone: ${listed(kept)}.`);
+  if (dryRun || kept.includes(SETTINGS)) say(`A new ${SETTINGS} would hold:\n\n${suggested.replace(/^(?=.)/gm, "  ")}`);
+  for (const note of notes) warn(`Note: ${note}`);
+  say(`${next.lead}: ${next.command}`);
+}
+
+/** Settings that are there already may say where the agents are. Broken ones must not hide the suggestions. */
+function settingsOrDefaults(root: string, onRefusal: (error: unknown) => void): Settings {
+  try {
+    return loadSettings(root, {}).settings;
+  } catch (error) {
+    onRefusal(error);
+    const bins = [...ADAPTERS.keys()].map((name) => [
+      `${name}_bin`,
+      process.env[`${name.toUpperCase()}_BIN`]?.trim() || name,
+    ]);
+    return settingsSchema.parse(Object.fromEntries(bins));
+  }
+}
+
+/** False if the name is taken, even by a link to nowhere. */
+function create(root: string, name: string, text: string, dryRun: boolean): boolean {
+  const path = join(root, name);
+  if (dryRun) return !lstatSync(path, { throwIfNoEntry: false });
+  try {
+    writeFileSync(path, text, { flag: "wx" });
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw new UserError(`${name} cannot be written (${messageOf(error)}). Check the folder's permissions.`);
+  }
+}
+
+function findings(agent: DetectedAgent | null, { checks, setup }: Detected): string {
+  const rows = (label: string, suggestions: Suggestion[]) =>
+    suggestions.length === 0
+      ? [[label, "none found"]]
+      : suggestions.map(({ command, file }, index) => [index === 0 ? label : "", `${command} (from ${file})`]);
+  const why = [agent?.hint && `from ${agent.hint}`, agent?.others.length && `also found: ${agent.others.join(", ")}`];
+  const remark = why.filter(Boolean).join("; ");
+  const chosen = agent ? agent.name + (remark && ` (${remark})`) : "none found";
+  return table([["Agent", chosen], ...rows("Set-up", setup), ...rows("Checks", checks)]);
+}
+
+function howToInstall(): string {
+  const ways = [...ADAPTERS].map(([name, adapter]) => [
+    `npm install -g ${adapter.package}`,
+    `agent_backend = "${name}"`,
+  ]);
+  return `No agent was found. Install one, and name it in ${SETTINGS}:\n${table(ways).replace(/^/gm, "  ")}`;
+}
+
+function nextCommand({ unwritten, hasTasks }: { unwritten: boolean; hasTasks: boolean }) {
+  if (unwritten) return { lead: "To go ahead", command: "whilly init" };
+  if (hasTasks) return { lead: "Next, choose a backlog to run", command: "whilly" };
+  return { lead: "Next, add a task, and then type whilly to run it", command: 'whilly add "What you want done"' };
+}

@@ -1,0 +1,48 @@
+import type { DetectedAgent } from "../config/detect/agent.ts";
+import type { Detected, Suggestion } from "../config/detect/index.ts";
+
+/** Its one task is skipped, so running it as it stands starts no agent. */
+export const STARTER_BACKLOG = `${JSON.stringify(
+  {
+    tasks: [
+      {
+        id: "T-1",
+        description:
+          "An example: the first line is the title\nThe rest tells the agent what to do. Write your own task here, and set its status to pending.",
+        status: "skipped",
+        dependencies: [],
+        acceptance_criteria: ["What must be true when the task is done"],
+      },
+    ],
+  },
+  null,
+  2,
+)}\n`;
+
+/** The text of a first `whilly.toml`. What was not detected is there as a comment. */
+export function starterSettings(agent: DetectedAgent | null, { checks, setup }: Detected): string {
+  return [
+    "# The agent that does the tasks: claude, codex or opencode.",
+    agent ? `agent_backend = ${quoted(agent.name)}` : '# agent_backend = "claude"',
+    "",
+    "# Run in each task's worktree first. That is a fresh checkout, with no dependencies installed.",
+    list("setup", setup, "make deps"),
+    "",
+    "# A task lands only when all of these pass.",
+    list("checks", checks, "make test"),
+    "",
+    "# Stop the agents once a backlog has cost this many dollars. Unset, there is no limit.",
+    "# budget_usd = 10",
+    "",
+  ].join("\n");
+}
+
+function list(key: string, suggestions: Suggestion[], example: string): string {
+  if (suggestions.length === 0) return `# ${key} = [${quoted(example)}]`;
+  return [`${key} = [`, ...suggestions.map(({ command, file }) => `  ${quoted(command)}, # from ${file}`), "]"].join(
+    "\n",
+  );
+}
+
+/** JSON's escapes are all TOML's too. TOML alone forbids a bare DEL. */
+const quoted = (text: string): string => JSON.stringify(text).replaceAll("\u007f", "\\u007f");
