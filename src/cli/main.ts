@@ -1,15 +1,19 @@
 import { CommanderError } from "commander";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { warn } from "./output.ts";
-import { buildProgram } from "./program.ts";
+import { buildProgram, commandNames, isCommand } from "./program.ts";
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 try {
   const program = buildProgram();
-  if (process.argv.length > 2) await program.parseAsync();
-  else program.outputHelp();
+  const [first] = process.argv.slice(2);
+  if (first === undefined) await (await import("./welcome.ts")).welcome(() => program.outputHelp());
+  else {
+    if (!first.startsWith("-") && !isCommand(first)) (await import("./typo.ts")).requireBacklog(first, commandNames());
+    await program.parseAsync();
+  }
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
   else if (error instanceof UserError) {

@@ -16,6 +16,17 @@ export const MENU: Record<string, Entry[]> = {
   "Set up and tidy:": [...SETTING_UP, ...UPKEEP],
 };
 
+const ENTRIES = Object.values(MENU).flat();
+const nameOf = ({ usage }: Entry): string => usage.replace(/ .*/, "");
+
+/** The commands that the help shows. */
+export const commandNames = (): string[] => [
+  ...ENTRIES.filter(({ examples }) => examples.length > 0).map(nameOf),
+  "help",
+];
+
+export const isCommand = (word: string): boolean => word === "help" || ENTRIES.some((entry) => nameOf(entry) === word);
+
 export function buildProgram(): Command {
   const program = new Command("whilly")
     .description("Runs a backlog with coding agents in tmux panes, checks their work, and lands what passes.")
@@ -24,7 +35,7 @@ export function buildProgram(): Command {
     .enablePositionalOptions()
     .helpCommand(true)
     .showHelpAfterError("Run whilly --help for the commands, or whilly COMMAND --help for its options.")
-    .addHelpText("after", examples(["whilly init", "whilly tasks.json", "whilly attach", "whilly merge"]))
+    .addHelpText("after", examples(["whilly init", "whilly", "whilly tasks.json", "whilly attach", "whilly merge"]))
     .exitOverride();
   for (const [heading, entries] of Object.entries(MENU)) {
     for (const entry of entries) register(program, entry).helpGroup(heading);
