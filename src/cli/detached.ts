@@ -13,15 +13,15 @@ import { TmuxHost } from "../hosts/tmux-host.ts";
 import { Journal } from "../journal/journal.ts";
 import { disk } from "../system/disk.ts";
 import { whillyArgv } from "../system/package.ts";
-import type { SessionRequest } from "./foreground.ts";
+import type { SessionRequest } from "./detached-controller.ts";
 
 const POLL_MS = 25;
 
-/** Starts the controller, in a window of the session if there is one, and returns once it has taken up the backlog. */
+/** Starts the controller, in a window of the session if there is one, and returns once it has taken up a backlog. */
 export async function startDetached(
   project: Project,
   state: State,
-  path: string,
+  paths: string[],
   { awaited }: { awaited: boolean },
 ): Promise<Session | null> {
   const { root, flags, settings, places, inTmux } = project;
@@ -29,7 +29,13 @@ export async function startDetached(
   const session = inTmux ? await sessionFor(root, state, settings.tmux_socket) : null;
   const id = `controller-${randomUUID().slice(0, 8)}`;
   const log = join(places.logs, `${id}.log`);
-  const request: SessionRequest = { path, flags, socket: (await session?.open())?.socket, awaited };
+  const request: SessionRequest = {
+    paths,
+    sinceSeq: state.seq,
+    flags,
+    socket: (await session?.open())?.socket,
+    awaited,
+  };
   const argv = whillyArgv("controller", JSON.stringify(request));
   const launch = {
     id,

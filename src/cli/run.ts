@@ -1,32 +1,39 @@
-import { existsSync } from "node:fs";
+import { discoverBacklogs } from "../backlog/discover.ts";
 import { ownFiles } from "../config/places.ts";
 import { send } from "../controller/client.ts";
-import { loadProject, preflight } from "../controller/project.ts";
+import { loadProject, type Project, preflight } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
 import type { State } from "../core/state.ts";
+import { listed } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
 import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
-import { findBacklog, type Options, requirePlan, settingFlags } from "./arguments.ts";
+import { findBacklog, NO_BACKLOG, type Options, requirePlan, settingFlags } from "./arguments.ts";
 import { attach } from "./attach.ts";
 import { startDetached } from "./detached.ts";
+import { endingsSince, sumUp } from "./endings.ts";
 import { alreadyRunning, runInForeground } from "./foreground.ts";
+import { inTurn } from "./in-turn.ts";
 import { onTerminal, say, warn } from "./output.ts";
 
 interface RunOptions extends Options {
+  all?: boolean;
   headless?: boolean;
   detach?: boolean;
   wait?: boolean;
   plan?: string;
 }
 
-export async function run([backlog]: string[], options: RunOptions): Promise<void> {
-  if (backlog && process.argv[2] !== "run" && /^[\w-]+$/.test(backlog) && !existsSync(backlog)) {
-    throw new UserError(`"${backlog}" is neither a command nor a file. See whilly --help.`);
+export async function run(backlogs: string[], options: RunOptions): Promise<void> {
+  if (options.all && backlogs.length > 0) {
+    throw new UserError(`--all runs every backlog that is found. Leave it out, or leave out ${listed(backlogs)}.`);
   }
   const root = requireRoot(process.cwd());
   const state = readState(root);
-  await start(root, state, findBacklog(root, backlog, state), settingFlags(options), options);
+  const named = backlogs.length > 0 ? backlogs : [undefined];
+  const paths = options.all ? discoverBacklogs(root) : named.map((name) => findBacklog(root, name, state));
+  if (paths.length === 0) throw new UserError(`--all has nothing to run: ${NO_BACKLOG}`);
+  await start(root, state, [...new Set(paths)], settingFlags(options), options);
 }
 
 export async function resume(options: RunOptions): Promise<void> {
@@ -37,10 +44,10 @@ export async function resume(options: RunOptions): Promise<void> {
     refuseNewSettings(options);
     return say((await send(root, { type: "resume" }, plan.flags)).text);
   }
-  await start(root, state, plan.path, { ...plan.flags, ...settingFlags(options) }, options);
+  await start(root, state, [plan.path], { ...plan.flags, ...settingFlags(options) }, options);
 }
 
-async function start(root: string, state: State, path: string, flags: Options, options: RunOptions): Promise<void> {
+async function start(root: string, state: State, paths: string[], flags: Options, options: RunOptions): Promise<void> {
   const project = loadProject(
     root,
     flags,
@@ -48,19 +55,28 @@ async function start(root: string, state: State, path: string, flags: Options, o
   );
   const { headless, inTmux } = project;
   if (isLocked(ownFiles(root).lock)) {
-    if (headless || !isRunning(root, state) || choosePlan(state, undefined)?.path !== path) throw alreadyRunning(state);
+    const isThatRun = paths.every((path) => path === choosePlan(state, undefined)?.path);
+    if (headless || !isRunning(root, state) || !isThatRun) throw alreadyRunning(state);
     refuseNewSettings(options);
     return options.detach ? say("That run is already going. Watch it with: whilly attach") : attach(undefined, {});
   }
-  await preflight(project, path);
+  for (const path of paths) await preflight(project, path);
   for (const warning of project.warnings) warn(`Note: ${warning}`);
-  if (headless || (!inTmux && !options.detach))
-    return runInForeground(project, path, !headless || Boolean(options.wait));
+  if (headless || (!inTmux && !options.detach)) return runHere(project, paths, !headless || Boolean(options.wait));
 
-  const session = await startDetached(project, state, path, { awaited: !options.detach });
+  const session = await startDetached(project, state, paths, { awaited: !options.detach });
   if (!session) return say("Started. Follow it with: whilly panel");
   if (options.detach) return say(`Started in the tmux session ${session.name}. Watch it with: whilly attach`);
   await attach(undefined, {});
+  // `attach` sets an exit code only if the person stayed to the end, and speaks of the last backlog alone.
+  if (paths.length > 1 && process.exitCode !== undefined) sumUp(root, paths, endingsSince(root, state.seq), say);
+}
+
+async function runHere(project: Project, paths: string[], wait: boolean): Promise<void> {
+  const endings = await inTurn(project, paths, [], (turn) =>
+    runInForeground(project, turn.path, wait && turn.last, turn),
+  );
+  if (paths.length > 1) sumUp(project.root, paths, endings, (text) => warn(`\n${text}`));
 }
 
 function refuseNewSettings(options: RunOptions): void {

@@ -1,0 +1,55 @@
+import { ownFiles } from "../config/places.ts";
+import { EXIT } from "../core/errors.ts";
+import { shellWord } from "../core/text.ts";
+import { headline } from "../core/view.ts";
+import { Journal } from "../journal/journal.ts";
+import { readState } from "../journal/reader.ts";
+import { asTyped } from "./arguments.ts";
+import { SET_ASIDE } from "./set-aside.ts";
+
+/** How one backlog's turn ended. */
+export interface TurnEnding {
+  path: string;
+  exitCode: number;
+  /** The backlogs after it are not started. */
+  final: boolean;
+}
+
+const GRAVEST_FIRST = [EXIT.interrupted, EXIT.badInput, EXIT.timeout, EXIT.budget, EXIT.failed, EXIT.waiting];
+
+/** A run gives a reason only when it is cut short, by a limit or a fault that the next backlog would meet too. */
+export function endingOf(path: string, { exitCode, reason }: { exitCode: number; reason: string | null }): TurnEnding {
+  if (reason === SET_ASIDE) return { path, exitCode: EXIT.waiting, final: false };
+  return { path, exitCode, final: reason !== null || exitCode === EXIT.interrupted };
+}
+
+/** The runs that have ended since this point in the journal. */
+export function endingsSince(root: string, seq: number): TurnEnding[] {
+  const journal = Journal.read(ownFiles(root).journal);
+  const events = journal.eventsAfter(seq);
+  journal.close();
+  let path = "";
+  return events.flatMap((event) => {
+    if (event.type === "plan_opened") path = event.path;
+    return event.type === "run_ended" ? [endingOf(path, event)] : [];
+  });
+}
+
+/** Says where each of several backlogs stands and what to type for it, and takes the gravest exit code. */
+export function sumUp(root: string, paths: string[], endings: TurnEnding[], print: (text: string) => void): void {
+  const plans = [...readState(root).plans.values()];
+  const lines = paths.flatMap((path) => {
+    const ending = endings.findLast((ended) => ended.path === path);
+    const plan = plans.find((known) => known.path === path);
+    if (!ending || !plan) return [`  ${path}: not run`];
+    return [`  ${headline(plan)}`, ...(plan.ahead ? [`    whilly merge --plan ${shellWord(plan.plan)}`] : [])];
+  });
+  const unfinished = paths.filter((path) => endings.findLast((ended) => ended.path === path)?.exitCode !== EXIT.ok);
+  const again = unfinished.map((path) => asTyped(root, path)).join(" ");
+  print(["Backlogs:", ...lines, ...(again ? [`To go on with the unfinished: whilly run ${again}`] : [])].join("\n"));
+  // With no final ending, a backlog that has none of its own was unreadable when its turn came.
+  const passedOver =
+    !endings.some(({ final }) => final) && paths.some((path) => !endings.some((ended) => ended.path === path));
+  const codes = [...endings.map(({ exitCode }) => exitCode), ...(passedOver ? [EXIT.badInput] : [])];
+  process.exitCode = GRAVEST_FIRST.find((code) => codes.includes(code)) ?? EXIT.ok;
+}
