@@ -1,27 +1,18 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import * as z from "zod";
 import type { RunRequest } from "../controller/controller.ts";
 import { type Held, type HoldOptions, holdingLock } from "../controller/hold.ts";
-import { loadProject, type Project, preflight } from "../controller/project.ts";
+import type { Project } from "../controller/project.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { narrate } from "../core/narrator.ts";
 import { costOf, present, tally, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { choosePlan, readState } from "../journal/reader.ts";
+import type { Turn } from "./in-turn.ts";
 import { sayJson, warn } from "./output.ts";
 import { closingSummary } from "./summary.ts";
 
 const RESTART_DELAYS_MS = [1000, 2000, 4000];
-
-const sessionRequest = z.object({
-  path: z.string(),
-  flags: z.record(z.string(), z.unknown()),
-  socket: z.string().optional(),
-  /** The person who started the run is about to attach. */
-  awaited: z.boolean(),
-});
-export type SessionRequest = z.output<typeof sessionRequest>;
 
 export function alreadyRunning(state: State): UserError {
   const plan = choosePlan(state, undefined);
@@ -32,8 +23,10 @@ export function alreadyRunning(state: State): UserError {
 }
 
 /** A headless run prints JSON lines on stdout, in Python Whilly's shapes. Words for a person go to stderr. */
-export async function runInForeground(project: Project, path: string, wait: boolean): Promise<void> {
-  const announce = ({ journal, session }: Held) => {
+export async function runInForeground(project: Project, path: string, wait: boolean, turn: Turn): Promise<void> {
+  const announce = (held: Held) => {
+    const { journal, session } = held;
+    turn.onHeld(held);
     const where = session
       ? ` in the tmux session ${session.name}. Watch it with: whilly attach`
       : ". Follow it with: whilly panel";
@@ -45,7 +38,7 @@ export async function runInForeground(project: Project, path: string, wait: bool
   };
   for (let crashes = 0; ; crashes++) {
     try {
-      const state = await control(project, { path, wait, restarted: crashes > 0 }, {}, announce);
+      const state = await control(project, { path, wait, restarted: crashes > 0 || turn.follows }, {}, announce);
       if (project.headless)
         sayJson({ event: "complete", ...figures(state), report: null, exit_code: process.exitCode });
       return;
@@ -58,21 +51,7 @@ export async function runInForeground(project: Project, path: string, wait: bool
   }
 }
 
-/** The controller of a detached run. The launcher starts it again if it crashes. */
-export async function detachedController(json: string): Promise<void> {
-  const { path, flags, socket, awaited } = sessionRequest.parse(JSON.parse(json));
-  const root = process.cwd();
-  const restarted = Boolean(process.env.WHILLY_RESTARTED);
-  // The person may have stopped the run, or taken it up themselves, since the crash.
-  const { run } = readState(root);
-  if (restarted && (!run || run.end)) return;
-  const project = loadProject(root, flags);
-  await preflight(project, path);
-  if (restarted) project.warnings.push("The controller crashed, and was started again.");
-  await control(project, { path, wait: true, restarted }, { insideSocket: socket, keepSession: awaited }, () => {});
-}
-
-async function control(
+export async function control(
   project: Project,
   request: Pick<RunRequest, "path" | "wait" | "restarted">,
   options: HoldOptions,

@@ -96,7 +96,7 @@ export const RUNNING: Entry[] = [
     usage: "controller <request>",
     summary: "the controller of a detached run",
     examples: [],
-    action: async (request) => (await import("../foreground.ts")).detachedController(request),
+    action: async (request) => (await import("../detached-controller.ts")).detachedController(request),
   },
   {
     usage: "bridge <agent> <folder> <assignment>",
