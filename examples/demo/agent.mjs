@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // The demo's stand-in for a coding agent. It calls no model: it copies prepared answers into its worktree.
 // To whilly it is an ordinary command agent, so it also shows all that one has to do.
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -43,7 +44,8 @@ async function askForLength() {
 }
 
 async function mend() {
-  await say("\nThe check is right: an empty post counted as one word.");
+  await say("whilly has sent the failed check back.");
+  await say("The check is right: an empty post counted as one word.");
   await write("words-mended");
   report("countWords(text) is in src/words.js, and gives 0 for an empty post.");
 }
@@ -51,6 +53,8 @@ async function mend() {
 await say(`Scripted demo agent (no model, no cost), on task "${id}"\n`);
 await write(id);
 if (id === "excerpt" && DEMO_WATCHED) await askForLength();
+// A real agent folds a long paste into one line. This one hides it.
+if (id === "words") spawnSync("stty", ["-echo"], { stdio: ["inherit", "ignore", "ignore"] });
 if (id === "words" && WHILLY_ATTEMPT !== "1") await mend();
 else report(`src/${id}.js is written, with tests.`);
 

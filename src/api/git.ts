@@ -58,6 +58,8 @@ export interface Git {
   claimedElsewhere(plan: string): Promise<boolean>;
   /** The branches whose names start with this, which ends in a slash. */
   branches(prefix: string): Promise<Branch[]>;
+  /** The plan's tasks that a commit under this one names in its trailers, which survive a rebase. */
+  tasksUnder(plan: string, commit: Sha): Promise<Set<string>>;
   committedText(path: string): Promise<string | null>;
   /** The untracked files and folders in the user's checkout that `.worktreeinclude` lists. */
   includedFiles(): Promise<string[]>;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Git } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
 import { disk } from "../system/disk.ts";
+import { tasksNamedUnder } from "./history.ts";
 import { entries, gitRunner, line } from "./run.ts";
 import { worktreeOperations } from "./worktrees.ts";
 
@@ -97,6 +98,8 @@ export function openGit(root: string, env: Record<string, string> = {}): Git {
         return { name, commit, checkout: checkout || null };
       });
     },
+
+    tasksUnder: (plan, commit) => tasksNamedUnder(root, plan, [commit]),
 
     async committedText(path) {
       const { code, out } = await git(root, ["cat-file", "blob", `HEAD:${path}`], { allow: "any" });

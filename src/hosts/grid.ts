@@ -5,7 +5,7 @@ interface Size {
   rows: number;
 }
 
-function panelColumns({ panel }: Layout, window: Size): number {
+export function panelColumns({ panel }: Layout, window: Size): number {
   const share = Math.round((window.columns * panel.percent) / 100);
   return Math.max(panel.min_columns, Math.min(panel.max_columns, share));
 }

@@ -1,6 +1,7 @@
 import { type Layout, layoutOr } from "../config/layout.ts";
 import { shortHash } from "../core/names.ts";
-import { gridLayout, roomFor } from "./grid.ts";
+import { present } from "../core/queries.ts";
+import { gridLayout, panelColumns, roomFor } from "./grid.ts";
 import { BORDER_OPTIONS, type Pane, type Session } from "./session.ts";
 import { setOptions, type TmuxCommand } from "./tmux.ts";
 
@@ -76,21 +77,25 @@ function stageCommands(
   if (arranged === panel.arranged && leaving.length + joining.length === 0) return [];
 
   const stage = ["-t", panel.window];
-  const staying = onStage.filter((pane) => !leaving.includes(pane));
-  const commands: TmuxCommand[] = leaving.flatMap((pane) => [
-    // With no target, tmux would put it in the session that was last used, which may be one of the user's.
-    ["break-pane", "-d", "-s", pane.id, "-t", session, "-n", pane.name],
-    ...setOptions(["-w", "-t", pane.id], BORDER_OPTIONS),
-  ]);
-  // Each joins after the last, so the panes already there keep their places. Tiling first makes room for the split.
-  let last = staying.at(-1) ?? panel;
-  for (const pane of joining) {
-    commands.push(["select-layout", ...stage, "tiled"], ["join-pane", "-d", "-h", "-s", pane.id, "-t", last.id]);
+  const tile = (count: number) => ["select-layout", ...stage, gridLayout(layout, panel.windowSize, count)];
+  const commands: TmuxCommand[] =
+    onStage[0] === panel ? [] : [["swap-pane", "-d", "-s", panel.id, "-t", present(onStage[0]).id]];
+  // A program is told of each passing size, and of the last one only later. So panes come before others go, and
+  // each joins after the last, which leaves the panel's width as it is.
+  let last = beside.at(-1) ?? panel;
+  for (const [index, pane] of joining.entries()) {
+    const width = last === panel ? ["-l", String(columns - panelColumns(layout, panel.windowSize) - 1)] : [];
+    commands.push(["join-pane", "-d", "-h", ...width, "-s", pane.id, "-t", last.id], tile(beside.length + index + 1));
     last = pane;
   }
-  if (staying[0] && staying[0] !== panel) commands.push(["swap-pane", "-d", "-s", panel.id, "-t", staying[0].id]);
-  if (chosen.length > 0)
-    commands.push(["select-layout", ...stage, gridLayout(layout, panel.windowSize, chosen.length)]);
+  for (const pane of leaving) {
+    // With no target, tmux would put it in the session that was last used, which may be one of the user's.
+    commands.push(
+      ["break-pane", "-d", "-s", pane.id, "-t", session, "-n", pane.name],
+      ...setOptions(["-w", "-t", pane.id], BORDER_OPTIONS),
+    );
+  }
+  if (chosen.length > 0) commands.push(tile(chosen.length));
   commands.push(["set-option", "-w", ...stage, "@whilly_arranged", arranged]);
   // When the window has become too narrow for the pane that the person is in, they go with it.
   const inUse = !focus && leaving.find((pane) => pane.active);

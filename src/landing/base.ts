@@ -25,8 +25,11 @@ export class Base {
       const branch = landedBranch(plan.plan);
       const tip = await this.#landedTip(job, plan);
       const oldBaseTip = plan.tip && (await git.tip(plan.base));
-      if (tip && oldBaseTip && plan.ahead && (await git.mergeBase(tip, oldBaseTip)) === tip)
-        this.#markMerged(job, plan);
+      if (tip && oldBaseTip && plan.ahead && (await git.mergeBase(tip, oldBaseTip)) === tip) {
+        const dropped = await this.#dropped(plan, tip, oldBaseTip);
+        if (dropped) job.record({ type: "notice", text: dropped });
+        else this.#markMerged(job, plan);
+      }
 
       // With no work of its own to keep, the landed branch starts again from wherever the user now is.
       const idle = !tip || (tip === plan.tip && !plan.ahead && !this.#hasWorkUnderWay(plan));
@@ -57,6 +60,8 @@ export class Base {
       const tasks = unmerged(plan).length;
       const byHand = `To merge by hand, on ${base} run: git merge ${branch}`;
       if (!tip || (await git.mergeBase(tip, baseTip)) === tip) {
+        const dropped = await this.#dropped(plan, tip, baseTip);
+        if (dropped) throw new UserError(dropped);
         this.#markMerged(job, plan);
         return `Nothing to merge: ${base} has everything that has landed.`;
       }
@@ -106,6 +111,18 @@ export class Base {
     const own = commit === tip && commit !== baseTip ? (plan.tip ?? tip) : commit;
     job.record({ type: "base_synced", commit: own, ahead: commit !== baseTip, baseCommit: baseTip });
     return commit;
+  }
+
+  /** The base holds all of a landed branch that someone has moved back, but not the work. Says so, if it is so. */
+  async #dropped(plan: PlanState, tip: Sha | null, baseTip: Sha): Promise<string | null> {
+    if (tip === plan.tip || unmerged(plan).length === 0) return null;
+    const there = await this.site.world.git.tasksUnder(plan.plan, baseTip);
+    const missing = unmerged(plan).filter(({ task }) => !there.has(task));
+    const commit = missing.at(-1)?.landing?.commit;
+    if (!commit) return null;
+    const branch = landedBranch(plan.plan);
+    const fix = `To get it back: git branch -f ${branch} ${(plan.ahead ? (plan.tip ?? commit) : commit).slice(0, 12)}`;
+    return `${branch} was moved back, and no longer has the work of ${listed(missing.map(({ task }) => task))}. ${fix}`;
   }
 
   /** A deleted landed branch comes back if done tasks are on it and nowhere else. */

@@ -138,3 +138,14 @@ test("two checkouts of one repository do not share a landed branch", async () =>
   await p.run(0, "--auto-merge", "yes");
   expect([p.has("A.txt"), p.has("theirs.txt"), p.landed("theirs.txt")]).toEqual([true, false, "made by theirs"]);
 });
+
+test("work that someone has reset the landed branch away from is never called merged", async () => {
+  const p = project();
+  await p.run(0);
+  p.git("branch", "--force", "whilly/tasks/landed", "main");
+  const [fix] = /git branch -f .*/.exec((await p.whilly(1, "merge")).err);
+  expect(await p.statuses()).toEqual({ A: "done" });
+  p.git(...fix.split(" ").slice(1));
+  await p.whilly(0, "merge");
+  expect(p.read("A.txt")).toBe("made by A\n");
+});

@@ -21,7 +21,7 @@ export const settingOptions = (): Option[] => [
   new Option("--tmux-socket <name>", "use another tmux server, by socket name or path"),
   new Option("--layout <name>", "grid, focus, windows, or a .toml file (default: grid)"),
   new Option("-v, --verbose", "log every journal event, and the agents' API calls"),
-  new Option("--trace", "log the agents' whole HTTP requests, which can hold secrets"),
+  new Option("--trace", "log the agents' HTTP calls and headers, which can hold secrets"),
 ];
 
 const runOptions = () => [

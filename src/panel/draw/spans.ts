@@ -79,9 +79,12 @@ export function rule(title: Line, aside: Line, columns: number): Line {
 export const paragraph = (text: string, columns: number, style?: Style): Line[] =>
   wrap(untabbed(shorten(text, MAX_PARAGRAPH_CHARS)).trim(), Math.max(2, columns)).map((line) => [span(line, style)]);
 
-/** One line of output or code, broken as a terminal would break it. */
+/** Output or code, broken as a terminal would break it. */
 export const verbatim = (text: string, columns: number, style?: Style): Line[] =>
-  chop(untabbed(shorten(text, MAX_CHARS)), Math.max(2, columns)).map((line) => [{ text: line, style }]);
+  untabbed(shorten(text, MAX_CHARS))
+    .split("\n")
+    .flatMap((line) => chop(line, Math.max(2, columns)))
+    .map((line) => [{ text: line, style }]);
 
 export const indented = (lines: Line[], by = 1): Line[] => lines.map((line) => [gap(by), ...line]);
 

@@ -1,0 +1,47 @@
+// Takes the README's picture: it runs the demo on a terminal of its own, and saves the screen as docs/panel.svg.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import xterm from "@xterm/headless";
+import pty from "node-pty";
+import { toSvg } from "./svg.js";
+
+const SIZE = { cols: 150, rows: 32 };
+const PATIENCE_MS = 60_000;
+
+const picture = process.argv[2] ?? join(import.meta.dirname, "..", "..", "docs", "panel.svg");
+const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "wp-")));
+const env = {
+  PATH: process.env.PATH,
+  HOME: top,
+  TMPDIR: top,
+  TMUX_TMPDIR: top,
+  LANG: "C.UTF-8",
+  TERM: "xterm-256color",
+};
+const emulator = new xterm.Terminal({ ...SIZE, allowProposedApi: true });
+const demo = pty.spawn(process.execPath, [join(import.meta.dirname, "run.js")], { ...SIZE, env });
+demo.onData((data) => emulator.write(data));
+
+const screen = () =>
+  Array.from({ length: SIZE.rows }, (_, row) => emulator.buffer.active.getLine(row)?.translateToString(true)).join(
+    "\n",
+  );
+
+/** One task has landed, one is mending a failed check, and one has asked a question. */
+const MOMENT = [/1\/4 done/, /Needs you: 1/, /1 needs you/, /NEEDS YOU/, /q leave/, /an empty post counted/];
+
+try {
+  for (const endMs = Date.now() + PATIENCE_MS; !MOMENT.every((sign) => sign.test(screen())); await sleep(25)) {
+    if (Date.now() > endMs) throw new Error(`The demo never reached the moment. It shows:\n${screen()}`);
+  }
+  fs.writeFileSync(picture, toSvg(emulator));
+  console.log(`Wrote ${picture}`);
+} finally {
+  // The server is this script's own, in its scratch folder. The run stops when its session goes.
+  execFileSync("tmux", ["kill-server"], { env });
+  await new Promise((resolve) => demo.onExit(resolve));
+  fs.rmSync(top, { recursive: true, force: true, maxRetries: 10 });
+}
