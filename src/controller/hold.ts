@@ -13,6 +13,7 @@ import { TmuxHost } from "../hosts/tmux-host.ts";
 import { Journal } from "../journal/journal.ts";
 import { takeLock } from "../journal/lock.ts";
 import { notifications } from "../notify/index.ts";
+import { Archive } from "../records/archive.ts";
 import { recordKeepers } from "../records/index.ts";
 import { builtInSteps } from "../steps/index.ts";
 import { disk, makeIgnoredFolder, touch } from "../system/disk.ts";
@@ -34,6 +35,8 @@ export interface Held {
   journal: Journal;
   /** Null without tmux. */
   session: Session | null;
+  /** Resolves once the logs, the report and the notifications have caught up with the journal. */
+  drain(): Promise<unknown>;
 }
 
 export interface HoldOptions {
@@ -70,7 +73,8 @@ export async function holdingLock<T>(
     cleanUps.push(stopIfRemoved(files.lock, held.controller));
     touchOnGrowth(journal, files.changed);
     const projectors = startProjections(project, journal);
-    const result = await body(held).finally(() => Promise.all(projectors.map((projector) => projector.drain())));
+    const drain = () => Promise.all(projectors.map((projector) => projector.drain()));
+    const result = await body({ ...held, drain }).finally(drain);
     if (!options.keepSession) await held.session?.closeIfUnused();
     return result;
   } finally {
@@ -93,7 +97,7 @@ async function wire(
   { root, settings, places, agents, inTmux }: Project,
   journal: Journal,
   { insideSocket }: HoldOptions,
-): Promise<Held> {
+): Promise<Omit<Held, "drain">> {
   const newId = () => randomUUID().slice(0, 8);
   const holder = newId();
   const marked = { WHILLY_HOLDER: holder };
@@ -129,7 +133,8 @@ function startProjections({ root, settings, places }: Project, journal: Journal)
       // The disk that failed the projection may hold the journal too. The controller meets that by itself.
     }
   };
-  const projections = [...recordKeepers({ settings, places, redact }), ...notifications(settings, root)];
+  const archive = new Archive(settings, places, process.env, journal);
+  const projections = [...recordKeepers(archive), ...notifications(settings, root)];
   return projections.map((projection) => new Projector(projection, journal, ownFiles(root).cursors, complain));
 }
 

@@ -119,8 +119,11 @@ export type TerminalEvent = { terminal: string } & (
   | { type: "terminal_opened"; pane: string }
   | { type: "terminal_ready" }
   | { type: "terminal_prompted" }
-  /** `unwatched` means that it went at some unknown time while no controller was running. */
-  | { type: "terminal_closed"; lost: boolean; unwatched?: boolean }
+  /**
+   * `unwatched` means that it went at some unknown time while no controller was running. `exitCode` is there if its
+   * program ended by itself.
+   */
+  | { type: "terminal_closed"; lost: boolean; unwatched?: boolean; log?: string; exitCode?: number }
 );
 
 export type ConversationEvent = { conversation: string } & (

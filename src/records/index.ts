@@ -1,12 +1,13 @@
 import type { Projection } from "../api/projection.ts";
-import type { Places } from "../config/places.ts";
-import type { Settings } from "../config/schema.ts";
-
-export interface Archive {
-  settings: Settings;
-  places: Places;
-  redact(text: string): string;
-}
+import type { Archive } from "./archive.ts";
+import { eventFiles } from "./event-files.ts";
+import { expiry } from "./expiry.ts";
+import { httpTrace } from "./http-trace.ts";
+import { prompts } from "./prompts.ts";
+import { reports } from "./reports.ts";
+import { runLog } from "./run-log.ts";
+import { taskLogs } from "./task-logs.ts";
 
 /** The projections that write the files in the log folder. */
-export const recordKeepers = (_: Archive): Projection[] => [];
+export const recordKeepers = (archive: Archive): Projection[] =>
+  [expiry, prompts, eventFiles, runLog, taskLogs, httpTrace, reports].map((keeper) => keeper(archive));

@@ -5,6 +5,7 @@ import { type AgentLaunch, type Scope, scoped, type TerminalRole } from "../core
 import { ownedBy, present, taskOf } from "../core/queries.ts";
 import type { TerminalState } from "../core/state.ts";
 import { plain } from "../core/text.ts";
+import { rawLogFolder } from "../records/files.ts";
 import type { Site } from "./site.ts";
 
 const OUTPUT_BYTES = 512 * 1024;
@@ -40,7 +41,7 @@ export class Terminals {
     const id = world.newId();
     const slug = taskOf(ledger.state, job.scope)?.slug ?? "base";
     const time = new Date(world.clock.nowMs()).toISOString().replace(/[-:]|\..*/g, "");
-    const log = join(places.logs, job.scope.plan ?? "", slug, `${time}-${role}-${id}.log`);
+    const log = join(places.logs, rawLogFolder(job.scope.plan ?? "", slug), `${time}-${role}-${id}.log`);
     job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent });
     const terminal = present(ledger.state.terminals.get(id));
     const name = role === "agent" ? slug : `${slug}-${role}`;
@@ -73,13 +74,16 @@ export class Terminals {
   }
 
   close(terminal: TerminalState, { lost = false } = {}): Promise<void> {
-    const { id } = terminal;
+    const { id, log } = terminal;
     if (!this.#site.ledger.state.terminals.has(id)) return Promise.resolve();
     const close = async () => {
-      await this.#site.world.host.close(id);
+      const { host } = this.#site.world;
+      const end = host.endOf(id);
+      await host.close(id);
+      const exitCode = end?.type === "exited" ? end.code : undefined;
       const unwatched = this.#missedEnds.delete(id);
       this.#site.ledger.append(
-        scoped(terminal, { type: "terminal_closed", terminal: id, lost: lost && !unwatched, unwatched }),
+        scoped(terminal, { type: "terminal_closed", terminal: id, lost: lost && !unwatched, unwatched, log, exitCode }),
       );
     };
     const closing = this.#closing.get(id) ?? close().finally(() => this.#closing.delete(id));

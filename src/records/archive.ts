@@ -1,0 +1,78 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import type { Places } from "../config/places.ts";
+import type { Settings } from "../config/schema.ts";
+import type { Event } from "../core/events.ts";
+import type { State, TaskState } from "../core/state.ts";
+import { redactor } from "../core/text.ts";
+import { disk, makeIgnoredFolder, withFolder } from "../system/disk.ts";
+import { headerOf, logFolder, type TaskFiles, taskFiles } from "./files.ts";
+
+interface History {
+  state: State;
+  eventsAfter(seq: number): Event[];
+}
+
+/** What the projections that write in the log folder have in common. */
+export class Archive {
+  readonly redact: (text: string) => string;
+  readonly #seqAtStart: number;
+
+  constructor(
+    readonly settings: Settings,
+    readonly places: Places,
+    readonly env: Record<string, string | undefined>,
+    readonly journal: History,
+  ) {
+    this.redact = redactor(env);
+    this.#seqAtStart = journal.state.seq;
+  }
+
+  /** An earlier controller recorded it, and may have written it out before it died. */
+  isReplayed = ({ seq }: Event): boolean => seq <= this.#seqAtStart;
+
+  /** The log folder. One that has been deleted is made again, so that git goes on ignoring it. */
+  folder(state: State): string {
+    const folder = logFolder(state, () => this.places.logs);
+    if (!existsSync(folder)) makeIgnoredFolder(folder);
+    return folder;
+  }
+
+  /** Returns the way to get the task's files. Writing the log's header is what claims their name. */
+  claimer(state: State, task: TaskState, { atMs }: Event): () => TaskFiles {
+    const folder = this.folder(state);
+    const agent = task.worker?.agent ?? task.assignee ?? task.spec.agent ?? this.settings.agent_backend;
+    const about = { title: task.spec.title, agent, timestamp: new Date(atMs).toISOString() };
+    return () => {
+      const files = taskFiles(folder, task);
+      if (!existsSync(files.log)) disk.write(files.log, this.redact(headerOf(task, about)));
+      return files;
+    };
+  }
+
+  /** Adds what the event gave rise to, unless `mark` shows that it got there before a crash. */
+  append(path: string, event: Event, text: string, mark = text): void {
+    const end = this.isReplayed(event) ? disk.read(path) : null;
+    if (end?.includes(mark)) return;
+    const torn = end && !end.endsWith("\n");
+    appendFileSync(withFolder(path), torn ? `\n${text}` : text);
+  }
+
+  /** Secrets are blanked before JSON's escapes can disguise them. Some terminals obey the controls that it leaves. */
+  json(value: unknown, indent?: number): string {
+    const escaped = (character: string) => `\\u00${character.charCodeAt(0).toString(16)}`;
+    const text = JSON.stringify(value, (_, part) => (typeof part === "string" ? this.redact(part) : part), indent);
+    return `${text.replace(/[\u007f-\u009f]/g, escaped)}\n`;
+  }
+
+  /** The backlog's `project`, which the journal has no use for, or else the repository's name. */
+  projectOf(backlog: string): string {
+    const { root } = this.places;
+    try {
+      const { project } = JSON.parse(disk.read(resolve(root, backlog)) ?? "");
+      return typeof project === "string" && project ? project : basename(root);
+    } catch {
+      return basename(root);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import type { Event } from "../core/events.ts";
+import { costOf, spentUsd, tally, taskOf, tasksOf } from "../core/queries.ts";
+import type { State, TaskState } from "../core/state.ts";
+import { isLanded, type Status } from "../core/task.ts";
+
+type Fields = { event: string; [field: string]: unknown };
+export type EventLine = Fields & { ts: string; seq: number };
+
+/** Python spells UTC as an offset, and before 3.11 cannot read a Z. */
+export const isoTime = (atMs: number): string => new Date(atMs).toISOString().replace("Z", "+00:00");
+
+export const seconds = (ms: number): number => Number((ms / 1000).toFixed(1));
+
+/** What a journal event comes to in Python Whilly's words, given the state just after it. */
+export function eventLines(event: Event, state: State): EventLine[] {
+  const task = taskOf(state, event);
+  const own = task && aboutTask(event, state, task);
+  return [
+    own && { ...own, task_id: task.task, plan: state.plans.get(task.plan)?.path },
+    ...aboutRun(event, state),
+  ].flatMap((fields) => (fields ? [{ ts: isoTime(event.atMs), ...fields, seq: event.seq }] : []));
+}
+
+function aboutRun(event: Event, state: State): (Fields | false)[] {
+  const { run } = state;
+  const plan = state.plans.get(event.plan ?? state.latestPlan ?? "");
+  if (!plan || !run) return [];
+  const budget = run.terms?.budgetUsd ?? 0;
+  const overBudget = (newUsd = Number.POSITIVE_INFINITY) => {
+    const cost = budget > 0 ? Number(spentUsd(plan).toFixed(4)) : 0;
+    const crossed = budget > 0 && cost >= budget && Number((cost - newUsd).toFixed(4)) < budget;
+    return crossed && { event: "budget_exceeded", cost, budget };
+  };
+  switch (event.type) {
+    case "run_started":
+      return [{ event: "plan_start", plan: plan.path, tasks: tasksOf(plan).length }, overBudget()];
+    case "turn_opened":
+      return [event.charged && { event: "batch_start", iteration: run.used.turns, tasks: [event.task] }];
+    case "usage_reported":
+      return [overBudget(event.usage.costUsd ?? 0)];
+    case "run_paused":
+      return [{ event: "paused", reason: event.reason }];
+    case "run_resumed":
+      return [{ event: "resumed" }];
+    case "plan_merged":
+      return [{ event: "plan_merged", plan: plan.path, tasks: event.tasks }];
+    case "run_ended": {
+      const tasks = tasksOf(plan);
+      const { done, merged, failed } = tally(tasks);
+      const figures = { iterations: run.used.turns, done: done + merged, total: tasks.length, failed };
+      return [{ event: "plan_done", plan: plan.path, ...figures, cost_usd: costOf(tasks), exit_code: event.exitCode }];
+    }
+    default:
+      return [];
+  }
+}
+
+function aboutTask(event: Event, state: State, task: TaskState): Fields | null {
+  switch (event.type) {
+    case "task_started":
+      return { event: "task_start", title: task.spec.title };
+    case "turn_opened": {
+      const agent = state.conversations.get(event.conversation)?.agent;
+      return { event: "attempt_start", attempt: task.attempts, agent, model: task.worker?.model ?? null };
+    }
+    case "turn_closed":
+      return { event: "agent_result", status: event.report.status, message: event.report.message };
+    case "check_ended": {
+      const { name, place, passed, ending, tookMs } = event.check;
+      return { event: "check_result", check: name, place, passed, ending, duration_s: seconds(tookMs) };
+    }
+    case "steered":
+      return { event: "steer", via: event.via, text: event.text };
+    case "need_raised":
+      return {
+        event: event.need.kind === "limit" ? "usage_limit" : "needs_human",
+        kind: event.need.kind,
+        text: event.need.text,
+      };
+    case "task_ended":
+      return ending(task, event.status, event.atMs);
+    case "status_set":
+      // The statuses that a backlog starts out with are no news.
+      if (task.startedAtMs === null && !event.reason) return null;
+      return event.status === "skipped"
+        ? { event: "task_skipped", reason: task.reason, attempts: task.attempts }
+        : { event: "status_set", status: event.status, reason: task.reason };
+    default:
+      return null;
+  }
+}
+
+function ending(task: TaskState, status: Status, atMs: number): Fields {
+  const { attempts, reason, landing } = task;
+  const figures = { duration_s: seconds(atMs - (task.startedAtMs ?? atMs)), cost_usd: costOf([task]), attempts };
+  if (isLanded(status)) {
+    return {
+      event: "task_complete",
+      ...figures,
+      commit: landing?.commit ?? null,
+      verified: landing?.verified ?? false,
+    };
+  }
+  if (status === "failed" || status === "skipped") return { event: `task_${status}`, reason, ...figures };
+  return { event: "needs_human", kind: status === "blocked" ? "blocked" : "decision", text: reason };
+}
