@@ -2,6 +2,7 @@ import type { Briefing, ProgramAgent } from "../api/agent.ts";
 import type { TerminalEnd } from "../api/host.ts";
 import type { Job } from "../api/job.ts";
 import type { Workspace } from "../api/workspace.ts";
+import type { Settings } from "../config/schema.ts";
 import { Halt } from "../core/errors.ts";
 import { parkedAs, present, taskOf, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState, Turn } from "../core/state.ts";
@@ -163,6 +164,7 @@ export class ProgramTurn {
       cwd: this.workspace.path,
       env: {
         ...this.workspace.env(),
+        ...loggingEnv(site.settings),
         WHILLY_PROMPT_FILE: mailbox.prompt,
         WHILLY_RESULT_FILE: mailbox.result,
         WHILLY_SIGNAL_FILE: mailbox.signals,
@@ -221,4 +223,9 @@ export class ProgramTurn {
     await this.job.until(() => !this.#terminal || this.parts.terminals.endOf(terminal) || clock.nowMs() >= giveUpAtMs);
     await this.parts.terminals.close(terminal);
   }
+}
+
+/** Anthropic's SDK reads this variable, and with it Claude Code. */
+function loggingEnv({ verbose, trace_http }: Settings): Record<string, string> {
+  return verbose || trace_http ? { ANTHROPIC_LOG: trace_http ? "debug" : "info" } : {};
 }

@@ -48,6 +48,11 @@ export function loadProject(
   if (unguarded.length > 0) {
     warnings.push(`PERMISSIONS ARE OFF for ${unguarded.join(", ")}: agents run ANY command as you, without asking.`);
   }
+  if (settings.trace_http) {
+    warnings.push(
+      `Tracing is on: the agents' requests are logged, and can hold secrets. Read ${settings.log_dir} before you share it.`,
+    );
+  }
   const agents = agentRegistry(settings, places, { unwatched: headless || !inTmux });
   return { root, flags, settings, warnings, places, layout, agents, headless, inTmux };
 }
