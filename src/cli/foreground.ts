@@ -9,6 +9,7 @@ import { costOf, present, tally, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { choosePlan, readState } from "../journal/reader.ts";
 import type { Turn } from "./in-turn.ts";
+import { writtenReport } from "../records/files.ts";
 import { sayJson, warn } from "./output.ts";
 import { closingSummary } from "./summary.ts";
 
@@ -39,8 +40,8 @@ export async function runInForeground(project: Project, path: string, wait: bool
   for (let crashes = 0; ; crashes++) {
     try {
       const state = await control(project, { path, wait, restarted: crashes > 0 || turn.follows }, {}, announce);
-      if (project.headless)
-        sayJson({ event: "complete", ...figures(state), report: null, exit_code: process.exitCode });
+      const report = writtenReport(state, project.root);
+      if (project.headless) sayJson({ event: "complete", ...figures(state), report, exit_code: process.exitCode });
       return;
     } catch (error) {
       const delayMs = RESTART_DELAYS_MS[crashes];
@@ -67,6 +68,7 @@ export async function control(
       if (line) warn(`${new Date(event.atMs).toTimeString().slice(0, 8)} ${line}`);
     });
     process.exitCode = await controller.run({ ...request, flags, pid: process.pid, session, warnings });
+    await held.drain();
     warn(`\n${closingSummary(journal.state)}`);
     return journal.state;
   });

@@ -4,13 +4,14 @@ import { landedBranch } from "../core/names.ts";
 import { present, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
-import { count, shellWord, shorten } from "../core/text.ts";
+import { count, listed, oneLine, shellWord, shorten } from "../core/text.ts";
 import { headline, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { choosePlan } from "../journal/reader.ts";
+import { markdownBeside, writtenReport } from "../records/files.ts";
 
 const MAX_LISTED = 20;
 
-/** How the latest run ended: what did not land and why, and what to type next. */
+/** How the latest run ended: what landed, what did not and why, and what to type next. */
 export function closingSummary(state: State): string {
   const plan = present(choosePlan(state, undefined));
   const views = tasksOf(plan).map((task) => taskView(state, task));
@@ -31,7 +32,21 @@ export function closingSummary(state: State): string {
   if (classes.length > 0) lines.push(`Recurring failures: ${classes.join(", ")}`);
   const end = state.run?.end;
   const why = end?.reason ?? (end?.exitCode === EXIT.interrupted ? "Stopped. All work is kept." : null);
-  return [why, headline(plan), ...lines, ...nextSteps(state, plan, views)].filter(Boolean).join("\n");
+  const sinceMs = state.run?.startedAtMs ?? 0;
+  const landed = views.filter((view) => view.commit && (view.endedAtMs ?? 0) >= sinceMs).map(({ id }) => oneLine(id));
+  const failed = views.find((view) => view.status === "failed" && view.startedAtMs !== null);
+  const report = writtenReport(state, process.cwd());
+  return [
+    why,
+    headline(plan),
+    landed.length > 0 && `  Landed: ${listed(landed)}`,
+    ...lines,
+    report && `Report: ${markdownBeside(report)}`,
+    failed && `To see what went wrong: whilly logs ${shellWord(failed.id)}`,
+    ...nextSteps(state, plan, views),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** The commands that move things on when no run is going. */

@@ -1,6 +1,27 @@
+import { Option } from "commander";
 import { type Entry, json, plan } from "./entry.ts";
 
 export const RECORDS: Entry[] = [
+  {
+    usage: "logs [id]",
+    summary: "show a task's prompt, events and output, or list the tasks",
+    examples: ["whilly logs --list", "whilly logs T-1", "whilly logs -f T-1"],
+    options: [
+      new Option("--list", "list the tasks (default with no id)").conflicts(["follow", "tail"]),
+      new Option("-f, --follow", "go on printing until the task or the run ends"),
+      new Option("--tail", "the same as --follow"),
+      json(),
+      plan(),
+    ],
+    action: async (id, options) => (await import("../logs.ts")).logs(id, options),
+  },
+  {
+    usage: "cost",
+    summary: "show the spending by task, agent and model",
+    examples: ["whilly cost", "whilly cost --json"],
+    options: [json(), plan()],
+    action: async (options) => (await import("../cost.ts")).cost(options),
+  },
   {
     usage: "history [id]",
     summary: "show what has happened, steers included",

@@ -1,0 +1,40 @@
+import { type CostRow, costsOf } from "../core/costs.ts";
+import { spentUsd } from "../core/queries.ts";
+import { dollars } from "../core/text.ts";
+import { costText } from "../core/view.ts";
+import { requireRoot } from "../git/discover.ts";
+import { readState } from "../journal/reader.ts";
+import { costJson } from "../records/report.ts";
+import { requirePlan } from "./arguments.ts";
+import { say, sayJson } from "./output.ts";
+import { table } from "./table.ts";
+
+export function cost(options: { json?: boolean; plan?: string }): void {
+  const state = readState(requireRoot(process.cwd()));
+  const plan = requirePlan(state, options.plan);
+  const { byTask, byAgent, byModel, total } = costsOf(plan);
+  // Only the latest run's budget is known.
+  const budgetUsd = (plan.plan === state.latestPlan && state.run?.terms?.budgetUsd) || null;
+  const countedUsd = total.costUsd === null ? null : Number(spentUsd(plan).toFixed(4));
+
+  if (options.json) {
+    const { name: _, ...sum } = costJson(total);
+    const groups = { by_task: byTask.map(costJson), by_agent: byAgent.map(costJson), by_model: byModel.map(costJson) };
+    sayJson({ plan: plan.plan, ...sum, budget_usd: budgetUsd, budget_spent_usd: countedUsd, ...groups });
+    return;
+  }
+  const rows = Object.entries({ TASK: byTask, AGENT: byAgent, MODEL: byModel }).flatMap(([title, group]) =>
+    group.length > 0 ? [[title, "COST", "TOKENS IN", "TOKENS OUT"], ...group.map(cells), [""]] : [],
+  );
+  say(table([...rows, cells({ ...total, name: "Total" })]));
+  if (budgetUsd === null) return;
+  // A finished backlog starts its budget afresh.
+  const used = countedUsd === null ? "" : `, of which ${dollars(Math.max(0, budgetUsd - countedUsd))} is left`;
+  say(`Budget: ${dollars(budgetUsd)}${countedUsd === 0 && plan.settledUsd > 0 ? "" : used}`);
+}
+
+function cells({ name, costUsd, unpriced, tokens }: CostRow): string[] {
+  const counted = tokens.input + tokens.output > 0;
+  const counts = [tokens.input, tokens.output].map((n) => (counted ? n.toLocaleString("en") : "unknown"));
+  return [name ?? "unknown", costText(costUsd, unpriced), ...counts];
+}

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Event } from "../core/events.ts";
+import { evolve } from "../core/fold.ts";
+import { narrate } from "../core/narrator.ts";
+import { ownedBy, sameScope, statusOf, taskOf } from "../core/queries.ts";
+import { emptyState, type TaskState } from "../core/state.ts";
+import { redactor } from "../core/text.ts";
+import type { Journal } from "../journal/journal.ts";
+import { isRunning } from "../journal/reader.ts";
+import { Tail } from "../records/tail.ts";
+import { headingOf } from "../records/task-logs.ts";
+import { say, sayJson } from "./output.ts";
+
+const POLL_MS = 250;
+
+/** Prints a task's latest execution from its start, and goes on until the task has ended or no run is going. */
+export async function follow(root: string, journal: Journal, task: TaskState, { json }: { json?: boolean }) {
+  const redact = redactor(process.env);
+  const state = emptyState();
+  const tails = new Map<string, { tail: Tail; role: string; heading: string }>();
+  let lastHeard: string | null = null;
+  let readerGone = false;
+  process.stdout.once("error", () => {
+    readerGone = true;
+  });
+
+  const print = (line: { type: string; text: string; [field: string]: unknown }, forPerson = line.text) =>
+    json ? sayJson({ task_id: task.task, ...line, text: redact(line.text) }) : say(redact(forPerson));
+
+  async function printOutput(closing?: string): Promise<void> {
+    for (const [terminal, { tail, role, heading }] of tails) {
+      const text = await tail.read({ last: terminal === closing });
+      if (!text) continue;
+      print({ type: "output", terminal, role, text }, terminal === lastHeard ? text : `${heading}\n${text}`);
+      lastHeard = terminal;
+    }
+  }
+
+  async function hear(event: Event): Promise<void> {
+    if (event.type === "terminal_planned") {
+      const heading = headingOf(taskOf(state, task) ?? task, event.log);
+      tails.set(event.terminal, { tail: new Tail(event.log), role: event.role, heading });
+    }
+    if (event.type === "terminal_closed") {
+      await printOutput(event.terminal);
+      tails.delete(event.terminal);
+    }
+    const text = narrate(state, event);
+    if (!text) return;
+    await printOutput();
+    const at = new Date(event.atMs);
+    print({ type: "event", at: at.toISOString(), text }, `${at.toTimeString().slice(0, 8)} ${text}`);
+  }
+
+  let events = journal.eventsAfter(0);
+  const fromSeq = events.findLast((event) => event.type === "task_started" && sameScope(event, task))?.seq ?? 0;
+  for (let running = true; !readerGone; events = journal.eventsAfter(state.seq)) {
+    for (const event of events) {
+      evolve(state, event);
+      if (event.seq >= fromSeq && sameScope(event, task)) await hear(event);
+    }
+    await printOutput();
+    const now = taskOf(state, task) ?? task;
+    const ended = !now.execution && statusOf(now) !== "pending" && ownedBy(state.terminals, now).length === 0;
+    if (ended || !running) {
+      for (const terminal of tails.keys()) await printOutput(terminal);
+      const text = `${task.task} is ${statusOf(now)}${ended ? "" : ", and no run is going"}.`;
+      return print({ type: "end", status: statusOf(now), text });
+    }
+    // What a run recorded just before it went is read in one more round.
+    running = state.latestPlan === task.plan && isRunning(root, state);
+    if (running) await sleep(POLL_MS);
+  }
+}
