@@ -64,6 +64,7 @@ class Headless {
     for (const text of progressOf(line)) this.#bridge.show(text);
     switch (line.type) {
       case "system":
+        if (line.subtype === "init") this.#spending.model = line.model;
         if (line.subtype === "init") this.#begin(line.session_id);
         if (line.subtype === "background_tasks_changed") this.#background = (line.tasks ?? []).map((t) => t.task_type);
         if (line.subtype === "task_notification") this.#askCost();

@@ -3,6 +3,8 @@ import { Transcript } from "./transcript.ts";
 
 /** One launch's dollars and tokens. Claude Code's totals last over a resume, and start again with each session. */
 export class Spending {
+  /** The main conversation's. The cost comes as one total, so what subagents use is put down to it too. */
+  model: string | undefined;
   readonly #bridge: Bridge;
   readonly #transcripts = new Map<string, Transcript>();
   readonly #highest = new Map<string, number>();
@@ -17,12 +19,20 @@ export class Spending {
     // Within one launch a total only grows, so a lower one is a late reading.
     if (usd <= (this.#highest.get(session) ?? -1)) return;
     this.#highest.set(session, usd);
-    this.#bridge.meter(`cost ${session}`, { cost_usd: usd });
+    this.#bridge.meter(`cost ${session}`, { cost_usd: usd, model: this.model });
   }
 
   watch(session: string, file: string): void {
     if (this.#transcripts.has(session)) return;
-    this.#transcripts.set(session, new Transcript(this.#bridge, file, (usd) => this.costIs(session, usd)));
+    this.#transcripts.set(
+      session,
+      new Transcript(
+        this.#bridge,
+        file,
+        (usd) => this.costIs(session, usd),
+        () => this.model,
+      ),
+    );
   }
 
   transcriptOf(session: string): Transcript | undefined {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { shellWord } from "../../core/text.ts";
+import { optional } from "../lenient.ts";
 import { usersStatusLine } from "./user-files.ts";
 
 /** The status line's input is the interface's only live account of cost. This logs it, then runs the user's own. */
@@ -10,6 +11,10 @@ export function statusLineSettings(log: string) {
   return { statusLine: { ...theirs, type: "command", command } };
 }
 
-const statusSchema = z.object({ session_id: z.string(), cost: z.object({ total_cost_usd: z.number() }) });
+const statusSchema = z.object({
+  session_id: z.string(),
+  model: optional(z.object({ id: z.string() })),
+  cost: z.object({ total_cost_usd: z.number() }),
+});
 
 export const readStatus = (json: unknown) => statusSchema.safeParse(json).data;

@@ -38,6 +38,7 @@ const block = z.object({
 const lineSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("system"),
+    model: optional(z.string()),
     subtype: z.string(),
     session_id: z.string().catch(""),
     error: optional(z.string()),

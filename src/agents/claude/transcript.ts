@@ -25,6 +25,7 @@ export class Transcript {
   readonly #bridge: Bridge;
   readonly #file: string;
   readonly #onCost: (usd: number) => void;
+  readonly #mainModel: () => string | undefined;
   readonly #readers = new Map<string, () => void>();
   /** By message id: each block of a reply has a line of its own, which repeats the usage. */
   readonly #calls = new Map<string, Tokens>();
@@ -34,7 +35,8 @@ export class Transcript {
   #unlisted: Tokens | null = null;
   #model: string | undefined;
 
-  constructor(bridge: Bridge, file: string, onCost: (usd: number) => void) {
+  constructor(bridge: Bridge, file: string, onCost: (usd: number) => void, mainModel: () => string | undefined) {
+    this.#mainModel = mainModel;
     this.#bridge = bridge;
     this.#file = file;
     this.#onCost = onCost;
@@ -77,6 +79,6 @@ export class Transcript {
   #report(): void {
     if (!this.#unlisted) return;
     const total = larger(plus(this.#listed, this.#unlisted), this.#told);
-    this.#bridge.meter(`tokens ${this.#file}`, { ...total, cost_usd: 0, model: this.#model });
+    this.#bridge.meter(`tokens ${this.#file}`, { ...total, cost_usd: 0, model: this.#mainModel() ?? this.#model });
   }
 }
