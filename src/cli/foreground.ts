@@ -8,8 +8,8 @@ import { narrate } from "../core/narrator.ts";
 import { costOf, present, tally, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { choosePlan, readState } from "../journal/reader.ts";
-import type { Turn } from "./in-turn.ts";
 import { writtenReport } from "../records/files.ts";
+import type { Turn } from "./in-turn.ts";
 import { sayJson, warn } from "./output.ts";
 import { closingSummary } from "./summary.ts";
 
