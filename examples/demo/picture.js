@@ -8,7 +8,7 @@ import xterm from "@xterm/headless";
 import pty from "node-pty";
 import { toSvg } from "./svg.js";
 
-const SIZE = { cols: 150, rows: 32 };
+const SIZE = { cols: 172, rows: 34 };
 const PATIENCE_MS = 60_000;
 
 const picture = process.argv[2] ?? join(import.meta.dirname, "..", "..", "docs", "panel.svg");
@@ -40,8 +40,10 @@ try {
   fs.writeFileSync(picture, toSvg(emulator));
   console.log(`Wrote ${picture}`);
 } finally {
-  // The server is this script's own, in its scratch folder. The run stops when its session goes.
-  execFileSync("tmux", ["kill-server"], { env });
+  const [scratch] = fs.readdirSync(top).filter((name) => name.startsWith("whilly-demo-"));
+  const whilly = join(import.meta.dirname, "..", "..", "bin", "whilly.js");
+  execFileSync(process.execPath, [whilly, "stop"], { cwd: join(top, scratch, "project"), env });
+  demo.write("q");
   await new Promise((resolve) => demo.onExit(resolve));
   fs.rmSync(top, { recursive: true, force: true, maxRetries: 10 });
 }
