@@ -17,6 +17,10 @@ export interface PlanOption {
 const SETTING_OF_OPTION = {
   agent: "agent_backend",
   model: "model",
+  unit: "unit",
+  optional: "optional_steps",
+  only: "only",
+  isolation: "isolation",
   maxParallel: "max_parallel",
   maxTaskRetries: "max_task_retries",
   agentMode: "agent_mode",

@@ -98,6 +98,12 @@ export const settingsSchema = z.object({
   claude_safe: boolean.optional(),
   opencode_safe: boolean.optional(),
   agents: z.record(z.string(), commandAgent, { error: "should hold tables, such as [agents.mine]" }).default({}),
+  unit: choice("group", "task").optional(),
+  optional_steps: boolean.default(false),
+  only: commands
+    .transform((lists) => lists.flatMap((ids) => ids.split(",").flatMap((id) => id.trim() || [])))
+    .default([]),
+  isolation: choice("worktree", "copy", "none").default("worktree"),
   max_parallel: number(1, { whole: true }).default(3),
   max_task_retries: number(0, { whole: true }).default(5),
   budget_usd: number(0).default(0),

@@ -26,6 +26,7 @@ const FLAG_NAMES: Partial<Record<SettingKey, string>> = {
   agent_backend: "agent",
   verify_commands: "verify-command",
   trace_http: "trace",
+  optional_steps: "optional",
 };
 
 const flagName = (key: SettingKey): string => `--${FLAG_NAMES[key] ?? key.replaceAll("_", "-")}`;

@@ -1,8 +1,16 @@
 import { Option } from "commander";
 import { type Entry, json, plan, repeatable } from "./entry.ts";
 
+/** The settings that say which tasks a backlog gives. */
+export const readingOptions = (): Option[] => [
+  new Option("--unit <unit>", "group: a phase or a parent is one task; task: each step is"),
+  repeatable("--only <ids>", "run these, with their prerequisites"),
+  new Option("--optional", "run the optional steps too"),
+];
+
 /** Each of these sets the setting of the same name. See `settingFlags`. */
 export const settingOptions = (): Option[] => [
+  ...readingOptions(),
   new Option("--agent <name>", "claude, codex, opencode, human, or a name from [agents.*]"),
   new Option("--agent-mode <mode>", "interactive, headless or auto (default: headless in a headless run)"),
   new Option("--permissions <level>", "edits, read or all (default: edits)"),
@@ -17,6 +25,7 @@ export const settingOptions = (): Option[] => [
   repeatable("--verify-command <name=command>", "a required check, besides `checks`"),
   new Option("--verify-timeout <seconds>", "time limit for each check (default: 600)"),
   new Option("--auto-merge <when>", "at the end: ask, yes or no (default: ask)"),
+  new Option("--isolation <kind>", "worktree, copy or none (default: worktree)"),
   new Option("--worktree-dir <folder>", "where worktrees go, outside the repository"),
   new Option("--tmux-socket <name>", "use another tmux server, by socket name or path"),
   new Option("--layout <name>", "grid, focus, windows, or a .toml file (default: grid)"),
