@@ -1,29 +1,30 @@
-import type { ListedTask } from "../core/backlog-edits.ts";
-import type { Status } from "../core/task.ts";
+import type { KnownTask, ListedTask, Sighting } from "../core/backlog-edits.ts";
+import type { Reading, Status, Unit } from "../core/task.ts";
+import type { NewTask } from "./format.ts";
 
 export interface Backlog {
   format: string;
+  unit: Unit;
+  /** The unit that the format has when none is chosen. */
+  ownUnit: Unit;
   tasks: ListedTask[];
   /** Documents that the backlog points to, as it spells them. */
   specFiles: string[];
+  /** What was inferred or passed over, for a person to check. */
+  notes: string[];
+  /** Whether an item, a parent or a task has this id. */
+  has(id: string): boolean;
+  /** What a task reads as once this status is written. */
+  shown(status: Status): Status;
 }
 
-/** A task that a person has whilly add. */
-export interface NewTask {
-  text: string;
-  /** The ids of the tasks that it depends on. */
-  after: string[];
-}
+/** `known` lets a task with no id of its own keep the one that it was given. */
+export type ReadOptions = Partial<Reading> & { known?: KnownTask[] };
 
-/** One way of writing a backlog down. It works on text and touches no file. */
-export interface BacklogFormat {
-  name: string;
-  /** Throws a `UserError` that names `file`, the line and the fix. */
-  parse(text: string, file: string): Backlog;
-  /** The same text with these tasks' statuses changed, and no other byte. */
-  withStatuses(text: string, statuses: Map<string, Status>): string;
-  /** The same text with one more pending task at its end, under an id that is not `taken`. */
-  withTask(text: string, task: NewTask, taken: string[]): { text: string; id: string };
+/** A task's status. `items` are those that the work covered, where it has several. */
+export interface Outcome {
+  status: Status;
+  items?: string[] | undefined;
 }
 
 /** Where a plan's tasks come from and its statuses go. */
@@ -32,11 +33,16 @@ export interface Source {
   path: string;
   /** Whether `read` could give something new. Cheap enough for every tick. */
   changed(): boolean;
-  read(): Backlog;
+  read(options?: ReadOptions): Backlog;
   /** Reads another version of the same backlog, such as the committed one. */
-  parse(text: string): Backlog;
-  /** Writes all or nothing. Returns false, having written nothing, if the source has changed since `read`. */
-  write(statuses: Map<string, Status>): boolean;
-  /** Returns the new task's id, or null on the same terms as `write`. */
+  parse(text: string, options?: ReadOptions): Backlog;
+  /**
+   * Writes all or nothing, and returns how every task then reads. Returns null, having written nothing, if the source
+   * has changed since `read`.
+   */
+  write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null;
+  /** Sets everything to pending. Returns false on the same terms. */
+  reset(): boolean;
+  /** Returns the id of the task that the new item is, or is part of; null on the same terms. */
   add(task: NewTask, taken: string[]): string | null;
 }

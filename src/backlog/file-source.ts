@@ -1,15 +1,15 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Backlog, BacklogFormat, NewTask, Source } from "../api/source.ts";
-import type { Status } from "../core/task.ts";
+import type { NewTask } from "../api/format.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
+import type { Sighting } from "../core/backlog-edits.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
-import { whillyJson } from "./whilly-json.ts";
+import { BacklogText } from "./backlog-text.ts";
 
 /** A backlog in a file, which its owner may be editing at any moment. */
 export class FileSource implements Source {
   readonly #absolute: string;
-  readonly #format: BacklogFormat = whillyJson;
-  #file: TextFile | null = null;
+  #last: { file: TextFile; content: BacklogText } | null = null;
   #stamp: string | null = null;
 
   constructor(
@@ -23,37 +23,46 @@ export class FileSource implements Source {
     return this.#stamp !== this.#currentStamp();
   }
 
-  read(): Backlog {
+  read(options?: ReadOptions): Backlog {
     this.#stamp = this.#currentStamp();
-    this.#file = null;
+    this.#last = null;
     const file = readTextFile(this.#absolute, this.path);
-    const backlog = this.parse(file.text);
-    this.#file = file;
-    return backlog;
+    this.#last = { file, content: new BacklogText(file.text, this.path, options) };
+    return this.#last.content.backlog;
   }
 
-  parse(text: string): Backlog {
-    return this.#format.parse(text, this.path);
+  parse(text: string, options?: ReadOptions): Backlog {
+    return new BacklogText(text, this.path, options).backlog;
   }
 
-  write(statuses: Map<string, Status>): boolean {
-    if (!this.#file || this.changed()) return false;
-    const text = this.#format.withStatuses(this.#file.text, statuses);
-    const written = replaceTextFile(this.#absolute, this.#file, text);
-    this.#stamp = null;
-    if (!written) return false;
-    this.#file = written;
-    // The stamp may already be that of a save made just after ours, so it counts only if the bytes are ours.
-    const stamp = this.#currentStamp();
-    if (readFileSync(this.#absolute).equals(written.bytes)) this.#stamp = stamp;
-    return true;
+  write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null {
+    return this.#edit((content) => content.apply(outcomes));
+  }
+
+  reset(): boolean {
+    return this.#edit((content) => content.reset()) !== null;
   }
 
   add(task: NewTask, taken: string[]): string | null {
-    if (!this.#file || this.changed()) return null;
-    const { text, id } = this.#format.withTask(this.#file.text, task, taken);
-    this.parse(text);
-    return replaceTextFile(this.#absolute, this.#file, text) ? id : null;
+    if (!this.#last || this.changed()) return null;
+    const { text, id } = this.#last.content.withTask(task, taken);
+    return replaceTextFile(this.#absolute, this.#last.file, text) ? id : null;
+  }
+
+  #edit<T>(change: (content: BacklogText) => T): T | null {
+    if (!this.#last || this.changed()) return null;
+    const { file, content } = this.#last;
+    const result = change(content);
+    const { text } = content;
+    if (text === file.text) return result;
+    const written = replaceTextFile(this.#absolute, file, text);
+    this.#stamp = null;
+    if (!written) return null;
+    this.#last.file = written;
+    // The stamp may already be that of a save made just after ours, so it counts only if the bytes are ours.
+    const stamp = this.#currentStamp();
+    if (readFileSync(this.#absolute).equals(written.bytes)) this.#stamp = stamp;
+    return result;
   }
 
   #currentStamp(): string {

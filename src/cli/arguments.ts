@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
-import { discoverBacklogs } from "../backlog/discover.ts";
+import { otherBacklogs, ownBacklogs } from "../backlog/discover.ts";
 import { UserError } from "../core/errors.ts";
 import { didYouMean, nearest } from "../core/nearest.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
@@ -18,6 +18,7 @@ const SETTING_OF_OPTION = {
   agent: "agent_backend",
   model: "model",
   unit: "unit",
+  tag: "tag",
   optional: "optional_steps",
   only: "only",
   isolation: "isolation",
@@ -46,7 +47,7 @@ export const settingFlags = (options: Options): Options =>
     Object.entries(SETTING_OF_OPTION).flatMap(([option, key]) => (option in options ? [[key, options[option]]] : [])),
   );
 
-/** The backlog's path from the root: the one named, else `tasks.json`, else the one in `.planning/` or the latest. */
+/** The backlog's path from the root: the one named, `tasks.json`, the one in `.planning/`, the latest, or the only one. */
 export function findBacklog(root: string, named: string | undefined, state: State): string {
   const fromRoot = (path: string) => {
     const folder = dirname(resolve(path));
@@ -59,8 +60,10 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
   }
   const usual = ["tasks.json", join(root, "tasks.json")].find((path) => existsSync(path));
   if (usual) return fromRoot(usual);
-  const planned = discoverBacklogs(root);
-  const path = planned.length === 1 ? planned[0] : choosePlan(state, undefined)?.path;
+  const own = ownBacklogs(root);
+  const known = own.length === 1 ? own[0] : choosePlan(state, undefined)?.path;
+  const planned = known || own.length > 0 ? own : otherBacklogs(root);
+  const path = known ?? (planned.length === 1 ? planned[0] : undefined);
   if (path) return path;
   throw new UserError(
     planned.length > 1
@@ -70,12 +73,12 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
 }
 
 export const NO_BACKLOG =
-  "there is no tasks.json or .planning/*tasks*.json. Make one with whilly init, or name one: whilly run FILE";
+  "there is no tasks.json, .planning/*tasks*.json, TODO.md or other tool's backlog in its usual place. Make one with whilly init, or name one: whilly run FILE";
 
 /** Those in the usual places, then any other that has run here and still exists. */
 export function knownBacklogs(root: string, state: State): string[] {
   const ran = [...state.plans.values()].map(({ path }) => path).filter((path) => existsSync(resolve(root, path)));
-  return [...new Set([...discoverBacklogs(root), ...ran])];
+  return [...new Set([...ownBacklogs(root), ...ran, ...otherBacklogs(root)])];
 }
 
 /** A path from the root, as it would be typed in the current folder. */

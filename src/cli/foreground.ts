@@ -5,7 +5,7 @@ import { type Held, type HoldOptions, holdingLock } from "../controller/hold.ts"
 import type { Project } from "../controller/project.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { narrate } from "../core/narrator.ts";
-import { costOf, present, tally, tasksOf } from "../core/queries.ts";
+import { costOfPlan, present, tally, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { choosePlan, readState } from "../journal/reader.ts";
 import { writtenReport } from "../records/files.ts";
@@ -77,8 +77,9 @@ export async function control(
 }
 
 function figures(state: State) {
-  const tasks = tasksOf(present(choosePlan(state, undefined)));
+  const plan = present(choosePlan(state, undefined));
+  const tasks = tasksOf(plan);
   const { done, merged, failed } = tally(tasks);
   const elapsed_sec = Number(((Date.now() - present(state.run).startedAtMs) / 1000).toFixed(1));
-  return { done: done + merged, total: tasks.length, failed, cost_usd: costOf(tasks), elapsed_sec };
+  return { done: done + merged, total: tasks.length, failed, cost_usd: costOfPlan(plan), elapsed_sec };
 }

@@ -75,9 +75,9 @@ async function commandsAreDone(root: string): Promise<void> {
 }
 
 /** It was checked before the first backlog started, but that may be hours ago. */
-function isStillReadable({ root, warnings }: Project, path: string): boolean {
+function isStillReadable({ root, warnings, settings }: Project, path: string): boolean {
   try {
-    new FileSource(root, path).read();
+    new FileSource(root, path).read({ tag: settings.tag });
     return true;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

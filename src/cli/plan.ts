@@ -1,49 +1,96 @@
-import { FileSource } from "../backlog/file-source.ts";
-import { editsOf } from "../controller/backlog-sync.ts";
+import type { Backlog } from "../api/source.ts";
+import { loadSettings } from "../config/settings.ts";
+import { preview } from "../controller/preview.ts";
 import type { ListedTask } from "../core/backlog-edits.ts";
-import { evolve } from "../core/fold.ts";
-import { waves } from "../core/graph.ts";
-import { statusOf } from "../core/queries.ts";
+import { criticalPath, waves } from "../core/graph.ts";
+import { planAt } from "../core/queries.ts";
 import { byUrgency } from "../core/schedule.ts";
-import { emptyState, type State } from "../core/state.ts";
-import { count, listed } from "../core/text.ts";
+import { emptyState } from "../core/state.ts";
+import { isClosed, isLanded } from "../core/task.ts";
+import { count, listed, oneLine } from "../core/text.ts";
 import { findRoot } from "../git/discover.ts";
-import { openGit } from "../git/repository.ts";
 import { readState } from "../journal/reader.ts";
-import { findBacklog } from "./arguments.ts";
+import { findBacklog, type Options, settingFlags } from "./arguments.ts";
 import { say, sayJson } from "./output.ts";
 import { table } from "./table.ts";
 
+const MAX_NOTES = 20;
+
 /** Needs no repository, spends nothing and writes nothing. */
-export async function plan(backlog: string | undefined, options: { json?: boolean }): Promise<void> {
+export async function plan(named: string | undefined, options: Options & { json?: boolean }): Promise<void> {
   const repository = findRoot(process.cwd());
   const root = repository ?? process.cwd();
   const state = repository ? readState(root) : emptyState();
-  const source = new FileSource(root, findBacklog(root, backlog, state));
-  const { format, tasks: inFile } = source.read();
-  const tasks = await asARunWouldSee(inFile, state, source, root);
-  const waveOf = waves(tasks.map(({ spec }) => spec));
-  const wave = ({ spec }: ListedTask) => waveOf.get(spec.id) ?? 0;
+  const path = findBacklog(root, named, state);
+  const backlog = await preview(root, path, state, loadSettings(root, settingFlags(options)).settings);
+  const tasks = backlog.tasks.filter(({ leftOut }) => leftOut !== "only");
+  const edited = tasks.flatMap(({ spec }) => (planAt(state, path)?.tasks.get(spec.id)?.edited ? spec.id : []));
+  const notes = [
+    ...backlog.notes,
+    ...inferredFiles(tasks),
+    ...edited.map(
+      (id) =>
+        `${id} was edited after its agent was given it, and does not run again unless you say: whilly rerun ${id}`,
+    ),
+  ];
 
-  if (options.json) {
-    const json = tasks.map(({ spec: { id, title, dependencies }, status }) => ({ id, title, status, dependencies }));
-    return sayJson({ format, tasks: json });
-  }
+  const landed = new Set(tasks.flatMap(({ spec, status }) => (isLanded(status) ? spec.id : [])));
+  const toRun = tasks
+    .filter(({ status, leftOut }) => (status === "pending" || status === "in_progress") && !leftOut)
+    .map(({ spec }) => ({ id: spec.id, dependencies: spec.dependencies.filter((id) => !landed.has(id)) }));
+  const [waveOf, critical] = [waves(toRun), criticalPath(toRun)];
+  if (options.json) return sayJson(planJson(backlog, tasks, waveOf, critical, notes));
+
+  const place = ({ spec, status }: ListedTask) => waveOf.get(spec.id) ?? (isClosed(status) ? 0 : Number.MAX_VALUE);
   const rows = tasks
-    .toSorted((a, b) => wave(a) - wave(b) || byUrgency(a.spec, b.spec))
-    .map((task) => [`${wave(task)}`, task.spec.id, task.status, task.spec.title, listed(task.spec.dependencies, 5)]);
-  const toRun = tasks.filter(({ status }) => status === "pending" || status === "in_progress").length;
-  say(`${source.path}: ${count(tasks.length, "task")}, ${toRun} to run\n`);
+    .toSorted((a, b) => place(a) - place(b) || byUrgency(a.spec, b.spec))
+    .map(({ spec: { id, title, items, dependencies }, status, leftOut }) => [
+      `${waveOf.get(id) ?? "-"}`,
+      id,
+      leftOut && !isClosed(status) ? leftOut : status,
+      items ? `(${count(items.length, "step")}) ${title}` : title,
+      listed(dependencies, 5),
+    ]);
+  say(`${path}: ${count(tasks.length, "task")}, ${toRun.length} to run (${backlog.format}, unit ${backlog.unit})\n`);
   say(table([["WAVE", "ID", "STATUS", "TITLE", "AFTER"], ...rows]));
+  const shown = critical.length > 12 ? [...critical.slice(0, 6), "…", ...critical.slice(-5)] : critical;
+  if (critical.length > 1) say(`\nCritical path, ${count(critical.length, "task")}: ${oneLine(shown.join(" → "))}`);
+  const more = notes.length > MAX_NOTES ? [`${notes.length - MAX_NOTES} more are in --json.`] : [];
+  if (notes.length > 0)
+    say(["\nInferred:", ...[...notes.slice(0, MAX_NOTES), ...more].map((note) => `  ${oneLine(note)}`)].join("\n"));
 }
 
-/** The journal outranks the file on what has landed. The edits are folded into this copy of the state only. */
-async function asARunWouldSee(tasks: ListedTask[], state: State, source: FileSource, root: string) {
-  const known = [...state.plans.values()].find(({ path }) => path === source.path);
-  if (!known) return tasks;
-  for (const event of await editsOf(known, tasks, source, openGit(root))) evolve(state, { ...event, seq: 0, atMs: 0 });
-  return tasks.map(({ spec, status }) => {
-    const task = known.tasks.get(spec.id);
-    return { spec, status: task ? statusOf(task) : status };
-  });
+/** The key files that keep two open tasks apart. */
+function inferredFiles(tasks: ListedTask[]): string[] {
+  const seen = new Set<string>();
+  const shared = tasks.flatMap(({ spec, status }) =>
+    isClosed(status) ? [] : spec.keyFiles.filter((file) => seen.size === seen.add(file).size),
+  );
+  return shared.length > 0
+    ? [`Tasks that name the same file never run together: ${listed([...new Set(shared)], 4)}.`]
+    : [];
+}
+
+/** Tasks that are joined are each listed, with the id that they run under. */
+function planJson(
+  { format, unit }: Backlog,
+  tasks: ListedTask[],
+  waveOf: Map<string, number>,
+  critical: string[],
+  notes: string[],
+) {
+  const entries = tasks.flatMap(({ spec, status, leftOut, pieces }) =>
+    (pieces ?? [{ ...spec, status }]).map((piece) => ({
+      id: piece.id,
+      title: piece.title,
+      status: pieces && isClosed(piece.status) && status !== "merged" ? piece.status : status,
+      dependencies: piece.dependencies,
+      runs_as: spec.id,
+      wave: waveOf.get(spec.id) ?? null,
+      optional: leftOut === "optional",
+      items: piece.id === spec.id ? (spec.items?.map(({ id }) => id) ?? []) : [],
+      key_files: piece.id === spec.id ? spec.keyFiles : [],
+    })),
+  );
+  return { format, unit, tasks: entries, critical_path: critical, inferred: notes };
 }

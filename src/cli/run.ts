@@ -1,8 +1,10 @@
 import { discoverBacklogs } from "../backlog/discover.ts";
 import { ownFiles } from "../config/places.ts";
+import { loadSettings } from "../config/settings.ts";
 import { send } from "../controller/client.ts";
 import { loadProject, type Project, preflight } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
+import { planAt } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
@@ -15,6 +17,7 @@ import { endingsSince, sumUp } from "./endings.ts";
 import { alreadyRunning, runInForeground } from "./foreground.ts";
 import { inTurn } from "./in-turn.ts";
 import { onTerminal, say, warn } from "./output.ts";
+import { adoptPythonRun } from "./python-state.ts";
 
 interface RunOptions extends Options {
   all?: boolean;
@@ -36,10 +39,15 @@ export async function run(backlogs: string[], options: RunOptions): Promise<void
   await start(root, state, [...new Set(paths)], settingFlags(options), options);
 }
 
-export async function resume(options: RunOptions): Promise<void> {
+export async function resume(backlog: string | undefined, options: RunOptions): Promise<void> {
   const root = requireRoot(process.cwd());
-  const state = readState(root);
-  const plan = requirePlan(state, options.plan);
+  let state = readState(root);
+  const path = backlog && findBacklog(root, backlog, state);
+  const { state_file } = loadSettings(root, settingFlags(options)).settings;
+  const mayAdopt = !options.plan && !isRunning(root, state);
+  if (mayAdopt && (await adoptPythonRun(root, state, state_file, path))) state = readState(root);
+  if (path && !planAt(state, path)) return start(root, state, [path], settingFlags(options), options);
+  const plan = (path && planAt(state, path)) || requirePlan(state, options.plan);
   if (isRunning(root, state) && !options.headless && plan === choosePlan(state, undefined)) {
     refuseNewSettings(options);
     return say((await send(root, { type: "resume" }, plan.flags)).text);

@@ -1,5 +1,5 @@
 import { landedBranch } from "../core/names.ts";
-import { costOf, tasksOf } from "../core/queries.ts";
+import { costOfPlan, tasksOf } from "../core/queries.ts";
 import { duration } from "../core/text.ts";
 import { elapsedMs, headline, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
@@ -32,7 +32,7 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
       plan: plan?.plan ?? null,
       backlog: plan?.path ?? null,
       branch: plan ? landedBranch(plan.plan) : null,
-      cost_usd: costOf(tasks),
+      cost_usd: plan ? costOfPlan(plan) : null,
       tasks: views.map((view) => taskJson(view, panes)),
     });
   }
@@ -68,5 +68,16 @@ function taskJson(view: TaskView, panes: Pane[]) {
     needs: view.need && { kind: view.need.kind, text: view.need.text },
     pane,
   };
-  return { ...contract, worktree, branch, reason, commit, empty, tokens: view.tokens };
+  return {
+    ...contract,
+    worktree,
+    branch,
+    reason,
+    commit,
+    empty,
+    tokens: view.tokens,
+    items: view.items,
+    edited: view.edited,
+    left_out: view.leftOut,
+  };
 }

@@ -18,7 +18,7 @@ export function closingSummary(state: State): string {
   const stuckBehind = (view: TaskView) =>
     view.waitsFor.some(({ status }) => !["pending", "in_progress"].includes(status));
   const notable = views.filter((view) =>
-    isLanded(view.status) ? view.kept || view.empty : view.worktree || view.need || stuckBehind(view),
+    isLanded(view.status) ? view.kept || view.empty || view.edited : view.worktree || view.need || stuckBehind(view),
   );
   const lines = notable.slice(0, MAX_LISTED).flatMap((view) => {
     const remark = shorten(remarkOn(view), 300);
@@ -52,15 +52,18 @@ export function closingSummary(state: State): string {
 /** The commands that move things on when no run is going. */
 export function nextSteps(state: State, plan: PlanState, views: TaskView[]): string[] {
   const option = plan.plan === state.latestPlan ? "" : ` --plan ${shellWord(plan.plan)}`;
-  const startable = (view: TaskView) => view.status === "pending" && view.waitsFor.length === 0;
+  const startable = (view: TaskView) => view.status === "pending" && view.waitsFor.length === 0 && !view.leftOut;
   const handoffs = views.some((view) => view.byPerson && view.need);
   const waiting = unmerged(plan).length;
   const asks = views.some(
     (view) => !view.byPerson && view.worktree && ["blocked", "decision", "question"].includes(view.need?.kind ?? ""),
   );
   return [
-    views.some((view) => view.status === "in_progress" || startable(view) || view.need?.kind === "fault") &&
-      `To go on: whilly resume${option}`,
+    views.some(
+      (view) => (view.status === "in_progress" && !view.leftOut) || startable(view) || view.need?.kind === "fault",
+    ) && `To go on: whilly resume${option}`,
+    views.some(({ leftOut }) => leftOut === "only") &&
+      `To run what --only left out: whilly run ${shellWord(plan.path)}`,
     handoffs && "To see what waits for you: whilly handoff list",
     asks && `To answer an agent: whilly send ID TEXT${option}, then whilly resume${option}`,
     views.some(({ status }) => status === "failed") &&

@@ -99,6 +99,7 @@ export const settingsSchema = z.object({
   opencode_safe: boolean.optional(),
   agents: z.record(z.string(), commandAgent, { error: "should hold tables, such as [agents.mine]" }).default({}),
   unit: choice("group", "task").optional(),
+  tag: optionalText,
   optional_steps: boolean.default(false),
   only: commands
     .transform((lists) => lists.flatMap((ids) => ids.split(",").flatMap((id) => id.trim() || [])))
@@ -126,6 +127,7 @@ export const settingsSchema = z.object({
   headless: boolean.default(false),
   worktree_dir: optionalText,
   log_dir: text.default("whilly_logs"),
+  state_file: text.default(".whilly_state.json"),
   log_ttl_days: number(0).default(14),
   verbose: boolean.default(false),
   trace_http: boolean.default(false),

@@ -1,34 +1,48 @@
-import type { NewTask } from "../api/source.ts";
+import type { NewTask } from "../api/format.ts";
+import type { Source } from "../api/source.ts";
 import { UserError } from "../core/errors.ts";
 import { didYouMean } from "../core/nearest.ts";
+import { planAt } from "../core/queries.ts";
 import { isLanded } from "../core/task.ts";
+import { readOptionsOf } from "./backlog-sync.ts";
 import type { Outcome } from "./commands.ts";
 import type { Parts } from "./parts.ts";
+import { readingFor } from "./preview.ts";
 
 /** A person may save the file between the read and the write. Each try reads it anew. */
-const TRIES = 5;
+export function inFewTries<T>(source: Source, attempt: () => T | null): T {
+  for (let tried = 0; tried < 5; tried++) {
+    const result = attempt();
+    if (result !== null) return result;
+  }
+  throw new UserError(`${source.path} keeps changing, so it was left as it is. Try again.`);
+}
 
 /** Writes a task into a backlog. The plan then takes it in like any other edit. */
 export function addTask(parts: Parts, { path, text, after }: NewTask & { path: string }): Outcome {
   const source = parts.openSource(path);
-  // An id that has left the file still names its old task in the journal.
-  const plan = [...parts.journal.state.plans.values()].find((known) => known.path === path);
-  for (let tried = 0; tried < TRIES; tried++) {
-    const { tasks } = source.read();
+  const plan = planAt(parts.journal.state, path);
+  const answer = (said: string, id: string, added: boolean) => ({ text: said, data: { id, backlog: path, added } });
+  return inFewTries(source, () => {
+    const { tasks, has } = source.read(plan ? readOptionsOf(plan) : readingFor(parts.settings, plan));
+    const twin = tasks.find(
+      ({ spec, status }) =>
+        !isLanded(status) && (spec.description === text || spec.items?.some((item) => item.text === text)),
+    );
+    if (twin) return answer(`${path} already has that task, as ${twin.spec.id}.`, twin.spec.id, false);
     const ids = tasks.map(({ spec }) => spec.id);
-    const twin = tasks.find(({ spec, status }) => spec.description === text && !isLanded(status));
-    if (twin)
-      return {
-        text: `${path} already has that task, as ${twin.spec.id}.`,
-        data: { id: twin.spec.id, backlog: path, added: false },
-      };
-    const unknown = after.find((id) => !ids.includes(id));
+    const unknown = after.find((id) => !has(id));
     if (unknown !== undefined)
       throw new UserError(`--after: ${path} has no task "${unknown}".${didYouMean(unknown, ids)}`);
-    const id = source.add({ text, after }, [...(plan?.tasks.keys() ?? []), ...ids]);
-    if (id === null) continue;
+    // An id that has left the file still names its old task in the journal.
+    const id = source.add({ text, after }, [...(plan?.tasks.keys() ?? [])]);
     parts.bell.ring();
-    return { text: `Added ${id} to ${path}.`, data: { id, backlog: path, added: true } };
-  }
-  throw new UserError(`${path} keeps changing, so the task was not added. Try again.`);
+    return id === null
+      ? null
+      : answer(
+          `Added ${ids.includes(id) ? "a step to " : ""}${id} ${ids.includes(id) ? "in" : "to"} ${path}.`,
+          id,
+          true,
+        );
+  });
 }

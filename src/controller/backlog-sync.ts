@@ -1,16 +1,18 @@
 import type { Git } from "../api/git.ts";
-import type { Source } from "../api/source.ts";
-import { backlogEdits, type ListedTask, reopensLanded } from "../core/backlog-edits.ts";
-import { messageOf, UserError } from "../core/errors.ts";
-import { type NewEvent, REPOSITORY, scoped } from "../core/events.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
+import { backlogEdits, knownTasks, reopensLanded, seenEvents } from "../core/backlog-edits.ts";
+import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
+import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/events.ts";
 import { statusOf } from "../core/queries.ts";
-import type { PlanState } from "../core/state.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
+import { isClosed, isLanded, type Status } from "../core/task.ts";
 import type { Site } from "../workspaces/site.ts";
 
 /** Keeps one plan and its backlog in step: a person's edits come in, and statuses go out. */
 export class BacklogSync {
   specFiles: string[] = [];
-  #readable = false;
+  /** The status that each task had when it was last written, since the last read. Null while the source is broken. */
+  #written: Map<string, Status> | null = null;
   #lastComplaint: string | null = null;
 
   constructor(
@@ -21,12 +23,13 @@ export class BacklogSync {
 
   async takeEdits(): Promise<void> {
     if (!this.source.changed()) return;
-    this.#readable = false;
+    this.#written = null;
     try {
-      const { tasks, specFiles } = this.source.read();
-      this.site.ledger.append(await editsOf(this.plan, tasks, this.source, this.site.world.git));
-      this.specFiles = specFiles;
-      this.#readable = true;
+      const options = readOptionsOf(this.plan);
+      const backlog = this.source.read(options);
+      this.site.ledger.append(await editsOf(this.plan, backlog, options, this.source, this.site.world.git));
+      this.specFiles = backlog.specFiles;
+      this.#written = new Map();
       this.#lastComplaint = null;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
@@ -39,18 +42,29 @@ export class BacklogSync {
    * agrees with the journal, so the difference from what was last seen is not mistaken for an edit.
    */
   writeStatuses(): void {
-    if (!this.#readable) return;
-    const behind = this.plan.order
-      .flatMap((id) => this.plan.tasks.get(id) ?? [])
-      .filter((task) => statusOf(task) !== task.seen);
-    if (behind.length === 0) return;
+    const written = this.#written;
+    if (!written) return;
+    const tasks = this.plan.order.flatMap((id) => this.plan.tasks.get(id) ?? []);
+    const behind = new Map(
+      tasks.flatMap((task) => (statusOf(task) === written.get(task.task) ? [] : [[task.task, outcomeOf(task)]])),
+    );
+    if (behind.size === 0) return;
+    let sightings: ReturnType<Source["write"]>;
     try {
-      if (!this.source.write(new Map(behind.map((task) => [task.task, statusOf(task)])))) return;
+      sightings = this.source.write(behind);
     } catch (error) {
       this.#complain(`${this.source.path} cannot be written (${messageOf(error)}). The journal keeps the statuses.`);
       return;
     }
-    this.site.ledger.append(behind.flatMap((task) => scoped(task, { type: "status_seen", status: statusOf(task) })));
+    if (!sightings) return;
+    for (const [id, { status }] of behind) written.set(id, status);
+    const events = tasks.flatMap((task) => {
+      const sighting = sightings.get(task.task);
+      if (!sighting) return [];
+      const unfinished = behind.get(task.task)?.items && !isClosed(sighting.status);
+      return scoped(task, ...seenEvents(task, sighting), ...(unfinished ? runOn(task) : []));
+    });
+    this.site.ledger.append(events);
   }
 
   #complain(text: string): void {
@@ -59,17 +73,39 @@ export class BacklogSync {
   }
 }
 
-/** The events that the backlog's present tasks stand for. git is asked only when a landed task seems reopened. */
-export async function editsOf(plan: PlanState, tasks: ListedTask[], source: Source, git: Git): Promise<NewEvent[]> {
-  const committed = reopensLanded(plan, tasks) ? await git.committedText(source.path) : null;
-  return backlogEdits(plan, tasks, committed === null ? null : parseOrNull(source, committed));
+/** Only the items that an agent was given are ticked for its work. */
+function outcomeOf(task: TaskState): Outcome {
+  const status = statusOf(task);
+  return { status, items: isLanded(status) ? task.assignment?.items : undefined };
 }
 
-function parseOrNull(source: Source, text: string): ListedTask[] | null {
-  try {
-    return source.parse(text).tasks;
-  } catch (error) {
-    if (error instanceof UserError) return null;
-    throw error;
-  }
+/** For a task that has gained items while it ran. */
+function runOn({ task, spec, assignment }: TaskState): EventBody[] {
+  const items = (spec.items ?? []).map((item) => ({
+    ...item,
+    closed: item.closed || Boolean(assignment?.items?.includes(item.id)),
+  }));
+  return [
+    { type: "task_defined", spec: { ...spec, items } },
+    { type: "status_set", status: "pending" },
+    { type: "notice", text: `${task} has landed, and runs again for the steps that were added to it meanwhile.` },
+  ];
+}
+
+export const readOptionsOf = (plan: PlanState): ReadOptions => ({ ...plan.reading, known: knownTasks(plan) });
+
+/** The events that the backlog's present tasks stand for. git is asked only when a landed task seems reopened. */
+export async function editsOf(
+  plan: PlanState,
+  backlog: Backlog,
+  options: ReadOptions,
+  source: Source,
+  git: Git,
+): Promise<NewEvent[]> {
+  const text = reopensLanded(plan, backlog.tasks) ? await git.committedText(source.path) : null;
+  return backlogEdits(
+    plan,
+    backlog,
+    text === null ? null : orIfBadInput(() => source.parse(text, options).tasks, null),
+  );
 }

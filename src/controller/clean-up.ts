@@ -2,7 +2,6 @@ import type { Job } from "../api/job.ts";
 import { messageOf } from "../core/errors.ts";
 import { ownedBy, taskOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
-import { isLanded } from "../core/task.ts";
 import type { Parts } from "./parts.ts";
 
 /** The key of the job. */
@@ -37,6 +36,6 @@ async function cleanUp(parts: Parts, job: Job, task: TaskState): Promise<void> {
   }
 }
 
-/** Only a landed task's worktree is ever removed. */
+/** Only a landed task's worktree is ever removed. If that task is to run again, it starts from what has landed. */
 const isSpent = (workspace: WorkspaceState, task: TaskState | undefined): boolean =>
-  !workspace.kept && Boolean(task?.landing) && isLanded(task?.resting ?? "pending");
+  !workspace.kept && Boolean(task?.landing);

@@ -3,12 +3,14 @@ import type { Job } from "../api/job.ts";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { planOf, present, tasksOf } from "../core/queries.ts";
-import { count } from "../core/text.ts";
+import type { PlanState } from "../core/state.ts";
+import { count, dollars } from "../core/text.ts";
 import { addTask } from "./add-task.ts";
 import { checkNow } from "./check-now.ts";
 import { clean } from "./clean.ts";
 import { Stopped } from "./jobs.ts";
 import type { Parts } from "./parts.ts";
+import { reset } from "./reset.ts";
 import { cancel, rerun, send, takeOver } from "./steering.ts";
 
 const commandSchema = z.discriminatedUnion("type", [
@@ -19,6 +21,8 @@ const commandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["cancel", "rerun", "takeover", "check"]), plan: z.string(), task: z.string() }),
   z.object({ type: z.literal("parallel"), max: z.int().min(1) }),
   z.object({ type: z.literal("clean"), dryRun: z.boolean() }),
+  z.object({ type: z.literal("reset"), path: z.string() }),
+  z.object({ type: z.literal("adopt"), path: z.string(), costUsd: z.number() }),
   z.object({ type: z.literal("add"), path: z.string(), text: z.string(), after: z.array(z.string()) }),
   z.object({ type: z.literal("send"), plan: z.string(), task: z.string(), message: z.string().regex(/^\w+$/) }),
 ]);
@@ -40,6 +44,8 @@ export interface Commanded {
   stop(): void;
   /** Makes the controller keep this plan's backlog up to date. */
   serve(plan: string): Promise<void>;
+  /** Makes this backlog the latest plan. */
+  open(path: string, flags: Record<string, unknown>): Promise<PlanState>;
 }
 
 /** Carries the command out in a job of its own, so that a slow one holds nothing up. */
@@ -109,6 +115,13 @@ async function carryOut(
       return `Up to ${count(command.max, "task")} at once, for the rest of this run. Those under way go on.`;
     case "add":
       return addTask(parts, command);
+    case "reset":
+      return reset(parts, controller, job, command.path);
+    case "adopt": {
+      const plan = await controller.open(command.path, {});
+      parts.journal.append(scoped(plan, { type: "spend_carried", costUsd: command.costUsd }));
+      return `Taking over ${command.path} from Python Whilly, with the ${dollars(command.costUsd)} that it had spent.`;
+    }
     case "clean":
       return clean(parts, job, command);
     case "send":

@@ -2,8 +2,9 @@ import { checksOf } from "../config/settings.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped, type Used } from "../core/events.ts";
 import { planName, shortHash } from "../core/names.ts";
-import { present, taskOf } from "../core/queries.ts";
+import { planAt, present, statusOf, taskOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
+import { isClosed } from "../core/task.ts";
 import { BacklogSync } from "./backlog-sync.ts";
 import { cleanUpEnded } from "./clean-up.ts";
 import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands.ts";
@@ -13,6 +14,7 @@ import { advanceTasks, startTasks } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import { Stopped } from "./jobs.ts";
 import { assemble, type Parts, type Setup } from "./parts.ts";
+import { readingFor } from "./preview.ts";
 import { termsOf } from "./terms.ts";
 
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
@@ -59,7 +61,7 @@ export class Controller implements Commanded {
     const { state } = parts.journal;
     const lastSeenAtMs = state.atMs;
     this.#record({ type: "lock_taken", holder: this.#holder });
-    const plan = await this.#openPlan(path, flags);
+    const plan = await this.open(path, flags);
     await this.serve(plan.plan);
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
@@ -83,7 +85,8 @@ export class Controller implements Commanded {
     }
     await this.#windDown({ closeAgents: true });
     const offerMerge = !this.#cutShort && parts.settings.auto_merge === "ask" && plan.ahead;
-    if (ending.exitCode === EXIT.ok) parts.journal.append(scoped(plan, { type: "plan_finished" }));
+    const partial = [...plan.tasks.values()].some((task) => task.leftOut === "only" && !isClosed(statusOf(task)));
+    if (ending.exitCode === EXIT.ok && !partial) parts.journal.append(scoped(plan, { type: "plan_finished" }));
     this.#record({ type: "run_ended", ...ending, offerMerge }, { type: "lock_released" });
     return ending.exitCode;
   }
@@ -103,6 +106,25 @@ export class Controller implements Commanded {
   /** Ends the run: agents are closed, and their work stays in their worktrees. */
   stop(reason: string | null = null): void {
     this.#endEarly({ exitCode: EXIT.interrupted, reason });
+  }
+
+  async open(path: string, flags: Record<string, unknown>): Promise<PlanState> {
+    const { journal, world, places, settings } = this.#parts;
+    const { plans } = journal.state;
+    const known = planAt(journal.state, path);
+    const name = planName(path, plans.keys());
+    const free = known || (await world.git.claim(name));
+    const scope = known ?? { plan: free ? name : `${name}-${shortHash(places.root)}`, generation: 1, task: null };
+    journal.append(
+      scoped(scope, {
+        type: "plan_opened",
+        path,
+        flags,
+        checks: checksOf(settings),
+        reading: readingFor(settings, known),
+      }),
+    );
+    return present(plans.get(scope.plan));
   }
 
   async serve(name: string): Promise<void> {
@@ -138,17 +160,6 @@ export class Controller implements Commanded {
     parts.jobs.poll();
     for (const backlog of parts.backlogs.values()) backlog.writeStatuses();
     parts.journal.snapshotIfDue();
-  }
-
-  async #openPlan(path: string, flags: Record<string, unknown>): Promise<PlanState> {
-    const { journal, world, places, settings } = this.#parts;
-    const { plans } = journal.state;
-    const known = [...plans.values()].find((plan) => plan.path === path);
-    const name = planName(path, plans.keys());
-    const free = known || (await world.git.claim(name));
-    const scope = known ?? { plan: free ? name : `${name}-${shortHash(places.root)}`, generation: 1, task: null };
-    journal.append(scoped(scope, { type: "plan_opened", path, flags, checks: checksOf(settings) }));
-    return present(plans.get(scope.plan));
   }
 
   async #recover(): Promise<void> {

@@ -5,7 +5,7 @@ import type { Outcome, StepResult } from "../core/pipeline.ts";
 import { isWorking, ownedBy, statusOf, tasksOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, TaskState } from "../core/state.ts";
-import type { Status } from "../core/task.ts";
+import { isLanded, type Status } from "../core/task.ts";
 import { clockTime } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
 import type { Parts } from "./parts.ts";
@@ -15,7 +15,7 @@ import { runStep } from "./run-step.ts";
 export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt) => void): void {
   for (const task of plan.tasks.values()) {
     const { execution } = task;
-    if (!execution) continue;
+    if (!execution || task.leftOut) continue;
     const walked = walk(execution.pipeline, (key) => execution.steps.get(key)?.result);
     if (walked.type === "ended") {
       const ending = { status: STATUS_AFTER[walked.result.outcome], reason: reasonFor(walked.result, execution) };
@@ -68,7 +68,8 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
 export function candidatesOf(parts: Parts, plan: PlanState): (Candidate & { task: TaskState })[] {
   const { governor } = parts;
   return tasksOf(plan).map((task) => {
-    const status = statusOf(task);
+    // To this run, a task that is left out is as good as skipped.
+    const status = task.leftOut && !isLanded(statusOf(task)) ? "skipped" : statusOf(task);
     const agent = status === "pending" && governor.agentFor(task);
     const byPerson = agent ? isPerson(parts, agent) : (task.execution?.byPerson ?? false);
     return {

@@ -1,7 +1,6 @@
 import { ADAPTERS } from "../agents/adapters.ts";
 import { type AgentLookup, agentRegistry } from "../agents/registry.ts";
 import type { Backlog } from "../api/source.ts";
-import { FileSource } from "../backlog/file-source.ts";
 import { type Layout, loadLayout } from "../config/layout.ts";
 import { type Places, placesOf } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
@@ -10,7 +9,9 @@ import { UserError } from "../core/errors.ts";
 import { checkRepository } from "../git/discover.ts";
 import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
+import { readState } from "../journal/reader.ts";
 import { findProgram } from "../system/exec.ts";
+import { preview } from "./preview.ts";
 
 /** A repository with its settings read. */
 export interface Project {
@@ -59,7 +60,7 @@ export function loadProject(
 
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
 export async function preflight({ root, settings, agents, inTmux }: Project, path: string): Promise<Backlog> {
-  const backlog = new FileSource(root, path).read();
+  const backlog = await preview(root, path, readState(root), settings);
   const [branch] = await inOrder([
     openGit(root)
       .currentBranch()
@@ -70,7 +71,9 @@ export async function preflight({ root, settings, agents, inTmux }: Project, pat
   if (branch && /^whilly\/.+\/(landed|task\/[^/]+)$/.test(branch)) {
     throw new UserError(`You are on ${branch}, which is one of whilly's own branches. Switch to yours first.`);
   }
-  const open = backlog.tasks.filter(({ status }) => status === "pending" || status === "in_progress");
+  const open = backlog.tasks.filter(
+    ({ status, leftOut }) => !leftOut && (status === "pending" || status === "in_progress"),
+  );
   const firstUser = new Map(open.toReversed().map(({ spec }) => [spec.agent ?? settings.agent_backend, spec]));
   for (const [name, spec] of firstUser) {
     try {

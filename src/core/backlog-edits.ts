@@ -1,27 +1,62 @@
 import { isDeepStrictEqual } from "node:util";
 import { type EventBody, type NewEvent, scoped } from "./events.ts";
-import { statusOf } from "./queries.ts";
+import { statusOf, tasksOf } from "./queries.ts";
 import type { PlanState, TaskState } from "./state.ts";
-import { isLanded, type Status, type TaskSpec } from "./task.ts";
+import { isLanded, type LeftOut, type Status, type TaskSpec, type Ticks, wordingOf } from "./task.ts";
+import { shellWord } from "./text.ts";
 
-export interface ListedTask {
-  spec: TaskSpec;
+/** How a task reads in its backlog. */
+export interface Sighting {
   status: Status;
+  ticks?: Ticks;
 }
+
+export interface ListedTask extends Sighting {
+  spec: TaskSpec;
+  leftOut?: LeftOut;
+  /** Where it joins several of the unit's tasks: each of those, as it would be by itself. */
+  pieces?: { id: string; title: string; status: Status; dependencies: string[] }[];
+}
+
+export interface Listing {
+  tasks: ListedTask[];
+  /** What a task reads as once this status is written. */
+  shown(status: Status): Status;
+}
+
+/** A task of the backlog's last version. `worked` means that it is under way or has landed. */
+export type KnownTask = Pick<TaskSpec, "id" | "title" | "context"> & { worked: boolean };
+
+export const knownTasks = (plan: PlanState): KnownTask[] =>
+  tasksOf(plan).map(({ spec, execution, landing }) => ({ ...spec, worked: Boolean(execution ?? landing) }));
 
 /**
  * The events that bring the journal up to the backlog as it now reads. `committed` is the backlog at HEAD: when
  * every status equals that one's, git has put the file back, and a landed task stays landed.
  */
-export function backlogEdits(plan: PlanState, listed: ListedTask[], committed: ListedTask[] | null): NewEvent[] {
-  const now = new Map(listed.map(({ spec, status }) => [spec.id, status]));
-  const putBack = committed?.every(({ spec, status }) => (now.get(spec.id) ?? status) === status) ?? false;
-  const events = listed.flatMap((entry) =>
-    scoped({ ...plan, task: entry.spec.id }, ...taskEdits(plan.tasks.get(entry.spec.id), entry, putBack)),
+export function backlogEdits(plan: PlanState, { tasks, shown }: Listing, committed: ListedTask[] | null): NewEvent[] {
+  const now = new Map(tasks.map((task) => [task.spec.id, marksOf(task)]));
+  const known = [...plan.tasks.values()];
+  const around = {
+    shown,
+    putBack: committed?.every((task) => (now.get(task.spec.id) ?? marksOf(task)) === marksOf(task)) ?? false,
+    tickedGroups: new Set(tasksOf(plan).flatMap(({ spec, ticks }) => (ticks?.parent && !spec.items ? spec.group : []))),
+    wordings: new Set(known.flatMap(({ assignment, landing }) => (landing && assignment?.wording) || [])),
+  };
+  const events = tasks.flatMap((entry) =>
+    scoped({ ...plan, task: entry.spec.id }, ...taskEdits(plan.tasks.get(entry.spec.id), entry, around)),
   );
   const ids = [...now.keys()];
-  return isDeepStrictEqual(ids, plan.order) ? events : [...events, ...scoped(plan, { type: "tasks_listed", ids })];
+  const leftOut = tasks.flatMap(({ spec, leftOut: why }) => (why ? [[spec.id, why] as [string, LeftOut]] : []));
+  const same =
+    isDeepStrictEqual(ids, plan.order) &&
+    tasks.every(({ spec, leftOut: why }) => plan.tasks.get(spec.id)?.leftOut === (why ?? null));
+  return same
+    ? events
+    : [...events, ...scoped(plan, { type: "tasks_listed", ids, ...(leftOut.length > 0 && { leftOut }) })];
 }
+
+const marksOf = ({ status, spec }: ListedTask): string => `${status} ${spec.items?.map(({ closed }) => closed) ?? ""}`;
 
 /** Whether the file takes back the status of a task that has landed, which is when `committed` matters. */
 export const reopensLanded = (plan: PlanState, listed: ListedTask[]): boolean =>
@@ -30,20 +65,57 @@ export const reopensLanded = (plan: PlanState, listed: ListedTask[]): boolean =>
     return task?.landing && status !== task.seen && status !== statusOf(task);
   });
 
-function taskEdits(task: TaskState | undefined, { spec, status }: ListedTask, putBack: boolean): EventBody[] {
-  const edits: EventBody[] = isDeepStrictEqual(task?.spec, spec) ? [] : [{ type: "task_defined", spec }];
-  if (status === task?.seen) return edits;
-  edits.push({ type: "status_seen", status });
+/** Nothing if the journal knows that already. */
+export const seenEvents = (task: TaskState | undefined, { status, ticks }: Sighting): EventBody[] =>
+  status === task?.seen && isDeepStrictEqual(ticks ?? null, task.ticks)
+    ? []
+    : [{ type: "status_seen", status, ...(ticks && { ticks }) }];
+
+interface Around {
+  shown: Listing["shown"];
+  putBack: boolean;
+  /** The parents that were ticked already. */
+  tickedGroups: Set<string | undefined>;
+  /** Those of all the tasks that have landed. A renumbered task has another's. */
+  wordings: Set<string>;
+}
+
+function taskEdits(task: TaskState | undefined, entry: ListedTask, around: Around): EventBody[] {
+  const { spec } = entry;
+  const defined: EventBody[] = isDeepStrictEqual(task?.spec, spec) ? [] : [{ type: "task_defined", spec }];
+  const edits = [...defined, ...seenEvents(task, entry), ...statusEdits(task, entry, around)];
+  if (!task?.assignment || defined.length === 0 || edits.some(({ type }) => type === "status_set")) return edits;
+  if (!task.execution && !(task.landing && isLanded(statusOf(task)))) return edits;
+  const wording = wordingOf(spec);
+  const edited = wording !== task.assignment.wording && !around.wordings.has(wording);
+  return edited === task.edited ? edits : [...edits, { type: "task_edited", edited }];
+}
+
+function statusEdits(
+  task: TaskState | undefined,
+  entry: ListedTask,
+  { shown, putBack, tickedGroups }: Around,
+): EventBody[] {
+  const { spec, status, ticks, leftOut } = entry;
   const current = task ? statusOf(task) : "pending";
+  const set = (wanted: Status): EventBody[] => (wanted === current ? [] : [{ type: "status_set", status: wanted }]);
+  // A box that is open under a ticked parent counts as done, unless a person has just opened or added it.
+  const opened = task
+    ? (["own", "parent"] as const).some((box) => task.ticks?.[box] && ticks?.[box] === false)
+    : ticks?.own === false && tickedGroups.has(spec.group);
+  if (opened && leftOut !== "optional" && !task?.execution) return set("pending");
+  if (status === task?.seen || (task && status === shown(current))) return [];
   // Only whilly can put a task in progress, so in a file that word asks for a start.
   const wanted = status === "in_progress" ? "pending" : status;
-  if (wanted === current || (wanted === "pending" && current === "in_progress")) return edits;
+  if (wanted === "pending" && current === "in_progress") return [];
+  if (!task?.landing || !isLanded(current)) return set(wanted);
   // Other text under a landed task's id is another task, whoever wrote the file.
-  const sameLandedTask = task?.landing && isLanded(current) && task.spec.description === spec.description;
-  if (sameLandedTask && (status === "in_progress" || isLanded(status))) return edits;
-  if (sameLandedTask && putBack) {
-    const text = `${spec.id} stays ${current}: it has landed, and the backlog only went back to its committed statuses. To have it done again, change its description too.`;
-    return [...edits, { type: "notice", text }];
+  if (![task.assignment?.wording, wordingOf(task.spec)].includes(wordingOf(spec))) {
+    const text = `${spec.id} has changed since it landed, and is open, so it runs again. To keep it from that: whilly cancel ${shellWord(spec.id)}`;
+    return [...set(wanted), ...(wanted === "pending" ? [{ type: "notice" as const, text }] : [])];
   }
-  return [...edits, { type: "status_set", status: wanted }];
+  if (status === "in_progress" || isLanded(status)) return [];
+  if (!putBack) return set(wanted);
+  const text = `${spec.id} stays ${current}: it has landed, and the backlog only went back to its committed statuses. To have it done again: whilly rerun ${shellWord(spec.id)}`;
+  return [{ type: "notice", text }];
 }

@@ -1,5 +1,18 @@
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Check, CheckResult, Message, Need, Report, Setback, Status, TaskSpec, Usage } from "./task.ts";
+import type {
+  Check,
+  CheckResult,
+  LeftOut,
+  Message,
+  Need,
+  Reading,
+  Report,
+  Setback,
+  Status,
+  TaskSpec,
+  Ticks,
+  Usage,
+} from "./task.ts";
 
 // These shapes are the journal's format. Add types and optional fields freely; any other change needs a migration.
 
@@ -76,16 +89,20 @@ export type RepositoryEvent =
   | { type: "notice"; text: string; topic?: "budget" };
 
 export type PlanEvent =
-  | { type: "plan_opened"; path: string; flags: Record<string, unknown>; checks: Check[] }
+  | { type: "plan_opened"; path: string; flags: Record<string, unknown>; checks: Check[]; reading?: Reading }
   | { type: "base_chosen"; base: string | null }
   | { type: "base_synced"; commit: Sha; ahead: boolean; baseCommit: Sha | null }
-  | { type: "tasks_listed"; ids: string[] }
+  | { type: "tasks_listed"; ids: string[]; leftOut?: [string, LeftOut][] }
+  /** What Python Whilly had spent on it. */
+  | { type: "spend_carried"; costUsd: number }
   | { type: "plan_finished" }
   | { type: "plan_merged"; tasks: string[] };
 
 export type TaskEvent =
   | { type: "task_defined"; spec: TaskSpec }
-  | { type: "status_seen"; status: Status }
+  | { type: "status_seen"; status: Status; ticks?: Ticks }
+  /** Its text is not, or is again, the one that its agent was given. */
+  | { type: "task_edited"; edited: boolean }
   | { type: "status_set"; status: Status; reason?: string }
   /** Overrides the backlog's and the settings' choice, until the task ends well or is assigned null. */
   | { type: "task_assigned"; agent: string | null }

@@ -1,6 +1,6 @@
 import type { Event } from "./events.ts";
 import type { Execution, PlanState, TaskState } from "./state.ts";
-import type { TaskSpec } from "./task.ts";
+import { itemsToDo, type TaskSpec, wordingOf } from "./task.ts";
 
 const NOT_RUN = { attempts: 0, startedAtMs: null, endedAtMs: null, reason: null, report: null, landing: null };
 
@@ -11,6 +11,10 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   spec,
   resting: "pending",
   seen: null,
+  ticks: null,
+  leftOut: null,
+  assignment: null,
+  edited: false,
   slug: null,
   execution: null,
   costUsd: null,
@@ -34,12 +38,18 @@ export function evolveTask(task: TaskState, event: Event): void {
       break;
     case "status_seen":
       task.seen = event.status;
+      task.ticks = event.ticks ?? null;
+      break;
+    case "task_edited":
+      task.edited = event.edited;
       break;
     case "status_set":
       if (task.execution) task.endedAtMs = event.atMs;
       task.resting = event.status;
       task.execution = null;
       task.reason = event.reason ?? null;
+      task.assignment = null;
+      task.edited = false;
       break;
     case "task_started": {
       const { pipeline, byPerson } = event;
@@ -47,6 +57,11 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.messages = new Map([...task.messages].filter(([, { kind }]) => kind === "steer" && !task.landing));
       Object.assign(task, NOT_RUN);
       task.slug = event.slug;
+      task.assignment = {
+        wording: wordingOf(task.spec),
+        items: task.spec.items && itemsToDo(task.spec).map(({ id }) => id),
+      };
+      task.edited = false;
       task.startedAtMs = event.atMs;
       task.execution = {
         pipeline,

@@ -3,7 +3,7 @@ import { evolveConversations } from "./fold-conversation.ts";
 import { evolveRecord } from "./fold-record.ts";
 import { evolveResources } from "./fold-resources.ts";
 import { evolveTask, newTask } from "./fold-task.ts";
-import { costOf, planOf, taskOf } from "./queries.ts";
+import { costOfPlan, planOf, taskOf } from "./queries.ts";
 import type { PlanState, State } from "./state.ts";
 
 const KEPT_NOTICES = 20;
@@ -72,25 +72,31 @@ function evolveRepository(state: State, event: Event): void {
       if (state.run) state.run.notices = [...state.run.notices, event.text].slice(-KEPT_NOTICES);
       break;
     case "plan_opened": {
-      const { plan, generation, path, flags, checks } = event;
+      const { plan, generation, path, flags, checks, reading = { optional: false, only: [] } } = event;
       if (plan === null || generation === null) break;
-      const fresh = {
-        base: null,
-        tip: null,
-        baseCommit: null,
-        ahead: false,
-        lastLanded: null,
-        settledUsd: 0,
-        failures: new Map(),
-        order: [],
-        tasks: new Map(),
-      };
-      const known = planOf(state, event) ?? { plan, generation, task: null, ...fresh };
-      state.plans.set(plan, Object.assign(known, { path, flags, checks }));
+      const known = planOf(state, event) ?? newGeneration(state, plan, generation);
+      state.plans.set(plan, Object.assign(known, { path, flags, checks, reading }));
       state.latestPlan = plan;
       break;
     }
   }
+}
+
+/** A reset forgets statuses, attempts and spend. The landed branch and the tasks' worktrees hold work, so they stay. */
+function newGeneration(state: State, name: string, generation: number): PlanState {
+  const earlier = state.plans.get(name);
+  const plan: PlanState = {
+    ...{ path: "", flags: {}, checks: [], reading: { optional: false, only: [] } },
+    ...{ base: null, tip: null, baseCommit: null, ahead: false, order: [] },
+    ...earlier,
+    ...{ plan: name, generation, task: null, lastLanded: null, settledUsd: 0, carriedUsd: null },
+    ...{ failures: new Map(), tasks: new Map() },
+  };
+  for (const [id, { spec, slug }] of earlier?.tasks ?? []) plan.tasks.set(id, { ...newTask(plan, spec), slug });
+  for (const workspace of state.workspaces.values()) {
+    if (workspace.plan === name) Object.assign(workspace, { generation, kept: null });
+  }
+  return plan;
 }
 
 /** What keeps agents from being launched. */
@@ -135,8 +141,14 @@ function evolvePlan(plan: PlanState, event: Event): void {
       plan.ahead = event.ahead;
       plan.baseCommit = event.baseCommit;
       break;
-    case "tasks_listed":
+    case "tasks_listed": {
+      const leftOut = new Map(event.leftOut);
       plan.order = event.ids;
+      for (const [id, task] of plan.tasks) task.leftOut = leftOut.get(id) ?? null;
+      break;
+    }
+    case "spend_carried":
+      plan.carriedUsd = event.costUsd;
       break;
     case "task_defined":
       if (!plan.tasks.has(event.spec.id)) plan.tasks.set(event.spec.id, newTask(plan, event.spec));
@@ -153,7 +165,7 @@ function evolvePlan(plan: PlanState, event: Event): void {
       break;
     }
     case "plan_finished":
-      plan.settledUsd = costOf(plan.tasks.values()) ?? 0;
+      plan.settledUsd = costOfPlan(plan) ?? 0;
       break;
     case "plan_merged":
       plan.ahead = false;

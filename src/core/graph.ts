@@ -54,3 +54,47 @@ function findCycle(tasks: Linked[]): string[] {
   }
   return id === undefined ? [] : [...trail].slice([...trail].indexOf(id));
 }
+
+/** The sets of two or more nodes in which each can be reached from each other. This is Tarjan's walk, with no recursion. */
+export function rings<T>(nodes: T[], next: (node: T) => T[]): T[][] {
+  const found: T[][] = [];
+  const depthOf = new Map<T, number>();
+  const stack: T[] = [];
+  const enter = (node: T) => {
+    depthOf.set(node, stack.length);
+    return { node, depth: stack.length, low: stack.push(node) - 1, edges: next(node).values() };
+  };
+  for (const start of nodes) {
+    const path = depthOf.has(start) ? [] : [enter(start)];
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      const { done, value } = top.edges.next();
+      if (!done && !depthOf.has(value)) path.push(enter(value));
+      else if (!done) top.low = Math.min(top.low, depthOf.get(value) ?? Infinity);
+      else {
+        path.pop();
+        const caller = path.at(-1);
+        if (caller && top.low < top.depth) caller.low = Math.min(caller.low, top.low);
+        else {
+          const ring = stack.splice(top.depth);
+          for (const node of ring) depthOf.set(node, Infinity);
+          if (ring.length > 1) found.push(ring);
+        }
+      }
+    }
+  }
+  return found;
+}
+
+/** The longest chain of these tasks, first to last: no number of agents finishes them in fewer turns. */
+export function criticalPath(tasks: Linked[]): string[] {
+  const waveOf = waves(tasks);
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const path: string[] = [];
+  let [id] = [...waveOf].reduce<[string?, number?]>((last, entry) => (entry[1] > (last[1] ?? 0) ? entry : last), []);
+  while (id !== undefined) {
+    path.push(id);
+    const wave = waveOf.get(id) ?? 0;
+    id = byId.get(id)?.dependencies.find((other) => waveOf.get(other) === wave - 1);
+  }
+  return path.reverse();
+}

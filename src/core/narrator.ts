@@ -41,6 +41,10 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
   switch (event.type) {
     case "task_started":
       return `started: ${shorten(task.spec.title, 100)}`;
+    case "task_edited":
+      return event.edited
+        ? `its text was edited after ${task.execution ? "its agent was given it" : "it landed, and it stays done"}. To do it again: whilly rerun ${shellWord(task.task)}`
+        : null;
     case "turn_opened":
       return task.attempts > 1 ? `attempt ${task.attempts}` : null;
     case "conversation_opened":

@@ -4,6 +4,7 @@ import { sharedKeyFile } from "./schedule.ts";
 import type { PlanState, State, TaskState } from "./state.ts";
 import { isLanded } from "./task.ts";
 import { count, listed } from "./text.ts";
+import { WHY_LEFT_OUT } from "./view.ts";
 
 /** Why a pending task has not started, in the scheduler's own order of reasons. `underWay` have an execution. */
 export function whyWaiting(
@@ -13,6 +14,7 @@ export function whyWaiting(
   underWay: TaskState[],
   running: boolean,
 ): string {
+  if (task.leftOut) return WHY_LEFT_OUT[task.leftOut];
   const open = task.spec.dependencies
     .flatMap((id) => plan.tasks.get(id) ?? [])
     .filter((other) => !isLanded(statusOf(other)));
@@ -47,7 +49,7 @@ export function estimator(tasks: TaskState[], slots: number): ((nowMs: number) =
   const typicalMs = times.sort((a, b) => a - b)[Math.floor(times.length / 2)];
   if (typicalMs === undefined) return null;
   const landed = new Set(tasks.filter((task) => isLanded(statusOf(task))).map(({ task }) => task));
-  const open = tasks.filter((task) => task.execution || statusOf(task) === "pending");
+  const open = tasks.filter((task) => !task.leftOut && (task.execution || statusOf(task) === "pending"));
   // A task behind a failed or skipped one gets no wave, and will not run.
   const waveOf = waves(
     open.map(({ spec }) => ({ id: spec.id, dependencies: spec.dependencies.filter((id) => !landed.has(id)) })),

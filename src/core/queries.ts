@@ -32,9 +32,10 @@ export function callOf(task: TaskState): { kind: Need["kind"] | "failed"; text: 
   return need?.kind === "limit" ? null : need;
 }
 
-/** A task that is parked, or is in a person's hands, holds no slot. */
+/** A task that is parked, left out or in a person's hands holds no slot. */
 export const isWorking = (task: TaskState): boolean =>
   task.execution !== null &&
+  !task.leftOut &&
   ![...task.execution.needs.values()].some((need) => need.kind === "handoff" || parkedAs(need));
 
 export const currentStep = (task: TaskState): string | null =>
@@ -55,6 +56,10 @@ export function planOf(state: State, scope: Scope): PlanState | undefined {
   const plan = scope.plan === null ? undefined : state.plans.get(scope.plan);
   return plan?.generation === scope.generation ? plan : undefined;
 }
+
+/** The plan of the backlog at this path from the root, if it has ever run. */
+export const planAt = (state: State, path: string): PlanState | undefined =>
+  [...state.plans.values()].find((plan) => plan.path === path);
 
 export const taskOf = (state: State, scope: Scope): TaskState | undefined =>
   scope.task === null ? undefined : planOf(state, scope)?.tasks.get(scope.task);
@@ -79,14 +84,18 @@ export function tally(tasks: TaskState[]): Record<Status, number> {
 }
 
 /** Null when nothing has reported a cost: unknown is not zero. */
-export function costOf(tasks: Iterable<TaskState>): number | null {
+export function costOf(tasks: Iterable<Pick<TaskState, "costUsd">>): number | null {
   const known = [...tasks].flatMap((task) => task.costUsd ?? []);
   return known.length === 0 ? null : Number(known.reduce((sum, cost) => sum + cost).toFixed(4));
 }
+
+/** With the tasks that have left the backlog, and what was carried over. */
+export const costOfPlan = (plan: PlanState): number | null =>
+  costOf([...plan.tasks.values(), { costUsd: plan.carriedUsd }]);
 
 /** The messages that the task's agent has yet to be given. */
 export const undelivered = (task: TaskState) =>
   [...task.messages.values()].filter(({ stage }) => stage === "queued" || stage === "sending");
 
 /** What counts against the budget: all that the plan has cost since it was last finished. */
-export const spentUsd = (plan: PlanState): number => (costOf(plan.tasks.values()) ?? 0) - plan.settledUsd;
+export const spentUsd = (plan: PlanState): number => (costOfPlan(plan) ?? 0) - plan.settledUsd;

@@ -10,7 +10,19 @@ import type {
   Used,
 } from "./events.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
-import type { Check, CheckResult, Message, Need, Report, Setback, Status, TaskSpec } from "./task.ts";
+import type {
+  Check,
+  CheckResult,
+  LeftOut,
+  Message,
+  Need,
+  Reading,
+  Report,
+  Setback,
+  Status,
+  TaskSpec,
+  Ticks,
+} from "./task.ts";
 
 /** Everything whilly knows about a repository: the fold of its journal. */
 export interface State {
@@ -60,6 +72,8 @@ export interface PlanState extends Scope {
   flags: Record<string, unknown>;
   /** The checks of its latest run. */
   checks: Check[];
+  /** How its latest run read the backlog. Commands go on reading it so. */
+  reading: Reading;
   /** The last commit of the base that the landed branch took in. */
   baseCommit: Sha | null;
   /** The branch that the work merges into; null on a detached HEAD. */
@@ -71,6 +85,8 @@ export interface PlanState extends Scope {
   lastLanded: string | null;
   /** What it had cost when it was last finished. The budget counts from there. */
   settledUsd: number;
+  /** What Python Whilly had spent on it. */
+  carriedUsd: number | null;
   /** How often each class of failure has come up. */
   failures: Map<string, number>;
   /** The ids now in the backlog, in its order. `tasks` also remembers those that have left it. */
@@ -87,6 +103,12 @@ export interface TaskState extends Scope {
   resting: Status;
   /** The status last seen in the backlog: only a change from this is a person's edit. */
   seen: Status | null;
+  ticks: Ticks | null;
+  leftOut: LeftOut | null;
+  /** What it said when it last started: its wording, and the items that were left to do. */
+  assignment: { wording: string; items: string[] | undefined } | null;
+  /** It no longer says that. */
+  edited: boolean;
   slug: string | null;
   execution: Execution | null;
   attempts: number;

@@ -1,3 +1,5 @@
+import { shortHash } from "./names.ts";
+
 export const STATUSES = [
   "pending",
   "in_progress",
@@ -11,6 +13,43 @@ export const STATUSES = [
 export type Status = (typeof STATUSES)[number];
 
 export const isLanded = (status: Status): boolean => status === "done" || status === "merged";
+
+/** Nothing is left to do for it. */
+export const isClosed = (status: Status): boolean => isLanded(status) || status === "skipped";
+
+/** What one task is: a whole phase or parent, or each leaf. */
+export type Unit = "group" | "task";
+
+/** The settings that decide which tasks a backlog gives. */
+export interface Reading {
+  unit?: Unit | undefined;
+  /** Which of a Task Master file's lists. */
+  tag?: string | undefined;
+  optional: boolean;
+  /** Empty for all. */
+  only: string[];
+}
+
+/** Why a run passes a task over. */
+export type LeftOut = "optional" | "only";
+
+/**
+ * For a finished task under a parent that has a box: whether its own boxes are ticked, and whether the parent's is.
+ * That is null while the parent has other work left.
+ */
+export interface Ticks {
+  own: boolean;
+  parent: boolean | null;
+}
+
+/** One leaf of a task that is made of several. */
+export interface TaskItem {
+  id: string;
+  text: string;
+  closed: boolean;
+  /** It asks for tests that fail. */
+  red?: true;
+}
 
 /** A task as its backlog describes it, whatever the format. */
 export interface TaskSpec {
@@ -30,6 +69,23 @@ export interface TaskSpec {
   model: string | null;
   /** Run after the checks in the settings, for this task alone. */
   checks: string[];
+  /** Its headings and parents: background, and no part of its own text. */
+  context?: string;
+  /** The id of the phase or parent that it is, or is in. */
+  group?: string;
+  items?: TaskItem[];
+}
+
+/** The items that are left to do. A task that runs with none left is being done again. */
+export function itemsToDo({ items = [] }: TaskSpec): TaskItem[] {
+  const open = items.filter(({ closed }) => !closed);
+  return open.length > 0 ? open : items;
+}
+
+/** Tells one wording of a task from another. Its status, place and line breaks are no part of that. */
+export function wordingOf({ description, criteria, items }: TaskSpec): string {
+  const texts = items?.map(({ text }) => text) ?? [description, ...criteria];
+  return shortHash(texts.join(" ").replace(/\s+/g, " "), 12);
 }
 
 export interface Check {

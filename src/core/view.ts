@@ -1,7 +1,7 @@
-import { costOf, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
+import { costOfPlan, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
 import type { PlanState, State, TaskState, TerminalState } from "./state.ts";
-import { isLanded, type Need, type Status } from "./task.ts";
-import { dollars, oneLine } from "./text.ts";
+import { isClosed, isLanded, type LeftOut, type Need, type Status } from "./task.ts";
+import { dollars, oneLine, shellWord } from "./text.ts";
 
 export type TaskView = ReturnType<typeof taskView>;
 
@@ -31,6 +31,10 @@ export function taskView(state: State, task: TaskState) {
     /** The service failed, and whilly will try again by itself. */
     backingOff: ownedBy(state.conversations, task).some(({ setback }) => setback?.kind === "transient"),
     reason: task.reason,
+    leftOut: isClosed(status) ? null : task.leftOut,
+    /** Its text is no longer the one that its agent was given. */
+    edited: task.edited && (landing !== null || task.execution !== null),
+    items: task.spec.items?.map(({ id }) => id) ?? [],
     agent,
     command: terminals.find(({ role }) => role !== "agent"),
     worktree: workspace?.path ?? null,
@@ -53,15 +57,22 @@ function waitsFor(state: State, task: TaskState): { id: string; status: Status }
     .filter(({ status }) => !isLanded(status));
 }
 
+export const WHY_LEFT_OUT: Record<LeftOut, string> = {
+  optional: "optional; --optional runs it",
+  only: "left out by --only",
+};
+
 /** One line on why the task stands where it does; empty if there is nothing to add to its status. */
 export function remarkOn(view: TaskView): string {
   if (view.need) return oneLine(view.need.text);
   if (view.backingOff) return "backing off after an API error";
+  if (view.leftOut) return WHY_LEFT_OUT[view.leftOut];
   const waits = view.waitsFor.map(({ id, status }) =>
     ["pending", "in_progress"].includes(status) ? id : `${id} (${status})`,
   );
   if (waits.length > 0) return oneLine(`waits for ${waits.join(", ")}`);
   const remarks = [
+    view.edited && `edited since its agent was given it; to do it again: whilly rerun ${shellWord(view.id)}`,
     view.ranHere && !view.verified && "unverified",
     view.reason,
     view.kept && `worktree kept: ${view.kept}`,
@@ -85,7 +96,7 @@ export function headline(plan: PlanState): string {
   const tasks = tasksOf(plan);
   const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
   const unpriced = tasks.some((task) => task.unpriced);
-  return `${plan.path}: ${counts.join(", ")}; cost ${costText(costOf(tasks), unpriced)}`;
+  return `${plan.path}: ${counts.join(", ")}; cost ${costText(costOfPlan(plan), unpriced)}`;
 }
 
 const DOING_IN_STEP: Record<string, string> = {

@@ -1,6 +1,7 @@
 import type { StepContext } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
 import { adviceFor, recurring } from "../core/diagnose.ts";
+import { itemsToDo, type TaskSpec } from "../core/task.ts";
 import { fill, oneLine, plain, shorten } from "../core/text.ts";
 
 const MAX_REPORT_CHARS = 3000;
@@ -15,6 +16,9 @@ export function brief(
     return `${id} (${title})${said && `: ${said}`}`;
   });
   const details = [
+    ...itemSections(task),
+    task.context &&
+      `## Its place in the backlog\n\nThis is background. Do only what is asked above.\n\n${task.context}`,
     section("Acceptance criteria", task.criteria),
     section("How to test it", task.testSteps),
     section("Key files", task.keyFiles),
@@ -57,6 +61,25 @@ export function feedback({ task, previous, template, history }: StepContext, fre
       `The same failure has now come twice in a row, so take a different approach. What was tried:\n\n${bullets(tried.slice(-12))}`,
   ];
   return fill(template("feedback"), { id: task.id, failure: parts.filter(Boolean).join("\n\n") }).trim();
+}
+
+/** The steps of a task that is made of several. */
+function itemSections(task: TaskSpec): string[] {
+  const toDo = new Set(itemsToDo(task));
+  const done = (task.items ?? []).filter((item) => !toDo.has(item));
+  return [
+    section(
+      "Do all of these steps, in order",
+      [...toDo].map(({ id, text }) => `${id}: ${text}`),
+    ),
+    [...toDo].some(({ red }) => red)
+      ? "Some of them ask for tests that fail at first. See them fail, and go on: they must pass by the time you report."
+      : "",
+    section(
+      "Steps that are done already",
+      done.map(({ id, text }) => `${id}: ${shorten(oneLine(text), 200)}`),
+    ),
+  ];
 }
 
 const section = (heading: string, items: string[]) => (items.length > 0 ? `## ${heading}\n\n${bullets(items)}` : "");

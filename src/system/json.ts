@@ -37,12 +37,14 @@ export function placeIn(text: string, offset: number, file: string): string {
 }
 
 /** The key as whilly spells it: lower case, with underscores. `keyFiles` and `Key Files` are `key_files`. */
-export const normalKey = (key: string): string =>
-  key
+export function normalKey(key: string): string {
+  if (/^[a-z_]*$/.test(key)) return key;
+  return key
     .trim()
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replace(/[\s-]+/g, "_")
     .toLowerCase();
+}
 
 /** An object with its keys normalised and its nulls left out. Anything else is returned as it is. */
 export function withNormalKeys(value: unknown): unknown {

@@ -1,6 +1,6 @@
 import assert from "node:assert";
 import { agentRegistry } from "../../src/agents/registry.ts";
-import { whillyJson } from "../../src/backlog/whilly-json.ts";
+import { BacklogText } from "../../src/backlog/backlog-text.ts";
 import { loadDefaultPipeline } from "../../src/config/pipeline.ts";
 import { settingsSchema } from "../../src/config/schema.ts";
 import { Controller } from "../../src/controller/controller.ts";
@@ -135,7 +135,7 @@ export async function simulate({ seed, tasks, maxParallel, autoMerge = "no", kil
   await time.runUntil(() => outcome.exitCode !== null || outcome.error, HOUR_MS);
   if (outcome.error) throw outcome.error;
   const statuses = Object.fromEntries(
-    whillyJson.parse(backlog.text, "").tasks.map(({ spec, status }) => [spec.id, status]),
+    new BacklogText(backlog.text, "").backlog.tasks.map(({ spec, status }) => [spec.id, status]),
   );
   return { ...outcome, ...repository, counts, terminals, statuses };
 }
@@ -152,18 +152,19 @@ function replay(events, time) {
 }
 
 function memorySource(backlog, mortal) {
-  let seen = null;
+  let content = null;
   return {
     path: "tasks.json",
-    changed: () => seen !== backlog.text,
-    parse: (text) => whillyJson.parse(text, "tasks.json"),
-    read() {
-      seen = backlog.text;
-      return this.parse(seen);
+    changed: () => content?.text !== backlog.text,
+    parse: (text) => new BacklogText(text, "tasks.json").backlog,
+    read(options) {
+      content = new BacklogText(backlog.text, "tasks.json", options);
+      return content.backlog;
     },
-    write: mortal("write", (statuses) => {
-      backlog.text = whillyJson.withStatuses(backlog.text, statuses);
-      return true;
+    write: mortal("write", (outcomes) => {
+      const sightings = content.apply(outcomes);
+      backlog.text = content.text;
+      return sightings;
     }),
   };
 }

@@ -163,12 +163,12 @@ export function project({
   box.write(script, `${AGENT_LIBRARY}${agent}\n`, 0o755);
   const agentTable = `[agents.script]\ncommand = [${JSON.stringify(script)}]\ninteractive = ${interactive}\n`;
   box.write("whilly.toml", `agent_backend = "script"\nresource_check_enabled = false\n${settings}\n${agentTable}`);
-  box.write(backlog, `${JSON.stringify({ tasks }, null, 2)}\n`);
+  if (!(backlog in files)) box.write(backlog, `${JSON.stringify({ tasks }, null, 2)}\n`);
   for (const [file, text] of Object.entries(files)) box.write(file, text);
   box.git("init", "--quiet");
   box.git("add", "--all");
   box.git("commit", "--quiet", "--message", "Start");
-  const landedBranch = `whilly/${backlog.replace(/\.json$/, "")}/landed`;
+  const landedBranch = `whilly/${backlog.replace(/\.\w+$/, "")}/landed`;
 
   const p = {
     ...box,

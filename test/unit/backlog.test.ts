@@ -1,14 +1,11 @@
 import fs from "node:fs";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FileSource } from "../../src/backlog/file-source.ts";
-import { whillyJson } from "../../src/backlog/whilly-json.ts";
 import { UserError } from "../../src/core/errors.ts";
-import { STATUSES } from "../../src/core/task.ts";
+import { read, written } from "../support/backlogs.ts";
 import { sandbox } from "../support/project.ts";
 
-const parse = (value) =>
-  whillyJson.parse(typeof value === "string" ? value : JSON.stringify(value, null, 1), "tasks.json");
+const parse = (value) => read(typeof value === "string" ? value : JSON.stringify(value, null, 1), {}, "tasks.json");
 const plan = (...tasks) => ({ tasks: tasks.map((task) => ({ description: "x", ...task })) });
 
 test("an id and a description are all that a task needs", () => {
@@ -26,7 +23,7 @@ test("loose spellings read like the strict ones", () => {
     { id: "1", description: "one", status: "done", priority: "high", phase: "2" },
     { id: "2", description: "two", dependencies: ["1"], key_files: ["a.ts"], status: "in_progress" },
   );
-  expect(parse(loose)).toEqual(parse(strict));
+  expect(parse(loose).tasks).toEqual(parse(strict).tasks);
 });
 
 test.each([
@@ -37,7 +34,6 @@ test.each([
   [{ userStories: [] }, /no tasks were found/],
   [{ tasks: [] }, /no tasks were found/],
   [{ tasks: ["do it"] }, /tasks.json:3:3: task 1 should be an object/],
-  [plan({}), /task 1: "id" is missing/],
   [{ tasks: [{ id: "A" }] }, /task "A": "description" is missing/],
   [plan({ id: "A\nB" }), /"id" should be one line/],
   [plan({ id: "A", status: "finished?" }), /tasks.json:6:\d+: task "A": "status" is "finished\?", not one of pending/],
@@ -55,54 +51,33 @@ test.each([
   expect(() => parse(value)).toThrow(UserError);
 });
 
-test("writing statuses back changes no other byte", () => {
-  const extras = fc.dictionary(
-    fc.constantFrom("note", "owner", "meta"),
-    fc.oneof(fc.string({ unit: "grapheme" }), fc.constant({ status: "pending", id: "T0" })),
-  );
-  const entries = fc.array(
-    fc.record({ extras, was: fc.constantFrom(...STATUSES), now: fc.option(fc.constantFrom(...STATUSES)) }),
-    { minLength: 1 },
-  );
-  fc.assert(
-    fc.property(entries, fc.constantFrom(0, 2, "\t"), fc.constantFrom("\n", "\r\n"), (tasks, indent, lineEnd) => {
-      const text = (statusOf) => {
-        const list = tasks.map((task, index) => ({
-          ...task.extras,
-          id: `T${index}`,
-          status: statusOf(task),
-          description: '"status": "x"',
-        }));
-        return `// mine\n${JSON.stringify({ status: "draft", tasks: list, last: 1 }, null, indent)}`.replaceAll(
-          "\n",
-          lineEnd,
-        );
-      };
-      const changes = new Map(tasks.flatMap(({ now }, index) => (now ? [[`T${index}`, now]] : [])));
-      expect(
-        whillyJson.withStatuses(
-          text(({ was }) => was),
-          changes,
-        ),
-      ).toBe(text(({ was, now }) => now ?? was));
-    }),
-    { seed: 3 },
-  );
-});
-
 test.each([
-  ['[{"id": "A", "description": "x"}]', '[{"id": "A", "description": "x", "status": "done"}]'],
-  ['[{"id":"A","description":"x"}]', '[{"id":"A","description":"x","status":"done"}]'],
-  ['[{\r\n\t"id": "A",\r\n\t"n": 1.50\r\n}]', '[{\r\n\t"id": "A",\r\n\t"n": 1.50,\r\n\t"status": "done"\r\n}]'],
-  ['[{"id": "A", "Status": "PENDING"}]', '[{"id": "A", "Status": "DONE"}]'],
-  ['[{"id": "A", "status": null}]', '[{"id": "A", "status": "done"}]'],
+  ['[{"id": "A", "title": "x"}]', '[{"id": "A", "title": "x", "status": "done"}]'],
+  ['[{"id":"A","title":"x"}]', '[{"id":"A","title":"x","status":"done"}]'],
+  ['[{\r\n\t"id": "A",\r\n\t"title": 1.50\r\n}]', '[{\r\n\t"id": "A",\r\n\t"title": 1.50,\r\n\t"status": "done"\r\n}]'],
+  ['[{"id": "A", "title": "x", "Status": "PENDING"}]', '[{"id": "A", "title": "x", "Status": "DONE"}]'],
+  ['[{"id": "A", "title": "x", "status": null}]', '[{"id": "A", "title": "x", "status": "done"}]'],
+  ["- id: A\n  title: x\n  status: 'Pending' # mine\n", "- id: A\n  title: x\n  status: 'Done' # mine\n"],
+  ["- id: A\n  status:\n  title: x\n", "- id: A\n  status: done\n  title: x\n"],
+  ["- id: A\r\n  title: >\r\n    x\r\n", "- id: A\r\n  status: done\r\n  title: >\r\n    x\r\n"],
+  ["tasks:\n- {id: A, title: x}\n", "tasks:\n- {id: A, title: x, status: done}\n"],
+  ["tasks:\n- id: A\n  title: x\n  completed: No\n", "tasks:\n- id: A\n  title: x\n  completed: Yes\n"],
+  [
+    "d: &d {completed: false}\ntasks:\n- id: A\n  <<: *d\n  title: x\n",
+    "d: &d {completed: false}\ntasks:\n- id: A\n  completed: true\n  <<: *d\n  title: x\n",
+  ],
+  [
+    '{"userStories": [{"id": "A", "title": "x", "passes": "false"}]}',
+    '{"userStories": [{"id": "A", "title": "x", "passes": "true"}]}',
+  ],
+  ["- [] x {#A}", "- [x] x {#A}"],
 ])("a status is written in the file's own manner: %j", (before, after) => {
-  expect(whillyJson.withStatuses(before, new Map([["A", "done"]]))).toBe(after);
+  expect(written(before, { A: "done" })).toBe(after);
 });
 
 describe("the file", () => {
   const text = (status) => `[{"id": "A", "description": "Привет", "status": "${status}"}]`;
-  const done = new Map([["A", "done"]]);
+  const done = new Map([["A", { status: "done" }]]);
 
   test.each([
     ["UTF-8 with a BOM", (content) => Buffer.from(`\uFEFF${content}`)],
@@ -114,7 +89,7 @@ describe("the file", () => {
     fs.symlinkSync("real/tasks.json", `${root}/tasks.json`);
     const source = new FileSource(root, "tasks.json");
     expect(source.read().tasks[0].spec.title).toBe("Привет");
-    expect(source.write(done)).toBe(true);
+    expect(source.write(done)).toEqual(done);
     expect(fs.readFileSync(`${root}/real/tasks.json`)).toEqual(encode(text("done")));
     expect(fs.statSync(`${root}/real/tasks.json`).mode & 0o777).toBe(0o640);
     expect(fs.readdirSync(`${root}/real`)).toEqual(["tasks.json"]);
@@ -122,13 +97,13 @@ describe("the file", () => {
   });
 
   test("is not written over a person's newer save", () => {
-    const { root, write, read } = sandbox();
+    const { root, write, read: contentOf } = sandbox();
     write("tasks.json", text("pending"));
     const source = new FileSource(root, "tasks.json");
     source.read();
     write("tasks.json", text("skipped"));
-    expect(source.write(done)).toBe(false);
-    expect(read("tasks.json")).toBe(text("skipped"));
+    expect(source.write(done)).toBe(null);
+    expect(contentOf("tasks.json")).toBe(text("skipped"));
     expect(source.changed()).toBe(true);
   });
 

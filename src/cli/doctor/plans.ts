@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { discoverBacklogs } from "../../backlog/discover.ts";
+import { ownBacklogs } from "../../backlog/discover.ts";
 import { FileSource } from "../../backlog/file-source.ts";
 import type { ListedTask } from "../../core/backlog-edits.ts";
 import { statusOf, tasksOf, unmerged } from "../../core/queries.ts";
 import type { PlanState, State } from "../../core/state.ts";
-import { isLanded, type Status } from "../../core/task.ts";
+import { isClosed } from "../../core/task.ts";
 import { count, listed, shellWord } from "../../core/text.ts";
 import { openGit } from "../../git/repository.ts";
 import { disk } from "../../system/disk.ts";
@@ -26,11 +26,11 @@ export interface Plan {
 
 export function readPlans(root: string, { plans }: State): Promise<Plan[]> {
   const records = new Map([...plans.values()].map((plan) => [plan.path, plan]));
-  const expected = new Set([...discoverBacklogs(root), ...records.keys()]);
+  const expected = new Set([...ownBacklogs(root), ...records.keys()]);
   const python = disk.list(root).filter((name) => PYTHON_NAMES.test(name));
   const read = async (path: string): Promise<Plan["tasks"]> => {
     if (records.has(path) && !existsSync(resolve(root, path))) return "gone";
-    const tasks = await attempt(() => new FileSource(root, path).read().tasks);
+    const tasks = await attempt(() => new FileSource(root, path).read(records.get(path)?.reading).tasks);
     if (!(tasks instanceof Error)) return tasks;
     const entries = await attempt(() => taskList(disk.read(resolve(root, path)) ?? "", path));
     if (entries === null && !expected.has(path)) return "not a plan";
@@ -51,8 +51,6 @@ export async function examinePlans(patient: Patient): Promise<Note[]> {
   const notes = (await Promise.all(patient.plans.map((plan) => rate(patient, plan)))).flat();
   return notes.length > 0 ? notes : [ok("no_plans", "There is no backlog here yet")];
 }
-
-const isClosed = (status: Status) => isLanded(status) || status === "skipped";
 
 async function rate({ root, state }: Patient, { path, record, tasks }: Plan): Promise<Note | Note[]> {
   const file = resolve(root, path);

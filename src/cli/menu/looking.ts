@@ -1,5 +1,5 @@
 import { type Entry, json, plan } from "./entry.ts";
-import { settingOptions } from "./running.ts";
+import { readingOptions, settingOptions } from "./running.ts";
 
 export const LOOKING: Entry[] = [
   {
@@ -12,8 +12,8 @@ export const LOOKING: Entry[] = [
   {
     usage: "plan [backlog]",
     summary: "show the tasks and their order; writes nothing",
-    examples: ["whilly plan tasks.json"],
-    options: [json()],
+    examples: ["whilly plan tasks.json", "whilly plan specs/001-shop/tasks.md --unit task"],
+    options: [json(), ...readingOptions()],
     action: async (backlog, options) => (await import("../plan.ts")).plan(backlog, options),
   },
   {

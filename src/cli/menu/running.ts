@@ -4,6 +4,7 @@ import { type Entry, json, plan, repeatable } from "./entry.ts";
 /** The settings that say which tasks a backlog gives. */
 export const readingOptions = (): Option[] => [
   new Option("--unit <unit>", "group: a phase or a parent is one task; task: each step is"),
+  new Option("--tag <name>", "which list of a Task Master file (default: master)"),
   repeatable("--only <ids>", "run these, with their prerequisites"),
   new Option("--optional", "run the optional steps too"),
 ];
@@ -49,11 +50,11 @@ export const RUNNING: Entry[] = [
     action: async (backlogs, options) => (await import("../run.ts")).run(backlogs, options),
   },
   {
-    usage: "resume",
+    usage: "resume [backlog]",
     summary: "end a pause, or continue the latest plan with its flags",
     examples: ["whilly resume", "whilly resume --budget-usd 20"],
     options: [plan(), ...runOptions()],
-    action: async (options) => (await import("../run.ts")).resume(options),
+    action: async (backlog, options) => (await import("../run.ts")).resume(backlog, options),
   },
   {
     usage: "attach [id]",
@@ -93,6 +94,12 @@ export const RUNNING: Entry[] = [
     summary: "end the run and its agents, keeping their work",
     examples: ["whilly stop"],
     action: async () => (await import("../steer.ts")).stop(),
+  },
+  {
+    usage: "reset [backlogs...]",
+    summary: "set every task to pending, keeping all commits and worktrees",
+    examples: ["whilly reset tasks.json"],
+    action: async (backlogs) => (await import("../reset.ts")).reset(backlogs),
   },
   {
     usage: "merge",

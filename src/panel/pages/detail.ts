@@ -36,6 +36,10 @@ export const detailPage = (task: TaskState): Page => ({
       ...standing(model, task, view, columns),
       ...section("Task", paragraph(task.spec.description, columns)),
       ...section(
+        "Steps",
+        (task.spec.items ?? []).flatMap(({ id, text }) => paragraph(`${id} ${text}`, columns)),
+      ),
+      ...section(
         "Acceptance criteria",
         task.spec.criteria.flatMap((text) => paragraph(`- ${text}`, columns)),
       ),

@@ -1,0 +1,67 @@
+import type { Status, TaskSpec, Unit } from "../core/task.ts";
+
+/** The bytes that hold one status. With none written yet, it is the empty place where one would go. */
+export interface Mark {
+  start: number;
+  end: number;
+  spell(status: Status): string;
+}
+
+/** A phase, a parent or an item, as the file has it. What a parent sets holds for the items under it. */
+export interface Entry extends Partial<Omit<TaskSpec, "dependencies" | "items" | "group">> {
+  /** Empty where the file gives none. */
+  id: string;
+  title: string;
+  description: string;
+  /** Where it starts in the text. */
+  offset: number;
+  status: Status;
+  /** Null for a heading. */
+  mark: Mark | null;
+  /** The ids of the items and parents that it says it depends on. */
+  after?: string[];
+  optional?: boolean;
+}
+
+/** A leaf of the backlog. */
+export interface Item extends Entry {
+  /** Outermost first. That one is its group. */
+  parents: Entry[];
+  /** The format's own order: a stage starts when the one before it has landed. */
+  stage?: number;
+  /** Its place marks it as a test of the work that follows it in its group. */
+  leadingTest?: boolean;
+  /** It is optional, and the run was asked for it. No format sets this. */
+  requested?: boolean;
+}
+
+/** A task that a person has whilly add. */
+export interface NewTask {
+  text: string;
+  /** The ids of the tasks that it depends on. */
+  after: string[];
+}
+
+export interface Outline {
+  /** In the file's order. */
+  items: Item[];
+  /** Documents that the backlog points to, as it spells them. */
+  specFiles?: string[];
+  /** What was inferred or passed over, for a person to check. */
+  notes?: string[];
+  /** The text with one more pending item, under an id that is not `taken`. */
+  withTask(task: NewTask, taken: string[]): string;
+}
+
+/** One way of writing a backlog down. `Document` is the text as its syntax is parsed. It touches no file. */
+export interface BacklogFormat<Document = never> {
+  name: string;
+  unit: Unit;
+  /** Another program keeps such files, so a repeated id or a stale dependency gets a note and not an error. */
+  foreign: boolean;
+  recognises(document: Document): boolean;
+  /** Throws a `UserError` that names the file, the line and the fix. */
+  outline(document: Document, choice: { tag?: string }): Outline;
+  /** What the file reads as once this status is written to it. The journal keeps the difference. */
+  shown(status: Status): Status;
+}

@@ -1,0 +1,144 @@
+import type { Entry, Item, NewTask, Outline } from "../api/format.ts";
+import type { Backlog, Outcome, ReadOptions } from "../api/source.ts";
+import type { ListedTask, Sighting } from "../core/backlog-edits.ts";
+import { UserError } from "../core/errors.ts";
+import type { LeftOut } from "../core/task.ts";
+import { count, listed } from "../core/text.ts";
+import { placeIn } from "../system/json.ts";
+import { recognise } from "./formats/index.ts";
+import { nameEntries } from "./ids.ts";
+import { isOptional, Marks, statusOf, statusOfAll } from "./marks.ts";
+import { itemsById, orderOf } from "./order.ts";
+import { specOf } from "./specs.ts";
+import { type Bundle, unitsOf } from "./units.ts";
+
+/** One version of a backlog's text, in any format: the tasks that it gives, and the text with other statuses. */
+export class BacklogText {
+  readonly backlog: Backlog;
+  readonly #outline: Outline;
+  readonly #marks: Marks;
+  readonly #bundles: Map<string, Bundle>;
+
+  /** Throws a `UserError` that names `file`, the line and the fix. */
+  constructor(
+    source: string,
+    private readonly file: string,
+    private readonly options: ReadOptions = {},
+  ) {
+    const { only = [], known = [], tag } = options;
+    const { format, outline } = recognise(source, file, tag === undefined ? {} : { tag });
+    const { items } = outline;
+    const refuse = (entry: Entry | undefined, text: string): never => {
+      throw new UserError(`${placeIn(source, entry?.offset ?? 0, file)}: ${text}`);
+    };
+    const repeats = nameEntries(items, known);
+    const twin = repeats.find(({ entry }) => entry.mark && !format.foreign);
+    if (twin) refuse(twin.entry, `the id "${twin.given}" is used twice. Give each task an id of its own.`);
+    const byId = itemsById(items);
+    const named = only.flatMap((id) => wantedOf(byId.get(id) ?? []));
+    for (const item of options.optional ? items : named) item.requested = isOptional(item);
+
+    const judge = { file, lenient: format.foreign, refuse };
+    const order = orderOf(items, judge);
+    const unit = options.unit ?? format.unit;
+    const { bundles, red, notes } = unitsOf(items, order, unit, judge);
+    this.#outline = outline;
+    this.#marks = new Marks(source, items, format.shown);
+    this.#bundles = new Map(bundles.map((each) => [each.lead.id, each]));
+
+    const leftOut = leftOutBy(bundles, only, new Set(named));
+    const sightingOf = this.#marks.sightings();
+    const tasks = bundles.map(
+      (each): ListedTask => ({
+        spec: specOf(each, red, file),
+        ...sightingOf(each.items),
+        ...leftOut(each),
+        ...(each.pieces.length > 1 && {
+          pieces: each.pieces.map(({ id, head, items: own, after }) => ({
+            id,
+            title: head.title,
+            status: statusOfAll(own),
+            dependencies: after.map((other) => other.id),
+          })),
+        }),
+      }),
+    );
+    const unasked = items.filter((item) => isOptional(item) && !item.requested && statusOf(item) === "pending");
+    this.backlog = {
+      format: format.name,
+      unit,
+      ownUnit: format.unit,
+      tasks,
+      specFiles: outline.specFiles ?? [],
+      notes: [
+        ...(outline.notes ?? []),
+        ...order.notes,
+        ...(repeats.length > 0
+          ? [
+              `Repeated ids are told apart as ${listed(
+                repeats.map(({ entry }) => entry.id),
+                5,
+              )}.`,
+            ]
+          : []),
+        ...notes,
+        ...(unasked.length > 0
+          ? [
+              `Left out unless --optional is given: ${count(unasked.length, "step")}, ${listed(
+                unasked.map(({ id }) => id),
+                5,
+              )}.`,
+            ]
+          : []),
+      ],
+      has: (id) => byId.has(id) || this.#bundles.has(id),
+      shown: format.shown,
+    };
+  }
+
+  /** The text as it now stands. Only statuses differ from the one that was read. */
+  get text(): string {
+    return this.#marks.text;
+  }
+
+  /** Returns how every task then reads. */
+  apply(outcomes: Map<string, Outcome>): Map<string, Sighting> {
+    this.#marks.apply(
+      [...outcomes].flatMap(([id, outcome]) =>
+        [this.#bundles.get(id) ?? []].flat().map(({ items }) => ({ items, outcome })),
+      ),
+    );
+    const sightingOf = this.#marks.sightings();
+    return new Map([...this.#bundles].map(([id, { items }]) => [id, sightingOf(items)]));
+  }
+
+  reset(): void {
+    this.#marks.reset();
+  }
+
+  /** The text as it was read, with one more item, and the id of the task that holds it. */
+  withTask(task: NewTask, taken: string[]): { text: string; id: string } {
+    const ids = new Set(itemsById(this.#outline.items).keys());
+    const text = this.#outline.withTask(task, [...taken, ...ids]);
+    const next = new BacklogText(text, this.file, this.options);
+    const holder = [...next.#bundles].find(([, { items }]) => items.some(({ id }) => !ids.has(id)));
+    if (holder && next.#outline.items.length === this.#outline.items.length + 1) return { text, id: holder[0] };
+    throw new UserError(`${this.file}: that text would not read as one new task there. Reword it, or add it by hand.`);
+  }
+}
+
+/** To name a parent is not to ask for its optional items, unless it has no others. */
+const wantedOf = (items: Item[]): Item[] =>
+  items.every(isOptional) ? items : items.filter((item) => !isOptional(item));
+
+function leftOutBy(bundles: Bundle[], only: string[], named: Set<Item>): (bundle: Bundle) => { leftOut?: LeftOut } {
+  const chosen = new Set(
+    bundles.filter(({ lead, items }) => only.includes(lead.id) || items.some((item) => named.has(item))),
+  );
+  // A Set's iterator also visits what is added meanwhile.
+  for (const { after } of chosen) for (const other of after) chosen.add(other);
+  return (each) => {
+    if (only.length > 0) return chosen.has(each) ? {} : { leftOut: "only" };
+    return each.items.every((item) => isOptional(item) && !item.requested) ? { leftOut: "optional" } : {};
+  };
+}

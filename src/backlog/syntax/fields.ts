@@ -1,0 +1,191 @@
+import * as z from "zod";
+import type { Entry, Mark } from "../../api/format.ts";
+import { UserError } from "../../core/errors.ts";
+import { STATUSES, type Status } from "../../core/task.ts";
+import { oneLine, shorten } from "../../core/text.ts";
+import { normalKey, placeIn, withNormalKeys } from "../../system/json.ts";
+import { type Data, field, isTable, type Located } from "./data.ts";
+
+// What the JSON and YAML formats share: an object as an entry.
+
+const PRIORITIES = ["critical", "high", "medium", "low"];
+
+/** Lower starts first. With none it is medium, and an unknown one comes last. */
+export function rankOf(priority: string): number {
+  const rank = PRIORITIES.indexOf(priority.toLowerCase() || "medium");
+  return rank < 0 ? PRIORITIES.length : rank;
+}
+
+const OTHER_SPELLINGS: Partial<Record<Status, string[]>> = {
+  pending: ["", "todo", "to_do", "open", "not_started", "backlog", "ready"],
+  in_progress: ["claimed", "inprogress", "doing", "started"],
+  done: ["complete", "completed", "finished", "closed"],
+  skipped: ["cancelled", "canceled", "deferred"],
+  human_loop: ["review", "in_review"],
+};
+const SPELLINGS = new Map(
+  STATUSES.flatMap((status) => [status, ...(OTHER_SPELLINGS[status] ?? [])].map((word) => [word, status] as const)),
+);
+
+const word = (error: string) => z.union([z.string(), z.number().transform(String)], { error }).pipe(z.string().trim());
+
+export const text = word("should be text").default("");
+
+/** A list of texts. One text alone is a list of one. */
+export const texts = z
+  .preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(word("should hold only text")))
+  .transform((items) => items.filter(Boolean))
+  .default([]);
+
+const asProse = (value: unknown): string =>
+  isTable(value)
+    ? Object.entries(value)
+        .map(([key, item]) => `${key}: ${asProse(item)}`)
+        .join("; ")
+    : [value ?? ""]
+        .flat()
+        .map((item) => (typeof item === "object" ? asProse(item) : String(item).trim()))
+        .join("\n");
+
+/** Text for the prompt, in whatever shape it was written. */
+export const prose = z.unknown().transform(asProse).default("");
+export const proseList = z
+  .unknown()
+  .transform((value) => [value].flat().map(asProse).filter(Boolean))
+  .default([]);
+
+export const status = word(`should be one of ${STATUSES.join(", ")}`)
+  .transform((spelt, context) => {
+    const found = SPELLINGS.get(normalKey(spelt));
+    if (!found) context.addIssue({ code: "custom", message: `is "${spelt}", not one of ${STATUSES.join(", ")}` });
+    return found ?? z.NEVER;
+  })
+  .default("pending");
+
+const FLAGS = [
+  ["false", "true"],
+  ["no", "yes"],
+  ["0", "1"],
+];
+
+/** `passes` or `completed`. */
+export const flag = z
+  .preprocess(
+    (value) =>
+      FLAGS.find((pair) => pair.includes(String(value).trim().toLowerCase()))?.indexOf(
+        String(value).trim().toLowerCase(),
+      ),
+    z.number({ error: "should be true or false" }),
+  )
+  .transform((set): Status => (set ? "done" : "pending"))
+  .default("pending");
+
+/** The keys that mean the same in every format. */
+const common = {
+  id: word("should be text or a number")
+    .pipe(z.string().regex(/^\P{Cc}{0,200}$/u, { error: "should be one line of at most 200 characters" }))
+    .default(""),
+  title: text,
+  description: prose,
+  dependencies: texts,
+  depends_on: texts,
+  key_files: texts,
+  acceptance_criteria: proseList,
+  agent: text,
+  model: text,
+  checks: texts,
+};
+type Common = z.output<z.ZodObject<typeof common>>;
+
+export function taskSchema<Shape extends z.ZodRawShape>(own: Shape) {
+  const error = 'should be an object, such as {"id": "T-1", "description": "…"}';
+  return z.preprocess(withNormalKeys, z.object({ ...common, ...own }, { error }));
+}
+
+/** `index` counts from 0, and names a task that has no id. */
+export function readTask<T>(data: Data, schema: z.ZodType<T>, { value, node }: Located, index: number): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const key = parsed.error.issues[0]?.path[0]?.toString();
+  throw faultIn(data, { value, node }, index, key, parsed.error.issues[0]?.message ?? "");
+}
+
+function faultIn(data: Data, { node }: Located, index: number, key: string | undefined, message: string): UserError {
+  const id = oneLine(String(field(node, "id")?.value ?? ""));
+  const subject = `task ${id ? `"${shorten(id, 60)}"` : index + 1}${key ? `: "${key}"` : ""}`;
+  return new UserError(
+    `${placeIn(data.text, (field(node, key) ?? node)?.offset ?? 0, data.file)}: ${subject} ${message}.`,
+  );
+}
+
+/** What every format makes of the common keys. `body` is the format's own text, after the description. */
+export function entryOf(
+  data: Data,
+  at: Located,
+  index: number,
+  task: Common,
+  ...body: string[]
+): Omit<Entry, "status" | "mark"> {
+  const { title } = task;
+  const description = [task.description, ...body].filter(Boolean).join("\n\n");
+  if (!description && !title)
+    throw faultIn(data, at, index, "description", "is missing. Say there what the agent should do");
+  if (at.node?.type !== "object")
+    throw faultIn(data, at, index, undefined, "is an alias, which can hold no status. Write it out");
+  return {
+    id: task.id,
+    title: oneLine(title || (description.split(/[\r\n]/, 1)[0] ?? "")),
+    description: description.startsWith(title) ? description : `${title}\n\n${description}`.trim(),
+    offset: at.node.offset,
+    after: [...task.dependencies, ...task.depends_on],
+    keyFiles: task.key_files,
+    criteria: task.acceptance_criteria,
+    agent: task.agent || null,
+    model: task.model || null,
+    checks: task.checks,
+  };
+}
+
+/** The place of a key's value. What is written there keeps the quotes and the letter case of what it replaces. */
+function markOf(
+  data: Data,
+  object: Located,
+  key: string,
+  spell: (status: Status, old: string) => string,
+  quoted: boolean,
+): Mark {
+  const fresh = (status: Status) => (quoted ? data.quote(spell(status, "")) : spell(status, ""));
+  const node = field(object.node, key);
+  if (!node) {
+    const { at, before, after } = data.newKey(object.node ?? data.tree, key);
+    return { start: at, end: at, spell: (status) => before + fresh(status) + after };
+  }
+  const [start, end] = [node.offset, node.offset + node.length];
+  return {
+    start,
+    end,
+    spell(status) {
+      const [, quote = "", old = ""] = /^(["']?)(.*?)\1$/s.exec(data.text.slice(start, end)) ?? [];
+      if (!quote && /^(null|~|\*.*|)$/i.test(old))
+        return (data.text[start - 1] === ":" && !old ? " " : "") + fresh(status);
+      return quote + inCaseOf(old, spell(status, old.toLowerCase())) + quote;
+    },
+  };
+}
+
+function inCaseOf(old: string, word: string): string {
+  if (/^[A-Z][A-Z_ -]+$/.test(old)) return word.toUpperCase();
+  return /^[A-Z]/.test(old) ? word.replace(/^./, (first) => first.toUpperCase()) : word;
+}
+
+export const wordMark = (data: Data, object: Located, spell: (status: Status) => string): Mark =>
+  markOf(data, object, "status", spell, true);
+
+export const flagMark = (data: Data, object: Located, key: string): Mark =>
+  markOf(
+    data,
+    object,
+    key,
+    (status, old) => (FLAGS.find((pair) => pair.includes(old)) ?? FLAGS[0])?.[status === "done" ? 1 : 0] ?? "",
+    false,
+  );

@@ -1,0 +1,8 @@
+import { findBacklog } from "./arguments.ts";
+import { ask, here } from "./ask.ts";
+
+export async function reset(backlogs: string[]): Promise<void> {
+  const at = here();
+  const paths = (backlogs.length > 0 ? backlogs : [undefined]).map((name) => findBacklog(at.root, name, at.state));
+  for (const path of paths) await ask(at, { type: "reset", path });
+}

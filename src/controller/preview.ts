@@ -1,0 +1,62 @@
+import type { Backlog } from "../api/source.ts";
+import { FileSource } from "../backlog/file-source.ts";
+import type { Settings } from "../config/schema.ts";
+import { knownTasks } from "../core/backlog-edits.ts";
+import { UserError } from "../core/errors.ts";
+import { evolve } from "../core/fold.ts";
+import { didYouMean } from "../core/nearest.ts";
+import { planAt, statusOf, tasksOf } from "../core/queries.ts";
+import type { PlanState, State } from "../core/state.ts";
+import type { Reading } from "../core/task.ts";
+import { listed } from "../core/text.ts";
+import { openGit } from "../git/repository.ts";
+import { editsOf } from "./backlog-sync.ts";
+
+export type ReadingSettings = Partial<Pick<Settings, "unit" | "tag" | "optional_steps" | "only">>;
+
+/** A plan keeps its unit and its tag until a run names others. */
+export function readingFor(settings: ReadingSettings, plan: PlanState | undefined): Reading {
+  const [unit, tag] = [settings.unit ?? plan?.reading.unit, settings.tag ?? plan?.reading.tag];
+  return {
+    ...(unit && { unit }),
+    ...(tag && { tag }),
+    optional: settings.optional_steps ?? false,
+    only: settings.only ?? [],
+  };
+}
+
+/**
+ * The backlog as a run would find it: the journal outranks the file on what has landed or failed. The file's edits
+ * are folded into `state`, which must be a reader's own copy.
+ */
+export async function preview(root: string, path: string, state: State, settings: ReadingSettings): Promise<Backlog> {
+  const plan = planAt(state, path);
+  const options = { ...readingFor(settings, plan), known: plan ? knownTasks(plan) : [] };
+  const source = new FileSource(root, path);
+  const backlog = source.read(options);
+  const unknown = options.only.find((id) => !backlog.has(id));
+  if (unknown !== undefined) {
+    const ids = backlog.tasks.map(({ spec }) => spec.id);
+    throw new UserError(
+      `--only: ${path} has no task "${unknown}".${didYouMean(unknown, ids)} Its tasks are: ${listed(ids)}.`,
+    );
+  }
+  if (!plan) return backlog;
+  const underWay = tasksOf(plan).flatMap(({ task, execution }) => (execution ? task : []));
+  if (
+    underWay.length > 0 &&
+    (backlog.unit !== (plan.reading.unit ?? backlog.ownUnit) || options.tag !== plan.reading.tag)
+  ) {
+    throw new UserError(
+      `${path} has tasks under way, which another unit or tag would start a second time: ${listed(underWay)}. ` +
+        "Finish them as they are, or end them with whilly cancel ID.",
+    );
+  }
+  for (const event of await editsOf(plan, backlog, options, source, openGit(root)))
+    evolve(state, { ...event, seq: state.seq, atMs: state.atMs });
+  const tasks = backlog.tasks.map((entry) => {
+    const task = plan.tasks.get(entry.spec.id);
+    return task ? { ...entry, status: statusOf(task) } : entry;
+  });
+  return { ...backlog, tasks };
+}

@@ -1,0 +1,41 @@
+import type { Job } from "../api/job.ts";
+import { UserError } from "../core/errors.ts";
+import { scoped } from "../core/events.ts";
+import { landedBranch } from "../core/names.ts";
+import { planAt } from "../core/queries.ts";
+import { inFewTries } from "./add-task.ts";
+import type { Commanded } from "./commands.ts";
+import type { Parts } from "./parts.ts";
+import { readingFor } from "./preview.ts";
+
+/** Sets every task to pending, and starts a new generation of the plan. No commit and no worktree is touched. */
+export async function reset(parts: Parts, controller: Commanded, job: Job, path: string): Promise<string> {
+  const { journal, backlogs, settings, jobs } = parts;
+  const { state } = journal;
+  if (state.run?.holder === state.holder) throw new UserError("A run is going. End it with whilly stop, then reset.");
+  const plan = planAt(state, path);
+  const source = parts.openSource(path);
+  inFewTries(source, () => (source.read(readingFor(settings, plan)) && source.reset()) || null);
+  if (!plan) return `Every task in ${path} is pending.`;
+
+  // Agents may have outlived a controller that was killed.
+  const ours = <T extends { plan: string | null }>(things: Map<string, T>) =>
+    [...things.values()].filter((thing) => thing.plan === plan.plan);
+  const underWay = [...plan.tasks.values()].filter(({ execution }) => execution);
+  journal.append(underWay.flatMap((task) => scoped(task, { type: "status_set", status: "pending", reason: "reset" })));
+  const settled = () => [...plan.tasks.values()].every((task) => !jobs.has(task));
+  await job.until(() => ours(state.conversations).length + ours(state.terminals).length === 0 && settled());
+  const { flags, checks, reading } = plan;
+  journal.append(
+    scoped({ ...plan, generation: plan.generation + 1 }, { type: "plan_opened", path, flags, checks, reading }),
+  );
+  backlogs.delete(plan.plan);
+  await controller.serve(plan.plan);
+  const kept = [
+    plan.ahead && `What had landed is still on ${landedBranch(plan.plan)}, and the next run starts from there.`,
+    ours(state.workspaces).length > 0 && "Unfinished work stays in its worktrees, and its tasks go on from it.",
+  ];
+  return [`Every task in ${path} is pending, and its attempts and spend count from zero.`, ...kept]
+    .filter(Boolean)
+    .join(" ");
+}

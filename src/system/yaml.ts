@@ -1,0 +1,31 @@
+import { type Document, parseDocument } from "yaml";
+import { messageOf, UserError } from "../core/errors.ts";
+import { placeIn } from "./json.ts";
+
+const QUOTE_IT = 'text that holds ": " or starts with a sign needs quotes, and keys of one item must line up';
+
+const FIXES: Record<string, string> = {
+  TAB_AS_INDENT: "it is indented with a tab; use spaces",
+  DUPLICATE_KEY: "this key is given twice; remove one, or start the next item with a dash",
+  MULTIPLE_DOCS: "a second document starts here; remove the --- line",
+  BLOCK_AS_IMPLICIT_KEY: QUOTE_IT,
+  MULTILINE_IMPLICIT_KEY: QUOTE_IT,
+  BAD_SCALAR_START: QUOTE_IT,
+  BAD_INDENT: "this line does not line up with those above it",
+};
+
+/** The document keeps each value's place. */
+export function parseYaml(text: string, file: string): Document.Parsed {
+  const document = parseDocument(text, { merge: true, prettyErrors: false });
+  const [error] = document.errors;
+  if (!error) return document;
+  throw new UserError(`${placeIn(text, error.pos[0], file)}: invalid YAML: ${FIXES[error.code] ?? error.message}.`);
+}
+
+export function yamlValue(document: Document, file: string): unknown {
+  try {
+    return document.toJS({ maxAliasCount: 100_000 });
+  } catch (error) {
+    throw new UserError(`${file}: invalid YAML: ${messageOf(error)}.`);
+  }
+}
