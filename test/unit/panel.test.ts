@@ -1,5 +1,4 @@
 import fc from "fast-check";
-import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { digestOf } from "../../src/panel/digest.ts";
 import { frame } from "../../src/panel/draw/frame.ts";
@@ -10,6 +9,7 @@ import { SURFACES } from "../../src/panel/surfaces/index.ts";
 import { inputReader } from "../../src/panel/terminal/input.ts";
 import { paint } from "../../src/panel/terminal/paint.ts";
 import { Ui } from "../../src/panel/ui.ts";
+import { stringWidth } from "../../src/system/width.ts";
 import { history } from "../support/history.ts";
 
 function uiOn({ state, nowMs }, said = "") {
@@ -47,6 +47,7 @@ const PIECES = [
   "🇯🇵",
   "e\u0301",
   "कि",
+  "न्दी",
   "שלום",
   "\u202e",
   "\x1b[2J",

@@ -1,10 +1,9 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fc from "fast-check";
-import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { planName, taskSlug } from "../../src/core/names.ts";
 import { plain, redactor, shellWord, usefulEnd } from "../../src/core/text.ts";
-import { toWidth, wrap } from "../../src/system/width.ts";
+import { stringWidth, toWidth, wrap } from "../../src/system/width.ts";
 
 const SEEDED = { seed: 11 };
 const awkward = fc.string({
@@ -69,4 +68,20 @@ test("text of any script is fitted by display width", () => {
     }),
     SEEDED,
   );
+});
+
+test("a conjunct is as wide as tmux draws it, and an emoji sequence or a syllable stays one character", () => {
+  const widths = {
+    हिन्दी: 5,
+    क्षत्रिय: 6,
+    น้ำ: 2,
+    "e\u0301": 1,
+    漢字: 4,
+    "\u1112\u1161\u11ab": 2,
+    "👩‍👩‍👧": 2,
+    "👍🏽": 2,
+    "🇯🇵": 2,
+    "1️⃣": 2,
+  };
+  expect(Object.keys(widths).map(stringWidth)).toEqual(Object.values(widths));
 });
