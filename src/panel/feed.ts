@@ -7,6 +7,7 @@ import type { PlanState, TaskState } from "../core/state.ts";
 import { Journal } from "../journal/journal.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { type Digest, digestOf } from "./digest.ts";
+import { lastRuns } from "./last-runs.ts";
 import type { Facts } from "./model.ts";
 import { Tails } from "./tails.ts";
 import { followTimeline, type Moment } from "./timeline.ts";
@@ -20,6 +21,7 @@ export class Feed {
   #real = false;
   #running = false;
   #moments: Moment[] | null = null;
+  #earlier: ReturnType<typeof lastRuns> | null = null;
   #digested: { seq: number; plan: PlanState | undefined; digest: Digest } | null = null;
 
   constructor(
@@ -32,7 +34,7 @@ export class Feed {
 
   refresh(): void {
     if (!this.#real && existsSync(this.#path)) this.reopen();
-    this.#journal.catchUp();
+    if (this.#journal.catchUp().some(({ type }) => type === "run_started")) this.#earlier = null;
     this.#running = isRunning(this.root, this.#journal.state);
   }
 
@@ -40,7 +42,7 @@ export class Feed {
   reopen(): void {
     const journal = this.#open();
     this.#journal.close();
-    [this.#journal, this.#moments, this.#digested] = [journal, null, null];
+    [this.#journal, this.#moments, this.#digested, this.#earlier] = [journal, null, null, null];
   }
 
   get facts(): Facts {
@@ -54,7 +56,7 @@ export class Feed {
       plan,
       digest,
       running: this.#running,
-      nowMs: this.#running ? Date.now() : (state.run?.end?.atMs ?? state.atMs),
+      ...this.#runOf(plan),
       timeline: () => {
         this.#moments ??= followTimeline(this.#journal);
         return this.#moments.filter((moment) => moment.plan === plan?.plan).reverse();
@@ -73,6 +75,15 @@ export class Feed {
       if (alert) this.on.alert(alert);
     });
     return journal;
+  }
+
+  #runOf(plan: PlanState | undefined): Pick<Facts, "run" | "live" | "nowMs"> {
+    const { run, latestPlan, atMs } = this.#journal.state;
+    if (!plan || plan.plan === latestPlan)
+      return { run, live: this.#running, nowMs: this.#running ? Date.now() : (run?.end?.atMs ?? atMs) };
+    this.#earlier ??= lastRuns(this.#journal.eventsAfter(0));
+    const last = this.#earlier.get(plan.plan);
+    return { run: last?.run ?? null, live: false, nowMs: last?.run.end?.atMs ?? last?.untilMs ?? atMs };
   }
 
   #activeAtMs(task: TaskState): number | null {

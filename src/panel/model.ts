@@ -1,4 +1,4 @@
-import type { PlanState, State, TaskState } from "../core/state.ts";
+import type { PlanState, RunState, State, TaskState } from "../core/state.ts";
 import type { TaskView } from "../core/view.ts";
 import type { Digest } from "./digest.ts";
 import type { Line } from "./draw/spans.ts";
@@ -10,8 +10,13 @@ import type { Moment } from "./timeline.ts";
 export interface Facts {
   state: State;
   plan: PlanState | undefined;
+  /** The plan's last run. */
+  run: RunState | null;
+  /** A run is going, of whichever plan. */
   running: boolean;
-  /** With no run going the clock stands at the last one's end. */
+  /** The run that is going is this plan's. */
+  live: boolean;
+  /** Unless the plan is live, the clock stands at its last run's end. */
   nowMs: number;
   digest: Digest;
   /** What has happened in the plan, the newest first. */

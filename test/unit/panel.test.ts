@@ -4,6 +4,7 @@ import { digestOf } from "../../src/panel/digest.ts";
 import { frame } from "../../src/panel/draw/frame.ts";
 import { span } from "../../src/panel/draw/spans.ts";
 import { BINDINGS, keySheet } from "../../src/panel/keys.ts";
+import { lastRuns } from "../../src/panel/last-runs.ts";
 import { LineEditor } from "../../src/panel/line-editor.ts";
 import { SURFACES } from "../../src/panel/surfaces/index.ts";
 import { inputReader } from "../../src/panel/terminal/input.ts";
@@ -12,18 +13,21 @@ import { Ui } from "../../src/panel/ui.ts";
 import { stringWidth } from "../../src/system/width.ts";
 import { history } from "../support/history.ts";
 
-function uiOn({ state, nowMs }, said = "") {
+function uiOn({ state, nowMs }, said = "", more = {}) {
   const plan = state.plans.get("tasks");
   const moments = [{ seq: 1, atMs: 0, plan: "tasks", task: plan.order[0], text: said, tone: null }];
   const facts = {
     state,
     plan,
     nowMs,
+    run: state.run,
     running: true,
+    live: true,
     digest: digestOf(state, plan),
     timeline: () => [...moments],
     tail: () => [said],
     activeAtMs: () => 0,
+    ...more,
   };
   return new Ui(() => facts);
 }
@@ -35,6 +39,18 @@ const textOf = (ui, columns, rows) =>
       .join("")
       .trimEnd(),
   );
+
+const screenOf = (ui) => textOf(ui, 120, 30).join("\n");
+
+const endRun = (run, more = {}) => run.tell(null, { type: "run_ended", exitCode: 130, reason: null, ...more });
+
+function startNext(run) {
+  run.tell(
+    null,
+    { type: "plan_opened", plan: "next", path: "next.json", flags: {}, checks: [] },
+    { type: "run_started", plan: null, warnings: [], used: { ms: 0, turns: 0 } },
+  );
+}
 
 const PIECES = [
   "a",
@@ -164,4 +180,19 @@ test("the field edits whole characters", () => {
   for (const key of ["ctrl-w", "left", "backspace", "home", "delete"]) editor.press(key);
   editor.insert("\x1b[31mO");
   expect(editor.text).toBe("One  ");
+});
+
+test("an earlier plan has its own run's clock and bars, and its command names it", () => {
+  const events = [];
+  const run = history([{ id: "A" }, { id: "B" }], { hear: (event) => events.push(event) });
+  run.start("A");
+  run.nowMs = 7000;
+  run.end("A", "done");
+  endRun(run);
+  run.nowMs = 60_000;
+  startNext(run);
+  const last = lastRuns(events).get("tasks").run;
+  expect(screenOf(uiOn(run, "", { run: last, live: false, nowMs: last.end.atMs }))).toMatch(
+    /an earlier plan.* 7s\n.*whilly resume --plan tasks\..*✓ A .*▆{10}/s,
+  );
 });

@@ -68,8 +68,8 @@ function latest({ surface: open, timeline, filter }: Model, columns: number, roo
 }
 
 /** The newest of what whilly has had to say about the run. */
-function notices({ state, surface: open }: Model, columns: number, most: number): Line[] {
-  const texts = open.summarises ? (state.run?.notices ?? []).slice(-3).reverse() : [];
+function notices({ run, surface: open }: Model, columns: number, most: number): Line[] {
+  const texts = open.summarises ? (run?.notices ?? []).slice(-3).reverse() : [];
   if (texts.length === 0 || most < 2) return [];
   const lines = atMost(
     texts.flatMap((text) => paragraph(text, columns - 2, "quiet")),
@@ -89,6 +89,6 @@ function paged(model: Model, page: Page, columns: number, height: number): Line[
   Object.assign(viewport, { top, atEnd: top === lastTop });
   const place = lastTop > 0 ? `${top + 1}-${Math.min(lines.length, top + viewport.height)} of ${lines.length}` : "";
   const aside =
-    page.follows && viewport.atEnd && model.running ? [span("following", "good")] : place ? [span(place, "quiet")] : [];
+    page.follows && viewport.atEnd && model.live ? [span("following", "good")] : place ? [span(place, "quiet")] : [];
   return [rule([span(page.title, "bold")], aside, columns), ...indented(lines.slice(top, top + viewport.height))];
 }

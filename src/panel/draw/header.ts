@@ -1,5 +1,5 @@
 import { EXIT } from "../../core/errors.ts";
-import { dollars, duration } from "../../core/text.ts";
+import { dollars, duration, shellWord } from "../../core/text.ts";
 import { costText, holdOn } from "../../core/view.ts";
 import type { Model } from "../model.ts";
 import { SURFACES } from "../surfaces/index.ts";
@@ -53,27 +53,27 @@ function standing({ state, running, plan }: Model): Span {
 }
 
 /** What keeps the run from going on, and what to do about it. */
-function adviceOn({ state, running, plan, digest }: Model): string | null {
+function adviceOn({ state, run, running, live, plan, digest }: Model): string | null {
   if (!plan || !state.run) return "Nothing has run here yet. Start with: whilly init, then whilly tasks.json";
-  if (running && state.paused?.cause === "person") return "No new task starts. R resumes.";
-  if (running) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
-  const { end } = state.run;
+  if (live && state.paused?.cause === "person") return "No new task starts. R resumes.";
+  if (live) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
+  const resume = `whilly resume${plan.plan === state.latestPlan ? "" : ` --plan ${shellWord(plan.plan)}`}`;
   const { pending, in_progress, failed, blocked, human_loop } = digest.counts;
-  const why = end ? end.reason : "The controller is not running.";
+  const why = run?.end ? run.end.reason?.replace("whilly resume", resume) : "The controller is not running.";
   const steps = [
     failed > 0 && "e retries a failed task.",
     pending + in_progress + blocked + human_loop > 0 &&
       !why?.includes("whilly resume") &&
-      "To go on: R, or whilly resume.",
+      (running ? `To go on, once the other run has ended: R, or ${resume}.` : `To go on: R, or ${resume}.`),
     plan.ahead && `m merges what has landed into ${plan.base ?? "HEAD"}.`,
   ];
   return [why, ...steps].filter(Boolean).join(" ") || null;
 }
 
-function spend({ state, running, digest: { costUsd, unpriced, spentUsd } }: Model): Line {
-  const budget = state.run?.terms?.budgetUsd ?? 0;
+function spend({ run, live, digest: { costUsd, unpriced, spentUsd } }: Model): Line {
+  const budget = run?.terms?.budgetUsd ?? 0;
   // A finished plan's spending no longer counts against a budget.
-  if (budget === 0 || (!running && spentUsd === 0))
+  if (budget === 0 || (!live && spentUsd === 0))
     return [
       span(costUsd === null ? "cost unknown" : costText(costUsd, unpriced), costUsd === null ? "quiet" : undefined),
     ];
@@ -85,9 +85,9 @@ function spend({ state, running, digest: { costUsd, unpriced, spentUsd } }: Mode
   ];
 }
 
-function times({ state: { run }, running, nowMs, digest }: Model): Line[] {
+function times({ run, live, nowMs, digest }: Model): Line[] {
   if (!run) return [];
-  const leftMs = running ? digest.leftMs?.(nowMs) : undefined;
+  const leftMs = live ? digest.leftMs?.(nowMs) : undefined;
   const elapsed = [span(duration(run.used.ms + nowMs - run.startedAtMs))];
   return leftMs === undefined ? [elapsed] : [elapsed, [span(`~${roughly(leftMs)} left`, "quiet")]];
 }

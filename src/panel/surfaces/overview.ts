@@ -27,7 +27,7 @@ export const overview: Surface<TaskRow> = {
   },
 
   drawing(model, columns, height) {
-    const { state, plan, running, nowMs, digest, rows } = model;
+    const { state, plan, live, nowMs, digest, rows } = model;
     const stacked = columns < 70 && rows.length * 2 <= height;
     const { row, heading } = table(
       [
@@ -57,7 +57,7 @@ export const overview: Surface<TaskRow> = {
           timeOf(view, nowMs),
         ];
         const waits =
-          view.status === "pending" && plan && span(whyWaiting(state, plan, task, digest.underWay, running), "quiet");
+          view.status === "pending" && plan && span(whyWaiting(state, plan, task, digest.underWay, live), "quiet");
         const over = (width: number) => (waits ? (width < 16 ? [] : [waits]) : bar(model, task, width));
         if (stacked && waits)
           return [
@@ -76,8 +76,8 @@ export const overview: Surface<TaskRow> = {
 };
 
 /** Each cell shows the phase that fills most of its slice of the run. */
-function bar({ state, nowMs }: Model, { phases, execution, endedAtMs }: TaskState, columns: number): Line {
-  const fromMs = state.run?.startedAtMs ?? nowMs;
+function bar({ run, nowMs }: Model, { phases, execution, endedAtMs }: TaskState, columns: number): Line {
+  const fromMs = run?.startedAtMs ?? nowMs;
   const cellMs = Math.max(1, nowMs - fromMs) / columns;
   const endMs = execution ? nowMs : (endedAtMs ?? 0);
   const line: Line = [];

@@ -24,7 +24,7 @@ export const tasks: Surface<Branch> = {
   empty: "No tasks yet.",
   rows: ({ digest }) => tree(digest.tasks),
 
-  drawing({ state, plan, digest, running, filter, rows }, columns, height) {
+  drawing({ state, plan, digest, live, filter, rows }, columns, height) {
     const stacked = columns < 50 || (columns < 70 && rows.length * 2 <= height);
     const { row, heading } = table(
       [
@@ -52,7 +52,7 @@ export const tasks: Surface<Branch> = {
         const name = [span(lines, "quiet"), markOf(view), gap(1), span(task.task, "bold"), gap(1), span(view.title)];
         if (also.length > 0) name.push(span(` +${listed(also, 3)}`, "quiet"));
         const waits = plan && view.status === "pending";
-        const why = span(waits ? whyWaiting(state, plan, task, digest.underWay, running) : remarkOn(view), "quiet");
+        const why = span(waits ? whyWaiting(state, plan, task, digest.underWay, live) : remarkOn(view), "quiet");
         const stateOrWhy = [why.text ? why : stateOf(view)];
         if (stacked) return [name, [span(trunk.map(upright).join(""), "quiet"), gap(2), ...stateOrWhy]];
         return [row([name, [stateOf(view)], columns >= 90 ? [why] : stateOrWhy])];

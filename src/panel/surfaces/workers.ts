@@ -16,7 +16,7 @@ export const workers: Surface<TaskRow> = {
     return [...underWay, ...ended.sort((a, b) => (b.endedAtMs ?? 0) - (a.endedAtMs ?? 0))].map(rowOf);
   },
 
-  drawing({ state, digest, nowMs, running, activeAtMs }, columns) {
+  drawing({ state, digest, nowMs, live, activeAtMs }, columns) {
     const { row, heading } = table(
       [
         { title: "  TASK", width: Math.max(4, digest.idColumns) + 2 },
@@ -34,8 +34,8 @@ export const workers: Surface<TaskRow> = {
     const busy = digest.underWay.filter((task) => isWorking(task) && !task.execution?.byPerson).length;
     const slots = state.run?.terms?.maxParallel;
     return {
-      title: running && slots ? `Workers: ${busy} of ${slots} slots` : "Workers",
-      aside: running ? [span("+ -", "bold"), span(" change", "quiet")] : [],
+      title: live && slots ? `Workers: ${busy} of ${slots} slots` : "Workers",
+      aside: live ? [span("+ -", "bold"), span(" change", "quiet")] : [],
       heading: stacked ? undefined : heading,
       linesPerRow: stacked ? 3 : 1,
       row({ task }) {
