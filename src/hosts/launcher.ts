@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { openSync, writeFileSync } from "node:fs";
+import { existsSync, openSync, writeFileSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import type { Launch } from "../api/host.ts";
 import { shellWord } from "../core/text.ts";
@@ -39,6 +40,12 @@ export const endTerminalTree = (id: string): Promise<void> => endMarked(`WHILLY_
 export function launchFiles(folder: string, id: string) {
   const prefix = join(folder, id);
   return { prefix, start: `${prefix}.start`, exit: `${prefix}.exit`, live: `${prefix}.live`, paste: `${prefix}.paste` };
+}
+
+/** Whether a pane's program is still there, as far as its files tell. A reboot leaves them behind. */
+export function paneLives(folder: string, { id, plannedAtMs }: { id: string; plannedAtMs: number }): boolean {
+  const { live, exit } = launchFiles(folder, id);
+  return existsSync(live) && !existsSync(exit) && plannedAtMs > Date.now() - uptime() * 1000;
 }
 
 /** Writes the start file, which only this user can read and the launcher deletes, and returns the pane's command. */

@@ -4,6 +4,7 @@ import { ownFiles } from "../config/places.ts";
 import { type Alert, alerter } from "../core/alerts.ts";
 import { ownedBy } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
+import { paneLives } from "../hosts/launcher.ts";
 import { Journal } from "../journal/journal.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { type Digest, digestOf } from "./digest.ts";
@@ -62,6 +63,7 @@ export class Feed {
         return this.#moments.filter((moment) => moment.plan === plan?.plan).reverse();
       },
       tail: (path) => this.tails.of(path),
+      lives: (terminal) => paneLives(ownFiles(this.root).run, terminal),
       activeAtMs: (task) => this.#activeAtMs(task),
     };
   }

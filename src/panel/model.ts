@@ -1,8 +1,8 @@
-import type { PlanState, RunState, State, TaskState } from "../core/state.ts";
-import type { TaskView } from "../core/view.ts";
+import type { PlanState, RunState, State, TaskState, TerminalState } from "../core/state.ts";
 import type { Digest } from "./digest.ts";
 import type { Line } from "./draw/spans.ts";
 import type { LineEditor } from "./line-editor.ts";
+import type { ShownTask } from "./shown-task.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";
 import type { Moment } from "./timeline.ts";
 
@@ -23,6 +23,8 @@ export interface Facts {
   timeline(): Moment[];
   /** The readable end of a log, as far as it has been loaded. */
   tail(path: string): string[];
+  /** Whether its program is still there. With no controller, nobody tells the journal. */
+  lives(terminal: TerminalState): boolean;
   /** When the task's terminals last gave a sign of life. */
   activeAtMs(task: TaskState): number | null;
 }
@@ -38,7 +40,7 @@ export interface Model extends Facts {
   viewport: Viewport;
   /** The task that keys act on: the open page's, or else the selected row's. */
   task: TaskState | undefined;
-  view: TaskView | undefined;
+  view: ShownTask | undefined;
   page: Page | null;
   prompt: Prompt | null;
   /** The answer to the last key. */

@@ -1,9 +1,9 @@
 import type { TaskState } from "../core/state.ts";
-import { taskView } from "../core/view.ts";
 import type { Navigation } from "./controls.ts";
 import type { Digest } from "./digest.ts";
 import { LineEditor } from "./line-editor.ts";
 import { type Facts, type Model, newViewport, type Page, type Prompt, type Viewport } from "./model.ts";
+import { shownTask } from "./shown-task.ts";
 import { SURFACES } from "./surfaces/index.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";
 import type { Key } from "./terminal/input.ts";
@@ -35,7 +35,7 @@ export class Ui implements Navigation {
     place.index = selectable(rows, place.key === null ? 0 : found < 0 ? place.index : found, 1);
     const row = rows[place.index]?.caption ? undefined : rows[place.index];
     const task = page?.task ?? row?.task;
-    const view = task && taskView(facts.state, task);
+    const view = task && shownTask(facts, task);
     const { index, viewport } = place;
     return {
       ...facts,

@@ -3,7 +3,7 @@ import measure from "string-width";
 const graphemes = new Intl.Segmenter();
 
 /** One column for each character: ASCII, and the marks, lines and blocks that the panel is drawn with. */
-const NARROW = /^[ -~·…›●○✓✗─-▟]*$/;
+const NARROW = /^[ -~·…›●○■✓✗─-▟]*$/;
 
 /** Emoji sequences and Korean syllables are drawn as one, however many code points they have. */
 const FUSED = /\p{Extended_Pictographic}|\p{Regional_Indicator}|\p{Script=Hangul}|\u20e3/u;

@@ -27,6 +27,7 @@ function uiOn({ state, nowMs }, said = "", more = {}) {
     timeline: () => [...moments],
     tail: () => [said],
     activeAtMs: () => 0,
+    lives: () => true,
     ...more,
   };
   return new Ui(() => facts);
@@ -39,6 +40,8 @@ const textOf = (ui, columns, rows) =>
       .join("")
       .trimEnd(),
   );
+
+const ENDED = { running: false, live: false };
 
 const screenOf = (ui) => textOf(ui, 120, 30).join("\n");
 
@@ -195,4 +198,17 @@ test("an earlier plan has its own run's clock and bars, and its command names it
   expect(screenOf(uiOn(run, "", { run: last, live: false, nowMs: last.end.atMs }))).toMatch(
     /an earlier plan.* 7s\n.*whilly resume --plan tasks\..*✓ A .*▆{10}/s,
   );
+});
+
+test("with no run going, a task reads as interrupted unless its agent lives", () => {
+  const run = history([{ id: "A" }, { id: "B" }]);
+  for (const id of "AB") run.start(id);
+  run.tell("B", { type: "terminal_planned", terminal: "t", owner: "c", role: "agent", log: "/log" });
+  expect(screenOf(uiOn(run, "", ENDED))).toMatch(/1 under way · 1 interrupted.*■ A .*● B +B +working/s);
+  const ui = uiOn(run, "", { ...ENDED, lives: () => false });
+  for (const surface of [0, 2, 3]) {
+    ui.show(SURFACES[surface]);
+    expect(screenOf(ui)).toMatch(/2 interrupted.*■ A .*interrupted.*■ interrupted/s);
+    expect(screenOf(ui)).not.toMatch(/●|working|under way/);
+  }
 });

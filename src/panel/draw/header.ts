@@ -2,6 +2,7 @@ import { EXIT } from "../../core/errors.ts";
 import { dollars, duration, shellWord } from "../../core/text.ts";
 import { costText, holdOn } from "../../core/view.ts";
 import type { Model } from "../model.ts";
+import { isInterrupted } from "../shown-task.ts";
 import { SURFACES } from "../surfaces/index.ts";
 import {
   atMost,
@@ -102,7 +103,9 @@ function fitted(figures: Line[], columns: number): Line {
   return widthOf(spaced) <= columns ? spaced : joined(figures, gap(1));
 }
 
-function progress({ digest: { counts, tasks } }: Model, columns: number, inWords: boolean): Line {
+function progress(model: Model, columns: number, inWords: boolean): Line {
+  const { counts, tasks, underWay } = model.digest;
+  const interrupted = underWay.filter((task) => isInterrupted(model, task)).length;
   const done = counts.done + counts.merged;
   const parked = counts.blocked + counts.human_loop;
   const some = (n: number, word: string, style?: Style): Line | false =>
@@ -110,7 +113,8 @@ function progress({ digest: { counts, tasks } }: Model, columns: number, inWords
   const words = joined(
     [
       [span(`${done}/${tasks.length}`, "bold"), span(" done")],
-      some(counts.in_progress, "under way"),
+      some(counts.in_progress - interrupted, "under way"),
+      some(interrupted, "interrupted"),
       some(counts.failed, "failed", "bad"),
       columns >= 100 && some(parked, "parked", "urgent"),
       columns >= 100 && some(counts.skipped, "skipped", "quiet"),
@@ -121,7 +125,8 @@ function progress({ digest: { counts, tasks } }: Model, columns: number, inWords
     [done, "█", "good"],
     [counts.failed, "▓", "bad"],
     [counts.skipped, "▓", "quiet"],
-    [counts.in_progress, "▒", "busy"],
+    [counts.in_progress - interrupted, "▒", "busy"],
+    [interrupted, "▒", "quiet"],
     [parked, "▒", "urgent"],
     [counts.pending, "░", "quiet"],
   ];

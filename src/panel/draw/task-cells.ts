@@ -2,6 +2,7 @@ import type { TaskState } from "../../core/state.ts";
 import type { Status } from "../../core/task.ts";
 import { compact, dollars, duration } from "../../core/text.ts";
 import { doingOf, elapsedMs, type TaskView } from "../../core/view.ts";
+import type { ShownTask } from "../shown-task.ts";
 import { type Span, type Style, span } from "./spans.ts";
 
 /** Each has a shape of its own, so none depends on colour. */
@@ -16,13 +17,16 @@ const LOOKS: Record<Status, [mark: string, style: Style]> = {
   human_loop: ["!", "urgent"],
 };
 
-const lookOf = ({ urgent, status }: TaskView) => LOOKS[urgent ? "blocked" : status];
+const INTERRUPTED: [mark: string, style: Style] = ["■", "quiet"];
 
-export const markOf = (view: TaskView): Span => span(...lookOf(view));
+const lookOf = ({ urgent, interrupted, status }: ShownTask) =>
+  urgent ? LOOKS.blocked : interrupted ? INTERRUPTED : LOOKS[status];
 
-export function stateOf(view: TaskView): Span {
+export const markOf = (view: ShownTask): Span => span(...lookOf(view));
+
+export function stateOf(view: ShownTask): Span {
   const [, style] = lookOf(view);
-  return span(doingOf(view), style === "busy" ? undefined : style);
+  return span(view.interrupted && !view.urgent ? "interrupted" : doingOf(view), style === "busy" ? undefined : style);
 }
 
 export function timeOf(view: TaskView, nowMs: number): Span {

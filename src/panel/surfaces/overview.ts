@@ -1,11 +1,11 @@
 import { whyWaiting } from "../../core/outlook.ts";
 import { callOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
-import { taskView } from "../../core/view.ts";
 import { gap, joined, type Line, type Style, sized, span, spread } from "../draw/spans.ts";
 import { table } from "../draw/table.ts";
 import { costOf, markOf, stateOf, timeOf } from "../draw/task-cells.ts";
 import type { Model } from "../model.ts";
+import { shownTask } from "../shown-task.ts";
 import { rowOf, type Surface, type TaskRow } from "./surface.ts";
 
 type Block = [block: string, style: Style];
@@ -50,7 +50,7 @@ export const overview: Surface<TaskRow> = {
       heading: columns >= 70 ? heading : undefined,
       linesPerRow: stacked ? 2 : 1,
       row({ task }) {
-        const view = taskView(state, task);
+        const view = shownTask(model, task);
         const [id, title, time] = [
           [markOf(view), gap(1), span(task.task, "bold")],
           span(view.title),

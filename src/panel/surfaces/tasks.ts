@@ -2,10 +2,11 @@ import { waves } from "../../core/graph.ts";
 import { whyWaiting } from "../../core/outlook.ts";
 import type { TaskState } from "../../core/state.ts";
 import { listed } from "../../core/text.ts";
-import { remarkOn, taskView } from "../../core/view.ts";
+import { remarkOn } from "../../core/view.ts";
 import { gap, span } from "../draw/spans.ts";
 import { table } from "../draw/table.ts";
 import { markOf, stateOf } from "../draw/task-cells.ts";
+import { shownTask } from "../shown-task.ts";
 import { rowOf, type Surface, type TaskRow } from "./surface.ts";
 
 /** Deeper than this, the tree shows only its last levels. */
@@ -24,7 +25,8 @@ export const tasks: Surface<Branch> = {
   empty: "No tasks yet.",
   rows: ({ digest }) => tree(digest.tasks),
 
-  drawing({ state, plan, digest, live, filter, rows }, columns, height) {
+  drawing(model, columns, height) {
+    const { state, plan, digest, live, filter, rows } = model;
     const stacked = columns < 50 || (columns < 70 && rows.length * 2 <= height);
     const { row, heading } = table(
       [
@@ -42,7 +44,7 @@ export const tasks: Surface<Branch> = {
       heading: columns >= 70 ? heading : undefined,
       linesPerRow: stacked ? 2 : 1,
       row({ task, trunk: whole, others: also }) {
-        const view = taskView(state, task);
+        const view = shownTask(model, task);
         // With rows filtered out, the lines would join the wrong tasks.
         const trunk = filter ? [] : whole.slice(-Math.floor(columns / 12));
         const upright = (more: boolean) => (more ? "│ " : "  ");

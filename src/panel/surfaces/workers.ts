@@ -1,9 +1,9 @@
 import { isWorking } from "../../core/queries.ts";
 import { duration } from "../../core/text.ts";
-import { taskView } from "../../core/view.ts";
 import { DOT, gap, joined, span, spread } from "../draw/spans.ts";
 import { table } from "../draw/table.ts";
 import { costOf, markOf, stateOf, tokensOf } from "../draw/task-cells.ts";
+import { shownTask } from "../shown-task.ts";
 import { rowOf, type Surface, type TaskRow } from "./surface.ts";
 
 /** Who is at work on what, and then who has been. */
@@ -16,7 +16,8 @@ export const workers: Surface<TaskRow> = {
     return [...underWay, ...ended.sort((a, b) => (b.endedAtMs ?? 0) - (a.endedAtMs ?? 0))].map(rowOf);
   },
 
-  drawing({ state, digest, nowMs, live, activeAtMs }, columns) {
+  drawing(facts, columns) {
+    const { state, digest, nowMs, live, activeAtMs } = facts;
     const { row, heading } = table(
       [
         { title: "  TASK", width: Math.max(4, digest.idColumns) + 2 },
@@ -39,7 +40,7 @@ export const workers: Surface<TaskRow> = {
       heading: stacked ? undefined : heading,
       linesPerRow: stacked ? 3 : 1,
       row({ task }) {
-        const view = taskView(state, task);
+        const view = shownTask(facts, task);
         const atMs = task.execution ? activeAtMs(task) : task.endedAtMs;
         const active = span(
           atMs === null ? "" : `${duration(nowMs - atMs).replace(/(?<=\d\dm)\d+s/, "")} ago`,

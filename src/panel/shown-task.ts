@@ -1,0 +1,16 @@
+import { ownedBy, statusOf } from "../core/queries.ts";
+import type { TaskState } from "../core/state.ts";
+import { type TaskView, taskView } from "../core/view.ts";
+import type { Facts } from "./model.ts";
+
+export type ShownTask = TaskView & { interrupted?: boolean };
+
+/** It is in progress, but no run drives it and nothing of it lives. A handoff goes on without either. */
+export const isInterrupted = ({ state, live, lives }: Facts, task: TaskState): boolean =>
+  !live && statusOf(task) === "in_progress" && !task.execution?.byPerson && !ownedBy(state.terminals, task).some(lives);
+
+/** The task's view, with what the journal alone cannot tell. */
+export const shownTask = (facts: Facts, task: TaskState): ShownTask => ({
+  ...taskView(facts.state, task),
+  interrupted: isInterrupted(facts, task),
+});
