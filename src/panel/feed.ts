@@ -1,6 +1,8 @@
 import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { mailboxIn } from "../agents/mailbox.ts";
 import { ownFiles } from "../config/places.ts";
+import { settingsForViewers } from "../config/settings.ts";
 import { type Alert, alerter } from "../core/alerts.ts";
 import { ownedBy } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
@@ -52,12 +54,17 @@ export class Feed {
     const known = this.#digested;
     const digest = known?.seq === state.seq && known.plan === plan ? known.digest : digestOf(state, plan);
     this.#digested = { seq: state.seq, plan, digest };
+    const last = this.#runOf(plan);
+    const knownAtMs = plan?.plan === state.latestPlan ? state.atMs : last.nowMs;
     return {
       state,
       plan,
       digest,
       running: this.#running,
-      ...this.#runOf(plan),
+      ...last,
+      backlogEdited: () =>
+        plan !== undefined && Math.floor(changedAtMs(resolve(this.root, plan.path)) ?? 0) > knownAtMs,
+      nextBudgetUsd: () => settingsForViewers(this.root, plan?.flags ?? {}).budget_usd,
       timeline: () => {
         this.#moments ??= followTimeline(this.#journal);
         return this.#moments.filter((moment) => moment.plan === plan?.plan).reverse();
@@ -95,7 +102,7 @@ export class Feed {
       // A full-screen agent redraws its spinner even when it hangs, so its signals are the better sign.
       return ready && conversation ? mailboxIn(conversation.folder).signals : log;
     });
-    const times = files.flatMap((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? []);
+    const times = files.flatMap((path) => changedAtMs(path) ?? []);
     return times.length > 0 ? Math.max(...times) : null;
   }
 
@@ -103,3 +110,5 @@ export class Feed {
     return ownFiles(this.root).journal;
   }
 }
+
+const changedAtMs = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.mtimeMs;

@@ -23,6 +23,10 @@ export interface Facts {
   timeline(): Moment[];
   /** The readable end of a log, as far as it has been loaded. */
   tail(path: string): string[];
+  /** The backlog's file is newer than what the journal knows of it. */
+  backlogEdited(): boolean;
+  /** The budget that a new run of the plan would have, by the settings as they are now. */
+  nextBudgetUsd(): number;
   /** Whether its program is still there. With no controller, nobody tells the journal. */
   lives(terminal: TerminalState): boolean;
   /** When the task's terminals last gave a sign of life. */

@@ -35,7 +35,13 @@ export class Runner implements Errands {
 
   command(doing: string, args: string[], input?: string): void {
     this.tell(doing);
-    void this.#whilly(args, input);
+    void this.#whilly(args, { input });
+  }
+
+  /** The command's own answer says how to get to the panel. */
+  start(plan: string, flags: string[]): void {
+    this.tell("Resuming…");
+    void this.#whilly(["resume", "--detach", "--plan", plan, ...flags], { success: "Resumed." });
   }
 
   /** Presses add up, even before the controller has answered the first. */
@@ -116,12 +122,12 @@ export class Runner implements Errands {
     this.around.redraw();
   }
 
-  async #whilly(args: string[], input?: string): Promise<void> {
+  async #whilly(args: string[], { input, success }: { input?: string; success?: string } = {}): Promise<void> {
     const { root, ui, feed } = this.around;
     const [node = "", ...rest] = whillyArgv(...args);
     // Or the command would pass for a process of the panel's own terminal, and take that for the person's.
     const { code, out, err } = await exec(node, rest, { cwd: root, input, env: { WHILLY_TERMINAL: undefined } });
-    const answer = (code === 0 ? out || err : [out.trim(), err].filter(Boolean).join("\n"))
+    const answer = (code === 0 ? (success ?? (out || err)) : [out.trim(), err].filter(Boolean).join("\n"))
       .trim()
       .replace(/^whilly: /, "");
     const lines = answer.split("\n");

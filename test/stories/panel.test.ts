@@ -130,7 +130,7 @@ test("every action is a key: send, add, parallelism, check, take over, finish, c
   await panel.shows(/stopped.*To go on: R, or whilly resume\. m merges/s);
   panel.type("R");
   await until("a third agent", () => p.starts("B").length === 3);
-  await panel.shows(/● running/);
+  await panel.shows(/● running.*Resumed\./s);
 });
 
 test("with no run going it shows the last one, in no colour if asked, and writes only what changes", async () => {

@@ -28,6 +28,8 @@ function uiOn({ state, nowMs }, said = "", more = {}) {
     tail: () => [said],
     activeAtMs: () => 0,
     lives: () => true,
+    backlogEdited: () => false,
+    nextBudgetUsd: () => 10,
     ...more,
   };
   return new Ui(() => facts);
@@ -42,6 +44,8 @@ const textOf = (ui, columns, rows) =>
   );
 
 const ENDED = { running: false, live: false };
+
+const keyOf = (name) => BINDINGS.find(({ keys }) => keys.includes(name));
 
 const screenOf = (ui) => textOf(ui, 120, 30).join("\n");
 
@@ -211,4 +215,25 @@ test("with no run going, a task reads as interrupted unless its agent lives", ()
     expect(screenOf(ui)).toMatch(/2 interrupted.*■ A .*interrupted.*■ interrupted/s);
     expect(screenOf(ui)).not.toMatch(/●|working|under way/);
   }
+});
+
+test("R says why nothing can run, and asks for a budget when that is what lacks", () => {
+  const run = history([{ id: "A" }, { id: "B", dependencies: ["A"] }]);
+  const whyNot = (more) => keyOf("R").whyNot(uiOn(run, "", more).model);
+  run.start("A");
+  run.tell("A", { type: "usage_reported", usage: { costUsd: 12, inputTokens: 1, outputTokens: 1 } });
+  expect(whyNot({})).toMatch(/is not paused/);
+  expect(whyNot({ live: false })).toMatch(/can go on after it/);
+
+  const [ui, started] = [uiOn(run, "", ENDED), []];
+  keyOf("R").run({ ui, go: { start: (...args) => started.push(args) } }, ui.model);
+  expect(screenOf(ui)).toMatch(/The budget is spent.*above \$12/);
+  for (const amount of ["lots", "12", "$20"]) ui.prompt.onEnter(amount);
+  expect(started).toEqual([["tasks", ["--budget-usd", "20"]]]);
+
+  run.end("A", "failed");
+  expect(whyNot(ENDED)).toMatch(/No task can start/);
+  for (const id of "AB") run.end(id, "done");
+  expect(whyNot(ENDED)).toMatch(/Every task is done/);
+  expect(whyNot({ ...ENDED, backlogEdited: () => true })).toBe(false);
 });

@@ -44,10 +44,11 @@ export function header(model: Model, columns: number, air: Line[]): Line[] {
   ];
 }
 
-function standing({ state, running, plan }: Model): Span {
+function standing({ state, running, plan, digest }: Model): Span {
   if (plan?.plan !== state.latestPlan) return span("an earlier plan", "quiet");
   if (running && state.paused) return span(" PAUSED ", "alarm");
   if (running) return state.run?.stuck ? span("! stuck", "urgent") : span("● running", "good");
+  if (digest.canGoOn) return span("stopped", "urgent");
   const code = state.run?.end?.exitCode;
   if (code === EXIT.ok) return span("✓ finished", "good");
   return code === EXIT.failed ? span("✗ finished", "bad") : span("stopped", "urgent");
@@ -59,13 +60,11 @@ function adviceOn({ state, run, running, live, plan, digest }: Model): string | 
   if (live && state.paused?.cause === "person") return "No new task starts. R resumes.";
   if (live) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
   const resume = `whilly resume${plan.plan === state.latestPlan ? "" : ` --plan ${shellWord(plan.plan)}`}`;
-  const { pending, in_progress, failed, blocked, human_loop } = digest.counts;
   const why = run?.end ? run.end.reason?.replace("whilly resume", resume) : "The controller is not running.";
+  const goOn = running ? `Once the other run has ended: R, or ${resume}.` : `To go on: R, or ${resume}.`;
   const steps = [
-    failed > 0 && "e retries a failed task.",
-    pending + in_progress + blocked + human_loop > 0 &&
-      !why?.includes("whilly resume") &&
-      (running ? `To go on, once the other run has ended: R, or ${resume}.` : `To go on: R, or ${resume}.`),
+    digest.canGoOn && (why?.includes("whilly resume") ? !running && "(or press R)." : goOn),
+    digest.counts.failed > 0 && "e retries a failed task.",
     plan.ahead && `m merges what has landed into ${plan.base ?? "HEAD"}.`,
   ];
   return [why, ...steps].filter(Boolean).join(" ") || null;

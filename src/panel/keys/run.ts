@@ -2,8 +2,9 @@ import { present, unmerged } from "../../core/queries.ts";
 import { count } from "../../core/text.ts";
 import type { Binding } from "../keys.ts";
 import type { Model } from "../model.ts";
+import { RESUME } from "./resume.ts";
 
-const noRun = ({ running }: Model) => !running && "No run is going. R starts it again.";
+const noRun = ({ running }: Model) => !running && "No run is going.";
 const noPlan = ({ plan }: Model) => !plan && "Nothing has run here yet.";
 const agentsOf = ({ digest }: Model) => digest.underWay.filter(({ execution }) => !execution?.byPerson).length;
 
@@ -27,14 +28,7 @@ export const RUN_KEYS: Binding[] = [
     whyNot: (model) => noRun(model) || (model.state.paused !== null && "The run is paused already. R resumes."),
     run: ({ go }) => go.command("Pausing…", ["pause"]),
   },
-  {
-    keys: ["R"],
-    does: "Resume after a pause or a fault, or continue a run that has ended",
-    hint: ({ running, state, digest: { counts } }) =>
-      (running ? state.paused !== null : counts.pending + counts.in_progress > 0) && "resume",
-    whyNot: noPlan,
-    run: ({ go }, { plan }) => go.command("Resuming…", ["resume", "--detach", "--plan", present(plan).plan]),
-  },
+  RESUME,
   MERGE,
   {
     keys: ["N"],

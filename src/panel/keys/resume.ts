@@ -1,0 +1,50 @@
+import { present } from "../../core/queries.ts";
+import { dollars } from "../../core/text.ts";
+import type { Controls } from "../controls.ts";
+import type { Binding } from "../keys.ts";
+import type { Model } from "../model.ts";
+
+export const RESUME: Binding = {
+  keys: ["R"],
+  does: "Resume after a pause or a fault, or continue a run that has ended",
+  hint: ({ live, state, digest }) => (live ? state.paused !== null : digest.canGoOn) && "resume",
+  whyNot(model) {
+    const { state, plan, running, live, digest } = model;
+    if (!plan) return "Nothing has run here yet.";
+    if (live) return !isHeld(model) && "The run is going, and is not paused.";
+    if (running) return `${state.plans.get(state.latestPlan ?? "")?.path} is running. This plan can go on after it.`;
+    if (digest.canGoOn || model.backlogEdited()) return false;
+    const { failed, blocked, human_loop, skipped } = digest.counts;
+    return failed + blocked + human_loop + skipped > 0
+      ? "No task can start. e retries the selected one, and N adds one."
+      : "Every task is done. N adds one.";
+  },
+  run(controls, model) {
+    const { plan } = present(model.plan);
+    if (model.live) controls.go.command("Resuming…", ["resume", "--detach", "--plan", plan]);
+    else if (lacksMoney(model)) askForBudget(controls, model, "The budget is spent.");
+    else controls.go.start(plan, []);
+  },
+};
+
+/** What `whilly resume` lifts in a run that is going. */
+const isHeld = ({ state, nowMs, digest }: Model): boolean =>
+  state.paused !== null ||
+  Math.max(state.backOffUntilMs, ...state.limitedUntilMs.values()) > nowMs ||
+  digest.underWay.some(({ execution }) => [...(execution?.needs.values() ?? [])].some(({ kind }) => kind === "fault"));
+
+/** Sums of prices are not exact. */
+const covers = (budgetUsd: number, { digest }: Model): boolean => budgetUsd === 0 || budgetUsd > digest.spentUsd + 1e-9;
+
+/** A handoff is checked and landed for free. */
+const lacksMoney = (model: Model): boolean =>
+  !covers(model.nextBudgetUsd(), model) && !model.digest.underWay.some(({ execution }) => execution?.byPerson);
+
+function askForBudget(controls: Controls, model: Model, why: string): void {
+  const question = `${why} A new one in dollars, above ${dollars(model.digest.spentUsd)}, or 0 for none:`;
+  controls.ui.ask(question, "resume", (answer) => {
+    const amount = /^\$?(\d*\.?\d+)$/.exec(answer.trim())?.[1];
+    if (amount && covers(Number(amount), model)) controls.go.start(present(model.plan).plan, ["--budget-usd", amount]);
+    else askForBudget(controls, model, amount ? "That budget is spent too." : "That is not a budget.");
+  });
+}
