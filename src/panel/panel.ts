@@ -8,8 +8,8 @@ import type { Controls } from "./controls.ts";
 import { frame } from "./draw/frame.ts";
 import type { Line } from "./draw/spans.ts";
 import { Feed } from "./feed.ts";
-import { MERGE } from "./keys/run.ts";
 import { BINDINGS } from "./keys.ts";
+import { MergeOffer } from "./merge-offer.ts";
 import { Runner } from "./runner.ts";
 import { Stagehand } from "./stagehand.ts";
 import type { Input, Key } from "./terminal/input.ts";
@@ -50,10 +50,10 @@ class Panel {
   readonly left: Promise<TaskState | null>;
   readonly #controls: Controls & { ui: Ui; go: Runner };
   readonly #stagehand: Stagehand | null;
+  readonly #offer: MergeOffer;
   #lines: Line[] = [];
   #drawDue = false;
   #catchUpDue = false;
-  #offeredAtMs: number | null = null;
 
   constructor(root: string, stage: boolean) {
     let end: (wanted: TaskState | null) => void = () => {};
@@ -67,6 +67,7 @@ class Panel {
     const stagehand = stage ? new Stagehand(root, (error) => go.tell(messageOf(error), true)) : null;
     const go: Runner = new Runner({ root, ui, feed, screen, stagehand, redraw: this.#redraw, end });
     [this.screen, this.feed, this.#stagehand, this.#controls] = [screen, feed, stagehand, { ui, go }];
+    this.#offer = new MergeOffer(this.#controls);
   }
 
   readonly tick = (): void => {
@@ -81,15 +82,9 @@ class Panel {
   };
 
   #catchUp(): void {
-    const { ui } = this.#controls;
     this.#catchUpDue = false;
     this.#reporting(() => this.feed.refresh());
-    const { model } = ui;
-    const end = model.state.run?.end;
-    if (end?.offerMerge && !MERGE.whyNot?.(model) && !model.prompt && this.#offeredAtMs !== end.atMs) {
-      this.#offeredAtMs = end.atMs;
-      MERGE.run(this.#controls, model, "m");
-    }
+    this.#offer.follow();
     this.#redraw();
   }
 

@@ -6,6 +6,7 @@ import { span } from "../../src/panel/draw/spans.ts";
 import { BINDINGS, keySheet } from "../../src/panel/keys.ts";
 import { lastRuns } from "../../src/panel/last-runs.ts";
 import { LineEditor } from "../../src/panel/line-editor.ts";
+import { MergeOffer } from "../../src/panel/merge-offer.ts";
 import { SURFACES } from "../../src/panel/surfaces/index.ts";
 import { inputReader } from "../../src/panel/terminal/input.ts";
 import { paint } from "../../src/panel/terminal/paint.ts";
@@ -236,4 +237,21 @@ test("R says why nothing can run, and asks for a budget when that is what lacks"
   for (const id of "AB") run.end(id, "done");
   expect(whyNot(ENDED)).toMatch(/Every task is done/);
   expect(whyNot({ ...ENDED, backlogEdited: () => true })).toBe(false);
+});
+
+test("the offer to merge goes when the next backlog starts, and m then names its backlog", () => {
+  const run = history([{ id: "A" }]);
+  run.start("A");
+  run.end("A", "done");
+  endRun(run, { exitCode: 0, offerMerge: true });
+  const ui = uiOn(run, "", ENDED);
+  const offer = new MergeOffer({ ui });
+  offer.follow();
+  expect(screenOf(ui)).toContain("Merge 1 landed task into HEAD?");
+  startNext(run);
+  offer.follow();
+  expect(ui.prompt).toBeNull();
+  keyOf("m").run({ ui }, ui.model);
+  offer.follow();
+  expect(screenOf(ui)).toContain("Merge 1 landed task of tasks.json into HEAD?");
 });

@@ -15,7 +15,8 @@ export const MERGE: Binding = {
   whyNot: ({ plan }) => !plan?.ahead && "Nothing waits to be merged.",
   run({ ui, go }, model) {
     const plan = present(model.plan);
-    const text = `Merge ${count(unmerged(plan).length, "landed task")} into ${plan.base ?? "HEAD"}?`;
+    const whose = model.state.plans.size > 1 ? ` of ${plan.path}` : "";
+    const text = `Merge ${count(unmerged(plan).length, "landed task")}${whose} into ${plan.base ?? "HEAD"}?`;
     ui.confirm(text, () => go.command("Merging…", ["merge", "--plan", plan.plan]));
   },
 };

@@ -1,0 +1,22 @@
+import type { Controls } from "./controls.ts";
+import { MERGE } from "./keys/run.ts";
+import type { Prompt } from "./model.ts";
+import type { Ui } from "./ui.ts";
+
+/** Asks once, when a run ends with work to merge, and takes the question back if another run starts first. */
+export class MergeOffer {
+  #made: { endedAtMs: number; prompt: Prompt | null } | null = null;
+
+  constructor(private readonly controls: Controls & { ui: Ui }) {}
+
+  follow(): void {
+    const { ui } = this.controls;
+    const { model } = ui;
+    const end = model.state.run?.end;
+    if (this.#made && this.#made.endedAtMs === end?.atMs) return;
+    if (ui.prompt === this.#made?.prompt) ui.prompt = null;
+    if (!end?.offerMerge || model.run !== model.state.run || ui.prompt || MERGE.whyNot?.(model)) return;
+    MERGE.run(this.controls, model, "m");
+    this.#made = { endedAtMs: end.atMs, prompt: ui.prompt };
+  }
+}
