@@ -30,7 +30,7 @@ export async function attach(id: string | undefined, options: { plan?: string })
     await arrange(session, layoutOf(root, flags), { focus: typeof focus === "string" ? focus : "panel" });
 
   const arrival = await view(session, socket);
-  if (arrival.type === "elsewhere") say(`From a terminal outside tmux, run whilly attach, or: ${arrival.how}`);
+  if (arrival.type === "elsewhere") say(arrival.how);
   if (arrival.type !== "left") return;
   const after = readState(root);
   if (isRunning(root, after)) return say("The run goes on. Come back with whilly attach, or end it with whilly stop.");

@@ -1,21 +1,28 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { SessionAddress } from "../core/events.ts";
 import { shellWord } from "../core/text.ts";
 import type { Session } from "./session.ts";
 
 export type Arrival = { type: "switched" } | { type: "left" } | { type: "elsewhere"; how: string };
+
+const insideSocket = (): string | undefined => process.env.TMUX?.replace(/,[^,]*,[^,]*$/, "") || undefined;
+
+export const insideAnotherServer = ({ socket }: SessionAddress): boolean => (insideSocket() ?? socket) !== socket;
+
+export const wayFromOutside = ({ name, socket }: SessionAddress): string =>
+  `From a terminal outside tmux, run whilly attach, or: tmux -S ${shellWord(socket)} attach -t ${name}`;
 
 /**
  * Puts the session in front of the person. Inside its server their client switches to it. Outside tmux this attaches,
  * and resolves when they leave. From another server or with no terminal it says how to get there: it never nests.
  */
 export async function view(session: Session, socket: string): Promise<Arrival> {
-  const how = `tmux -S ${shellWord(socket)} attach -t ${session.name}`;
-  const insideSocket = process.env.TMUX?.replace(/,[^,]*,[^,]*$/, "");
+  const how = wayFromOutside({ name: session.name, socket });
   if (!process.stdin.isTTY || !process.stdout.isTTY) return { type: "elsewhere", how };
-  if (insideSocket) {
+  if (insideSocket()) {
     const switched =
-      insideSocket === socket && (await session.tmux.ask(["switch-client", "-t", session.target])) !== null;
+      insideSocket() === socket && (await session.tmux.ask(["switch-client", "-t", session.target])) !== null;
     return switched ? { type: "switched" } : { type: "elsewhere", how };
   }
   const args = [...session.tmux.serverArgs, "attach-session", "-t", session.target];

@@ -2,6 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { messageOf } from "../core/errors.ts";
 import type { TaskState, TerminalState } from "../core/state.ts";
+import { lastSession } from "../hosts/find-session.ts";
+import { insideAnotherServer, wayFromOutside } from "../hosts/viewer.ts";
 import { exec } from "../system/exec.ts";
 import { whillyArgv } from "../system/package.ts";
 import { taskDiff } from "../workspaces/task-diff.ts";
@@ -58,7 +60,19 @@ export class Runner implements Errands {
 
   goTo(task: TaskState, terminal: TerminalState): void {
     if (this.around.stagehand) this.around.stagehand.focus(terminal.id);
-    else this.around.end(task);
+    else this.#leaveFor(task, terminal).catch((error) => this.tell(messageOf(error), true));
+  }
+
+  /** Outside the session the panel ends on the way there, so it first makes sure of the way. */
+  async #leaveFor(task: TaskState, terminal: TerminalState): Promise<void> {
+    const { root, feed, end } = this.around;
+    const { state } = feed.facts;
+    const address = state.run?.session;
+    if (address && insideAnotherServer(address))
+      return this.tell(`The run is in another tmux server. ${wayFromOutside(address)}`);
+    const panes = (await lastSession(root, state)?.panes()) ?? [];
+    if (panes.some((pane) => pane.terminal === terminal.id)) end(task);
+    else this.tell(`The pane of ${task.task} has gone. l shows its output.`);
   }
 
   openShell(task: TaskState, folder: string): void {

@@ -88,8 +88,12 @@ test("every action is a key: send, add, parallelism, check, take over, finish, c
   await p.detach();
   const { pane } = await p.when("-A", (entry) => entry.pane);
   const other = (await p.when("B", (entry) => entry.pane)).pane;
+  p.env.TMUX = `${p.top}/another,1,0`;
   const panel = p.onTerminal(["panel"], SIZE);
+  delete p.env.TMUX;
   await panel.shows(/› ● -A/);
+  panel.type("\r");
+  await panel.shows(/› ● -A.*The run is in another tmux server/s);
 
   panel.type("i$(touch x) wrong\x17\x1b[200~привет\x1b[201~\r");
   await p.shows(pane, /-A heard \$\(touch x\) привет/);
