@@ -6,7 +6,7 @@ import { taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { arrange } from "../hosts/stage.ts";
-import { view } from "../hosts/viewer.ts";
+import { comingSize, view } from "../hosts/viewer.ts";
 import { isRunning, readState } from "../journal/reader.ts";
 import { requirePlan, requireTask } from "./arguments.ts";
 import { onTerminal, say, warn } from "./output.ts";
@@ -24,12 +24,15 @@ export async function attach(id: string | undefined, options: { plan?: string })
   if (!session || !(isRunning(root, state) || (await session.panes()).length > 0)) {
     throw new UserError("No run is going. See how the last one ended with whilly status, or go on with whilly resume.");
   }
-  const { socket } = await session.open();
+  const address = await session.open();
   if (focus && typeof focus === "object") warn(focus.whyNot);
   if (onTerminal() || typeof focus === "string")
-    await arrange(session, layoutOf(root, flags), { focus: typeof focus === "string" ? focus : "panel" });
+    await arrange(session, layoutOf(root, flags), {
+      focus: typeof focus === "string" ? focus : "panel",
+      size: await comingSize(session, address),
+    });
 
-  const arrival = await view(session, socket);
+  const arrival = await view(session, address.socket);
   if (arrival.type === "elsewhere") say(arrival.how);
   if (arrival.type !== "left") return;
   const after = readState(root);

@@ -1,6 +1,6 @@
 import type { Layout } from "../config/layout.ts";
 
-interface Size {
+export interface Size {
   columns: number;
   rows: number;
 }

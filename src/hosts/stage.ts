@@ -1,7 +1,7 @@
 import { type Layout, layoutOr } from "../config/layout.ts";
 import { shortHash } from "../core/names.ts";
 import { present } from "../core/queries.ts";
-import { gridLayout, panelColumns, roomFor } from "./grid.ts";
+import { gridLayout, panelColumns, roomFor, type Size } from "./grid.ts";
 import { BORDER_OPTIONS, type Pane, type Session } from "./session.ts";
 import { setOptions, type TmuxCommand } from "./tmux.ts";
 
@@ -13,15 +13,23 @@ export interface Wish {
   focus?: string;
   /** The selected task's agent, for a layout that follows the selection. */
   beside?: string;
+  /** The window's size for the person who is about to come. Left to tmux, every pane would shrink by as much. */
+  size?: Size;
 }
 
 /**
  * Tiles agents beside the panel as far as there is room, by the layout that the session has been switched to, or
  * else by `configured`. Returns false if there is nothing to focus on.
  */
-export async function arrange(session: Session, configured: Layout, { focus, beside }: Wish = {}): Promise<boolean> {
+export async function arrange(
+  session: Session,
+  configured: Layout,
+  { focus, beside, size }: Wish = {},
+): Promise<boolean> {
   for (let tried = 1; ; tried++) {
-    const panes = await session.panes();
+    const listed = await session.panes();
+    const unseen = listed.find((pane) => pane.role === "panel" && !pane.attached);
+    const panes = listed.map((pane) => (size && pane === unseen ? { ...pane, windowSize: size } : pane));
     const layout = layoutOr(panes[0]?.layout, session.root, configured);
     const named = (name?: string) =>
       name ? panes.find((pane) => (name === "panel" ? pane.role : pane.terminal) === name) : undefined;
@@ -33,6 +41,7 @@ export async function arrange(session: Session, configured: Layout, { focus, bes
       wanted,
       layout.agents.follow_selection ? named(beside) : undefined,
     );
+    if (size && unseen) commands.unshift(...resize(unseen.window, size));
     if (wanted) commands.push(["select-window", "-t", wanted.id], ["select-pane", "-t", wanted.id]);
     try {
       if (commands.length > 0) await session.tmux.run(...commands);
@@ -48,6 +57,12 @@ export async function switchLayout(session: Session, layout: Layout): Promise<vo
   await session.tmux.run(["set-option", "-t", session.target, "@whilly_layout", layout.name]);
   await arrange(session, layout);
 }
+
+/** Resizing also fixes the size, so it is set free again. */
+const resize = (window: string, { columns, rows }: Size): TmuxCommand[] => [
+  ["resize-window", "-t", window, "-x", String(columns), "-y", String(rows)],
+  ...setOptions(["-w", "-t", window], { "window-size": "latest" }),
+];
 
 function stageCommands(
   session: string,

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { SessionAddress } from "../core/events.ts";
 import { shellWord } from "../core/text.ts";
+import type { Size } from "./grid.ts";
 import type { Session } from "./session.ts";
 
 export type Arrival = { type: "switched" } | { type: "left" } | { type: "elsewhere"; how: string };
@@ -12,6 +13,18 @@ export const insideAnotherServer = ({ socket }: SessionAddress): boolean => (ins
 
 export const wayFromOutside = ({ name, socket }: SessionAddress): string =>
   `From a terminal outside tmux, run whilly attach, or: tmux -S ${shellWord(socket)} attach -t ${name}`;
+
+/** The size that a window will have once `view` has brought the person there, if it can. */
+export async function comingSize(session: Session, address: SessionAddress): Promise<Size | undefined> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || insideAnotherServer(address)) return undefined;
+  const client =
+    insideSocket() && (await session.tmux.ask(["display-message", "-p", "#{client_width} #{client_height}"]));
+  const [columns = 0, rows = 0] = insideSocket()
+    ? (client ?? "").split(" ").map(Number)
+    : process.stdout.getWindowSize();
+  // The status line takes a row.
+  return columns > 0 && rows > 1 ? { columns, rows: rows - 1 } : undefined;
+}
 
 /**
  * Puts the session in front of the person. Inside its server their client switches to it. Outside tmux this attaches,
