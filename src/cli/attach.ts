@@ -9,10 +9,12 @@ import { arrange } from "../hosts/stage.ts";
 import { comingSize, view } from "../hosts/viewer.ts";
 import { isRunning, readState } from "../journal/reader.ts";
 import { requirePlan, requireTask } from "./arguments.ts";
+import { endingsSince, startOfTurns, sumUp } from "./endings.ts";
 import { onTerminal, say, warn } from "./output.ts";
 import { closingSummary } from "./summary.ts";
 
-export async function attach(id: string | undefined, options: { plan?: string }): Promise<void> {
+/** `backlogs` are those asked for, if the caller started the run. The journal knows only those that were reached. */
+export async function attach(id: string | undefined, options: { plan?: string; backlogs?: string[] }): Promise<void> {
   const root = requireRoot(process.cwd());
   const state = readState(root);
   const { flags } = requirePlan(state, options.plan);
@@ -40,6 +42,9 @@ export async function attach(id: string | undefined, options: { plan?: string })
   await session.closeIfUnused();
   say(closingSummary(after));
   process.exitCode = after.run?.end?.exitCode ?? EXIT.interrupted;
+  const endings = endingsSince(root, startOfTurns(root, state.seq));
+  const paths = [...new Set([...(options.backlogs ?? []), ...endings.map(({ path }) => path)])];
+  if (paths.length > 1) sumUp(root, paths, endings, say);
 }
 
 export async function panel({ stage = false }: { stage?: boolean }): Promise<void> {

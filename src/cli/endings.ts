@@ -1,6 +1,8 @@
 import { ownFiles } from "../config/places.ts";
 import { EXIT } from "../core/errors.ts";
-import { shellWord } from "../core/text.ts";
+import type { Event } from "../core/events.ts";
+import { statusOf, tasksOf } from "../core/queries.ts";
+import { listed, oneLine, shellWord } from "../core/text.ts";
 import { headline } from "../core/view.ts";
 import { Journal } from "../journal/journal.ts";
 import { readState } from "../journal/reader.ts";
@@ -25,14 +27,37 @@ export function endingOf(path: string, { exitCode, reason }: { exitCode: number;
 
 /** The runs that have ended since this point in the journal. */
 export function endingsSince(root: string, seq: number): TurnEnding[] {
-  const journal = Journal.read(ownFiles(root).journal);
-  const events = journal.eventsAfter(seq);
-  journal.close();
   let path = "";
-  return events.flatMap((event) => {
+  return eventsAfter(root, seq).flatMap((event) => {
     if (event.type === "plan_opened") path = event.path;
     return event.type === "run_ended" ? [endingOf(path, event)] : [];
   });
+}
+
+/**
+ * Where the journal stood before the backlogs that were run in turn up to `seq`. One controller runs them all, and
+ * after a crash the next takes up the same backlog.
+ */
+export function startOfTurns(root: string, seq: number): number {
+  let start = 0;
+  let opened = { seq: 0, path: "" };
+  let last: { pid: number; path: string; ended: boolean } | undefined;
+  for (const event of eventsAfter(root, 0).filter((each) => each.seq <= seq)) {
+    if (event.type === "plan_opened") opened = event;
+    if (event.type === "run_ended" && last) last.ended = true;
+    if (event.type !== "run_started") continue;
+    const follows = last && (last.ended ? last.pid === event.pid : last.path === opened.path);
+    if (!follows) start = opened.seq - 1;
+    last = { pid: event.pid, path: opened.path, ended: false };
+  }
+  return start;
+}
+
+function eventsAfter(root: string, seq: number): Event[] {
+  const journal = Journal.read(ownFiles(root).journal);
+  const events = journal.eventsAfter(seq);
+  journal.close();
+  return events;
 }
 
 /** Says where each of several backlogs stands and what to type for it, and takes the gravest exit code. */
@@ -42,7 +67,13 @@ export function sumUp(root: string, paths: string[], endings: TurnEnding[], prin
     const ending = endings.findLast((ended) => ended.path === path);
     const plan = plans.find((known) => known.path === path);
     if (!ending || !plan) return [`  ${path}: not run`];
-    return [`  ${headline(plan)}`, ...(plan.ahead ? [`    whilly merge --plan ${shellWord(plan.plan)}`] : [])];
+    const option = `--plan ${shellWord(plan.plan)}`;
+    const failed = tasksOf(plan).flatMap((task) => (statusOf(task) === "failed" ? oneLine(task.task) : []));
+    return [
+      `  ${headline(plan)}`,
+      ...(failed.length > 0 ? [`    ${listed(failed)} failed: whilly status ${option}`] : []),
+      ...(plan.ahead ? [`    whilly merge ${option}`] : []),
+    ];
   });
   const unfinished = paths.filter((path) => endings.findLast((ended) => ended.path === path)?.exitCode !== EXIT.ok);
   const again = unfinished.map((path) => asTyped(root, path)).join(" ");

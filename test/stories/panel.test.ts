@@ -156,3 +156,20 @@ test("with no run going it shows the last one, in no colour if asked, and writes
   // biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for colour escapes
   expect(panel.text).not.toMatch(/\x1b\[(\d+;)*[349]\d(;\d+)*m/);
 });
+
+test("whoever comes back to backlogs that run in turn finds the panel laid out, and hears of them all", async () => {
+  const p = project({
+    tasks: [task("A"), task("red", { status: "failed" })],
+    files: { ".planning/b_tasks.json": JSON.stringify({ tasks: [task("任务-10")] }) },
+    agent: '[ "$ID" = A ] && edit || { mark started; await go; }; finish',
+  });
+  await p.whilly(0, "--all", "--detach");
+  await p.marked("started");
+  const terminal = p.onTerminal([], { cols: 80, rows: 24 });
+  await terminal.shows(/b_tasks.*● running.*q leave/s);
+  p.mark("go");
+  await terminal.shows(/✓ finished/);
+  terminal.type("q");
+  await terminal.shows(/red failed: whilly status --plan tasks\n +whilly merge --plan tasks\n.*exit code 1/s);
+  expect(terminal.text.match(/Backlogs:/g)).toHaveLength(1);
+});
