@@ -13,5 +13,9 @@ export async function add(words: string[], options: PlanOption & { after?: strin
   const path = choosePlan(state, options.plan)?.path ?? findBacklog(root, undefined, state);
   const after = (options.after ?? []).flatMap((ids) => ids.split(",").map((id) => id.trim()));
   const { exitCode } = await ask(at, { type: "add", path, text, after }, options);
-  if (exitCode === EXIT.ok && !options.json && !isRunning(root, state)) say(`To run it: whilly run ${shellWord(path)}`);
+  if (exitCode !== EXIT.ok || options.json) return;
+  const command = `whilly run ${shellWord(path)}`;
+  const isLatest = path === choosePlan(state, undefined)?.path;
+  if (!isRunning(root, state)) say(`To run it: ${isLatest ? "R in the panel, or " : ""}${command}`);
+  else if (!isLatest) say(`To run it, once the present run has ended: ${command}`);
 }

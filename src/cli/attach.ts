@@ -24,7 +24,9 @@ export async function attach(id: string | undefined, options: { plan?: string; b
     throw new UserError("This run has no tmux, so there is nothing to attach to. Use whilly panel and whilly send.");
   }
   if (!session || !(isRunning(root, state) || (await session.panes()).length > 0)) {
-    throw new UserError("No run is going. See how the last one ended with whilly status, or go on with whilly resume.");
+    throw new UserError(
+      "No run is going. See the last one with whilly panel or whilly status, or go on with whilly resume.",
+    );
   }
   const address = await session.open();
   if (focus && typeof focus === "object") warn(focus.whyNot);

@@ -43,7 +43,8 @@ function aboutRun(event: Event, state: State): Alert | null {
   if (event.type !== "run_ended" || !plan) return null;
   // Whoever stopped the run knows of it.
   if (event.exitCode === EXIT.interrupted && !event.reason) return null;
-  const text = [event.reason, headline(plan)].filter(Boolean).join(" ");
+  // A reason may end in a command, which nothing should follow.
+  const text = [headline(plan), event.reason].filter(Boolean).join(". ");
   if (event.exitCode === EXIT.budget) return alert("budget", "The budget is spent", text);
   if (event.exitCode === EXIT.waiting) return alert("stuck", "The run has ended, and waits for you", text);
   const failed = tasksOf(plan).some((task) => callOf(task)?.kind === "failed");

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { mailboxIn } from "../agents/mailbox.ts";
+import { discoverBacklogs } from "../backlog/discover.ts";
 import { ownFiles } from "../config/places.ts";
 import { settingsForViewers } from "../config/settings.ts";
 import { type Alert, alerter } from "../core/alerts.ts";
@@ -62,6 +63,7 @@ export class Feed {
       digest,
       running: this.#running,
       ...last,
+      backlogs: () => discoverBacklogs(this.root),
       backlogEdited: () =>
         plan !== undefined && Math.floor(changedAtMs(resolve(this.root, plan.path)) ?? 0) > knownAtMs,
       nextBudgetUsd: () => settingsForViewers(this.root, plan?.flags ?? {}).budget_usd,

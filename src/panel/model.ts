@@ -23,6 +23,8 @@ export interface Facts {
   timeline(): Moment[];
   /** The readable end of a log, as far as it has been loaded. */
   tail(path: string): string[];
+  /** The backlogs in their usual places. */
+  backlogs(): string[];
   /** The backlog's file is newer than what the journal knows of it. */
   backlogEdited(): boolean;
   /** The budget that a new run of the plan would have, by the settings as they are now. */

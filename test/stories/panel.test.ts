@@ -21,7 +21,7 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
       tell '{"type":"waiting","text":"Which port?"}'; await more; printf 'a later \\033[2Jline\\n'; await never`,
   });
   const panel = p.onTerminal(["panel"], SIZE);
-  await panel.shows(/Nothing has run here yet/);
+  await panel.shows(/Nothing has run here yet\. Start with: whilly run tasks\.json/);
   await p.detach();
   await panel.shows(/1\/5 done.*1 failed/);
   await panel.shows(/running +\$0\.75 of \$5 · \d+s · ~\d+[sm] left/);

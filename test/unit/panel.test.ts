@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { alerter } from "../../src/core/alerts.ts";
 import { digestOf } from "../../src/panel/digest.ts";
 import { frame } from "../../src/panel/draw/frame.ts";
 import { span } from "../../src/panel/draw/spans.ts";
@@ -254,4 +255,9 @@ test("the offer to merge goes when the next backlog starts, and m then names its
   keyOf("m").run({ ui }, ui.model);
   offer.follow();
   expect(screenOf(ui)).toContain("Merge 1 landed task of tasks.json into HEAD?");
+});
+
+test("a notification ends with the reason, so nothing runs into its command", () => {
+  const ended = { type: "run_ended", task: null, exitCode: 2, reason: "Raise it: whilly resume --budget-usd AMOUNT" };
+  expect(alerter()(ended, history([{ id: "A" }]).state).text).toMatch(/1 pending; cost unknown\. Raise it.*AMOUNT$/);
 });

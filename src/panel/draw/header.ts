@@ -55,8 +55,8 @@ function standing({ state, running, plan, digest }: Model): Span {
 }
 
 /** What keeps the run from going on, and what to do about it. */
-function adviceOn({ state, run, running, live, plan, digest }: Model): string | null {
-  if (!plan || !state.run) return "Nothing has run here yet. Start with: whilly init, then whilly tasks.json";
+function adviceOn({ state, run, running, live, plan, digest, backlogs }: Model): string | null {
+  if (!plan || !state.run) return `Nothing has run here yet. Start with: ${firstCommand(backlogs())}`;
   if (live && state.paused?.cause === "person") return "No new task starts. R resumes.";
   if (live) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
   const resume = `whilly resume${plan.plan === state.latestPlan ? "" : ` --plan ${shellWord(plan.plan)}`}`;
@@ -68,6 +68,11 @@ function adviceOn({ state, run, running, live, plan, digest }: Model): string | 
     plan.ahead && `m merges what has landed into ${plan.base ?? "HEAD"}.`,
   ];
   return [why, ...steps].filter(Boolean).join(" ") || null;
+}
+
+function firstCommand([first, ...others]: string[]): string {
+  if (first === undefined) return "whilly init, then whilly tasks.json";
+  return others.length > 0 ? "whilly, which offers the backlogs" : `whilly run ${shellWord(first)}`;
 }
 
 function spend({ run, live, digest: { costUsd, unpriced, spentUsd } }: Model): Line {
