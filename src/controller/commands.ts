@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Job } from "../api/job.ts";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { planOf, present, tasksOf } from "../core/queries.ts";
+import { planAt, planOf, present, tasksOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { count, dollars } from "../core/text.ts";
 import { addTask } from "./add-task.ts";
@@ -113,8 +113,12 @@ async function carryOut(
     case "parallel":
       job.record({ type: "parallelism_set", maxParallel: command.max });
       return `Up to ${count(command.max, "task")} at once, for the rest of this run. Those under way go on.`;
-    case "add":
-      return addTask(parts, command);
+    case "add": {
+      const outcome = addTask(parts, command);
+      const plan = planAt(parts.journal.state, command.path);
+      if (plan) await controller.serve(plan.plan);
+      return outcome;
+    }
     case "reset":
       return reset(parts, controller, job, command.path);
     case "adopt": {

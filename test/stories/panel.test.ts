@@ -172,4 +172,9 @@ test("whoever comes back to backlogs that run in turn finds the panel laid out, 
   terminal.type("q");
   await terminal.shows(/red failed: whilly status --plan tasks\n +whilly merge --plan tasks\n.*exit code 1/s);
   expect(terminal.text.match(/Backlogs:/g)).toHaveLength(1);
+
+  const panel = p.onTerminal(["panel"], SIZE);
+  await panel.shows(/✓ finished/);
+  panel.type("NOne more\r");
+  await panel.shows(/To go on: R.*○ .*One more.*To run it: R in the panel/s);
 });
