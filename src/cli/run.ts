@@ -13,7 +13,7 @@ import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { findBacklog, NO_BACKLOG, type Options, requirePlan, settingFlags } from "./arguments.ts";
 import { attach } from "./attach.ts";
 import { startDetached } from "./detached.ts";
-import { endingsSince, sumUp } from "./endings.ts";
+import { sumUp } from "./endings.ts";
 import { alreadyRunning, runInForeground } from "./foreground.ts";
 import { inTurn } from "./in-turn.ts";
 import { onTerminal, say, warn } from "./output.ts";
@@ -75,9 +75,7 @@ async function start(root: string, state: State, paths: string[], flags: Options
   const session = await startDetached(project, state, paths, { awaited: !options.detach });
   if (!session) return say("Started. Follow it with: whilly panel");
   if (options.detach) return say(`Started in the tmux session ${session.name}. Watch it with: whilly attach`);
-  await attach(undefined, {});
-  // `attach` sets an exit code only if the person stayed to the end, and speaks of the last backlog alone.
-  if (paths.length > 1 && process.exitCode !== undefined) sumUp(root, paths, endingsSince(root, state.seq), say);
+  await attach(undefined, { backlogs: paths });
 }
 
 async function runHere(project: Project, paths: string[], wait: boolean): Promise<void> {

@@ -20,6 +20,10 @@ export function taskSlug(id: string, taken: Iterable<string>): string {
   return name && !collides ? name : `${name || "task"}-${shortHash(id)}`;
 }
 
+/** Unlike a git ref, a tmux window can bear an id in any script. */
+export const windowName = (id: string, slug: string): string =>
+  /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u.test(id) ? id : slug;
+
 /** The backlog's path without its extension. A plan's refs may not sit inside another's, so that too is a collision. */
 export function planName(path: string, taken: Iterable<string>): string {
   const parts = path

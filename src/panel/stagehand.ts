@@ -1,5 +1,6 @@
 import { layoutOf } from "../config/layout.ts";
 import { ownFiles } from "../config/places.ts";
+import { windowName } from "../core/names.ts";
 import { callOf, taskOf } from "../core/queries.ts";
 import type { State, TaskState, TerminalState } from "../core/state.ts";
 import { dollars } from "../core/text.ts";
@@ -50,7 +51,9 @@ export class Stagehand {
 
   openShell(task: TaskState, shell: string, cwd: string): void {
     const label = `${task.task} · shell · exit closes it`;
-    this.#then(() => openShell(this.#session, { name: `${task.slug}-shell`, label, shell, cwd }));
+    this.#then(() =>
+      openShell(this.#session, { name: `${windowName(task.task, task.slug ?? "task")}-shell`, label, shell, cwd }),
+    );
   }
 
   leave(running: boolean): void {

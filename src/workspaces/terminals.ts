@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Launch, TerminalEnd } from "../api/host.ts";
 import type { Job } from "../api/job.ts";
 import { type AgentLaunch, type Scope, scoped, type TerminalRole } from "../core/events.ts";
+import { windowName } from "../core/names.ts";
 import { ownedBy, present, taskOf } from "../core/queries.ts";
 import type { TerminalState } from "../core/state.ts";
 import { plain } from "../core/text.ts";
@@ -44,7 +45,7 @@ export class Terminals {
     const log = join(places.logs, rawLogFolder(job.scope.plan ?? "", slug), `${time}-${role}-${id}.log`);
     job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent });
     const terminal = present(ledger.state.terminals.get(id));
-    const name = role === "agent" ? slug : `${slug}-${role}`;
+    const name = `${windowName(job.scope.task ?? "", slug)}${role === "agent" ? "" : `-${role}`}`;
     try {
       const pane = await world.host.launch({
         id,

@@ -165,6 +165,7 @@ test("whoever comes back to backlogs that run in turn finds the panel laid out, 
   });
   await p.whilly(0, "--all", "--detach");
   await p.marked("started");
+  expect(p.tmux("-u", "list-panes", "-a", "-F", "#{@whilly_name}")).toContain("任务-10");
   const terminal = p.onTerminal([], { cols: 80, rows: 24 });
   await terminal.shows(/b_tasks.*● running.*q leave/s);
   p.mark("go");

@@ -2,7 +2,7 @@ import { whyWaiting } from "../../core/outlook.ts";
 import { callOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration, listed } from "../../core/text.ts";
-import { costText, remarkOn, type TaskView, taskView } from "../../core/view.ts";
+import { costText, remarkOn, type TaskView } from "../../core/view.ts";
 import {
   atMost,
   DOT,
@@ -18,6 +18,7 @@ import {
 } from "../draw/spans.ts";
 import { markOf, stateOf, timeOf, tokensOf } from "../draw/task-cells.ts";
 import { type Model, newViewport, type Page } from "../model.ts";
+import { shownTask } from "../shown-task.ts";
 import { PLACES } from "../surfaces/compliance.ts";
 import { momentLine } from "../surfaces/events.ts";
 
@@ -30,7 +31,7 @@ export const detailPage = (task: TaskState): Page => ({
   task,
   viewport: newViewport(),
   lines(model, columns) {
-    const view = taskView(model.state, task);
+    const view = shownTask(model, task);
     const history = model.timeline().filter((moment) => moment.task === task.task);
     return [
       ...standing(model, task, view, columns),
@@ -89,7 +90,7 @@ const section = (title: string, lines: Line[]): Line[] =>
   lines.length > 0 ? [[], [span(title, "quiet")], ...lines] : [];
 
 function standing(
-  { state, plan, digest, running, nowMs }: Model,
+  { state, plan, digest, live, nowMs }: Model,
   task: TaskState,
   view: TaskView,
   columns: number,
@@ -107,8 +108,7 @@ function standing(
     DOT,
   );
   const call = callOf(task);
-  const why =
-    plan && view.status === "pending" ? whyWaiting(state, plan, task, digest.underWay, running) : remarkOn(view);
+  const why = plan && view.status === "pending" ? whyWaiting(state, plan, task, digest.underWay, live) : remarkOn(view);
   if (!call) return [facts, ...(why ? paragraph(why, columns) : [])];
   return [facts, ...paragraph(call.text, columns), ...paragraph(whatToDo(view), columns, "bold")];
 }
