@@ -5,12 +5,16 @@ const graphemes = new Intl.Segmenter();
 /** One column for each character: ASCII, and the marks, lines and blocks that the panel is drawn with. */
 const NARROW = /^[ -~·…›●○■✓✗─-▟]*$/;
 
+/** Marks, and the Thai and Lao vowel that joins its consonant without being one. */
+const COMBINING = /[\p{M}\u0e33\u0eb3]/u;
+
 /** Emoji sequences and Korean syllables are drawn as one, however many code points they have. */
 const FUSED = /\p{Extended_Pictographic}|\p{Regional_Indicator}|\p{Script=Hangul}|\u20e3/u;
 
 /** The terminal columns that one line of plain text takes. */
 export function stringWidth(text: string): number {
   if (NARROW.test(text)) return text.length;
+  if (!COMBINING.test(text)) return measure(text);
   // tmux gives each code point its own width, so every consonant of a conjunct takes a column.
   const pieces = charactersOf(text).flatMap((character) => (FUSED.test(character) ? character : [...character]));
   return pieces.reduce((sum, piece) => sum + (NARROW.test(piece) ? piece.length : measure(piece)), 0);

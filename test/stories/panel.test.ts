@@ -166,8 +166,12 @@ test("whoever comes back to backlogs that run in turn finds the panel laid out, 
   await p.whilly(0, "--all", "--detach");
   await p.marked("started");
   expect(p.tmux("-u", "list-panes", "-a", "-F", "#{@whilly_name}")).toContain("任务-10");
+  const { panel: stage } = await p.status();
+  await until("an agent beside the panel", () => p.tmux("display", "-p", "-t", stage, "#{window_panes}") === "2");
+  p.tmux("set-hook", "-g", "client-attached", "set-option -gF @width '#{pane_width}'");
   const terminal = p.onTerminal([], { cols: 80, rows: 24 });
   await terminal.shows(/b_tasks.*● running.*q leave/s);
+  expect(p.tmux("show-options", "-gv", "@width")).toBe("32");
   p.mark("go");
   await terminal.shows(/✓ finished/);
   terminal.type("q");

@@ -125,6 +125,7 @@ test("whatever the text, the keys and the size, a frame fills the screen exactly
 
 test("after text of doubtful width the cursor is put in its column", () => {
   expect(paint([span("❤️漢"), span("ok", "good")], true)).toBe("❤️漢\x1b[5G\x1b[32mok\x1b[m");
+  expect(paint([span("👍🏽 end")], true)).toBe("👍🏽\x1b[3G end\x1b[7G");
 });
 
 test("calls are listed by age, and the selection stays with its task when rows move", () => {
