@@ -23,7 +23,7 @@ export interface Entry extends Partial<Omit<TaskSpec, "dependencies" | "items" |
   optional?: boolean;
 }
 
-/** A leaf of the backlog. */
+/** A leaf of the backlog. Formats make it with `Object.assign`, since V8 gives each copy by spread a shape of its own. */
 export interface Item extends Entry {
   /** Outermost first. That one is its group. */
   parents: Entry[];

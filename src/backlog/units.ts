@@ -38,7 +38,9 @@ export function unitsOf(items: Item[], order: Order, unit: Unit, judge: Judge): 
   link(pieces, pieceOf, order, judge.file);
   // Groups may wait for each other in a ring although their items do not.
   const waitsOf = (item: Item) => (unit === "group" ? order.declared.get(item) : pieceOf.get(item)?.after) ?? [];
-  const fault = graphFault(items.map((item) => ({ id: item.id, dependencies: waitsOf(item).map(({ id }) => id) })));
+  const declares = items.some((item) => order.declared.get(item)?.length);
+  const fault =
+    declares && graphFault(items.map((item) => ({ id: item.id, dependencies: waitsOf(item).map(({ id }) => id) })));
   if (fault) judge.refuse(items[fault.index], fault.text);
 
   const joins = joinsOf(

@@ -41,8 +41,9 @@ export const checklist: BacklogFormat<Markdown> = {
 function itemOf(document: Markdown, box: Box): Item {
   const { section } = box;
   const group = phaseOf(section) ?? (section.level > 0 ? section : null);
-  const [priority, context] = [priorityOf(section), contextOf(section)];
-  return { priority, context, ...entryOf(document, box, box.text), parents: group ? [groupOf(group)] : [] };
+  const entry = entryOf(document, box, box.text);
+  const priority = entry.priority ?? priorityOf(section);
+  return Object.assign(entry, { priority, context: contextOf(section), parents: group ? [groupOf(group)] : [] });
 }
 
 const PRIORITY =

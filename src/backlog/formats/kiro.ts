@@ -36,15 +36,14 @@ export const kiro: BacklogFormat<Markdown> = {
       const own = entryOf(document, box, box.text.slice(lead.length), { in_progress: "-" });
       if (number) line = line.filter((other) => number.startsWith(`${other.number}.`));
       const above = number ? line.map(({ entry }) => entry) : [];
-      const item = {
-        ...own,
+      const item = Object.assign(own, {
         id: own.id || number,
         description: [own.description, ...box.trailing].join("\n"),
         optional: Boolean(own.optional || star || /^\\?\*\s/.test(lead)),
         context: contextOf(box.section),
         parents: above.length > 0 ? above : headingAsParent(box, number),
         stage: entries.size,
-      };
+      });
       for (const parent of above) parents.add(parent);
       entries.set(box, item);
       if (number) line.push({ number, entry: item });

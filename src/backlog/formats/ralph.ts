@@ -34,8 +34,7 @@ export const ralph: BacklogFormat<Data> = {
       const priority = number ? Number(number) : story.priority ? rankOf(story.priority) : highest + 1;
       highest = Math.max(highest, priority);
       const context = [about && `The feature as a whole: ${about}`, story.notes && `Notes: ${story.notes}`];
-      return {
-        ...entryOf(data, at, index, story),
+      return Object.assign(entryOf(data, at, index, story), {
         status: story.passes,
         mark: flagMark(data, at, "passes"),
         priority,
@@ -43,7 +42,7 @@ export const ralph: BacklogFormat<Data> = {
         context: context.filter(Boolean).join("\n\n"),
         parents: [],
         ...(inTurn && { stage: priority }),
-      };
+      });
     });
     return {
       items,

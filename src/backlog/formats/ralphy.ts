@@ -46,16 +46,17 @@ export const ralphy: BacklogFormat<Data> = {
       const stages = stagesOf(read.map(({ task }) => task.parallel_group));
       for (const [index, { at, task }] of read.entries()) {
         const entry = entryOf(data, at, first + index, task, task.details);
-        items.push({
-          ...entry,
-          id: entry.id || (/^(\d+(?:\.\d+)+):\s/.exec(entry.title)?.[1] ?? ""),
-          status: task.completed,
-          mark: flagMark(data, at, "completed"),
-          criteria: [...task.acceptance_criteria, ...task.acceptance],
-          testSteps: task.verify,
-          parents: name ? [group] : [],
-          stage: first + (stages[index] ?? index),
-        });
+        items.push(
+          Object.assign(entry, {
+            id: entry.id || (/^(\d+(?:\.\d+)+):\s/.exec(entry.title)?.[1] ?? ""),
+            status: task.completed,
+            mark: flagMark(data, at, "completed"),
+            criteria: [...task.acceptance_criteria, ...task.acceptance],
+            testSteps: task.verify,
+            parents: name ? [group] : [],
+            stage: first + (stages[index] ?? index),
+          }),
+        );
       }
     }
     return {

@@ -74,7 +74,7 @@ function itemOf(document: Markdown, box: Box, done: string): Item {
   const entry = entryOf(document, box, box.text.slice(lead.length).replace(TAGS, ""), { done });
   const phase = phaseOf(box.section) ?? headingsOf(box.section).find(({ level }) => level > 1);
   const group = phase && groupOf(phase);
-  return { ...entry, id: entry.id || id, context: contextOf(box.section), parents: group ? [group] : [] };
+  return Object.assign(entry, { id: entry.id || id, context: contextOf(box.section), parents: group ? [group] : [] });
 }
 
 /** A phase's criteria are its "Independent test" and "Checkpoint" lines, which may stand in its subsections. */

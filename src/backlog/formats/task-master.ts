@@ -65,7 +65,7 @@ export const taskMaster: BacklogFormat<Data> = {
       const subtasks = subtasksOf(at);
       // Its subtasks stay open, but nobody wants them done yet.
       const deferred = /deferred/i.test(String(under(at, "status")?.value));
-      if (subtasks.length === 0) return [{ ...parent, parents: [] }];
+      if (subtasks.length === 0) return [Object.assign(parent, { parents: [] })];
       return subtasksUnder(data, deferred ? { ...parent, status: "pending", optional: true } : parent, subtasks);
     });
     return {
@@ -104,13 +104,12 @@ function chooseList(data: Data, wanted: string | undefined): { tasks: Located[];
 
 function read(data: Data, at: Located, index: number): Entry {
   const task = readTask(data, schema, at, index);
-  return {
-    ...entryOf(data, at, index, task, task.details),
+  return Object.assign(entryOf(data, at, index, task, task.details), {
     status: task.status,
     mark: wordMark(data, at, (word) => WORDS[word] ?? word),
     criteria: [...task.acceptance_criteria, ...task.test_strategy],
     ...(task.priority && { priority: rankOf(task.priority) }),
-  };
+  });
 }
 
 function subtasksUnder(data: Data, parent: Entry, subtasks: Located[]): Item[] {
@@ -127,6 +126,10 @@ function subtasksUnder(data: Data, parent: Entry, subtasks: Located[]): Item[] {
     const stated = anyHas(subtasks.slice(index, index + 1), "dependencies");
     const after = stated ? (entry.after ?? []).map(meant) : ids.slice(Math.max(0, index - 1), index);
     const id = present(ids[index]);
-    return { ...entry, id, after: after.filter((other) => other !== id && other !== parent.id), parents: [parent] };
+    return Object.assign(entry, {
+      id,
+      after: after.filter((other) => other !== id && other !== parent.id),
+      parents: [parent],
+    });
   });
 }

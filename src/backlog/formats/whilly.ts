@@ -30,8 +30,7 @@ export const whilly: BacklogFormat<Data> = {
         mark: null,
       };
       phases.set(phase, group);
-      return {
-        ...entry,
+      return Object.assign(entry, {
         status: task.status,
         mark: wordMark(data, at, (word) => word),
         priority: rankOf(task.priority),
@@ -39,7 +38,7 @@ export const whilly: BacklogFormat<Data> = {
         testSteps: task.test_steps,
         requirement: task.prd_requirement.join(", "),
         parents: phase ? [group] : [],
-      };
+      });
     });
     const prd = under(topOf(data), "prd_file")?.value;
     return {

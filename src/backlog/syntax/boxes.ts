@@ -107,10 +107,12 @@ const groups = new WeakMap<Section, Entry>();
 
 /** A section as the group of the items in it. `Phase 3` is `phase-3`; any other is named from its title. */
 export function groupOf(section: Section): Entry {
+  const known = groups.get(section);
+  if (known) return known;
   const title = unadorned(section.title);
   const id = PHASE.exec(title)?.slice(1).join("-").toLowerCase() ?? "";
   const own = { id, title, description: title, offset: section.offset, status: "pending" as const, mark: null };
-  const group = groups.get(section) ?? { ...own, context: contextOf(section) };
+  const group = Object.assign(own, { context: contextOf(section) });
   groups.set(section, group);
   return group;
 }

@@ -145,9 +145,22 @@ class Scanner {
     const indent = indentOf(line);
     this.#closeTo(indent);
     if (!this.#open) requireFewTasks(++this.#outermost, this.file);
-    const place = { offset, end: offset, signOffset: offset + lead.length + 1, lead, indent };
-    const around = { above: this.#open, section: this.#section, list: this.#list };
-    this.#open = { ...place, ...around, sign, starred: Boolean(star), text, wrapped: [], details: [], trailing: [] };
+    this.#open = {
+      offset,
+      end: offset,
+      sign,
+      signOffset: offset + lead.length + 1,
+      lead,
+      indent,
+      starred: Boolean(star),
+      text,
+      wrapped: [],
+      details: [],
+      trailing: [],
+      above: this.#open,
+      section: this.#section,
+      list: this.#list,
+    };
     this.#boxes.push(this.#open);
     this.#extend(offset + line.length);
     this.#previous = "box";
