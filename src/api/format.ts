@@ -47,8 +47,10 @@ export interface Outline {
   items: Item[];
   /** Documents that the backlog points to, as it spells them. */
   specFiles?: string[];
-  /** What was inferred or passed over, for a person to check. */
-  notes?: string[];
+  /** The order that was inferred, in a sentence. */
+  order?: string | undefined;
+  /** What was passed over, or could be meant otherwise. */
+  doubts?: string[];
   /** The text with one more pending item, under an id that is not `taken`. */
   withTask(task: NewTask, taken: string[]): string;
 }

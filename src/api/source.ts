@@ -10,8 +10,10 @@ export interface Backlog {
   tasks: ListedTask[];
   /** Documents that the backlog points to, as it spells them. */
   specFiles: string[];
-  /** What was inferred or passed over, for a person to check. */
+  /** What was inferred: the order, and the joins. */
   notes: string[];
+  /** What was passed over, or could be meant otherwise. A run says these too. */
+  doubts: string[];
   /** Whether an item, a parent or a task has this id. */
   has(id: string): boolean;
   /** What a task reads as once this status is written. */

@@ -70,9 +70,10 @@ export class BacklogText {
       ownUnit: format.unit,
       tasks,
       specFiles: outline.specFiles ?? [],
-      notes: [
-        ...(outline.notes ?? []),
-        ...order.notes,
+      notes: [...(outline.order ? [outline.order] : []), ...notes],
+      doubts: [
+        ...(outline.doubts ?? []),
+        ...order.doubts,
         ...(repeats.length > 0
           ? [
               `Repeated ids are told apart as ${listed(
@@ -81,7 +82,6 @@ export class BacklogText {
               )}.`,
             ]
           : []),
-        ...notes,
         ...(unasked.length > 0
           ? [
               `Left out unless --optional is given: ${count(unasked.length, "step")}, ${listed(

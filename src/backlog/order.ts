@@ -10,7 +10,7 @@ export interface Order {
   declared: Map<Item, Item[]>;
   /** What the format's own order adds. The items of one stage share one list. */
   implied: Map<Item, Item[]>;
-  notes: string[];
+  doubts: string[];
 }
 
 export interface Judge {
@@ -21,10 +21,10 @@ export interface Judge {
 }
 
 export function orderOf(items: Item[], judge: Judge): Order {
-  const notes: string[] = [];
-  const declared = declaredOrder(items, judge, notes);
-  if (judge.lenient) dropRings(items, declared, notes);
-  return { declared, implied: impliedOrder(items), notes };
+  const doubts: string[] = [];
+  const declared = declaredOrder(items, judge, doubts);
+  if (judge.lenient) dropRings(items, declared, doubts);
+  return { declared, implied: impliedOrder(items), doubts };
 }
 
 /** Each id with the items that it stands for. */
@@ -35,7 +35,7 @@ export function itemsById(items: Item[]): Map<string, Item[]> {
   return byId;
 }
 
-function declaredOrder(items: Item[], judge: Judge, notes: string[]): Map<Item, Item[]> {
+function declaredOrder(items: Item[], judge: Judge, doubts: string[]): Map<Item, Item[]> {
   const byId = itemsById(items);
   const unknown = new Set<string>();
   let links = 0;
@@ -59,12 +59,12 @@ function declaredOrder(items: Item[], judge: Judge, notes: string[]): Map<Item, 
     declared.set(item, waits);
   }
   if (unknown.size > 0)
-    notes.push(`Dependencies on tasks that are not in the file are ignored: ${listed([...unknown], 5)}.`);
+    doubts.push(`Dependencies on tasks that are not in the file are ignored: ${listed([...unknown], 5)}.`);
   return declared;
 }
 
 /** In a cycle, the dependency that points down the file is the likelier slip. */
-function dropRings(items: Item[], declared: Map<Item, Item[]>, notes: string[]): void {
+function dropRings(items: Item[], declared: Map<Item, Item[]>, doubts: string[]): void {
   const dropped: string[] = [];
   const circular = rings(items, (item) => declared.get(item) ?? []);
   const ringOf = new Map(circular.flatMap((ring) => ring.map((item) => [item, ring] as const)));
@@ -78,7 +78,7 @@ function dropRings(items: Item[], declared: Map<Item, Item[]>, notes: string[]):
     );
   }
   if (dropped.length > 0)
-    notes.push(
+    doubts.push(
       `To break ${count(circular.length || 1, "cycle")}, these dependencies are ignored: ${listed(dropped, 5)}.`,
     );
 }

@@ -26,6 +26,7 @@ export async function plan(named: string | undefined, options: Options & { json?
   const tasks = backlog.tasks.filter(({ leftOut }) => leftOut !== "only");
   const edited = tasks.flatMap(({ spec }) => (planAt(state, path)?.tasks.get(spec.id)?.edited ? spec.id : []));
   const notes = [
+    ...backlog.doubts,
     ...backlog.notes,
     ...inferredFiles(tasks),
     ...edited.map(

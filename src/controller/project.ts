@@ -59,8 +59,9 @@ export function loadProject(
 }
 
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
-export async function preflight({ root, settings, agents, inTmux }: Project, path: string): Promise<Backlog> {
+export async function preflight({ root, settings, agents, inTmux, warnings }: Project, path: string): Promise<Backlog> {
   const backlog = await preview(root, path, readState(root), settings);
+  warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
   const [branch] = await inOrder([
     openGit(root)
       .currentBranch()

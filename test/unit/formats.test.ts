@@ -98,7 +98,7 @@ describe("a checklist", () => {
     ].join("\r\n");
     expect(titles(text)).toEqual(["star", "plus", "number", "tab"]);
     expect(read(text).tasks[2].spec.criteria).toEqual(["criterion\n- detail"]);
-    expect(read(text).notes).toEqual([
+    expect(read(text).doubts).toEqual([
       "A box in a quotation is no task: line 14.",
       "A box with no text is no task: line 15.",
     ]);
@@ -148,7 +148,7 @@ describe("spec-kit", () => {
       criteria: ["A cart can be filled.", "It works."],
       keyFiles: ["tests/cart.test.ts", "src/cart.ts"],
     });
-    expect(read(SPEC_KIT).notes.at(-1)).toMatch(/no number.*line 28/);
+    expect(read(SPEC_KIT).doubts.at(-1)).toMatch(/no number.*line 28/);
   });
 
   test("by step, runs [P] side by side and joins tests to the work after them", () => {
@@ -244,7 +244,7 @@ describe("Task Master", () => {
       ],
     });
     expect(sketch(stale)).toEqual(["1.1 pending", "1.2 pending < 1.1"]);
-    expect(read(stale).notes.join()).toMatch(/ignored: 1 on 9.*ignored: 1.1 on 1.2/);
+    expect(read(stale).doubts.join()).toMatch(/ignored: 1 on 9.*ignored: 1.1 on 1.2/);
   });
 
   test("is written in its own words", () => {

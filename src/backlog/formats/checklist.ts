@@ -3,10 +3,10 @@ import { present } from "../../core/queries.ts";
 import {
   contextOf,
   doneOrPending,
+  doubtsOn,
   entryOf,
   groupOf,
   headingsOf,
-  notesOn,
   phaseOf,
   takeCriteria,
   withBoxAfter,
@@ -32,7 +32,8 @@ export const checklist: BacklogFormat<Markdown> = {
     const last = boxes.findLast((box) => items.get(box)?.status === "pending") ?? present(boxes.at(-1));
     return {
       items: [...items.values()],
-      notes: [...(phased ? ["Each phase waits for the one above it."] : []), ...notesOn(document, [], begun)],
+      order: phased ? "Each phase waits for the one above it." : undefined,
+      doubts: doubtsOn(document, [], begun),
       withTask: (task) => withBoxAfter(document, last, "", task),
     };
   },

@@ -1,7 +1,7 @@
 import type { BacklogFormat, Outline } from "../../api/format.ts";
 import { orIfBadInput, UserError } from "../../core/errors.ts";
 import { requireFewTasks } from "../limits.ts";
-import { notesOn } from "../syntax/boxes.ts";
+import { doubtsOn } from "../syntax/boxes.ts";
 import { type Data, parseJsonData, taskListOf } from "../syntax/data.ts";
 import { hasBoxes, type Markdown, parseMarkdown } from "../syntax/markdown.ts";
 import { parseYamlData } from "../syntax/yaml.ts";
@@ -47,7 +47,7 @@ export function recognise(
   if (data) requireFewTasks(taskListOf(data).length, file);
   if (data) return firstOf(DATA_FORMATS, data, () => []);
   const markdown = parseMarkdown(text, file);
-  return firstOf(MARKDOWN_FORMATS, markdown, () => notesOn(markdown, []));
+  return firstOf(MARKDOWN_FORMATS, markdown, () => doubtsOn(markdown, []));
 }
 
 /** Null for Markdown. */

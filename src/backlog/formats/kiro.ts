@@ -3,10 +3,10 @@ import { present } from "../../core/queries.ts";
 import {
   contextOf,
   doneOrPending,
+  doubtsOn,
   entryOf,
   groupOf,
   isNumbered,
-  notesOn,
   numberedBoxes,
   takeCriteria,
   withBoxAfter,
@@ -51,7 +51,8 @@ export const kiro: BacklogFormat<Markdown> = {
     const strays = takeCriteria(document.boxes, entries);
     return {
       items: [...entries.values()].filter((entry) => !parents.has(entry)),
-      notes: ["Tasks go one at a time, in the file's order.", ...notesOn(document, strays)],
+      order: "Tasks go one at a time, in the file's order.",
+      doubts: doubtsOn(document, strays),
       withTask(task, taken) {
         const highest = taken.reduce((most, id) => Math.max(most, Number(/^\d{1,4}\b/.exec(id)?.[0] ?? 0)), 0);
         const boxes = [...entries.keys()];

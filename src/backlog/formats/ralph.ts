@@ -46,7 +46,7 @@ export const ralph: BacklogFormat<Data> = {
     });
     return {
       items,
-      notes: inTurn ? ["No story has dependsOn, so they go by priority, and equal ones side by side."] : [],
+      order: inTurn ? "No story has dependsOn, so they go by priority, and equal ones side by side." : undefined,
       withTask({ text: description, after }, taken) {
         const title = description.split("\n", 1)[0];
         const story = {

@@ -61,7 +61,7 @@ export const ralphy: BacklogFormat<Data> = {
     }
     return {
       items,
-      notes: ["Tasks go in the list's order, and those of one parallel_group side by side."],
+      order: "Tasks go in the list's order, and those of one parallel_group side by side.",
       withTask({ text: written }) {
         const [title, ...rest] = written.split("\n");
         const task = { title, completed: false, ...(rest.length > 0 && { description: rest.join("\n").trim() }) };

@@ -5,11 +5,11 @@ import { isTestWork } from "../red-green.ts";
 import {
   contextOf,
   doneOrPending,
+  doubtsOn,
   entryOf,
   groupOf,
   headingsOf,
   isNumbered,
-  notesOn,
   numberedBoxes,
   phaseOf,
   takeCriteria,
@@ -57,10 +57,8 @@ export const specKit: BacklogFormat<Markdown> = {
     takePromises(items);
     return {
       items: [...items.values()],
-      notes: [
-        "Phases and their steps go in the file's order, and a run of [P] steps side by side.",
-        ...notesOn(document, takeCriteria(document.boxes, items)),
-      ],
+      order: "Phases and their steps go in the file's order, and a run of [P] steps side by side.",
+      doubts: doubtsOn(document, takeCriteria(document.boxes, items)),
       withTask(task, taken) {
         const id = nextId(taken.filter((other) => ID.test(other)));
         return withBoxAfter(document, present(boxes.findLast(({ above }) => !above) ?? boxes[0]), `${id} `, task);

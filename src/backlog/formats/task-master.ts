@@ -55,7 +55,7 @@ export const taskMaster: BacklogFormat<Data> = {
   },
 
   outline(data, choice) {
-    const { tasks, notes } = chooseList(data, choice.tag);
+    const { tasks, doubts } = chooseList(data, choice.tag);
     requireFewTasks(
       tasks.reduce((sum, task) => sum + (subtasksOf(task).length || 1), 0),
       data.file,
@@ -70,7 +70,7 @@ export const taskMaster: BacklogFormat<Data> = {
     });
     return {
       items,
-      notes,
+      doubts,
       withTask({ text: description, after }, taken) {
         const id = taken.reduce((most, other) => Math.max(most, Number.parseInt(other, 10) || 0), 0) + 1;
         const dependencies = after.map((other) => (/^\d+$/.test(other) ? Number(other) : other));
@@ -87,9 +87,9 @@ export const taskMaster: BacklogFormat<Data> = {
   },
 };
 
-function chooseList(data: Data, wanted: string | undefined): { tasks: Located[]; notes: string[] } {
+function chooseList(data: Data, wanted: string | undefined): { tasks: Located[]; doubts: string[] } {
   const legacy = taskListOf(data);
-  if (legacy.length > 0) return { tasks: legacy, notes: [] };
+  if (legacy.length > 0) return { tasks: legacy, doubts: [] };
   const tags = tagsOf(data);
   const names = [...tags.keys()];
   const tag = wanted ?? (names.length === 1 ? present(names[0]) : "master");
@@ -99,7 +99,7 @@ function chooseList(data: Data, wanted: string | undefined): { tasks: Located[];
     throw new UserError(`${data.file}: the tag "${tag}" has no tasks. ${fix}`);
   }
   const others = names.filter((name) => name !== tag);
-  return { tasks, notes: others.length > 0 ? [`This is the tag ${tag}. For ${listed(others)}, use --tag.`] : [] };
+  return { tasks, doubts: others.length > 0 ? [`This is the tag ${tag}. For ${listed(others)}, use --tag.`] : [] };
 }
 
 function read(data: Data, at: Located, index: number): Entry {

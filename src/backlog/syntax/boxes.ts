@@ -123,7 +123,7 @@ export const phaseOf = (section: Section): Section | undefined =>
   headingsOf(section).findLast(({ title }) => PHASE.test(title));
 
 /** What a person should know of the boxes that are no tasks, and of the marks that tools differ on. */
-export function notesOn({ text, passedOver }: Markdown, strays: Box[], begun: Box[] = []): string[] {
+export function doubtsOn({ text, passedOver }: Markdown, strays: Box[], begun: Box[] = []): string[] {
   const remarks = [
     ...passedOver.map(({ offset, why }) => ({ offset, remark: `A box ${why} is no task` })),
     ...strays.map(({ offset }) => ({
