@@ -37,7 +37,7 @@ async function bundle(outdir) {
     target: "node20",
     mainFields: ["module", "main"],
     // These are native.
-    external: ["libsql", "node-pty"],
+    external: ["libsql", "node-pty", "@napi-rs/keyring"],
     define: { WHILLY_BUILD: JSON.stringify(sourceHash()) },
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
