@@ -14,38 +14,7 @@ export interface PlanOption {
   plan?: string;
 }
 
-const SETTING_OF_OPTION = {
-  agent: "agent_backend",
-  model: "model",
-  unit: "unit",
-  tag: "tag",
-  optional: "optional_steps",
-  only: "only",
-  isolation: "isolation",
-  maxParallel: "max_parallel",
-  maxTaskRetries: "max_task_retries",
-  agentMode: "agent_mode",
-  permissions: "permissions",
-  budgetUsd: "budget_usd",
-  taskBudgetUsd: "task_budget_usd",
-  timeout: "timeout",
-  maxIterations: "max_iterations",
-  setup: "setup",
-  verifyCommand: "verify_commands",
-  verifyTimeout: "verify_timeout",
-  autoMerge: "auto_merge",
-  worktreeDir: "worktree_dir",
-  tmuxSocket: "tmux_socket",
-  layout: "layout",
-  verbose: "verbose",
-  trace: "trace_http",
-};
-
-/** The options that are settings, under the settings' own names. */
-export const settingFlags = (options: Options): Options =>
-  Object.fromEntries(
-    Object.entries(SETTING_OF_OPTION).flatMap(([option, key]) => (option in options ? [[key, options[option]]] : [])),
-  );
+export { settingFlags } from "./menu/flags.ts";
 
 /** The backlog's path from the root: the one named, `tasks.json`, the one in `.planning/`, the latest, or the only one. */
 export function findBacklog(root: string, named: string | undefined, state: State): string {

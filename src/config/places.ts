@@ -28,6 +28,11 @@ export function userConfigFolder(env: NodeJS.ProcessEnv = process.env): string {
   return join(env.XDG_CONFIG_HOME || join(env.HOME || homedir(), usual), "whilly");
 }
 
+export const SETTINGS_FILE = "whilly.toml";
+
+export const userSettingsFile = (env: NodeJS.ProcessEnv = process.env): string =>
+  join(userConfigFolder(env), "config.toml");
+
 export interface Places {
   root: string;
   run: string;

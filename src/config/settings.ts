@@ -1,60 +1,54 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Permissions } from "../api/adapter.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import type { Check, TaskSpec } from "../core/task.ts";
-import { shorten } from "../core/text.ts";
-import { normalKey } from "../system/json.ts";
-import { readTextFile } from "../system/text-file.ts";
-import { type SettingKey, type Settings, settingsSchema } from "./schema.ts";
-import { parseToml } from "./toml.ts";
+import { listed } from "../core/text.ts";
+import { flagOf, isKey, SETTINGS, spellingOf } from "./keys/index.ts";
+import { fromDotenv } from "./layers/dotenv.ts";
+import { type Given, notASetting, type Reading } from "./layers/given.ts";
+import { faultIn, merge, winners } from "./layers/merge.ts";
+import { fromTomlFile } from "./layers/toml-file.ts";
+import { fromEnvironment } from "./layers/variables.ts";
+import { SETTINGS_FILE, userSettingsFile } from "./places.ts";
+import { type Settings, settingsSchema } from "./schema.ts";
+import { wordOf } from "./values.ts";
 
-const FILE = "whilly.toml";
-const KEYS = Object.keys(settingsSchema.shape) as SettingKey[];
-
-/** Variables that give a setting without the `WHILLY_` prefix. The prefixed one wins. */
-const OTHER_NAMES: Partial<Record<SettingKey, string[]>> = {
-  claude_bin: ["WHILETRUE_CLAUDE_BIN", "CLAUDE_BIN"],
-  codex_bin: ["WHILETRUE_CODEX_BIN", "CODEX_BIN"],
-  opencode_bin: ["WHILETRUE_OPENCODE_BIN", "OPENCODE_BIN"],
-  opencode_server_url: ["OPENCODE_SERVER_URL"],
-  claude_safe: ["CLAUDE_SAFE"],
-  opencode_safe: ["OPENCODE_SAFE"],
-};
-
-const FLAG_NAMES: Partial<Record<SettingKey, string>> = {
-  agent_backend: "agent",
-  verify_commands: "verify-command",
-  trace_http: "trace",
-  optional_steps: "optional",
-};
-
-const flagName = (key: SettingKey): string => `--${FLAG_NAMES[key] ?? key.replaceAll("_", "-")}`;
-
-interface Given {
-  key: string;
-  value: unknown;
-  /** Where it was given, for messages. */
-  origin: string;
+export interface Loaded {
+  settings: Settings;
+  warnings: string[];
+  /** Where each value that is not a default comes from. */
+  given: Given[];
 }
 
-/** The last to give a setting wins: defaults, `whilly.toml`, the environment, flags. */
+/** The last to give a setting wins: defaults, the user's file, `whilly.toml`, `.env`, the environment, flags. */
 export function loadSettings(
   root: string,
   flags: Record<string, unknown>,
   env: NodeJS.ProcessEnv = process.env,
-): { settings: Settings; warnings: string[] } {
-  const given = [
-    ...fromFile(root),
-    ...fromEnvironment(env),
-    ...Object.entries(flags).map(([key, value]) => ({ key, value, origin: flagName(key as SettingKey) })),
+): Loaded {
+  const userFile = userSettingsFile(env);
+  const layers = [
+    fromTomlFile(userFile, userFile, "user"),
+    fromTomlFile(join(root, SETTINGS_FILE), SETTINGS_FILE, "repository"),
+    fromDotenv(root),
+    fromEnvironment(env),
+    fromFlags(flags),
   ];
-  const known = given.filter(({ key }) => KEYS.includes(key as SettingKey));
-  for (const setting of known) validate(setting);
-  return {
-    settings: settingsSchema.parse(Object.fromEntries(known.map(({ key, value }) => [key, value]))),
-    warnings: given.filter((setting) => !known.includes(setting)).map(describeUnknown),
-  };
+  const warnings = layers.flatMap((layer) => layer.warnings);
+  const sound = layers
+    .flatMap((layer) => layer.given)
+    .filter((one) => {
+      const fault = faultIn(one);
+      if (fault && !one.shared) throw new UserError(fault);
+      if (fault && !SETTINGS[one.key].idle) warnings.push(`${fault} It is ignored.`);
+      return !fault;
+    });
+  const given = winners(sound);
+  const settings = merge(given);
+  // A variable that a secret refers to is no slip, whatever it is called.
+  const referred = given.flatMap(({ value }) => (typeof value === "string" && /^env:\s*(\w+)$/.exec(value)?.[1]) || []);
+  const slips = warnings.filter((text) => !referred.some((name) => text.includes(`${name} is not a setting`)));
+  return { settings, given, warnings: [...slips, ...withoutEffect(given, settings)] };
 }
 
 /** Settings that have been broken since a run began must not keep a person from watching it. */
@@ -83,39 +77,26 @@ export function checksOf(settings: Settings): Check[] {
   return [...settings.checks.map((command) => ({ name: command, command })), ...named];
 }
 
-function fromFile(root: string): Given[] {
-  const path = join(root, FILE);
-  if (!existsSync(path)) return [];
-  const { text } = readTextFile(path, FILE);
-  const lines = text.split("\n").map((line) => /^[\s["']*([\w-]+)/.exec(line)?.[1]);
-  return Object.entries(parseToml(text, FILE)).map(([spelt, value]) => {
-    const line = lines.indexOf(spelt) + 1;
-    return { key: normalKey(spelt), value, origin: `${FILE}${line ? `:${line}` : ""}: ${spelt}` };
-  });
-}
-
-function fromEnvironment(env: NodeJS.ProcessEnv): Given[] {
-  return KEYS.filter((key) => key !== "agents" && key !== "prices").flatMap((key) =>
-    [...(OTHER_NAMES[key] ?? []), `WHILLY_${key.toUpperCase()}`].flatMap((name) =>
-      env[name] ? [{ key, value: env[name], origin: name }] : [],
-    ),
-  );
-}
-
-function validate({ key, value, origin }: Given): void {
-  const issue = settingsSchema.shape[key as SettingKey].safeParse(value).error?.issues[0];
-  if (!issue) return;
-  const place = [origin, ...issue.path.map(String)].join(".");
-  if (issue.code === "unrecognized_keys") {
-    const fix = "A setting for the whole run goes above the first [table].";
-    throw new UserError(`${place} ${issue.message}, but has ${issue.keys.join(", ")}. ${fix}`);
+function fromFlags(flags: Record<string, unknown>): Reading {
+  const reading: Reading = { given: [], warnings: [] };
+  for (const [key, value] of Object.entries(flags)) {
+    if (isKey(key)) reading.given.push({ key, path: [], value, layer: "flag", origin: flagOf(key) ?? key });
+    else reading.warnings.push(notASetting(`The plan's flag ${key}`, undefined));
   }
-  const actual =
-    typeof value === "object" || /:\/\/.*@/.test(String(value)) ? "" : `, not ${shorten(JSON.stringify(value), 60)}`;
-  throw new UserError(`${place} ${issue.message}${actual}.`);
+  return reading;
 }
 
-function describeUnknown({ key, origin }: Given): string {
-  const near = KEYS.find((known) => known.startsWith(key) || key.startsWith(known));
-  return `${origin} is not a setting of this version, and is ignored.${near ? ` Did you mean ${near}?` : ""}`;
+/** Warnings for what was asked for and will not happen. */
+function withoutEffect(given: Given[], settings: Settings): string[] {
+  const asked = given.filter(({ key, shared }) => !shared && settings[key] !== SETTINGS[key].default && settings[key]);
+  const unbuilt = new Set(asked.flatMap(({ key }) => (SETTINGS[key].idle === "unbuilt" ? spellingOf(key) : [])));
+  return [
+    ...given.flatMap(({ key, value, origin }) => {
+      const { standIns, mistakenFor } = SETTINGS[key];
+      if (mistakenFor && settings[key]) return `${origin} has no effect. Did you mean ${mistakenFor}?`;
+      if (!standIns || !Object.hasOwn(standIns, wordOf(value))) return [];
+      return `${origin} is "${wordOf(value)}", which this version lacks, so it counts as "${settings[key]}".`;
+    }),
+    ...(unbuilt.size > 0 ? [`These settings have no effect in this version: ${listed([...unbuilt])}.`] : []),
+  ];
 }

@@ -1,38 +1,8 @@
 import { Option } from "commander";
-import { type Entry, json, plan, repeatable } from "./entry.ts";
+import { type Entry, json, plan } from "./entry.ts";
+import { settingOptions } from "./flags.ts";
 
-/** The settings that say which tasks a backlog gives. */
-export const readingOptions = (): Option[] => [
-  new Option("--unit <unit>", "group: a phase or a parent is one task; task: each step is"),
-  new Option("--tag <name>", "which list of a Task Master file (default: master)"),
-  repeatable("--only <ids>", "run these, with their prerequisites"),
-  new Option("--optional", "run the optional steps too"),
-];
-
-/** Each of these sets the setting of the same name. See `settingFlags`. */
-export const settingOptions = (): Option[] => [
-  ...readingOptions(),
-  new Option("--agent <name>", "claude, codex, opencode, human, or a name from [agents.*]"),
-  new Option("--agent-mode <mode>", "interactive, headless or auto (default: headless in a headless run)"),
-  new Option("--permissions <level>", "edits, read or all (default: edits)"),
-  new Option("--model <id>", "the agent's model (default: its own)"),
-  new Option("--max-parallel <n>", "tasks that work at once (default: 3)"),
-  new Option("--max-task-retries <n>", "attempts after the first (default: 5)"),
-  new Option("--budget-usd <amount>", "stop the agents once this much is spent"),
-  new Option("--task-budget-usd <amount>", "fail a task once it has spent this much"),
-  new Option("--timeout <seconds>", "stop the run after this long"),
-  new Option("--max-iterations <n>", "attempts that may begin in this run"),
-  repeatable("--setup <command>", "run in each new worktree"),
-  repeatable("--verify-command <name=command>", "a required check, besides `checks`"),
-  new Option("--verify-timeout <seconds>", "time limit for each check (default: 600)"),
-  new Option("--auto-merge <when>", "at the end: ask, yes or no (default: ask)"),
-  new Option("--isolation <kind>", "worktree, copy or none (default: worktree)"),
-  new Option("--worktree-dir <folder>", "where worktrees go, outside the repository"),
-  new Option("--tmux-socket <name>", "use another tmux server, by socket name or path"),
-  new Option("--layout <name>", "grid, focus, windows, or a .toml file (default: grid)"),
-  new Option("-v, --verbose", "log every journal event, and the agents' API calls"),
-  new Option("--trace", "log the agents' HTTP calls and headers, which can hold secrets"),
-];
+export { readingOptions, settingOptions } from "./flags.ts";
 
 const runOptions = () => [
   new Option("--headless", "run in the foreground and print JSON lines (default with no terminal)").conflicts("detach"),

@@ -1,5 +1,8 @@
 import { Option } from "commander";
 import { type Entry, json } from "./entry.ts";
+import { settingOptions } from "./flags.ts";
+
+const repo = () => new Option("--repo", "this project's whilly.toml instead");
 
 export const SETTING_UP: Entry[] = [
   {
@@ -8,5 +11,40 @@ export const SETTING_UP: Entry[] = [
     examples: ["whilly init", "whilly init --dry-run", "whilly init --json"],
     options: [new Option("--dry-run", "say what it would write, and write nothing"), json()],
     action: async (options) => (await import("../init.ts")).init(options),
+  },
+  {
+    usage: "config",
+    summary: "show, edit or migrate the settings",
+    examples: ["whilly config show"],
+    commands: [
+      {
+        usage: "show",
+        summary: "print each setting with its value and origin, and no secret",
+        examples: ["whilly config show", "whilly config show --changed --json"],
+        options: [new Option("--changed", "leave out what is at its default"), json(), ...settingOptions()],
+        action: async (options) => (await import("../config/show.ts")).show(options),
+      },
+      {
+        usage: "path",
+        summary: "print the path of your own settings file",
+        examples: ["whilly config path"],
+        options: [repo(), json()],
+        action: async (options) => (await import("../config/edit.ts")).path(options),
+      },
+      {
+        usage: "edit",
+        summary: "open your own settings file in $VISUAL or $EDITOR",
+        examples: ["whilly config edit", "whilly config edit --repo"],
+        options: [repo()],
+        action: async (options) => (await import("../config/edit.ts")).edit(options),
+      },
+      {
+        usage: "migrate",
+        summary: "move the settings in .env to whilly.toml, and its secrets to the keyring",
+        examples: ["whilly config migrate"],
+        options: [new Option("--force", "replace what whilly.toml or the keyring holds already")],
+        action: async (options) => (await import("../config/migrate.ts")).migrate(options),
+      },
+    ],
   },
 ];

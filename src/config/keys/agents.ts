@@ -1,0 +1,69 @@
+import type { Topic } from "./setting.ts";
+
+export const AGENTS = {
+  agent_backend: {
+    kind: "text",
+    default: "claude",
+    meaning: "`claude`, `codex`, `opencode`, `human`, `claude_handoff`, or a name from `[agents.*]`",
+    flag: ["--agent <name>", "claude, codex, opencode, human, or a name from [agents.*]"],
+  },
+  model: {
+    kind: "text",
+    unset: "the agent's own",
+    example: '"sonnet"',
+    meaning: "The model for `agent_backend`. Another agent gets one only from its task.",
+    flag: ["--model <id>", "the agent's model (default: its own)"],
+  },
+  agent_mode: {
+    kind: ["auto", "interactive", "headless"],
+    default: "auto",
+    meaning: "`interactive` or `headless`. `auto` is headless in a headless run or without tmux.",
+    flag: ["--agent-mode <mode>", "interactive, headless, or auto: headless in a headless run"],
+  },
+  fallback_agent: { kind: "text", example: '"codex"', meaning: "Takes over while an agent is at a usage limit" },
+  permissions: {
+    kind: ["edits", "read", "all"],
+    unset: "`edits`",
+    meaning: "`read`, `edits` or `all`; see [Permissions](agents.md#permissions)",
+    flag: ["--permissions <level>", "edits, read or all (default: edits)"],
+  },
+  allow: {
+    kind: "commands",
+    example: '["npm run build"]',
+    meaning: "More commands that agents may run unasked, with any arguments",
+  },
+  claude_safe: {
+    kind: "boolean",
+    meaning: "Unless `permissions` is set: for Claude Code, true means `edits` and false means `all`",
+    names: ["CLAUDE_SAFE"],
+  },
+  opencode_safe: {
+    kind: "boolean",
+    meaning: "Unless `permissions` is set: for OpenCode, true means `edits` and false means `all`",
+    names: ["OPENCODE_SAFE"],
+  },
+  claude_bin: {
+    kind: "text",
+    default: "claude",
+    meaning: "Claude Code's path",
+    names: ["WHILETRUE_CLAUDE_BIN", "CLAUDE_BIN"],
+  },
+  codex_bin: { kind: "text", default: "codex", meaning: "Codex's path", names: ["WHILETRUE_CODEX_BIN", "CODEX_BIN"] },
+  opencode_bin: {
+    kind: "text",
+    default: "opencode",
+    meaning: "OpenCode's path",
+    names: ["WHILETRUE_OPENCODE_BIN", "OPENCODE_BIN"],
+  },
+  opencode_server_url: {
+    kind: "url",
+    example: '"http://127.0.0.1:4096"',
+    meaning: "A running OpenCode server to use. Its password goes in `OPENCODE_SERVER_PASSWORD`.",
+    names: ["OPENCODE_SERVER_URL"],
+  },
+  agents: {
+    kind: "agents",
+    example: '[agents.mine]\ncommand = ["my-agent", "--file", "{prompt_file}"]\ninteractive = false',
+    meaning: "[Your own agents](agents.md#any-program), a table for each",
+  },
+} as const satisfies Topic;

@@ -1,0 +1,46 @@
+import { AGENTS } from "./agents.ts";
+import { LIMITS } from "./limits.ts";
+import { PLANNING } from "./planning.ts";
+import { GITHUB, JIRA, SLACK } from "./services.ts";
+import type { Setting } from "./setting.ts";
+import { UNUSED } from "./unused.ts";
+import { RECORDS, TERMINAL } from "./watching.ts";
+import { LANDING, TASKS } from "./work.ts";
+
+/** Every setting, under its heading in the reference. Its type, parser, flag and variable follow from its entry. */
+export const TOPICS = {
+  Agents: AGENTS,
+  Tasks: TASKS,
+  "Workspaces, checks and merging": LANDING,
+  Limits: LIMITS,
+  Terminal: TERMINAL,
+  "Logs and notifications": RECORDS,
+  GitHub: GITHUB,
+  Jira: JIRA,
+  Slack: SLACK,
+  "Planning and guards": PLANNING,
+  "Python Whilly's own": UNUSED,
+};
+
+type AllOf<Union> = (Union extends unknown ? (part: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+export type Entries = AllOf<(typeof TOPICS)[keyof typeof TOPICS]>;
+export type SettingKey = keyof Entries;
+
+export const SETTINGS: Record<SettingKey, Setting> = Object.assign({}, ...Object.values(TOPICS));
+export const KEYS = Object.keys(SETTINGS) as SettingKey[];
+
+export const isKey = (word: string): word is SettingKey => Object.hasOwn(SETTINGS, word);
+
+export const variableOf = (key: SettingKey): string => `WHILLY_${key.toUpperCase()}`;
+
+/** The long flag, such as `--agent`. */
+export const flagOf = (key: SettingKey): string | undefined => SETTINGS[key].flag?.[0].match(/--[\w-]+/)?.[0];
+
+/** The key as it is usually written, such as `jira.token`. */
+export function spellingOf(key: SettingKey): string {
+  const { table } = SETTINGS[key];
+  return table ? `${table}.${key.slice(table.length + 1)}` : key;
+}

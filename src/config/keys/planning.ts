@@ -1,0 +1,20 @@
+import type { Topic } from "./setting.ts";
+
+const idle = "unbuilt";
+
+export const PLANNING = {
+  decompose_every: { kind: "count", default: 0, meaning: "Attempts between splits of large tasks; 0 is never", idle },
+  orchestrator: {
+    kind: ["file", "llm"],
+    default: "file",
+    meaning: "`llm` asks a model which tasks may run together",
+    idle,
+  },
+  claude_timeout: { kind: "number", default: 1800, meaning: "Seconds for a call that writes a PRD", idle },
+  shell_deny_patterns: {
+    kind: "text",
+    example: '"terraform destroy,kubectl delete"',
+    meaning: "Patterns of commands to refuse, with commas between them",
+    idle,
+  },
+} as const satisfies Topic;

@@ -1,0 +1,55 @@
+/** What a setting holds. `values.ts` has a parser for each, and a list of words is a choice among them. */
+export type Kind =
+  | "text"
+  | "boolean"
+  | "number"
+  | "count"
+  | "positive"
+  | "url"
+  | "secret"
+  | "commands"
+  | "ids"
+  | "agents"
+  | "prices"
+  | "columns"
+  | readonly string[];
+
+/** All that is known of one setting. It is plain data, so the menu can list the flags without loading a parser. */
+export interface Setting {
+  kind: Kind;
+  /** Markdown, for the reference and the example file. */
+  meaning: string;
+  /** Without one, a list or a table is empty and anything else is undefined. */
+  default?: string | number | boolean;
+  /** What having no value comes to, in the reference's words. */
+  unset?: string;
+  /** TOML for the example file, where there is no default to show. */
+  example?: string;
+  /** As commander spells it, then its line in the help. A flag is journalled, so a secret has none. */
+  flag?: readonly [spelling: string, help: string];
+  /** It changes which tasks a backlog gives, so the commands that only read one take its flag too. */
+  reading?: true;
+  /** Variables that give it besides `WHILLY_<KEY>`. The last wins, and that one beats them all. */
+  names?: readonly string[];
+  /** Variables that other programs use too. They count only if nothing else gives the setting. */
+  fallbacks?: readonly string[];
+  /** The table in which it is usually written, without that prefix: `jira_token` is `token` under `[jira]`. */
+  table?: string;
+  /** More words for a choice, each with the one that it stands for. */
+  synonyms?: Readonly<Record<string, string>>;
+  /** Words of a choice that this version lacks, each with the one that is used instead, after a warning. */
+  standIns?: Readonly<Record<string, string>>;
+  /** It has no effect: its feature is `unbuilt` in this version, or it is Python Whilly's and `unused` here. */
+  idle?: "unbuilt" | "unused";
+  /** The setting that someone who gives this unused one may have meant. */
+  mistakenFor?: string;
+  /** Its user name under the service `whilly`, when `config migrate` puts it in the keyring. */
+  account?: string;
+}
+
+export type Topic = Record<string, Setting>;
+
+export const isList = ({ kind }: Setting): boolean => kind === "commands" || kind === "ids";
+
+/** Its keys are the user's to choose, and it can be given only in a TOML file. */
+export const isTable = ({ kind }: Setting): boolean => kind === "agents" || kind === "prices" || kind === "columns";

@@ -1,0 +1,93 @@
+import type { Topic } from "./setting.ts";
+
+export const TASKS = {
+  unit: {
+    kind: ["group", "task"],
+    unset: "the format's own",
+    meaning: "`group` or `task`; see [Units](backlog.md#units)",
+    flag: ["--unit <unit>", "group: a phase or a parent is one task; task: each step is"],
+    reading: true,
+  },
+  only: {
+    kind: "ids",
+    unset: "all",
+    example: '["T-1", "T-2"]',
+    meaning: "Ids to run, with their prerequisites",
+    flag: ["--only <ids>", "run these, with their prerequisites"],
+    reading: true,
+  },
+  optional_steps: {
+    kind: "boolean",
+    default: false,
+    meaning: "Run the optional steps too",
+    flag: ["--optional", "run the optional steps too"],
+    reading: true,
+  },
+  max_parallel: {
+    kind: "positive",
+    default: 3,
+    meaning: "Tasks that work at once",
+    flag: ["--max-parallel <n>", "tasks that work at once"],
+  },
+  max_task_retries: {
+    kind: "count",
+    default: 5,
+    meaning: "Attempts after the first. A task keeps the number that it started with.",
+    flag: ["--max-task-retries <n>", "attempts after the first"],
+  },
+  handoff_dir: { kind: "text", default: ".whilly/handoff", meaning: "Where handoffs are written" },
+  state_file: {
+    kind: "text",
+    default: ".whilly_state.json",
+    meaning: "The file in which Python Whilly left a run, for `whilly resume` to take up",
+  },
+} as const satisfies Topic;
+
+export const LANDING = {
+  isolation: {
+    kind: ["worktree", "copy", "none"],
+    default: "worktree",
+    meaning: "`worktree`, `copy` or `none`; see [Isolation](isolation.md)",
+    flag: ["--isolation <kind>", "worktree, copy or none"],
+  },
+  worktree: {
+    kind: "boolean",
+    meaning: 'False means `isolation = "none"`, unless `isolation` is given in the same layer or a later one',
+  },
+  worktree_dir: {
+    kind: "text",
+    unset: "`$XDG_STATE_HOME/whilly/worktrees`",
+    example: '"~/worktrees"',
+    meaning:
+      "Must be outside the repository, where your test runner cannot crawl it and tasks cannot borrow your dependencies",
+    flag: ["--worktree-dir <folder>", "where worktrees go, outside the repository"],
+  },
+  setup: {
+    kind: "commands",
+    example: '["npm ci"]',
+    meaning: "Commands to run in each new worktree",
+    flag: ["--setup <command>", "run in each new worktree"],
+  },
+  setup_timeout: { kind: "number", default: 1800, meaning: "Seconds for each setup command; 0 is no limit" },
+  checks: { kind: "commands", example: '["npm test"]', meaning: "Commands that must pass before a task lands" },
+  verify_commands: {
+    kind: "commands",
+    example: '["lint=npm run lint"]',
+    meaning: "More checks, each as `NAME=COMMAND`",
+    flag: ["--verify-command <name=command>", "a required check, besides `checks`"],
+  },
+  verify_timeout: {
+    kind: "number",
+    default: 600,
+    meaning: "Seconds for each check; 0 is no limit",
+    flag: ["--verify-timeout <seconds>", "time limit for each check"],
+  },
+  auto_merge: {
+    kind: ["ask", "yes", "no"],
+    default: "ask",
+    synonyms: { true: "yes", false: "no" },
+    standIns: { claude: "ask" },
+    meaning: "`ask`, `yes` or `no`; see [Merging](running.md#merging). `claude` counts as `ask`, with a warning.",
+    flag: ["--auto-merge <when>", "at the end: ask, yes or no"],
+  },
+} as const satisfies Topic;

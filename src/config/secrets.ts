@@ -1,0 +1,82 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { orIfBadInput, UserError } from "../core/errors.ts";
+import { readTextFile } from "../system/text-file.ts";
+import { readKeyring } from "./keyring.ts";
+import { type Entries, KEYS, SETTINGS, type SettingKey, spellingOf, variableOf } from "./keys/index.ts";
+import { readDotenv } from "./layers/dotenv.ts";
+import { isOurs, keyOfVariable } from "./layers/variables.ts";
+import type { Settings } from "./schema.ts";
+import { Secret } from "./secret.ts";
+
+export type SecretKey = { [Key in SettingKey]: Entries[Key]["kind"] extends "secret" ? Key : never }[SettingKey];
+
+export const SECRET_KEYS = KEYS.filter((key): key is SecretKey => SETTINGS[key].kind === "secret");
+
+/** The secret's value, fetched now. A missing one is a `UserError` that names it and says where it was looked for. */
+export async function resolveSecret(
+  settings: Settings,
+  key: SecretKey,
+  root: string,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<string> {
+  const [secret, name] = [settings[key], spellingOf(key)];
+  if (!secret) {
+    const fix = `Set ${variableOf(key)}, or write ${name} = "env:NAME", "file:PATH" or "keyring:SERVICE/USER".`;
+    throw new UserError(`The secret ${name} is not set. ${fix}`);
+  }
+  try {
+    const { reference } = secret;
+    if (reference?.store !== "keyring") return withoutKeyring(secret, root, env);
+    const value = await readKeyring(reference.service, reference.user);
+    if (value) return value;
+    throw new UserError(`the keyring has nothing for the service ${reference.service} and the user ${reference.user}`);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`The secret ${name} is ${secret}, but ${error.message.replace(/\.$/, "")}.`);
+  }
+}
+
+/** The values that can be known without the keyring, under names for which `redactor` blanks them. */
+export function knownSecrets(
+  settings: Settings,
+  root: string,
+  env: NodeJS.ProcessEnv = process.env,
+): Record<string, string> {
+  const inUse = SECRET_KEYS.map((key) => [spellingOf(key), settings[key]] as const);
+  // One that a later layer overrides is a secret all the same.
+  const variables = [
+    ...readDotenv(root).variables.map(({ name, value }) => ({ name, value, label: `.env:${name}` })),
+    ...Object.entries(env).map(([name, value]) => ({ name, value, label: name })),
+  ].flatMap(({ name, value, label }) => {
+    const key = keyOfVariable(name);
+    return key && value && SETTINGS[key].kind === "secret" ? [[label, new Secret(value.trim())] as const] : [];
+  });
+  return Object.fromEntries(
+    [...inUse, ...variables].flatMap(([label, secret]) => {
+      const value = secret && orIfBadInput(() => withoutKeyring(secret, root, env), null);
+      return value ? [[`secret ${label}`, value]] : [];
+    }),
+  );
+}
+
+function withoutKeyring(secret: Secret, root: string, env: NodeJS.ProcessEnv): string {
+  const { reference } = secret;
+  if (!reference) return secret.reveal();
+  if (reference.store === "keyring") throw new UserError("it is in the keyring");
+  if (reference.store === "file") {
+    const path = resolve(
+      root,
+      reference.path.replace(/^~(?=\/|$)/, () => env.HOME || homedir()),
+    );
+    const value = readTextFile(path, path).text.trim();
+    if (!value) throw new UserError(`${path} is empty`);
+    return value;
+  }
+  const { name } = reference;
+  const value = env[name]?.trim() || readDotenv(root).variables.findLast((known) => known.name === name)?.value;
+  if (value) return value;
+  throw new UserError(
+    `${name} is not set. Export it${isOurs(name) ? "" : "; whilly does not read that name from .env"}`,
+  );
+}

@@ -1,0 +1,111 @@
+import * as z from "zod";
+import { STATUSES } from "../core/task.ts";
+import { withNormalKeys } from "../system/json.ts";
+import type { Setting } from "./keys/setting.ts";
+import { Secret } from "./secret.ts";
+
+// Each parser also accepts text, because that is all that a variable or a flag can hold.
+
+const fromText = (convert: (text: string) => unknown) => (value: unknown) =>
+  typeof value === "string" ? convert(value.trim()) : value;
+
+function number(least: number, { whole = false } = {}) {
+  const error = `should be a ${whole ? "whole " : ""}number, ${least} or more`;
+  const schema = whole ? z.int({ error }) : z.number({ error });
+  return z.preprocess(
+    fromText((text) => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : text)),
+    schema.min(least, { error }),
+  );
+}
+
+const BOOLEANS = new Map<string, boolean>([
+  ...["1", "true", "yes", "on"].map((word) => [word, true] as const),
+  ...["0", "false", "no", "off", ""].map((word) => [word, false] as const),
+]);
+
+const boolean = z.preprocess(
+  (value) => (typeof value === "object" ? value : (BOOLEANS.get(String(value).trim().toLowerCase()) ?? value)),
+  z.boolean({ error: "should be true or false" }),
+);
+
+const text = z.string({ error: "should be text in quotes" }).trim().min(1, { error: "should not be empty" });
+
+/** One command, or a list; in a variable, the list is JSON. */
+const commands = z.preprocess(
+  fromText((value) => {
+    if (!/^\[\s*["\]]/.test(value)) return value ? [value] : [];
+    try {
+      return JSON.parse(value);
+    } catch {
+      return [value]; // `[ "$A" = b ]` is a command too.
+    }
+  }),
+  z.array(text, { error: 'should be a list of commands, such as ["npm test"]' }),
+);
+
+const ids = z
+  .preprocess(
+    (value) =>
+      typeof value === "string" ? value : [value].flat().map((id) => (typeof id === "number" ? `${id}` : id)),
+    commands,
+  )
+  .transform((lists) => lists.flatMap((list) => list.split(",").flatMap((id) => id.trim() || [])));
+
+/** It is shown, and passed on command lines, so it may hold no password. */
+const url = z
+  .url({ protocol: /^https?$/, error: "should be an http or https URL" })
+  .refine((value) => !/\/\/[^/]*@/.test(value), { error: "should hold no login; give the password separately" });
+
+const secret = text
+  .refine((value) => !/^(env|file|keyring):\s*$|^keyring:\s*\//.test(value), {
+    error: "should be env:NAME, file:PATH, keyring:SERVICE/USER or the secret itself",
+  })
+  .transform((value) => new Secret(value));
+
+const COMMAND_SHAPE = 'should be a list of words, such as ["my-agent", "--file", "{prompt_file}"]';
+
+const agent = z.object(
+  {
+    command: z.array(z.string({ error: COMMAND_SHAPE }), { error: COMMAND_SHAPE }).min(1, { error: COMMAND_SHAPE }),
+    interactive: boolean.default(false),
+  },
+  { error: "should be a table with the keys command and interactive" },
+);
+
+const price = z.object(
+  { input: number(0), output: number(0), cached_input: number(0).optional() },
+  { error: "should be a table with the keys input, output and cached_input" },
+);
+
+/** The keys of the innermost tables. */
+export const FIELDS = { agents: Object.keys(agent.shape), prices: Object.keys(price.shape), columns: [...STATUSES] };
+
+export const PARSERS = {
+  text,
+  boolean,
+  number: number(0),
+  count: number(0, { whole: true }),
+  positive: number(1, { whole: true }),
+  url,
+  secret,
+  commands,
+  ids,
+  agents: z.record(z.string(), z.preprocess(withNormalKeys, agent), {
+    error: "should hold tables, such as [agents.mine]",
+  }),
+  prices: z.record(z.string(), z.preprocess(withNormalKeys, price), {
+    error: 'should hold tables, such as [prices."gpt-5"]',
+  }),
+  columns: z.partialRecord(z.enum(STATUSES), text, { error: 'should be a table with lines such as done = "Done"' }),
+};
+
+export const wordOf = (value: unknown): string => String(value).trim().toLowerCase();
+
+export function parserOf({ kind, synonyms, standIns }: Setting): z.ZodType {
+  if (typeof kind === "string") return PARSERS[kind];
+  const others = new Map(Object.entries({ ...synonyms, ...standIns }));
+  return z.preprocess(
+    (value) => (typeof value === "object" ? value : (others.get(wordOf(value)) ?? wordOf(value))),
+    z.enum(kind, { error: `should be one of ${kind.join(", ")}` }),
+  );
+}

@@ -1,0 +1,70 @@
+import { flagOf, spellingOf, TOPICS } from "../../src/config/keys/index.ts";
+import { isTable } from "../../src/config/keys/setting.ts";
+
+const NO_EFFECT = {
+  unbuilt: "These are read and checked, but have no effect: this version lacks their features.",
+  unused: "These are read and checked, but have no effect: whilly has no use for them.",
+};
+
+/** What holds for all of a topic is said once, above it. */
+const topics = Object.entries(TOPICS).map(([heading, topic]) => {
+  const settings = Object.entries(topic).map(([key, setting]) => ({ key, ...setting }));
+  const idle = settings.every((setting) => setting.idle === settings[0].idle) ? settings[0].idle : undefined;
+  return { heading, idle, settings };
+});
+
+const code = (text) => (text === undefined ? "" : `\`${text}\``);
+
+function meaningOf(setting, topicIsIdle) {
+  const { meaning, kind, names = [], fallbacks = [], idle } = setting;
+  const sentences = [
+    meaning,
+    kind === "secret" && "A [secret](#secrets)",
+    isTable(setting) && "In TOML only",
+    names.length > 0 && `Also ${names.map(code).join(", ")}`,
+    fallbacks.length > 0 && `If unset, ${fallbacks.toReversed().map(code).join(" or ")}`,
+    idle && !topicIsIdle && "It has no effect in this version",
+  ].filter(Boolean);
+  return sentences.length === 1 ? meaning : sentences.map((text) => text.replace(/\.?$/, ".")).join(" ");
+}
+
+/** The reference part of docs/settings.md. */
+export const referencePage = () =>
+  topics
+    .flatMap(({ heading, idle, settings }) => {
+      const rows = settings.map((setting) => {
+        const usual = code(setting.default) || setting.unset || (setting.kind === "boolean" ? "unset" : "none");
+        return [code(spellingOf(setting.key)), usual, code(flagOf(setting.key)), meaningOf(setting, idle)];
+      });
+      const flagged = rows.some(([, , flag]) => flag);
+      const line = (cells) => `| ${(flagged ? cells : cells.toSpliced(2, 1)).join(" | ")} |`;
+      const table = [["Key", "Default", "Flag", "Meaning"], Array(4).fill("---"), ...rows].map(line).join("\n");
+      return [`### ${heading}`, ...(idle ? [NO_EFFECT[idle]] : []), table];
+    })
+    .join("\n\n");
+
+const EXAMPLE_LEAD = `# Every setting of whilly, at its default or with an example. docs/settings.md is the reference.
+# Copy the lines that you need into whilly.toml, or into the file that \`whilly config path\` prints.
+# A setting for the whole run goes above the first [table].`;
+
+function sampleOf({ key, kind, example, default: usual }) {
+  if (usual !== undefined) return JSON.stringify(usual);
+  if (kind === "secret") return `"env:MY_${key.toUpperCase()}"`;
+  return example ?? (kind === "boolean" ? "true" : JSON.stringify(kind[0]));
+}
+
+/** whilly.example.toml. A line with no space after its # is a setting. */
+export function exampleFile() {
+  const lines = (setting, topicIsIdle) => {
+    const comment = meaningOf(setting, topicIsIdle).replace(/\[([^\]]+)\]\([^)]+\)/g, "$1");
+    const toml = isTable(setting) ? setting.example : `${spellingOf(setting.key)} = ${sampleOf(setting)}`;
+    return `# ${comment}\n${toml.replace(/^/gm, "#")}`;
+  };
+  const offered = topics.filter(({ idle }) => idle !== "unused");
+  const parts = offered.flatMap(({ heading, idle, settings }) => [
+    `## ${heading}${idle ? `\n## ${NO_EFFECT[idle]}` : ""}`,
+    ...settings.filter((setting) => !isTable(setting)).map((setting) => lines(setting, idle)),
+  ]);
+  const tables = offered.flatMap(({ settings }) => settings.filter(isTable).map((setting) => lines(setting)));
+  return `${[EXAMPLE_LEAD, ...parts, "## Tables", ...tables].join("\n\n")}\n`;
+}
