@@ -12,6 +12,7 @@ import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { disk, touch } from "../system/disk.ts";
 import { normalKey } from "../system/json.ts";
 import { textOf } from "./input.ts";
+import { NoSuch } from "./no-such.ts";
 import { say, sayJson } from "./output.ts";
 import { table } from "./table.ts";
 
@@ -35,25 +36,44 @@ export function show(id: string, options: { json?: boolean; plan?: string }): vo
   else say([prompt.trimEnd(), handoff.problem].filter(Boolean).join("\n\n"));
 }
 
+interface CompleteOptions {
+  status: string;
+  message?: string;
+  costUsd?: string;
+  inputTokens?: string;
+  outputTokens?: string;
+  numTurns?: string;
+  durationS?: string;
+  plan?: string;
+}
+
 /** Writes the result file, just as the person could by hand. The controller takes it from there. */
-export async function complete(
-  id: string,
-  options: { status: string; message?: string; costUsd?: string; plan?: string },
-): Promise<void> {
+export async function complete(id: string, options: CompleteOptions): Promise<void> {
   const status = REPORT_STATUSES.find((known) => known === normalKey(options.status));
-  if (!status) throw new UserError(`--status is "${options.status}". Choose from: ${REPORT_STATUSES.join(", ")}.`);
-  const cost_usd = options.costUsd === undefined ? undefined : Number(options.costUsd);
-  if (cost_usd !== undefined && !(cost_usd >= 0 && Number.isFinite(cost_usd))) {
-    throw new UserError(`--cost-usd is "${options.costUsd}". It should be a number, such as 0.25.`);
-  }
+  if (!status) throw new NoSuch(`--status is "${options.status}". Choose from: ${REPORT_STATUSES.join(", ")}.`);
+  const usage = {
+    cost_usd: amount("--cost-usd", options.costUsd),
+    input_tokens: amount("--input-tokens", options.inputTokens, { whole: true }),
+    output_tokens: amount("--output-tokens", options.outputTokens, { whole: true }),
+    num_turns: amount("--num-turns", options.numTurns, { whole: true }),
+  };
+  const duration_s = amount("--duration-s", options.durationS);
   const root = requireRoot(process.cwd());
   const state = readState(root);
   const { result_file } = find(state, id, options.plan);
   const message = options.message === "-" ? await textOf(["-"], "message") : (options.message ?? "");
-  const result = { status, message, usage: cost_usd === undefined ? undefined : { cost_usd } };
+  const used = Object.values(usage).some((value) => value !== undefined);
+  const result = { status, message, duration_s, usage: used ? usage : undefined };
   disk.write(result_file, `${JSON.stringify(result, null, 2)}\n`);
   touch(ownFiles(root).wake);
   say(`${id} is reported as ${status}.${isRunning(root, state) ? "" : " No run is going; whilly resume takes it up."}`);
+}
+
+function amount(flag: string, text: string | undefined, { whole = false } = {}): number | undefined {
+  if (text === undefined) return undefined;
+  const value = text.trim() ? Number(text) : Number.NaN;
+  if (value >= 0 && (whole ? Number.isSafeInteger(value) : Number.isFinite(value))) return value;
+  throw new UserError(`${flag} is "${text}". It should be ${whole ? "a whole number" : "a number, such as 0.25"}.`);
 }
 
 function openHandoffs(state: State) {
@@ -76,7 +96,7 @@ function find(state: State, id: string, planName: string | undefined): Handoff {
   const found = named.find((handoff) => handoff.plan === plan) ?? named[0];
   if (found) return found;
   const others = open.length > 0 ? `These are open: ${listed(open.map((handoff) => handoff.id))}.` : "None is open.";
-  throw new UserError(`There is no open handoff for "${id}". ${others}`);
+  throw new NoSuch(`There is no open handoff for "${id}". ${others}`);
 }
 
 function faultIn(result: string, file: string): string | null {

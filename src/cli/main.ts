@@ -1,24 +1,33 @@
 import { CommanderError } from "commander";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
+import { NoSuch } from "./no-such.ts";
 import { warn } from "./output.ts";
 import { buildProgram, commandNames, isCommand } from "./program.ts";
+import { type Refusals, translate } from "./python.ts";
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
+let refusals: Refusals | undefined;
 try {
   const program = buildProgram();
-  const [first] = process.argv.slice(2);
+  const line = translate(process.argv.slice(2));
+  refusals = line.refusals;
+  const [first, second] = line.args;
   if (first === undefined) await (await import("./welcome.ts")).welcome(() => program.outputHelp());
   else {
     if (!first.startsWith("-") && !isCommand(first)) (await import("./typo.ts")).requireBacklog(first, commandNames());
-    await program.parseAsync();
+    if (first === "help" && second && !second.startsWith("-") && !isCommand(second)) {
+      throw (await import("./typo.ts")).noSuchCommand(second, commandNames());
+    }
+    await program.parseAsync(line.args, { from: "user" });
   }
 } catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  const refused = refusals?.[error instanceof NoSuch ? "unknown" : "usage"] ?? EXIT.badInput;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : refused;
   else if (error instanceof UserError) {
     warn(`whilly: ${error.message}`);
-    process.exitCode = EXIT.badInput;
+    process.exitCode = refused;
   } else {
     warn(`whilly stopped: ${process.env.WHILLY_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`);
     warn("Worktrees and branches are kept, and `whilly resume` continues a run. WHILLY_DEBUG=1 shows the stack.");

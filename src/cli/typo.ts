@@ -20,6 +20,11 @@ export function requireBacklog(word: string, commands: string[]): void {
   throw new UserError(`"${word}" is neither a command nor a file. ${hint}`);
 }
 
+export function noSuchCommand(word: string, commands: string[]): UserError {
+  const meant = commandMeant(word, commands);
+  return new UserError(`There is no command "${word}". ${meant ? `Did you mean ${meant}?` : "See whilly --help."}`);
+}
+
 function commandMeant(word: string, commands: string[]): string | undefined {
   const begun = commands.filter((name) => word.length > 2 && name.startsWith(word.toLowerCase()));
   return nearest(word, commands) ?? (begun.length === 1 ? begun[0] : undefined);

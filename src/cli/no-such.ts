@@ -1,0 +1,4 @@
+import { UserError } from "../core/errors.ts";
+
+/** The command line is well formed, but names something that does not exist. */
+export class NoSuch extends UserError {}

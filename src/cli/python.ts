@@ -1,0 +1,145 @@
+import { UserError } from "../core/errors.ts";
+import type { Entry } from "./menu/entry.ts";
+import { isCommand, MENU } from "./program.ts";
+
+/** Exit codes for a malformed line, and for one that names something unknown. */
+export interface Refusals {
+  usage: number;
+  unknown: number;
+}
+
+type Row =
+  /** It chooses a command, given the line's plain words. */
+  | { command: (words: string[]) => string[]; refusals?: Refusals }
+  /** Its value is a plain word. */
+  | "word"
+  | "ignored"
+  /** What to say instead. */
+  | { lacking: string };
+
+const HANDOFF: Refusals = { usage: 2, unknown: 3 };
+const unbuilt = (feature: string): Row => ({ lacking: `this version of whilly lacks ${feature}` });
+const GITHUB = unbuilt("tasks from GitHub");
+const BOARDS = unbuilt("project boards");
+const JIRA = unbuilt("tasks from Jira");
+const PRD = unbuilt("PRDs");
+const DROPPED: Row = { lacking: "this version of whilly lacks it, and it is not carried over from Python Whilly" };
+
+/** Python Whilly's spellings that whilly's own commands do not share. */
+const TABLE: Record<string, Row> = {
+  "--tasks": "word",
+  "--resume": { command: (plans) => (plans.length > 0 ? ["run", ...plans] : ["resume"]) },
+  "--reset": { command: (plans) => ["reset", ...plans] },
+  "--config": { command: ([action = "show", ...rest]) => ["config", action, ...rest] },
+  "--doctor": { command: (words) => ["doctor", ...words] },
+  "--handoff-list": { command: (words) => ["handoff", "list", ...words], refusals: HANDOFF },
+  "--handoff-show": { command: (words) => ["handoff", "show", ...words], refusals: HANDOFF },
+  "--handoff-complete": { command: (words) => ["handoff", "complete", ...words], refusals: HANDOFF },
+  "--workspace": "ignored",
+  "--worktree": "ignored",
+  "--no-workspace": "ignored",
+  "--no-worktree": "ignored",
+  "--no-gh": "ignored",
+  "--from-github": GITHUB,
+  "--from-issue": GITHUB,
+  "--from-project": BOARDS,
+  "--from-issues-project": BOARDS,
+  "--sync-todo": BOARDS,
+  "--watch-project": BOARDS,
+  "--sync-status": BOARDS,
+  "--project-sync-status": BOARDS,
+  "--ensure-board-statuses": BOARDS,
+  "--post-merge": BOARDS,
+  "--workflow-analyze": BOARDS,
+  "--from-jira": JIRA,
+  jira: JIRA,
+  "--init": PRD,
+  "--plan": PRD,
+  "--prd-wizard": PRD,
+  "project-config": unbuilt("project profiles"),
+  compliance: unbuilt("compliance reports"),
+  "--classify": DROPPED,
+  "--rebuild-hierarchy": DROPPED,
+};
+
+/** Those of whilly's commands after which Python's options are understood too. Others' arguments may be any text. */
+const OPEN_TO_PYTHON = ["run", "resume", "validate", "doctor", "config"];
+
+const ENTRIES = Object.values(MENU).flat();
+const rowOf = (name: string): Row | undefined => (Object.hasOwn(TABLE, name) ? TABLE[name] : undefined);
+
+interface Flag {
+  name: string;
+  /** As typed: one argument, or two. */
+  args: string[];
+}
+
+/** The arguments as whilly's own commands take them. */
+export function translate(args: string[]): { args: string[]; refusals?: Refusals } {
+  const [first = ""] = args;
+  if (isCommand(first) && !OPEN_TO_PYTHON.includes(first)) return { args };
+  const { words, flags } = split(args);
+  const named = words[0] !== undefined && isCommand(words[0]) && args.indexOf("--") !== 0 ? words[0] : undefined;
+  // `--plan` is also an option of many of whilly's own commands.
+  const chosen = flags.filter(({ name }) => typeof rowOf(name) === "object" && name !== "--plan");
+  const leading = named ? [] : words.slice(0, 1).filter((word) => !word.startsWith("-"));
+  const prd = named || chosen.length > 0 ? [] : flags.filter(({ name }) => name === "--plan");
+  for (const name of [...leading, ...[...chosen, ...prd].map((flag) => flag.name)]) {
+    const row = rowOf(name);
+    if (typeof row === "object" && "lacking" in row) {
+      throw new UserError(`${name}: ${row.lacking}. See docs/migrating.md.`);
+    }
+  }
+
+  const [mode, rival] = new Set(chosen.map(({ name }) => name));
+  if (rival) throw new UserError(`${mode} and ${rival} are separate commands. Give one at a time.`);
+  const row = mode ? rowOf(mode) : undefined;
+  const choice = typeof row === "object" && "command" in row ? row : undefined;
+  const kept = flags.filter(({ name }) => name === "--plan" || !rowOf(name));
+  const bareConfig = named === "config" && words.length === 1 && !kept.some(({ name }) => /^(-h|--help)$/.test(name));
+  if (!choice && !bareConfig && kept.length === flags.length && (!named || named === first)) return { args };
+
+  const plain = choice && first === "run" ? words.slice(1) : words;
+  const command = choice?.command(plain) ?? (bareConfig ? ["config", "show"] : named ? words : ["run", ...words]);
+  // Python Whilly takes a run's options beside any command, and passes over those that it has no use for.
+  const [accepted, ofRun] = [optionsOf(command), optionsOf(["run"])];
+  const isIdle = (name: string) => name !== "--all" && ofRun.includes(name) && !accepted.includes(name);
+  const options = kept.flatMap(({ name, args }) => (isIdle(name) ? [] : args));
+  const dashed = command.findIndex((word) => /^-./.test(word));
+  const line = dashed < 0 ? [...command, ...options] : command.toSpliced(dashed, 0, ...options, "--");
+  return { args: line, refusals: choice?.refusals };
+}
+
+function split(args: string[]): { words: string[]; flags: Flag[] } {
+  const everyOption = (entry: Entry): Entry["options"] => [
+    ...(entry.options ?? []),
+    ...(entry.commands ?? []).flatMap((inner) => everyOption(inner) ?? []),
+  ];
+  const valued = ENTRIES.flatMap((entry) => everyOption(entry) ?? []).filter(({ required }) => required);
+  const words: string[] = [];
+  const flags: Flag[] = [];
+  const rest = [...args];
+  for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
+    const [, name, value] = /^(-[^=]+)(?:=(.*))?$/s.exec(arg) ?? [];
+    if (arg === "--") words.push(...rest.splice(0));
+    else if (name === undefined) words.push(arg);
+    else if (rowOf(name) && name !== "--plan") {
+      flags.push({ name, args: [] });
+      if (rowOf(name) === "word" && !(value ?? /^[^-]/.test(rest[0] ?? ""))) {
+        throw new UserError(`${name} needs a file, as in: whilly ${name} tasks.json`);
+      }
+      if (value && rowOf(name) !== "ignored") words.push(value);
+    } else {
+      const takesNext = value === undefined && valued.some(({ long }) => long === name);
+      flags.push({ name, args: [arg, ...rest.splice(0, takesNext ? 1 : 0)] });
+    }
+  }
+  return { words, flags };
+}
+
+/** The flags that the command at the head of these words takes. */
+function optionsOf([name, ...rest]: string[], entries: Entry[] = ENTRIES): string[] {
+  const entry = entries.find(({ usage }) => usage.split(" ")[0] === name);
+  if (entry?.commands) return optionsOf(rest, entry.commands);
+  return (entry?.options ?? []).flatMap(({ short, long }) => [short ?? [], long ?? []].flat());
+}

@@ -1,0 +1,59 @@
+import { expect, test } from "vitest";
+import { translate } from "../../src/cli/python.ts";
+
+const translated = (line) => translate(line.split(" ")).args.join(" ");
+
+test.each([
+  ["--headless --tasks a.json", "run a.json --headless"],
+  ["--tasks=a.json b.json --timeout=5 -v", "run a.json b.json --timeout=5 -v"],
+  ["run --tasks a.json --trace", "run a.json --trace"],
+  ["--tasks=-a.json --headless", "run --headless -- -a.json"],
+  ["--agent opencode --resume", "resume --agent opencode"],
+  ["--resume --plan a", "resume --plan a"],
+  ["--resume --timeout 5 a.json", "run a.json --timeout 5"],
+  ["run --resume", "resume"],
+  ["a.json --no-workspace --worktree", "run a.json"],
+  ["--workspace", "run"],
+  ["resume --no-worktree", "resume"],
+  ["a.json --headless --reset b.json --agent claude", "reset a.json b.json"],
+  ["--config", "config show"],
+  ["config --json", "config show --json"],
+  ["--config=path", "config path"],
+  ["--force --config migrate", "config migrate --force"],
+  ["--headless --config show --agent codex", "config show --agent codex"],
+  ["--no-gh -v --doctor", "doctor"],
+  ["doctor --no-gh --json", "doctor --json"],
+  ["--handoff-list", "handoff list"],
+  ["--handoff-show=GH-1", "handoff show GH-1"],
+  ["--status failed --handoff-complete A --message --doctor", "handoff complete A --status failed --message --doctor"],
+  ["--num-turns 2 --handoff-complete A --cost-usd=1", "handoff complete A --num-turns 2 --cost-usd=1"],
+  ["-v logs --tail A", "logs A --tail"],
+])("%s is %s", (line, own) => expect(translated(line)).toBe(own));
+
+test.each([
+  "-h",
+  "--version",
+  "config --help",
+  "a.json --headless",
+  "--all",
+  "status --plan a",
+  "resume --plan a",
+  "send A --reset",
+  "run jira",
+  "run --setup --doctor",
+  "run -- --reset",
+  "constructor",
+])("%s is left alone", (line) => expect(translated(line)).toBe(line));
+
+test.each([
+  ["--from-github all --go", /--from-github: this version of whilly lacks tasks from GitHub/],
+  ["--repo o/r --from-project=URL", /lacks project boards/],
+  ["jira import A-1", /lacks tasks from Jira/],
+  ["--plan PRD.md", /lacks PRDs/],
+  ["--init text --plan --go", /--init: .* lacks PRDs/],
+  ["--apply --classify title", /not carried over/],
+  ["--rebuild-hierarchy", /not carried over/],
+  ["--reset a.json --resume", /--reset and --resume are separate/],
+  ["--tasks --headless", /--tasks needs a file/],
+  ["--tasks=", /--tasks needs a file/],
+])("%s is refused", (line, message) => expect(() => translated(line)).toThrow(message));
