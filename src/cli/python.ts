@@ -79,10 +79,13 @@ export function translate(args: string[]): { args: string[]; refusals?: Refusals
   const [first = ""] = args;
   if (isCommand(first) && !OPEN_TO_PYTHON.includes(first)) return { args };
   const { words, flags } = split(args);
-  const named = words[0] !== undefined && isCommand(words[0]) && args.indexOf("--") !== 0 ? words[0] : undefined;
+  const [word = ""] = words;
+  // A word that is the value of `--tasks`, or follows `--`, is a file whatever it is called.
+  const isFile = word !== first && (args.includes("--") || flags.some(({ name }) => rowOf(name) === "word"));
+  const named = isCommand(word) && !isFile ? word : undefined;
   // `--plan` is also an option of many of whilly's own commands.
   const chosen = flags.filter(({ name }) => typeof rowOf(name) === "object" && name !== "--plan");
-  const leading = named ? [] : words.slice(0, 1).filter((word) => !word.startsWith("-"));
+  const leading = !named && word === first ? [word] : [];
   const prd = named || chosen.length > 0 ? [] : flags.filter(({ name }) => name === "--plan");
   for (const name of [...leading, ...[...chosen, ...prd].map((flag) => flag.name)]) {
     const row = rowOf(name);

@@ -23,6 +23,8 @@ test.each([
   ["--headless --config show --agent codex", "config show --agent codex"],
   ["--no-gh -v --doctor", "doctor"],
   ["doctor --no-gh --json", "doctor --json"],
+  ["--tasks plan", "run plan"],
+  ["--handoff-show jira", "handoff show jira"],
   ["--handoff-list", "handoff list"],
   ["--handoff-show=GH-1", "handoff show GH-1"],
   ["--status failed --handoff-complete A --message --doctor", "handoff complete A --status failed --message --doctor"],
