@@ -122,10 +122,12 @@ WHILLY_NOTIFY_COMMAND="curl -u me:${DUMMY} hook.test"\r\n`;
 
 test("with no keyring, a secret stays in .env", async () => {
   keyring.works = false;
-  const box = folder({ ".env": `WHILLY_GH_TOKEN=${DUMMY}\nWHILLY_VOICE=off\nWHILLY_JIRA_TOKEN=env:J\n` });
+  const box = folder({
+    ".env": `WHILLY_GH_TOKEN=${DUMMY}\nWHILLY_VOICE=off\nWHILLY_JIRA_TOKEN=env:J\nWHILLY_AUTO_MERGE=claude`,
+  });
   expect(await box.migrate()).toMatch(/WHILLY_GH_TOKEN stays, because the keyring cannot be used \(no session bus\)/);
   expect(box.read(".env")).toBe(`WHILLY_GH_TOKEN=${DUMMY}\n`);
-  expect(box.read("whilly.toml")).toBe('voice = false\njira_token = "env:J"\n');
+  expect(box.read("whilly.toml")).toBe('auto_merge = "claude"\nvoice = false\njira_token = "env:J"\n');
 });
 
 test("migration replaces nothing without --force, and then loses no line", async () => {
