@@ -10,6 +10,12 @@ export interface Change {
   dirtySubmodule?: boolean;
 }
 
+export interface Uncommitted {
+  /** A wholly ignored folder, or a nested repository, is one path that ends in a slash. */
+  path: string;
+  kind: "changed" | "untracked" | "ignored";
+}
+
 export interface WorktreeStatus {
   /** Null on a detached HEAD. */
   branch: string | null;
@@ -65,6 +71,8 @@ export interface Git {
   includedFiles(): Promise<string[]>;
   /** Those of these paths in the user's checkout that are untracked, ignored or changed. */
   uncommitted(paths: string[]): Promise<string[]>;
+  /** All in the user's checkout that differs from its HEAD. */
+  allUncommitted(): Promise<Uncommitted[]>;
 
   worktrees(): Promise<ListedWorktree[]>;
   /** Null unless the folder is a whole worktree of this repository. */

@@ -1,9 +1,12 @@
+import type { Folder } from "./folder.ts";
 import type { Git } from "./git.ts";
 import type { Host } from "./host.ts";
 
 /** Everything outside the controller. A simulation passes in its own. */
 export interface World {
   git: Git;
+  /** Set when `git` is whilly's private repository. */
+  folder?: Folder;
   host: Host;
   disk: Disk;
   clock: Clock;
@@ -37,6 +40,11 @@ export interface Disk {
   /** A reader sees the old text or the new, never a part. */
   write(path: string, text: string): void;
   copy(from: string, to: string): void;
+  /**
+   * Makes `to` what `from` is, be that a file, a folder or nothing, sharing blocks where the file system can. It is
+   * put together at `via`, so that it appears whole. The paths in `except` are left out.
+   */
+  mirror(from: string, to: string, options: { via: string; except: string[] }): Promise<void>;
   move(from: string, to: string): void;
   /** A file, or a folder with all that is in it. */
   remove(path: string): void;

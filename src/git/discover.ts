@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { versionAtLeast } from "../core/text.ts";
@@ -11,21 +12,45 @@ export const OLDEST_GIT = "2.38";
 /** In the git folder of each worktree that whilly makes, this file names the checkout that it serves. */
 export const ROOT_POINTER = "whilly-root";
 
-/** The top of the checkout around this folder, or null. From a task's worktree, the checkout that the task is for. */
+/** Whether this root is the top of a checkout. */
+export const isRepository = (root: string): boolean => existsSync(join(root, ".git"));
+
+/**
+ * The top of the checkout around this folder, or else the nearest folder that whilly has been set up in, or null.
+ * From a task's worktree or copy, the folder that the task is for.
+ */
 export function findRoot(from: string): string | null {
-  const folder = realpathSync(from);
-  if (!existsSync(join(folder, ".git"))) return folder === dirname(folder) ? null : findRoot(dirname(folder));
-  const gitFolder = linkedGitFolder(folder);
-  return (gitFolder && orMissing(() => readFileSync(join(gitFolder, ROOT_POINTER), "utf8"))) || folder;
+  const folders = upwards(realpathSync(from));
+  const checkout = folders.find(isRepository);
+  if (checkout) {
+    const gitFolder = linkedGitFolder(checkout);
+    return (gitFolder && orMissing(() => readFileSync(join(gitFolder, ROOT_POINTER), "utf8"))) || checkout;
+  }
+  // A stray file in the home folder must not make one project of all that is under it.
+  const home = orMissing(() => realpathSync(homedir()));
+  const isSetUp = (folder: string) => ["whilly.toml", ".whilly"].some((name) => existsSync(join(folder, name)));
+  return folders.find((folder) => folder !== home && isSetUp(folder)) ?? null;
 }
+
+const upwards = (folder: string): string[] => [folder, ...(folder === dirname(folder) ? [] : upwards(dirname(folder)))];
+
+/** For the commands that may be the first in a folder. */
+export const rootOrHere = (from: string): string => findRoot(from) ?? realpathSync(from);
 
 export function requireRoot(from: string): string {
   const root = findRoot(from);
   if (root) return root;
-  throw new UserError(
-    `${from} is not in a git repository. Go to your project, or make one here: git init && git add -A && git commit`,
-  );
+  throw notInGit(from);
 }
+
+export const WITHOUT_GIT =
+  'To work without one, set isolation = "copy" (each task in a copy of the folder) or "none" (in the folder itself) ' +
+  "in whilly.toml, or run with --isolation.";
+
+export const notInGit = (folder: string): UserError =>
+  new UserError(
+    `${folder} is not in a git repository. Go to your project, or make one here: git init && git add -A && git commit\n${WITHOUT_GIT}`,
+  );
 
 /** Where a linked worktree's `.git` file points; null for any other folder. */
 export function linkedGitFolder(folder: string): string | null {
@@ -58,15 +83,27 @@ export async function probeGit(folder: string) {
   };
 }
 
-/** Throws unless git is new enough, and the repository has a commit and someone to commit as. */
-export async function checkRepository(root: string): Promise<void> {
-  const { version, unborn, refusal, inTheWay, identity } = await probeGit(root);
+function requireVersion(version: string | null): void {
   if (version === null) throw new UserError(`git was not found on PATH. Install git ${OLDEST_GIT} or later.`);
   if (!versionAtLeast(version, OLDEST_GIT)) {
     throw new UserError(`${version} is too old. Install git ${OLDEST_GIT} or later.`);
   }
+}
+
+/** Throws unless git is new enough. */
+export async function checkGit(folder: string): Promise<void> {
+  const result = await gitRunner()(folder, ["--version"], { allow: "any" });
+  requireVersion(result.code === 0 ? line(result) : null);
+}
+
+/** Throws unless git is new enough, and the repository has a commit and someone to commit as. */
+export async function checkRepository(root: string): Promise<void> {
+  const { version, unborn, refusal, inTheWay, identity } = await probeGit(root);
+  requireVersion(version);
   if (unborn) {
-    throw new UserError(`${root} has no commit yet, and tasks start from one. Run: git add -A && git commit -m Start`);
+    throw new UserError(
+      `${root} has no commit yet, and tasks start from one. Run: git add -A && git commit -m Start\nOnly isolation = "none" needs no commit.`,
+    );
   }
   if (refusal !== null) throw new UserError(`git cannot use the repository at ${root}: ${refusal}`);
   if (inTheWay) {

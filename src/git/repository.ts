@@ -8,8 +8,7 @@ import { entries, gitRunner, line } from "./run.ts";
 import { worktreeOperations } from "./worktrees.ts";
 
 /** The repository whose checkout is at `root`. `env` is added to each git command's environment. */
-export function openGit(root: string, env: Record<string, string> = {}): Git {
-  const git = gitRunner(env);
+export function openGit(root: string, env: Record<string, string> = {}, git = gitRunner(env)): Git {
   const refOf = (branch: string | null) => (branch === null ? "HEAD" : `refs/heads/${branch}`);
   const resolve = async (name: string) =>
     line(await git(root, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`], { allow: [1] })) || null;
@@ -110,6 +109,14 @@ export function openGit(root: string, env: Record<string, string> = {}): Git {
       if (!existsSync(join(root, ".worktreeinclude"))) return [];
       const args = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from=.worktreeinclude"];
       return entries(await git(root, args)).filter((path) => !/^(\.whilly|whilly_logs)\//.test(path));
+    },
+
+    async allUncommitted() {
+      const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
+      return entries(await git(root, args)).map((entry) => ({
+        path: entry.slice(3),
+        kind: entry.startsWith("!!") ? "ignored" : entry.startsWith("??") ? "untracked" : "changed",
+      }));
     },
 
     async uncommitted(paths) {

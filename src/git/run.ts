@@ -10,12 +10,13 @@ export interface GitOptions {
   allow?: number[] | "any";
   /** Run the repository's hooks. They are off for whilly's own bookkeeping. */
   hooks?: boolean;
+  timeoutMs?: number;
 }
 
 export type RunGit = (folder: string, args: string[], options?: GitOptions) => Promise<ExecResult>;
 
 export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
-  return async (folder, args, { input, allow = [], hooks = false } = {}) => {
+  return async (folder, args, { input, allow = [], hooks = false, timeoutMs } = {}) => {
     const env = {
       ...Object.fromEntries(REPOSITORY_VARIABLES.map((name) => [name, undefined])),
       // A broken worktree must fail, not resolve to some repository above it.
@@ -26,7 +27,7 @@ export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
     };
     const settings = ["gc.auto=0", "maintenance.auto=false", ...(hooks ? [] : ["core.hooksPath=/dev/null"])];
     const argv = ["-C", folder, ...settings.flatMap((setting) => ["-c", setting]), ...args];
-    const result = await exec("git", argv, { env, input });
+    const result = await exec("git", argv, { env, input, timeoutMs });
     if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
     throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);
   };

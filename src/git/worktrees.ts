@@ -103,7 +103,7 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
         throw new UserError(`${folder} holds files but is no longer a worktree of this repository. Move it aside.`);
       }
       const servedRoot = inGitFolder(folder, ROOT_POINTER);
-      if (servedRoot && servedRoot !== root && existsSync(join(servedRoot, ".git"))) {
+      if (servedRoot && servedRoot !== root && [".git", ".whilly"].some((name) => existsSync(join(servedRoot, name)))) {
         throw new UserError(
           `${folder} belongs to ${servedRoot}, of which this is a copy. Delete .whilly in the copy to start afresh.`,
         );

@@ -44,6 +44,19 @@ export const disk: Disk = {
 
   copy: (from, to) => fs.cpSync(from, withFolder(to), { recursive: true, verbatimSymlinks: true }),
 
+  async mirror(from, to, { via, except }) {
+    // Sockets and pipes belong to the programs that made them.
+    const filter = (path: string) => {
+      const stats = except.includes(path) ? null : orMissing(() => fs.lstatSync(path));
+      return stats !== null && (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink());
+    };
+    if (!filter(from)) return disk.remove(to);
+    const how = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
+    disk.remove(via);
+    await fs.promises.cp(from, via, { ...how, filter, mode: fs.constants.COPYFILE_FICLONE });
+    fs.renameSync(via, withFolder(to));
+  },
+
   move: (from, to) => void orMissing(() => fs.renameSync(from, to)),
 
   remove: (path) => fs.rmSync(path, { force: true, recursive: true }),
