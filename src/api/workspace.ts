@@ -1,4 +1,4 @@
-import type { Sha } from "../core/events.ts";
+import type { Isolation, Sha } from "../core/events.ts";
 
 export interface Command {
   /** Names this run within its step. After a restart the same key finds it running, or gives its recorded result. */
@@ -31,6 +31,7 @@ export interface Sealed {
 
 /** A checkout that a step works in. Steps reach files, commands and ports only through this. */
 export interface Workspace {
+  readonly isolation: Isolation;
   readonly path: string;
   readonly branch: string | null;
   /** Spec files that the task should read, relative to `path`. */
@@ -47,8 +48,8 @@ export interface Workspace {
   seal(): Promise<Sealed>;
   /** The tracked files that differ from this commit. */
   changedSince(commit: Sha): Promise<string[]>;
-  /** Keeps the files that are untracked now out of later commits, unless someone changes or stages them. */
-  disownUntracked(): Promise<void>;
+  /** Keeps the files that have appeared since this seal out of later commits, unless someone changes or stages them. */
+  disownUntracked(since: Sha): Promise<void>;
   /** Merges the commit in, and returns the conflicting files. With any, the merge is left in progress. */
   mergeIn(commit: Sha): Promise<string[]>;
 }

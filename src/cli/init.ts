@@ -3,13 +3,15 @@ import { join } from "node:path";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { type DetectedAgent, detectAgent } from "../config/detect/agent.ts";
 import { type Detected, detectProject, type Suggestion } from "../config/detect/index.ts";
+import { placesOf } from "../config/places.ts";
 import { type Settings, settingsSchema } from "../config/schema.ts";
 import { loadSettings } from "../config/settings.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { listed } from "../core/text.ts";
-import { checkRepository } from "../git/discover.ts";
+import { findRoot, notInGit, rootOrHere } from "../git/discover.ts";
+import { readState } from "../journal/reader.ts";
+import { checkFooting, nextFooting } from "../workspaces/isolation.ts";
 import { knownBacklogs } from "./arguments.ts";
-import { here } from "./ask.ts";
 import { say, sayJson, warn } from "./output.ts";
 import { STARTER_BACKLOG, starterSettings } from "./starter.ts";
 import { table } from "./table.ts";
@@ -19,7 +21,8 @@ const BACKLOG = "tasks.json";
 
 /** Writes the settings and a backlog, where there are none. It runs no agent and no check. */
 export async function init({ json = false, dryRun = false }: { json?: boolean; dryRun?: boolean }): Promise<void> {
-  const { root, state } = here();
+  const root = rootOrHere(process.cwd());
+  const state = readState(root);
   const detected = detectProject(root);
   const { checks, setup, notes } = detected;
   const noteRefusal = (error: unknown) => {
@@ -27,9 +30,14 @@ export async function init({ json = false, dryRun = false }: { json?: boolean; d
     notes.push(error.message);
   };
   const settings = settingsOrDefaults(root, noteRefusal);
+  if (!findRoot(root) && settings.isolation === "worktree") throw notInGit(root);
   const agent = detectAgent(root, settings);
   if (!agent && ADAPTERS.has(settings.agent_backend.toLowerCase())) notes.push(howToInstall());
-  await checkRepository(root).catch(noteRefusal);
+  try {
+    await checkFooting(placesOf(root, settings), nextFooting(root, settings.isolation, state));
+  } catch (error) {
+    noteRefusal(error);
+  }
 
   const suggested = starterSettings(agent, detected);
   const backlogs = knownBacklogs(root, state);

@@ -4,6 +4,7 @@ import { EXIT, UserError } from "../core/errors.ts";
 import { checkRepository } from "../git/discover.ts";
 import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
+import { lastFooting } from "../workspaces/isolation.ts";
 import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
 import { ask, here } from "./ask.ts";
 import { say } from "./output.ts";
@@ -35,7 +36,7 @@ export async function parallel(n: string): Promise<void> {
 export async function merge(options: PlanOption): Promise<void> {
   const at = here();
   const { plan } = requirePlan(at.state, options.plan);
-  await checkRepository(at.root);
+  if (!lastFooting(at.state).isPrivate) await checkRepository(at.root);
   await ask(at, { type: "merge", plan });
 }
 

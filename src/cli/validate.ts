@@ -2,7 +2,7 @@ import { checksOf } from "../config/settings.ts";
 import { loadProject, preflight } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
 import { count } from "../core/text.ts";
-import { requireRoot } from "../git/discover.ts";
+import { rootOrHere } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
 import { findBacklog, type Options, settingFlags } from "./arguments.ts";
 import { say, sayJson, warn } from "./output.ts";
@@ -10,7 +10,7 @@ import { say, sayJson, warn } from "./output.ts";
 /** Everything that `run` checks before it starts, and nothing after. */
 export async function validate(backlog: string | undefined, options: Options & { json?: boolean }): Promise<void> {
   try {
-    const root = requireRoot(process.cwd());
+    const root = rootOrHere(process.cwd());
     const project = loadProject(root, settingFlags(options));
     const path = findBacklog(root, backlog, readState(root));
     const { tasks } = await preflight(project, path);

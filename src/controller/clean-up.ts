@@ -1,7 +1,7 @@
 import type { Job } from "../api/job.ts";
 import { messageOf } from "../core/errors.ts";
 import { ownedBy, taskOf } from "../core/queries.ts";
-import type { TaskState, WorkspaceState } from "../core/state.ts";
+import type { TaskState } from "../core/state.ts";
 import type { Parts } from "./parts.ts";
 
 /** The key of the job. */
@@ -10,7 +10,7 @@ export const CLEAN_UP = "clean-up";
 /** Starts a clean-up for each task that has ended and still has terminals, conversations or a spent worktree. */
 export function cleanUpEnded(parts: Parts): void {
   const { state } = parts.journal;
-  const spent = [...state.workspaces.values()].filter((workspace) => isSpent(workspace, taskOf(state, workspace)));
+  const spent = [...state.workspaces.values()].filter((workspace) => parts.workspaces.isSpent(workspace));
   for (const leftover of [...state.terminals.values(), ...state.conversations.values(), ...spent]) {
     const task = taskOf(state, leftover);
     if (task && !task.execution && !parts.jobs.has(task))
@@ -23,9 +23,9 @@ async function cleanUp(parts: Parts, job: Job, task: TaskState): Promise<void> {
   for (const conversation of ownedBy(state.conversations, task)) await parts.conversations.close(job, conversation);
   for (const terminal of ownedBy(state.terminals, task)) await parts.terminals.close(terminal);
   for (const workspace of ownedBy(state.workspaces, task)) {
-    if (!task.landing || !isSpent(workspace, task)) continue;
+    if (!parts.workspaces.isSpent(workspace)) continue;
     try {
-      await parts.workspaces.release(job, workspace, task.landing.source);
+      await parts.workspaces.release(job, workspace);
     } catch (error) {
       job.record({
         type: "workspace_kept",
@@ -35,7 +35,3 @@ async function cleanUp(parts: Parts, job: Job, task: TaskState): Promise<void> {
     }
   }
 }
-
-/** Only a landed task's worktree is ever removed. If that task is to run again, it starts from what has landed. */
-const isSpent = (workspace: WorkspaceState, task: TaskState | undefined): boolean =>
-  !workspace.kept && Boolean(task?.landing);

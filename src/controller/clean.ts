@@ -1,4 +1,6 @@
 import type { Job } from "../api/job.ts";
+import { shellWord } from "../core/text.ts";
+import { privateRepository } from "../git/private.ts";
 import { cleanLandedBranches, cleanStrays } from "./cleaning/branches.ts";
 import { cleanEmptyFolders, cleanLauncherFiles, cleanSession } from "./cleaning/litter.ts";
 import { isKept, type Kept, type Thing } from "./cleaning/verdict.ts";
@@ -17,10 +19,20 @@ export async function clean(parts: Parts, job: Job, { dryRun }: { dryRun: boolea
     ...cleanLauncherFiles(parts, dryRun),
     ...(await cleanSession(parts, dryRun)),
   ];
-  const [removed, kept] = [verdicts.filter((verdict) => !isKept(verdict)), verdicts.filter(isKept)];
+  const removed = verdicts.filter((verdict) => !isKept(verdict));
+  const kept = verdicts
+    .filter(isKept)
+    .map((thing) => (parts.world.folder ? inPrivate(parts.places.root, thing) : thing));
   const removals = removed.map((thing) => `${dryRun ? "Would remove" : "Removed"} ${describe(thing)}`);
   const text = [removals.join("\n") || "Nothing to remove.", ...kept.map((thing) => account(thing, dryRun))];
   return { text: text.join("\n\n"), data: { dry_run: dryRun, removed, kept } };
+}
+
+/** A command for a person has to name the private repository, which git would not find by itself. */
+function inPrivate(root: string, thing: Kept): Kept {
+  const aim = (commands: string) =>
+    commands.replace(/(?<=^|&& )git (?!-C)/g, () => `git --git-dir=${shellWord(privateRepository(root))} `);
+  return { ...thing, look: aim(thing.look), remove: thing.remove && aim(thing.remove) };
 }
 
 function describe({ kind, name, path, branch }: Thing): string {

@@ -14,8 +14,10 @@ export async function send(root: string, command: Command, flags: Record<string,
   for (;;) {
     const answer = isLocked(ownFiles(root).lock)
       ? await ask(root, command)
-      : await holdingLock(loadProject(root, flags), { keepSession: command.type === "clean" }, ({ controller }) =>
-          controller.answer(command),
+      : await holdingLock(
+          loadProject(root, flags),
+          { oneCommand: true, keepSession: command.type === "clean" },
+          ({ controller }) => controller.answer(command),
         );
     if (answer) return answer;
     await sleep(POLL_MS);

@@ -6,7 +6,8 @@ import { loadDefaultPipeline } from "../config/pipeline.ts";
 import { isInside, ownFiles } from "../config/places.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { redactor } from "../core/text.ts";
-import { openGit } from "../git/repository.ts";
+import { ownFolders } from "../git/folder-files.ts";
+import { makePrivateRepository, openFolder } from "../git/private.ts";
 import { sessionFor } from "../hosts/find-session.ts";
 import type { Session } from "../hosts/session.ts";
 import { TmuxHost } from "../hosts/tmux-host.ts";
@@ -22,6 +23,7 @@ import { readPackaged } from "../system/package.ts";
 import { freePort } from "../system/ports.ts";
 import { outlastMarked } from "../system/processes.ts";
 import { watchPaths } from "../system/watch.ts";
+import { gitOn, lastFooting, nextFooting } from "../workspaces/isolation.ts";
 import { Controller } from "./controller.ts";
 import type { Project } from "./project.ts";
 import { Projector } from "./projector.ts";
@@ -46,6 +48,8 @@ export interface HoldOptions {
   insideSocket?: string;
   /** Someone is on their way to the session, so ending it is left to the panel. */
   keepSession?: boolean;
+  /** No run is to start, so the last run's isolation holds, whatever the settings now say. */
+  oneCommand?: boolean;
 }
 
 /** Makes this process the repository's controller for the length of `body`. Returns null if another one is. */
@@ -94,16 +98,21 @@ export function makeFolders({ root, places }: Project) {
 }
 
 async function wire(
-  { root, settings, places, agents, inTmux }: Project,
+  { root, settings: wanted, places, agents, inTmux }: Project,
   journal: Journal,
-  { insideSocket }: HoldOptions,
+  { insideSocket, oneCommand }: HoldOptions,
 ): Promise<Omit<Held, "drain">> {
   const newId = () => randomUUID().slice(0, 8);
   const holder = newId();
   const marked = { WHILLY_HOLDER: holder };
+  const footing =
+    oneCommand && journal.state.run ? lastFooting(journal.state) : nextFooting(root, wanted.isolation, journal.state);
+  const settings = { ...wanted, isolation: footing.isolation };
+  if (footing.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
   const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
   const world: World = {
-    git: openGit(root, marked),
+    git: gitOn(root, footing, marked),
+    folder: footing.isPrivate ? openFolder(root, marked) : undefined,
     host: session
       ? new TmuxHost(session, { insideSession: insideSocket !== undefined })
       : new (await import("../hosts/pty-host.ts")).PtyHost(root),

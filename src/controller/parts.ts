@@ -6,14 +6,12 @@ import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import type { PipelineNode } from "../core/pipeline.ts";
 import type { Journal } from "../journal/journal.ts";
-import { Base } from "../landing/base.ts";
-import { LandingQueue } from "../landing/queue.ts";
 import { Terminals } from "../workspaces/terminals.ts";
-import { Workspaces } from "../workspaces/workspaces.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
 import { Bell } from "./bell.ts";
 import { Conversations } from "./conversations.ts";
 import { Governor } from "./governor.ts";
+import { isolate } from "./isolate.ts";
 import { Jobs } from "./jobs.ts";
 import { Mailboxes } from "./mailboxes.ts";
 
@@ -40,8 +38,6 @@ export function assemble(setup: Setup) {
   /** The plans that this controller serves, by name. */
   const backlogs = new Map<string, BacklogSync>();
   const terminals = new Terminals(site);
-  const workspaces = new Workspaces(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []);
-  const queue = new LandingQueue(site, workspaces);
   const mailboxes = new Mailboxes(site, terminals, agents);
   const governor = new Governor(site, () => [...backlogs.values()].map(({ plan }) => plan));
   return {
@@ -51,10 +47,8 @@ export function assemble(setup: Setup) {
     bell,
     backlogs,
     terminals,
-    workspaces,
-    queue,
+    ...isolate(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []),
     mailboxes,
-    base: new Base(site, queue),
     conversations: new Conversations({ site, terminals, mailboxes, governor }, agents),
     jobs: new Jobs(journal, bell.ring),
   };

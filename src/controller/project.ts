@@ -1,3 +1,4 @@
+import { preview } from "./preview.ts";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { type AgentLookup, agentRegistry } from "../agents/registry.ts";
 import type { Backlog } from "../api/source.ts";
@@ -6,12 +7,11 @@ import { type Places, placesOf } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { checksOf, loadSettings, permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
-import { checkRepository } from "../git/discover.ts";
 import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
 import { readState } from "../journal/reader.ts";
 import { findProgram } from "../system/exec.ts";
-import { preview } from "./preview.ts";
+import { checkFooting, nextFooting, promisesGivenUp } from "../workspaces/isolation.ts";
 
 /** A repository with its settings read. */
 export interface Project {
@@ -39,6 +39,8 @@ export function loadProject(
   const headless = isHeadless(settings);
   const inTmux = settings.use_tmux && findProgram("tmux", root) !== null;
   if (checksOf(settings).length === 0) warnings.push("No checks are configured, so tasks land unverified.");
+  const givenUp = promisesGivenUp(root, settings.isolation);
+  if (givenUp) warnings.push(givenUp);
   if (!inTmux) {
     const why = settings.use_tmux ? "tmux was not found" : "use_tmux is off";
     warnings.push(
@@ -59,14 +61,15 @@ export function loadProject(
 }
 
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
-export async function preflight({ root, settings, agents, inTmux, warnings }: Project, path: string): Promise<Backlog> {
+export async function preflight({ root, settings, places, agents, inTmux, warnings }: Project, path: string): Promise<Backlog> {
   const backlog = await preview(root, path, readState(root), settings);
   warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
+  const footing = nextFooting(root, settings.isolation, readState(root));
   const [branch] = await inOrder([
     openGit(root)
       .currentBranch()
       .catch(() => null),
-    checkRepository(root),
+    checkFooting(places, footing),
     inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
   ]);
   if (branch && /^whilly\/.+\/(landed|task\/[^/]+)$/.test(branch)) {

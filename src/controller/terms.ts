@@ -11,7 +11,9 @@ export function termsOf({ journal, settings, places, world }: Parts, plan: PlanS
   let report = `${stem}.json`;
   for (let n = 2; report === last?.report || world.disk.size(report) > 0; n++) report = `${stem}_${n}.json`;
   return {
-    maxParallel: (restarted && last?.maxParallel) || settings.max_parallel,
+    maxParallel: settings.isolation === "none" ? 1 : (restarted && last?.maxParallel) || settings.max_parallel,
+    isolation: settings.isolation,
+    privateHistory: world.folder !== undefined,
     budgetUsd: settings.budget_usd,
     logs: places.logs,
     report,

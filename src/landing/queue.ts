@@ -20,6 +20,7 @@ export class LandingQueue {
   constructor(
     private readonly site: Site,
     private readonly workspaces: Workspaces,
+    private readonly afterLanding: (job: Job) => Promise<void>,
   ) {}
 
   /** Runs the body while nothing else may move a landed branch. */
@@ -34,8 +35,9 @@ export class LandingQueue {
     const task = present(taskOf(ledger.state, job.scope));
     const execution = present(task.execution);
     const branch = landedBranch(task.plan);
-    const landed = (landing: Landing): LandingVerdict => {
+    const landed = async (landing: Landing): Promise<LandingVerdict> => {
       job.record({ type: "task_landed", landing });
+      await this.afterLanding(job);
       return { type: "landed", commit: landing.commit };
     };
 

@@ -12,7 +12,7 @@ export const agentStep: Step = {
     const fresh = repeats > 0 && repeats % 2 === 0;
     const { status, message, final } = await context.turn(workspace, {
       brief: brief(context, workspace),
-      feedback: feedback(context, fresh),
+      feedback: feedback(context, workspace, fresh),
       fresh,
       // A reviewer's round is not an attempt.
       charged: context.previous?.outcome !== "rejected",

@@ -3,6 +3,7 @@ import type { Workspace } from "../api/workspace.ts";
 import { adviceFor, recurring } from "../core/diagnose.ts";
 import { itemsToDo, type TaskSpec } from "../core/task.ts";
 import { fill, oneLine, plain, shorten } from "../core/text.ts";
+import { WORDING } from "./wording.ts";
 
 const MAX_REPORT_CHARS = 3000;
 
@@ -32,21 +33,26 @@ export function brief(
   ];
   const judged =
     checks.length > 0
-      ? "whilly runs these checks in your worktree, and your work lands only if all of them pass. " +
+      ? `whilly runs these checks in ${WORDING[workspace.isolation].place}, and your work lands only if all of them pass. ` +
         `Run them yourself before you report.\n\n${bullets(checks.map(({ command }) => command))}`
       : "No checks are configured, so your work lands as you leave it. Test it yourself before you report.";
+  const where = { worktree: workspace.path, branch: workspace.branch ?? "" };
   return fill(template("task"), {
     id: task.id,
     description: [task.description, ...details].filter(Boolean).join("\n\n"),
-    worktree: workspace.path,
-    branch: workspace.branch ?? "",
+    ...where,
+    place: fill(template(`place-${workspace.isolation}`), where).trim(),
     port: workspace.env().WHILLY_PORT ?? "",
     checks: judged,
   }).trim();
 }
 
 /** Why the work has come back; null on the first round. A `fresh` agent is also told what was tried before it. */
-export function feedback({ task, previous, template, history }: StepContext, fresh: boolean): string | null {
+export function feedback(
+  { task, previous, template, history }: StepContext,
+  workspace: Workspace,
+  fresh: boolean,
+): string | null {
   const failure = previous?.output ?? previous?.summary;
   if (!failure) return null;
   const advice = adviceFor(previous?.diagnosis);
@@ -60,7 +66,11 @@ export function feedback({ task, previous, template, history }: StepContext, fre
     fresh &&
       `The same failure has now come twice in a row, so take a different approach. What was tried:\n\n${bullets(tried.slice(-12))}`,
   ];
-  return fill(template("feedback"), { id: task.id, failure: parts.filter(Boolean).join("\n\n") }).trim();
+  return fill(template("feedback"), {
+    id: task.id,
+    place: WORDING[workspace.isolation].place,
+    failure: parts.filter(Boolean).join("\n\n"),
+  }).trim();
 }
 
 /** The steps of a task that is made of several. */

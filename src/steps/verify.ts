@@ -23,7 +23,7 @@ export const verifyStep: Step = {
       const checked = await context.once(`checks ${run}`, async () => {
         const result = await runChecks(workspace, checks, { key: String(run), commit: work.commit, timeoutMs });
         // New files are the checks' own only if nobody else was at work since the seal: no edits, and no restart.
-        if (!result.void && justSealed) await workspace.disownUntracked();
+        if (!result.void && justSealed) await workspace.disownUntracked(work.commit);
         return { ...result, commands: checks.map(({ command }) => command) };
       });
       if (checked.void && run < MAX_RUNS) continue;

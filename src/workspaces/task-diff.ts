@@ -1,12 +1,17 @@
 import { UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
-import { ownedBy, planOf, statusOf } from "../core/queries.ts";
-import type { State, TaskState } from "../core/state.ts";
+import { ownedBy, planOf, present, statusOf } from "../core/queries.ts";
+import type { State, TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { redactor } from "../core/text.ts";
 import { type Diff, diffCommits, diffWorktree } from "../git/diff.ts";
+import { isRepository } from "../git/discover.ts";
+import { isPrivateCommit, openFolder, openPrivateGit, privateRepository } from "../git/private.ts";
 import { openGit } from "../git/repository.ts";
 import { disk } from "../system/disk.ts";
+import { notWork } from "./folder-workspace.ts";
+import { leftBranch } from "./in-place.ts";
+import { gitOn, lastFooting } from "./isolation.ts";
 import { LocalFiles } from "./local-files.ts";
 
 /** What the task has landed, or else what would land if it were finished now. It changes nothing. */
@@ -19,20 +24,33 @@ export async function taskDiff(root: string, state: State, task: TaskState): Pro
 async function landedDiff(root: string, { task, landing }: TaskState): Promise<Diff> {
   const commit = landing?.commit;
   if (!commit) return { files: [], patch: "" };
-  if (await openGit(root).hasCommit(commit)) return diffCommits(root, `${commit}^`, commit);
+  // It may have landed under another isolation than the last run's.
+  if (await isPrivateCommit(root, commit)) return diffCommits(privateRepository(root), `${commit}^`, commit);
+  if (isRepository(root) && (await openGit(root).hasCommit(commit))) return diffCommits(root, `${commit}^`, commit);
   throw new UserError(`${task} landed as ${commit.slice(0, 10)}, which git no longer has.`);
 }
 
 async function unlandedDiff(root: string, state: State, task: TaskState): Promise<Diff> {
-  const git = openGit(root);
+  const footing = lastFooting(state);
+  const git = gitOn(root, footing);
   const [workspace] = ownedBy(state.workspaces, task);
+  if (workspace?.branch === null) return inPlaceDiff(root, state, task, workspace);
   const status = workspace && (await git.status(workspace.path));
   const head = status?.head ?? (workspace?.branch && (await git.tip(workspace.branch)));
   if (!workspace || !head) throw new UserError(`${task.task} is ${statusOf(task)}, and has no work to show.`);
   const tip = await git.tip(landedBranch(task.plan));
   const base =
     (tip && (await git.mergeBase(tip, head, ...(status?.merging ? [status.merging] : [])))) ?? workspace.base;
-  if (!status) return diffCommits(root, base, head);
+  if (!status) return diffCommits(footing.isPrivate ? privateRepository(root) : root, base, head);
   const local = new LocalFiles(disk, workspace.path, planOf(state, task)?.path ?? null, workspace.localFiles);
   return diffWorktree(workspace.path, base, (path) => local.isWork(path));
+}
+
+/** What the task left in the user's folder, or what has changed there since it began. */
+async function inPlaceDiff(root: string, state: State, task: TaskState, workspace: WorkspaceState): Promise<Diff> {
+  const [git, history] = [openPrivateGit(root), privateRepository(root)];
+  const left = workspace.kept && (await git.tip(leftBranch(workspace)));
+  if (left) return diffCommits(history, `${left}^`, left);
+  const now = await openFolder(root).snapshot(notWork(disk, state, workspace));
+  return diffCommits(history, present(await git.tip(landedBranch(task.plan))), now);
 }

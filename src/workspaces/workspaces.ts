@@ -1,66 +1,56 @@
-import { join } from "node:path";
-import type { WorktreeStatus } from "../api/git.ts";
 import type { Job } from "../api/job.ts";
 import type { Workspace } from "../api/workspace.ts";
-import { UserError } from "../core/errors.ts";
-import { type Sha, scoped } from "../core/events.ts";
-import { landedBranch } from "../core/names.ts";
-import { planOf, present, taskOf } from "../core/queries.ts";
-import type { WorkspaceState } from "../core/state.ts";
-import { PREFIXES, placeOf } from "./run-command.ts";
+import { type Scope, type Sha, scoped } from "../core/events.ts";
+import { planOf, present, statusOf } from "../core/queries.ts";
+import type { TaskState, WorkspaceState } from "../core/state.ts";
+import { placeOf } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import { findSpecFiles } from "./spec-files.ts";
 import type { Terminals } from "./terminals.ts";
 import { Turnstile } from "./turnstile.ts";
-import { Worktree } from "./worktree.ts";
 
-/** Makes, repairs and removes worktrees. A workspace's id is its path under the worktree folder. */
-export class Workspaces {
-  readonly #turnstile = new Turnstile();
+export const workspaceId = ({ plan, slug }: TaskState): string => `${plan}/task/${slug}`;
 
-  /** `namedSpecs` gives the documents that a plan's backlog points to. */
+export interface Surroundings {
+  /** The documents that a plan's backlog points to. */
+  namedSpecs(plan: string): string[];
+  /** Brings the landed branch up to date for a task that is about to start from it. */
+  beforeStart(job: Job): Promise<void>;
+}
+
+/** Gives tasks somewhere to work, and takes it back. The `isolation` setting chooses the kind. */
+export abstract class Workspaces {
+  protected readonly turnstile = new Turnstile();
+
   constructor(
-    private readonly site: Site,
-    private readonly terminals: Terminals,
-    private readonly namedSpecs: (plan: string) => string[],
+    protected readonly site: Site,
+    protected readonly terminals: Terminals,
+    protected readonly around: Surroundings,
   ) {}
 
-  /** The task's worktree, confirmed to be there, on its branch and set up. */
-  ofTask(job: Job): Promise<Workspace> {
-    const { ledger, world } = this.site;
-    const task = present(taskOf(ledger.state, job.scope));
-    const id = `${task.plan}/task/${task.slug}`;
-    const branch = `whilly/${id}`;
-    return this.#turnstile.pass(id, job, async () => {
-      let state = ledger.state.workspaces.get(id);
-      let status = state && (await world.git.status(state.path));
-      if (!state || !status) {
-        const tip = await world.git.tip(landedBranch(task.plan));
-        if (!tip) throw new UserError(`The branch ${landedBranch(task.plan)} has been deleted.`);
-        // A folder that only needs repair keeps its record, and with it the list of files that must not land.
-        const vanished = !state || world.disk.list(state.path).length === 0;
-        state = state && !vanished ? state : await this.#plan(job, id, branch, state?.base ?? tip);
-        await world.git.addWorktree(state.path, branch, tip);
-        status = await world.git.status(state.path);
-      }
-      await this.#returnToBranch(state.path, branch, present(status));
-      const worktree = this.#open(job, state, job.key);
-      if (!state.ready) {
-        await worktree.prepare();
-        job.record({ type: "workspace_ready", workspace: id, ignored: await world.git.ignored(state.path) });
-      }
-      return worktree;
-    });
+  /** The task's workspace, confirmed to be there and set up. */
+  abstract ofTask(job: Job): Promise<Workspace>;
+  /** Where the landing queue checks this commit. `base` is the commit under it. */
+  abstract ofQueue(job: Job, commit: Sha, base: Sha): Promise<Workspace>;
+  /** Whether it is due to be released, once its task is at rest. */
+  abstract isSpent(state: WorkspaceState): boolean;
+  /** Removes it, or records why it is kept. `landedSource` is the commit that landed, if not the one on record. */
+  abstract release(job: Job, state: WorkspaceState, landedSource?: Sha): Promise<void>;
+  /** Why `release` would keep it; null if it would not. */
+  abstract unlanded(job: Job, state: WorkspaceState, landedSource: Sha): Promise<string | null>;
+  abstract removeQueues(): Promise<void>;
+
+  /** The task that has the user's own folder, and with it the backlog file. No other may start meanwhile. */
+  occupant(): TaskState | undefined {
+    return undefined;
   }
 
-  /** The landing queue's worktree, holding exactly this commit, freshly set up. `base` is the commit under it. */
-  async ofQueue(job: Job, commit: Sha, base: Sha): Promise<Workspace> {
-    const state = await this.#plan(job, `${job.scope.plan}/queue`, null, base);
-    await this.site.world.git.addWorktree(state.path, null, commit);
-    await this.site.world.git.reset(state.path, commit);
-    const worktree = this.#open(job, state, `${PREFIXES.queue}${state.seq}`);
-    await worktree.prepare();
-    return worktree;
+  /** Why there is no place for this task, or for any, just now. */
+  hold(task?: TaskState): string | null {
+    const other = this.occupant();
+    if (!other || other === task) return null;
+    const parked = other.execution && statusOf(other) !== "in_progress";
+    return `${other.task} has the folder${parked ? ` and is ${statusOf(other)}` : ""}, and with isolation = "none" tasks take turns`;
   }
 
   /**
@@ -72,60 +62,23 @@ export class Workspaces {
     await Promise.all(stale.map((terminal) => this.terminals.close(terminal)));
   }
 
-  /** Removes a landed task's worktree and branch, unless something in them has not landed. */
-  async release(job: Job, state: WorkspaceState, landedSource: Sha): Promise<void> {
-    const { git } = this.site.world;
-    const reason = await this.unlanded(job, state, landedSource);
-    if (reason) return job.record({ type: "workspace_kept", workspace: state.id, reason });
-    await git.removeWorktree(state.path);
-    if (state.branch) await git.deleteBranch(state.branch, landedSource);
-    job.record({ type: "workspace_removed", workspace: state.id });
-  }
-
-  /** Why `release` would keep the worktree; null if it would not. */
-  async unlanded(job: Job, state: WorkspaceState, landedSource: Sha): Promise<string | null> {
-    const exists = this.site.world.disk.list(state.path).length > 0;
-    return exists ? this.#open(job, state, job.key).unlanded(landedSource) : null;
-  }
-
-  /** Nobody works in the queue's worktrees, so they hold nothing to lose. */
-  async removeQueues(): Promise<void> {
+  /** Records a workspace, with a port of its own. */
+  protected async plan(
+    scope: Scope,
+    where: { workspace: string; path: string; branch: string | null; base: Sha },
+  ): Promise<WorkspaceState> {
     const { ledger, world } = this.site;
-    for (const state of [...ledger.state.workspaces.values()].filter(({ branch }) => branch === null)) {
-      await world.git.removeWorktree(state.path);
-      ledger.append(scoped(state, { type: "workspace_removed", workspace: state.id }));
-    }
-  }
-
-  async #plan(job: Job, id: string, branch: string | null, base: Sha): Promise<WorkspaceState> {
-    const { ledger, world, places } = this.site;
     const { workspaces } = ledger.state;
     let port: number;
     do port = await world.freePort();
     while ([...workspaces.values()].some((other) => other.port === port));
-    const path = workspaces.get(id)?.path ?? join(places.worktrees, id);
-    const scope = branch === null ? { ...job.scope, task: null } : job.scope;
-    ledger.append(scoped(scope, { type: "workspace_planned", workspace: id, path, branch, base, port }));
-    return present(workspaces.get(id));
+    ledger.append(scoped(scope, { type: "workspace_planned", ...where, port }));
+    return present(workspaces.get(where.workspace));
   }
 
-  async #returnToBranch(path: string, branch: string, { branch: found, head }: WorktreeStatus): Promise<void> {
-    if (found === branch) return;
-    const { git } = this.site.world;
-    const tip = await git.tip(branch);
-    if (tip && (await git.mergeBase(tip, head)) !== tip) {
-      throw new UserError(
-        `The worktree ${path} is on ${found ?? "a detached HEAD"}, which lacks commits of ${branch}. ` +
-          "Bring the work onto that branch and switch back to it.",
-      );
-    }
-    await git.attachHead(path, branch);
-  }
-
-  #open(job: Job, state: WorkspaceState, prefix: string): Worktree {
+  protected specFiles(job: Job): string[] {
     const { ledger, world, places } = this.site;
     const plan = present(planOf(ledger.state, job.scope));
-    const specFiles = findSpecFiles(world.disk, places.root, plan.path, this.namedSpecs(plan.plan));
-    return new Worktree(this.site, this.terminals, job, state, prefix, specFiles);
+    return findSpecFiles(world.disk, places.root, plan.path, this.around.namedSpecs(plan.plan));
   }
 }

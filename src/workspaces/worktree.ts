@@ -1,93 +1,25 @@
 import { join, resolve } from "node:path";
 import type { WorktreeStatus } from "../api/git.ts";
-import type { Job } from "../api/job.ts";
-import { type Command, type CommandResult, type Sealed, SetupFailed, type Workspace } from "../api/workspace.ts";
+import type { Sealed, Workspace } from "../api/workspace.ts";
 import { isInside } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
-import type { LocalFile, Sha } from "../core/events.ts";
+import type { Isolation, LocalFile, Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { planOf, present, taskOf } from "../core/queries.ts";
-import type { WorkspaceState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
+import { CommandsIn } from "./commands-in.ts";
 import { LocalFiles } from "./local-files.ts";
-import { placeOf, runCommand } from "./run-command.ts";
-import type { Site } from "./site.ts";
-import type { Terminals } from "./terminals.ts";
 
 /** A new folder with more files than this, such as an unignored `node_modules`, is noted as one entry. */
 const MANY_FILES = 200;
 
 /** A git worktree, as one job uses it. */
-export class Worktree implements Workspace {
-  readonly path: string;
-  readonly branch: string | null;
-
-  /** `prefix` starts the key of each command that runs here. */
-  constructor(
-    private readonly site: Site,
-    private readonly terminals: Terminals,
-    private readonly job: Job,
-    private readonly state: WorkspaceState,
-    private readonly prefix: string,
-    readonly specFiles: string[],
-  ) {
-    this.path = state.path;
-    this.branch = state.branch;
-  }
-
-  env(): Record<string, string> {
-    // The checks of a base sync belong to no task. They run as the one that landed last.
-    const task = this.#task ?? this.#plan.tasks.get(this.#plan.lastLanded ?? "");
-    return {
-      WHILLY_TASK_ID: task?.task ?? "",
-      WHILLY_ATTEMPT: String(Math.max(1, task?.attempts ?? 1)),
-      WHILLY_PORT: String(this.state.port),
-      WHILLY_BASE_SHA: this.state.base,
-    };
-  }
-
-  run(command: Command): Promise<CommandResult> {
-    const owner = `${this.prefix} ${command.key}`;
-    const where = { owner, place: placeOf(owner), cwd: this.path, env: this.env() };
-    return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
-  }
+export class Worktree extends CommandsIn implements Workspace {
+  readonly isolation: Isolation = "worktree";
 
   /** Copies the user's local files in and runs `setup`. */
   async prepare(): Promise<void> {
-    await this.#copyIn();
-    await this.#setUp(`setup ${this.state.seq}`);
-  }
-
-  async setUpAgain(): Promise<boolean> {
-    try {
-      await this.#setUp("setup again");
-      return this.site.settings.setup.length > 0;
-    } catch (error) {
-      if (error instanceof SetupFailed) return false;
-      throw error;
-    }
-  }
-
-  async #setUp(key: string): Promise<void> {
-    const { setup, setup_timeout } = this.site.settings;
-    if (setup.length === 0) return;
-    const before = await this.job.once(`${this.prefix} ${key}`, () => this.#changedPaths());
-    for (const [index, line] of setup.entries()) {
-      const result = await this.run({
-        key: `${key}.${index}`,
-        role: "setup",
-        name: line,
-        line,
-        timeoutMs: setup_timeout * 1000,
-      });
-      const failed = result.exitCode !== 0;
-      if (failed || index === setup.length - 1) await this.#noteNew("setup", before);
-      if (failed)
-        throw new SetupFailed(
-          `setup \`${this.site.world.redact(line)}\` ${result.ending}; see ${result.log}`,
-          result.output,
-        );
-    }
+    await this.copyIn();
+    await this.setUp(`setup ${this.state.seq}`);
   }
 
   unresolved(): string[] {
@@ -100,7 +32,7 @@ export class Worktree implements Workspace {
   async seal(): Promise<Sealed> {
     const { git } = this.site.world;
     const local = this.#local;
-    const [before, tip] = await Promise.all([this.#status(), git.tip(landedBranch(this.#plan.plan))]);
+    const [before, tip] = await Promise.all([this.#status(), git.tip(landedBranch(this.plan.plan))]);
     const heads = before.merging ? [before.head, before.merging] : [before.head];
     // The agent may have merged or rebased by itself, so the base on record may be an old one.
     const base = (tip && (await git.mergeBase(tip, ...heads))) ?? this.state.base;
@@ -136,7 +68,7 @@ export class Worktree implements Workspace {
     const local = this.#local;
     const { changes } = await this.#status();
     const others = changes.filter(({ path, untracked }) => !untracked || local.isExpected(path));
-    await this.#noteNew(
+    await this.noteNew(
       "check",
       others.map(({ path }) => path),
     );
@@ -149,7 +81,7 @@ export class Worktree implements Workspace {
     }
     const conflicts = await this.site.world.git.merge(this.path, commit);
     this.job.record({ type: "workspace_merged", workspace: this.state.id, base: commit, conflicts });
-    await this.#copyIn();
+    await this.copyIn();
     return conflicts;
   }
 
@@ -165,17 +97,9 @@ export class Worktree implements Workspace {
     return files.length > 0 ? `it has files that did not land: ${listed(files, 5)}` : null;
   }
 
-  get #plan() {
-    return present(planOf(this.site.ledger.state, this.job.scope));
-  }
-
-  get #task() {
-    return taskOf(this.site.ledger.state, this.job.scope);
-  }
-
   get #local(): LocalFiles {
     const { root } = this.site.places;
-    const backlog = isInside(root, resolve(root, this.#plan.path)) ? this.#plan.path : null;
+    const backlog = isInside(root, resolve(root, this.plan.path)) ? this.plan.path : null;
     return new LocalFiles(this.site.world.disk, this.path, backlog, this.state.localFiles);
   }
 
@@ -185,15 +109,15 @@ export class Worktree implements Workspace {
     return status;
   }
 
-  async #changedPaths(): Promise<string[]> {
+  protected async changedPaths(): Promise<string[]> {
     return (await this.#status()).changes.map(({ path }) => path);
   }
 
   /** Never over a file that is already there, unless it is the committed version of a spec file. */
-  async #copyIn(): Promise<void> {
+  protected async copyIn(): Promise<void> {
     const { git, disk } = this.site.world;
     const [included, specs] = await Promise.all([git.includedFiles(), git.uncommitted(this.specFiles)]);
-    const changed = specs.length > 0 ? await this.#changedPaths() : [];
+    const changed = specs.length > 0 ? await this.changedPaths() : [];
     const there = (path: string) =>
       disk.digest(join(this.path, path)) !== null || disk.list(join(this.path, path)).length > 0;
     const paths = [...included.filter((path) => !there(path)), ...specs.filter((path) => !changed.includes(path))];
@@ -215,9 +139,9 @@ export class Worktree implements Workspace {
     );
   }
 
-  async #noteNew(origin: LocalFile["origin"], except: string[]): Promise<void> {
+  protected async noteNew(origin: LocalFile["origin"], except: string[]): Promise<void> {
     const old = new Set(except);
-    let paths = (await this.#changedPaths()).filter((path) => !old.has(path));
+    let paths = (await this.changedPaths()).filter((path) => !old.has(path));
     const folders: LocalFile[] = [];
     for (const folder of paths.length > MANY_FILES ? await this.site.world.git.untrackedFolders(this.path) : []) {
       const rest = paths.filter((path) => !path.startsWith(folder));

@@ -31,7 +31,7 @@ export async function drive(bridge: Bridge): Promise<number> {
   async function headless(session: string | null, input: string): Promise<number> {
     let thread: string | null = null;
     const { code } = await bridge.runPiped(
-      ["exec", "--json", ...options, ...(session ? ["resume", session] : []), "-"],
+      ["exec", "--json", "--skip-git-repo-check", ...options, ...(session ? ["resume", session] : []), "-"],
       {
         input,
         onLine(json) {

@@ -7,17 +7,19 @@ import type { PlanState, State, WorkspaceState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { count, listed, shellWord } from "../../core/text.ts";
 import { commitsOutside, tasksNamedUnder } from "../../git/history.ts";
+import { openPrivateGit } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
 import { readState } from "../../journal/reader.ts";
 import { disk } from "../../system/disk.ts";
 import { realPath } from "../../workspaces/strays.ts";
 import { finding, type Note, ok, typed, warning } from "./note.ts";
-import { gitWorks, type Patient } from "./patient.ts";
+import { gitWorks, isPrivate, type Patient } from "./patient.ts";
 
 /** Holds what the journal believes against what git has. */
 export async function examineJournal(patient: Patient): Promise<Note[]> {
   const { root, state, locked } = patient;
   if (state instanceof Error) return [unreadable(root, state)];
+  if (isPrivate(patient)) return examinePrivate(root, state);
   if (!gitWorks(patient)) return [];
   if (state.seq === 0) return [ok("journal", "Nothing has run here yet")];
   let notes = await compare(root, state);
@@ -27,6 +29,26 @@ export async function examineJournal(patient: Patient): Promise<Note[]> {
     notes = notes.filter(({ text }) => again.has(text));
   }
   return notes.length > 0 ? notes : [ok("journal", `It agrees with git on ${count(state.plans.size, "plan")}`)];
+}
+
+/** Nobody but whilly moves the private repository's branches, so what can go wrong is in the folders. */
+async function examinePrivate(root: string, state: State): Promise<Note[]> {
+  const git = openPrivateGit(root);
+  const all = await git.branches("whilly/").catch(() => null);
+  if (!all) {
+    const text = ".whilly/git, which holds the tasks' history, is gone or damaged. Your own files are untouched.";
+    return [
+      finding("history_damaged", text, `mv ${typed(ownFiles(root).own)} ${typed(`${ownFiles(root).own}-damaged`)}`),
+    ];
+  }
+  const branches = new Map(all.map((branch) => [branch.name, branch]));
+  const notes = [...state.plans.values()]
+    .filter(({ ahead }) => ahead)
+    .map(({ plan, path }) =>
+      warning("not_written_back", `${path} has landed work that is not in your folder.`, `whilly merge --plan ${plan}`),
+    );
+  for (const workspace of state.workspaces.values()) notes.push(...(await missing(git, state, workspace, branches)));
+  return notes.length > 0 ? notes : [ok("journal", "All that is done is in your folder")];
 }
 
 function unreadable(root: string, { message }: Error): Note {
@@ -90,7 +112,7 @@ async function moved(git: Git, plan: PlanState, landed: Branch, baseTip: Sha | n
 
 async function lostTasks(root: string, plan: PlanState, tips: Sha[]): Promise<Note[]> {
   const landed = [...plan.tasks.values()].flatMap((task) =>
-    task.landing?.commit && isLanded(statusOf(task))
+    task.landing?.commit && !task.landing.inFolder && isLanded(statusOf(task))
       ? { id: task.task, status: statusOf(task), commit: task.landing.commit }
       : [],
   );

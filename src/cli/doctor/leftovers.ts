@@ -8,9 +8,10 @@ import { count, shellWord } from "../../core/text.ts";
 import { openGit } from "../../git/repository.ts";
 import { readState } from "../../journal/reader.ts";
 import { disk } from "../../system/disk.ts";
+import { gitOn, lastFooting } from "../../workspaces/isolation.ts";
 import { branchByHand, findStrays, folderByHand, type Strays } from "../../workspaces/strays.ts";
 import { attempt, finding, type Note, ok, typed, warning } from "./note.ts";
-import { gitWorks, type Patient } from "./patient.ts";
+import { gitWorks, isPrivate, type Patient } from "./patient.ts";
 
 const PYTHON_FOLDERS = [".whilly_worktrees", ".whilly_workspaces"];
 const PYTHON_STATE = ".whilly_state.json";
@@ -19,10 +20,12 @@ const PYTHON_STATE = ".whilly_state.json";
 
 export async function examineLeftovers(patient: Patient): Promise<Note[]> {
   const { root, state, project, locked } = patient;
-  if (!gitWorks(patient)) return [];
-  const python = [...(await pythonFolders(root)), ...(await pythonState(root))];
+  if (!gitWorks(patient) && !isPrivate(patient)) return [];
+  const python = [...(gitWorks(patient) ? await pythonFolders(root) : []), ...(await pythonState(root))];
   if (state instanceof Error || project instanceof Error) return python;
-  const strays = await findStrays(openGit(root), project.places.worktrees, () => (locked ? readState(root) : state));
+  const strays = await findStrays(gitOn(root, lastFooting(state)), project.places.worktrees, () =>
+    locked ? readState(root) : state,
+  );
   const notes = [...spentWorktrees(state, locked === true), ...unrecorded(strays, root), ...python];
   const unlanded = [...state.workspaces.values()].filter((it) => it.branch && !hasLanded(taskOf(state, it))).length;
   if (unlanded > 0)
@@ -35,7 +38,7 @@ const hasLanded = (task: TaskState | undefined) => Boolean(task?.landing && isLa
 /** A controller removes a worktree just after its task lands, so under one only those that it kept count. */
 function spentWorktrees(state: State, locked: boolean): Note[] {
   return [...state.workspaces.values()]
-    .filter((workspace) => hasLanded(taskOf(state, workspace)) && (workspace.kept || !locked))
+    .filter((workspace) => workspace.branch && hasLanded(taskOf(state, workspace)) && (workspace.kept || !locked))
     .map(({ task, path, kept }) => {
       const why = kept ? ` It was kept because ${kept}.` : "";
       return finding("worktree_spent", `${task} has landed, but still has its worktree ${path}.${why}`, "whilly clean");

@@ -2,17 +2,21 @@ import { statSync } from "node:fs";
 import { ownFiles } from "../../config/places.ts";
 import { loadProject, type Project } from "../../controller/project.ts";
 import { emptyState, type State } from "../../core/state.ts";
-import { findRoot, probeGit } from "../../git/discover.ts";
+import { findRoot, isRepository, probeGit } from "../../git/discover.ts";
 import { isLocked } from "../../journal/lock.ts";
 import { choosePlan, readState } from "../../journal/reader.ts";
+import { type Footing, lastFooting, nextFooting } from "../../workspaces/isolation.ts";
 import { attempt } from "./note.ts";
 import { type Plan, readPlans } from "./plans.ts";
 
 /** What several examinations need. Whatever cannot be read is an `Error`, which one of them reports. */
 export interface Patient {
-  /** The current folder, if that is in no repository. */
+  /** The current folder, if that is in no project. */
   root: string;
+  /** Or in a folder outside git that whilly has been set up in. */
   inRepository: boolean;
+  /** What the next run would stand on, or why it cannot start. */
+  footing: Footing | Error;
   git: Awaited<ReturnType<typeof probeGit>>;
   state: State | Error;
   /** Someone holds the lock, so what looks abandoned may not be. */
@@ -33,7 +37,11 @@ export async function admit(cwd: string): Promise<Patient> {
   const known = state instanceof Error ? emptyState() : state;
   const project = await attempt(() => loadProject(root, choosePlan(known, undefined)?.flags ?? {}));
   const plans = found ? await readPlans(root, known) : [];
-  return { root, inRepository: found !== null, git: await probeGit(root), state, locked, project, plans };
+  const footing =
+    project instanceof Error
+      ? lastFooting(known)
+      : await attempt(() => nextFooting(root, project.settings.isolation, known));
+  return { root, inRepository: found !== null, footing, git: await probeGit(root), state, locked, project, plans };
 }
 
 function readJournal(root: string): State {
@@ -43,4 +51,7 @@ function readJournal(root: string): State {
   return readState(root);
 }
 
-export const gitWorks = ({ inRepository, git }: Patient): boolean => inRepository && git.refusal === null;
+/** The last run kept its history in whilly's private repository. */
+export const isPrivate = ({ state }: Patient): boolean => !(state instanceof Error) && lastFooting(state).isPrivate;
+
+export const gitWorks = ({ root, git }: Patient): boolean => isRepository(root) && git.refusal === null;

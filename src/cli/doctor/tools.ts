@@ -1,5 +1,6 @@
 import { versionAtLeast } from "../../core/text.ts";
-import { OLDEST_GIT } from "../../git/discover.ts";
+import { isRepository, OLDEST_GIT, WITHOUT_GIT } from "../../git/discover.ts";
+import { checkFolderSize } from "../../git/folder-files.ts";
 import { tmuxVersion } from "../../hosts/describe.ts";
 import { checkTmux } from "../../hosts/tmux.ts";
 import { findProgram } from "../../system/exec.ts";
@@ -10,7 +11,7 @@ import type { Patient } from "./patient.ts";
 const install = (name: string) => `${process.platform === "darwin" ? "brew" : "sudo apt"} install ${name}`;
 
 export async function examineTools(patient: Patient): Promise<Note[]> {
-  return [node(), ...git(patient), await terminals(patient)];
+  return [node(), ...(await git(patient)), await terminals(patient)];
 }
 
 function node(): Note {
@@ -19,14 +20,22 @@ function node(): Note {
   return finding("node_too_old", `Node ${process.version} is too old; whilly needs ${oldest}.`, "nvm install --lts");
 }
 
-function git(patient: Patient): Note[] {
+async function git(patient: Patient): Promise<Note[]> {
+  const { footing, project } = patient;
   const { version, identity } = patient.git;
   if (version === null) return [finding("git_missing", "git was not found on PATH.", install("git"))];
   const introduce = 'git config --global user.name "Your Name" && git config --global user.email you@example.com';
+  const age = versionAtLeast(version, OLDEST_GIT)
+    ? ok("git", version)
+    : finding("git_too_old", `${version} is too old; whilly needs ${OLDEST_GIT}.`, install("git"));
+  if (footing instanceof Error) return [age, finding("isolation_changed", footing.message, "whilly status")];
+  if (footing.isPrivate) {
+    const fault = project instanceof Error ? undefined : await attempt(() => checkFolderSize(project.places));
+    const text = `With isolation = "${footing.isolation}" the history is kept in .whilly/git`;
+    return [age, fault ? finding("folder_unfit", fault.message, "du -sh -- *") : ok("private_history", text)];
+  }
   return [
-    versionAtLeast(version, OLDEST_GIT)
-      ? ok("git", version)
-      : finding("git_too_old", `${version} is too old; whilly needs ${OLDEST_GIT}.`, install("git")),
+    age,
     identity
       ? ok("identity", `Commits are made as ${identity}`)
       : finding("no_identity", "git has no identity to commit with.", introduce),
@@ -34,10 +43,10 @@ function git(patient: Patient): Note[] {
   ];
 }
 
-function repository({ root, inRepository, git: { unborn, refusal, inTheWay } }: Patient): Note[] {
+function repository({ root, git: { unborn, refusal, inTheWay } }: Patient): Note[] {
   const commit = "git add -A && git commit -m Start";
-  if (!inRepository) {
-    const text = `${root} is not in a git repository. Go to your project, or make one here.`;
+  if (!isRepository(root)) {
+    const text = `${root} is not in a git repository. Go to your project, or make one here. ${WITHOUT_GIT}`;
     return [finding("no_repository", text, `git init && ${commit}`)];
   }
   if (refusal !== null) return [finding("repository_broken", `git cannot use ${root}: ${refusal}`, "git status")];

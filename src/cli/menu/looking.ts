@@ -1,5 +1,5 @@
 import { type Entry, json, plan } from "./entry.ts";
-import { readingOptions, settingOptions } from "./running.ts";
+import { readingOptions, settingOptions } from "./flags.ts";
 
 export const LOOKING: Entry[] = [
   {

@@ -8,6 +8,14 @@ export const TASKS = {
     flag: ["--unit <unit>", "group: a phase or a parent is one task; task: each step is"],
     reading: true,
   },
+  tag: {
+    kind: "text",
+    unset: "`master`",
+    example: '"master"',
+    meaning: "Which list of a Task Master file",
+    flag: ["--tag <name>", "which list of a Task Master file (default: master)"],
+    reading: true,
+  },
   only: {
     kind: "ids",
     unset: "all",

@@ -40,7 +40,7 @@ export async function cleanLandedBranches(parts: Parts, worktrees: Verdict[], dr
     const branch = branches.find(({ name }) => name === landedBranch(plan.plan));
     if (!branch || (await world.git.claimedElsewhere(plan.plan))) continue;
     const unfinished = [...plan.tasks.values()].find(
-      (task) => task.execution || ownedBy(journal.state.workspaces, task).some(({ path }) => !gone.has(path)),
+      (task) => task.execution || ownedBy(journal.state.workspaces, task).some((it) => it.branch && !gone.has(it.path)),
     );
     const needed = backlogs.has(plan.plan)
       ? "the run is using it"

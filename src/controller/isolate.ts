@@ -1,0 +1,37 @@
+import type { Folder } from "../api/folder.ts";
+import type { Job } from "../api/job.ts";
+import type { Isolation } from "../core/events.ts";
+import type { Base } from "../landing/base.ts";
+import { BranchBase } from "../landing/branch-base.ts";
+import { FolderBase } from "../landing/folder-base.ts";
+import { LandingQueue } from "../landing/queue.ts";
+import { Copy } from "../workspaces/copy.ts";
+import { InPlace } from "../workspaces/in-place.ts";
+import type { Site } from "../workspaces/site.ts";
+import type { Terminals } from "../workspaces/terminals.ts";
+import type { Surroundings, Workspaces } from "../workspaces/workspaces.ts";
+import { Worktree } from "../workspaces/worktree.ts";
+import { Worktrees } from "../workspaces/worktrees.ts";
+
+interface Kind {
+  workspaces(site: Site, terminals: Terminals, around: Surroundings): Workspaces;
+  /** How landed work gets into the folder, where that is the base. */
+  write(folder: Folder): Folder["write"];
+}
+
+const KINDS: Record<Isolation, Kind> = {
+  worktree: { workspaces: (...given) => new Worktrees(Worktree, ...given), write: ({ write }) => write },
+  copy: { workspaces: (...given) => new Worktrees(Copy, ...given), write: ({ write }) => write },
+  // The work was done there.
+  none: { workspaces: (...given) => new InPlace(...given), write: () => async () => [] },
+};
+
+/** The parts that differ with `isolation`. Nothing else in the controller asks which it is. */
+export function isolate(site: Site, terminals: Terminals, namedSpecs: Surroundings["namedSpecs"]) {
+  const kind = KINDS[site.settings.isolation];
+  const { folder } = site.world;
+  const workspaces = kind.workspaces(site, terminals, { namedSpecs, beforeStart: (job) => base.beforeStart(job) });
+  const queue = new LandingQueue(site, workspaces, (job: Job) => base.afterLanding(job));
+  const base: Base = folder ? new FolderBase(site, queue, folder, kind.write(folder)) : new BranchBase(site, queue);
+  return { workspaces, queue, base };
+}

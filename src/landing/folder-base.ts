@@ -1,0 +1,101 @@
+import { FOLDER_BRANCH, type Folder } from "../api/folder.ts";
+import type { Job } from "../api/job.ts";
+import { UserError } from "../core/errors.ts";
+import { landedBranch } from "../core/names.ts";
+import { planOf, present } from "../core/queries.ts";
+import type { PlanState } from "../core/state.ts";
+import { listed } from "../core/text.ts";
+import { backlogsOf } from "../workspaces/folder-workspace.ts";
+import type { Site } from "../workspaces/site.ts";
+import type { Base } from "./base.ts";
+import type { LandingQueue } from "./queue.ts";
+
+/** The traffic between a plan's landed branch and the user's folder, where no branch of theirs stands between. */
+export class FolderBase implements Base {
+  /** `write` puts landed work into the folder. */
+  constructor(
+    private readonly site: Site,
+    private readonly queue: LandingQueue,
+    private readonly folder: Folder,
+    private readonly write: Folder["write"],
+  ) {}
+
+  /** The folder may hold a task's work so far, which must not become part of where that task started from. */
+  sync(job: Job): Promise<void> {
+    const { plan } = this.#plan(job);
+    const inUse = [...this.site.ledger.state.workspaces.values()].some((it) => it.plan === plan && it.task !== null);
+    return this.queue.exclusively(job, async () => {
+      const refusal = await this.#deliver(job, { refill: false });
+      if (refusal) job.record({ type: "notice", text: refusal });
+      else if (!inUse) await this.#takeIn(job);
+    });
+  }
+
+  beforeStart(job: Job): Promise<void> {
+    return this.queue.exclusively(job, async () => {
+      if (!(await this.#deliver(job, { refill: false }))) await this.#takeIn(job);
+    });
+  }
+
+  async afterLanding(job: Job): Promise<void> {
+    const refusal = await this.#deliver(job, { refill: false });
+    if (refusal) job.record({ type: "notice", text: `${job.scope.task} has landed. ${refusal}` });
+  }
+
+  merge(job: Job): Promise<string> {
+    return this.queue.exclusively(job, async () => {
+      const { ahead } = this.#plan(job);
+      const refusal = await this.#deliver(job, { refill: true });
+      if (refusal) throw new UserError(refusal);
+      const { root } = this.site.places;
+      return ahead
+        ? `Wrote the landed work into ${root}.`
+        : `Nothing to merge: all that is done is already in ${root}.`;
+    });
+  }
+
+  /** Gives the folder whatever has landed since it was last given anything. Returns why not, or null. */
+  async #deliver(job: Job, options: { refill: boolean }): Promise<string | null> {
+    const { git } = this.site.world;
+    const plan = this.#plan(job);
+    const [tip, known] = await Promise.all([git.tip(landedBranch(plan.plan)), git.tip(FOLDER_BRANCH)]);
+    if (!tip || !known) return null;
+    const common = present(await git.mergeBase(tip, known));
+    if (common !== tip) {
+      const inTheWay = await this.write(common, tip, options);
+      if (inTheWay.length > 0) {
+        return (
+          `Landed work is not in your folder yet, because you have changed ${listed(inTheWay)} meanwhile. ` +
+          "Nothing was overwritten, and the work is kept. Move your version aside, then run: whilly merge"
+        );
+      }
+      // Another plan may have moved the folder on.
+      const joined = async () => git.commitTree(await git.treeOf(tip), [known, tip], `Write back ${plan.plan}\n`);
+      await this.folder.mark(common === known ? tip : await joined());
+    }
+    if (plan.ahead) job.record({ type: "base_synced", commit: tip, ahead: false, baseCommit: tip, inFolder: true });
+    return null;
+  }
+
+  /** Moves the landed branch, all of which the folder has been given, on to the folder as it is now. */
+  async #takeIn(job: Job): Promise<void> {
+    const { git } = this.site.world;
+    const plan = this.#plan(job);
+    const branch = landedBranch(plan.plan);
+    const [tree, tip, known] = await Promise.all([
+      this.folder.snapshot(backlogsOf(this.site.ledger.state)),
+      git.tip(branch),
+      git.tip(FOLDER_BRANCH),
+    ]);
+    const same = known !== null && tree === (await git.treeOf(known));
+    const commit = same ? known : await git.commitTree(tree, known ? [known] : [], "The folder as it was found\n");
+    if (!same) await this.folder.mark(commit);
+    if (commit !== tip) await git.moveBranch(branch, commit, tip);
+    if (plan.base !== FOLDER_BRANCH) job.record({ type: "base_chosen", base: FOLDER_BRANCH });
+    if (plan.tip !== commit) job.record({ type: "base_synced", commit, ahead: false, baseCommit: commit });
+  }
+
+  #plan(job: Job): PlanState {
+    return present(planOf(this.site.ledger.state, job.scope));
+  }
+}

@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import type { Uncommitted } from "../api/git.ts";
+import { CACHES, isCache } from "../core/caches.ts";
+import type { LocalFile } from "../core/events.ts";
+import { ownFolders } from "../git/folder-files.ts";
+import { Worktree } from "./worktree.ts";
+
+/** A worktree with all else that the user's folder holds laid over it: uncommitted, untracked and ignored files. */
+export class Copy extends Worktree {
+  override readonly isolation = "copy";
+
+  /** What has landed, and what the task has done, win over the folder's version of a file. */
+  protected override async copyIn(): Promise<void> {
+    const { git, disk } = this.site.world;
+    const { root } = this.site.places;
+    const [all, head, dirty] = await Promise.all([git.allUncommitted(), git.tip(null), this.changedPaths()]);
+    const taken = new Set([...dirty, ...(head ? await git.changedSince(this.path, head) : [])]);
+    const own = ownFolders(this.site.places);
+    const isFolder = (path: string) => disk.digest(path) === null && disk.list(path).length > 0;
+    const wanted = withCachesWhole(all).filter(({ path, kind }) => {
+      if (taken.has(path) || own.some((folder) => `${path}/`.startsWith(`${folder}/`))) return false;
+      if (isFolder(join(this.path, path))) return false;
+      // A changed folder is a submodule.
+      return kind === "changed" ? !isFolder(join(root, path)) : disk.digest(join(this.path, path)) === null;
+    });
+
+    // Noted first: a copy that the journal did not know of could land.
+    const files = wanted.flatMap(({ path, kind }): LocalFile[] => {
+      const isWhole = path.endsWith("/");
+      if (kind === "ignored" && !isWhole && isCache(path)) return [];
+      // Like what set-up leaves, a file that git does not ignore lands once the task changes it.
+      return [
+        { path, origin: kind === "ignored" || isWhole ? "copy" : "setup", digest: disk.digest(join(root, path)) },
+      ];
+    });
+    if (files.length > 0) this.job.record({ type: "workspace_files_noted", workspace: this.state.id, files });
+    const options = { via: `${this.path}~copying`, except: own.map((folder) => join(root, folder)) };
+    for (const { path } of wanted) {
+      // Waiting is where a stopped job ends.
+      if (path.endsWith("/")) await this.job.until(() => true);
+      const name = path.replace(/\/$/, "");
+      await disk.mirror(join(root, name), join(this.path, name), options);
+    }
+    // A large file's digest goes by its time, which a copy keeps only roughly.
+    const drifted = files
+      .map((file) => ({ ...file, digest: disk.digest(join(this.path, file.path)) }))
+      .filter(({ digest }, index) => digest !== files[index]?.digest);
+    if (drifted.length > 0)
+      this.job.record({ type: "workspace_files_noted", workspace: this.state.id, files: drifted });
+  }
+}
+
+/** A `node_modules` that nobody has had git ignore is one entry too. */
+function withCachesWhole(all: Uncommitted[]): Uncommitted[] {
+  const entries = all.map(({ path, kind }) => {
+    const folders = path.split("/").slice(0, -1);
+    const depth = kind === "untracked" ? folders.findIndex((name) => CACHES.includes(name)) : -1;
+    return { path: depth < 0 ? path : `${folders.slice(0, depth + 1).join("/")}/`, kind };
+  });
+  return [...new Map(entries.map((entry) => [entry.path, entry])).values()];
+}

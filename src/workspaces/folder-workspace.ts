@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import type { Sealed, Workspace } from "../api/workspace.ts";
+import type { Disk } from "../api/world.ts";
+import type { LocalFile, Sha } from "../core/events.ts";
+import { landedBranch } from "../core/names.ts";
+import { present } from "../core/queries.ts";
+import type { State, WorkspaceState } from "../core/state.ts";
+import { CommandsIn } from "./commands-in.ts";
+
+/** whilly writes to the backlogs at any moment, so no snapshot holds them. */
+export const backlogsOf = ({ plans }: State): string[] => [...plans.values()].map(({ path }) => path);
+
+/** What a snapshot of a task's work leaves out: the backlogs, and new files that are as set-up or a check left them. */
+export const notWork = (disk: Disk, state: State, { path: root, localFiles }: WorkspaceState): string[] => [
+  ...backlogsOf(state),
+  ...localFiles
+    .filter(({ path, digest }) => digest && digest === disk.digest(join(root, path)))
+    .map(({ path }) => path),
+];
+
+/** The user's own folder, as one job uses it. It is only ever read: commits are snapshots, kept apart from it. */
+export class FolderWorkspace extends CommandsIn implements Workspace {
+  readonly isolation = "none";
+
+  prepare(): Promise<void> {
+    return this.setUp(`setup ${this.state.seq}`);
+  }
+
+  /** The landed branch stands still while a task has the folder, so nothing is ever merged in. */
+  unresolved = (): string[] => [];
+  mergeIn = async (): Promise<string[]> => [];
+
+  async seal(): Promise<Sealed> {
+    const [tree, start] = await Promise.all([this.#snapshot(), this.#start()]);
+    const commit = await this.site.world.git.commitTree(tree, [start], `Work on ${this.job.scope.task}\n`);
+    return { commit, tree, strays: [], foreignWork: [] };
+  }
+
+  /**
+   * A snapshot cannot tell source from an earlier run's report. So a file counts the first time that it changes
+   * under a check, and is taken for the checks' output from then on.
+   */
+  async changedSince(commit: Sha): Promise<string[]> {
+    const outputs = new Set(this.state.localFiles.filter(({ digest }) => digest === null).map(({ path }) => path));
+    const changes = await this.#folder.changes(commit, await this.#snapshot());
+    const paths = changes.filter(({ path, added }) => !added && !outputs.has(path)).map(({ path }) => path);
+    this.#note(paths.map((path) => ({ path, origin: "check", digest: null })));
+    return paths;
+  }
+
+  async disownUntracked(since: Sha): Promise<void> {
+    this.#disown("check", await this.#addedSince(since));
+  }
+
+  protected async changedPaths(): Promise<string[]> {
+    return this.#addedSince(await this.#start());
+  }
+
+  protected async noteNew(origin: LocalFile["origin"], except: string[]): Promise<void> {
+    const old = new Set(except);
+    const added = (await this.changedPaths()).filter((path) => !old.has(path));
+    this.#disown(origin, added);
+  }
+
+  get #folder() {
+    return present(this.site.world.folder);
+  }
+
+  async #start(): Promise<Sha> {
+    return present(await this.site.world.git.tip(landedBranch(this.plan.plan)));
+  }
+
+  #snapshot(): Promise<Sha> {
+    return this.#folder.snapshot(notWork(this.site.world.disk, this.site.ledger.state, this.state));
+  }
+
+  async #addedSince(commit: Sha): Promise<string[]> {
+    const changes = await this.#folder.changes(commit, await this.#snapshot());
+    return changes.filter(({ added }) => added).map(({ path }) => path);
+  }
+
+  #disown(origin: LocalFile["origin"], paths: string[]): void {
+    this.#note(paths.map((path) => ({ path, origin, digest: this.site.world.disk.digest(join(this.path, path)) })));
+  }
+
+  #note(files: LocalFile[]): void {
+    if (files.length > 0) this.job.record({ type: "workspace_files_noted", workspace: this.state.id, files });
+  }
+}

@@ -1,0 +1,90 @@
+import type { Job } from "../api/job.ts";
+import type { Workspace } from "../api/workspace.ts";
+import { UserError } from "../core/errors.ts";
+import { landedBranch } from "../core/names.ts";
+import { present, statusOf, taskOf } from "../core/queries.ts";
+import type { TaskState, WorkspaceState } from "../core/state.ts";
+import { isLanded } from "../core/task.ts";
+import { listed, shellWord } from "../core/text.ts";
+import { FolderWorkspace, notWork } from "./folder-workspace.ts";
+import { PREFIXES } from "./run-command.ts";
+import { Workspaces, workspaceId } from "./workspaces.ts";
+
+/** In the private repository: the folder as a task left it when it ended without landing. */
+export const leftBranch = ({ id }: WorkspaceState): string => `left/${id}`;
+
+/** Lends the user's own folder to one task at a time. Its record has no branch, and nothing in it is ever removed. */
+export class InPlace extends Workspaces {
+  /** A task has the folder from its start until its agent has gone and what it left is on record. */
+  override occupant(): TaskState | undefined {
+    const { state } = this.site.ledger;
+    const tasks = [...state.plans.values()].flatMap((plan) => [...plan.tasks.values()]);
+    const unsettled = [...state.workspaces.values()].find((it) => !it.kept && taskOf(state, it));
+    return tasks.find(({ execution }) => execution) ?? (unsettled && taskOf(state, unsettled));
+  }
+
+  ofTask(job: Job): Promise<Workspace> {
+    const { ledger, world, places } = this.site;
+    const task = present(taskOf(ledger.state, job.scope));
+    const id = workspaceId(task);
+    return this.turnstile.pass(id, job, async () => {
+      let state = ledger.state.workspaces.get(id);
+      if (state && !task.execution) {
+        // A person has asked for the checks of a task that has ended.
+        const hold = this.hold(task);
+        if (hold) throw new UserError(`${hold}.`);
+        return this.#open(job, state, job.key);
+      }
+      const isFresh = !state || (state.kept !== null && !(await this.#isAsLeft(task, state)));
+      if (!state || isFresh) {
+        await this.around.beforeStart(job);
+        const base = (await present(world.folder).ownHead()) ?? "";
+        state = await this.plan(job.scope, { workspace: id, path: places.root, branch: null, base });
+      }
+      const workspace = this.#open(job, state, job.key);
+      if (!state.ready) await workspace.prepare();
+      if (!state.ready || state.kept) job.record({ type: "workspace_ready", workspace: id, ignored: [] });
+      return workspace;
+    });
+  }
+
+  /** The commit is a snapshot of the folder, so it is checked there. */
+  async ofQueue(job: Job, commit: string): Promise<Workspace> {
+    const { state } = this.site.ledger;
+    const own = present(state.workspaces.get(workspaceId(present(taskOf(state, job.scope)))));
+    return this.#open(job, own, `${PREFIXES.queue}${commit}`);
+  }
+
+  isSpent = (state: WorkspaceState): boolean => !state.kept;
+
+  async release(job: Job, state: WorkspaceState): Promise<void> {
+    const { git, folder } = this.site.world;
+    const task = present(taskOf(this.site.ledger.state, state));
+    const forget = () => job.record({ type: "workspace_removed", workspace: state.id });
+    if (task.landing && isLanded(statusOf(task))) return forget();
+    const { commit } = await this.#open(job, state, job.key).seal();
+    const changed = (await present(folder).changes(`${commit}^`, commit)).map(({ path }) => path);
+    await git.moveBranch(leftBranch(state), commit, await git.tip(leftBranch(state)));
+    const reason = changed.length > 0 ? `its changes stay in your folder: ${listed(changed, 5)}` : "it changed nothing";
+    job.record({ type: "workspace_kept", workspace: state.id, reason, inPlace: true });
+    if (changed.length === 0) return;
+    const text = `${task.task} is ${statusOf(task)}, and ${reason}. Later tasks start from them. To see them: whilly diff ${shellWord(task.task)}`;
+    job.record({ type: "notice", text });
+  }
+
+  unlanded = async (): Promise<null> => null;
+
+  async removeQueues(): Promise<void> {}
+
+  /** Nothing has happened since the task last ended, so what it did then still counts as its work. */
+  async #isAsLeft(task: TaskState, state: WorkspaceState): Promise<boolean> {
+    const { git, folder, disk } = this.site.world;
+    const [left, start] = await Promise.all([git.tip(leftBranch(state)), git.tip(landedBranch(task.plan))]);
+    if (!left || !start || (await git.mergeBase(start, left)) !== start) return false;
+    return (await git.treeOf(left)) === (await present(folder).snapshot(notWork(disk, this.site.ledger.state, state)));
+  }
+
+  #open(job: Job, state: WorkspaceState, prefix: string): FolderWorkspace {
+    return new FolderWorkspace(this.site, this.terminals, job, state, prefix, this.specFiles(job));
+  }
+}
