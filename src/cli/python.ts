@@ -28,7 +28,7 @@ const DROPPED: Row = { lacking: "this version of whilly lacks it, and it is not 
 /** Python Whilly's spellings that whilly's own commands do not share. */
 const TABLE: Record<string, Row> = {
   "--tasks": "word",
-  "--resume": { command: (plans) => (plans.length > 0 ? ["run", ...plans] : ["resume"]) },
+  "--resume": { command: (plans) => [plans.length > 1 ? "run" : "resume", ...plans] },
   "--reset": { command: (plans) => ["reset", ...plans] },
   "--config": { command: ([action = "show", ...rest]) => ["config", action, ...rest] },
   "--doctor": { command: (words) => ["doctor", ...words] },

@@ -7,7 +7,7 @@ import { UserError } from "../core/errors.ts";
 import { planAt } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { listed } from "../core/text.ts";
-import { requireRoot } from "../git/discover.ts";
+import { requireRoot, rootOrHere } from "../git/discover.ts";
 import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { findBacklog, NO_BACKLOG, type Options, requirePlan, settingFlags } from "./arguments.ts";
@@ -31,7 +31,7 @@ export async function run(backlogs: string[], options: RunOptions): Promise<void
   if (options.all && backlogs.length > 0) {
     throw new UserError(`--all runs every backlog that is found. Leave it out, or leave out ${listed(backlogs)}.`);
   }
-  const root = requireRoot(process.cwd());
+  const root = rootOrHere(process.cwd());
   const state = readState(root);
   const named = backlogs.length > 0 ? backlogs : [undefined];
   const paths = options.all ? discoverBacklogs(root) : named.map((name) => findBacklog(root, name, state));

@@ -19,6 +19,8 @@ export class BacklogSync {
     private readonly site: Site,
     readonly plan: PlanState,
     private readonly source: Source,
+    /** Whether an agent is at work in the folder that holds the backlog. */
+    private readonly isShared: () => boolean,
   ) {}
 
   async takeEdits(): Promise<void> {
@@ -27,7 +29,8 @@ export class BacklogSync {
     try {
       const options = readOptionsOf(this.plan);
       const backlog = this.source.read(options);
-      this.site.ledger.append(await editsOf(this.plan, backlog, options, this.source, this.site.world.git));
+      const edits = await editsOf(this.plan, backlog, options, this.source, this.site.world.git);
+      this.site.ledger.append(this.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
       this.specFiles = backlog.specFiles;
       this.#written = new Map();
       this.#lastComplaint = null;
@@ -65,6 +68,15 @@ export class BacklogSync {
       return scoped(task, ...seenEvents(task, sighting), ...(unfinished ? runOn(task) : []));
     });
     this.site.ledger.append(events);
+  }
+
+  /** The edit may be the agent's. Its tick proves nothing, and is written back; nor may it choose its own checks. */
+  #distrust(edit: NewEvent): NewEvent[] {
+    const task = this.plan.tasks.get(edit.task ?? "");
+    if (task?.execution && edit.type === "task_defined") return [{ ...edit, spec: { ...edit.spec, checks: task.spec.checks } }];
+    if (!task || edit.type !== "status_set" || !isLanded(edit.status)) return [edit];
+    const text = `${task.task}: Marking it done in the backlog has no effect while a task has the folder.`;
+    return scoped(REPOSITORY, { type: "notice", text });
   }
 
   #complain(text: string): void {

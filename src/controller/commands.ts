@@ -111,6 +111,7 @@ async function carryOut(
     case "check":
       return checkNow(parts, job, task(command.task));
     case "parallel":
+      if (parts.settings.isolation === "none") throw new UserError('With isolation = "none", tasks run one at a time.');
       job.record({ type: "parallelism_set", maxParallel: command.max });
       return `Up to ${count(command.max, "task")} at once, for the rest of this run. Those under way go on.`;
     case "add": {

@@ -21,6 +21,9 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
   if (left.length === 0) return wait && waitsOnPerson ? "stuck" : { exitCode, reason: null };
+  // The task that has the user's folder is parked, or belongs to another backlog.
+  if (parts.workspaces.occupant()?.execution && left.every(({ status }) => status === "pending"))
+    return wait ? "stuck" : { exitCode: exitCode || EXIT.waiting, reason: `${parts.workspaces.hold()}.` };
 
   // Work is left, but a limit may have brought it all to a standstill.
   if (terminals.all.some(({ role }) => role !== "agent")) return null;

@@ -128,10 +128,10 @@ export class Controller implements Commanded {
   }
 
   async serve(name: string): Promise<void> {
-    const { backlogs, site, journal, openSource } = this.#parts;
+    const { backlogs, site, journal, openSource, workspaces } = this.#parts;
     if (backlogs.has(name)) return;
     const plan = present(journal.state.plans.get(name));
-    const backlog = new BacklogSync(site, plan, openSource(plan.path));
+    const backlog = new BacklogSync(site, plan, openSource(plan.path), () => Boolean(workspaces.occupant()));
     backlogs.set(name, backlog);
     await backlog.takeEdits();
   }

@@ -43,7 +43,9 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
     // One agent may always run, however busy the machine is.
     const strain = () => (!byPerson && atWork(everyTask) > 0 ? governor.strain : null);
     // A person who has asked for a task gets it, even in a pause.
-    const hold = byPerson && task.assignee ? null : (governor.startHold({ byPerson }) ?? strain());
+    const hold =
+      parts.workspaces.hold(task) ??
+      (byPerson && task.assignee ? null : (governor.startHold({ byPerson }) ?? strain()));
     firstHold ??= hold;
     if (hold) continue;
     // A task that a person has reopened starts once all of its last execution is gone.

@@ -39,7 +39,8 @@ export function assemble(setup: Setup) {
   const backlogs = new Map<string, BacklogSync>();
   const terminals = new Terminals(site);
   const mailboxes = new Mailboxes(site, terminals, agents);
-  const governor = new Governor(site, () => [...backlogs.values()].map(({ plan }) => plan));
+  // A plan that is served only for a command's sake has a budget of its own.
+  const governor = new Governor(site, () => [backlogs.get(journal.state.latestPlan ?? "")?.plan ?? []].flat());
   return {
     ...setup,
     governor,

@@ -18,6 +18,8 @@ import type {
 
 export type Sha = string;
 
+export type Isolation = "worktree" | "copy" | "none";
+
 /** A file in a workspace that is not the task's work. */
 export interface LocalFile {
   path: string;
@@ -33,6 +35,8 @@ export interface Landing {
   /** The commit on the task's branch that was squashed. */
   source: Sha;
   verified: boolean;
+  /** It has gone straight into the user's folder, so there is nothing of it to merge. */
+  inFolder?: boolean;
 }
 
 export interface SessionAddress {
@@ -64,6 +68,9 @@ export interface RunTerms {
   /** The folder of the logs, and the run's JSON report in it. */
   logs: string;
   report: string;
+  isolation?: Isolation;
+  /** The history is in whilly's private repository, not in the user's. */
+  privateHistory?: boolean;
 }
 
 export type RepositoryEvent =
@@ -91,7 +98,7 @@ export type RepositoryEvent =
 export type PlanEvent =
   | { type: "plan_opened"; path: string; flags: Record<string, unknown>; checks: Check[]; reading?: Reading }
   | { type: "base_chosen"; base: string | null }
-  | { type: "base_synced"; commit: Sha; ahead: boolean; baseCommit: Sha | null }
+  | { type: "base_synced"; commit: Sha; ahead: boolean; baseCommit: Sha | null; inFolder?: boolean }
   | { type: "tasks_listed"; ids: string[]; leftOut?: [string, LeftOut][] }
   /** What Python Whilly had spent on it. */
   | { type: "spend_carried"; costUsd: number }
@@ -127,7 +134,7 @@ export type WorkspaceEvent = { workspace: string } & (
   | { type: "workspace_ready"; ignored: string[] }
   | { type: "workspace_files_noted"; files: LocalFile[] }
   | { type: "workspace_merged"; base: Sha; conflicts: string[] }
-  | { type: "workspace_kept"; reason: string }
+  | { type: "workspace_kept"; reason: string; inPlace?: boolean }
   | { type: "workspace_removed" }
 );
 

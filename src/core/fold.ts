@@ -140,6 +140,8 @@ function evolvePlan(plan: PlanState, event: Event): void {
       plan.tip = event.commit;
       plan.ahead = event.ahead;
       plan.baseCommit = event.baseCommit;
+      for (const task of event.inFolder ? plan.tasks.values() : [])
+        if (task.landing) task.landing = { ...task.landing, inFolder: true };
       break;
     case "tasks_listed": {
       const leftOut = new Map(event.leftOut);

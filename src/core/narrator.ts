@@ -75,7 +75,7 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return `${event.status}${remark && `: ${shorten(remark, 200)}`}`;
     }
     case "workspace_kept":
-      return `its worktree is kept: ${event.reason}`;
+      return event.inPlace ? null : `its worktree is kept: ${event.reason}`;
     default:
       return null;
   }

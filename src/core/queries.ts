@@ -50,7 +50,9 @@ export function tasksOf(plan: PlanState): TaskState[] {
 
 /** Tasks whose commit is on the landed branch and not yet on the base. */
 export const unmerged = (plan: PlanState): TaskState[] =>
-  [...plan.tasks.values()].filter((task) => task.landing?.commit && statusOf(task) === "done");
+  [...plan.tasks.values()].filter(
+    (task) => task.landing?.commit && !task.landing.inFolder && statusOf(task) === "done",
+  );
 
 export function planOf(state: State, scope: Scope): PlanState | undefined {
   const plan = scope.plan === null ? undefined : state.plans.get(scope.plan);

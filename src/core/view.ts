@@ -75,7 +75,7 @@ export function remarkOn(view: TaskView): string {
     view.edited && `edited since its agent was given it; to do it again: whilly rerun ${shellWord(view.id)}`,
     view.ranHere && !view.verified && "unverified",
     view.reason,
-    view.kept && `worktree kept: ${view.kept}`,
+    view.kept && (view.branch ? `worktree kept: ${view.kept}` : view.kept),
   ];
   return oneLine(remarks.filter(Boolean).join("; "));
 }

@@ -7,7 +7,6 @@ import { type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { present, taskOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
-import { isLanded } from "../core/task.ts";
 import { PREFIXES } from "./run-command.ts";
 import { Workspaces, workspaceId } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
@@ -64,9 +63,10 @@ export class Worktrees extends Workspaces {
   }
 
   /** Only a landed task's worktree is ever removed. */
+  /** A landed task that is to run again starts from what has landed. */
   isSpent(state: WorkspaceState): boolean {
     const task = taskOf(this.site.ledger.state, state);
-    return !state.kept && Boolean(task?.landing) && isLanded(task?.resting ?? "pending");
+    return !state.kept && Boolean(task?.landing);
   }
 
   /** Removes a landed task's worktree and branch, unless something in them has not landed. */
