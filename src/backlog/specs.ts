@@ -24,11 +24,8 @@ export function specOf({ lead, pieces, items, after }: Bundle, red: Set<Item>, b
   );
   const named = [...items, ...groups].flatMap(({ description }) => pathsIn(description));
   const context = [
-    ...new Set(
-      [...groups, ...items].flatMap((entry) =>
-        groups.length > 0 && !groups.includes(entry) ? [] : entry.context || [],
-      ),
-    ),
+    // Items under one heading share its paragraphs.
+    ...new Set((groups.length > 0 ? groups : items).flatMap((entry) => entry.context?.split("\n\n") ?? [])),
     ...parents.filter((parent) => !groups.includes(parent) && !parent.context?.includes(parent.title)).map(asParent),
   ].join("\n\n");
   return {

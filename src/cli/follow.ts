@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { redactorFor } from "../config/secrets.ts";
 import type { Event } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
 import { narrate } from "../core/narrator.ts";
 import { ownedBy, sameScope, statusOf, taskOf } from "../core/queries.ts";
 import { emptyState, type TaskState } from "../core/state.ts";
-import { redactor } from "../core/text.ts";
 import type { Journal } from "../journal/journal.ts";
 import { isRunning } from "../journal/reader.ts";
 import { Tail } from "../records/tail.ts";
@@ -15,7 +15,7 @@ const POLL_MS = 250;
 
 /** Prints a task's latest execution from its start, and goes on until the task has ended or no run is going. */
 export async function follow(root: string, journal: Journal, task: TaskState, { json }: { json?: boolean }) {
-  const redact = redactor(process.env);
+  const redact = redactorFor(root);
   const state = emptyState();
   const tails = new Map<string, { tail: Tail; role: string; heading: string }>();
   let lastHeard: string | null = null;

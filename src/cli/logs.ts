@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { ownFiles, placesOf } from "../config/places.ts";
+import { redactorFor } from "../config/secrets.ts";
 import { loadSettings } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
 import { evolve } from "../core/fold.ts";
 import { ownedBy, statusOf, tasksOf } from "../core/queries.ts";
 import { emptyState, type PlanState, type State, type TaskState } from "../core/state.ts";
-import { duration, oneLine, redactor, shorten } from "../core/text.ts";
+import { duration, oneLine, shorten } from "../core/text.ts";
 import { costText, elapsedMs, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
@@ -77,7 +78,7 @@ function list(root: string, journal: Journal, plan: PlanState, { json }: LogOpti
 
 async function show(root: string, journal: Journal, plan: PlanState, task: TaskState, { json }: LogOptions) {
   const { state } = journal;
-  const redact = redactor(process.env);
+  const redact = redactorFor(root);
   const files = taskFiles(
     logFolder(state, () => placesOf(root, loadSettings(root, {}).settings).logs),
     task,

@@ -10,32 +10,36 @@ import { say, sayJson } from "./output.ts";
 import { nextSteps } from "./summary.ts";
 import { table } from "./table.ts";
 
+async function survey(root: string, planName: string | undefined) {
+  const state = readState(root);
+  const plan = choosePlan(state, planName);
+  const session = lastSession(root, state);
+  const views = (plan ? tasksOf(plan) : []).map((task) => taskView(state, task));
+  // Only tmux knows which panes are there now: with no controller, nobody records their end.
+  return { state, plan, session, views, running: isRunning(root, state), panes: (await session?.panes()) ?? [] };
+}
+
+export async function statusJson(root: string, planName?: string) {
+  const { state, plan, session, views, running, panes } = await survey(root, planName);
+  return {
+    running,
+    paused: running && state.paused !== null,
+    held: running ? (state.paused?.reason ?? state.run?.held ?? null) : null,
+    controller_pid: running ? state.run?.pid : null,
+    session: panes.length > 0 ? session?.name : null,
+    panel: panes.find(({ role }) => role === "panel")?.id ?? null,
+    plan: plan?.plan ?? null,
+    backlog: plan?.path ?? null,
+    branch: plan && !state.run?.terms?.privateHistory ? landedBranch(plan.plan) : null,
+    cost_usd: plan ? costOfPlan(plan) : null,
+    tasks: views.map((view) => taskJson(view, panes)),
+  };
+}
+
 export async function status(options: { json?: boolean; plan?: string }): Promise<void> {
   const root = requireRoot(process.cwd());
-  const state = readState(root);
-  const running = isRunning(root, state);
-  const plan = choosePlan(state, options.plan);
-  const tasks = plan ? tasksOf(plan) : [];
-  const views = tasks.map((task) => taskView(state, task));
-  const session = lastSession(root, state);
-  // Only tmux knows which panes are there now: with no controller, nobody records their end.
-  const panes = (await session?.panes()) ?? [];
-
-  if (options.json) {
-    return sayJson({
-      running,
-      paused: running && state.paused !== null,
-      held: running ? (state.paused?.reason ?? state.run?.held ?? null) : null,
-      controller_pid: running ? state.run?.pid : null,
-      session: panes.length > 0 ? session?.name : null,
-      panel: panes.find(({ role }) => role === "panel")?.id ?? null,
-      plan: plan?.plan ?? null,
-      backlog: plan?.path ?? null,
-      branch: plan ? landedBranch(plan.plan) : null,
-      cost_usd: plan ? costOfPlan(plan) : null,
-      tasks: views.map((view) => taskJson(view, panes)),
-    });
-  }
+  if (options.json) return sayJson(await statusJson(root, options.plan));
+  const { state, plan, session, views, running, panes } = await survey(root, options.plan);
   if (!plan) return say("Nothing has run in this repository yet. Start with: whilly run tasks.json");
   const nowMs = running ? Date.now() : (state.run?.end?.atMs ?? Date.now());
   const rows = views.map((view) => {

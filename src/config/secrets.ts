@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { orIfBadInput, UserError } from "../core/errors.ts";
+import { redactor } from "../core/text.ts";
 import { readTextFile } from "../system/text-file.ts";
 import { readKeyring } from "./keyring.ts";
 import { type Entries, KEYS, SETTINGS, type SettingKey, spellingOf, variableOf } from "./keys/index.ts";
@@ -8,6 +9,7 @@ import { readDotenv } from "./layers/dotenv.ts";
 import { isOurs, keyOfVariable } from "./layers/variables.ts";
 import type { Settings } from "./schema.ts";
 import { Secret } from "./secret.ts";
+import { settingsForViewers } from "./settings.ts";
 
 export type SecretKey = { [Key in SettingKey]: Entries[Key]["kind"] extends "secret" ? Key : never }[SettingKey];
 
@@ -59,6 +61,10 @@ export function knownSecrets(
     }),
   );
 }
+
+/** Blanks the environment's secrets and the settings'. Without `settings`, it reads what it can of them. */
+export const redactorFor = (root: string, settings = settingsForViewers(root, {})): ((text: string) => string) =>
+  redactor({ ...process.env, ...knownSecrets(settings, root) });
 
 function withoutKeyring(secret: Secret, root: string, env: NodeJS.ProcessEnv): string {
   const { reference } = secret;

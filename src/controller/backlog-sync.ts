@@ -73,7 +73,8 @@ export class BacklogSync {
   /** The edit may be the agent's. Its tick proves nothing, and is written back; nor may it choose its own checks. */
   #distrust(edit: NewEvent): NewEvent[] {
     const task = this.plan.tasks.get(edit.task ?? "");
-    if (task?.execution && edit.type === "task_defined") return [{ ...edit, spec: { ...edit.spec, checks: task.spec.checks } }];
+    if (task?.execution && edit.type === "task_defined")
+      return [{ ...edit, spec: { ...edit.spec, checks: task.spec.checks } }];
     if (!task || edit.type !== "status_set" || !isLanded(edit.status)) return [edit];
     const text = `${task.task}: Marking it done in the backlog has no effect while a task has the folder.`;
     return scoped(REPOSITORY, { type: "notice", text });

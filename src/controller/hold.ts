@@ -4,8 +4,8 @@ import type { World } from "../api/world.ts";
 import { FileSource } from "../backlog/file-source.ts";
 import { loadDefaultPipeline } from "../config/pipeline.ts";
 import { isInside, ownFiles } from "../config/places.ts";
+import { knownSecrets, redactorFor } from "../config/secrets.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { redactor } from "../core/text.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import { makePrivateRepository, openFolder } from "../git/private.ts";
 import { sessionFor } from "../hosts/find-session.ts";
@@ -121,7 +121,7 @@ async function wire(
     newId,
     freePort,
     load: loadMeter(places.worktrees),
-    redact: redactor(process.env),
+    redact: redactorFor(root, settings),
   };
   const pipeline = loadDefaultPipeline({
     attempts: 1 + settings.max_task_retries,
@@ -134,7 +134,7 @@ async function wire(
 }
 
 function startProjections({ root, settings, places }: Project, journal: Journal): Projector[] {
-  const redact = redactor(process.env);
+  const redact = redactorFor(root, settings);
   const complain = (text: string) => {
     try {
       journal.append(scoped(REPOSITORY, { type: "notice", text: redact(text) }));
@@ -142,7 +142,7 @@ function startProjections({ root, settings, places }: Project, journal: Journal)
       // The disk that failed the projection may hold the journal too. The controller meets that by itself.
     }
   };
-  const archive = new Archive(settings, places, process.env, journal);
+  const archive = new Archive(settings, places, { ...process.env, ...knownSecrets(settings, root) }, journal);
   const projections = [...recordKeepers(archive), ...notifications(settings, root)];
   return projections.map((projection) => new Projector(projection, journal, ownFiles(root).cursors, complain));
 }

@@ -1,4 +1,3 @@
-import { preview } from "./preview.ts";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { type AgentLookup, agentRegistry } from "../agents/registry.ts";
 import type { Backlog } from "../api/source.ts";
@@ -12,6 +11,7 @@ import { checkTmux } from "../hosts/tmux.ts";
 import { readState } from "../journal/reader.ts";
 import { findProgram } from "../system/exec.ts";
 import { checkFooting, nextFooting, promisesGivenUp } from "../workspaces/isolation.ts";
+import { preview } from "./preview.ts";
 
 /** A repository with its settings read. */
 export interface Project {
@@ -61,7 +61,10 @@ export function loadProject(
 }
 
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
-export async function preflight({ root, settings, places, agents, inTmux, warnings }: Project, path: string): Promise<Backlog> {
+export async function preflight(
+  { root, settings, places, agents, inTmux, warnings }: Project,
+  path: string,
+): Promise<Backlog> {
   const backlog = await preview(root, path, readState(root), settings);
   warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
   const footing = nextFooting(root, settings.isolation, readState(root));

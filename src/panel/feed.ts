@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { mailboxIn } from "../agents/mailbox.ts";
 import { discoverBacklogs } from "../backlog/discover.ts";
 import { ownFiles } from "../config/places.ts";
+import { redactorFor } from "../config/secrets.ts";
 import { settingsForViewers } from "../config/settings.ts";
 import { type Alert, alerter } from "../core/alerts.ts";
 import { ownedBy } from "../core/queries.ts";
@@ -32,7 +33,7 @@ export class Feed {
     private readonly root: string,
     private readonly on: { change(): void; alert(alert: Alert): void },
   ) {
-    this.tails = new Tails(on.change);
+    this.tails = new Tails(redactorFor(root), on.change);
     this.#journal = this.#open();
   }
 

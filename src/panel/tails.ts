@@ -1,4 +1,3 @@
-import { redactor } from "../core/text.ts";
 import { disk } from "../system/disk.ts";
 import { readable } from "../system/readable.ts";
 
@@ -18,10 +17,12 @@ interface Tail {
 /** The readable ends of the logs that are on the screen. `onLoad` hears when one has been read again. */
 export class Tails {
   readonly #tails = new Map<string, Tail>();
-  readonly #redact = redactor(process.env);
   #shown = new Set<string>();
 
-  constructor(private readonly onLoad: () => void) {}
+  constructor(
+    private readonly redact: (text: string) => string,
+    private readonly onLoad: () => void,
+  ) {}
 
   /** What is known of it now. The same array is returned until the log changes. */
   of(path: string): string[] {
@@ -49,7 +50,7 @@ export class Tails {
     try {
       const size = disk.size(path);
       if (size === tail.size) return;
-      const lines = this.#redact(await readable(disk.read(path, TAIL_BYTES) ?? ""))
+      const lines = this.redact(await readable(disk.read(path, TAIL_BYTES) ?? ""))
         .trimEnd()
         .split("\n");
       const cut = size > TAIL_BYTES || lines.length > MAX_LINES;

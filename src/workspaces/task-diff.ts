@@ -1,9 +1,9 @@
+import { redactorFor } from "../config/secrets.ts";
 import { UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
 import { ownedBy, planOf, present, statusOf } from "../core/queries.ts";
 import type { State, TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
-import { redactor } from "../core/text.ts";
 import { type Diff, diffCommits, diffWorktree } from "../git/diff.ts";
 import { isRepository } from "../git/discover.ts";
 import { isPrivateCommit, openFolder, openPrivateGit, privateRepository } from "../git/private.ts";
@@ -18,7 +18,7 @@ import { LocalFiles } from "./local-files.ts";
 export async function taskDiff(root: string, state: State, task: TaskState): Promise<Diff & { landed: boolean }> {
   const landed = task.landing !== null && isLanded(statusOf(task));
   const { files, patch } = await (landed ? landedDiff(root, task) : unlandedDiff(root, state, task));
-  return { landed, files, patch: redactor(process.env)(patch) };
+  return { landed, files, patch: redactorFor(root)(patch) };
 }
 
 async function landedDiff(root: string, { task, landing }: TaskState): Promise<Diff> {

@@ -10,7 +10,7 @@ test.each([
   ["--tasks=-a.json --headless", "run --headless -- -a.json"],
   ["--agent opencode --resume", "resume --agent opencode"],
   ["--resume --plan a", "resume --plan a"],
-  ["--resume --timeout 5 a.json", "run a.json --timeout 5"],
+  ["--resume --timeout 5 a.json", "resume a.json --timeout 5"],
   ["run --resume", "resume"],
   ["a.json --no-workspace --worktree", "run a.json"],
   ["--workspace", "run"],

@@ -71,7 +71,8 @@ function archive(given = {}) {
     run(ids, { name = "tasks", budgetUsd = 0, title = "Do it" } = {}) {
       plan = name;
       add(null, { type: "plan_opened", path: `${name}.json`, flags: {}, checks: [] });
-      for (const id of ids) add(id, { type: "task_defined", spec: { id, title, dependencies: [], agent: null } });
+      for (const id of ids)
+        add(id, { type: "task_defined", spec: { id, title, criteria: [], dependencies: [], agent: null } });
       const terms = { maxParallel: 3, budgetUsd, logs, report: `${logs}/reports/run.json` };
       add(null, { type: "tasks_listed", ids });
       add(null, { type: "run_started", pid: 1, session: null, warnings: [], used: { ms: 0, turns: 0 }, terms });

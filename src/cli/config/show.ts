@@ -1,9 +1,8 @@
 import { KEYS, SETTINGS, type SettingKey, spellingOf } from "../../config/keys/index.ts";
 import { isTable } from "../../config/keys/setting.ts";
 import { Secret } from "../../config/secret.ts";
-import { knownSecrets } from "../../config/secrets.ts";
+import { redactorFor } from "../../config/secrets.ts";
 import { type Loaded, loadSettings } from "../../config/settings.ts";
-import { redactor } from "../../core/text.ts";
 import { toWidth, widest } from "../../system/width.ts";
 import { settingFlags } from "../menu/flags.ts";
 import { say, sayJson, warn } from "../output.ts";
@@ -15,7 +14,7 @@ export function show(options: { json?: boolean; changed?: boolean }): void {
   const root = settingsRoot();
   const loaded = loadSettings(root, settingFlags(options));
   // A secret may also have been written into a command line.
-  const redact = redactor({ ...process.env, ...knownSecrets(loaded.settings, root) });
+  const redact = redactorFor(root, loaded.settings);
   const safe = (value: unknown): unknown =>
     typeof value === "string" ? redact(value) : Array.isArray(value) ? value.map(safe) : value;
   const rows = KEYS.flatMap((key) => rowsOf(key, loaded))

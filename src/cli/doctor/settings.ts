@@ -21,7 +21,10 @@ export async function examineSettings({ root, project, inRepository }: Patient):
   const source = existsSync(file) ? "whilly.toml" : "No whilly.toml, so the defaults";
   const { warnings, given } = loadSettings(root, flags);
   const notes = [
-    ok("settings", `${source}: ${count(checks, "check")}, up to ${count(settings.isolation === "none" ? 1 : settings.max_parallel, "task")} at once`),
+    ok(
+      "settings",
+      `${source}: ${count(checks, "check")}, up to ${count(settings.isolation === "none" ? 1 : settings.max_parallel, "task")} at once`,
+    ),
     ...warnings.map((text) => warning("unknown_setting", text, fixFor(text, root))),
     ...(await examineSecrets(settings, given, root)),
   ];
