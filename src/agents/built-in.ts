@@ -39,12 +39,13 @@ export function builtInAgent(
     preflight: async () => void (await locate()),
     howToReport: () => HOW_TO_REPORT,
 
-    async command({ model, session, checks, mailbox }) {
+    async command({ model, session, checks, mailbox, permissions, tools }) {
       const assignment: Assignment = {
         ...(await locate()),
         interactive,
         model: model && adapter.normalModel(model),
-        permissions: permissionsOf(settings, name),
+        permissions: permissions ?? permissionsOf(settings, name),
+        tools,
         checks: checks.map(({ command }) => command),
         allow: settings.allow,
         serverUrl: name === "opencode" ? (settings.opencode_server_url ?? null) : null,

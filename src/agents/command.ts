@@ -1,40 +1,54 @@
 import type { ProgramAgent } from "../api/agent.ts";
+import type { PluginAgent } from "../api/plugin.ts";
 import type { CommandAgentSettings } from "../config/schema.ts";
-import { UserError } from "../core/errors.ts";
+import { messageOf, UserError } from "../core/errors.ts";
 import { findProgram } from "../system/exec.ts";
 import { announcesCompletion, marker } from "./marker.ts";
 import { asArgument } from "./prompt-argument.ts";
 import { RESULT_EXAMPLE } from "./result-file.ts";
 
-/** Any program, from an `[agents.<name>]` table. It speaks through the result file and the signal file. */
-export function commandAgent(name: string, settings: CommandAgentSettings, root: string): ProgramAgent {
+/** Any program, from an `[agents.<name>]` table. */
+export function commandAgent(name: string, settings: CommandAgentSettings, root: string): PluginAgent {
   const [program = "", ...args] = settings.command;
   return {
-    type: "program",
     interactive: settings.interactive,
-    typing: { by: "paste" },
 
-    async preflight() {
+    preflight() {
       if (findProgram(program, root)) return;
       const fix = `Install it, make it executable, or correct command under [agents.${name}] in whilly.toml.`;
       throw new UserError(`The agent "${name}" runs ${program}, which was not found as an executable. ${fix}`);
     },
 
-    howToReport: (_, mailbox) =>
-      `When you have finished, write ${RESULT_EXAMPLE} to ${mailbox.result}. ` +
-      'If you cannot finish, the status is "failed", "blocked" (an outside obstacle) or "human_loop" (a person must ' +
-      `decide), and the message says why. If you cannot write that file, print ${marker("COMPLETE")} and exit instead.`,
-
-    async command(briefing) {
-      const values = {
-        "{prompt}": asArgument(briefing.prompt, briefing.mailbox.prompt),
-        "{prompt_file}": briefing.mailbox.prompt,
-      };
+    command({ prompt, promptFile }) {
+      const values = { "{prompt}": asArgument(prompt, promptFile), "{prompt_file}": promptFile };
       const filled = args.map((arg) => arg.replace(/\{prompt(_file)?\}/g, (found) => values[found as "{prompt}"]));
       // A relative path means the user's copy of the program, not the one that the agent could edit.
       return [findProgram(program, root) ?? program, ...filled];
     },
-
-    readOutput: (output, prompt) => (announcesCompletion(output, prompt) ? { status: "complete", message: "" } : null),
   };
 }
+
+/** A program that speaks through the result file and the signal file. */
+export const programAgent = (agent: PluginAgent): ProgramAgent => ({
+  type: "program",
+  interactive: agent.interactive ?? false,
+  typing: { by: "paste" },
+
+  async preflight() {
+    try {
+      await agent.preflight?.();
+    } catch (error) {
+      throw new UserError(messageOf(error));
+    }
+  },
+
+  howToReport: (_, mailbox) =>
+    `When you have finished, write ${RESULT_EXAMPLE} to ${mailbox.result}. ` +
+    'If you cannot finish, the status is "failed", "blocked" (an outside obstacle) or "human_loop" (a person must ' +
+    `decide), and the message says why. If you cannot write that file, print ${marker("COMPLETE")} and exit instead.`,
+
+  command: async ({ taskId, prompt, mailbox, cwd, model }) =>
+    agent.command({ taskId, prompt, promptFile: mailbox.prompt, cwd, model }),
+
+  readOutput: (output, prompt) => (announcesCompletion(output, prompt) ? { status: "complete", message: "" } : null),
+});

@@ -1,32 +1,45 @@
-import type { Agent } from "../api/agent.ts";
+import type { Agent, AgentLookup } from "../api/agent.ts";
+import type { PluginAgent } from "../api/plugin.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { UserError } from "../core/errors.ts";
 import { ADAPTERS } from "./adapters.ts";
 import { builtInAgent } from "./built-in.ts";
-import { commandAgent } from "./command.ts";
+import { commandAgent, programAgent } from "./command.ts";
 import { humanAgent } from "./human.ts";
 
-/** Finds an agent by name, in any letter case. Throws a `UserError` that lists the choices. */
-export type AgentLookup = (name: string) => Agent;
+/** A plugin's agent, or one of whilly's own, which may have a form for a step that must be headless. */
+export type Registered = PluginAgent | (Agent & { headless?: Agent });
 
 /** `unwatched` says that nobody is expected at the panes, so that `agent_mode = "auto"` means headless. */
-export function agentRegistry(settings: Settings, { root, handoff }: Places, { unwatched = false } = {}): AgentLookup {
+export function agentsIn(
+  settings: Settings,
+  { root, handoff }: Places,
+  { unwatched = false } = {},
+): Map<string, Registered> {
   const interactive = settings.agent_mode === "auto" ? !unwatched : settings.agent_mode === "interactive";
   const human = humanAgent(handoff);
-  const agents = new Map<string, Agent>([
-    ...[...ADAPTERS].map(
-      ([name, adapter]) => [name, builtInAgent(name, adapter, { settings, root, interactive })] as const,
-    ),
-    ["human", human],
-    ["claude_handoff", human],
-  ]);
-  for (const [name, table] of Object.entries(settings.agents)) {
-    agents.set(name.toLowerCase(), commandAgent(name, table, root));
+  const agents = new Map<string, Registered>();
+  for (const [name, adapter] of ADAPTERS) {
+    const headless = builtInAgent(name, adapter, { settings, root, interactive: false });
+    agents.set(
+      name,
+      interactive ? { ...builtInAgent(name, adapter, { settings, root, interactive }), headless } : headless,
+    );
   }
-  return (name) => {
+  agents.set("human", human).set("claude_handoff", human);
+  for (const [name, table] of Object.entries(settings.agents))
+    agents.set(name.toLowerCase(), commandAgent(name, table, root));
+  return agents;
+}
+
+export function lookupIn(registered: ReadonlyMap<string, Registered>): AgentLookup {
+  const agents = new Map<string, Agent & { headless?: Agent }>(
+    [...registered].map(([name, agent]) => [name.toLowerCase(), "type" in agent ? agent : programAgent(agent)]),
+  );
+  return (name, mode) => {
     const agent = agents.get(name.toLowerCase());
-    if (agent) return agent;
+    if (agent) return (mode?.headless && agent.headless) || agent;
     const choices = [...agents.keys()].join(", ");
     throw new UserError(`There is no agent "${name}". Choose from ${choices}, or add [agents.${name}] to whilly.toml.`);
   };

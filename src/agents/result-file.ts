@@ -12,10 +12,16 @@ const amount = numeric(
 
 const usageSchema = z
   .object(
-    { cost_usd: amount, input_tokens: amount, cache_read_tokens: amount, output_tokens: amount },
+    { cost_usd: amount, input_tokens: amount, cache_read_tokens: amount, output_tokens: amount, num_turns: amount },
     { error: "should be an object" },
   )
-  .transform(({ cache_read_tokens, ...usage }): Spend => ({ ...usage, cached_tokens: cache_read_tokens }));
+  .transform(
+    ({ cache_read_tokens, num_turns, ...usage }): Spend => ({
+      ...usage,
+      cached_tokens: cache_read_tokens,
+      calls: num_turns,
+    }),
+  );
 
 const reportStatusSchema = z
   .string({ error: STATUS_FIX })
@@ -24,13 +30,19 @@ const reportStatusSchema = z
 
 const message = z.string({ error: "should be text" }).optional();
 
+/** A structured answer travels in the message, as it does from every agent. */
+const asBlock = (answer: object): string => `\`\`\`json\n${JSON.stringify(answer)}\n\`\`\``;
+
 const resultSchema = z.preprocess(
   withNormalKeys,
   z.object(
     {
       status: reportStatusSchema,
-      message,
+      message: z
+        .union([z.string(), z.record(z.string(), z.unknown()).transform(asBlock)], { error: "should be text" })
+        .optional(),
       result_text: message,
+      outputs: z.record(z.string(), z.unknown(), { error: "should be an object" }).transform(asBlock).optional(),
       usage: z.preprocess(withNormalKeys, usageSchema.optional()),
     },
     { error: 'should be an object, such as {"status": "complete", "message": "…"}' },
@@ -40,8 +52,10 @@ const resultSchema = z.preprocess(
 /** Reads a result in the handoff format. Throws a `UserError` that says what is wrong with it. */
 export function parseResult(text: string, file: string): { report: Report; usage: Spend | undefined } {
   const { data, error } = resultSchema.safeParse(parseJson(text, file).value);
-  if (data)
-    return { report: { status: data.status, message: data.message ?? data.result_text ?? "" }, usage: data.usage };
+  if (data) {
+    const said = [data.message ?? data.result_text, data.outputs].filter(Boolean).join("\n\n");
+    return { report: { status: data.status, message: said }, usage: data.usage };
+  }
   const key = error.issues[0]?.path.join(".");
   throw new UserError(`${file}: ${key ? `"${key}"` : "the result"} ${error.issues[0]?.message}.`);
 }

@@ -21,6 +21,7 @@ const signalSchema = z.discriminatedUnion("type", [
     input_tokens: amount,
     cached_tokens: amount,
     output_tokens: amount,
+    calls: amount,
     model: optional(z.string()),
   }),
 ]);

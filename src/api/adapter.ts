@@ -48,6 +48,11 @@ export interface Assignment {
   model: string | null;
   /** `edits` allows file edits in the worktree, local git, `checks` and `allow`. `read` allows no change. */
   permissions: Permissions;
+  /**
+   * An agent file's `tools`, in Claude Code's spelling: `Read`, `Edit`, `Bash(pytest*)`. No other may be used, and
+   * these are used unasked as far as `permissions` allow. Null is no such list.
+   */
+  tools: string[] | null;
   /** Whole shell command lines. */
   checks: string[];
   /** Commands that may run with any further arguments, such as "npm install". */

@@ -1,5 +1,5 @@
 import type { Check, Report } from "../core/task.ts";
-import type { Adapter, Typing } from "./adapter.ts";
+import type { Adapter, Permissions, Typing } from "./adapter.ts";
 
 /** The files in a conversation's folder. The agent writes `result` and `signals`, and whilly the rest. */
 export interface Mailbox {
@@ -23,6 +23,10 @@ export interface Briefing {
   /** From the agent's last `session` signal in this conversation. */
   session: string | null;
   checks: Check[];
+  /** From an agent file. Null leaves it to the settings. */
+  permissions: Permissions | null;
+  /** In Claude Code's spelling, such as `Read` or `Bash(pytest*)`. Null is all that the permissions allow. */
+  tools: string[] | null;
 }
 
 interface AgentBase {
@@ -55,3 +59,6 @@ export interface PersonAgent extends AgentBase {
 }
 
 export type Agent = ProgramAgent | PersonAgent;
+
+/** Finds an agent by name, in any letter case. Throws a `UserError` that lists the choices. */
+export type AgentLookup = (name: string, mode?: { headless?: boolean | undefined }) => Agent;

@@ -93,8 +93,8 @@ export interface Git {
     folder: string,
     what: { add: string[]; pin: string[]; base: Sha; merging: boolean; message: string },
   ): Promise<{ commit: Sha; tree: Sha }>;
-  /** Puts tracked files back as HEAD has them. */
-  restore(folder: string, paths: string[]): Promise<void>;
+  /** Puts tracked files back as HEAD, or this commit, has them. */
+  restore(folder: string, paths: string[], commit?: Sha): Promise<void>;
   /** The tracked files in the folder that differ from this commit. */
   changedSince(folder: string, commit: Sha): Promise<string[]>;
   /** Returns the conflicting files. With any, the merge stays in progress. */

@@ -38,4 +38,6 @@ export interface Spend {
   /** With any reasoning. */
   output_tokens?: number;
   model?: string;
+  /** How many calls to the model this stands for. In a `usage` line that does not say, one. */
+  calls?: number;
 }

@@ -33,6 +33,10 @@ export interface Outcome {
 export interface Source {
   /** Relative to the repository's root. */
   path: string;
+  /** For one that is no file: fetches its tasks, if that is due. */
+  refresh?(): Promise<void>;
+  /** Resolves once what was written has arrived. */
+  drain?(): Promise<unknown>;
   /** Whether `read` could give something new. Cheap enough for every tick. */
   changed(): boolean;
   read(options?: ReadOptions): Backlog;

@@ -1,21 +1,58 @@
 import type { Sha } from "../core/events.ts";
-import type { StepResult } from "../core/pipeline.ts";
-import type { Check, Report, TaskSpec } from "../core/task.ts";
+import type { Scope } from "../core/expressions.ts";
+import type { Lane, Outcome, PipelineNode, StepResult } from "../core/pipeline.ts";
+import type { Check, Decision, Limits, Report, TaskSpec } from "../core/task.ts";
+import type { Permissions } from "./adapter.ts";
+import type { Parameters, PluginContext } from "./plugin.ts";
 import type { Sealed, Workspace } from "./workspace.ts";
 
-/**
- * One kind of step. After a crash `run` is called again from the top with the same context, so each effect in it
- * must be safe to repeat or sit inside `once`. A red check is a result; a throw parks the task as `blocked`.
- */
+/** One kind of step: a plugin's, with more that only whilly's own steps may use. */
 export interface Step {
+  params?: Parameters;
+  edits?: boolean;
+  /** It lands the work, so none is added at the pipeline's end. */
+  lands?: boolean;
+  /** It takes a `do:` for each comment. With none given, the last agent before it answers. */
+  takesComments?: boolean;
+  /** Turns what the file says into what `run` gets, as the pipeline is read. Such a step fills its own `{{ }}`. */
+  prepare?(given: Spot, reader: StepReader): Prepared;
+  /** See `PluginStep.run`. A red check is a result, not a throw. */
   run(context: StepContext): Promise<StepResult>;
 }
 
-export interface StepContext {
+/** A value in a pipeline or an agent file, with its place. */
+export interface Spot {
+  readonly value: unknown;
+  /** As it is shown, from the repository's root. */
+  readonly file: string;
+  at(key: string | number): Spot;
+  /** Throws a `UserError` that names the file and the line. `offset` is into a text. */
+  fail(message: string, offset?: number): never;
+}
+
+export interface StepReader {
+  /** The text, once its `{{ }}` are found sound. */
+  template(spot: Spot): string;
+  /** The file that this value names. */
+  open(spot: Spot): { text: string; file: string };
+  /** Notes an agent that the pipeline needs; null for the default one. */
+  needsAgent(name: string | null, spot: Spot): void;
+  warn(text: string): void;
+}
+
+export interface Prepared extends Pick<PipelineNode & { type: "step" }, "params" | "label"> {
+  edits?: boolean;
+  /** The names of its outputs, where they are known. */
+  outputs?: string[];
+}
+
+export interface StepContext extends PluginContext {
   task: TaskSpec;
-  params: Record<string, unknown>;
-  /** The outcome that sent the work round again; null the first time through. */
   previous: StepResult | null;
+  /** What its expressions read. */
+  scope(): Scope;
+  /** The outcomes that a wire would take somewhere. */
+  wired: Outcome[];
   /** The steps that have ended in this execution, oldest first. */
   history: { kind: string; result: StepResult }[];
   /** How often each class of failure has come up in this plan. */
@@ -25,29 +62,60 @@ export interface StepContext {
   checkTimeoutMs: number;
   /** What each of the task's dependencies reported when it landed. */
   dependencies: { task: TaskSpec; message: string }[];
+  /** The lessons that a person has approved. */
+  lessons(): string[];
   /** A prompt template, by name. */
   template(name: string): string;
-  /** Runs the effect and journals its JSON value. When the step is run again, that value is returned instead. */
-  once<T>(name: string, effect: () => Promise<T>): Promise<T>;
-  /** The task's workspace: made, repaired and set up as needed. */
-  workspace(): Promise<Workspace>;
-  /** Borrows the task's conversation for one turn, and waits for its result. A step has one turn. */
-  turn(workspace: Workspace, request: TurnRequest): Promise<Report>;
+  /** The workspace of the step's branch, or of another lane: made, repaired and set up as needed. */
+  workspace(lane?: Lane): Promise<Workspace>;
+  hasWorkspace(lane: Lane): boolean;
+  /** Removes a lane's workspace, whose work up to this commit is safe elsewhere. */
+  release(lane: Lane, commit: Sha): Promise<void>;
+  /** Borrows a conversation for one turn, and waits for its result. */
+  turn(workspace: Workspace, request: TurnRequest): Promise<Report & { unguarded?: boolean }>;
+  /** Parks the task until a person decides. `name` tells one request of this step from another. */
+  review(name: string, request: { text: string; work: Sealed }): Promise<Decision>;
+  /** Waits, from when this was first called. */
+  sleep(ms: number): Promise<void>;
+  notice(text: string): void;
+  landedTip(): Promise<Sha>;
   /** Tells the landing queue that these command lines passed on this tree. */
   prove(tree: Sha, commands: string[]): void;
   /** Hands a commit to the landing queue, and waits for its verdict. */
   land(work: Sealed): Promise<LandingVerdict>;
 }
 
+/** Who takes a turn, and on what terms. What is left out is the task's or the settings' choice. */
+export interface Role {
+  runner?: string;
+  headless?: boolean;
+  model?: string;
+  permissions?: Permissions;
+  tools?: string[];
+  /** For all the turns of one step. */
+  limits?: Limits;
+}
+
 export interface TurnRequest {
+  role: Role;
+  /** Turns with the same seat are one conversation. */
+  seat: string;
+  /** Which of its step's turns this is, from 0. */
+  part: number;
   /** The whole task, for an agent that has not seen it. */
   brief: string;
-  /** What went wrong last time. A living agent is told only this. */
+  /** What went wrong last time. It follows the brief. */
   feedback: string | null;
+  /** All that an agent is told which has had an earlier turn. */
+  followUp: string;
   /** Leave the old conversation behind and begin a new one. */
   fresh: boolean;
   /** A charged turn is an attempt. */
   charged: boolean;
+  /** Its report is not the account of the task's work. */
+  aside: boolean;
+  /** A call for a person ends the turn, instead of parking the task in it. */
+  unparked: boolean;
 }
 
 export interface Failure {

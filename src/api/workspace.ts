@@ -3,11 +3,16 @@ import type { Isolation, Sha } from "../core/events.ts";
 export interface Command {
   /** Names this run within its step. After a restart the same key finds it running, or gives its recorded result. */
   key: string;
-  role: "check" | "setup";
-  name: string;
-  /** A line for `/bin/sh`, from the user's settings or backlog. */
+  /** The default is a pipeline's own `step`. */
+  role?: "check" | "setup" | "step";
+  name?: string;
+  /** A line for `/bin/sh`, from the user's settings, backlog or pipeline. */
   line: string;
-  timeoutMs: number;
+  env?: Record<string, string>;
+  /** 0 or none is no limit. */
+  timeoutMs?: number;
+  /** The result is to have `printed`. */
+  capture?: boolean;
 }
 
 export interface CommandResult {
@@ -17,6 +22,8 @@ export interface CommandResult {
   ending: string;
   /** The useful end of what it printed, as plain text. */
   output: string;
+  /** All of it, or its last 20,000 characters. */
+  printed?: string;
   log: string;
 }
 
@@ -45,13 +52,20 @@ export interface Workspace {
   /** Files from the last merge that still hold conflict markers. */
   unresolved(): string[];
   /** Commits what was left uncommitted, apart from files that never land. */
-  seal(): Promise<Sealed>;
+  seal(message?: string): Promise<Sealed>;
+  /** The files that the sealed work changes. */
+  changedFiles(): Promise<string[]>;
   /** The tracked files that differ from this commit. */
   changedSince(commit: Sha): Promise<string[]>;
   /** Keeps the files that have appeared since this seal out of later commits, unless someone changes or stages them. */
   disownUntracked(since: Sha): Promise<void>;
-  /** Merges the commit in, and returns the conflicting files. With any, the merge is left in progress. */
-  mergeIn(commit: Sha): Promise<string[]>;
+  /**
+   * Merges the commit in, and returns the conflicting files. With any, the merge is left in progress. A lane's commit
+   * is no new base, and comes with the files that were unresolved there.
+   */
+  mergeIn(commit: Sha, lane?: { unresolved: string[] }): Promise<string[]>;
+  /** Undoes all since this seal in a further commit, and returns the files. In the user's own folder it only names them. */
+  undoSince(commit: Sha): Promise<string[]>;
 }
 
 /** The `setup` command failed, so the workspace is not fit to work in. */

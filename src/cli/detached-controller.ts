@@ -25,7 +25,7 @@ export async function detachedController(json: string): Promise<void> {
   const ended = restarted ? endingsSince(root, sinceSeq) : [];
   const { run } = readState(root);
   if (restarted && ended.length === 0 && (!run || run.end)) return;
-  const project = loadProject(root, flags);
+  const project = await loadProject(root, flags);
   if (restarted) project.warnings.push("The controller crashed, and was started again.");
   await inTurn(project, paths, ended, async ({ path, follows, last, onHeld }) => {
     // Between two backlogs nobody holds the lock, and `whilly stop` would find nothing to stop. So nothing slow is done.

@@ -80,7 +80,7 @@ function openHandoffs(state: State) {
   return [...state.conversations.values()].flatMap(({ folder, turn, ...conversation }) => {
     const mailbox = mailboxIn(folder);
     const task = taskOf(state, conversation);
-    if (!task?.execution?.byPerson || !turn || turn.report) return [];
+    if (!task?.execution || !(task.execution.byPerson || conversation.person) || !turn || turn.report) return [];
     const { id, title, status, worktree } = taskView(state, task);
     const result = disk.read(mailbox.result);
     const problem = result === null ? null : faultIn(result, mailbox.result);

@@ -3,6 +3,7 @@ import { FileSource } from "../backlog/file-source.ts";
 import { ownFiles } from "../config/places.ts";
 import type { Held } from "../controller/hold.ts";
 import type { Project } from "../controller/project.ts";
+import { isPipelineFile } from "../controller/sources.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { present } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
@@ -77,7 +78,7 @@ async function commandsAreDone(root: string): Promise<void> {
 /** It was checked before the first backlog started, but that may be hours ago. */
 function isStillReadable({ root, warnings, settings }: Project, path: string): boolean {
   try {
-    new FileSource(root, path).read({ tag: settings.tag });
+    if (!isPipelineFile(root, path)) new FileSource(root, path).read({ tag: settings.tag });
     return true;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

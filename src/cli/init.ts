@@ -8,7 +8,7 @@ import { type Settings, settingsSchema } from "../config/schema.ts";
 import { loadSettings } from "../config/settings.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { listed } from "../core/text.ts";
-import { findRoot, notInGit, rootOrHere } from "../git/discover.ts";
+import { isRepository, notInGit, rootOrHere } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
 import { checkFooting, nextFooting } from "../workspaces/isolation.ts";
 import { knownBacklogs } from "./arguments.ts";
@@ -30,7 +30,7 @@ export async function init({ json = false, dryRun = false }: { json?: boolean; d
     notes.push(error.message);
   };
   const settings = settingsOrDefaults(root, noteRefusal);
-  if (!findRoot(root) && settings.isolation === "worktree") throw notInGit(root);
+  if (!isRepository(root) && settings.isolation === "worktree") throw notInGit(root);
   const agent = detectAgent(root, settings);
   if (!agent && ADAPTERS.has(settings.agent_backend.toLowerCase())) notes.push(howToInstall());
   try {

@@ -5,7 +5,7 @@ import { decode } from "../system/disk.ts";
 const MAX_BYTES = 2 ** 20;
 
 /** The words of a command line as plain text, or stdin for `-`. `what` names the text in a refusal. */
-export async function textOf(words: string[], what: "message" | "task"): Promise<string> {
+export async function textOf(words: string[], what: string): Promise<string> {
   const text = words.join(" ") === "-" ? await readInput() : words.join(" ");
   if (Buffer.byteLength(text) > MAX_BYTES) {
     throw new UserError(

@@ -1,5 +1,8 @@
+import { FileSource } from "../backlog/file-source.ts";
 import { preview } from "../controller/preview.ts";
+import { isPipelineFile } from "../controller/sources.ts";
 import { UserError } from "../core/errors.ts";
+import { planAt, statusOf, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
 import { knownBacklogs } from "./arguments.ts";
@@ -19,7 +22,10 @@ export async function offersIn(root: string, state: State): Promise<Offer[]> {
   const offers: Offer[] = [];
   for (const path of knownBacklogs(root, state)) {
     try {
-      const { tasks } = await preview(root, path, state, {});
+      // Only a run asks a pipeline's source, which may be slow or cost something.
+      const plan = isPipelineFile(root, path) && planAt(state, path);
+      const known = plan && tasksOf(plan).map((task) => ({ status: statusOf(task), leftOut: task.leftOut }));
+      const tasks = known || (await preview(root, new FileSource(root, path), state, {})).tasks;
       offers.push(
         offerOf(
           path,

@@ -1,8 +1,10 @@
 import type { Backlog } from "../api/source.ts";
-import { loadSettings } from "../config/settings.ts";
 import { preview } from "../controller/preview.ts";
+import { loadProject } from "../controller/project.ts";
+import { openSource } from "../controller/sources.ts";
 import type { ListedTask } from "../core/backlog-edits.ts";
 import { criticalPath, waves } from "../core/graph.ts";
+import { treeOf } from "../core/pipeline-tree.ts";
 import { planAt } from "../core/queries.ts";
 import { byUrgency } from "../core/schedule.ts";
 import { emptyState } from "../core/state.ts";
@@ -10,9 +12,10 @@ import { isClosed, isLanded } from "../core/task.ts";
 import { count, listed, oneLine } from "../core/text.ts";
 import { findRoot } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
-import { findBacklog, type Options, settingFlags } from "./arguments.ts";
+import type { Options } from "./arguments.ts";
 import { say, sayJson } from "./output.ts";
 import { table } from "./table.ts";
+import { flagsOf, targetOf } from "./target.ts";
 
 const MAX_NOTES = 20;
 
@@ -21,8 +24,10 @@ export async function plan(named: string | undefined, options: Options & { json?
   const repository = findRoot(process.cwd());
   const root = repository ?? process.cwd();
   const state = repository ? readState(root) : emptyState();
-  const path = findBacklog(root, named, state);
-  const backlog = await preview(root, path, state, loadSettings(root, settingFlags(options)).settings);
+  const project = await loadProject(root, flagsOf(root, [named], options));
+  const pipeline = treeOf(project.pipeline().root).map(({ depth, text }) => "  ".repeat(depth) + text);
+  const path = targetOf(project, named, state);
+  const backlog = await preview(root, openSource(project.registry, path), state, project.settings);
   const tasks = backlog.tasks.filter(({ leftOut }) => leftOut !== "only");
   const edited = tasks.flatMap(({ spec }) => (planAt(state, path)?.tasks.get(spec.id)?.edited ? spec.id : []));
   const notes = [
@@ -40,7 +45,7 @@ export async function plan(named: string | undefined, options: Options & { json?
     .filter(({ status, leftOut }) => (status === "pending" || status === "in_progress") && !leftOut)
     .map(({ spec }) => ({ id: spec.id, dependencies: spec.dependencies.filter((id) => !landed.has(id)) }));
   const [waveOf, critical] = [waves(toRun), criticalPath(toRun)];
-  if (options.json) return sayJson(planJson(backlog, tasks, waveOf, critical, notes));
+  if (options.json) return sayJson({ ...planJson(backlog, tasks, waveOf, critical, notes), pipeline });
 
   const place = ({ spec, status }: ListedTask) => waveOf.get(spec.id) ?? (isClosed(status) ? 0 : Number.MAX_VALUE);
   const rows = tasks
@@ -56,6 +61,7 @@ export async function plan(named: string | undefined, options: Options & { json?
   say(table([["WAVE", "ID", "STATUS", "TITLE", "AFTER"], ...rows]));
   const shown = critical.length > 12 ? [...critical.slice(0, 6), "…", ...critical.slice(-5)] : critical;
   if (critical.length > 1) say(`\nCritical path, ${count(critical.length, "task")}: ${oneLine(shown.join(" → "))}`);
+  say([`\nEach task goes through ${project.pipelineFile}:`, ...pipeline.map((line) => `  ${line}`)].join("\n"));
   const more = notes.length > MAX_NOTES ? [`${notes.length - MAX_NOTES} more are in --json.`] : [];
   if (notes.length > 0)
     say(["\nInferred:", ...[...notes.slice(0, MAX_NOTES), ...more].map((note) => `  ${oneLine(note)}`)].join("\n"));

@@ -46,7 +46,7 @@ export function buildProgram(): Command {
 function register(parent: Command, entry: Entry): Command {
   const { usage, summary, options = [], action, commands = [] } = entry;
   const command = parent
-    .command(usage, { hidden: entry.examples.length === 0, isDefault: usage.startsWith("run ") })
+    .command(usage, { hidden: entry.examples.length === 0, isDefault: entry.isDefault })
     .description(summary)
     .addHelpText("after", examples(entry.examples));
   for (const option of options) command.addOption(option);

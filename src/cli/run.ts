@@ -18,6 +18,7 @@ import { alreadyRunning, runInForeground } from "./foreground.ts";
 import { inTurn } from "./in-turn.ts";
 import { onTerminal, say, warn } from "./output.ts";
 import { adoptPythonRun } from "./python-state.ts";
+import { flagsOf, targetOf } from "./target.ts";
 
 interface RunOptions extends Options {
   all?: boolean;
@@ -34,9 +35,10 @@ export async function run(backlogs: string[], options: RunOptions): Promise<void
   const root = rootOrHere(process.cwd());
   const state = readState(root);
   const named = backlogs.length > 0 ? backlogs : [undefined];
-  const paths = options.all ? discoverBacklogs(root) : named.map((name) => findBacklog(root, name, state));
+  const project = await projectFor(root, flagsOf(root, backlogs, options), options);
+  const paths = options.all ? discoverBacklogs(root) : named.map((name) => targetOf(project, name, state));
   if (paths.length === 0) throw new UserError(`--all has nothing to run: ${NO_BACKLOG}`);
-  await start(root, state, [...new Set(paths)], settingFlags(options), options);
+  await start(project, state, [...new Set(paths)], options);
 }
 
 export async function resume(backlog: string | undefined, options: RunOptions): Promise<void> {
@@ -46,22 +48,25 @@ export async function resume(backlog: string | undefined, options: RunOptions): 
   const { state_file } = loadSettings(root, settingFlags(options)).settings;
   const mayAdopt = !options.plan && !isRunning(root, state);
   if (mayAdopt && (await adoptPythonRun(root, state, state_file, path))) state = readState(root);
-  if (path && !planAt(state, path)) return start(root, state, [path], settingFlags(options), options);
+  if (path && !planAt(state, path)) return run([backlog as string], options);
   const plan = (path && planAt(state, path)) || requirePlan(state, options.plan);
   if (isRunning(root, state) && !options.headless && plan === choosePlan(state, undefined)) {
     refuseNewSettings(options);
     return say((await send(root, { type: "resume" }, plan.flags)).text);
   }
-  await start(root, state, [plan.path], { ...plan.flags, ...settingFlags(options) }, options);
+  await start(
+    await projectFor(root, { ...plan.flags, ...flagsOf(root, [], options) }, options),
+    state,
+    [plan.path],
+    options,
+  );
 }
 
-async function start(root: string, state: State, paths: string[], flags: Options, options: RunOptions): Promise<void> {
-  const project = loadProject(
-    root,
-    flags,
-    (settings) => !options.detach && (options.headless || settings.headless || !onTerminal()),
-  );
-  const { headless, inTmux } = project;
+const projectFor = (root: string, flags: Options, { detach, headless }: RunOptions): Promise<Project> =>
+  loadProject(root, flags, (settings) => !detach && (headless || settings.headless || !onTerminal()));
+
+async function start(project: Project, state: State, paths: string[], options: RunOptions): Promise<void> {
+  const { root, headless, inTmux } = project;
   if (isLocked(ownFiles(root).lock)) {
     const isThatRun = paths.every((path) => path === choosePlan(state, undefined)?.path);
     if (headless || !isRunning(root, state) || !isThatRun) throw alreadyRunning(state);

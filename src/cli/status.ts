@@ -80,6 +80,7 @@ function taskJson(view: TaskView, panes: Pane[]) {
     commit,
     empty,
     tokens: view.tokens,
+    place: view.place,
     items: view.items,
     edited: view.edited,
     left_out: view.leftOut,

@@ -43,11 +43,14 @@ export async function merge(options: PlanOption): Promise<void> {
 export async function onTask(
   type: "cancel" | "rerun" | "takeover" | "check",
   id: string,
-  options: PlanOption,
+  options: PlanOption & { from?: string },
 ): Promise<void> {
   const at = here();
   const { plan, task } = requireTask(at.state, id, options.plan);
-  const { exitCode } = await ask(at, { type, plan, task });
+  const { exitCode } = await ask(
+    at,
+    type === "rerun" ? { type, plan, task, from: options.from } : { type, plan, task },
+  );
   const needsRun = exitCode === EXIT.ok && (type === "rerun" || type === "takeover");
   if (needsRun && !isRunning(at.root, at.state)) say("No run is going; whilly resume starts it.");
 }

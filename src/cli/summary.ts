@@ -64,6 +64,8 @@ export function nextSteps(state: State, plan: PlanState, views: TaskView[]): str
     ) && `To go on: whilly resume${option}`,
     views.some(({ leftOut }) => leftOut === "only") &&
       `To run what --only left out: whilly run ${shellWord(plan.path)}`,
+    views.some(({ need }) => need?.kind === "approval") &&
+      `To review: whilly diff ID${option}, then whilly approve, reject or comment, then whilly resume${option}`,
     handoffs && "To see what waits for you: whilly handoff list",
     asks && `To answer an agent: whilly send ID TEXT${option}, then whilly resume${option}`,
     views.some(({ status }) => status === "failed") &&

@@ -5,10 +5,12 @@ import type { Check, TaskSpec } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { flagOf, isKey, SETTINGS, spellingOf } from "./keys/index.ts";
 import { fromDotenv } from "./layers/dotenv.ts";
-import { type Given, notASetting, type Reading } from "./layers/given.ts";
+import { type Given, LAYERS, notASetting, type Reading } from "./layers/given.ts";
 import { faultIn, merge, winners } from "./layers/merge.ts";
 import { fromTomlFile } from "./layers/toml-file.ts";
 import { fromEnvironment } from "./layers/variables.ts";
+import { pipelineFileOf } from "./pipeline/files.ts";
+import { fromPipeline } from "./pipeline/header.ts";
 import { SETTINGS_FILE, userSettingsFile } from "./places.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 import { wordOf } from "./values.ts";
@@ -20,7 +22,7 @@ export interface Loaded {
   given: Given[];
 }
 
-/** The last to give a setting wins: defaults, the user's file, `whilly.toml`, `.env`, the environment, flags. */
+/** The last to give a setting wins: defaults, the user's file, `whilly.toml`, the pipeline, `.env`, the environment, flags. */
 export function loadSettings(
   root: string,
   flags: Record<string, unknown>,
@@ -43,7 +45,9 @@ export function loadSettings(
       if (fault && !SETTINGS[one.key].idle) warnings.push(`${fault} It is ignored.`);
       return !fault;
     });
-  const given = winners(sound);
+  const file = pipelineFileOf(root, sound.findLast(({ key }) => key === "pipeline")?.value as string | undefined);
+  const rank = ({ layer }: Given) => LAYERS.indexOf(layer);
+  const given = winners([...sound, ...fromPipeline(root, file)].sort((a, b) => rank(a) - rank(b)));
   const settings = merge(given);
   // A variable that a secret refers to is no slip, whatever it is called.
   const referred = given.flatMap(({ value }) => (typeof value === "string" && /^env:\s*(\w+)$/.exec(value)?.[1]) || []);

@@ -19,8 +19,9 @@ export function inFewTries<T>(source: Source, attempt: () => T | null): T {
 }
 
 /** Writes a task into a backlog. The plan then takes it in like any other edit. */
-export function addTask(parts: Parts, { path, text, after }: NewTask & { path: string }): Outcome {
+export async function addTask(parts: Parts, { path, text, after }: NewTask & { path: string }): Promise<Outcome> {
   const source = parts.openSource(path);
+  await source.refresh?.();
   const plan = planAt(parts.journal.state, path);
   const answer = (said: string, id: string, added: boolean) => ({ text: said, data: { id, backlog: path, added } });
   return inFewTries(source, () => {

@@ -24,6 +24,7 @@ export class BacklogSync {
   ) {}
 
   async takeEdits(): Promise<void> {
+    if (this.source.refresh) await this.source.refresh();
     if (!this.source.changed()) return;
     this.#written = null;
     try {

@@ -15,7 +15,7 @@ export async function send(root: string, command: Command, flags: Record<string,
     const answer = isLocked(ownFiles(root).lock)
       ? await ask(root, command)
       : await holdingLock(
-          loadProject(root, flags),
+          await loadProject(root, flags),
           { oneCommand: true, keepSession: command.type === "clean" },
           ({ controller }) => controller.answer(command),
         );

@@ -9,22 +9,37 @@ import { addTask } from "./add-task.ts";
 import { checkNow } from "./check-now.ts";
 import { clean } from "./clean.ts";
 import { Stopped } from "./jobs.ts";
+import { settleLessons } from "./lessons.ts";
 import type { Parts } from "./parts.ts";
 import { reset } from "./reset.ts";
+import { decide } from "./reviews.ts";
 import { cancel, rerun, send, takeOver } from "./steering.ts";
+
+const onTask = { plan: z.string(), task: z.string() };
+/** Names the file in which a client has left some text, so that none of it is in the inbox. */
+const message = z.string().regex(/^\w+$/);
 
 const commandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("stop") }),
   z.object({ type: z.literal("resume") }),
   z.object({ type: z.literal("pause") }),
   z.object({ type: z.literal("merge"), plan: z.string() }),
-  z.object({ type: z.enum(["cancel", "rerun", "takeover", "check"]), plan: z.string(), task: z.string() }),
+  z.object({ type: z.enum(["cancel", "takeover", "check"]), ...onTask }),
+  z.object({ type: z.literal("rerun"), ...onTask, from: z.string().optional() }),
+  z.object({
+    type: z.literal("decide"),
+    ...onTask,
+    verdict: z.enum(["approved", "rejected", "commented"]),
+    by: z.string(),
+    message,
+  }),
+  z.object({ type: z.literal("lessons"), lessons: z.array(z.string()), approved: z.boolean() }),
   z.object({ type: z.literal("parallel"), max: z.int().min(1) }),
   z.object({ type: z.literal("clean"), dryRun: z.boolean() }),
   z.object({ type: z.literal("reset"), path: z.string() }),
   z.object({ type: z.literal("adopt"), path: z.string(), costUsd: z.number() }),
   z.object({ type: z.literal("add"), path: z.string(), text: z.string(), after: z.array(z.string()) }),
-  z.object({ type: z.literal("send"), plan: z.string(), task: z.string(), message: z.string().regex(/^\w+$/) }),
+  z.object({ type: z.literal("send"), ...onTask, message }),
 ]);
 
 /** What a client can ask of the lock's holder. Each is safe to ask twice. */
@@ -105,7 +120,11 @@ async function carryOut(
     case "cancel":
       return cancel(parts, job, task(command.task));
     case "rerun":
-      return rerun(parts, job, task(command.task));
+      return rerun(parts, job, task(command.task), command.from);
+    case "decide":
+      return decide(parts, task(command.task), command);
+    case "lessons":
+      return settleLessons(parts, job, command);
     case "takeover":
       return takeOver(parts, job, task(command.task));
     case "check":
@@ -115,7 +134,7 @@ async function carryOut(
       job.record({ type: "parallelism_set", maxParallel: command.max });
       return `Up to ${count(command.max, "task")} at once, for the rest of this run. Those under way go on.`;
     case "add": {
-      const outcome = addTask(parts, command);
+      const outcome = await addTask(parts, command);
       const plan = planAt(parts.journal.state, command.path);
       if (plan) await controller.serve(plan.plan);
       return outcome;

@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { mailboxIn } from "../agents/mailbox.ts";
-import type { AgentLookup } from "../agents/registry.ts";
-import type { Agent, Briefing, PersonAgent } from "../api/agent.ts";
+import type { Agent, AgentLookup, Briefing, PersonAgent } from "../api/agent.ts";
 import type { Job } from "../api/job.ts";
-import type { TurnRequest } from "../api/step.ts";
+import type { Role, TurnRequest } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
 import { modelFor } from "../config/settings.ts";
 import { shortHash } from "../core/names.ts";
@@ -15,7 +14,7 @@ import { Turnstile } from "../workspaces/turnstile.ts";
 import { messageFile, wholeText } from "./courier.ts";
 import { ProgramTurn, type TurnParts } from "./program-turn.ts";
 
-/** Lends a task's conversation to its steps, one numbered turn at a time. */
+/** Lends a task's conversations to its steps, one numbered turn at a time. */
 export class Conversations {
   readonly #turnstile = new Turnstile();
 
@@ -25,19 +24,20 @@ export class Conversations {
   ) {}
 
   /** Opens this step's turn, or takes it up again after a restart, and waits for its result. */
-  async turn(job: Job, workspace: Workspace, request: TurnRequest): Promise<Report> {
+  async turn(job: Job, workspace: Workspace, request: TurnRequest): Promise<Report & { unguarded?: boolean }> {
     const task = present(taskOf(this.#state, job.scope));
+    const seated = () => this.#of(task, request.seat);
     // A turn left open by a restart belongs to its step, whichever step asks first.
     await job.until(() => {
-      const step = this.#of(task)?.turn?.step;
+      const step = seated()?.turn?.step;
       return step === undefined || step === job.key || task.execution?.steps.get(step)?.result;
     });
-    return this.#turnstile.pass(`${task.plan} ${task.task}`, job, async () => {
+    return this.#turnstile.pass(`${task.plan} ${task.task} ${request.seat}`, job, async () => {
       for (;;) {
-        const overspent = this.#of(task)?.turn?.step === job.key ? null : this.parts.governor.overOwnBudget(task);
+        const overspent = isAt(seated(), job, request) ? null : this.parts.governor.overOwnBudget(task);
         if (overspent) return overspent;
         const conversation = await this.#openTurn(job, task, request);
-        const agent = this.agents(conversation.agent);
+        const agent = this.agents(conversation.agent, conversation);
         const briefing = () => this.#briefing(task, conversation, agent, workspace, request);
         if (agent.type === "person") return this.#handOff(job, conversation, agent, briefing());
         this.parts.site.world.disk.write(mailboxIn(conversation.folder).prompt, briefing().prompt);
@@ -45,10 +45,19 @@ export class Conversations {
           briefing,
           ...request,
         }).run();
-        if (report) return report;
+        if (report) return { ...report, unguarded: !agent.watched };
         await this.close(job, conversation);
       }
     });
+  }
+
+  /** Ends the agents that have worked for this step. Their conversations can still be resumed. */
+  async dismiss(task: TaskState, step: string): Promise<void> {
+    const { terminals } = this.parts;
+    const own = ownedBy(this.#state.conversations, task).filter(({ turn }) => turn?.step === step);
+    await Promise.all(
+      own.flatMap(({ id }) => terminals.find(task, id) ?? []).map((terminal) => terminals.close(terminal)),
+    );
   }
 
   /** Its agent goes first, so that the last of its spending is counted. */
@@ -59,7 +68,7 @@ export class Conversations {
     mailboxes.read(conversation);
     mailboxes.clear(conversation);
     const task = present(taskOf(this.#state, conversation));
-    if (task.landing) {
+    if (task.landing && ownedBy(this.#state.conversations, task).length === 1) {
       for (const id of task.messages.keys()) site.world.disk.remove(messageFile(site.places.run, id));
       const text = `${task.task} landed before its agent got your last message. To have it done again: whilly rerun`;
       if (undelivered(task).some(({ kind }) => kind === "steer")) job.record({ type: "notice", text });
@@ -71,14 +80,14 @@ export class Conversations {
     return this.parts.site.ledger.state;
   }
 
-  #of(task: TaskState): ConversationState | undefined {
-    return ownedBy(this.#state.conversations, task)[0];
+  #of(task: TaskState, seat: string): ConversationState | undefined {
+    return ownedBy(this.#state.conversations, task).find((conversation) => conversation.seat === seat);
   }
 
   async #openTurn(job: Job, task: TaskState, request: TurnRequest): Promise<ConversationState> {
     const { site, mailboxes, governor } = this.parts;
-    const old = this.#of(task);
-    if (old?.turn?.step === job.key) return old;
+    const old = this.#of(task, request.seat);
+    if (old && isAt(old, job, request)) return old;
     if (old?.turn && request.fresh) await this.close(job, old);
 
     const free = !request.charged || task.execution?.charged.has(job.key);
@@ -87,32 +96,54 @@ export class Conversations {
     do await job.until(allowed);
     while (!allowed());
 
-    const conversation = this.#of(task) ?? this.#open(job, task);
+    const conversation = this.#of(task, request.seat) ?? this.#open(job, task, request);
     const { id, turn: earlier, folder } = conversation;
     mailboxes.read(conversation);
     mailboxes.setResultAside(conversation);
-    const agent = this.agents(conversation.agent);
-    const text = `${request.feedback ?? request.brief}\n\n${howToReport(agent, task, folder)}`;
-    const message = { id: site.world.newId(), kind: "feedback" as const, text };
+    const agent = this.agents(conversation.agent, conversation);
+    const { charged, part, aside, unparked } = request;
+    const text = `${request.followUp}\n\n${howToReport(agent, task, folder)}`;
+    const message = { id: site.world.newId(), kind: "feedback" as const, text, to: id };
     job.record(
-      { type: "turn_opened", conversation: id, step: job.key, charged: request.charged },
+      {
+        type: "turn_opened",
+        conversation: id,
+        step: job.key,
+        charged,
+        ...(part > 0 && { part }),
+        ...(aside && { aside }),
+        ...(unparked && { unparked }),
+      },
       ...(earlier && agent.type === "program" ? [{ type: "message_queued" as const, message }] : []),
     );
     return conversation;
   }
 
-  #open(job: Job, task: TaskState): ConversationState {
+  #open(job: Job, task: TaskState, { role, seat }: TurnRequest): ConversationState {
     const { site, governor } = this.parts;
     const id = site.world.newId();
-    const name = governor.agentFor(task);
+    const name = governor.agentFor(task, role);
     const agent = this.agents(name);
     let folder = agent.type === "program" ? join(site.places.run, id) : agent.folder(task.task);
     if ([...this.#state.conversations.values()].some((other) => other.folder.toLowerCase() === folder.toLowerCase())) {
-      folder += `-${shortHash(`${task.plan} ${task.task}`)}`;
+      folder += `-${shortHash(`${task.plan} ${task.task}${seat}`)}`;
     }
-    const model = agent.type === "program" ? modelFor(site.settings, task.spec, name) : null;
-    job.record({ type: "conversation_opened", conversation: id, agent: name, folder, model });
+    const model = agent.type === "program" ? this.#modelOf(task, role, name) : null;
+    const manner = {
+      ...(seat && { seat }),
+      ...(role.headless && { headless: true }),
+      ...(agent.type === "person" && { person: true }),
+    };
+    job.record({ type: "conversation_opened", conversation: id, agent: name, folder, model, ...manner });
     return present(this.#state.conversations.get(id));
+  }
+
+  /** A model's id means nothing to another agent than the one that it was named for. */
+  #modelOf(task: TaskState, { runner, model, permissions }: Role, agent: string): string | null {
+    const { settings } = this.parts.site;
+    const isFor = (runner ?? settings.agent_backend).toLowerCase() === agent;
+    const spec = permissions === "read" ? { ...task.spec, model: null } : task.spec;
+    return (isFor && (spec.model || model)) || modelFor(settings, spec, agent);
   }
 
   #briefing(
@@ -134,9 +165,11 @@ export class Conversations {
       mailbox: mailboxIn(conversation.folder),
       cwd: workspace.path,
       backlogPath: present(planOf(this.#state, task)).path,
-      model: modelFor(site.settings, task.spec, conversation.agent),
+      model: this.#modelOf(task, request.role, conversation.agent),
       session: conversation.session,
       checks: requiredChecks(site.settings, task.spec),
+      permissions: request.role.permissions ?? null,
+      tools: request.role.tools ?? null,
     };
   }
 
@@ -158,6 +191,9 @@ export class Conversations {
     return report;
   }
 }
+
+const isAt = (conversation: ConversationState | undefined, job: Job, { part }: TurnRequest): boolean =>
+  conversation?.turn?.step === job.key && conversation.turn.part === part;
 
 const howToReport = (agent: Agent, task: TaskState, folder: string) =>
   `## How to report\n\n${agent.howToReport(task.task, mailboxIn(folder))}`;

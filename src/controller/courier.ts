@@ -32,9 +32,13 @@ export function deliverMessages(parts: Parts): void {
     const conversation = state.conversations.get(terminal.owner);
     const task = taskOf(state, terminal);
     if (!terminal.agent?.interactive || !terminal.pane || !conversation || !task?.execution) continue;
-    const next = () => undelivered(task).find((message) => mayTake(parts, conversation, terminal, message));
+    const next = () =>
+      undelivered(task, conversation.id).find((message) => mayTake(parts, conversation, terminal, message));
     const message = next();
-    if (message) parts.jobs.ensure(task, "deliver", (job) => deliver(parts, job, task, conversation, terminal, next));
+    if (message)
+      parts.jobs.ensure(task, `deliver ${terminal.id}`, (job) =>
+        deliver(parts, job, task, conversation, terminal, next),
+      );
   }
 }
 

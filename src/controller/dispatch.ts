@@ -18,8 +18,7 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
     if (!execution || task.leftOut) continue;
     const walked = walk(execution.pipeline, (key) => execution.steps.get(key)?.result);
     if (walked.type === "ended") {
-      const ending = { status: STATUS_AFTER[walked.result.outcome], reason: reasonFor(walked.result, execution) };
-      parts.journal.append(scoped(task, { type: "task_ended", ...ending }));
+      parts.journal.append(scoped(task, { type: "task_ended", ...endingOf(walked.result, task, execution) }));
       continue;
     }
     for (const due of walked.steps.filter(({ key }) => !execution.needs.has(key))) {
@@ -57,7 +56,9 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
         task.task,
         [...plan.tasks.values()].flatMap(({ slug }) => slug ?? []),
       );
-    journal.append(scoped(task, { type: "task_started", slug, pipeline: parts.pipeline, byPerson }));
+    const { root, branchFor } = parts.pipeline();
+    const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec) };
+    journal.append(scoped(task, { type: "task_started", ...start }));
   }
   if (firstHold) return firstHold;
   const limited = candidates.find(({ held }) => held);
@@ -102,6 +103,19 @@ const STATUS_AFTER: Record<Outcome, Status> = {
   rejected: "skipped",
   needs_human: "human_loop",
 };
+
+function endingOf(
+  result: StepResult,
+  { landing }: TaskState,
+  execution: Execution,
+): { status: Status; reason: string | null } {
+  const [isOk, reason] = [result.outcome === "ok", reasonFor(result, execution)];
+  if (isOk && !landing) return { status: "skipped", reason: "its pipeline ended without reaching its land step" };
+  return {
+    status: STATUS_AFTER[result.outcome],
+    reason: !isOk && landing ? `after it landed: ${reason ?? result.outcome}` : reason,
+  };
+}
 
 /** A task that ends well keeps the remarks of its last good steps, such as "it changed nothing". */
 function reasonFor(result: StepResult, { steps }: Execution): string | null {

@@ -1,9 +1,10 @@
+import type { Role } from "../api/step.ts";
 import { DEFAULT_GUARDS } from "../config/schema.ts";
 import { EXIT } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { spentUsd } from "../core/queries.ts";
-import type { PlanState, TaskState, Turn } from "../core/state.ts";
-import type { Report } from "../core/task.ts";
+import { parkedAs, spentUsd, taskOf } from "../core/queries.ts";
+import type { PlanState, TaskState, TerminalState, Turn } from "../core/state.ts";
+import type { Limits, Report } from "../core/task.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 
@@ -61,16 +62,38 @@ export class Governor {
   }
 
   /** Why this task's turn must end now in failure, if it must. */
-  verdictOn(task: TaskState, turn: Turn): Omit<Report, "status"> | null {
+  verdictOn(task: TaskState, turn: Turn, limits: Limits | undefined): Omit<Report, "status"> | null {
     const minutes = this.site.settings.process_timeout_minutes;
     const overspent = this.overOwnBudget(task);
     if (overspent) return overspent;
     const workedMs = turn.workedMs + this.#nowMs - (turn.workingSinceMs ?? this.#nowMs);
-    if (minutes === 0 || workedMs < minutes * 60_000) return null;
-    return {
-      message: `The attempt was stopped after ${duration(minutes * 60_000)} of work (process_timeout_minutes).`,
-      final: false,
-    };
+    const reached = [
+      minutes > 0 && workedMs >= minutes * 60_000 && `${duration(minutes * 60_000)} of work (process_timeout_minutes)`,
+      limits && workedMs >= limits.wallMs && `${duration(limits.wallMs)} of work (limits.wall)`,
+      limits &&
+        turn.costUsd >= limits.budgetUsd - HAIR_USD &&
+        `spending ${dollars(turn.costUsd)} of ${dollars(limits.budgetUsd)} (limits.budget_usd)`,
+      // The last call that is allowed may be the one that brings the result.
+      limits && turn.calls > limits.turns && `more than ${count(limits.turns, "model call")} (limits.turns)`,
+    ].find(Boolean);
+    return reached ? { message: `The attempt was stopped after ${reached}.`, final: false } : null;
+  }
+
+  /** As many agents live as `max_agents` allows. */
+  get isCrowded(): boolean {
+    const { max_agents } = this.site.settings;
+    return (
+      max_agents > 0 && [...this.#state.terminals.values()].filter(({ role }) => role === "agent").length >= max_agents
+    );
+  }
+
+  /** The oldest agent that is between turns or parked. It can be closed, and resumed when it is wanted. */
+  get idleAgent(): TerminalState | undefined {
+    return [...this.#state.terminals.values()].find(({ owner, agent }) => {
+      const conversation = this.#state.conversations.get(owner);
+      const need = conversation && taskOf(this.#state, conversation)?.execution?.needs.get(owner);
+      return agent?.interactive && (conversation?.turn?.report || parkedAs(need));
+    });
   }
 
   /** When this agent's usage limit resets; null if it is not at one. */
@@ -79,10 +102,14 @@ export class Governor {
     return untilMs > this.#nowMs ? untilMs : null;
   }
 
-  /** The task's own agent, or the fallback while that one is at a limit. */
-  agentFor(task: TaskState): string {
+  /** The task's own agent, or the fallback while that one is at a limit. Who reviews a task is not the task's to say. */
+  agentFor(task: TaskState, { runner, permissions }: Role = {}): string {
     const { agent_backend, fallback_agent } = this.site.settings;
-    const own = (task.assignee ?? task.spec.agent ?? agent_backend).toLowerCase();
+    const own = (
+      (permissions === "read" ? null : (task.assignee ?? task.spec.agent)) ??
+      runner ??
+      agent_backend
+    ).toLowerCase();
     const fallback = fallback_agent?.toLowerCase();
     return fallback && this.limitOf(own) && !this.limitOf(fallback) ? fallback : own;
   }

@@ -5,6 +5,7 @@ import type { Signal, Spend } from "../api/signal.ts";
 import { priced } from "../config/prices.ts";
 import { modelFor } from "../config/settings.ts";
 import type { EventBody } from "../core/events.ts";
+import { lessonsIn } from "../core/lessons.ts";
 import { parkedAs, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../core/state.ts";
 import type { Need, Report } from "../core/task.ts";
@@ -68,24 +69,33 @@ export class Hearing {
   }
 
   report({ status, message }: Report): EventBody[] {
-    const waiting = undelivered(this.task).filter(({ stage }) => stage === "queued");
+    const waiting = undelivered(this.task, this.conversation.id).filter(({ stage }) => stage === "queued");
     // An agent that has yet to hear why its work came back is reporting on something older.
     if (!this.#open || (this.#interactive && waiting.some(({ kind }) => kind === "feedback"))) return [];
     // The turn stays open after these two: the person may clear the way, and the work then goes on.
-    if (status === "blocked") return this.#setNeed({ kind: "blocked", text: message || "Reported as blocked." });
-    if (status === "human_loop") return this.#setNeed({ kind: "decision", text: message || "A person must decide." });
+    const parks = !this.conversation.turn?.unparked;
+    if (parks && status === "blocked")
+      return this.#setNeed({ kind: "blocked", text: message || "Reported as blocked." });
+    if (parks && status === "human_loop")
+      return this.#setNeed({ kind: "decision", text: message || "A person must decide." });
     // An agent that cannot be typed to gets its steers with one more launch, before its work is judged.
     if (this.terminal && !this.#interactive && waiting.some(({ kind }) => kind === "steer")) return [];
     // A person who says "failed" does not want to be asked again.
-    const report = { status, message: this.#clean(message), final: this.task.execution?.byPerson };
-    return [{ type: "turn_closed", conversation: this.conversation.id, report }];
+    const final = this.task.execution?.byPerson || this.conversation.person;
+    const { rest, lessons } = lessonsIn(this.#clean(message));
+    const fresh = lessons.filter(({ lesson }) => !this.site.ledger.state.lessons.has(lesson));
+    return [
+      ...fresh.map((lesson) => ({ type: "lesson_proposed" as const, ...lesson })),
+      { type: "turn_closed", conversation: this.conversation.id, report: { status, message: rest, final } },
+    ];
   }
 
   usage(spend: Spend): EventBody[] {
-    const { agent } = this.conversation;
-    const chosen = modelFor(this.site.settings, this.task.spec, agent);
+    const { agent, id: conversation, seat } = this.conversation;
+    const chosen = (seat && this.conversation.model) || modelFor(this.site.settings, this.task.spec, agent);
     const model = spend.model ? shorten(oneLine(spend.model), 100) : chosen;
-    return [{ type: "usage_reported", usage: priced(spend, this.site.settings.prices, chosen), agent, model }];
+    const usage = priced(spend, this.site.settings.prices, chosen);
+    return [{ type: "usage_reported", usage, agent, model, conversation, calls: spend.calls ?? 1 }];
   }
 
   limit(resetsAtMs: number): EventBody[] {
@@ -126,7 +136,10 @@ export class Hearing {
     const squeezed = (whole: string) => whole.replace(/\s+/g, "");
     const heard = this.#clean(text);
     const ours = [...this.task.messages.values()]
-      .filter(({ stage }) => stage === "sending" || stage === "sent")
+      .filter(
+        ({ stage, to = this.conversation.id }) =>
+          (stage === "sending" || stage === "sent") && to === this.conversation.id,
+      )
       .find((message) => squeezed(heard).includes(squeezed(message.text).slice(0, 80)));
     return [
       ours
@@ -147,11 +160,14 @@ export class Hearing {
     if (!this.#open) return this.#setNeed();
     const report = reportIn(text);
     if (report) return this.report(report);
-    if (undelivered(this.task).some(({ stage }) => stage === "queued")) return this.#setNeed();
+    if (undelivered(this.task, this.conversation.id).some(({ stage }) => stage === "queued")) return this.#setNeed();
     if (!this.conversation.turn?.nudged) {
       return [
         ...this.#setNeed(),
-        { type: "message_queued", message: { id: this.site.world.newId(), kind: "nudge", text: NUDGE } },
+        {
+          type: "message_queued",
+          message: { id: this.site.world.newId(), kind: "nudge", text: NUDGE, to: this.conversation.id },
+        },
       ];
     }
     const question =

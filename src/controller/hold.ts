@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
+import type { Source } from "../api/source.ts";
 import type { World } from "../api/world.ts";
-import { FileSource } from "../backlog/file-source.ts";
-import { loadDefaultPipeline } from "../config/pipeline.ts";
 import { isInside, ownFiles } from "../config/places.ts";
 import { knownSecrets, redactorFor } from "../config/secrets.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
@@ -16,7 +15,6 @@ import { takeLock } from "../journal/lock.ts";
 import { notifications } from "../notify/index.ts";
 import { Archive } from "../records/archive.ts";
 import { recordKeepers } from "../records/index.ts";
-import { builtInSteps } from "../steps/index.ts";
 import { disk, makeIgnoredFolder, touch } from "../system/disk.ts";
 import { loadMeter } from "../system/load.ts";
 import { readPackaged } from "../system/package.ts";
@@ -27,6 +25,7 @@ import { gitOn, lastFooting, nextFooting } from "../workspaces/isolation.ts";
 import { Controller } from "./controller.ts";
 import type { Project } from "./project.ts";
 import { Projector } from "./projector.ts";
+import { openSource } from "./sources.ts";
 
 /** How long to wait for git and tmux commands that a killed controller left running. */
 const ORPHAN_PATIENCE_MS = 30_000;
@@ -77,7 +76,7 @@ export async function holdingLock<T>(
     cleanUps.push(stopIfRemoved(files.lock, held.controller));
     touchOnGrowth(journal, files.changed);
     const projectors = startProjections(project, journal);
-    const drain = () => Promise.all(projectors.map((projector) => projector.drain()));
+    const drain = () => held.drain().then(() => Promise.all(projectors.map((projector) => projector.drain())));
     const result = await body({ ...held, drain }).finally(drain);
     if (!options.keepSession) await held.session?.closeIfUnused();
     return result;
@@ -98,10 +97,10 @@ export function makeFolders({ root, places }: Project) {
 }
 
 async function wire(
-  { root, settings: wanted, places, agents, inTmux }: Project,
+  { root, settings: wanted, places, agents, inTmux, registry, pipeline }: Project,
   journal: Journal,
   { insideSocket, oneCommand }: HoldOptions,
-): Promise<Omit<Held, "drain">> {
+): Promise<Held> {
   const newId = () => randomUUID().slice(0, 8);
   const holder = newId();
   const marked = { WHILLY_HOLDER: holder };
@@ -123,17 +122,30 @@ async function wire(
     load: loadMeter(places.worktrees),
     redact: redactorFor(root, settings),
   };
-  const pipeline = loadDefaultPipeline({
-    attempts: 1 + settings.max_task_retries,
-    stepKinds: [...builtInSteps.keys()],
-  });
   const template = (name: string) => readPackaged("profiles", "prompts", `${name}.md`);
-  const openSource = (path: string) => new FileSource(root, path);
-  const setup = { journal, world, settings, places, agents, steps: builtInSteps, pipeline, template, openSource };
-  return { controller: new Controller(setup, holder), journal, session };
+  const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text: world.redact(text) }));
+  const sources: Source[] = [];
+  const open = (path: string) => sources[sources.push(openSource(registry, path, complain)) - 1] as Source;
+  const setup = {
+    journal,
+    world,
+    settings,
+    places,
+    agents,
+    steps: registry.steps,
+    pipeline,
+    template,
+    openSource: open,
+  };
+  return {
+    controller: new Controller(setup, holder),
+    journal,
+    session,
+    drain: () => Promise.all(sources.map((source) => source.drain?.())),
+  };
 }
 
-function startProjections({ root, settings, places }: Project, journal: Journal): Projector[] {
+function startProjections({ root, settings, places, registry }: Project, journal: Journal): Projector[] {
   const redact = redactorFor(root, settings);
   const complain = (text: string) => {
     try {
@@ -143,7 +155,7 @@ function startProjections({ root, settings, places }: Project, journal: Journal)
     }
   };
   const archive = new Archive(settings, places, { ...process.env, ...knownSecrets(settings, root) }, journal);
-  const projections = [...recordKeepers(archive), ...notifications(settings, root)];
+  const projections = [...recordKeepers(archive), ...notifications(registry.notifiers, root)];
   return projections.map((projection) => new Projector(projection, journal, ownFiles(root).cursors, complain));
 }
 

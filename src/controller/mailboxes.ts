@@ -1,8 +1,7 @@
 import { mailboxIn } from "../agents/mailbox.ts";
-import type { AgentLookup } from "../agents/registry.ts";
 import { parseResult } from "../agents/result-file.ts";
 import { parseSignal } from "../agents/signal-line.ts";
-import type { ProgramAgent } from "../api/agent.ts";
+import type { AgentLookup, ProgramAgent } from "../api/agent.ts";
 import { UserError } from "../core/errors.ts";
 import { type EventBody, scoped } from "../core/events.ts";
 import { parkedAs, present, taskOf } from "../core/queries.ts";
@@ -40,9 +39,9 @@ export class Mailboxes {
   }
 
   /** Undefined for a person, and for an agent that has since left the settings. */
-  programOf({ agent: name }: ConversationState): ProgramAgent | undefined {
+  programOf({ agent: name, headless }: ConversationState): ProgramAgent | undefined {
     try {
-      const agent = this.agents(name);
+      const agent = this.agents(name, { headless });
       return agent.type === "program" ? agent : undefined;
     } catch (error) {
       if (error instanceof UserError) return undefined;

@@ -1,10 +1,10 @@
-import type { AgentLookup } from "../agents/registry.ts";
+import type { AgentLookup } from "../api/agent.ts";
 import type { Source } from "../api/source.ts";
 import type { Step } from "../api/step.ts";
 import type { World } from "../api/world.ts";
+import type { Pipeline } from "../config/pipeline/index.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
-import type { PipelineNode } from "../core/pipeline.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Terminals } from "../workspaces/terminals.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
@@ -23,7 +23,7 @@ export interface Setup {
   places: Places;
   agents: AgentLookup;
   steps: ReadonlyMap<string, Step>;
-  pipeline: PipelineNode;
+  pipeline(): Pipeline;
   template(name: string): string;
   openSource(path: string): Source;
 }

@@ -1,5 +1,4 @@
-import type { Backlog } from "../api/source.ts";
-import { FileSource } from "../backlog/file-source.ts";
+import type { Backlog, Source } from "../api/source.ts";
 import type { Settings } from "../config/schema.ts";
 import { knownTasks } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
@@ -29,10 +28,11 @@ export function readingFor(settings: ReadingSettings, plan: PlanState | undefine
  * The backlog as a run would find it: the journal outranks the file on what has landed or failed. The file's edits
  * are folded into `state`, which must be a reader's own copy.
  */
-export async function preview(root: string, path: string, state: State, settings: ReadingSettings): Promise<Backlog> {
+export async function preview(root: string, source: Source, state: State, settings: ReadingSettings): Promise<Backlog> {
+  const { path } = source;
   const plan = planAt(state, path);
   const options = { ...readingFor(settings, plan), known: plan ? knownTasks(plan) : [] };
-  const source = new FileSource(root, path);
+  await source.refresh?.();
   const backlog = source.read(options);
   const unknown = options.only.find((id) => !backlog.has(id));
   if (unknown !== undefined) {

@@ -1,6 +1,7 @@
 import type { Briefing, ProgramAgent } from "../api/agent.ts";
 import type { TerminalEnd } from "../api/host.ts";
 import type { Job } from "../api/job.ts";
+import type { TurnRequest } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
 import type { Settings } from "../config/schema.ts";
 import { Halt } from "../core/errors.ts";
@@ -46,7 +47,7 @@ export class ProgramTurn {
     private readonly agent: ProgramAgent,
     private readonly conversation: ConversationState,
     private readonly workspace: Workspace,
-    private readonly request: { briefing(): Briefing; feedback: string | null },
+    private readonly request: TurnRequest & { briefing(): Briefing },
   ) {
     this.#turn = present(conversation.turn);
     this.#task = present(taskOf(parts.site.ledger.state, conversation));
@@ -69,6 +70,10 @@ export class ProgramTurn {
     return this.parts.terminals.find(this.conversation, this.conversation.id);
   }
 
+  get #undelivered() {
+    return undelivered(this.#task, this.conversation.id);
+  }
+
   get #need() {
     return this.parts.mailboxes.needOf(this.conversation);
   }
@@ -77,7 +82,7 @@ export class ProgramTurn {
     const { governor } = this.parts;
     const { agent, setback } = this.conversation;
     if (setback?.kind !== "limit") return false;
-    const other = governor.agentFor(this.#task);
+    const other = governor.agentFor(this.#task, this.request.role);
     return other !== agent && !governor.limitOf(other) && governor.limitOf(agent) !== null;
   }
 
@@ -86,7 +91,7 @@ export class ProgramTurn {
     const terminal = this.#terminal;
     const end = terminal && terminals.endOf(terminal);
     if (terminal && end) return () => this.#afterEnd(terminal, end);
-    const verdict = governor.verdictOn(this.#task, this.#turn);
+    const verdict = governor.verdictOn(this.#task, this.#turn, this.request.role.limits);
     if (verdict) return () => this.#cutOff(verdict);
     const { setback } = this.conversation;
     if (setback && !this.#isOver(setback)) return null;
@@ -103,14 +108,17 @@ export class ProgramTurn {
 
   #launchMove(): Move | null {
     const { governor, mailboxes } = this.parts;
-    const answered = undelivered(this.#task).some(({ kind }) => kind === "steer");
+    const answered = this.#undelivered.some(({ kind }) => kind === "steer");
     if (parkedAs(this.#need) && !answered) return null;
     const { losses } = this.#turn;
     if (losses > MAX_LOSSES)
       return () => this.#cutOff({ message: `The agent was killed, stalled or lost its pane ${losses} times.` });
     const resetsAtMs = governor.limitOf(this.conversation.agent);
     if (resetsAtMs) return () => this.job.record(...mailboxes.hearing(this.conversation).limit(resetsAtMs));
-    return governor.launchHold || this.#anotherIsStarting ? null : () => this.#launch();
+    if (governor.launchHold || this.#anotherIsStarting) return null;
+    if (!governor.isCrowded) return () => this.#launch();
+    const idle = governor.idleAgent;
+    return idle ? () => this.parts.terminals.close(idle) : null;
   }
 
   /** Until one launch is past the start-up dialogs the others wait, so that the person is asked only once. */
@@ -129,8 +137,8 @@ export class ProgramTurn {
 
   #carryOn(): void {
     const { id } = this.conversation;
-    const message = { id: this.parts.site.world.newId(), kind: "continue" as const, text: GO_ON };
-    const needsTelling = this.#terminal?.agent?.interactive && undelivered(this.#task).length === 0;
+    const message = { id: this.parts.site.world.newId(), kind: "continue" as const, text: GO_ON, to: id };
+    const needsTelling = this.#terminal?.agent?.interactive && this.#undelivered.length === 0;
     this.job.record(
       { type: "setback_ended", conversation: id },
       { type: "need_cleared", source: id },
@@ -141,11 +149,11 @@ export class ProgramTurn {
   async #launch(): Promise<void> {
     const { site, terminals } = this.parts;
     const { id } = this.conversation;
-    const messages = undelivered(this.#task);
+    const messages = this.#undelivered;
     const briefing = this.request.briefing();
     const { mailbox } = briefing;
     const argv = await this.agent.command(briefing);
-    if (this.#launchMove() === null) return;
+    if (this.#launchMove() === null || this.parts.governor.isCrowded) return;
     const followUp =
       messages.length > 0 ? messages.map((message) => wholeText(site, message)) : [GO_ON, this.request.feedback];
     site.world.disk.write(mailbox.prompt, briefing.prompt);
@@ -165,6 +173,9 @@ export class ProgramTurn {
       env: {
         ...this.workspace.env(),
         ...loggingEnv(site.settings),
+        ...(briefing.model && { WHILLY_AGENT_MODEL: briefing.model }),
+        ...(briefing.permissions && { WHILLY_AGENT_PERMISSIONS: briefing.permissions }),
+        ...(briefing.tools && { WHILLY_AGENT_TOOLS: JSON.stringify(briefing.tools) }),
         WHILLY_PROMPT_FILE: mailbox.prompt,
         WHILLY_RESULT_FILE: mailbox.result,
         WHILLY_SIGNAL_FILE: mailbox.signals,
@@ -191,7 +202,7 @@ export class ProgramTurn {
     const report = end.code === 0 && !fault ? this.agent.readOutput?.(output, this.request.briefing().prompt) : null;
     if (report) this.job.record(...mailboxes.hearing(this.conversation).report(report));
     // With something still to hear, or from an earlier turn, it has not had its try. A new launch is free.
-    const hadItsTry = undelivered(this.#task).length === 0 && terminal.agent?.turn === this.#turn.number;
+    const hadItsTry = this.#undelivered.length === 0 && terminal.agent?.turn === this.#turn.number;
     if (!this.#turn.report && hadItsTry) {
       const what = fault ? `its result is unusable: ${fault}` : "reported no result.";
       const printed = output.trim() && !fault ? ` Its last output:\n\n${fenced(usefulEnd(output.slice(-1500)))}` : "";

@@ -1,7 +1,10 @@
 import { ADAPTERS } from "../agents/adapters.ts";
-import { type AgentLookup, agentRegistry } from "../agents/registry.ts";
+import { lookupIn } from "../agents/registry.ts";
+import type { AgentLookup } from "../api/agent.ts";
 import type { Backlog } from "../api/source.ts";
 import { type Layout, loadLayout } from "../config/layout.ts";
+import { pipelineFileOf } from "../config/pipeline/files.ts";
+import { loadPipeline, type Pipeline } from "../config/pipeline/index.ts";
 import { type Places, placesOf } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { checksOf, loadSettings, permissionsOf } from "../config/settings.ts";
@@ -12,6 +15,8 @@ import { readState } from "../journal/reader.ts";
 import { findProgram } from "../system/exec.ts";
 import { checkFooting, nextFooting, promisesGivenUp } from "../workspaces/isolation.ts";
 import { preview } from "./preview.ts";
+import { builtIns, loadPlugin, type Registry } from "./registry.ts";
+import { openSource } from "./sources.ts";
 
 /** A repository with its settings read. */
 export interface Project {
@@ -21,18 +26,23 @@ export interface Project {
   warnings: string[];
   places: Places;
   layout: Layout;
+  registry: Registry;
   agents: AgentLookup;
+  /** From the root, or `recipe:NAME`. */
+  pipelineFile: string;
+  /** Read when it is first asked for, so that a broken file keeps no command from a task under way. */
+  pipeline(): Pipeline;
   headless: boolean;
   /** False if the settings say so, or there is no tmux. */
   inTmux: boolean;
 }
 
 /** `isHeadless` decides that from the settings, for a run. */
-export function loadProject(
+export async function loadProject(
   root: string,
   flags: Record<string, unknown>,
   isHeadless = (_: Settings) => false,
-): Project {
+): Promise<Project> {
   const { settings, warnings } = loadSettings(root, flags);
   const places = placesOf(root, settings);
   const layout = loadLayout(settings.layout, root);
@@ -56,16 +66,46 @@ export function loadProject(
       `Tracing is on: the agents' requests are logged, and can hold secrets. Read ${settings.log_dir} before you share it.`,
     );
   }
-  const agents = agentRegistry(settings, places, { unwatched: headless || !inTmux });
-  return { root, flags, settings, warnings, places, layout, agents, headless, inTmux };
+  const registry = builtIns(settings, places, { unwatched: headless || !inTmux });
+  for (const name of settings.plugins) await loadPlugin(registry, name);
+  const agents = lookupIn(registry.agents);
+  const pipelineFile = pipelineFileOf(root, settings.pipeline);
+  const options = {
+    root,
+    steps: registry.steps,
+    attempts: 1 + settings.max_task_retries,
+    canFork: settings.isolation !== "none",
+    requireAgent: agents,
+  };
+  let loaded: Pipeline | undefined;
+  const pipeline = () => {
+    loaded ??= loadPipeline(pipelineFile, options);
+    return loaded;
+  };
+  return {
+    root,
+    flags,
+    settings,
+    warnings,
+    places,
+    layout,
+    registry,
+    agents,
+    pipelineFile,
+    pipeline,
+    headless,
+    inTmux,
+  };
 }
 
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
 export async function preflight(
-  { root, settings, places, agents, inTmux, warnings }: Project,
+  { root, settings, places, agents, inTmux, warnings, registry, pipeline }: Project,
   path: string,
 ): Promise<Backlog> {
-  const backlog = await preview(root, path, readState(root), settings);
+  const { agents: named, warnings: remarks } = pipeline();
+  warnings.push(...remarks.filter((remark) => !warnings.includes(remark)));
+  const backlog = await preview(root, openSource(registry, path), readState(root), settings);
   warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
   const footing = nextFooting(root, settings.isolation, readState(root));
   const [branch] = await inOrder([
@@ -81,10 +121,10 @@ export async function preflight(
   const open = backlog.tasks.filter(
     ({ status, leftOut }) => !leftOut && (status === "pending" || status === "in_progress"),
   );
-  const firstUser = new Map(open.toReversed().map(({ spec }) => [spec.agent ?? settings.agent_backend, spec]));
-  for (const [name, spec] of firstUser) {
+  const firstUser = new Map(open.toReversed().map(({ spec }) => [spec.agent, spec]));
+  for (const [name, spec] of named.length > 0 ? firstUser : []) {
     try {
-      await agents(name).preflight();
+      for (const runner of name ? [name] : named) await agents(runner ?? settings.agent_backend).preflight();
     } catch (error) {
       throw error instanceof UserError && spec.agent
         ? new UserError(`${path}: task "${spec.id}": ${error.message}`)

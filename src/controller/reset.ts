@@ -15,6 +15,7 @@ export async function reset(parts: Parts, controller: Commanded, job: Job, path:
   if (state.run?.holder === state.holder) throw new UserError("A run is going. End it with whilly stop, then reset.");
   const plan = planAt(state, path);
   const source = parts.openSource(path);
+  await source.refresh?.();
   inFewTries(source, () => (source.read(readingFor(settings, plan)) && source.reset()) || null);
   if (!plan) return `Every task in ${path} is pending.`;
 

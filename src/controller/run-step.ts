@@ -1,13 +1,29 @@
+import * as z from "zod";
 import type { Job } from "../api/job.ts";
-import type { StepContext } from "../api/step.ts";
+import type { Step, StepContext } from "../api/step.ts";
+import { SetupFailed } from "../api/workspace.ts";
 import { Halt, messageOf, UserError } from "../core/errors.ts";
+import { BadExpression, render, scopeOf } from "../core/expressions.ts";
+import { lessonsOfFile } from "../core/lessons.ts";
+import { landedBranch } from "../core/names.ts";
+import { isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
 import { planOf, present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
 import { requiredChecks } from "../landing/checks.ts";
+import { workspaceId } from "../workspaces/workspaces.ts";
 import { Stopped } from "./jobs.ts";
+import { lessonsFile } from "./lessons.ts";
 import type { Parts } from "./parts.ts";
+import { awaitDecision } from "./reviews.ts";
+
+const resultSchema = z.object({
+  outcome: z.enum(OUTCOMES),
+  summary: z.string().optional(),
+  output: z.string().optional(),
+  outputs: z.record(z.string(), z.unknown()).optional(),
+});
 
 /**
  * Runs one step to its outcome. A step that throws gets none: its task is parked as blocked, with the cause, and the
@@ -20,10 +36,18 @@ export async function runStep(parts: Parts, job: Job, task: TaskState, due: DueS
   if (!execution.steps.has(key)) job.record({ type: "step_started", key, kind });
   try {
     const step = parts.steps.get(kind);
-    if (!step) throw new UserError(`This task's pipeline has a step "${kind}", which this whilly does not know.`);
-    const { summary, output, ...result } = await step.run(contextFor(parts, job, task, due));
-    const shown = { summary: summary && redact(summary), output: output && redact(output) };
-    job.record({ type: "step_ended", key, result: { ...result, ...shown } });
+    if (!step)
+      throw new UserError(`This task's pipeline has a step "${kind}", which neither whilly nor a plugin gives.`);
+    const result = await resultOf(step, () => contextFor(parts, job, task, step, due));
+    if (!resultSchema.safeParse(result).success) {
+      throw new UserError(
+        `The step "${kind}" should return an outcome (${OUTCOMES.join(", ")}), with text for any summary and output.`,
+      );
+    }
+    // A `map` may have many branches, and an agent left open in each would be many idle agents.
+    if (due.branch) await parts.conversations.dismiss(task, key);
+    const blanked = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
+    job.record({ type: "step_ended", key, result: JSON.parse(JSON.stringify(result, blanked)) });
   } catch (error) {
     if (error instanceof Stopped || error instanceof Halt) throw error;
     const text = `${shorten(redact(plain(messageOf(error))), 1000)}\nMend that, then run: whilly resume`;
@@ -31,25 +55,58 @@ export async function runStep(parts: Parts, job: Job, task: TaskState, due: DueS
   }
 }
 
-function contextFor(parts: Parts, job: Job, task: TaskState, { params, previous }: DueStep): StepContext {
-  const { tasks, failures } = present(planOf(parts.journal.state, task));
+/** These two faults would come again on a resume, so they are failures. */
+async function resultOf(step: Step, context: () => StepContext): Promise<StepResult> {
+  try {
+    return await step.run(context());
+  } catch (error) {
+    if (error instanceof SetupFailed)
+      return { outcome: "fail", summary: error.message, output: error.output, final: true };
+    if (error instanceof BadExpression) return { outcome: "fail", summary: error.message, final: true };
+    throw error;
+  }
+}
+
+function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
+  const { journal, world, settings, workspaces } = parts;
+  const { tasks, failures } = present(planOf(journal.state, task));
+  const scope = () => scopeOf(task.spec, due);
+  const isFilled = step.prepare || isOwnStep(due.kind) || Object.keys(due.params).length === 0;
+  const stateOf = (lane: Lane) => journal.state.workspaces.get(workspaceId(task, lane));
   return {
     task: task.spec,
-    params,
-    previous,
+    params: isFilled ? due.params : (render(due.params, scope()) as Record<string, unknown>),
+    previous: due.previous,
+    scope,
+    wired: due.wired,
     history: [...present(task.execution).steps.values()].flatMap(({ kind, result }) =>
       result ? [{ kind, result }] : [],
     ),
     planFailures: failures,
-    checks: requiredChecks(parts.settings, task.spec),
-    checkTimeoutMs: parts.settings.verify_timeout * 1000,
+    checks: requiredChecks(settings, task.spec),
+    checkTimeoutMs: settings.verify_timeout * 1000,
     dependencies: task.spec.dependencies
       .flatMap((id) => tasks.get(id) ?? [])
       .map(({ spec, report }) => ({ task: spec, message: report?.message ?? "" })),
+    lessons: () => lessonsOfFile(world.disk.read(lessonsFile(parts)) ?? ""),
     template: parts.template,
     once: job.once,
-    workspace: () => parts.workspaces.ofTask(job),
-    turn: (workspace, request) => parts.conversations.turn(job, workspace, request),
+    workspace: (lane) => workspaces.ofTask(job, lane ?? due.lane),
+    hasWorkspace: (lane) => stateOf(lane) !== undefined,
+    async release(lane, commit) {
+      const state = stateOf(lane);
+      if (state) await workspaces.release(job, state, commit);
+    },
+    turn: (workspace, request) =>
+      parts.conversations.turn(job, workspace, { ...request, seat: `${due.branch}${request.seat}` }),
+    review: (name, request) => awaitDecision(parts, job, task, name, request),
+    async sleep(ms) {
+      const untilMs = await job.once("until", async () => world.clock.nowMs() + ms);
+      const cancel = world.clock.after(untilMs - world.clock.nowMs() + 1, job.wake);
+      await job.until(() => world.clock.nowMs() >= untilMs).finally(cancel);
+    },
+    notice: (text) => job.record({ type: "notice", text: world.redact(text) }),
+    landedTip: async () => present(await world.git.tip(landedBranch(task.plan))),
     prove: (tree, commands) => job.record({ type: "tree_proven", tree, commands }),
     land: (work) => parts.queue.land(job, work),
   };

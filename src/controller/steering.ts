@@ -1,10 +1,13 @@
 import type { Job } from "../api/job.ts";
 import { UserError } from "../core/errors.ts";
-import { scoped } from "../core/events.ts";
-import { ownedBy, statusOf } from "../core/queries.ts";
+import { type EventBody, scoped } from "../core/events.ts";
+import { didYouMean } from "../core/nearest.ts";
+import { isOwnStep, namesIn } from "../core/pipeline.ts";
+import { ownedBy, sameScope, statusOf } from "../core/queries.ts";
+import { recordingsIn, rewound } from "../core/replay.ts";
 import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
-import { plain, shellWord, shorten } from "../core/text.ts";
+import { listed, plain, shellWord, shorten } from "../core/text.ts";
 import { barsMessages, messageFile } from "./courier.ts";
 import { MAX_KEPT_CHARS } from "./hearing.ts";
 import { Stopped } from "./jobs.ts";
@@ -29,8 +32,10 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
     if (refusal) throw new UserError(refusal);
   }
 
-  const [conversation] = ownedBy(journal.state.conversations, task);
-  const listening = ownedBy(journal.state.terminals, task).some(({ agent }) => agent?.interactive);
+  const conversation = journal.state.conversations.get(task.lead ?? "");
+  const listening = ownedBy(journal.state.terminals, task).some(
+    ({ agent, owner }) => agent?.interactive && owner === task.lead,
+  );
   const confirms = Boolean(conversation && mailboxes.programOf(conversation)?.watched);
   const stage = () => task.messages.get(id)?.stage;
   const delivered = () => stage() === "heard" || (stage() === "sent" && !confirms);
@@ -65,9 +70,25 @@ export async function cancel(parts: Parts, job: Job, task: TaskState): Promise<s
   return `${task.task} is cancelled.${workspace ? ` Its work is kept in ${workspace.path}` : ""}`;
 }
 
-export async function rerun(parts: Parts, job: Job, task: TaskState): Promise<string> {
+/** With `from`, the steps before that one stay done, and the pipeline is the one that they were done in. */
+export async function rerun(parts: Parts, job: Job, task: TaskState, from?: string): Promise<string> {
+  if (from !== undefined) {
+    const recording = recordingsIn(parts.journal.eventsAfter(0).filter((event) => sameScope(event, task))).at(-1);
+    const keys = [...(recording?.steps.map(({ key }) => key) ?? []), ...(task.execution?.steps.keys() ?? [])];
+    const names = [...new Set(keys.flatMap(namesIn))].filter((name) => name !== "sequence" && !isOwnStep(name));
+    if (!recording || !names.includes(from)) {
+      throw new UserError(
+        `--from: ${task.task} has not reached a step "${from}".${didYouMean(from, names)} It has reached: ${listed(names, 30) || "none"}.`,
+      );
+    }
+    await takeBack(parts, job, task, "pending", `to be run again from ${from}`, {
+      type: "task_rewound",
+      rewind: rewound(recording, from),
+    });
+    return `${task.task} will run again from ${from}.`;
+  }
   if (task.assignee) parts.journal.append(scoped(task, { type: "task_assigned", agent: null }));
-  if (statusOf(task) === "pending") return `${task.task} is pending already.`;
+  if (statusOf(task) === "pending" && !task.rewind) return `${task.task} is pending already.`;
   await takeBack(parts, job, task, "pending", "to be run again");
   return `${task.task} will run again, with fresh attempts.`;
 }
@@ -93,8 +114,9 @@ async function takeBack(
   task: TaskState,
   status: "skipped" | "pending",
   reason: string,
+  ...more: EventBody[]
 ): Promise<void> {
   const { journal, jobs } = parts;
-  journal.append(scoped(task, { type: "status_set", status, reason }));
+  journal.append(scoped(task, { type: "status_set", status, reason }, ...more));
   await job.until(() => task.execution || (!jobs.has(task) && ownedBy(journal.state.terminals, task).length === 0));
 }

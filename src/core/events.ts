@@ -2,6 +2,7 @@ import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type {
   Check,
   CheckResult,
+  Decision,
   LeftOut,
   Message,
   Need,
@@ -39,13 +40,18 @@ export interface Landing {
   inFolder?: boolean;
 }
 
+export interface Rewind {
+  pipeline: PipelineNode;
+  kept: { key: string; kind: string; result: StepResult }[];
+}
+
 export interface SessionAddress {
   name: string;
   /** The tmux server's socket path. */
   socket: string;
 }
 
-export type TerminalRole = "agent" | "check" | "setup";
+export type TerminalRole = "agent" | "check" | "setup" | "step";
 
 export interface AgentLaunch {
   /** The turn that it was launched for, and the messages that its opening prompt carried. */
@@ -89,6 +95,7 @@ export type RepositoryEvent =
   | { type: "run_stuck" }
   | { type: "run_paused"; cause: "person" | "auth"; reason: string }
   | { type: "run_resumed" }
+  | { type: "lesson_settled"; lesson: string; approved: boolean }
   | { type: "run_backed_off"; untilMs: number }
   | { type: "starts_held"; reason: string | null }
   | { type: "run_ended"; exitCode: number; reason: string | null; offerMerge: boolean }
@@ -113,14 +120,28 @@ export type TaskEvent =
   | { type: "status_set"; status: Status; reason?: string }
   /** Overrides the backlog's and the settings' choice, until the task ends well or is assigned null. */
   | { type: "task_assigned"; agent: string | null }
-  | { type: "task_started"; slug: string; pipeline: PipelineNode; byPerson: boolean }
+  | { type: "task_started"; slug: string; pipeline: PipelineNode; byPerson: boolean; branch?: string }
+  /** Its next execution has this pipeline, and begins with these steps done. */
+  | { type: "task_rewound"; rewind: Rewind }
+  /** `step` waits for a person to decide on this commit. */
+  | { type: "review_asked"; review: string; step: string; commit: Sha; tree: Sha }
+  /** A comment with no `review` waits for the next one. */
+  | { type: "review_decided"; review: string | null; decision: Decision }
+  | { type: "lesson_proposed"; lesson: string; text: string }
   | { type: "task_ended"; status: Status; reason: string | null }
   | { type: "step_started"; key: string; kind: string }
   | { type: "step_noted"; key: string; name: string; value: unknown }
   | { type: "step_ended"; key: string; result: StepResult }
   | { type: "need_raised"; source: string; need: Need }
   | { type: "need_cleared"; source: string }
-  | { type: "usage_reported"; usage: Usage; agent?: string; model?: string | null }
+  | {
+      type: "usage_reported";
+      usage: Usage;
+      agent?: string;
+      model?: string | null;
+      conversation?: string;
+      calls?: number;
+    }
   | { type: "check_ended"; check: CheckResult }
   | { type: "steered"; text: string; via: "pane" | "send" }
   | { type: "message_queued"; message: Message }
@@ -151,12 +172,20 @@ export type TerminalEvent = { terminal: string } & (
 );
 
 export type ConversationEvent = { conversation: string } & (
-  | { type: "conversation_opened"; agent: string; folder: string; model?: string | null }
+  | {
+      type: "conversation_opened";
+      agent: string;
+      folder: string;
+      model?: string | null;
+      seat?: string;
+      headless?: boolean;
+      person?: boolean;
+    }
   | { type: "session_named"; session: string }
   | { type: "agent_set_back"; setback: Setback }
   /** `byItself` means that the agent is at work again, which shows that any limit has been lifted. */
   | { type: "setback_ended"; byItself?: boolean }
-  | { type: "turn_opened"; step: string; charged: boolean }
+  | { type: "turn_opened"; step: string; charged: boolean; part?: number; aside?: boolean; unparked?: boolean }
   | { type: "signals_read"; offset: number }
   | { type: "turn_closed"; report: Report }
   | { type: "conversation_closed" }

@@ -8,14 +8,30 @@ const STAGES = ["queued", "sending", "sent", "heard"];
 export function evolveConversations(state: State, task: TaskState, event: Event): void {
   if (event.type === "conversation_opened") {
     const { plan, generation, conversation: id, agent, folder } = event;
+    const { model = null, seat = "", headless = false, person = false } = event;
     const blank = { signalOffset: 0, session: null, setback: null, turn: null };
-    state.conversations.set(id, { plan, generation, task: task.task, id, agent, folder, ...blank });
+    state.conversations.set(id, {
+      plan,
+      generation,
+      task: task.task,
+      id,
+      agent,
+      model,
+      seat,
+      headless,
+      person,
+      folder,
+      ...blank,
+    });
   }
   evolveMessages(task, event);
+  // What a person says next is most likely the answer.
+  if (event.type === "need_raised" && state.conversations.has(event.source)) task.lead = event.source;
   for (const conversation of ownedBy(state.conversations, task)) {
     if ("conversation" in event && event.conversation === conversation.id) evolveOne(state, task, conversation, event);
-    const takesLead = event.type === "steered" || (event.type === "message_queued" && event.message.kind === "nudge");
-    if (takesLead && conversation.turn) conversation.turn.nudged = true;
+    const nudges = event.type === "message_queued" && event.message.kind === "nudge";
+    const hearer = nudges ? (event.message.to ?? task.lead) : event.type === "steered" ? task.lead : null;
+    if (hearer === conversation.id && conversation.turn) conversation.turn.nudged = true;
     keepTime(state, task, conversation, event);
   }
 }
@@ -24,8 +40,21 @@ function evolveOne(state: State, task: TaskState, conversation: ConversationStat
   const { id, turn } = conversation;
   switch (event.type) {
     case "turn_opened": {
-      const blank = { report: null, losses: 0, nudged: false, workedMs: 0, workingSinceMs: null };
-      conversation.turn = { number: (turn?.number ?? 0) + 1, step: event.step, ...blank };
+      const { step, part = 0, aside = false, unparked = false } = event;
+      const { workedMs, costUsd, calls } = turn?.step === step ? turn : { workedMs: 0, costUsd: 0, calls: 0 };
+      const blank = { report: null, losses: 0, nudged: false, workingSinceMs: null };
+      conversation.turn = {
+        number: (turn?.number ?? 0) + 1,
+        step,
+        part,
+        aside,
+        unparked,
+        workedMs,
+        costUsd,
+        calls,
+        ...blank,
+      };
+      task.lead = id;
       conversation.setback = null;
       if (!event.charged || task.execution?.charged.has(event.step)) break;
       task.execution?.charged.add(event.step);
@@ -33,6 +62,11 @@ function evolveOne(state: State, task: TaskState, conversation: ConversationStat
       if (state.run) state.run.used.turns++;
       break;
     }
+    case "usage_reported":
+      if (!turn) break;
+      turn.costUsd += event.usage.costUsd ?? 0;
+      turn.calls += event.calls ?? 0;
+      break;
     case "signals_read":
       conversation.signalOffset = event.offset;
       break;
@@ -51,10 +85,12 @@ function evolveOne(state: State, task: TaskState, conversation: ConversationStat
     case "conversation_closed":
       if (event.type === "conversation_closed") state.conversations.delete(id);
       else if (turn) turn.report = event.report;
+      if (event.type === "turn_closed" && !turn?.aside) task.report = event.report;
       conversation.setback = null;
       task.execution?.needs.delete(id);
       // What whilly had to say was about that turn. What a person said still stands.
-      for (const message of undelivered(task)) if (message.kind !== "steer") task.messages.delete(message.id);
+      for (const message of undelivered(task, id)) if (message.kind !== "steer") task.messages.delete(message.id);
+      task.lead = ownedBy(state.conversations, task).find((other) => other.turn?.report === null)?.id ?? task.lead;
       break;
   }
 }

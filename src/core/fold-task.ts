@@ -17,6 +17,8 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   edited: false,
   slug: null,
   execution: null,
+  rewind: null,
+  lead: null,
   costUsd: null,
   unpriced: false,
   messages: new Map(),
@@ -49,13 +51,18 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.execution = null;
       task.reason = event.reason ?? null;
       task.assignment = null;
+      task.rewind = null;
       task.edited = false;
       break;
     case "task_started": {
-      const { pipeline, byPerson } = event;
+      const { pipeline, byPerson, branch = null } = event;
+      const kept = task.rewind?.kept ?? [];
+      const { landing, report } = task;
       // What a person has said holds until the task lands.
       task.messages = new Map([...task.messages].filter(([, { kind }]) => kind === "steer" && !task.landing));
-      Object.assign(task, NOT_RUN);
+      Object.assign(task, NOT_RUN, { rewind: null });
+      if (kept.length > 0) task.report = report;
+      if (kept.some(({ kind, result }) => kind === "land" && result.outcome === "ok")) task.landing = landing;
       task.slug = event.slug;
       task.assignment = {
         wording: wordingOf(task.spec),
@@ -69,7 +76,11 @@ export function evolveTask(task: TaskState, event: Event): void {
         costUsd: 0,
         setbacks: 0,
         charged: new Set(),
-        steps: new Map(),
+        branch,
+        steps: new Map(kept.map(({ key, kind, result }) => [key, { kind, notes: new Map(), result }])),
+        borrowers: new Map(),
+        reviews: new Map(),
+        comments: [],
         needs: new Map(),
         proofs: new Map(),
         proposal: null,
@@ -82,8 +93,8 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.reason = event.reason;
       task.endedAtMs = event.atMs;
       break;
-    case "turn_closed":
-      task.report = event.report;
+    case "task_rewound":
+      task.rewind = event.rewind;
       break;
     case "task_assigned":
       task.assignee = event.agent;
@@ -123,6 +134,20 @@ function evolveExecution(execution: Execution, event: Event): void {
     case "turn_closed":
       execution.setbacks = 0;
       break;
+    case "turn_opened":
+      execution.borrowers.set(event.conversation, event.step);
+      break;
+    case "review_asked": {
+      const { step, commit, tree } = event;
+      execution.reviews.set(event.review, { step, commit, tree, decision: execution.comments.shift() ?? null });
+      break;
+    }
+    case "review_decided": {
+      const review = execution.reviews.get(event.review ?? "");
+      if (review) review.decision = event.decision;
+      else execution.comments.push(event.decision);
+      break;
+    }
     case "tree_proven":
       execution.proofs.set(event.tree, event.commands);
       break;

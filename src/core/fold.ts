@@ -68,6 +68,13 @@ function evolveRepository(state: State, event: Event): void {
       if (state.run) state.run.end = { atMs, exitCode, reason, offerMerge };
       break;
     }
+    case "lesson_proposed":
+      if (!state.lessons.has(event.lesson))
+        state.lessons.set(event.lesson, { text: event.text, task: event.task ?? "", settled: false });
+      break;
+    case "lesson_settled":
+      Object.assign(state.lessons.get(event.lesson) ?? {}, { settled: true });
+      break;
     case "notice":
       if (state.run) state.run.notices = [...state.run.notices, event.text].slice(-KEPT_NOTICES);
       break;

@@ -41,6 +41,9 @@ export function planName(path: string, taken: Iterable<string>): string {
   return collides ? `${parts.join("-")}-${shortHash(path)}` : name;
 }
 
+/** A name for a branch, of which each part is made valid. Empty if nothing of it is. */
+export const branchName = (text: string): string => text.split("/").map(safeName).filter(Boolean).join("/");
+
 export const landedBranch = (plan: string): string => `whilly/${plan}/landed`;
 
 /** Names this checkout among all others, for its tmux session and its worktree folder. */

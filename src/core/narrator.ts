@@ -45,10 +45,14 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return event.edited
         ? `its text was edited after ${task.execution ? "its agent was given it" : "it landed, and it stays done"}. To do it again: whilly rerun ${shellWord(task.task)}`
         : null;
+    case "review_decided":
+      return `${event.decision.verdict} by ${event.decision.by}${event.decision.text && `: ${shorten(event.decision.text, 200)}`}`;
+    case "lesson_proposed":
+      return `proposes a lesson, which whilly learnings lists: ${event.text}`;
     case "turn_opened":
-      return task.attempts > 1 ? `attempt ${task.attempts}` : null;
+      return event.charged && task.attempts > 1 ? `attempt ${task.attempts}` : null;
     case "conversation_opened":
-      return task.attempts > 0 ? `a new conversation with ${event.agent} takes over` : null;
+      return task.attempts > 0 && !event.seat ? `a new conversation with ${event.agent} takes over` : null;
     case "steered":
       return `steer: ${shorten(event.text, 200)}`;
     case "message_queued":

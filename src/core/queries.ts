@@ -1,12 +1,13 @@
 import assert from "node:assert";
 import type { Scope } from "./events.ts";
-import type { PlanState, State, TaskState } from "./state.ts";
+import type { Execution, PlanState, State, TaskState } from "./state.ts";
 import { type Need, STATUSES, type Status } from "./task.ts";
 
 const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
   blocked: "blocked",
   fault: "blocked",
   decision: "human_loop",
+  approval: "human_loop",
 };
 
 export const parkedAs = (need: Need | undefined): Status | undefined =>
@@ -14,7 +15,14 @@ export const parkedAs = (need: Need | undefined): Status | undefined =>
 
 export function statusOf(task: TaskState): Status {
   if (!task.execution) return task.resting;
-  return [...task.execution.needs.values()].map(parkedAs).find(Boolean) ?? "in_progress";
+  const parked = [...task.execution.needs.values()].map(parkedAs).find(Boolean);
+  return parked && allStepsHave(task.execution, parkedAs) ? parked : "in_progress";
+}
+
+/** One branch may wait for a person while another works. */
+function allStepsHave({ needs, steps, borrowers }: Execution, holds: (need: Need) => unknown): boolean {
+  const held = new Set([...needs].flatMap(([source, need]) => (holds(need) ? (borrowers.get(source) ?? source) : [])));
+  return held.size > 0 && [...steps].every(([key, { result }]) => result || held.has(key));
 }
 
 /** The newest thing that a task wants from a person. */
@@ -36,10 +44,14 @@ export function callOf(task: TaskState): { kind: Need["kind"] | "failed"; text: 
 export const isWorking = (task: TaskState): boolean =>
   task.execution !== null &&
   !task.leftOut &&
-  ![...task.execution.needs.values()].some((need) => need.kind === "handoff" || parkedAs(need));
+  !allStepsHave(task.execution, (need) => need.kind === "handoff" || parkedAs(need));
 
-export const currentStep = (task: TaskState): string | null =>
-  [...(task.execution?.steps.values() ?? [])].findLast((step) => !step.result)?.kind ?? null;
+const openStep = (task: TaskState) => [...(task.execution?.steps ?? [])].findLast(([, step]) => !step.result);
+
+/** Its kind. */
+export const currentStep = (task: TaskState): string | null => openStep(task)?.[1].kind.replace("@", "") ?? null;
+
+export const currentKey = (task: TaskState): string | null => openStep(task)?.[0] ?? null;
 
 /** The backlog's tasks in its order, then any that left it while still under way. */
 export function tasksOf(plan: PlanState): TaskState[] {
@@ -95,9 +107,12 @@ export function costOf(tasks: Iterable<Pick<TaskState, "costUsd">>): number | nu
 export const costOfPlan = (plan: PlanState): number | null =>
   costOf([...plan.tasks.values(), { costUsd: plan.carriedUsd }]);
 
-/** The messages that the task's agent has yet to be given. */
-export const undelivered = (task: TaskState) =>
-  [...task.messages.values()].filter(({ stage }) => stage === "queued" || stage === "sending");
+/** The messages that the task's agents, or that of one conversation, have yet to be given. */
+export const undelivered = (task: TaskState, conversation?: string) =>
+  [...task.messages.values()].filter(
+    ({ stage, to }) =>
+      (stage === "queued" || stage === "sending") && (!conversation || (to ?? task.lead) === conversation),
+  );
 
 /** What counts against the budget: all that the plan has cost since it was last finished. */
 export const spentUsd = (plan: PlanState): number => (costOfPlan(plan) ?? 0) - plan.settledUsd;

@@ -2,6 +2,7 @@ import type {
   AgentLaunch,
   Landing,
   LocalFile,
+  Rewind,
   RunTerms,
   Scope,
   SessionAddress,
@@ -13,6 +14,7 @@ import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type {
   Check,
   CheckResult,
+  Decision,
   LeftOut,
   Message,
   Need,
@@ -40,6 +42,8 @@ export interface State {
   limitedUntilMs: Map<string, number>;
   latestPlan: string | null;
   plans: Map<string, PlanState>;
+  /** All that agents have ever proposed, so that none is put to a person twice. */
+  lessons: Map<string, { text: string; task: string; settled: boolean }>;
   /** These three hold only what exists now. */
   workspaces: Map<string, WorkspaceState>;
   terminals: Map<string, TerminalState>;
@@ -111,6 +115,9 @@ export interface TaskState extends Scope {
   edited: boolean;
   slug: string | null;
   execution: Execution | null;
+  rewind: Rewind | null;
+  /** The conversation that a person's messages go to: one with an open turn, or else the last that had one. */
+  lead: string | null;
   attempts: number;
   costUsd: number | null;
   /** Some of its spending had no price, so `costUsd` is too low or null. */
@@ -154,6 +161,8 @@ export interface Spending {
 export interface Execution {
   pipeline: PipelineNode;
   byPerson: boolean;
+  /** The name that its pipeline gives its branch. */
+  branch: string | null;
   costUsd: number;
   /** Since the last result, whichever agent had them. The back-off grows with it. */
   setbacks: number;
@@ -162,6 +171,11 @@ export interface Execution {
   steps: Map<string, StepState>;
   /** By source: a conversation's id, or a step's key. */
   needs: Map<string, Need>;
+  /** The step that each conversation last worked for. */
+  borrowers: Map<string, string>;
+  reviews: Map<string, { step: string; commit: Sha; tree: Sha; decision: Decision | null }>;
+  /** Those that came while another was being answered. */
+  comments: Decision[];
   /** Trees on which checks passed, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
   proposal: Landing | null;
@@ -208,6 +222,12 @@ export interface TerminalState extends Scope {
 export interface ConversationState extends Scope {
   id: string;
   agent: string;
+  model: string | null;
+  /** Steps that ask for the same seat share a conversation. */
+  seat: string;
+  /** It is headless whatever the run is. */
+  headless: boolean;
+  person: boolean;
   folder: string;
   /** The agent's own id for it, by which a relaunch continues it. */
   session: string | null;
@@ -219,6 +239,13 @@ export interface ConversationState extends Scope {
 export interface Turn {
   number: number;
   step: string;
+  /** These three are as in `TurnRequest`. */
+  part: number;
+  aside: boolean;
+  unparked: boolean;
+  /** Over all the turns of its step, as `workedMs` is. */
+  costUsd: number;
+  calls: number;
   /** Null while the turn is open. */
   report: Report | null;
   /** How often its agent vanished. */
@@ -241,6 +268,7 @@ export const emptyState = (): State => ({
   run: null,
   latestPlan: null,
   plans: new Map(),
+  lessons: new Map(),
   workspaces: new Map(),
   terminals: new Map(),
   conversations: new Map(),

@@ -115,6 +115,20 @@ export interface Report {
   final?: boolean;
 }
 
+/** What one agent step may use. `turns` counts model calls. */
+export interface Limits {
+  budgetUsd: number;
+  turns: number;
+  wallMs: number;
+}
+
+/** What a person says of a parked task. */
+export interface Decision {
+  verdict: "approved" | "rejected" | "commented";
+  text: string;
+  by: string;
+}
+
 export interface Usage {
   costUsd: number | null;
   inputTokens: number;
@@ -135,6 +149,7 @@ export interface Need {
     | "bad_result"
     | "blocked"
     | "decision"
+    | "approval"
     | "fault";
   text: string;
   /** A question in a dialog, which any message would answer. */
@@ -151,4 +166,6 @@ export interface Message {
   id: string;
   kind: "steer" | "feedback" | "nudge" | "continue";
   text: string;
+  /** A conversation's id. With none it goes to the task's leading one. */
+  to?: string;
 }

@@ -1,4 +1,5 @@
-import { costOfPlan, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
+import { namesIn, placeOf } from "./pipeline.ts";
+import { costOfPlan, currentKey, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
 import type { PlanState, State, TaskState, TerminalState } from "./state.ts";
 import { isClosed, isLanded, type LeftOut, type Need, type Status } from "./task.ts";
 import { dollars, oneLine, shellWord } from "./text.ts";
@@ -12,12 +13,17 @@ export function taskView(state: State, task: TaskState) {
   const [workspace] = ownedBy(state.workspaces, task);
   const terminals = ownedBy(state.terminals, task).filter(({ pane }) => pane);
   const landing = isLanded(status) ? task.landing : null;
-  const agent: TerminalState | undefined = terminals.find(({ role }) => role === "agent");
+  const agent: TerminalState | undefined =
+    terminals.find(({ owner }) => owner === task.lead) ?? terminals.find(({ role }) => role === "agent");
+  const key = currentKey(task);
   return {
     id: task.task,
     title: task.spec.title,
     status,
     step: currentStep(task),
+    /** Where it is in its pipeline, and the id of that step if it has one. */
+    place: key && placeOf(key),
+    stepName: (key && namesIn(key).at(-1)) ?? null,
     attempts: task.attempts,
     costUsd: task.costUsd === null ? null : Number(task.costUsd.toFixed(4)),
     verified: landing?.verified ?? false,
@@ -103,6 +109,7 @@ const DOING_IN_STEP: Record<string, string> = {
   setup: "setting up",
   agent: "working",
   verify: "checking",
+  "gate.shell": "checking",
   land: "landing",
 };
 const DOING_IN_NEED: Partial<Record<Need["kind"], string>> = {
@@ -112,9 +119,9 @@ const DOING_IN_NEED: Partial<Record<Need["kind"], string>> = {
 };
 
 /** Where the task stands, in a word or two: finer than its status. */
-export function doingOf({ need, status, step, backingOff, ranHere, verified }: TaskView): string {
+export function doingOf({ need, status, step, stepName, backingOff, ranHere, verified }: TaskView): string {
   if (need) return DOING_IN_NEED[need.kind] ?? need.kind;
   if (backingOff) return "backing off";
-  if (status === "in_progress") return DOING_IN_STEP[step ?? "agent"] ?? step ?? status;
+  if (status === "in_progress") return DOING_IN_STEP[stepName ?? "agent"] ?? stepName ?? step ?? status;
   return status === "done" && ranHere && !verified ? "unverified" : status;
 }

@@ -133,9 +133,9 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
       return { commit, tree: made };
     },
 
-    async restore(folder, paths) {
-      if (paths.length > 0)
-        await git(folder, ["checkout", "--quiet", "HEAD", ...FROM_STDIN], { input: asInput(paths) });
+    async restore(folder, paths, commit = "HEAD") {
+      const args = ["restore", "--quiet", `--source=${commit}`, "--staged", "--worktree", ...FROM_STDIN];
+      if (paths.length > 0) await git(folder, args, { input: asInput(paths) });
     },
 
     changedSince: async (folder, commit) =>

@@ -15,6 +15,7 @@ const MODES: Record<PaneRole, string> = {
   agent: "terminal",
   check: "piped",
   setup: "piped",
+  step: "piped",
   controller: "restarting",
   panel: "replace",
   shell: "replace",

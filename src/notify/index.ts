@@ -7,16 +7,20 @@ import { command } from "./command.ts";
 import { desktop } from "./desktop.ts";
 import { voice } from "./voice.ts";
 
-/** A projection for each channel, so that a slow one keeps no other waiting. */
-export function notifications(settings: Settings, repository: string): Projection[] {
-  const channels: Record<string, Notifier | null> = {
+/** Null for one that is turned off. */
+export function builtInNotifiers(settings: Settings): Record<string, Notifier | null> {
+  return {
     notify_bell: settings.notify_bell ? bell : null,
     notify_desktop: settings.notify_desktop ? desktop(process.platform) : null,
     voice: settings.voice ? voice(process.platform) : null,
     notify_command: settings.notify_command ? command(settings.notify_command) : null,
   };
+}
+
+/** A projection for each channel, so that a slow one keeps no other waiting. */
+export function notifications(channels: ReadonlyMap<string, Notifier | null>, repository: string): Projection[] {
   // A channel that is off still moves its cursor, or turning it on would bring up all that it has missed.
-  return Object.entries(channels).map(([name, notify]) => {
+  return [...channels].map(([name, notify]) => {
     const alertOf = alerter();
     return {
       name,
@@ -26,7 +30,7 @@ export function notifications(settings: Settings, repository: string): Projectio
         if (!notify || !alert) return;
         const backlog = state.plans.get(event.plan ?? state.latestPlan ?? "")?.path ?? null;
         const exitCode = event.type === "run_ended" ? event.exitCode : null;
-        return () => notify({ ...alert, atMs: event.atMs, repository, backlog, exitCode });
+        return async () => notify({ ...alert, atMs: event.atMs, repository, backlog, exitCode });
       },
     };
   });

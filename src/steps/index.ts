@@ -1,13 +1,29 @@
 import type { Step } from "../api/step.ts";
 import { agentStep } from "./agent.ts";
+import { approveStep } from "./approve.ts";
+import { endStep } from "./end.ts";
+import { FLOW_STEPS } from "./flow.ts";
+import { commitStep, diffStep, pushStep, syncStep } from "./git.ts";
 import { landStep } from "./land.ts";
 import { setupStep } from "./setup.ts";
+import { gateStep, shellStep } from "./shell.ts";
 import { verifyStep } from "./verify.ts";
 
 /** The kinds of step, by the name that a pipeline gives them. */
-export const builtInSteps: ReadonlyMap<string, Step> = new Map([
-  ["setup", setupStep],
-  ["agent", agentStep],
-  ["verify", verifyStep],
-  ["land", landStep],
-]);
+export const builtInSteps: ReadonlyMap<string, Step> = new Map(
+  Object.entries({
+    setup: setupStep,
+    agent: agentStep,
+    shell: shellStep,
+    "gate.shell": gateStep,
+    verify: verifyStep,
+    "human.approve": approveStep,
+    land: landStep,
+    end: endStep,
+    "git.commit": commitStep,
+    "git.diff": diffStep,
+    "git.sync": syncStep,
+    "git.push": pushStep,
+    ...FLOW_STEPS,
+  }),
+);

@@ -1,5 +1,6 @@
 import type { StepContext } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
+import { type Shape, schemaOf } from "../core/answers.ts";
 import { adviceFor, recurring } from "../core/diagnose.ts";
 import { itemsToDo, type TaskSpec } from "../core/task.ts";
 import { fill, oneLine, plain, shorten } from "../core/text.ts";
@@ -7,10 +8,11 @@ import { WORDING } from "./wording.ts";
 
 const MAX_REPORT_CHARS = 3000;
 
-/** The whole task, for an agent that knows nothing of it. */
+/** The whole task, for an agent that knows nothing of it. Any `instructions` say what its part in that task is. */
 export function brief(
-  { task, checks, dependencies, template, planFailures }: StepContext,
+  { task, checks, dependencies, template, planFailures, lessons }: StepContext,
   workspace: Workspace,
+  { instructions, reads }: { instructions: string; reads: boolean },
 ): string {
   const reports = dependencies.map(({ task: { id, title }, message }) => {
     const said = shorten(plain(message).trim(), MAX_REPORT_CHARS);
@@ -26,6 +28,7 @@ export function brief(
     section("Requirement", task.requirement ? [task.requirement] : []),
     section("Background to read", workspace.specFiles),
     section("Tasks that yours builds on, and what they reported", reports),
+    section("Lessons from earlier work here", lessons()),
     section(
       "Failures that keep coming up in this backlog",
       recurring(planFailures).map(({ name, times, advice }) => `${name} (${times} times). ${advice}`),
@@ -37,7 +40,11 @@ export function brief(
         `Run them yourself before you report.\n\n${bullets(checks.map(({ command }) => command))}`
       : "No checks are configured, so your work lands as you leave it. Test it yourself before you report.";
   const where = { worktree: workspace.path, branch: workspace.branch ?? "" };
-  return fill(template("task"), {
+  return fill(template(reads ? "reader" : "task"), {
+    opening: instructions
+      ? `${instructions}\n\n---\n\nThat is your part in the task below.`
+      : template("opening").trim(),
+    base: workspace.env().WHILLY_BASE_SHA ?? "",
     id: task.id,
     description: [task.description, ...details].filter(Boolean).join("\n\n"),
     ...where,
@@ -54,7 +61,8 @@ export function feedback(
   fresh: boolean,
 ): string | null {
   const failure = previous?.output ?? previous?.summary;
-  if (!failure) return null;
+  if (previous?.comment) return fill(template("comment"), { id: task.id, comment: previous.comment.text }).trim();
+  if (!failure || previous?.outcome === "ok") return null;
   const advice = adviceFor(previous?.diagnosis);
   const tried = history.flatMap(({ kind, result: { outcome, summary, output } }) => {
     if (outcome === "fail") return `It failed: ${summary}`;
@@ -72,6 +80,12 @@ export function feedback(
     failure: parts.filter(Boolean).join("\n\n"),
   }).trim();
 }
+
+export const answerFormat = (shape: Shape): string =>
+  Object.keys(shape).length === 0
+    ? ""
+    : "## Your answer\n\nThe message of your report must hold one JSON object, in a code block, that fits this JSON Schema:\n\n" +
+      JSON.stringify(schemaOf(shape));
 
 /** The steps of a task that is made of several. */
 function itemSections(task: TaskSpec): string[] {

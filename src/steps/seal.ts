@@ -3,7 +3,7 @@ import type { StepResult } from "../core/pipeline.ts";
 import { listed } from "../core/text.ts";
 
 /** Commits the work as it stands. Work that cannot land whole is sent back instead. */
-export async function seal(workspace: Workspace): Promise<Sealed | StepResult> {
+export async function seal(workspace: Workspace, message?: string): Promise<Sealed | StepResult> {
   const sendBack = (summary: string, fix: string): StepResult => ({
     outcome: "fail",
     summary,
@@ -11,7 +11,7 @@ export async function seal(workspace: Workspace): Promise<Sealed | StepResult> {
   });
   const marked = workspace.unresolved();
   if (marked.length > 0) return sendBack(`conflict markers are still in ${listed(marked)}`, "Resolve each conflict.");
-  const work = await workspace.seal();
+  const work = await workspace.seal(message);
   if (work.foreignWork.length === 0) return work;
   return sendBack(
     `${listed(work.foreignWork)} is a repository of its own, with changes that exist only in this worktree`,

@@ -8,6 +8,8 @@ const MAX_RUNS = 3;
 
 /** Commits the work and runs the required checks on it, in the task's own workspace. */
 export const verifyStep: Step = {
+  edits: false,
+
   async run(context) {
     const { checks, checkTimeoutMs: timeoutMs } = context;
     if (checks.length === 0) return { outcome: "ok" };

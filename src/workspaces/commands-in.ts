@@ -37,7 +37,7 @@ export abstract class CommandsIn {
 
   run(command: Command): Promise<CommandResult> {
     const owner = `${this.prefix} ${command.key}`;
-    const where = { owner, place: placeOf(owner), cwd: this.path, env: this.env() };
+    const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...command.env, ...this.env() } };
     return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
   }
 

@@ -48,6 +48,16 @@ export class FolderWorkspace extends CommandsIn implements Workspace {
     return paths;
   }
 
+  async changedFiles(): Promise<string[]> {
+    return this.#differingFrom(await this.#start());
+  }
+
+  undoSince = (commit: Sha): Promise<string[]> => this.#differingFrom(commit);
+
+  async #differingFrom(commit: Sha): Promise<string[]> {
+    return (await this.#folder.changes(commit, await this.#snapshot())).map(({ path }) => path);
+  }
+
   async disownUntracked(since: Sha): Promise<void> {
     this.#disown("check", await this.#addedSince(since));
   }

@@ -6,6 +6,7 @@ import type { Site } from "./site.ts";
 import type { Terminals } from "./terminals.ts";
 
 const MAX_LOSSES = 3;
+const MAX_PRINTED_CHARS = 20_000;
 
 /** The owner of a command's terminal starts with one of these, unless it is one of a task's own steps. */
 export const PREFIXES = { queue: "queue ", asked: "asked " };
@@ -20,11 +21,11 @@ export async function runCommand(
   job: Job,
   command: Command & { owner: string; place: CheckResult["place"]; cwd: string; env: Record<string, string> },
 ): Promise<CommandResult> {
-  const { owner, role, place, cwd, env, timeoutMs } = command;
+  const { owner, role = "step", place, cwd, env, timeoutMs = 0 } = command;
 
   async function watch(): Promise<CommandResult> {
     const argv = ["/bin/sh", "-c", command.line];
-    const name = world.redact(command.name);
+    const name = world.redact(command.name ?? command.line);
     const about = `${role}: ${name}`;
     for (let losses = 0; ; losses++) {
       const terminal =
@@ -35,7 +36,14 @@ export async function runCommand(
         const { log, plannedAtMs } = terminal;
         const check = { name, place, passed: exitCode === 0, ending, tookMs: world.clock.nowMs() - plannedAtMs, log };
         if (role === "check") job.record({ type: "check_ended", check });
-        return { exitCode, ending, output: usefulEnd(terminals.output(terminal)), log };
+        const printed = terminals.output(terminal);
+        return {
+          exitCode,
+          ending,
+          output: usefulEnd(printed),
+          log,
+          ...(command.capture && { printed: printed.slice(-MAX_PRINTED_CHARS) }),
+        };
       };
       if (end.type === "exited") return result(end.code, `exited with code ${end.code}`);
       if (end.type === "overdue") return result(null, `timed out after ${duration(timeoutMs)}`);

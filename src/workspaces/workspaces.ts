@@ -1,6 +1,7 @@
 import type { Job } from "../api/job.ts";
 import type { Workspace } from "../api/workspace.ts";
 import { type Scope, type Sha, scoped } from "../core/events.ts";
+import type { Lane } from "../core/pipeline.ts";
 import { planOf, present, statusOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { placeOf } from "./run-command.ts";
@@ -9,7 +10,8 @@ import { findSpecFiles } from "./spec-files.ts";
 import type { Terminals } from "./terminals.ts";
 import { Turnstile } from "./turnstile.ts";
 
-export const workspaceId = ({ plan, slug }: TaskState): string => `${plan}/task/${slug}`;
+export const workspaceId = ({ plan, slug }: TaskState, lane?: Lane | null): string =>
+  `${plan}/task/${slug}${lane ? `+${lane.id}` : ""}`;
 
 export interface Surroundings {
   /** The documents that a plan's backlog points to. */
@@ -28,8 +30,8 @@ export abstract class Workspaces {
     protected readonly around: Surroundings,
   ) {}
 
-  /** The task's workspace, confirmed to be there and set up. */
-  abstract ofTask(job: Job): Promise<Workspace>;
+  /** The task's workspace, or one of its lanes', confirmed to be there and set up. */
+  abstract ofTask(job: Job, lane?: Lane | null): Promise<Workspace>;
   /** Where the landing queue checks this commit. `base` is the commit under it. */
   abstract ofQueue(job: Job, commit: Sha, base: Sha): Promise<Workspace>;
   /** Whether it is due to be released, once its task is at rest. */

@@ -5,12 +5,15 @@ import { isInside } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
 import type { Isolation, LocalFile, Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
+import type { WorkspaceState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { CommandsIn } from "./commands-in.ts";
 import { LocalFiles } from "./local-files.ts";
 
 /** A new folder with more files than this, such as an unignored `node_modules`, is noted as one entry. */
 const MANY_FILES = 200;
+
+const sealing = new WeakMap<WorkspaceState, Promise<unknown>>();
 
 /** A git worktree, as one job uses it. */
 export class Worktree extends CommandsIn implements Workspace {
@@ -29,7 +32,25 @@ export class Worktree extends CommandsIn implements Workspace {
     });
   }
 
-  async seal(): Promise<Sealed> {
+  seal(message = `Work on ${this.job.scope.task}`): Promise<Sealed> {
+    // Branches that only read share a worktree, and git lets one command at its index.
+    const sealed = (sealing.get(this.state) ?? Promise.resolve()).then(() => this.#seal(message));
+    sealing.set(
+      this.state,
+      sealed.catch(() => {}),
+    );
+    return sealed;
+  }
+
+  async undoSince(commit: Sha): Promise<string[]> {
+    if ((await this.seal()).commit === commit) return [];
+    const paths = await this.changedSince(commit);
+    await this.site.world.git.restore(this.path, paths, commit);
+    await this.seal("Undo the changes of an agent that may only read");
+    return paths;
+  }
+
+  async #seal(message: string): Promise<Sealed> {
     const { git } = this.site.world;
     const local = this.#local;
     const [before, tip] = await Promise.all([this.#status(), git.tip(landedBranch(this.plan.plan))]);
@@ -41,7 +62,7 @@ export class Worktree extends CommandsIn implements Workspace {
       pin: local.pinned(),
       base,
       merging: before.merging !== null,
-      message: `Work on ${this.job.scope.task}\n`,
+      message: `${message}\n`,
     });
     const [{ changes }, ignored, unpushed] = await Promise.all([
       sealed.commit === before.head ? before : this.#status(),
@@ -59,6 +80,10 @@ export class Worktree extends CommandsIn implements Workspace {
     };
   }
 
+  changedFiles(): Promise<string[]> {
+    return this.changedSince(this.state.base);
+  }
+
   async changedSince(commit: Sha): Promise<string[]> {
     const local = this.#local;
     return (await this.site.world.git.changedSince(this.path, commit)).filter((path) => local.isWork(path));
@@ -74,13 +99,19 @@ export class Worktree extends CommandsIn implements Workspace {
     );
   }
 
-  async mergeIn(commit: Sha): Promise<string[]> {
+  async mergeIn(commit: Sha, lane?: { unresolved: string[] }): Promise<string[]> {
     if (!(await this.#status()).merging) {
       await this.seal();
       await this.#clearWayFor(commit);
     }
     const conflicts = await this.site.world.git.merge(this.path, commit);
-    this.job.record({ type: "workspace_merged", workspace: this.state.id, base: commit, conflicts });
+    const marked = lane ? [...new Set([...this.unresolved(), ...lane.unresolved, ...conflicts])] : conflicts;
+    this.job.record({
+      type: "workspace_merged",
+      workspace: this.state.id,
+      base: lane ? this.state.base : commit,
+      conflicts: marked,
+    });
     await this.copyIn();
     return conflicts;
   }

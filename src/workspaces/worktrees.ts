@@ -5,14 +5,12 @@ import type { Workspace } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
 import { type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
+import type { Lane } from "../core/pipeline.ts";
 import { present, taskOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { PREFIXES } from "./run-command.ts";
 import { Workspaces, workspaceId } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
-
-/** Names a new workspace's branch. From then on the journal has the name. */
-const taskBranch = (task: TaskState): string => `whilly/${workspaceId(task)}`;
 
 /** Makes, repairs and removes worktrees. A workspace's id is its path under the worktree folder. */
 export class Worktrees extends Workspaces {
@@ -24,22 +22,30 @@ export class Worktrees extends Workspaces {
   }
 
   /** The task's worktree, confirmed to be there, on its branch and set up. */
-  ofTask(job: Job): Promise<Workspace> {
+  ofTask(job: Job, lane?: Lane | null): Promise<Workspace> {
     const { ledger, world } = this.site;
     const task = present(taskOf(ledger.state, job.scope));
-    const id = workspaceId(task);
+    const id = workspaceId(task, lane);
     return this.turnstile.pass(id, job, async () => {
       let state = this.#recorded(id);
-      const branch = state?.branch ?? taskBranch(task);
+      const branch = state?.branch ?? (await this.#branchFor(task, id, lane));
       let status = state && (await world.git.status(state.path));
       if (!state || !status) {
-        if (!state) await this.around.beforeStart(job);
+        if (!state && !lane) await this.around.beforeStart(job);
         const tip = await world.git.tip(landedBranch(task.plan));
         if (!tip) throw new UserError(`The branch ${landedBranch(task.plan)} has been deleted.`);
         // A folder that only needs repair keeps its record, and with it the list of files that must not land.
         const vanished = !state || world.disk.list(state.path).length === 0;
-        state = state && !vanished ? state : await this.#plan(job, id, branch, state?.base ?? tip);
-        await world.git.addWorktree(state.path, branch, tip);
+        state =
+          state && !vanished
+            ? state
+            : await this.#plan(
+                job,
+                id,
+                branch,
+                state?.base ?? (lane && this.#recorded(workspaceId(task))?.base) ?? tip,
+              );
+        await world.git.addWorktree(state.path, branch, lane?.from ?? tip);
         status = await world.git.status(state.path);
       }
       await this.#returnToBranch(state.path, branch, present(status));
@@ -62,8 +68,7 @@ export class Worktrees extends Workspaces {
     return worktree;
   }
 
-  /** Only a landed task's worktree is ever removed. */
-  /** A landed task that is to run again starts from what has landed. */
+  /** Only a landed task's worktree is ever removed. If that task is to run again, it starts from what has landed. */
   isSpent(state: WorkspaceState): boolean {
     const task = taskOf(this.site.ledger.state, state);
     return !state.kept && Boolean(task?.landing);
@@ -99,6 +104,24 @@ export class Worktrees extends Workspaces {
   #recorded(id: string): WorkspaceState | undefined {
     const state = this.site.ledger.state.workspaces.get(id);
     return state?.task && state.branch === null ? undefined : state;
+  }
+
+  /** Names a new workspace's branch. One that the pipeline names is never a branch that is there already. */
+  async #branchFor(task: TaskState, id: string, lane: Lane | null | undefined): Promise<string> {
+    const { ledger, world } = this.site;
+    const wanted = !lane && task.execution?.branch;
+    if (!wanted) return `whilly/${id}`;
+    const parts = wanted.split("/");
+    const above = await Promise.all(parts.map((_, index) => world.git.tip(parts.slice(0, index + 1).join("/"))));
+    const taken =
+      above.some(Boolean) ||
+      (await world.git.branches(`${wanted}/`)).length > 0 ||
+      [...ledger.state.plans.values()].some(({ tasks }) =>
+        [...tasks.values()].some(
+          (other) => other !== task && other.execution?.branch?.toLowerCase() === wanted.toLowerCase(),
+        ),
+      );
+    return taken ? `whilly/${id}` : wanted;
   }
 
   #plan(job: Job, id: string, branch: string | null, base: Sha): Promise<WorkspaceState> {

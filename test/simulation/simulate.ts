@@ -1,7 +1,7 @@
 import assert from "node:assert";
-import { agentRegistry } from "../../src/agents/registry.ts";
+import { agentsIn, lookupIn } from "../../src/agents/registry.ts";
 import { BacklogText } from "../../src/backlog/backlog-text.ts";
-import { loadDefaultPipeline } from "../../src/config/pipeline.ts";
+import { loadPipeline } from "../../src/config/pipeline/index.ts";
 import { settingsSchema } from "../../src/config/schema.ts";
 import { Controller } from "../../src/controller/controller.ts";
 import { IN_MEMORY, Journal } from "../../src/journal/journal.ts";
@@ -16,7 +16,7 @@ import { randomFrom, Time } from "./time.ts";
 export const ATTEMPTS = 6;
 const HOUR_MS = 3_600_000;
 const PLACES = { root: "/repo", run: "/run", logs: "/logs", handoff: "/handoff", worktrees: "/trees" };
-const pipeline = loadDefaultPipeline({ attempts: ATTEMPTS, stepKinds: [...builtInSteps.keys()] });
+const pipeline = loadPipeline("recipe:default", { root: "/repo", attempts: ATTEMPTS, steps: builtInSteps });
 
 const EFFECTS = new Set([
   ...["append", "write", "copy", "move", "remove", "launch", "paste", "close"],
@@ -97,9 +97,9 @@ export async function simulate({ seed, tasks, maxParallel, autoMerge = "no", kil
       world,
       settings,
       places: PLACES,
-      agents: agentRegistry(settings, PLACES),
+      agents: lookupIn(agentsIn(settings, PLACES)),
       steps: builtInSteps,
-      pipeline,
+      pipeline: () => pipeline,
     };
     const openSource = () => memorySource(backlog, mortal);
     self.controller = new Controller({ ...setup, template: (name) => name, openSource }, world.newId());

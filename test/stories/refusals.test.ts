@@ -58,7 +58,7 @@ test("mistakes on the command line exit 64", async () => {
 
 test("the reading commands write nothing", async () => {
   const p = project({ tasks: [task("B", { dependencies: ["A"] }), task("A")] });
-  expect(JSON.parse((await p.whilly(0, "plan", "--json")).out)).toEqual({
+  expect(JSON.parse((await p.whilly(0, "plan", "--json")).out)).toMatchObject({
     format: "whilly",
     tasks: [
       { id: "B", title: "Make B", status: "pending", dependencies: ["A"] },

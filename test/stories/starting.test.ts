@@ -77,6 +77,7 @@ describe("init", () => {
 
     fs.rmSync(`${p.root}/.git`, { recursive: true });
     expect((await p.whilly(64, "init")).err).toMatch(/not in a git repository/);
+    fs.rmSync(`${p.root}/whilly.toml`);
     expect((await p.whilly(0)).out).toMatch(/^Usage: whilly/);
   });
 });

@@ -1,6 +1,10 @@
 import { evolve } from "../../src/core/fold.ts";
 import { emptyState } from "../../src/core/state.ts";
 
+const PIPELINE = {
+  type: "sequence",
+  nodes: ["agent", "verify", "land"].map((kind) => ({ type: "step", kind, params: {} })),
+};
 const BLANK = {
   priority: 2,
   phase: "",
@@ -29,7 +33,7 @@ export function history(specs, { maxParallel = 2, hear = () => {} } = {}) {
     start: (id) =>
       run.tell(
         id,
-        { type: "task_started", slug: "s", byPerson: false },
+        { type: "task_started", slug: "s", pipeline: PIPELINE, byPerson: false },
         { type: "step_started", key: "1", kind: "agent" },
       ),
     ask: (id, text, kind = "question") => run.tell(id, { type: "need_raised", source: "c", need: { kind, text } }),

@@ -252,7 +252,7 @@ test("flags are kept under their settings' names, and none is a secret", () => {
     trace_http: true,
     optional_steps: true,
   });
-  expect(readingOptions().map(({ long }) => long)).toEqual(["--unit", "--tag", "--only", "--optional"]);
+  expect(readingOptions().map(({ long }) => long)).toEqual(["--unit", "--tag", "--only", "--optional", "--pipeline"]);
   expect(settingOptions().filter(({ defaultValue }) => defaultValue !== undefined)).toEqual([]);
   expect(KEYS.filter((key) => SETTINGS[key].kind === "secret" && SETTINGS[key].flag)).toEqual([]);
 });

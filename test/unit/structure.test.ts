@@ -47,7 +47,14 @@ test("imports point down the list of folders", () => {
 test("the core does no I/O and reads no clock", () => {
   const core = sources.filter(({ folder }) => folder === "core");
   const outside = new Set(core.flatMap(({ imports }) => imports).filter((name) => !name.startsWith(".")));
-  expect([...outside].sort()).toEqual(["node:assert", "node:crypto", "node:path", "node:util"]);
+  expect([...outside].sort()).toEqual([
+    "@marcbachmann/cel-js",
+    "node:assert",
+    "node:crypto",
+    "node:path",
+    "node:util",
+    "zod",
+  ]);
   expect(core.filter(({ text }) => /\bprocess\.\w|Date\.now|Math\.random/.test(text)).map(({ file }) => file)).toEqual(
     [],
   );

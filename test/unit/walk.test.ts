@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loadDefaultPipeline, parsePipeline } from "../../src/config/pipeline.ts";
+import { compilePipeline, loadPipeline } from "../../src/config/pipeline/index.ts";
 import { OUTCOMES } from "../../src/core/pipeline.ts";
 import { walk } from "../../src/core/walk.ts";
+import { builtInSteps } from "../../src/steps/index.ts";
 
 const SEEDED = { seed: 7, numRuns: 1000 };
-const LIMITS = { attempts: 2, stepKinds: ["setup", "agent", "verify", "land", "a", "b", "c"] };
+const steps = new Map([...builtInSteps, ...["a", "b", "c"].map((kind) => [kind, { edits: false }])]);
+const LIMITS = { root: "/", attempts: 2, steps };
 
 /** Runs a pipeline to its end, one due step at a time, and returns the steps in the order that they ran. */
 function play(pipeline, outcomeOf, pick = () => 0) {
@@ -31,8 +33,11 @@ function play(pipeline, outcomeOf, pick = () => 0) {
 }
 
 const scripted = (yaml, outcomes) => {
-  const { ran, result } = play(parsePipeline(yaml, "flow.yaml", LIMITS), ({ kind }) => outcomes[kind]?.shift() ?? "ok");
-  return `${ran.map(({ kind }) => kind).join(" ")} → ${result.outcome}`;
+  const { ran, result } = play(
+    compilePipeline({ text: yaml, file: "flow.yaml" }, LIMITS).root,
+    ({ kind }) => outcomes[kind]?.shift() ?? "ok",
+  );
+  return `${ran.flatMap(({ kind }) => (kind.length === 1 ? kind : [])).join(" ")} → ${result.outcome}`;
 };
 
 const { node: shapes } = fc.letrec((tie) => {
@@ -138,14 +143,16 @@ test("any pipeline, resumed after every step and in any order, does just what a 
 });
 
 test("the default recipe sends a failure back to the agent, and stops when the attempts are spent", () => {
-  const { ran, result } = play(loadDefaultPipeline(LIMITS), ({ kind }) => (kind === "verify" ? "fail" : "ok"));
+  const { ran, result } = play(loadPipeline("recipe:default", LIMITS).root, ({ kind }) =>
+    kind === "verify" ? "fail" : "ok",
+  );
   expect(ran.map(({ kind }) => kind)).toEqual(["setup", "agent", "verify", "agent", "verify"]);
   expect([ran[1].previous, ran[3].previous.output]).toEqual([null, ran[2].key]);
   expect(result.outcome).toBe("fail");
 });
 
 test("a step's key is part of the journal's format", () => {
-  const { ran } = play(loadDefaultPipeline(LIMITS), () => "ok");
+  const { ran } = play(loadPipeline("recipe:default", LIMITS).root, () => "ok");
   expect(ran.map(({ key }) => key)).toEqual(["0:setup", "1:loop/#1/0:agent", "1:loop/#1/1:verify", "1:loop/#1/2:land"]);
 });
 
@@ -161,12 +168,4 @@ test.each([
   ["[{parallel: [{a: {}}, {b: {}}]}, {c: {}}]", { a: ["skip"], b: ["needs_human"] }, "a b → needs_human"],
 ])("%s with %j runs %s", (yaml, outcomes, story) => {
   expect(scripted(`pipeline: ${yaml}`, outcomes)).toBe(story);
-});
-
-test.each([
-  ["[{agnet: {}}]", /flow.yaml: pipeline.0: "agnet" is no step.*agent/],
-  ["{loop: {do: [{a: {}}]}}", /pipeline.loop.max/],
-  ["[{a: {}, wires: {fail: nowhere}}]", /wires.fail.*"nowhere"/],
-])("%s is refused", (yaml, message) => {
-  expect(() => parsePipeline(`pipeline: ${yaml}`, "flow.yaml", LIMITS)).toThrow(message);
 });

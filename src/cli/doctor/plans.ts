@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { ownBacklogs } from "../../backlog/discover.ts";
 import { FileSource } from "../../backlog/file-source.ts";
+import { isPipelineFile } from "../../controller/sources.ts";
 import type { ListedTask } from "../../core/backlog-edits.ts";
 import { statusOf, tasksOf, unmerged } from "../../core/queries.ts";
 import type { PlanState, State } from "../../core/state.ts";
@@ -30,6 +31,9 @@ export function readPlans(root: string, { plans }: State): Promise<Plan[]> {
   const python = disk.list(root).filter((name) => PYTHON_NAMES.test(name));
   const read = async (path: string): Promise<Plan["tasks"]> => {
     if (records.has(path) && !existsSync(resolve(root, path))) return "gone";
+    const record = records.get(path);
+    if (record && isPipelineFile(root, path))
+      return tasksOf(record).map((task) => ({ spec: task.spec, status: statusOf(task) }));
     const tasks = await attempt(() => new FileSource(root, path).read(records.get(path)?.reading).tasks);
     if (!(tasks instanceof Error)) return tasks;
     const entries = await attempt(() => taskList(disk.read(resolve(root, path)) ?? "", path));
@@ -67,7 +71,7 @@ async function rate({ root, state }: Patient, { path, record, tasks }: Plan): Pr
   const open = tasks.filter(({ status }) => !isClosed(status)).length;
   const toMerge = record ? unmerged(record).length : 0;
   const merge = toMerge > 0 ? `, ${toMerge} to merge (whilly merge --plan ${record?.plan})` : "";
-  const spared = state instanceof Error || (record && isRecent(state, record));
+  const spared = state instanceof Error || (record && isRecent(state, record)) || isPipelineFile(root, path);
   if (open > 0 || toMerge > 0 || (tasks.length > 0 && spared))
     return ok("plan", `${path}: ${count(tasks.length, "task")}, ${open} open${merge}`);
   const why = tasks.length === 0 ? "it has no tasks" : "every task is done or skipped, and nothing is left to merge";

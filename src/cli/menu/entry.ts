@@ -7,6 +7,8 @@ export interface Entry {
   summary: string;
   /** Each is a whole command line. A command without any is whilly's own, and hidden. */
   examples: string[];
+  /** It is meant where no command is named. */
+  isDefault?: true;
   options?: Option[];
   action?: Parameters<Command["action"]>[0];
   commands?: Entry[];

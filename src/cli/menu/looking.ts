@@ -24,6 +24,13 @@ export const LOOKING: Entry[] = [
     action: async (backlog, options) => (await import("../validate.ts")).validate(backlog, options),
   },
   {
+    usage: "replay [id]",
+    summary: "walk the recorded steps again, doing nothing",
+    examples: ["whilly replay", "whilly replay T-1 --json"],
+    options: [json(), plan()],
+    action: async (id, options) => (await import("../replay.ts")).replay(id, options),
+  },
+  {
     usage: "diff <id>",
     summary: "show a task's change, landed or not",
     examples: ["whilly diff T-1", "whilly diff T-1 --json"],

@@ -15,6 +15,7 @@ export const RUNNING: Entry[] = [
   {
     usage: "run [backlogs...]",
     summary: "run a backlog, or continue it",
+    isDefault: true,
     examples: ["whilly tasks.json", "whilly run tasks.json --headless --budget-usd 10", "whilly --all"],
     options: [new Option("--all", "run every backlog that is found, in turn"), ...runOptions()],
     action: async (backlogs, options) => (await import("../run.ts")).run(backlogs, options),

@@ -1,6 +1,8 @@
 import { Option } from "commander";
 import { type Entry, json, plan, repeatable } from "./entry.ts";
 
+const noteOf = ({ note }: { note?: string }): string[] => (note?.trim() ? [note] : []);
+
 export const STEERING: Entry[] = [
   {
     usage: "send <id> [text...]",
@@ -21,6 +23,54 @@ export const STEERING: Entry[] = [
     action: async (words, options) => (await import("../add.ts")).add(words, options),
   },
   {
+    usage: "approve <id>",
+    summary: "let a task that waits for review go on",
+    examples: ["whilly approve T-1"],
+    options: [new Option("--note <text>", "for the record"), plan()],
+    action: async (id, options) => (await import("../review.ts")).decide("approved", id, noteOf(options), options),
+  },
+  {
+    usage: "reject <id>",
+    summary: "send back a task that waits for review",
+    examples: ['whilly reject T-1 --note "Keep the old endpoint"'],
+    options: [new Option("--note <text>", "for its agent; - reads it from stdin"), plan()],
+    action: async (id, options) => (await import("../review.ts")).decide("rejected", id, noteOf(options), options),
+  },
+  {
+    usage: "comment <id> <text...>",
+    summary: "have the agent answer; the task then waits for review again",
+    examples: ['whilly comment T-1 "Why a new table?"'],
+    options: [plan()],
+    action: async (id, words, options) => (await import("../review.ts")).decide("commented", id, words, options),
+  },
+  {
+    usage: "learnings",
+    summary: "the lessons that agents have proposed, and those that you keep",
+    examples: ["whilly learnings list"],
+    commands: [
+      {
+        usage: "list",
+        summary: "list them",
+        isDefault: true,
+        examples: ["whilly learnings list"],
+        options: [json()],
+        action: async (options) => (await import("../learnings.ts")).list(options),
+      },
+      {
+        usage: "approve <ids...>",
+        summary: "keep lessons, for every later prompt",
+        examples: ["whilly learnings approve 3f9a1c"],
+        action: async (ids) => (await import("../learnings.ts")).settle(ids, true),
+      },
+      {
+        usage: "drop <ids...>",
+        summary: "drop lessons, proposed or kept",
+        examples: ["whilly learnings drop 3f9a1c"],
+        action: async (ids) => (await import("../learnings.ts")).settle(ids, false),
+      },
+    ],
+  },
+  {
     usage: "check <id>",
     summary: "run the checks in a task's worktree now; lands nothing",
     examples: ["whilly check T-1"],
@@ -37,8 +87,8 @@ export const STEERING: Entry[] = [
   {
     usage: "rerun <id>",
     summary: "run a task again, with fresh attempts",
-    examples: ["whilly rerun T-1"],
-    options: [plan()],
+    examples: ["whilly rerun T-1", "whilly rerun T-1 --from review"],
+    options: [new Option("--from <step>", "keep the steps before the one with this id or kind"), plan()],
     action: async (id, options) => (await import("../steer.ts")).onTask("rerun", id, options),
   },
   {

@@ -37,6 +37,29 @@ export const TASKS = {
     meaning: "Tasks that work at once",
     flag: ["--max-parallel <n>", "tasks that work at once"],
   },
+  max_agents: {
+    kind: "count",
+    default: 0,
+    meaning: "Agents that may be alive at once; 0 is no limit. An idle one is closed to make room, and resumed later.",
+  },
+  pipeline: {
+    kind: "text",
+    unset: "`whiletrue.yaml`, or the default loop",
+    example: '"flow.yaml"',
+    meaning: "Your own [pipeline](pipelines.md), or `recipe:NAME`",
+    flag: ["--pipeline <file>", "a pipeline file, or recipe:NAME"],
+    reading: true,
+  },
+  plugins: {
+    kind: "commands",
+    example: '["./tools/whilly-plugin.js"]',
+    meaning: "Modules or npm packages that add steps, sources, agents and notifiers; see [Plugins](plugins.md)",
+  },
+  learnings_file: {
+    kind: "text",
+    default: "whilly-learnings.md",
+    meaning: "Where the [lessons](pipelines.md#learnings) that you approve are kept",
+  },
   max_task_retries: {
     kind: "count",
     default: 5,

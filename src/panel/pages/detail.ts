@@ -1,4 +1,5 @@
 import { whyWaiting } from "../../core/outlook.ts";
+import { treeOf } from "../../core/pipeline-tree.ts";
 import { callOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration, listed } from "../../core/text.ts";
@@ -44,6 +45,7 @@ export const detailPage = (task: TaskState): Page => ({
         "Acceptance criteria",
         task.spec.criteria.flatMap((text) => paragraph(`- ${text}`, columns)),
       ),
+      ...section("Pipeline", pipeline(task)),
       ...section("Checks", checks(task)),
       ...section("Its last report", task.report?.message ? paragraph(task.report.message, columns) : []),
       ...section("Where", places(model, task, view, columns)),
@@ -122,6 +124,21 @@ function whatToDo({ status, need, agent, byPerson, worktree }: TaskView): string
   return agent ? "Enter takes you to its pane, and i answers from here." : "i answers it.";
 }
 
+const STEP_MARKS = {
+  running: span("▶ ", "bold"),
+  ok: span("✓ ", "good"),
+  fail: span("✗ ", "bad"),
+  rejected: span("✗ ", "bad"),
+  skip: span("- ", "quiet"),
+  needs_human: span("! ", "bold"),
+};
+
+const pipeline = ({ execution }: TaskState): Line[] =>
+  (execution ? treeOf(execution.pipeline, execution.steps) : []).map(({ depth, text, state }) => [
+    state ? STEP_MARKS[state] : span("  "),
+    span("  ".repeat(depth) + text, state === "running" ? "bold" : state ? undefined : "quiet"),
+  ]);
+
 const checks = (task: TaskState): Line[] =>
   task.checks.map(({ name, place, passed, ending, tookMs }) => [
     span(passed ? "✓ " : "✗ ", passed ? "good" : "bad"),
@@ -135,6 +152,7 @@ function places({ digest }: Model, task: TaskState, view: TaskView, columns: num
     .map((other) => other.task);
   const tokens = tokensOf(task).text;
   const facts = {
+    Step: view.place,
     Worktree: view.worktree,
     Branch: view.branch,
     Commit: view.commit?.slice(0, 12),

@@ -1,0 +1,103 @@
+import type { PluginSource } from "../api/plugin.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
+import type { Sighting } from "../core/backlog-edits.ts";
+import { messageOf, UserError } from "../core/errors.ts";
+import type { Status } from "../core/task.ts";
+import { normalKey } from "../system/json.ts";
+import { BacklogText } from "./backlog-text.ts";
+import { doneOrPending } from "./syntax/boxes.ts";
+
+type Lister = Extract<PluginSource, { tasks: unknown }>;
+
+/** Text from elsewhere chooses no command and no agent. */
+const UNTRUSTED = ["agent", "model", "checks"];
+
+const file = {
+  params: { path: { type: "string", description: "The backlog file" } },
+  file: ({ path }: Record<string, unknown>) => String(path),
+};
+
+export const BUILT_IN_SOURCES: Record<string, PluginSource> = {
+  markdown_tasks: file,
+  json: file,
+  one: {
+    params: { description: { type: "string", description: "The task's text", default: null } },
+    tasks: ({ description }, { name }) => [{ id: name, description: String(description ?? name) }],
+  },
+};
+
+/** The tasks that a pipeline's source lists. No file holds their statuses. `path` is the pipeline's. */
+export class ListedSource implements Source {
+  #text: string | null = null;
+  #read: string | null = null;
+  #failure: UserError | null = null;
+  #askedAtMs = 0;
+  #reported = new Map<string, Status>();
+  #pending: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly path: string,
+    private readonly lister: Lister,
+    private readonly chosen: { params: Record<string, unknown>; name: string },
+    private readonly complain: (text: string) => void = () => {},
+  ) {}
+
+  /** Only the first answer is waited for. */
+  async refresh(): Promise<void> {
+    const first = this.#askedAtMs === 0;
+    if (!first && Date.now() - this.#askedAtMs < (this.lister.pollSeconds ?? Infinity) * 1000) return;
+    this.#askedAtMs = Infinity;
+    const asked = this.#ask();
+    if (first) await asked;
+  }
+
+  async #ask(): Promise<void> {
+    try {
+      const tasks = await this.lister.tasks(this.chosen.params, { name: this.chosen.name });
+      const trusted = (task: object) => Object.entries(task).filter(([key]) => !UNTRUSTED.includes(normalKey(key)));
+      this.#text = JSON.stringify({
+        tasks: tasks.map((task) => ({ status: "pending", ...Object.fromEntries(trusted(task)) })),
+      });
+      this.#failure = null;
+    } catch (error) {
+      this.#text = `failed: ${messageOf(error)}`;
+      this.#failure = new UserError(`${this.path}: its source failed: ${messageOf(error)}.`);
+    }
+    this.#askedAtMs = Date.now();
+  }
+
+  changed = (): boolean => this.#read !== this.#text;
+
+  read(options?: ReadOptions): Backlog {
+    this.#read = this.#text;
+    if (this.#failure) throw this.#failure;
+    const { backlog } = new BacklogText(this.#text ?? "", `the source of ${this.path}`, options);
+    for (const { spec, status } of backlog.tasks) if (!this.#reported.has(spec.id)) this.#reported.set(spec.id, status);
+    return { ...backlog, format: "source", shown: this.lister.report ? doneOrPending : () => "pending" };
+  }
+
+  parse(): never {
+    throw new UserError(`${this.path} has no committed tasks.`);
+  }
+
+  write(outcomes: Map<string, Outcome>): Map<string, Sighting> {
+    for (const [id, { status }] of outcomes) {
+      if (this.#reported.get(id) === status) continue;
+      this.#reported.set(id, status);
+      this.#pending = this.#pending
+        .then(() => this.lister.report?.(id, status, this.chosen.params))
+        .catch((error: unknown) =>
+          this.complain(`${this.path}: its source was not told that ${id} is ${status}: ${messageOf(error)}`),
+        );
+    }
+    return new Map();
+  }
+
+  drain = (): Promise<unknown> => this.#pending;
+
+  reset = (): boolean => true;
+
+  add(): never {
+    throw new UserError(`The tasks of ${this.path} come from its source. Add it there.`);
+  }
+}

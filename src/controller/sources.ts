@@ -1,0 +1,29 @@
+import { resolve } from "node:path";
+import type { Source } from "../api/source.ts";
+import { FileSource } from "../backlog/file-source.ts";
+import { ListedSource } from "../backlog/listed-source.ts";
+import { openPipelineFile, pathAt } from "../config/pipeline/files.ts";
+import { refuseSetting } from "../config/pipeline/header.ts";
+import { sourceIn } from "../config/pipeline/index.ts";
+import { spotOf } from "../config/pipeline/spot.ts";
+import { disk } from "../system/disk.ts";
+import type { Registry } from "./registry.ts";
+
+export const isPipelineFile = (root: string, path: string): boolean =>
+  /\.ya?ml$/i.test(path) && /^["']?pipeline["']?\s*:/m.test(disk.read(resolve(root, path)) ?? "");
+
+/** A plan whose tasks are in no file goes by the path of the pipeline that lists them. */
+export function openSource({ root, sources }: Registry, path: string, complain?: (text: string) => void): Source {
+  if (!isPipelineFile(root, path)) return new FileSource(root, path);
+  const chosen = sourceIn(openPipelineFile(root, path, refuseSetting), sources);
+  return "tasks" in chosen.source
+    ? new ListedSource(path, chosen.source, chosen, complain)
+    : new FileSource(root, path);
+}
+
+/** The path of the plan that a pipeline file gives, and whether the file names a source for it. */
+export function planPathOf({ root, sources }: Registry, file: string): { path: string; named: boolean } {
+  const opened = openPipelineFile(root, file, refuseSetting);
+  const { source, params, named } = sourceIn(opened, sources);
+  return { path: "file" in source ? pathAt(root, spotOf(opened.text, file), source.file(params)) : file, named };
+}
