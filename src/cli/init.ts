@@ -10,17 +10,26 @@ import { messageOf, UserError } from "../core/errors.ts";
 import { listed } from "../core/text.ts";
 import { isRepository, notInGit, rootOrHere } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
+import { withFolder } from "../system/disk.ts";
 import { checkFooting, nextFooting } from "../workspaces/isolation.ts";
 import { knownBacklogs } from "./arguments.ts";
 import { say, sayJson, warn } from "./output.ts";
-import { STARTER_BACKLOG, starterSettings } from "./starter.ts";
+import { STARTER_BACKLOG, starterPipeline, starterSettings } from "./starter.ts";
 import { table } from "./table.ts";
 
 const SETTINGS = "whilly.toml";
 const BACKLOG = "tasks.json";
 
 /** Writes the settings and a backlog, where there are none. It runs no agent and no check. */
-export async function init({ json = false, dryRun = false }: { json?: boolean; dryRun?: boolean }): Promise<void> {
+export async function init({
+  json = false,
+  dryRun = false,
+  pipeline = false,
+}: {
+  json?: boolean;
+  dryRun?: boolean;
+  pipeline?: boolean;
+}): Promise<void> {
   const root = rootOrHere(process.cwd());
   const state = readState(root);
   const detected = detectProject(root);
@@ -41,7 +50,11 @@ export async function init({ json = false, dryRun = false }: { json?: boolean; d
 
   const suggested = starterSettings(agent, detected);
   const backlogs = knownBacklogs(root, state);
-  const wanted = { [SETTINGS]: suggested, ...(backlogs.length === 0 && { [BACKLOG]: STARTER_BACKLOG }) };
+  const wanted = {
+    [SETTINGS]: suggested,
+    ...(backlogs.length === 0 && { [BACKLOG]: STARTER_BACKLOG }),
+    ...(pipeline && starterPipeline()),
+  };
   const written = Object.entries(wanted).flatMap(([name, text]) => (create(root, name, text, dryRun) ? [name] : []));
   const kept = [...Object.keys(wanted).filter((name) => !written.includes(name)), ...backlogs];
   if (checks.length === 0 && written.includes(SETTINGS))
@@ -53,7 +66,8 @@ export async function init({ json = false, dryRun = false }: { json?: boolean; d
     return sayJson({ ...found, dry_run: dryRun, written, kept, settings: suggested, next: next.command });
   }
   say(`${findings(agent, detected)}\n`);
-  if (written.length > 0) say(`${dryRun ? "Would write" : "Wrote"} ${written.join(" and ")} in ${root}.`);
+  if (written.length > 0)
+    say(`${dryRun ? "Would write" : "Wrote"} ${new Intl.ListFormat("en-GB").format(written)} in ${root}.`);
   if (kept.length > 0) say(`Already here, and left alone: ${listed(kept)}.`);
   if (dryRun || kept.includes(SETTINGS)) say(`A new ${SETTINGS} would hold:\n\n${suggested.replace(/^(?=.)/gm, "  ")}`);
   for (const note of notes) warn(`Note: ${note}`);
@@ -79,7 +93,7 @@ function create(root: string, name: string, text: string, dryRun: boolean): bool
   const path = join(root, name);
   if (dryRun) return !lstatSync(path, { throwIfNoEntry: false });
   try {
-    writeFileSync(path, text, { flag: "wx" });
+    writeFileSync(withFolder(path), text, { flag: "wx" });
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;

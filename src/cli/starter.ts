@@ -1,5 +1,7 @@
 import type { DetectedAgent } from "../config/detect/agent.ts";
 import type { Detected, Suggestion } from "../config/detect/index.ts";
+import { fill } from "../core/text.ts";
+import { packaged, readPackaged } from "../system/package.ts";
 
 /** Its one task is skipped, so running it as it stands starts no agent. */
 export const STARTER_BACKLOG = `${JSON.stringify(
@@ -46,3 +48,11 @@ function list(key: string, suggestions: Suggestion[], example: string): string {
 
 /** JSON's escapes are all TOML's too. TOML alone forbids a bare DEL. */
 const quoted = (text: string): string => JSON.stringify(text).replaceAll("\u007f", "\\u007f");
+
+/** A Ralph loop, under the name that a run finds by itself. */
+export const starterPipeline = (): Record<string, string> => ({
+  "whiletrue.yaml": fill(readPackaged("profiles", "scaffold", "whiletrue.yaml"), {
+    schema: packaged("pipeline.schema.json"),
+  }),
+  "agents/implement.md": readPackaged("profiles", "scaffold", "implement.md"),
+});

@@ -131,6 +131,7 @@ export class Conversations {
     const model = agent.type === "program" ? this.#modelOf(task, role, name) : null;
     const manner = {
       ...(seat && { seat }),
+      ...(role.limits && { limited: true }),
       ...(role.headless && { headless: true }),
       ...(agent.type === "person" && { person: true }),
     };

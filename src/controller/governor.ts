@@ -167,8 +167,8 @@ export class Governor {
         "budget",
       );
     }
-    if (budget_usd === 0 && task_budget_usd === 0) return;
     for (const conversation of this.#state.conversations.values()) {
+      if (budget_usd === 0 && task_budget_usd === 0 && !conversation.limited) continue;
       const task = this.#state.plans.get(conversation.plan ?? "")?.tasks.get(conversation.task ?? "");
       const silent = task?.costUsd === null && conversation.turn?.report;
       if (!task?.execution || task.execution.byPerson || !(task.unpriced || silent)) continue;

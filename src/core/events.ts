@@ -180,6 +180,7 @@ export type ConversationEvent = { conversation: string } & (
       seat?: string;
       headless?: boolean;
       person?: boolean;
+      limited?: boolean;
     }
   | { type: "session_named"; session: string }
   | { type: "agent_set_back"; setback: Setback }

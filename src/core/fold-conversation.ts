@@ -8,7 +8,7 @@ const STAGES = ["queued", "sending", "sent", "heard"];
 export function evolveConversations(state: State, task: TaskState, event: Event): void {
   if (event.type === "conversation_opened") {
     const { plan, generation, conversation: id, agent, folder } = event;
-    const { model = null, seat = "", headless = false, person = false } = event;
+    const { model = null, seat = "", headless = false, person = false, limited = false } = event;
     const blank = { signalOffset: 0, session: null, setback: null, turn: null };
     state.conversations.set(id, {
       plan,
@@ -20,6 +20,7 @@ export function evolveConversations(state: State, task: TaskState, event: Event)
       seat,
       headless,
       person,
+      limited,
       folder,
       ...blank,
     });

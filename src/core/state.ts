@@ -228,6 +228,8 @@ export interface ConversationState extends Scope {
   /** It is headless whatever the run is. */
   headless: boolean;
   person: boolean;
+  /** Its agent file gives it a budget. */
+  limited: boolean;
   folder: string;
   /** The agent's own id for it, by which a relaunch continues it. */
   session: string | null;

@@ -16,7 +16,7 @@ const FIXES: Record<string, string> = {
 
 /** The document keeps each value's place. */
 export function parseYaml(text: string, file: string): Document.Parsed {
-  const document = parseDocument(text, { merge: true, prettyErrors: false });
+  const document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: "error" });
   const [error] = document.errors;
   if (!error) return document;
   throw new UserError(`${placeIn(text, error.pos[0], file)}: invalid YAML: ${FIXES[error.code] ?? error.message}.`);

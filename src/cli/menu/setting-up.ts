@@ -9,7 +9,11 @@ export const SETTING_UP: Entry[] = [
     usage: "init",
     summary: "detect the agent and the checks, and write whilly.toml and tasks.json",
     examples: ["whilly init", "whilly init --dry-run", "whilly init --json"],
-    options: [new Option("--dry-run", "say what it would write, and write nothing"), json()],
+    options: [
+      new Option("--dry-run", "say what it would write, and write nothing"),
+      new Option("--pipeline", "also write a Ralph loop, as whiletrue.yaml and an agent file"),
+      json(),
+    ],
     action: async (options) => (await import("../init.ts")).init(options),
   },
   {
