@@ -1,8 +1,9 @@
-// Bundles src/ into dist/, which starts about three times as fast as the separate modules would.
+// Bundles src/ into one file in dist/, which `load.js` runs.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { BUNDLE } from "./load.js";
 
 const self = fileURLToPath(import.meta.url);
 const root = join(self, "..", "..");
@@ -29,19 +30,20 @@ async function bundle(outdir) {
   await build({
     absWorkingDir: root,
     entryPoints: ["src/cli/main.ts"],
-    outdir,
+    outfile: join(outdir, BUNDLE),
     bundle: true,
-    splitting: true,
-    format: "esm",
+    // Node 20 can keep compiled code for a script, and not for a module.
+    format: "cjs",
+    supported: { "dynamic-import": false },
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     platform: "node",
     target: "node20",
     mainFields: ["module", "main"],
     // These are native.
     external: ["libsql", "node-pty", "@napi-rs/keyring"],
-    define: { WHILLY_BUILD: JSON.stringify(sourceHash()) },
-    banner: {
-      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-    },
+    define: { WHILLY_BUILD: JSON.stringify(sourceHash()), "import.meta.url": "WHILLY_URL" },
     logLevel: "silent",
   });
 }

@@ -36,6 +36,10 @@ trap : INT QUIT
 
 case $whilly_mode in
   replace) cd -P "$whilly_cwd" && exec "$@" ;;
+  signalled)
+    echo "The panel starts when you attach."
+    tmux wait-for "$WHILLY_TERMINAL" && cd -P "$whilly_cwd" && exec "$@"
+    ;;
   restarting) whilly_restarting "$@" ;;
   terminal) whilly_run "$@" ;;
   # Without a terminal of its own, a test runner starts no watch mode and a tool opens no pager or prompt.

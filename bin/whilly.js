@@ -1,9 +1,10 @@
 #!/usr/bin/env node
-import { existsSync } from "node:fs";
+import { run } from "./load.js";
 
-const main = new URL("../dist/main.js", import.meta.url);
+const dist = `${import.meta.dirname}/../dist`;
 
 // An install from a git URL can run no build step, so the first start does it.
-if (!existsSync(main)) await (await import("./bundle.js")).bundleOrExit({ replace: false });
+if (!process.getBuiltinModule("fs").existsSync(dist))
+  await (await import("./bundle.js")).bundleOrExit({ replace: false });
 
-await import(main.href);
+run(dist);

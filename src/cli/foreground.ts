@@ -61,7 +61,7 @@ export async function control(
   const { root, flags, warnings } = project;
   const state = await holdingLock(project, { ...options, watch: [resolve(root, request.path)] }, async (held) => {
     const { controller, journal } = held;
-    const session = (await held.session?.open()) ?? null;
+    const session = (await held.session?.open({ unwatched: project.headless })) ?? null;
     onHeld(held);
     journal.listen((event) => {
       const line = narrate(journal.state, event);

@@ -9,7 +9,9 @@ import { type Refusals, translate } from "./python.ts";
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 let refusals: Refusals | undefined;
-try {
+main().catch(fail);
+
+async function main(): Promise<void> {
   const program = buildProgram();
   const line = translate(process.argv.slice(2));
   refusals = line.refusals;
@@ -22,7 +24,9 @@ try {
     }
     await program.parseAsync(line.args, { from: "user" });
   }
-} catch (error) {
+}
+
+function fail(error: unknown): void {
   const refused = refusals?.[error instanceof NoSuch ? "unknown" : "usage"] ?? EXIT.badInput;
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : refused;
   else if (error instanceof UserError) {

@@ -15,6 +15,7 @@ import { validatorOf } from "../core/answers.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { builtInNotifiers } from "../notify/index.ts";
 import { builtInSteps } from "../steps/index.ts";
+import { importOutside } from "../system/package.ts";
 
 const method = z.custom((value) => typeof value === "function", { error: "should be a function" });
 const params = z
@@ -72,7 +73,7 @@ export function builtIns(settings: Settings, places: Places, mode: { unwatched?:
 export async function loadPlugin(registry: Registry, name: string): Promise<void> {
   const { root, step, source, agent, notifier } = registry;
   try {
-    const module: { default?: Plugin } = await import(locate(root, name));
+    const module = (await importOutside(locate(root, name))) as { default?: Plugin };
     if (typeof module.default !== "function")
       throw new Error("its default export should be a function that takes whilly's API");
     // What only whilly's own steps may have is left behind.

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { type ExecResult, exec } from "../system/exec.ts";
+import { execOften } from "../system/shell-pool.ts";
 
 /** Set when whilly is started from a git hook. They would aim every command at the user's checkout. */
 const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
@@ -27,7 +28,7 @@ export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
     };
     const settings = ["gc.auto=0", "maintenance.auto=false", ...(hooks ? [] : ["core.hooksPath=/dev/null"])];
     const argv = ["-C", folder, ...settings.flatMap((setting) => ["-c", setting]), ...args];
-    const result = await exec("git", argv, { env, input, timeoutMs });
+    const result = await (hooks ? exec : execOften)("git", argv, { env, input, timeoutMs });
     if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
     throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);
   };

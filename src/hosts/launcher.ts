@@ -8,7 +8,7 @@ import { withFolder } from "../system/disk.ts";
 import { packaged } from "../system/package.ts";
 import { endMarked } from "../system/processes.ts";
 
-export type PaneRole = Launch["role"] | "panel" | "shell";
+export type PaneRole = Launch["role"] | "panel" | "waiting panel" | "shell";
 
 /** How `bin/launch.sh` runs each kind of program. */
 const MODES: Record<PaneRole, string> = {
@@ -18,6 +18,7 @@ const MODES: Record<PaneRole, string> = {
   step: "piped",
   controller: "restarting",
   panel: "replace",
+  "waiting panel": "signalled",
   shell: "replace",
 };
 

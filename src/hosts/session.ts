@@ -62,6 +62,9 @@ export const BORDER_OPTIONS = {
     "#{?@whilly_urgent,#[bold#,reverse#,fg=magenta],#{?pane_active,#[bold],}} #{@whilly_label} #[default]",
 };
 
+/** The hook that runs when a client attaches or switches to a session. */
+const ARRIVAL = "client-session-changed";
+
 /** A server that is shutting down still answers for a moment, and refuses. */
 const OPEN_TRIES = 5;
 
@@ -86,9 +89,9 @@ export class Session {
     return listing ? listing.split("\n").map(parsePane) : [];
   }
 
-  /** Makes the session and its panel, where either is missing. */
-  open(): Promise<SessionAddress> {
-    this.#opening ??= this.#open(OPEN_TRIES).finally(() => {
+  /** Makes the session and its panel, where either is missing. `unwatched`, the panel starts when someone arrives. */
+  open({ unwatched = false } = {}): Promise<SessionAddress> {
+    this.#opening ??= this.#open(OPEN_TRIES, unwatched).finally(() => {
       this.#opening = null;
     });
     return this.#opening;
@@ -112,14 +115,18 @@ export class Session {
     ]);
   }
 
-  async #open(tries: number): Promise<SessionAddress> {
+  async #open(tries: number, unwatched: boolean): Promise<SessionAddress> {
     const panes = await this.panes();
     const panel = panes.find((pane) => pane.role === "panel" && !pane.dead);
+    if (panel && !unwatched) await this.tmux.ask(["wait-for", "-S", panel.terminal]);
     if (panel) return { name: this.name, socket: panel.socket };
 
     const id = `panel-${randomUUID().slice(0, 8)}`;
     const { run } = ownFiles(this.root);
-    const argv = prepareLaunch(run, { id, argv: whillyArgv("panel", "--stage"), cwd: this.root, env: {} }, "panel");
+    const launch = { id, argv: whillyArgv("panel", "--stage"), cwd: this.root, env: {} };
+    const waits = unwatched && !panes.some((pane) => pane.attached);
+    const argv = prepareLaunch(run, launch, waits ? "waiting panel" : "panel");
+    const onArrival = ["set-hook", "-t", this.target, ARRIVAL, `wait-for -S ${id} ; set-hook -u ${ARRIVAL}`];
     const create =
       panes.length > 0
         ? ["new-window", "-t", this.target]
@@ -131,6 +138,7 @@ export class Session {
         ...setOptions(["-t", this.target], SESSION_OPTIONS),
         ...setOptions(["-w", "-t", window], { "window-size": "latest" }),
         ...tagPane(window, { role: "panel", id, name: "panel", label: "whilly" }),
+        ...(waits ? [onArrival] : []),
       );
       if (!socket)
         throw new UserError("tmux could not start its server. Check tmux_socket, and that its folder exists.");
@@ -138,7 +146,7 @@ export class Session {
     } catch (error) {
       disk.remove(launchFiles(run, id).start);
       const raced = error instanceof TmuxGone || String(error).includes("duplicate session");
-      if (raced && tries > 1) return this.#open(tries - 1);
+      if (raced && tries > 1) return this.#open(tries - 1, unwatched);
       throw error;
     }
   }

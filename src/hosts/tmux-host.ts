@@ -44,7 +44,7 @@ export class TmuxHost implements Host {
       return await create();
     } catch (error) {
       if (!(error instanceof TmuxGone) || this.#insideSession) throw error;
-      await this.#session.open();
+      await this.#session.open({ unwatched: true });
       return create();
     }
   }

@@ -5,6 +5,13 @@ import { fileURLToPath } from "node:url";
 /** Set by the bundler to a hash of the source. */
 declare const WHILLY_BUILD: string | undefined;
 
+/** Given by `bin/load.js`, because a script that runs from a code cache has no `import()` of its own. */
+declare const WHILLY_IMPORT: ((url: string) => Promise<unknown>) | undefined;
+
+/** Imports a module that is no part of the bundle. */
+export const importOutside = (url: string): Promise<unknown> =>
+  typeof WHILLY_IMPORT === "function" ? WHILLY_IMPORT(url) : import(url);
+
 /** Tells two builds apart, even under one version number. */
 export const build: string = typeof WHILLY_BUILD === "string" ? WHILLY_BUILD : "source";
 

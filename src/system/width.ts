@@ -1,6 +1,10 @@
 import measure from "string-width";
 
-const graphemes = new Intl.Segmenter();
+let segmenter: Intl.Segmenter | undefined;
+const graphemesOf = (text: string) => {
+  segmenter ??= new Intl.Segmenter();
+  return segmenter.segment(text);
+};
 
 /** One column for each character: ASCII, and the marks, lines and blocks that the panel is drawn with. */
 const NARROW = /^[ -~·…›●○■✓✗─-▟]*$/;
@@ -28,7 +32,7 @@ export function clip(text: string, columns: number): string {
   if (stringWidth(text) <= columns) return text;
   if (NARROW.test(text)) return columns > 0 ? `${text.slice(0, columns - 1)}…` : "";
   let [kept, used] = ["", 0];
-  for (const { segment } of graphemes.segment(text)) {
+  for (const { segment } of graphemesOf(text)) {
     used += stringWidth(segment);
     if (used >= columns) break;
     kept += segment;
@@ -61,7 +65,7 @@ export function chop(text: string, columns: number): string[] {
 }
 
 /** What a person sees as single characters. */
-export const charactersOf = (text: string): string[] => Array.from(graphemes.segment(text), ({ segment }) => segment);
+export const charactersOf = (text: string): string[] => Array.from(graphemesOf(text), ({ segment }) => segment);
 
 /** Breaks plain text into lines of at most this many columns, between words where it can. */
 export function wrap(text: string, columns: number): string[] {

@@ -1,0 +1,39 @@
+// Runs the bundle from V8's code cache. Compiling it anew would take most of a short command's time.
+// An `import` of these would load all of their parts.
+const builtIn = process.getBuiltinModule;
+const [fs, { createRequire }, { join }, { pathToFileURL }, { Script }] = ["fs", "module", "path", "url", "vm"].map(
+  builtIn,
+);
+
+export const BUNDLE = "whilly.cjs";
+
+export function run(folder) {
+  const filename = join(folder, BUNDLE);
+  // A cache holds the functions that one run called, and is read whole, so each command has its own.
+  const command = /^[a-z]+$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
+  // V8 tells sources apart by their length alone.
+  const cache = join(folder, `${command}.${fs.statSync(filename).mtimeMs}.cache`);
+  const cachedData = attempt(() => fs.readFileSync(cache));
+  const code = `(function (require, WHILLY_URL, WHILLY_IMPORT) {${fs.readFileSync(filename, "utf8")}\n})`;
+  const script = new Script(code, { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) {
+    process.once("exit", (exitCode) => exitCode === 0 && attempt(() => keep(script, cache)));
+  }
+  const url = pathToFileURL(filename).href;
+  script.runInThisContext()(createRequire(url), url, (specifier) => import(specifier));
+}
+
+function keep(script, cache) {
+  const draft = `${cache}.${process.pid}`;
+  fs.writeFileSync(draft, script.createCachedData(), { flush: true });
+  fs.renameSync(draft, cache);
+}
+
+/** With no cache, as in a folder that cannot be written to, whilly only starts more slowly. */
+function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
