@@ -16,5 +16,7 @@ pipeline:
             at the files and at `git log` to see how far the task has got, then do the next part of it well. Report
             success only if the whole task is done. If it is not, report failure and say what is left: that starts
             the next round.
+
+            {{has(steps.round) ? "What the last round reported: " + steps.round.output : ""}}
       - git.commit: { message: "{{item.id}}, round {{iter.index}}" }
       - verify

@@ -106,7 +106,7 @@ export const namesIn = (key: string): string[] =>
 /** A key for a person to read, such as `loop #2 › agent`. */
 export const placeOf = (key: string): string =>
   key
-    .replace(/(^|\/)(\d+:sequence(@\d+)?|do|case\d+|default)(?=\/)/g, "")
+    .replace(/(^|\/)(\d+:(sequence|@start)(@\d+)?|do|case\d+|default)(?=\/)/g, "")
     .replace(/(^|\/)\d+:/g, "$1")
     .replace(/\/[#*](\d+)/g, " #$1")
     .replace(/@(\d+)/g, " (visit $1)")

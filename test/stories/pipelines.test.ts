@@ -34,10 +34,8 @@ test("the manual's first example runs as it is, from its own source and on its o
   p.git("branch", "wt/b");
   await p.whilly(0, "run", "--headless");
   expect([p.landed("a.txt"), p.landed("b.txt"), p.landed("report.xml")]).toEqual(["wt/a", "whilly/TASKS/task/b", null]);
-  expect([p.read("TASKS.md"), p.git("branch", "--list", "wt/*").trim()]).toEqual([
-    "- [x] One {#a}\n- [x] Two {#b}\n",
-    "wt/b",
-  ]);
+  expect(p.read("TASKS.md")).toBe("- [x] One {#a}\n- [x] Two {#b}\n");
+  expect(p.git("rev-parse", "wt/b")).toBe(p.git("rev-parse", "main"));
   expect(p.prompt("a", 2).match(/no good/g)).toHaveLength(1);
 });
 

@@ -201,3 +201,15 @@ test("layouts switch live, borders and the status line follow the run, and n jum
   terminal.type('echo "in $PWD"; exit\r');
   await focusReaches(p, panel);
 });
+
+test("a headless run's panel starts when someone arrives, even by tmux's own attach", async () => {
+  const p = project({ agent: "await go; edit; finish" });
+  const run = p.launch();
+  await p.when("A", (entry) => entry?.pane);
+  const { panel, session } = await p.status();
+  await p.shows(panel, /starts when you attach/);
+  await p.terminal(["tmux", "attach", "-t", session]).shows(/Make A/);
+  expect(p.tmux("show-hooks", "-t", session)).toBe("");
+  p.mark("go");
+  expect((await run.ended).code).toBe(0);
+});
