@@ -7,12 +7,13 @@ const awkward = (...more) =>
 
 test("any argument, variable and input passes through the waiting shell as it is", async () => {
   const script = 'printf "%s|%s|" "$1" "$GIVEN"; cat; printf %s "$1" >&2; exit 3';
-  const carries = async (word, value, input) =>
+  const carries = async (word, value, input) => {
     expect(await execOften("sh", ["-c", script, "sh", word], { env: { GIVEN: value }, input })).toEqual({
       code: 3,
       out: `${word}|${value}|${input}`,
       err: word.trim(),
     });
+  };
   await fc.assert(fc.asyncProperty(awkward(), awkward(), awkward("\0"), carries), { seed: 1 });
   await carries("", "", "long\0".repeat(100_000));
 });
