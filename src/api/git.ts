@@ -1,3 +1,4 @@
+import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 
 export interface Change {
@@ -51,6 +52,7 @@ export interface Git {
   /** The best common ancestor of `commit` and a merge of the others. */
   mergeBase(commit: Sha, ...others: Sha[]): Promise<Sha | null>;
   mergeTrees(ours: Sha, theirs: Sha): Promise<{ tree: Sha; conflicts: string[] }>;
+  changedFiles(from: Sha, to: Sha): Promise<ChangedFile[]>;
   commitTree(tree: Sha, parents: Sha[], message: string): Promise<Sha>;
   /** Moves or, from null, creates a branch. Throws if it is no longer at `from`, or is checked out anywhere. */
   moveBranch(branch: string, to: Sha, from: Sha | null): Promise<void>;

@@ -12,6 +12,8 @@ export interface Launch {
   cwd: string;
   /** Added to the caller's environment. */
   env: Record<string, string>;
+  /** Left out of the caller's. */
+  without?: string[];
   /** The file that receives all that the terminal prints. */
   log: string;
 }

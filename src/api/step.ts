@@ -1,7 +1,7 @@
 import type { Sha } from "../core/events.ts";
 import type { Scope } from "../core/expressions.ts";
 import type { Lane, Outcome, PipelineNode, StepResult } from "../core/pipeline.ts";
-import type { Check, Decision, Limits, Report, TaskSpec } from "../core/task.ts";
+import type { Check, Decision, Limits, Policy, Report, TaskSpec } from "../core/task.ts";
 import type { Permissions } from "./adapter.ts";
 import type { Parameters, PluginContext } from "./plugin.ts";
 import type { Sealed, Workspace } from "./workspace.ts";
@@ -60,6 +60,11 @@ export interface StepContext extends PluginContext {
   /** The required checks, from the user's settings and backlog. */
   checks: Check[];
   checkTimeoutMs: number;
+  policy: Policy;
+  /** What a reviewer has said of the task's earlier work, which has landed. */
+  sentBack: Decision | null;
+  /** Why the shell guard refuses the task; null if it does not. */
+  guardTask(): string | null;
   /** What each of the task's dependencies reported when it landed. */
   dependencies: { task: TaskSpec; message: string }[];
   /** The lessons that a person has approved. */
@@ -74,7 +79,7 @@ export interface StepContext extends PluginContext {
   /** Borrows a conversation for one turn, and waits for its result. */
   turn(workspace: Workspace, request: TurnRequest): Promise<Report & { unguarded?: boolean }>;
   /** Parks the task until a person decides. `name` tells one request of this step from another. */
-  review(name: string, request: { text: string; work: Sealed }): Promise<Decision>;
+  review(name: string, request: ReviewRequest): Promise<Decision>;
   /** Waits, from when this was first called. */
   sleep(ms: number): Promise<void>;
   notice(text: string): void;
@@ -118,6 +123,14 @@ export interface TurnRequest {
   unparked: boolean;
 }
 
+export interface ReviewRequest {
+  text: string;
+  work: Sealed;
+  reason: "review" | "protected" | "changed" | "stage";
+  /** Its answer binds no tree. */
+  question?: true;
+}
+
 export interface Failure {
   summary: string;
   output: string;
@@ -126,5 +139,6 @@ export interface Failure {
 /** `onto` is the landed branch's commit that the work was tried against. */
 export type LandingVerdict =
   | { type: "landed"; commit: Sha | null }
+  | { type: "unapproved"; reason: ReviewRequest["reason"] }
   | { type: "conflict"; onto: Sha; files: string[] }
   | { type: "red"; onto: Sha; failure: Failure };

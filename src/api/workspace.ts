@@ -6,6 +6,9 @@ export interface Command {
   /** The default is a pipeline's own `step`. */
   role?: "check" | "setup" | "step";
   name?: string;
+  /** These two are for a check's record. */
+  optional?: true;
+  source?: string;
   /** A line for `/bin/sh`, from the user's settings, backlog or pipeline. */
   line: string;
   env?: Record<string, string>;

@@ -18,6 +18,8 @@ export interface World {
   load(): { cpuPercent: number; memoryPercent: number; freeGb: number };
   /** Blanks the secrets in text that is about to be journalled or shown. */
   redact(text: string): string;
+  /** The variables that no check gets. */
+  withheld?: string[];
 }
 
 export interface Clock {

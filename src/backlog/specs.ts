@@ -44,6 +44,7 @@ export function specOf({ lead, pieces, items, after }: Bundle, red: Set<Item>, b
     agent: inherited("agent") ?? null,
     model: inherited("model") ?? null,
     checks: [...new Set(all.flatMap(({ checks = [] }) => checks))],
+    ...(all.some(({ review }) => review) && { review: true }),
     ...(context && { context }),
     ...(first.parents[0]?.mark && { group: first.parents[0].id }),
     ...(!single && { items: items.map((item) => taskItemOf(item, red)) }),

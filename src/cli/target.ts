@@ -11,17 +11,26 @@ export function flagsOf(root: string, named: (string | undefined)[], options: Op
   const flags = settingFlags(options);
   const pipeline = named.find((name) => name && isPipelineFile(".", name)) ?? flags.pipeline;
   // A flag is typed in the current folder, and is kept for a resume from any other.
-  return typeof pipeline === "string" && existsSync(pipeline)
-    ? { ...flags, pipeline: relative(root, resolve(pipeline)) }
-    : flags;
+  const files = Object.entries({ pipeline, profile: flags.profile }).flatMap(([key, path]) =>
+    typeof path === "string" && /[./]/.test(path) && existsSync(path) ? [[key, relative(root, resolve(path))]] : [],
+  );
+  return { ...flags, ...Object.fromEntries(files) };
 }
 
-/** The plan's path: the backlog named, or the pipeline's source, or the usual backlog, or the pipeline's one item. */
-export function targetOf({ root, registry, pipelineFile }: Project, named: string | undefined, state: State): string {
+/** The plan's path: the backlog named, or the profile's, or the pipeline's source, or the usual backlog, or the pipeline's one item. */
+export function targetOf(project: Project, typed: string | undefined, state: State): string {
+  const { root, registry, pipelineFile } = project;
+  const named = typed ?? backlogOfProfile(project);
   const isPipeline = named !== undefined && isPipelineFile(".", named);
   if (pipelineFile.startsWith("recipe:") || (named !== undefined && !isPipeline))
     return findBacklog(root, named, state);
   const given = planPathOf(registry, pipelineFile);
   const usual = !given.named && !isPipeline && (ownBacklogs(root).length > 0 || state.latestPlan !== null);
   return usual ? findBacklog(root, named, state) : given.path;
+}
+
+function backlogOfProfile({ root, profile }: Project): string | undefined {
+  const source = profile().sources.find(({ type }) => type === "json_plan");
+  const path = source?.config.path ?? source?.ref;
+  return typeof path === "string" ? relative(".", resolve(root, path)) : undefined;
 }

@@ -1,4 +1,3 @@
-import { checksOf } from "../config/settings.ts";
 import { loadProject, preflight } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
 import { count } from "../core/text.ts";
@@ -16,7 +15,7 @@ export async function validate(backlog: string | undefined, options: Options & {
     const path = targetOf(project, backlog, readState(root));
     const { tasks } = await preflight(project, path);
     const { warnings, settings } = project;
-    const checks = checksOf(settings).length;
+    const checks = project.policy().checks.length;
     if (options.json)
       return sayJson({ valid: true, error: null, backlog: path, tasks: tasks.length, checks, warnings });
     for (const warning of warnings) warn(`Note: ${warning}`);

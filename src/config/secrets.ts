@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { orIfBadInput, UserError } from "../core/errors.ts";
-import { redactor } from "../core/text.ts";
+import { redactor, secretValues, secretVariables } from "../core/secrets.ts";
 import { readTextFile } from "../system/text-file.ts";
 import { readKeyring } from "./keyring.ts";
 import { type Entries, KEYS, SETTINGS, type SettingKey, spellingOf, variableOf } from "./keys/index.ts";
@@ -65,6 +65,13 @@ export function knownSecrets(
 /** Blanks the environment's secrets and the settings'. Without `settings`, it reads what it can of them. */
 export const redactorFor = (root: string, settings = settingsForViewers(root, {})): ((text: string) => string) =>
   redactor({ ...process.env, ...knownSecrets(settings, root) });
+
+/** The variables that hold a secret and are not in `check_env`. `secrets` is the environment with `knownSecrets`. */
+export function withheldFromChecks({ check_env }: Settings, secrets: NodeJS.ProcessEnv): string[] {
+  const values = new Set(secretValues(secrets).map(({ value }) => value));
+  const copies = Object.keys(secrets).filter((name) => values.has(secrets[name]?.trim() ?? ""));
+  return [...new Set([...secretVariables(secrets), ...copies])].filter((name) => !check_env.includes(name));
+}
 
 function withoutKeyring(secret: Secret, root: string, env: NodeJS.ProcessEnv): string {
   const { reference } = secret;

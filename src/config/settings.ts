@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Permissions } from "../api/adapter.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
-import type { Check, TaskSpec } from "../core/task.ts";
+import type { TaskSpec } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { flagOf, isKey, SETTINGS, spellingOf } from "./keys/index.ts";
 import { fromDotenv } from "./layers/dotenv.ts";
@@ -12,6 +12,7 @@ import { fromEnvironment } from "./layers/variables.ts";
 import { pipelineFileOf } from "./pipeline/files.ts";
 import { fromPipeline } from "./pipeline/header.ts";
 import { SETTINGS_FILE, userSettingsFile } from "./places.ts";
+import { fromProfile } from "./profile/index.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
 import { wordOf } from "./values.ts";
 
@@ -22,7 +23,7 @@ export interface Loaded {
   given: Given[];
 }
 
-/** The last to give a setting wins: defaults, the user's file, `whilly.toml`, the pipeline, `.env`, the environment, flags. */
+/** The last to give a setting wins: defaults, the user's file, the profile, `whilly.toml`, the pipeline, `.env`, the environment, flags. */
 export function loadSettings(
   root: string,
   flags: Record<string, unknown>,
@@ -47,7 +48,10 @@ export function loadSettings(
     });
   const file = pipelineFileOf(root, sound.findLast(({ key }) => key === "pipeline")?.value as string | undefined);
   const rank = ({ layer }: Given) => LAYERS.indexOf(layer);
-  const given = winners([...sound, ...fromPipeline(root, file)].sort((a, b) => rank(a) - rank(b)));
+  const profile = sound.findLast(({ key }) => key === "profile")?.value as string | undefined;
+  const given = winners(
+    [...sound, ...fromProfile(root, profile), ...fromPipeline(root, file)].sort((a, b) => rank(a) - rank(b)),
+  );
   const settings = merge(given);
   // A variable that a secret refers to is no slip, whatever it is called.
   const referred = given.flatMap(({ value }) => (typeof value === "string" && /^env:\s*(\w+)$/.exec(value)?.[1]) || []);
@@ -69,16 +73,6 @@ export function permissionsOf(settings: Settings, agent: string): Permissions {
 export function modelFor({ agent_backend, model }: Settings, task: TaskSpec, agent: string): string | null {
   const isFor = (name: string) => name.toLowerCase() === agent;
   return (isFor(task.agent ?? agent_backend) && task.model) || (isFor(agent_backend) && model) || null;
-}
-
-/** The required checks: `checks`, then each `--verify-command NAME=CMD`. */
-export function checksOf(settings: Settings): Check[] {
-  const named = settings.verify_commands.map((entry) => {
-    const [, name, command] = /^([^=]*?)\s*=\s*(.*)$/s.exec(entry) ?? [];
-    if (name && command) return { name, command };
-    throw new UserError(`--verify-command "${entry}" should be NAME=CMD, such as --verify-command unit="npm test".`);
-  });
-  return [...settings.checks.map((command) => ({ name: command, command })), ...named];
 }
 
 function fromFlags(flags: Record<string, unknown>): Reading {

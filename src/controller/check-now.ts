@@ -2,6 +2,7 @@ import type { Job } from "../api/job.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { currentStep, ownedBy, present, statusOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
+import type { Policy } from "../core/task.ts";
 import { count, duration } from "../core/text.ts";
 import { requiredChecks } from "../landing/checks.ts";
 import { PREFIXES, placeOf } from "../workspaces/run-command.ts";
@@ -13,7 +14,7 @@ import type { Parts } from "./parts.ts";
 export async function checkNow(parts: Parts, job: Job, task: TaskState): Promise<Outcome> {
   const { state } = parts.journal;
   const busy = () => ["setup", "verify", "land"].includes(currentStep(task) ?? "");
-  if (requiredChecks(parts.settings, task.spec).length === 0)
+  if (everyCheck(parts.site.policy(), task).length === 0)
     throw new UserError('No checks are configured. Add them to whilly.toml, such as checks = ["npm test"].');
   if (ownedBy(state.workspaces, task).length === 0)
     throw new UserError(`${task.task} is ${statusOf(task)} and has no worktree to check.`);
@@ -35,25 +36,34 @@ export async function checkNow(parts: Parts, job: Job, task: TaskState): Promise
   });
 }
 
+const everyCheck = (policy: Policy, { spec }: TaskState) => [...requiredChecks(policy, spec), ...policy.optionalChecks];
+
 async function runAll(
-  { workspaces, terminals, settings, journal, world }: Parts,
+  { workspaces, terminals, settings, journal, world, site }: Parts,
   job: Job,
   task: TaskState,
 ): Promise<Outcome> {
-  const checks = requiredChecks(settings, task.spec);
+  const checks = everyCheck(site.policy(), task);
   const lines: string[] = [];
   let failed = 0;
   try {
     const workspace = await workspaces.ofTask(job);
-    for (const [index, { name, command }] of checks.entries()) {
+    for (const [index, { name, command, ...about }] of checks.entries()) {
       const [startedAtMs, timeoutMs] = [world.clock.nowMs(), settings.verify_timeout * 1000];
-      const result = await workspace.run({ key: String(index), role: "check", name, line: command, timeoutMs });
+      const result = await workspace.run({
+        key: String(index),
+        role: "check",
+        name,
+        line: command,
+        timeoutMs,
+        ...about,
+      });
       const took = duration(world.clock.nowMs() - startedAtMs);
-      if (result.exitCode !== 0) failed++;
+      if (result.exitCode !== 0 && !about.optional) failed++;
       lines.push(
         ...(result.exitCode === 0
           ? [`passed: ${name} (${took})`]
-          : [`FAILED: ${name} ${result.ending}`, result.output]),
+          : [`${about.optional ? "warning" : "FAILED"}: ${name} ${result.ending}`, result.output]),
       );
     }
   } finally {
@@ -61,7 +71,9 @@ async function runAll(
     await Promise.all(left.map((terminal) => terminals.close(terminal)));
   }
   const verdict =
-    failed > 0 ? `${failed} of ${count(checks.length, "check")} failed` : `${count(checks.length, "check")} passed`;
+    failed > 0
+      ? `${failed} of ${count(checks.length, "check")} failed`
+      : `${count(checks.filter(({ optional }) => !optional).length, "check")} passed`;
   const text = world.redact([`${task.task}: ${verdict}.`, ...lines].filter(Boolean).join("\n"));
   return { exitCode: failed > 0 ? EXIT.failed : EXIT.ok, text };
 }

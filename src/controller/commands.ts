@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Job } from "../api/job.ts";
-import { EXIT, messageOf, UserError } from "../core/errors.ts";
+import { AwaitsReview, EXIT, messageOf, UserError } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { planAt, planOf, present, tasksOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
@@ -31,6 +31,7 @@ const commandSchema = z.discriminatedUnion("type", [
     ...onTask,
     verdict: z.enum(["approved", "rejected", "commented"]),
     by: z.string(),
+    commit: z.string().optional(),
     message,
   }),
   z.object({ type: z.literal("lessons"), lessons: z.array(z.string()), approved: z.boolean() }),
@@ -77,18 +78,19 @@ export function obey(
     const answer = await carryOut(parts, controller, job, command).then(
       (outcome) => ({ exitCode: EXIT.ok, ...(typeof outcome === "string" ? { text: outcome } : outcome) }),
       (error: unknown) => ({
-        exitCode:
-          error instanceof Stopped
-            ? EXIT.interrupted
-            : error instanceof UserError && command?.type !== "merge"
-              ? EXIT.badInput
-              : EXIT.failed,
+        exitCode: exitCodeFor(error, command),
         text: error instanceof Stopped ? "The run was stopped first. Try again." : messageOf(error),
       }),
     );
     job.record({ type: "command_answered", command: id, ...answer });
     reply(answer);
   });
+}
+
+function exitCodeFor(error: unknown, command: Command | undefined): number {
+  if (error instanceof Stopped) return EXIT.interrupted;
+  if (error instanceof AwaitsReview) return EXIT.waiting;
+  return error instanceof UserError && command?.type !== "merge" ? EXIT.badInput : EXIT.failed;
 }
 
 async function carryOut(

@@ -1,8 +1,8 @@
 import { EXIT } from "../core/errors.ts";
-import { parkedAs, taskOf } from "../core/queries.ts";
+import { awaitsMergeReview, parkedAs, taskOf } from "../core/queries.ts";
 import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState } from "../core/state.ts";
-import { candidatesOf } from "./dispatch.ts";
+import { candidatesOf, reviewHold } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import type { Parts } from "./parts.ts";
 
@@ -15,15 +15,21 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
   if (bell.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
   const byPlan = plans.map((plan) => candidatesOf(parts, plan).map((task) => ({ ...task, held: false })));
   const candidates = byPlan.flat();
-  const { exitCode, waitsOnPerson } = conclude(candidates);
+  const { exitCode, waitsOnPerson } = conclude(
+    candidates.map((one) => (awaitsMergeReview(one.task) ? { ...one, status: "human_loop" } : one)),
+  );
   const left = [
     ...candidates.filter(({ status }) => status === "in_progress"),
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
   if (left.length === 0) return wait && waitsOnPerson ? "stuck" : { exitCode, reason: null };
-  // The task that has the user's folder is parked, or belongs to another backlog.
-  if (parts.workspaces.occupant()?.execution && left.every(({ status }) => status === "pending"))
-    return wait ? "stuck" : { exitCode: exitCode || EXIT.waiting, reason: `${parts.workspaces.hold()}.` };
+  // The task that has the user's folder is parked or belongs to another backlog, or reviews have piled up.
+  const occupied = parts.workspaces.occupant()?.execution && parts.workspaces.hold();
+  const hold = occupied || plans.map((plan) => reviewHold(parts, plan)).find(Boolean);
+  if (hold && left.every(({ status }) => status === "pending"))
+    return wait
+      ? "stuck"
+      : { exitCode: exitCode || EXIT.waiting, reason: occupied ? `${hold}.` : `New tasks wait: ${hold}.` };
 
   // Work is left, but a limit may have brought it all to a standstill.
   if (terminals.all.some(({ role }) => role !== "agent")) return null;

@@ -1,4 +1,3 @@
-import { checksOf } from "../config/settings.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped, type Used } from "../core/events.ts";
 import { planName, shortHash } from "../core/names.ts";
@@ -111,6 +110,7 @@ export class Controller implements Commanded {
   async open(path: string, flags: Record<string, unknown>): Promise<PlanState> {
     const { journal, world, places, settings } = this.#parts;
     const { plans } = journal.state;
+    const policy = this.#parts.site.policy();
     const known = planAt(journal.state, path);
     const name = planName(path, plans.keys());
     const free = known || (await world.git.claim(name));
@@ -120,7 +120,8 @@ export class Controller implements Commanded {
         type: "plan_opened",
         path,
         flags,
-        checks: checksOf(settings),
+        checks: policy.checks,
+        policy,
         reading: readingFor(settings, known),
       }),
     );

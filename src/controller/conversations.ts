@@ -168,7 +168,7 @@ export class Conversations {
       backlogPath: present(planOf(this.#state, task)).path,
       model: this.#modelOf(task, request.role, conversation.agent),
       session: conversation.session,
-      checks: requiredChecks(site.settings, task.spec),
+      checks: requiredChecks(site.policy(), task.spec),
       permissions: request.role.permissions ?? null,
       tools: request.role.tools ?? null,
     };

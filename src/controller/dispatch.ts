@@ -2,11 +2,11 @@ import { Halt, UserError } from "../core/errors.ts";
 import { scoped } from "../core/events.ts";
 import { taskSlug } from "../core/names.ts";
 import type { Outcome, StepResult } from "../core/pipeline.ts";
-import { isWorking, ownedBy, statusOf, tasksOf } from "../core/queries.ts";
+import { inReview, isWorking, ownedBy, statusOf, tasksOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
-import { clockTime } from "../core/text.ts";
+import { clockTime, count } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
 import type { Parts } from "./parts.ts";
 import { runStep } from "./run-step.ts";
@@ -44,6 +44,7 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
     // A person who has asked for a task gets it, even in a pause.
     const hold =
       parts.workspaces.hold(task) ??
+      (task.assignee ? null : reviewHold(parts, plan)) ??
       (byPerson && task.assignee ? null : (governor.startHold({ byPerson }) ?? strain()));
     firstHold ??= hold;
     if (hold) continue;
@@ -56,8 +57,8 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
         task.task,
         [...plan.tasks.values()].flatMap(({ slug }) => slug ?? []),
       );
-    const { root, branchFor } = parts.pipeline();
-    const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec) };
+    const { root, branchFor, files: ownFiles } = parts.pipeline();
+    const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec), ownFiles };
     journal.append(scoped(task, { type: "task_started", ...start }));
   }
   if (firstHold) return firstHold;
@@ -66,6 +67,12 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
   return agent
     ? `${agent} is at its usage limit until ${clockTime(governor.limitOf(agent) ?? 0, world.clock.nowMs())}`
     : null;
+}
+
+/** Why no task starts until a person has caught up; null if they have. */
+export function reviewHold({ settings: { max_in_review: max } }: Parts, plan: PlanState): string | null {
+  const waiting = max > 0 ? tasksOf(plan).filter(inReview).length : 0;
+  return max > 0 && waiting >= max ? `your review of ${count(waiting, "task")} comes first (max_in_review)` : null;
 }
 
 export function candidatesOf(parts: Parts, plan: PlanState): (Candidate & { task: TaskState })[] {

@@ -3,8 +3,9 @@ import { mkdirSync, statSync } from "node:fs";
 import type { Source } from "../api/source.ts";
 import type { World } from "../api/world.ts";
 import { isInside, ownFiles } from "../config/places.ts";
-import { knownSecrets, redactorFor } from "../config/secrets.ts";
+import { knownSecrets, redactorFor, withheldFromChecks } from "../config/secrets.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
+import { redactor } from "../core/secrets.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import { makePrivateRepository, openFolder } from "../git/private.ts";
 import { sessionFor } from "../hosts/find-session.ts";
@@ -97,7 +98,7 @@ export function makeFolders({ root, places }: Project) {
 }
 
 async function wire(
-  { root, settings: wanted, places, agents, inTmux, registry, pipeline }: Project,
+  { root, settings: wanted, places, agents, inTmux, registry, pipeline, policy }: Project,
   journal: Journal,
   { insideSocket, oneCommand }: HoldOptions,
 ): Promise<Held> {
@@ -109,6 +110,7 @@ async function wire(
   const settings = { ...wanted, isolation: footing.isolation };
   if (footing.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
   const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
+  const secrets = { ...process.env, ...knownSecrets(settings, root) };
   const world: World = {
     git: gitOn(root, footing, marked),
     folder: footing.isPrivate ? openFolder(root, marked) : undefined,
@@ -120,7 +122,8 @@ async function wire(
     newId,
     freePort,
     load: loadMeter(places.worktrees),
-    redact: redactorFor(root, settings),
+    redact: redactor(secrets),
+    withheld: withheldFromChecks(settings, secrets),
   };
   const template = (name: string) => readPackaged("profiles", "prompts", `${name}.md`);
   const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text: world.redact(text) }));
@@ -134,6 +137,7 @@ async function wire(
     agents,
     steps: registry.steps,
     pipeline,
+    policy,
     template,
     openSource: open,
   };

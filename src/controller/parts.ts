@@ -4,7 +4,9 @@ import type { Step } from "../api/step.ts";
 import type { World } from "../api/world.ts";
 import type { Pipeline } from "../config/pipeline/index.ts";
 import type { Places } from "../config/places.ts";
+import { policyOf } from "../config/policy.ts";
 import type { Settings } from "../config/schema.ts";
+import type { Policy } from "../core/task.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Terminals } from "../workspaces/terminals.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
@@ -24,6 +26,8 @@ export interface Setup {
   agents: AgentLookup;
   steps: ReadonlyMap<string, Step>;
   pipeline(): Pipeline;
+  /** The default is that of the settings alone. */
+  policy?(): Policy;
   template(name: string): string;
   openSource(path: string): Source;
 }
@@ -31,8 +35,8 @@ export interface Setup {
 export type Parts = ReturnType<typeof assemble>;
 
 export function assemble(setup: Setup) {
-  const { journal, world, settings, places, agents } = setup;
-  const site = { ledger: journal, world, settings, places };
+  const { journal, world, settings, places, agents, policy = () => policyOf(settings) } = setup;
+  const site = { ledger: journal, world, settings, places, policy };
   const bell = new Bell(world.clock);
   journal.listen(bell.ring);
   /** The plans that this controller serves, by name. */

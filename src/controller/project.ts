@@ -4,11 +4,17 @@ import type { AgentLookup } from "../api/agent.ts";
 import type { Backlog } from "../api/source.ts";
 import { type Layout, loadLayout } from "../config/layout.ts";
 import { pipelineFileOf } from "../config/pipeline/files.ts";
-import { loadPipeline, type Pipeline } from "../config/pipeline/index.ts";
+import { compilePipeline, loadPipeline, type Pipeline } from "../config/pipeline/index.ts";
 import { type Places, placesOf } from "../config/places.ts";
+import { guardCommands, policyOf } from "../config/policy.ts";
+import { type Profile, profileFor } from "../config/profile/index.ts";
+import { pipelineOf } from "../config/profile/stages.ts";
 import type { Settings } from "../config/schema.ts";
-import { checksOf, loadSettings, permissionsOf } from "../config/settings.ts";
+import { loadSettings, permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
+import { stepsIn } from "../core/pipeline.ts";
+import type { Policy } from "../core/task.ts";
+import { listed, shorten } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
 import { readState } from "../journal/reader.ts";
@@ -32,6 +38,9 @@ export interface Project {
   pipelineFile: string;
   /** Read when it is first asked for, so that a broken file keeps no command from a task under way. */
   pipeline(): Pipeline;
+  /** These two are read in the same way. */
+  profile(): Profile;
+  policy(): Policy;
   headless: boolean;
   /** False if the settings say so, or there is no tmux. */
   inTmux: boolean;
@@ -48,7 +57,6 @@ export async function loadProject(
   const layout = loadLayout(settings.layout, root);
   const headless = isHeadless(settings);
   const inTmux = settings.use_tmux && findProgram("tmux", root) !== null;
-  if (checksOf(settings).length === 0) warnings.push("No checks are configured, so tasks land unverified.");
   const givenUp = promisesGivenUp(root, settings.isolation);
   if (givenUp) warnings.push(givenUp);
   if (!inTmux) {
@@ -77,11 +85,15 @@ export async function loadProject(
     canFork: settings.isolation !== "none",
     requireAgent: agents,
   };
-  let loaded: Pipeline | undefined;
-  const pipeline = () => {
-    loaded ??= loadPipeline(pipelineFile, options);
-    return loaded;
-  };
+  const profile = lazily(() => profileFor(root, settings.profile));
+  const policy = lazily(() => policyOf(settings, profile()));
+  const pipeline = lazily(() => {
+    const stages = pipelineOf(profile());
+    const isOwn = settings.pipeline !== undefined || pipelineFile !== "recipe:default";
+    const loaded = stages && !isOwn ? compilePipeline(stages, options) : loadPipeline(pipelineFile, options);
+    if (stages && isOwn) loaded.warnings.push(`${pipelineFile} runs instead of the stages of ${settings.profile}.`);
+    return { ...loaded, files: [...new Set([...loaded.files, ...profile().files])] };
+  });
   return {
     root,
     flags,
@@ -93,18 +105,54 @@ export async function loadProject(
     agents,
     pipelineFile,
     pipeline,
+    profile,
+    policy,
     headless,
     inTmux,
   };
 }
 
+function lazily<T>(load: () => T): () => T {
+  let loaded: T | undefined;
+  return () => {
+    loaded ??= load();
+    return loaded;
+  };
+}
+
+/** Throws if the shell guard refuses a command that is configured. */
+function remarksOn({ settings, policy, pipeline }: Project): string[] {
+  const { checks, optionalChecks, profile } = policy();
+  const { root, file, warnings } = pipeline();
+  const given = (where: string, lines: (string | undefined)[]) =>
+    lines.flatMap((line, index): [string, string][] => (line ? [[`${where}: command ${index + 1}`, line]] : []));
+  const guarded = guardCommands(settings, [
+    ...given("setup", settings.setup),
+    ...given("notify_command", [settings.notify_command]),
+    ...[...checks, ...optionalChecks].map(({ name, command }): [string, string] => [
+      `The check \`${shorten(name, 60)}\``,
+      command,
+    ]),
+    ...given(
+      file,
+      stepsIn(root).flatMap(({ params }) => (typeof params.line === "string" ? params.line : [])),
+    ),
+  ]);
+  return [
+    ...(checks.length === 0 ? ["No checks are configured, so tasks land unverified."] : []),
+    ...(profile.unmet.length > 0
+      ? [`These parts of the profile have no effect in this version: ${listed(profile.unmet)}.`]
+      : []),
+    ...warnings,
+    ...guarded,
+  ];
+}
+
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
-export async function preflight(
-  { root, settings, places, agents, inTmux, warnings, registry, pipeline }: Project,
-  path: string,
-): Promise<Backlog> {
-  const { agents: named, warnings: remarks } = pipeline();
-  warnings.push(...remarks.filter((remark) => !warnings.includes(remark)));
+export async function preflight(project: Project, path: string): Promise<Backlog> {
+  const { root, settings, places, agents, inTmux, warnings, registry, pipeline } = project;
+  warnings.push(...remarksOn(project).filter((remark) => !warnings.includes(remark)));
+  const { agents: named } = pipeline();
   const backlog = await preview(root, openSource(registry, path), readState(root), settings);
   warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
   const footing = nextFooting(root, settings.isolation, readState(root));

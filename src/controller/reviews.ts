@@ -1,67 +1,94 @@
 import type { Job } from "../api/job.ts";
-import type { Sealed } from "../api/workspace.ts";
+import type { ReviewRequest } from "../api/step.ts";
+import { describeConcerns } from "../core/concerns.ts";
 import { UserError } from "../core/errors.ts";
-import { scoped } from "../core/events.ts";
-import { present, statusOf } from "../core/queries.ts";
+import { type EventBody, scoped } from "../core/events.ts";
+import { landedBranch } from "../core/names.ts";
+import { openReview, present, statusOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Decision } from "../core/task.ts";
 import { plain, shellWord, shorten } from "../core/text.ts";
+import { inspect } from "../landing/approval.ts";
 import { messageFile } from "./courier.ts";
 import { MAX_KEPT_CHARS } from "./hearing.ts";
 import type { Parts } from "./parts.ts";
 
 /** Asks once, however often its step is run. While the need stands, a restart does not run that step at all. */
-export function awaitDecision(
-  { world }: Parts,
+export async function awaitDecision(
+  { world, site }: Parts,
   job: Job,
   task: TaskState,
   name: string,
-  { text, work }: { text: string; work: Sealed },
+  { text, work, reason, question }: ReviewRequest,
 ): Promise<Decision> {
   const { reviews, comments } = present(task.execution);
   const review = `${job.key} ${name}`;
   if (!reviews.has(review)) {
-    const said = shorten(world.redact(plain(text)), MAX_KEPT_CHARS);
+    // The queue has just done so for any other reason.
+    if (reason === "stage") {
+      const base = await world.git.mergeBase(present(await world.git.tip(landedBranch(task.plan))), work.commit);
+      if (base) await inspect(site, job, task, base, work.commit);
+      await job.until(() => true);
+    }
+    const whole = [text, ...describeConcerns(task.concerns).map((phrase) => `It ${phrase}.`)].join("\n");
+    const said = shorten(world.redact(plain(whole)), MAX_KEPT_CHARS);
     job.record(
-      { type: "review_asked", review, step: job.key, commit: work.commit, tree: work.tree },
+      { type: "review_asked", review, step: job.key, commit: work.commit, tree: work.tree, reason, question },
       // With another comment waiting there is nothing to ask, but the answer to the last must still be seen.
       comments.length > 0
         ? { type: "notice", text: `${task.task}: ${said}` }
         : { type: "need_raised", source: job.key, need: { kind: "approval", text: said } },
     );
   }
-  return job.until(() => reviews.get(review)?.decision);
+  const { verdict, by, text: note } = await job.until(() => reviews.get(review)?.decision);
+  return { verdict, by, text: note };
 }
 
 /** The client has left any text in the message's file, which goes once the decision is in the journal. */
 export function decide(
   { journal, world, places }: Parts,
   task: TaskState,
-  { verdict, by, message }: Omit<Decision, "text"> & { message: string },
+  { verdict, by, message, commit }: Omit<Decision, "text"> & { message: string; commit?: string },
 ): string {
   const file = messageFile(places.run, message);
   const written = world.disk.read(file);
   if (written === null) return `${task.task} is ${verdict}.`;
   const decision = { verdict, by, text: shorten(world.redact(plain(written)).trim(), MAX_KEPT_CHARS) };
-  const reviews = [...(task.execution?.reviews ?? [])];
-  const [review = null, open] = reviews.find(([, { decision: given }]) => !given) ?? [];
-  const isAnswering = reviews.at(-1)?.[1].decision?.verdict === "commented";
+  const hasLanded = !task.execution && task.unreviewed.length > 0;
+  const shown = hasLanded ? task.unreviewed.at(-1) : openReview(task)?.[1].commit;
   try {
-    if (!open && !(isAnswering && verdict === "commented")) {
-      const why = isAnswering ? "has a comment to answer first" : `is ${statusOf(task)}, and waits for no review`;
-      throw new UserError(`${task.task} ${why}. See: whilly history ${shellWord(task.task)}`);
+    if (commit !== undefined && shown && !(commit.length >= 4 && shown.startsWith(commit))) {
+      throw new UserError(
+        `${task.task} has changed since you read it. Read it again: whilly review ${shellWord(task.task)}`,
+      );
     }
-    journal.append(
-      scoped(
-        task,
-        { type: "review_decided", review, decision },
-        ...(open ? [{ type: "need_cleared" as const, source: open.step }] : []),
-      ),
-    );
+    journal.append(scoped(task, ...(hasLanded ? onLanded(task, decision) : onParked(task, decision))));
   } finally {
     world.disk.remove(file);
   }
-  return verdict === "commented"
-    ? `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly status`
-    : `${task.task} is ${verdict}.`;
+  if (verdict === "commented")
+    return `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly review`;
+  return `${task.task} is ${verdict}${verdict === "rejected" && decision.text ? ", and your note goes to its agent" : ""}.`;
+}
+
+function onParked(task: TaskState, decision: Decision): EventBody[] {
+  const [review = null, open] = openReview(task) ?? [];
+  const isAnswering = [...(task.execution?.reviews.values() ?? [])].at(-1)?.decision?.verdict === "commented";
+  if (!open && !(isAnswering && decision.verdict === "commented")) {
+    const why = isAnswering ? "has a comment to answer first" : `is ${statusOf(task)}, and waits for no review`;
+    throw new UserError(`${task.task} ${why}. See: whilly history ${shellWord(task.task)}`);
+  }
+  return [
+    { type: "review_decided", review, decision },
+    ...(open ? [{ type: "need_cleared" as const, source: open.step }] : []),
+  ];
+}
+
+/** Other work may build on it by now, so what the reviewer wants is done in a further commit. */
+function onLanded(task: TaskState, decision: Decision): EventBody[] {
+  const reviewed: EventBody = { type: "landing_reviewed", commits: task.unreviewed, decision };
+  if (decision.verdict === "approved") return [reviewed];
+  if (!decision.text)
+    throw new UserError(`${task.task} has landed. Say with --note what its agent should change or undo.`);
+  return [reviewed, { type: "status_set", status: "pending", reason: `sent back by ${decision.by}` }];
 }

@@ -13,6 +13,7 @@ import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
 import { requiredChecks } from "../landing/checks.ts";
 import { workspaceId } from "../workspaces/workspaces.ts";
+import { guardTask } from "./guard-task.ts";
 import { Stopped } from "./jobs.ts";
 import { lessonsFile } from "./lessons.ts";
 import type { Parts } from "./parts.ts";
@@ -70,6 +71,7 @@ async function resultOf(step: Step, context: () => StepContext): Promise<StepRes
 function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
   const { journal, world, settings, workspaces } = parts;
   const { tasks, failures } = present(planOf(journal.state, task));
+  const policy = parts.site.policy();
   const scope = () => scopeOf(task.spec, due);
   const isFilled = step.prepare || isOwnStep(due.kind) || Object.keys(due.params).length === 0;
   const stateOf = (lane: Lane) => journal.state.workspaces.get(workspaceId(task, lane));
@@ -83,7 +85,10 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
       result ? [{ kind, result }] : [],
     ),
     planFailures: failures,
-    checks: requiredChecks(settings, task.spec),
+    checks: requiredChecks(policy, task.spec),
+    policy,
+    sentBack: task.sentBack,
+    guardTask: () => guardTask(parts, job, task),
     checkTimeoutMs: settings.verify_timeout * 1000,
     dependencies: task.spec.dependencies
       .flatMap((id) => tasks.get(id) ?? [])

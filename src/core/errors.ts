@@ -26,3 +26,6 @@ export const EXIT = {
   bug: 70,
   interrupted: 130,
 } as const;
+
+/** Nothing is wrong, but a person must decide first. */
+export class AwaitsReview extends UserError {}

@@ -1,11 +1,14 @@
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type {
+  Approval,
   Check,
   CheckResult,
+  Concern,
   Decision,
   LeftOut,
   Message,
   Need,
+  Policy,
   Reading,
   Report,
   Setback,
@@ -38,6 +41,11 @@ export interface Landing {
   verified: boolean;
   /** It has gone straight into the user's folder, so there is nothing of it to merge. */
   inFolder?: boolean;
+  /** The names of the required checks that its tree passed. */
+  checks?: string[];
+  approval?: Approval;
+  /** It is not to be merged until a person approves it. */
+  reviewDue?: true;
 }
 
 export interface Rewind {
@@ -103,7 +111,14 @@ export type RepositoryEvent =
   | { type: "notice"; text: string; topic?: "budget" };
 
 export type PlanEvent =
-  | { type: "plan_opened"; path: string; flags: Record<string, unknown>; checks: Check[]; reading?: Reading }
+  | {
+      type: "plan_opened";
+      path: string;
+      flags: Record<string, unknown>;
+      checks: Check[];
+      reading?: Reading;
+      policy?: Policy;
+    }
   | { type: "base_chosen"; base: string | null }
   | { type: "base_synced"; commit: Sha; ahead: boolean; baseCommit: Sha | null; inFolder?: boolean }
   | { type: "tasks_listed"; ids: string[]; leftOut?: [string, LeftOut][] }
@@ -120,11 +135,22 @@ export type TaskEvent =
   | { type: "status_set"; status: Status; reason?: string }
   /** Overrides the backlog's and the settings' choice, until the task ends well or is assigned null. */
   | { type: "task_assigned"; agent: string | null }
-  | { type: "task_started"; slug: string; pipeline: PipelineNode; byPerson: boolean; branch?: string }
+  | {
+      type: "task_started";
+      slug: string;
+      pipeline: PipelineNode;
+      byPerson: boolean;
+      branch?: string;
+      ownFiles?: string[];
+    }
   /** Its next execution has this pipeline, and begins with these steps done. */
   | { type: "task_rewound"; rewind: Rewind }
-  /** `step` waits for a person to decide on this commit. */
-  | { type: "review_asked"; review: string; step: string; commit: Sha; tree: Sha }
+  /** `step` waits for a person to decide on this commit. The answer to a `question` binds nothing. */
+  | { type: "review_asked"; review: string; step: string; commit: Sha; tree: Sha; reason?: string; question?: true }
+  /** On the task's commits that have landed, and wait for review before the merge. */
+  | { type: "landing_reviewed"; commits: Sha[]; decision: Decision }
+  | { type: "concerns_found"; concerns: Concern[] }
+  | { type: "guard_tripped"; rule: string; blocked: boolean; excerpt: string; where: "task" | "command" | "agent" }
   /** A comment with no `review` waits for the next one. */
   | { type: "review_decided"; review: string | null; decision: Decision }
   | { type: "lesson_proposed"; lesson: string; text: string }
@@ -160,7 +186,7 @@ export type WorkspaceEvent = { workspace: string } & (
 );
 
 export type TerminalEvent = { terminal: string } & (
-  | { type: "terminal_planned"; owner: string; role: TerminalRole; log: string; agent?: AgentLaunch }
+  | { type: "terminal_planned"; owner: string; role: TerminalRole; log: string; agent?: AgentLaunch; name?: string }
   | { type: "terminal_opened"; pane: string }
   | { type: "terminal_ready" }
   | { type: "terminal_prompted" }

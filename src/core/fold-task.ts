@@ -29,6 +29,9 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   checks: [],
   logs: [],
   phases: [],
+  concerns: [],
+  unreviewed: [],
+  sentBack: null,
   needySinceMs: null,
   ...NOT_RUN,
 });
@@ -55,7 +58,7 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.edited = false;
       break;
     case "task_started": {
-      const { pipeline, byPerson, branch = null } = event;
+      const { pipeline, byPerson, branch = null, ownFiles = [] } = event;
       const kept = task.rewind?.kept ?? [];
       const { landing, report } = task;
       // What a person has said holds until the task lands.
@@ -77,6 +80,7 @@ export function evolveTask(task: TaskState, event: Event): void {
         setbacks: 0,
         charged: new Set(),
         branch,
+        ownFiles,
         steps: new Map(kept.map(({ key, kind, result }) => [key, { kind, notes: new Map(), result }])),
         borrowers: new Map(),
         reviews: new Map(),
@@ -102,6 +106,16 @@ export function evolveTask(task: TaskState, event: Event): void {
     case "task_landed":
       task.landing = event.landing;
       task.assignee = null;
+      task.sentBack = null;
+      if (event.landing.reviewDue && event.landing.commit)
+        task.unreviewed = [...new Set([...task.unreviewed, event.landing.commit])];
+      break;
+    case "landing_reviewed":
+      if (event.decision.verdict === "approved") task.unreviewed = [];
+      else task.sentBack = event.decision;
+      break;
+    case "concerns_found":
+      task.concerns = event.concerns;
       break;
   }
   if (task.execution) evolveExecution(task.execution, event);
@@ -138,13 +152,20 @@ function evolveExecution(execution: Execution, event: Event): void {
       execution.borrowers.set(event.conversation, event.step);
       break;
     case "review_asked": {
-      const { step, commit, tree } = event;
-      execution.reviews.set(event.review, { step, commit, tree, decision: execution.comments.shift() ?? null });
+      const { step, commit, tree, question = false, atMs } = event;
+      const comment = execution.comments.shift();
+      execution.reviews.set(event.review, {
+        step,
+        commit,
+        tree,
+        question,
+        decision: comment ? { ...comment, atMs } : null,
+      });
       break;
     }
     case "review_decided": {
       const review = execution.reviews.get(event.review ?? "");
-      if (review) review.decision = event.decision;
+      if (review) review.decision = { ...event.decision, atMs: event.atMs };
       else execution.comments.push(event.decision);
       break;
     }

@@ -60,6 +60,7 @@ function evolveRepository(state: State, event: Event): void {
     case "task_started":
     case "task_ended":
     case "need_cleared":
+    case "landing_reviewed":
     case "turn_closed":
       if (state.run) state.run.stuck = event.type === "run_stuck";
       break;
@@ -79,10 +80,10 @@ function evolveRepository(state: State, event: Event): void {
       if (state.run) state.run.notices = [...state.run.notices, event.text].slice(-KEPT_NOTICES);
       break;
     case "plan_opened": {
-      const { plan, generation, path, flags, checks, reading = { optional: false, only: [] } } = event;
+      const { plan, generation, path, flags, checks, policy = null, reading = { optional: false, only: [] } } = event;
       if (plan === null || generation === null) break;
       const known = planOf(state, event) ?? newGeneration(state, plan, generation);
-      state.plans.set(plan, Object.assign(known, { path, flags, checks, reading }));
+      state.plans.set(plan, Object.assign(known, { path, flags, checks, policy, reading }));
       state.latestPlan = plan;
       break;
     }
@@ -93,13 +94,14 @@ function evolveRepository(state: State, event: Event): void {
 function newGeneration(state: State, name: string, generation: number): PlanState {
   const earlier = state.plans.get(name);
   const plan: PlanState = {
-    ...{ path: "", flags: {}, checks: [], reading: { optional: false, only: [] } },
+    ...{ path: "", flags: {}, checks: [], policy: null, reading: { optional: false, only: [] } },
     ...{ base: null, tip: null, baseCommit: null, ahead: false, order: [] },
     ...earlier,
     ...{ plan: name, generation, task: null, lastLanded: null, settledUsd: 0, carriedUsd: null },
     ...{ failures: new Map(), tasks: new Map() },
   };
-  for (const [id, { spec, slug }] of earlier?.tasks ?? []) plan.tasks.set(id, { ...newTask(plan, spec), slug });
+  for (const [id, { spec, slug, unreviewed }] of earlier?.tasks ?? [])
+    plan.tasks.set(id, { ...newTask(plan, spec), slug, unreviewed });
   for (const workspace of state.workspaces.values()) {
     if (workspace.plan === name) Object.assign(workspace, { generation, kept: null });
   }
@@ -178,6 +180,7 @@ function evolvePlan(plan: PlanState, event: Event): void {
       break;
     case "plan_merged":
       plan.ahead = false;
+      for (const task of plan.tasks.values()) task.unreviewed = [];
       for (const task of event.tasks.map((id) => plan.tasks.get(id))) {
         if (task?.resting === "done") task.resting = "merged";
       }

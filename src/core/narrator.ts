@@ -1,3 +1,4 @@
+import { describeConcerns } from "./concerns.ts";
 import type { Event } from "./events.ts";
 import { ownedBy, taskOf } from "./queries.ts";
 import type { State, TaskState } from "./state.ts";
@@ -45,7 +46,16 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return event.edited
         ? `its text was edited after ${task.execution ? "its agent was given it" : "it landed, and it stays done"}. To do it again: whilly rerun ${shellWord(task.task)}`
         : null;
+    case "guard_tripped":
+      return event.where === "agent" || !event.blocked
+        ? `the shell guard ${event.blocked ? "refused" : "warns of"} \`${event.excerpt}\` (${event.rule})`
+        : null;
+    case "concerns_found": {
+      const phrases = describeConcerns(event.concerns.filter(({ kind }) => kind !== "protected"));
+      return phrases.length > 0 ? `its change ${phrases.join("; ")}` : null;
+    }
     case "review_decided":
+    case "landing_reviewed":
       return `${event.decision.verdict} by ${event.decision.by}${event.decision.text && `: ${shorten(event.decision.text, 200)}`}`;
     case "lesson_proposed":
       return `proposes a lesson, which whilly learnings lists: ${event.text}`;
@@ -60,13 +70,14 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
     case "terminal_closed":
       return event.lost ? "its agent went without a result, at no cost in attempts" : null;
     case "step_ended":
-      return event.result.outcome === "fail" && !event.result.final
+      return event.result.outcome === "fail" && !event.result.final && !event.result.sentBack
         ? `${shorten(event.result.summary ?? "", 200)}${event.result.diagnosis ? ` (${event.result.diagnosis})` : ""}`
         : null;
     case "check_ended": {
       const { place, passed, ending, tookMs } = event.check;
       const name = shorten(event.check.name, 40);
       // Any other failure is told by the step that it ends.
+      if (!passed && event.check.optional) return `optional check \`${name}\` ${ending}`;
       if (!passed) return place === "asked" ? `check \`${name}\` ${ending}` : null;
       return `check \`${name}\` passed${place === "queue" ? " with the landed work" : ""} in ${duration(tookMs)}`;
     }
@@ -88,6 +99,7 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
 function nextStep(state: State, task: TaskState, { kind }: Need): string {
   if (["fault", "bad_result", "limit", "auth"].includes(kind)) return "";
   const id = shellWord(task.task);
+  if (kind === "approval") return `(whilly review ${id})`;
   if (task.execution?.byPerson) return `(whilly handoff show ${id})`;
   const hasPane = state.run?.session && ownedBy(state.terminals, task).some(({ agent }) => agent?.interactive);
   return hasPane ? `(whilly attach ${id})` : `(whilly send ${id} TEXT)`;

@@ -20,7 +20,10 @@ export function treeOf(pipeline: PipelineNode, steps: ReadonlyMap<string, StepSt
   function lines(node: PipelineNode, path: string, depth: number, inParallel = false): TreeLine[] {
     // A list shows by its indentation alone.
     const bare = node.type === "sequence" && !inParallel && (!node.id || node.id.startsWith("@")) && !node.wires;
-    const inner = childrenOf(node).flatMap(({ name, node: child, role }) => {
+    // Most landings need no review, and so get no comment.
+    const quiet =
+      node.type === "step" && node.kind === "land" && ![...states.keys()].some((at) => at.startsWith(`${path}/`));
+    const inner = (quiet ? [] : childrenOf(node)).flatMap(({ name, node: child, role }) => {
       const at = depth + (bare ? 0 : 1);
       const below = lines(child, `${path}${path && "/"}${name}`, at + (role ? 1 : 0), node.type === "parallel");
       return role ? [{ depth: at, text: `${role}:`, state: null }, ...below] : below;

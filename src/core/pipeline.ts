@@ -10,7 +10,7 @@ export interface StepResult {
   output?: string;
   /** Values that later steps read as `steps.<id>.outputs.<name>`. */
   outputs?: Record<string, unknown>;
-  /** A failure that another round cannot mend, so no loop goes round for it. */
+  /** A failure that another round cannot mend, so no loop goes round for it. No wire takes such a rejection back. */
   final?: boolean;
   /** The class of a failure, from `diagnose`. */
   diagnosis?: string;
@@ -18,6 +18,8 @@ export interface StepResult {
   reranSetup?: boolean;
   /** A person's comment. The step's body runs for it, and then the step again. */
   comment?: { text: string; by: string };
+  /** A reviewer has sent the work back. The round that follows counts against no limit. */
+  sentBack?: true;
   /** The tree that a person has approved. No other may land. */
   approved?: string;
 }

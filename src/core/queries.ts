@@ -1,6 +1,6 @@
 import assert from "node:assert";
 import type { Scope } from "./events.ts";
-import type { Execution, PlanState, State, TaskState } from "./state.ts";
+import type { Execution, PlanState, Review, State, TaskState } from "./state.ts";
 import { type Need, STATUSES, type Status } from "./task.ts";
 
 const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
@@ -25,9 +25,22 @@ function allStepsHave({ needs, steps, borrowers }: Execution, holds: (need: Need
   return held.size > 0 && [...steps].every(([key, { result }]) => result || held.has(key));
 }
 
+export const awaitsMergeReview = (task: TaskState): boolean =>
+  !task.execution && task.unreviewed.length > 0 && task.resting === "done";
+
+/** The request that waits for a person's decision. */
+export const openReview = ({ execution }: TaskState): [name: string, review: Review] | undefined =>
+  [...(execution?.reviews ?? [])].find(([, { decision }]) => !decision);
+
+export const inReview = (task: TaskState): boolean => awaitsMergeReview(task) || openReview(task) !== undefined;
+
 /** The newest thing that a task wants from a person. */
 export function needOf(task: TaskState): Need | null {
   if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;
+  if (awaitsMergeReview(task)) {
+    const answer = task.landing?.commit ? "" : ` Its agent answers: ${task.report?.message}`;
+    return { kind: "approval", text: `It has landed, and the merge waits for your review.${answer}` };
+  }
   if (task.resting === "blocked") return { kind: "blocked", text: task.reason ?? "Marked blocked in the backlog." };
   if (task.resting === "human_loop") return { kind: "decision", text: task.reason ?? "Waits for a decision." };
   return null;

@@ -14,10 +14,12 @@ import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type {
   Check,
   CheckResult,
+  Concern,
   Decision,
   LeftOut,
   Message,
   Need,
+  Policy,
   Reading,
   Report,
   Setback,
@@ -76,6 +78,7 @@ export interface PlanState extends Scope {
   flags: Record<string, unknown>;
   /** The checks of its latest run. */
   checks: Check[];
+  policy: Policy | null;
   /** How its latest run read the backlog. Commands go on reading it so. */
   reading: Reading;
   /** The last commit of the base that the landed branch took in. */
@@ -146,6 +149,12 @@ export interface TaskState extends Scope {
   /** The last thing its agent reported, which its dependents are told. */
   report: Report | null;
   landing: Landing | null;
+  /** What stood out in its change, when that was last looked at. */
+  concerns: Concern[];
+  /** Its landed commits that wait for review before the merge. */
+  unreviewed: Sha[];
+  /** What a reviewer of those has said, until it has landed again. */
+  sentBack: Decision | null;
 }
 
 export interface Spending {
@@ -173,12 +182,22 @@ export interface Execution {
   needs: Map<string, Need>;
   /** The step that each conversation last worked for. */
   borrowers: Map<string, string>;
-  reviews: Map<string, { step: string; commit: Sha; tree: Sha; decision: Decision | null }>;
+  /** The files of its pipeline, which it may not change unreviewed. */
+  ownFiles: string[];
+  reviews: Map<string, Review>;
   /** Those that came while another was being answered. */
   comments: Decision[];
   /** Trees on which checks passed, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
   proposal: Landing | null;
+}
+
+export interface Review {
+  step: string;
+  commit: Sha;
+  tree: Sha;
+  question: boolean;
+  decision: (Decision & { atMs: number }) | null;
 }
 
 export interface StepState {

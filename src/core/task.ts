@@ -69,6 +69,8 @@ export interface TaskSpec {
   model: string | null;
   /** Run after the checks in the settings, for this task alone. */
   checks: string[];
+  /** It needs a person's approval before it lands, whatever the settings say. */
+  review?: true;
   /** Its headings and parents: background, and no part of its own text. */
   context?: string;
   /** The id of the phase or parent that it is, or is in. */
@@ -91,10 +93,14 @@ export function wordingOf({ description, criteria, items }: TaskSpec): string {
 export interface Check {
   name: string;
   command: string;
+  /** It only warns. */
+  optional?: true;
+  /** With none, it is from the settings. */
+  source?: string;
 }
 
 /** One run of one check. */
-export interface CheckResult {
+export interface CheckResult extends Partial<Check> {
   name: string;
   /** In the task's worktree, on the merged tree in the landing queue, or because a person asked. */
   place: "worktree" | "queue" | "asked";
@@ -103,6 +109,43 @@ export interface CheckResult {
   ending: string;
   tookMs: number;
   log: string;
+  exitCode?: number | null;
+  timedOut?: true;
+  /** The shell guard's rule that kept it from running. */
+  blocked?: string;
+}
+
+/** What "done" means in a run. */
+export interface Policy {
+  checks: Check[];
+  optionalChecks: Check[];
+  /** What waits for a person's approval of every task. */
+  review: "land" | "merge" | null;
+  protected: string[];
+  profile: {
+    id: string;
+    type: string;
+    guidance: string[];
+    reviewPoints: string[];
+    channel: string | null;
+    reviewStage: string | null;
+    /** What it asks for that whilly does not do. */
+    unmet: string[];
+  };
+}
+
+/** Something in a change that a person should look at. */
+export interface Concern {
+  kind: "protected" | "test_deleted" | "test_skipped" | "secret" | "unscanned";
+  path: string;
+  line?: number;
+}
+
+export interface Approval {
+  by: string;
+  atMs: number;
+  /** The commit that they were shown. */
+  commit: string;
 }
 
 export const REPORT_STATUSES = ["complete", "partial", "failed", "blocked", "human_loop"] as const;

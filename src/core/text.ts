@@ -37,16 +37,6 @@ export function usefulEnd(output: string): string {
   return [...earlier.slice(0, TAIL.earlierLines), "[… earlier output left out …]", ...lines.slice(start)].join("\n");
 }
 
-const SECRET_NAME = /TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY/i;
-
-/** Returns a function that blanks the values of the environment's secret-looking variables. */
-export function redactor(env: Record<string, string | undefined>): (text: string) => string {
-  const secrets = Object.entries(env)
-    .flatMap(([name, value]) => (SECRET_NAME.test(name) && value && value.length >= 8 ? [{ name, value }] : []))
-    .sort((a, b) => b.value.length - a.value.length);
-  return (text) => secrets.reduce((rest, { name, value }) => rest.replaceAll(value, () => `<${name}>`), text);
-}
-
 /** Fills each `{{name}}` once, so a value that holds braces stays as it is. */
 export const fill = (template: string, values: Record<string, string>): string =>
   template.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => values[name] ?? whole);

@@ -151,7 +151,8 @@ function walkSequence(nodes: PipelineNode[], at: Place): Walk {
     }
     const target = nodes.findIndex(({ id }) => id === jump.to);
     if (target < 0) return walked;
-    if (target <= index) {
+    if (target <= index && result.outcome === "rejected" && result.final) return ended(result);
+    if (target <= index && !result.sentBack) {
       const taken = (jumpsTaken.get(jump.from) ?? 0) + 1;
       if (taken > jump.max) return ended(spent(result, jump));
       jumpsTaken.set(jump.from, taken);
@@ -171,6 +172,7 @@ const goesRound = (walked: Walk): walked is Ended =>
 
 function walkLoop({ body, max, until }: NodeOf<"loop">, at: Place): Walk {
   let { previous } = at;
+  let left = max ?? Infinity;
   for (let round = 1; ; round++) {
     const here = inside({ ...at, previous, round }, "#", round);
     const done = walkNode(body, here);
@@ -182,7 +184,7 @@ function walkLoop({ body, max, until }: NodeOf<"loop">, at: Place): Walk {
       until !== undefined && isOk(done)
         ? withValue(here, "until", { expression: until, type: "condition" }, (holds) => (holds ? done : unmet()))
         : done;
-    if (!goesRound(walked) || round >= (max ?? Infinity)) return walked;
+    if (!goesRound(walked) || (!walked.result.sentBack && --left === 0)) return walked;
     previous = walked.result;
   }
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Git } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
 import { disk } from "../system/disk.ts";
+import { changedFiles } from "./changed-files.ts";
 import { tasksNamedUnder } from "./history.ts";
 import { entries, gitRunner, line } from "./run.ts";
 import { worktreeOperations } from "./worktrees.ts";
@@ -50,6 +51,8 @@ export function openGit(root: string, env: Record<string, string> = {}, git = gi
       if (!tree) throw new Error(`git merge-tree failed: ${result.err}`);
       return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
     },
+
+    changedFiles: (from, to) => changedFiles(git, root, from, to),
 
     commitTree: async (tree, parents, message) =>
       line(await git(root, ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: message })),

@@ -51,9 +51,16 @@ export function paneLives(folder: string, { id, plannedAtMs }: { id: string; pla
 }
 
 /** Writes the start file, which only this user can read and the launcher deletes, and returns the pane's command. */
-export function prepareLaunch(folder: string, launch: Pick<Launch, "id" | "argv" | "cwd" | "env">, role: PaneRole) {
+export function prepareLaunch(
+  folder: string,
+  launch: Pick<Launch, "id" | "argv" | "cwd" | "env" | "without">,
+  role: PaneRole,
+) {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => /^[A-Za-z_]\w*$/.test(name) && !NOT_PASSED_ON.some((pattern) => pattern.test(name)),
+    ([name]) =>
+      /^[A-Za-z_]\w*$/.test(name) &&
+      !NOT_PASSED_ON.some((pattern) => pattern.test(name)) &&
+      !launch.without?.includes(name),
   );
   const lines = [
     ...[...inherited, ...Object.entries(launch.env)].map(([name, value = ""]) => `export ${name}=${shellWord(value)}`),

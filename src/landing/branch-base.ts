@@ -1,5 +1,5 @@
 import type { Job } from "../api/job.ts";
-import { UserError } from "../core/errors.ts";
+import { AwaitsReview, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present, statusOf, unmerged } from "../core/queries.ts";
@@ -8,7 +8,6 @@ import type { Check } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Base } from "./base.ts";
-import { requiredChecks } from "./checks.ts";
 import type { LandingQueue } from "./queue.ts";
 
 /** The traffic between a plan's landed branch and the user's own branch, in both directions. */
@@ -70,6 +69,9 @@ export class BranchBase implements Base {
         this.#markMerged(job, plan);
         return `Nothing to merge: ${base} has everything that has landed.`;
       }
+      const unreviewed = [...plan.tasks.values()].filter((task) => task.unreviewed.length > 0).map(({ task }) => task);
+      if (unreviewed.length > 0)
+        throw new AwaitsReview(`The merge waits for your review of ${listed(unreviewed)}. See: whilly review`);
       const taken = await this.#takeIn(job, plan, tip, baseTip);
       if (typeof taken !== "string")
         throw new UserError(`${taken.refusal} Nothing was changed. ${taken.fix ?? byHand}`);
@@ -143,7 +145,7 @@ export class BranchBase implements Base {
 
   /** Checks that a run got from its environment still hold for a merge made from another shell. */
   #checks(plan: PlanState): Check[] {
-    const now = requiredChecks(this.site.settings, undefined);
+    const now = this.site.policy().checks;
     return now.length > 0 ? now : plan.checks;
   }
 

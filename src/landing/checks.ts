@@ -1,16 +1,14 @@
 import type { Failure } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
-import type { Settings } from "../config/schema.ts";
-import { checksOf } from "../config/settings.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
-import type { Check, TaskSpec } from "../core/task.ts";
+import type { Check, Policy, TaskSpec } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 
 /** A task's own checks add to those in the settings. They never replace them. */
-export const requiredChecks = (settings: Settings, task: TaskSpec | undefined): Check[] => [
-  ...checksOf(settings),
-  ...(task?.checks ?? []).map((command) => ({ name: command, command })),
+export const requiredChecks = (policy: Policy, task: TaskSpec | undefined): Check[] => [
+  ...policy.checks,
+  ...(task?.checks ?? []).map((command) => ({ name: command, command, source: "task" })),
 ];
 
 export interface ChecksRun {
@@ -26,10 +24,10 @@ export async function runChecks(
   checks: Check[],
   { key: runKey, commit, timeoutMs }: { key: string; commit: Sha; timeoutMs: number },
 ): Promise<ChecksRun> {
-  for (const [index, { name, command }] of checks.entries()) {
+  for (const [index, { name, command, source }] of checks.entries()) {
     // With the command in the key, a check that was edited between two runs is not taken for the old one.
     const key = `check ${runKey}.${index} ${shortHash(command)}`;
-    const result = await workspace.run({ key, role: "check", name, line: command, timeoutMs });
+    const result = await workspace.run({ key, role: "check", name, source, line: command, timeoutMs });
     const changed = await workspace.changedSince(commit);
     if (result.exitCode !== 0) {
       const summary = `check \`${name}\` ${result.ending}`;

@@ -6,14 +6,15 @@ import type { Landing, Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { present, taskOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
-import type { Check } from "../core/task.ts";
+import type { Approval, Check } from "../core/task.ts";
 import { oneLine, plain, shorten } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 import { Turnstile } from "../workspaces/turnstile.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
+import { approvalOf, inspect, reviewReason } from "./approval.ts";
 import { fenced, requiredChecks, runChecks } from "./checks.ts";
 
-/** The only way onto a landed branch. It takes one job at a time, and lands only a tree on which the checks passed. */
+/** The only way onto a landed branch. It takes one job at a time, and lands only what is checked and, if need be, approved. */
 export class LandingQueue {
   readonly #turnstile = new Turnstile();
 
@@ -30,7 +31,8 @@ export class LandingQueue {
 
   /** Squashes the task's work onto the landed branch as one commit. */
   land(job: Job, work: Sealed): Promise<LandingVerdict> {
-    const { ledger, world, settings } = this.site;
+    const { ledger, world } = this.site;
+    const policy = this.site.policy();
     const { git } = world;
     const task = present(taskOf(ledger.state, job.scope));
     const execution = present(task.execution);
@@ -51,9 +53,10 @@ export class LandingQueue {
       const { tree, conflicts } = await git.mergeTrees(onto, work.commit);
       if (conflicts.length > 0) return { type: "conflict", onto, files: conflicts };
       const empty = tree === (await git.treeOf(onto));
-      const commit = empty ? onto : await git.commitTree(tree, [onto], commitMessage(task));
+      const approval = approvalOf(task, work.tree);
+      const commit = empty ? onto : await git.commitTree(tree, [onto], commitMessage(task, approval));
 
-      const checks = requiredChecks(settings, task.spec);
+      const checks = requiredChecks(policy, task.spec);
       const commands = checks.map((check) => check.command);
       if (!commands.every((command) => execution.proofs.get(tree)?.includes(command))) {
         const failure = await this.check(job, checks, commit, onto);
@@ -61,7 +64,19 @@ export class LandingQueue {
         job.record({ type: "tree_proven", tree, commands });
       }
 
-      const landing = { commit: empty ? null : commit, source: work.commit, verified: checks.length > 0 };
+      // Last, so that nobody is asked to read what could not land anyway.
+      await inspect(this.site, job, task, onto, commit);
+      const reason = !approval && reviewReason(policy, task);
+      if (reason) return { type: "unapproved", reason };
+
+      const landing: Landing = {
+        commit: empty ? null : commit,
+        source: work.commit,
+        verified: checks.length > 0,
+        checks: checks.map(({ name }) => world.redact(name)),
+        approval,
+        ...(!approval && policy.review === "merge" && { reviewDue: true }),
+      };
       if (empty) return landed(landing);
       // A task that a person has taken back meanwhile must not land. Waiting is where a stopped job ends.
       await job.until(() => true);
@@ -90,9 +105,10 @@ export class LandingQueue {
   }
 }
 
-function commitMessage({ spec, report, plan }: TaskState): string {
+function commitMessage({ spec, report, plan }: TaskState, approval: Approval | undefined): string {
   // Indented, a line of the agent's cannot pass for one of whilly's trailers.
   const said = shorten(plain(report?.message ?? "").trim(), 4000).replace(/^(?=whilly-)/gim, "  ");
   const subject = shorten(oneLine(`${spec.id}: ${spec.title}`), 100);
-  return `${[subject, said, `Whilly-Task: ${spec.id}\nWhilly-Plan: ${plan}`].filter(Boolean).join("\n\n")}\n`;
+  const approver = approval ? `\nWhilly-Approved-By: ${oneLine(approval.by)}` : "";
+  return `${[subject, said, `Whilly-Task: ${spec.id}\nWhilly-Plan: ${plan}${approver}`].filter(Boolean).join("\n\n")}\n`;
 }

@@ -3,8 +3,8 @@ import { basename, resolve } from "node:path";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Event } from "../core/events.ts";
+import { redactor } from "../core/secrets.ts";
 import type { State, TaskState } from "../core/state.ts";
-import { redactor } from "../core/text.ts";
 import { disk, makeIgnoredFolder, withFolder } from "../system/disk.ts";
 import { headerOf, logFolder, type TaskFiles, taskFiles } from "./files.ts";
 

@@ -1,9 +1,10 @@
 import { type FileHandle, open } from "node:fs/promises";
-import { redactor } from "../core/text.ts";
+import { KEY_SHAPES, secretValues } from "../core/secrets.ts";
 import { readable } from "../system/readable.ts";
 
 const HEAD_BYTES = 256 * 1024;
 const TAIL_BYTES = 768 * 1024;
+const LONGEST_KEY = 500;
 const CHUNK_BYTES = 1024 * 1024;
 
 /** What a terminal printed, as plain text. Of a long log that is its start and its end. Null if there is no log. */
@@ -25,19 +26,18 @@ export const leftOut = (bytes: number, path: string): string =>
 
 /** Overwrites each secret with stars where it stands, so that the log is never copied and no offset in it moves. */
 export async function blankSecrets(path: string, env: Record<string, string | undefined>): Promise<void> {
-  const secrets = Object.entries(env)
-    .flatMap(([name, value = ""]) => (redactor({ [name]: value })(value) === value ? [] : [value]))
-    .flatMap((value) => [...new Set([value, value.replaceAll("\n", "\r\n")])])
+  const secrets = secretValues(env)
+    .flatMap(({ value }) => [...new Set([value, value.replaceAll("\n", "\r\n")])])
     .map((value) => Buffer.from(value))
     .sort((a, b) => b.length - a.length);
-  const overlap = secrets[0]?.length;
-  if (!overlap) return;
+  const overlap = Math.max(LONGEST_KEY, secrets[0]?.length ?? 0);
   await withFile(path, "r+", async (file, size) => {
     const buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES + overlap));
     for (let start = 0; start < size; start += CHUNK_BYTES) {
       const chunk = buffer.subarray(0, (await file.read(buffer, 0, buffer.length, start)).bytesRead);
       let changed = false;
-      for (const secret of secrets) {
+      const keys = new Set(chunk.toString("latin1").match(KEY_SHAPES));
+      for (const secret of [...secrets, ...[...keys].map((key) => Buffer.from(key))]) {
         // One that starts in the overlap is the next chunk's, where it may prove to be part of a longer one.
         for (
           let at = chunk.indexOf(secret);

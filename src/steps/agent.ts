@@ -99,7 +99,8 @@ function requestOf(context: StepContext, workspace: Workspace): TurnRequest {
   const { previous, history, wired } = context;
   const reads = role.permissions === "read";
   // A conversation that has met the same failure twice is going in circles.
-  const repeats = previous?.outcome === "fail" ? repeatsOfLast(history.map(({ result }) => result)) : 0;
+  const repeats =
+    previous?.outcome === "fail" && !previous.sentBack ? repeatsOfLast(history.map(({ result }) => result)) : 0;
   const circling = !reads && repeats > 0 && repeats % 2 === 0;
   const instructions = [prompt && renderPrompt(prompt, context.scope()), answerFormat(outputs)]
     .filter(Boolean)
@@ -120,7 +121,7 @@ function requestOf(context: StepContext, workspace: Workspace): TurnRequest {
     followUp: [instructions, why].filter(Boolean).join("\n\n") || whole,
     fresh: fresh || circling,
     // A reviewer's round is not an attempt.
-    charged: !reads && previous?.outcome !== "rejected" && !previous?.comment,
+    charged: !reads && previous?.outcome !== "rejected" && !previous?.comment && !previous?.sentBack,
     aside: reads || Boolean(previous?.comment),
     unparked: wired.includes("needs_human"),
   };

@@ -1,9 +1,7 @@
 import type { Step } from "../api/step.ts";
 import { isAbsent, keysOf, parametersOf } from "../config/pipeline/spot.ts";
 import { renderPrompt } from "../core/expressions.ts";
-import type { StepResult } from "../core/pipeline.ts";
-import type { Decision } from "../core/task.ts";
-import { oneLine, shorten } from "../core/text.ts";
+import { askReview, unapproved } from "./review.ts";
 import { seal } from "./seal.ts";
 
 const PARAMS = {
@@ -39,25 +37,12 @@ export const approveStep: Step = {
     const work = await context.once("seal", () => seal(workspace));
     if ("outcome" in work) return work;
     const isDiff = context.params.what === "diff";
-    const question = isDiff
+    const text = isDiff
       ? "Its change waits for your review."
       : renderPrompt(String(context.params.what), context.scope());
-    const comment = context.history.findLast(({ kind }) => kind === "human.approve")?.result.comment;
-    const { outcome, output, summary } = context.previous ?? {};
-    const answer =
-      outcome === "ok" && output ? `The answer: ${output}` : `There is no answer${summary ? `: ${summary}` : "."}`;
-    const text = comment ? `You asked: ${shorten(oneLine(comment.text), 200)}\n${answer}` : question;
-    const decision = await context.review("", { text, work });
-    const { verdict, by, text: note } = decision;
-    if (verdict === "rejected") return sentBack(decision);
-    if (verdict === "commented") return { outcome: "needs_human", output: note, comment: { text: note, by } };
+    const decision = await askReview(context, 0, { text, work, reason: "stage", ...(!isDiff && { question: true }) });
+    if (decision.verdict !== "approved") return unapproved(decision);
+    const { by, text: note } = decision;
     return { outcome: "ok", output: note, outputs: { by, note }, ...(isDiff && { approved: work.tree }) };
   },
 };
-
-export const sentBack = ({ by, text }: Decision): StepResult => ({
-  outcome: "rejected",
-  summary: `rejected by ${by}${text && `: ${shorten(oneLine(text), 300)}`}`,
-  output: `A reviewer has sent the work back${text ? `:\n\n${text}` : ", with no note."}`,
-  outputs: { by, note: text },
-});

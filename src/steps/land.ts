@@ -1,21 +1,22 @@
-import type { Step, StepContext } from "../api/step.ts";
+import type { LandingVerdict, Step, StepContext } from "../api/step.ts";
 import type { Sealed, Workspace } from "../api/workspace.ts";
 import { diagnose } from "../core/diagnose.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import { listed } from "../core/text.ts";
-import { sentBack } from "./approve.ts";
+import { askReview, unapproved } from "./review.ts";
 import { seal, strayNote } from "./seal.ts";
 import { WORDING } from "./wording.ts";
 
 /** Hands the work to the landing queue. When it is refused, the agent gets the tree that it was tried against. */
 export const landStep: Step = {
   lands: true,
+  takesComments: true,
 
   async run(context) {
     const workspace = await context.workspace();
-    const work = await approvedWork(context, workspace);
-    if ("outcome" in work) return work;
-    const verdict = await context.once("verdict", () => context.land(work));
+    const offered = await offer(context, workspace);
+    if ("outcome" in offered) return offered;
+    const { work, verdict } = offered;
     if (verdict.type === "landed") {
       return {
         outcome: "ok",
@@ -44,15 +45,21 @@ export const landStep: Step = {
   },
 };
 
-/** The work as it stands. If a person has approved another tree, they are asked about this one. */
-async function approvedWork(context: StepContext, workspace: Workspace): Promise<Sealed | StepResult> {
-  let approved = context.history.findLast(({ result }) => result.approved)?.result.approved;
-  for (let asked = 0; ; asked++) {
-    const work = await context.once(asked === 0 ? "seal" : `seal ${asked}`, () => seal(workspace));
-    if ("outcome" in work || !approved || work.tree === approved) return work;
-    const decision = await context.review(`again ${asked}`, { text: "It has changed since it was approved.", work });
-    // With words, it goes back like a failed check: no wire of the review's own leads from here.
-    if (decision.verdict !== "approved") return { ...sentBack(decision), ...(decision.text && { outcome: "fail" }) };
-    approved = work.tree;
+type Offered = { work: Sealed; verdict: Exclude<LandingVerdict, { type: "unapproved" }> };
+
+/** Offers the work as it stands, and puts it to a person for as long as the queue wants that. */
+async function offer(context: StepContext, workspace: Workspace): Promise<Offered | StepResult> {
+  for (let round = 0; ; round++) {
+    const work = await context.once(`seal ${round}`, () => seal(workspace));
+    if ("outcome" in work) return work;
+    const verdict = await context.once(`verdict ${round}`, () => context.land(work));
+    if (verdict.type !== "unapproved") return { work, verdict };
+    const { reason } = verdict;
+    const text = reason === "changed" ? "It has changed since it was approved." : "Its change waits for your review.";
+    const decision = await askReview(context, round, { text, work, reason });
+    if (decision.verdict === "approved") continue;
+    // A note goes back as a failed check does, by whatever loop or wire the pipeline has for that.
+    const goesBack = decision.verdict === "rejected" && decision.text !== "";
+    return { ...unapproved(decision), ...(goesBack && { outcome: "fail", sentBack: true }) };
   }
 }

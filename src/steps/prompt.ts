@@ -10,7 +10,7 @@ const MAX_REPORT_CHARS = 3000;
 
 /** The whole task, for an agent that knows nothing of it. Any `instructions` say what its part in that task is. */
 export function brief(
-  { task, checks, dependencies, template, planFailures, lessons }: StepContext,
+  { task, checks, dependencies, template, planFailures, lessons, policy, sentBack }: StepContext,
   workspace: Workspace,
   { instructions, reads }: { instructions: string; reads: boolean },
 ): string {
@@ -22,12 +22,17 @@ export function brief(
     ...itemSections(task),
     task.context &&
       `## Its place in the backlog\n\nThis is background. Do only what is asked above.\n\n${task.context}`,
+    sentBack &&
+      `## What is left to do\n\nThe work on this task has landed, and a reviewer says:\n\n${sentBack.text}\n\n` +
+        "Do only what that asks for, and answer it in the message of your report.",
     section("Acceptance criteria", task.criteria),
     section("How to test it", task.testSteps),
     section("Key files", task.keyFiles),
     section("Requirement", task.requirement ? [task.requirement] : []),
     section("Background to read", workspace.specFiles),
     section("Tasks that yours builds on, and what they reported", reports),
+    section("How work is done in this project", policy.profile.guidance),
+    section("Protected paths: a change to one makes the task wait for a person", policy.protected),
     section("Lessons from earlier work here", lessons()),
     section(
       "Failures that keep coming up in this backlog",

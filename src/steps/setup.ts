@@ -1,10 +1,12 @@
 import type { Step } from "../api/step.ts";
 
-/** Makes the task's workspace before anything is spent in it. */
+/** Puts the task to the shell guard, and makes the task's workspace before anything is spent in it. */
 export const setupStep: Step = {
   edits: false,
 
   async run(context) {
+    const refusal = context.guardTask();
+    if (refusal) return { outcome: "fail", summary: refusal, final: true };
     await context.workspace();
     return { outcome: "ok" };
   },

@@ -1,18 +1,20 @@
 import type { Step } from "../api/step.ts";
 import { diagnose, isMissingDependency } from "../core/diagnose.ts";
+import { shortHash } from "../core/names.ts";
 import { runChecks } from "../landing/checks.ts";
 import { seal, strayNote } from "./seal.ts";
 
 /** A formatter among the checks, or a person's edit, voids one run. Checks that void every run are at fault. */
 const MAX_RUNS = 3;
 
-/** Commits the work and runs the required checks on it, in the task's own workspace. */
+/** Commits the work and runs the required checks on it, in the task's own workspace, and then the optional ones. */
 export const verifyStep: Step = {
   edits: false,
 
   async run(context) {
     const { checks, checkTimeoutMs: timeoutMs } = context;
-    if (checks.length === 0) return { outcome: "ok" };
+    const { optionalChecks } = context.policy;
+    if (checks.length + optionalChecks.length === 0) return { outcome: "ok" };
     const workspace = await context.workspace();
     let reranSetup = false;
     for (let run = 1; ; run++) {
@@ -48,7 +50,14 @@ export const verifyStep: Step = {
       }
       // With strays about, the landing queue has to check the commit by itself.
       if (work.strays.length === 0) context.prove(work.tree, checked.commands);
-      return { outcome: "ok", reranSetup };
+      const warnings: string[] = [];
+      for (const { command: line, ...check } of optionalChecks) {
+        const key = `optional ${shortHash(line)}`;
+        const { exitCode, ending } = await workspace.run({ ...check, key, role: "check", line, timeoutMs });
+        if (exitCode !== 0) warnings.push(`optional check \`${check.name}\` ${ending}`);
+      }
+      if (optionalChecks.length > 0 && justSealed) await workspace.disownUntracked(work.commit);
+      return { outcome: "ok", summary: warnings.join("; ") || undefined, reranSetup };
     }
   },
 };

@@ -14,9 +14,12 @@ const FIXES: Record<string, string> = {
   BAD_INDENT: "this line does not line up with those above it",
 };
 
+/** Lines that end in a carriage return alone end in a line feed instead. No offset moves. */
+export const withLineFeeds = (text: string): string => text.replace(/\r(?!\n)/g, "\n");
+
 /** The document keeps each value's place. */
 export function parseYaml(text: string, file: string): Document.Parsed {
-  const document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: "error" });
+  const document = parseDocument(withLineFeeds(text), { merge: true, prettyErrors: false, logLevel: "error" });
   const [error] = document.errors;
   if (!error) return document;
   throw new UserError(`${placeIn(text, error.pos[0], file)}: invalid YAML: ${FIXES[error.code] ?? error.message}.`);

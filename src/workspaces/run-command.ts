@@ -1,7 +1,9 @@
 import type { Job } from "../api/job.ts";
 import type { Command, CommandResult } from "../api/workspace.ts";
+import { denyPatternsOf } from "../config/policy.ts";
 import type { CheckResult } from "../core/task.ts";
-import { duration, usefulEnd } from "../core/text.ts";
+import { duration, listed, usefulEnd } from "../core/text.ts";
+import { dangerIn, tripped } from "../system/shell/guard.ts";
 import type { Site } from "./site.ts";
 import type { Terminals } from "./terminals.ts";
 
@@ -16,31 +18,42 @@ export const placeOf = (owner: string): CheckResult["place"] =>
 
 /** Runs a check or a set-up command in a terminal of its own, or takes up the one that is already running it. */
 export async function runCommand(
-  { world }: Site,
+  { world, settings }: Site,
   terminals: Terminals,
   job: Job,
   command: Command & { owner: string; place: CheckResult["place"]; cwd: string; env: Record<string, string> },
 ): Promise<CommandResult> {
   const { owner, role = "step", place, cwd, env, timeoutMs = 0 } = command;
 
+  const name = world.redact(command.name ?? command.line);
+  const record = (verdict: Pick<CheckResult, "exitCode" | "ending" | "tookMs" | "log" | "timedOut" | "blocked">) => {
+    const { optional, source, line } = command;
+    const check = { name, command: world.redact(line), optional, source, place, passed: verdict.exitCode === 0 };
+    if (role === "check") job.record({ type: "check_ended", check: { ...check, ...verdict } });
+  };
+
   async function watch(): Promise<CommandResult> {
-    const argv = ["/bin/sh", "-c", command.line];
-    const name = world.redact(command.name ?? command.line);
-    const about = `${role}: ${name}`;
+    const danger = terminals.find(job.scope, owner) ? null : dangerIn(command.line, denyPatternsOf(settings));
+    if (danger) job.record(tripped(danger, world.redact(command.line), "command"));
+    if (danger?.blocks) {
+      const refusal = { exitCode: null, ending: `was not run, because it ${danger.what} (${danger.rule})`, log: "" };
+      record({ ...refusal, tookMs: 0, blocked: danger.rule });
+      return { ...refusal, output: "" };
+    }
+    const opening = { owner, role, about: `${role}: ${name}`, name, argv: ["/bin/sh", "-c", command.line], cwd, env };
     for (let losses = 0; ; losses++) {
-      const terminal =
-        terminals.find(job.scope, owner) ?? (await terminals.open(job, { owner, role, about, argv, cwd, env }));
+      const terminal = terminals.find(job.scope, owner) ?? (await terminals.open(job, opening));
       const overdue = () => timeoutMs > 0 && world.clock.nowMs() - terminal.plannedAtMs >= timeoutMs;
       const end = await job.until(() => terminals.endOf(terminal) ?? (overdue() && { type: "overdue" as const }));
       const result = (exitCode: number | null, ending: string) => {
         const { log, plannedAtMs } = terminal;
-        const check = { name, place, passed: exitCode === 0, ending, tookMs: world.clock.nowMs() - plannedAtMs, log };
-        if (role === "check") job.record({ type: "check_ended", check });
+        const tookMs = world.clock.nowMs() - plannedAtMs;
+        record({ exitCode, ending, tookMs, log, ...(end.type === "overdue" && { timedOut: true }) });
         const printed = terminals.output(terminal);
         return {
           exitCode,
           ending,
-          output: usefulEnd(printed),
+          output: usefulEnd(printed) + (role === "check" ? withheldNote(printed, world.withheld) : ""),
           log,
           ...(command.capture && { printed: printed.slice(-MAX_PRINTED_CHARS) }),
         };
@@ -57,4 +70,11 @@ export async function runCommand(
   const terminal = terminals.find(job.scope, owner);
   if (terminal) await terminals.close(terminal);
   return result;
+}
+
+function withheldNote(printed: string, withheld: string[] = []): string {
+  const named = withheld.filter((name) => printed.includes(name));
+  return named.length > 0
+    ? `\n\n[whilly keeps ${listed(named)} from checks, unless a person adds it to check_env.]`
+    : "";
 }

@@ -2,6 +2,7 @@ import type { Ledger } from "../api/job.ts";
 import type { World } from "../api/world.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
+import type { Policy } from "../core/task.ts";
 
 /** What each part of the controller works with. */
 export interface Site {
@@ -9,4 +10,6 @@ export interface Site {
   world: World;
   settings: Settings;
   places: Places;
+  /** Throws a `UserError` if the profile is broken. */
+  policy(): Policy;
 }

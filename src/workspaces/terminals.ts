@@ -15,6 +15,8 @@ type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
   owner: string;
   role: TerminalRole;
   about: string;
+  /** A check's. */
+  name?: string;
   agent?: AgentLaunch;
 };
 
@@ -37,13 +39,13 @@ export class Terminals {
     return ownedBy(this.#site.ledger.state.terminals, scope).find((terminal) => terminal.owner === owner);
   }
 
-  async open(job: Job, { owner, role, about, agent, ...program }: Opening): Promise<TerminalState> {
+  async open(job: Job, { owner, role, about, agent, name: check, ...program }: Opening): Promise<TerminalState> {
     const { ledger, world, places } = this.#site;
     const id = world.newId();
     const slug = taskOf(ledger.state, job.scope)?.slug ?? "base";
     const time = new Date(world.clock.nowMs()).toISOString().replace(/[-:]|\..*/g, "");
     const log = join(places.logs, rawLogFolder(job.scope.plan ?? "", slug), `${time}-${role}-${id}.log`);
-    job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent });
+    job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent, name: check });
     const terminal = present(ledger.state.terminals.get(id));
     const name = `${windowName(job.scope.task ?? "", slug)}${role === "agent" ? "" : `-${role}`}`;
     try {
@@ -53,6 +55,7 @@ export class Terminals {
         name,
         label: `${job.scope.task ?? "base"} ${about}`,
         log,
+        ...(role === "check" && { without: world.withheld }),
         ...program,
       });
       job.record({ type: "terminal_opened", terminal: id, pane });

@@ -4,7 +4,7 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { migrateDotenv } from "../../src/config/migration/migrate.ts";
 import { knownSecrets, resolveSecret } from "../../src/config/secrets.ts";
 import { loadSettings } from "../../src/config/settings.ts";
-import { redactor } from "../../src/core/text.ts";
+import { redactor } from "../../src/core/secrets.ts";
 import { sandbox } from "../support/project.ts";
 
 const keyring = vi.hoisted(() => ({ entries: new Map(), works: true, opened: 0 }));

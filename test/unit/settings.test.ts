@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { readingOptions, settingFlags, settingOptions } from "../../src/cli/menu/flags.ts";
 import { KEYS, SETTINGS, TOPICS } from "../../src/config/keys/index.ts";
 import { parseDotenv } from "../../src/config/layers/dotenv.ts";
-import { checksOf, loadSettings, permissionsOf } from "../../src/config/settings.ts";
+import { policyOf } from "../../src/config/policy.ts";
+import { loadSettings, permissionsOf } from "../../src/config/settings.ts";
 import { PACKAGE, sandbox } from "../support/project.ts";
 import { exampleFile, referencePage } from "../support/reference.ts";
 
@@ -43,11 +44,11 @@ test.each([
 
 test("--verify-command adds to the checks", () => {
   const { settings } = load('checks = "make"', {}, { verify_commands: ["unit=A=1 npm test"] });
-  expect(checksOf(settings)).toEqual([
+  expect(policyOf(settings).checks).toMatchObject([
     { name: "make", command: "make" },
     { name: "unit", command: "A=1 npm test" },
   ]);
-  expect(() => checksOf({ checks: [], verify_commands: ["npm test"] })).toThrow(/NAME=CMD/);
+  expect(() => policyOf({ ...settings, verify_commands: ["npm test"] })).toThrow(/NAME=CMD/);
 });
 
 test.each([

@@ -2,7 +2,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { planName, taskSlug } from "../../src/core/names.ts";
-import { plain, redactor, shellWord, usefulEnd } from "../../src/core/text.ts";
+import { redactor } from "../../src/core/secrets.ts";
+import { plain, shellWord, usefulEnd } from "../../src/core/text.ts";
 import { stringWidth, toWidth, wrap } from "../../src/system/width.ts";
 
 const SEEDED = { seed: 11 };

@@ -94,6 +94,7 @@ const common = {
   agent: text,
   model: text,
   checks: texts,
+  review: z.unknown().optional(),
 };
 type Common = z.output<z.ZodObject<typeof common>>;
 
@@ -143,6 +144,8 @@ export function entryOf(
     agent: task.agent || null,
     model: task.model || null,
     checks: task.checks,
+    // Another tool may keep a reviewer's remarks under this name.
+    review: /^(true|yes)$/i.test(String(task.review)) || undefined,
   };
 }
 

@@ -6,7 +6,7 @@ import type { Given } from "../../config/layers/given.ts";
 import { userSettingsFile } from "../../config/places.ts";
 import type { Settings } from "../../config/schema.ts";
 import { resolveSecret, SECRET_KEYS } from "../../config/secrets.ts";
-import { checksOf, loadSettings, permissionsOf } from "../../config/settings.ts";
+import { loadSettings, permissionsOf } from "../../config/settings.ts";
 import { count } from "../../core/text.ts";
 import { attempt, edit, finding, type Note, ok, warning } from "./note.ts";
 import type { Patient } from "./patient.ts";
@@ -17,7 +17,8 @@ export async function examineSettings({ root, project, inRepository }: Patient):
   if (project instanceof Error) return [finding("settings_invalid", project.message, fixFor(project.message, root))];
   if (!inRepository) return [];
   const { settings, flags } = project;
-  const checks = checksOf(settings).length;
+  const checks = await attempt(async () => project.policy().checks.length);
+  if (checks instanceof Error) return [finding("settings_invalid", checks.message, fixFor(checks.message, root))];
   const source = existsSync(file) ? "whilly.toml" : "No whilly.toml, so the defaults";
   const { warnings, given } = loadSettings(root, flags);
   const notes = [

@@ -1,6 +1,7 @@
 import { AGENTS } from "./agents.ts";
 import { LIMITS } from "./limits.ts";
 import { PLANNING } from "./planning.ts";
+import { REVIEW } from "./review.ts";
 import { GITHUB, JIRA, SLACK } from "./services.ts";
 import type { Setting } from "./setting.ts";
 import { UNUSED } from "./unused.ts";
@@ -12,13 +13,14 @@ export const TOPICS = {
   Agents: AGENTS,
   Tasks: TASKS,
   "Workspaces, checks and merging": LANDING,
+  "Profiles, review and guards": REVIEW,
   Limits: LIMITS,
   Terminal: TERMINAL,
   "Logs and notifications": RECORDS,
   GitHub: GITHUB,
   Jira: JIRA,
   Slack: SLACK,
-  "Planning and guards": PLANNING,
+  Planning: PLANNING,
   "Python Whilly's own": UNUSED,
 };
 

@@ -11,10 +11,4 @@ export const PLANNING = {
     idle,
   },
   claude_timeout: { kind: "number", default: 1800, meaning: "Seconds for a call that writes a PRD", idle },
-  shell_deny_patterns: {
-    kind: "text",
-    example: '"terraform destroy,kubectl delete"',
-    meaning: "Patterns of commands to refuse, with commas between them",
-    idle,
-  },
 } as const satisfies Topic;

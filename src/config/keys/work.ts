@@ -107,6 +107,18 @@ export const LANDING = {
     meaning: "More checks, each as `NAME=COMMAND`",
     flag: ["--verify-command <name=command>", "a required check, besides `checks`"],
   },
+  optional_checks: { kind: "commands", example: '["npm audit"]', meaning: "Checks that only warn when they fail" },
+  optional_verify_commands: {
+    kind: "commands",
+    example: '["style=npm run style"]',
+    meaning: "More of those, each as `NAME=COMMAND`",
+    flag: ["--optional-verify-command <name=command>", "a check that only warns"],
+  },
+  check_env: {
+    kind: "ids",
+    example: '["NPM_TOKEN"]',
+    meaning: "Variables that checks get although they [look like secrets](guards.md#secrets)",
+  },
   verify_timeout: {
     kind: "number",
     default: 600,

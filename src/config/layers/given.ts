@@ -2,7 +2,16 @@ import { nearest } from "../../core/nearest.ts";
 import { isKey, KEYS, SETTINGS, type SettingKey } from "../keys/index.ts";
 
 /** The last wins. */
-export const LAYERS = ["default", "user", "repository", "pipeline", "dotenv", "environment", "flag"] as const;
+export const LAYERS = [
+  "default",
+  "user",
+  "profile",
+  "repository",
+  "pipeline",
+  "dotenv",
+  "environment",
+  "flag",
+] as const;
 export type Layer = (typeof LAYERS)[number];
 
 /** One value, as one layer gives it. */

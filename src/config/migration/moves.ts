@@ -1,5 +1,5 @@
 import { UserError } from "../../core/errors.ts";
-import { redactor } from "../../core/text.ts";
+import { redactor } from "../../core/secrets.ts";
 import { readKeyring } from "../keyring.ts";
 import { SETTINGS } from "../keys/index.ts";
 import type { Assignment } from "../layers/dotenv.ts";

@@ -4,6 +4,7 @@ import type { Shape } from "../../core/answers.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import type { Limits } from "../../core/task.ts";
 import { normalKey } from "../../system/json.ts";
+import { withLineFeeds } from "../../system/yaml.ts";
 import { countOf, isAbsent, keysOf, millisecondsOf, shapeOf, spotOf, textOf, textSpot } from "./spot.ts";
 
 const none = { default: null };
@@ -96,7 +97,8 @@ export function agentAt(step: Spot, reader: StepReader): AgentDefinition {
 }
 
 function splitFile({ text, file }: { text: string; file: string }) {
-  const [whole = "", head = ""] = /^(\s*---[ \t]*\r?\n(?:.*?\n)??)---[ \t]*(?:\r?\n|$)/s.exec(text) ?? [];
+  const [whole = "", head = ""] =
+    /^(\s*---[ \t]*\r?\n(?:.*?\n)??)---[ \t]*(?:\r?\n|$)/s.exec(withLineFeeds(text)) ?? [];
   const matter = spotOf(head, file);
   keysOf(matter, "an agent file", ["agent", "name", "description", ...Object.keys(ROLE_KEYS)]);
   return { file, matter, body: textSpot(text, whole.length, file) };

@@ -2,7 +2,7 @@ import type { Spot, Step, StepReader } from "../../api/step.ts";
 import { UserError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { isOwnStep, OUTCOMES, type PipelineNode, stepsIn, type Wire } from "../../core/pipeline.ts";
-import { openAt } from "./files.ts";
+import { type Opened, openAt } from "./files.ts";
 import { Names } from "./names.ts";
 import { contentOf, countOf, isAbsent, isTable, keysOf, parametersOf, spotOf, textOf } from "./spot.ts";
 import { compileStrategy, STRATEGIES, type Within } from "./strategies.ts";
@@ -39,6 +39,8 @@ export class Compiler {
   readonly warnings = new Set<string>();
   /** Null stands for the default agent. */
   readonly agents = new Set<string | null>();
+  /** The user's own files that it has read. */
+  readonly files = new Set<string>();
   readonly #editing = new WeakSet<PipelineNode>();
   readonly #later: (() => void)[] = [];
   #lastWorker: StepNode | null = null;
@@ -71,6 +73,7 @@ export class Compiler {
 
   #file({ text, file }: { text: string; file: string }, given: Spot, caller: At | null, blame: Spot) {
     const top = spotOf(text, file);
+    this.#note({ text, file });
     keysOf(top, "a pipeline file", TOP_KEYS);
     if (isAbsent(top.at("pipeline"))) top.fail('it needs a "pipeline", which is a step or a list of them');
     const declared = top.at("params");
@@ -169,12 +172,19 @@ export class Compiler {
     if (prepared.edits ?? step.edits ?? true) this.#editing.add(node);
     if (kind === "agent" && this.#editing.has(node)) this.#lastWorker = node;
     if (step.takesComments)
-      node.body = this.#answerer(spot.at("do"), { ...at, variables: [...at.variables, "comment"] });
+      node.body = isAbsent(spot.at("do"))
+        ? this.answerer()
+        : this.#list(spot.at("do"), "do", { ...at, variables: [...at.variables, "comment"] });
     return node;
   }
 
-  #answerer(spot: Spot, at: At): PipelineNode {
-    if (!isAbsent(spot)) return this.#list(spot, "do", at);
+  #note(opened: Opened): Opened {
+    if (!opened.file.startsWith("recipe:")) this.files.add(opened.file);
+    return opened;
+  }
+
+  /** What a comment runs where nothing else is given: the last agent so far that may change files. */
+  answerer(): PipelineNode {
     const { params = {}, label } = this.#lastWorker ?? {};
     const node: StepNode = {
       type: "step",
@@ -195,7 +205,7 @@ export class Compiler {
   #reader(at: At): StepReader {
     return {
       template: (spot) => at.names.template(spot, at.variables),
-      open: (spot) => openAt(this.options.root, spot),
+      open: (spot) => this.#note(openAt(this.options.root, spot)),
       warn: (text) => void this.warnings.add(text),
       needsAgent: (name, spot) => {
         try {

@@ -13,7 +13,7 @@ export interface Opened {
   file: string;
 }
 
-const USUAL_FILES = ["whiletrue.yaml", "whiletrue.yml"];
+export const USUAL_FILES = ["whiletrue.yaml", "whiletrue.yml"];
 
 export const recipeNames = (): string[] =>
   disk

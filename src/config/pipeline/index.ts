@@ -15,6 +15,8 @@ const MAX_FAULTS = 10;
 
 export interface Pipeline {
   file: string;
+  /** With all that it names, apart from recipes. */
+  files: string[];
   root: PipelineNode;
   /** The agents that it names. Null is the default one. */
   agents: (string | null)[];
@@ -40,17 +42,17 @@ export function compilePipeline({ text, file }: Opened, options: CompileOptions)
 
   const lands = stepsIn(body).some(({ kind }) => options.steps.get(kind)?.lands);
   // A conflict or a red check in the queue is work for the pipeline's agent, so it all goes round again.
-  const again = compiler.hasWorker &&
-    options.attempts > 1 && { wires: { fail: { to: "@start", max: options.attempts - 1 } } };
+  const again = compiler.hasWorker && { wires: { fail: { to: "@start", max: options.attempts - 1 } } };
   const own = lands
     ? [body]
     : [
         { type: "sequence" as const, id: "@start", nodes: [body] },
-        { ...stepOf("land"), ...again },
+        { ...stepOf("land"), body: compiler.answerer(), ...again },
       ];
   const start = { previous: null, round: 1, steps: new Map(), variables: {} };
   return {
     file,
+    files: [...compiler.files],
     root: { type: "sequence", nodes: [stepOf("setup"), ...own].map(unwrapped) },
     agents: [...compiler.agents],
     warnings: [...compiler.warnings],

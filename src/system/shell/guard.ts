@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import type { TaskEvent } from "../../core/events.ts";
+import { oneLine, shorten } from "../../core/text.ts";
 import {
   type Call,
   callOf,
@@ -68,6 +70,13 @@ export function dangerIn(line: string, patterns: RegExp[] = [], depth = 0): Dang
   });
   return dangers.find((danger) => danger?.blocks) ?? dangers.find(Boolean) ?? null;
 }
+
+/** The journal's record of it. `line` has had its secrets blanked. */
+export const tripped = (
+  { rule, blocks }: Pick<Danger, "rule" | "blocks">,
+  line: string,
+  where: (TaskEvent & { type: "guard_tripped" })["where"],
+): TaskEvent => ({ type: "guard_tripped", rule, blocked: blocks, excerpt: shorten(oneLine(line), 120), where });
 
 const DOWNLOAD: Danger = { rule: "curl-pipe-shell", what: "runs a script straight from the network", blocks: true };
 const downloads = ({ program }: Call): boolean => program === "curl" || program === "wget";

@@ -1,0 +1,35 @@
+import type { Topic } from "./setting.ts";
+
+export const REVIEW = {
+  profile: {
+    kind: "text",
+    default: "generic",
+    meaning: "A built-in [profile](profiles.md), or a file",
+    flag: ["--profile <name>", "a built-in profile, or a file"],
+    reading: true,
+  },
+  review: {
+    kind: "boolean",
+    default: false,
+    meaning: "Every task needs a person's [approval](review.md)",
+    flag: ["--review", "every task needs your approval"],
+  },
+  review_before: {
+    kind: ["land", "pr", "merge"],
+    default: "land",
+    synonyms: { done: "land" },
+    meaning: "What waits for that approval: `land`, `pr` or `merge`",
+    flag: ["--review-before <what>", "what waits for it: land, pr or merge"],
+  },
+  max_in_review: { kind: "count", default: 0, meaning: "No task starts while this many await review; 0 is no limit" },
+  protected: {
+    kind: "commands",
+    example: '["test/**", ".github/"]',
+    meaning: "Paths, as in `.gitignore`, whose change needs approval even with review off",
+  },
+  shell_deny_patterns: {
+    kind: "text",
+    example: '"terraform destroy,kubectl delete"',
+    meaning: "Regular expressions for the [shell guard](guards.md) to refuse, with commas between them",
+  },
+} as const satisfies Topic;

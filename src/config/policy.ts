@@ -1,0 +1,65 @@
+import { messageOf, UserError } from "../core/errors.ts";
+import type { Check, Policy } from "../core/task.ts";
+import { dangerIn } from "../system/shell/guard.ts";
+import { NO_PROFILE, type Profile } from "./profile/index.ts";
+import { inWorkspace, lastGate, unmetIn } from "./profile/stages.ts";
+import type { Settings } from "./schema.ts";
+
+/** The settings and the profile together. The profile's checks come first. */
+export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Policy {
+  const { id, type, guidance, reviewPoints, channel, workspace } = profile;
+  const all: Check[] = [
+    ...profile.checks
+      .filter(({ source }) => source !== "ci")
+      .map((check) => ({ ...check, command: inWorkspace(profile, check.command) })),
+    ...settings.checks.map((command) => ({ name: command, command })),
+    ...settings.verify_commands.map((entry) => named("--verify-command", entry)),
+    ...[
+      ...settings.optional_checks.map((command) => ({ name: command, command })),
+      ...settings.optional_verify_commands.map((entry) => named("--optional-verify-command", entry)),
+    ].map((check) => ({ ...check, optional: true as const })),
+  ];
+  // Work that goes straight into the user's folder has no merge to wait for.
+  const atMerge = settings.review_before === "merge" && settings.isolation === "worktree";
+  return {
+    checks: all.filter(({ optional }) => !optional),
+    optionalChecks: all.filter(({ optional }) => optional),
+    review: settings.review ? (atMerge ? "merge" : "land") : null,
+    protected: [...profile.protected, ...settings.protected],
+    profile: {
+      id,
+      type,
+      guidance: [...(workspace === "." ? [] : [`The project is in the folder ${workspace}.`]), ...guidance],
+      reviewPoints,
+      channel,
+      reviewStage: lastGate(profile)?.id ?? null,
+      unmet: unmetIn(profile),
+    },
+  };
+}
+
+function named(flag: string, entry: string): Check {
+  const [, name, command] = /^([^=]*?)\s*=\s*(.*)$/s.exec(entry) ?? [];
+  if (name && command) return { name, command, source: "cli" };
+  throw new UserError(`${flag} "${entry}" should be NAME=CMD, such as ${flag} unit="npm test".`);
+}
+
+export const denyPatternsOf = ({ shell_deny_patterns: given = "" }: Settings): RegExp[] =>
+  given.split(",").flatMap((pattern) => {
+    try {
+      return pattern.trim() ? new RegExp(pattern.trim(), "i") : [];
+    } catch (error) {
+      throw new UserError(`shell_deny_patterns: ${messageOf(error)}. Commas stand between the patterns.`);
+    }
+  });
+
+/** Throws for a command that the shell guard blocks, and returns its warnings. Each comes with where it is given. */
+export function guardCommands(settings: Settings, commands: [string, string][]): string[] {
+  const patterns = denyPatternsOf(settings);
+  return commands.flatMap(([where, line]) => {
+    const danger = dangerIn(line, patterns);
+    const verdict = danger && `${where} ${danger.what} (${danger.rule})`;
+    if (danger?.blocks) throw new UserError(`${verdict}, which whilly refuses to run. Change the command.`);
+    return verdict ? `${verdict}.` : [];
+  });
+}

@@ -1,0 +1,92 @@
+import { shellWord } from "../../core/text.ts";
+import type { Opened } from "../pipeline/files.ts";
+import type { Profile } from "./index.ts";
+import { commandsOf, STAGE_TYPES, type Stage } from "./schema.ts";
+
+/** How often a gate can send its stage back. */
+const MAX_RETURNS = 100;
+
+type Node = Record<string, unknown>;
+
+const typeOf = ({ type = "" }: Stage): string => type.toLowerCase();
+
+/** The other known types stand for what whilly does around every task. */
+const isWork = (stage: Stage): boolean => typeOf(stage) === "execute" || !STAGE_TYPES.includes(typeOf(stage));
+
+/** The gate after which no agent works. It is the review before landing, and no step of its own. */
+export const lastGate = ({ stages }: Profile): Stage | undefined =>
+  stages.slice(Math.max(0, stages.findLastIndex(isWork))).findLast(({ human_gate }) => human_gate);
+
+export const inWorkspace = ({ workspace }: Profile, line: string): string =>
+  workspace === "." ? line : `cd ${shellWord(workspace)} || exit\n${line}`;
+
+/**
+ * The stages as a pipeline file; null if there are none. Each stage of work is a loop with the commands that follow
+ * it, so that a failure goes back to the agent that caused it.
+ */
+export function pipelineOf(profile: Profile): Opened | null {
+  const { stages } = profile;
+  if (stages.length === 0) return null;
+  const pipeline: Node[] = [];
+  const taken = new Set<string>();
+  const idFor = (name: string): string => {
+    const id = name.replace(/[^\w-]+/g, "_").replace(/^(?![A-Za-z_])/, "_");
+    return taken.has(id) ? idFor(`${id}_`) : taken.add(id) && id;
+  };
+  let [steps, worker] = [pipeline, ""];
+  const beginWork = (id: string, agent: Node, required = true) => {
+    worker = id;
+    steps = [required ? { id, agent } : { id, tap: [{ agent }] }];
+    pipeline.push({ loop: { max: "attempts", do: steps } });
+  };
+  let verified = false;
+
+  if (!stages.some(isWork)) beginWork(idFor("execute"), {});
+  for (const [index, stage] of stages.entries()) {
+    const add = (name: string, node: Node) => {
+      const step = { id: idFor(name), ...node };
+      steps.push(stage.required ? step : { tap: [step] });
+    };
+    if (isWork(stage)) beginWork(idFor(stage.id), agentFor(stage), stage.required);
+    for (const line of commandsOf(stage))
+      add(`${stage.id}-check`, { "gate.shell": literal(inWorkspace(profile, line)) });
+    if (typeOf(stage) === "verify") add(stage.id, { verify: {} });
+    verified = (typeOf(stage) === "verify" && stage.required) || (verified && !isWork(stage));
+    if (stage.human_gate && stages.slice(index + 1).some(isWork)) {
+      const what = literal(`The stage "${stage.title ?? stage.id}" is over. May the next one begin?`);
+      const wires = worker ? { rejected: { to: worker, max: MAX_RETURNS } } : {};
+      steps.push({ id: idFor(`${stage.id}-review`), "human.approve": { what }, wires });
+    }
+  }
+  steps.push(...(verified ? [] : [{ verify: {} }]), { land: {} });
+  return { file: profile.files[0] ?? profile.id, text: JSON.stringify({ pipeline }) };
+}
+
+function agentFor({ title, description, config, acceptance_criteria, test_steps, outputs }: Stage): Node {
+  const bullets = (heading: string, items: string[]) =>
+    items.length > 0 && `${heading}\n${items.map((item) => `- ${item}`).join("\n")}`;
+  const parts = [
+    title && `This stage: ${title}`,
+    description,
+    config.prompt,
+    bullets("It is done when:", acceptance_criteria),
+    bullets("To test it:", test_steps),
+    bullets("It produces:", outputs),
+  ].filter(Boolean);
+  return parts.length > 0 ? { prompt: literal(parts.join("\n\n")) } : {};
+}
+
+/** A profile has no expressions. */
+const literal = (text: string): string => text.replaceAll("{{", '{{"{{"}}');
+
+/** What the profile asks for and whilly will not do. */
+export function unmetIn({ stages, sources, sinks, checks }: Profile): string[] {
+  const isIdle = (stage: Stage) =>
+    typeOf(stage) === "pr" || (typeOf(stage) === "gate" && commandsOf(stage).length === 0);
+  return [
+    ...checks.flatMap(({ name, source }) => (source === "ci" ? `the CI check ${name}` : [])),
+    ...stages.filter(isIdle).map(({ id }) => `the stage ${id}`),
+    ...sources.flatMap(({ type }) => (type === "json_plan" ? [] : `the source ${type}`)),
+    ...sinks.flatMap(({ type }) => (type === "jsonl" || type === "dashboard" ? [] : `the sink ${type}`)),
+  ];
+}
