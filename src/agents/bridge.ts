@@ -14,7 +14,7 @@ import { asArgument } from "./prompt-argument.ts";
 
 /** File events wake a follower. This catches what they drop. */
 const SWEEP_MS = 1000;
-const METERED = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens"] as const;
+const METERED = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens", "calls"] as const;
 
 /** The process in a built-in agent's pane: runs the adapter, and returns the agent's exit code. */
 export async function runBridge(adapter: Adapter, assignment: Assignment, folder: string): Promise<number> {
@@ -61,7 +61,8 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
         const now = total[key];
         return now === undefined ? [] : [[key, Math.max(0, now - (mark[key] ?? 0))] as const];
       });
-      if (growth.some(([, by]) => by > 0)) signal({ type: "usage", model: total.model, ...Object.fromEntries(growth) });
+      if (growth.some(([, by]) => by > 0))
+        signal({ type: "usage", model: total.model, calls: 0, ...Object.fromEntries(growth) });
       disk.write(file, JSON.stringify([...marks.set(name, { ...mark, ...total })]));
     },
 

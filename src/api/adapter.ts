@@ -75,7 +75,10 @@ export interface Bridge extends Assignment {
   asArgument(text: string): string;
 
   signal(signal: Signal): void;
-  /** Signals the growth of a running total, which is remembered across relaunches. A fall only moves the mark. */
+  /**
+   * Signals the growth of a running total, which is remembered across relaunches. A fall only moves the mark. A total
+   * without `calls` stands for no call.
+   */
   meter(name: string, total: Spend): void;
   /** Prints progress in a headless agent's pane. */
   show(text: string): void;

@@ -17,6 +17,7 @@ class Headless {
   readonly #bridge: Bridge;
   readonly #spending: Spending;
   #pipe: Pipe | undefined;
+  #readHooks = () => {};
   #session = "";
   #began = false;
   #requests = 0;
@@ -37,7 +38,7 @@ class Headless {
     this.#session = opening.resume ?? "";
     // Only a hook tells where the transcript is, and only that has the subagents' tokens.
     const hookLog = freshLog(bridge, opening, "hooks");
-    bridge.follow(hookLog, (json) => {
+    this.#readHooks = bridge.follow(hookLog, (json) => {
       const hook = readHook(json);
       if (hook?.transcript_path) this.#spending.watch(hook.session_id, hook.transcript_path);
     });
@@ -74,7 +75,7 @@ class Headless {
         break;
       case "stream_event":
         this.#alive();
-        if (line.event.type === "message_stop") this.#askCost();
+        if (line.event.type === "message_stop") this.#callEnded();
         break;
       // A subagent's calls are not streamed, but the results of its tools are.
       case "user":
@@ -103,6 +104,14 @@ class Headless {
     if (performance.now() - this.#aliveAt < SIGN_OF_LIFE_MS) return;
     this.#aliveAt = performance.now();
     this.#bridge.signal({ type: "working" });
+  }
+
+  #callEnded(): void {
+    this.#readHooks();
+    // Where a policy forbids hooks there is no transcript to count the calls in.
+    if (!this.#spending.transcriptOf(this.#session))
+      this.#bridge.signal({ type: "usage", calls: 1, cost_usd: 0, model: this.#spending.model });
+    this.#askCost();
   }
 
   #askCost(): void {

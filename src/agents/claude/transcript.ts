@@ -6,6 +6,9 @@ import { optional } from "../lenient.ts";
 import { type Quota, quota } from "./shapes.ts";
 import { beyond, callTokens, larger, NO_TOKENS, plus, sessionTokens, type Tokens } from "./tokens.ts";
 
+/** The model of a reply that Claude Code wrote itself, as when it continues a turn that was cut short. */
+const OWN_WORDS = "<synthetic>";
+
 const lineSchema = z.object({
   message: optional(z.object({ id: z.string(), model: optional(z.string()), usage: callTokens })),
   isApiErrorMessage: optional(z.boolean()),
@@ -16,7 +19,7 @@ const lineSchema = z.object({
 });
 
 /**
- * Meters one session's tokens from its transcript and its subagents'. They lack side calls, and the output of a call
+ * Meters one session's tokens and model calls from its transcript and its subagents'. They lack side calls, and the output of a call
  * whose tool began early, so Claude Code's own total corrects them whenever it is told.
  */
 export class Transcript {
@@ -66,7 +69,7 @@ export class Transcript {
     if (line?.modelUsage) this.totalIs(line.modelUsage);
     if (line?.totalCostUSD !== undefined && this.#unlisted) this.#onCost(line.totalCostUSD);
     if (line?.isApiErrorMessage) this.quota = line.quotaLimits;
-    else if (line?.message) {
+    else if (line?.message && line.message.model !== OWN_WORDS) {
       const { id, model, usage } = line.message;
       const before = this.#calls.get(id) ?? NO_TOKENS;
       this.#listed = plus(this.#listed, beyond(usage, before));
@@ -79,6 +82,7 @@ export class Transcript {
   #report(): void {
     if (!this.#unlisted) return;
     const total = larger(plus(this.#listed, this.#unlisted), this.#told);
-    this.#bridge.meter(`tokens ${this.#file}`, { ...total, cost_usd: 0, model: this.#mainModel() ?? this.#model });
+    const model = this.#mainModel() ?? this.#model;
+    this.#bridge.meter(`tokens ${this.#file}`, { ...total, calls: this.#calls.size, cost_usd: 0, model });
   }
 }

@@ -17,9 +17,7 @@ export function countSpending(bridge: Pick<Bridge, "signal">): (event: ServerEve
     const { part } = properties;
     if (part.type !== "step-finish" || counted.has(part.id)) return;
     counted.add(part.id);
-    const spend = spendOf(part);
-    if (Object.values(spend).some(Boolean))
-      bridge.signal({ type: "usage", ...spend, model: models.get(part.messageID) });
+    bridge.signal({ type: "usage", ...spendOf(part), model: models.get(part.messageID) });
   };
 }
 
