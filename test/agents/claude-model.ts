@@ -1,5 +1,4 @@
-import http from "node:http";
-import { onTestFinished } from "vitest";
+import { modelServer } from "./model-server.ts";
 
 const textOf = (content) =>
   typeof content === "string"
@@ -20,13 +19,9 @@ const ERRORS = { 401: "authentication_error", 429: "rate_limit_error" };
  * A loopback stand-in for the Messages API. `reply` is as the contract describes it, and may also return
  * `{ tool, input }`, or `headers` with a `status`.
  */
-export async function mockModel(reply) {
+export function mockModel(reply) {
   let calls = 0;
-  const server = http.createServer(async (request, response) => {
-    let raw = "";
-    for await (const chunk of request) raw += chunk;
-    if (request.method !== "POST" || !/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end();
-    const { messages, tools = [], model } = JSON.parse(raw);
+  return modelServer("/v1/messages", async ({ messages, tools = [], model }) => {
     const said = (list) =>
       list
         .filter(({ role }) => role === "user")
@@ -41,13 +36,12 @@ export async function mockModel(reply) {
     const tokens = aside ? { input: 0, output: 0 } : CALL_TOKENS;
     if (answer.status) {
       const body = { type: "error", error: { type: ERRORS[answer.status], message: "refused by the mock" } };
-      const headers = { "content-type": "application/json", ...answer.headers };
-      return response.writeHead(answer.status, headers).end(JSON.stringify(body));
+      return { ...answer, body };
     }
 
     const id = ++calls;
-    const send = (type, data = {}) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
-    response.writeHead(200, { "content-type": "text/event-stream" });
+    const events = [];
+    const send = (type, data = {}) => events.push({ type, ...data });
     send("message_start", {
       message: {
         id: `msg_${id}`,
@@ -74,9 +68,6 @@ export async function mockModel(reply) {
       usage: { output_tokens: tokens.output },
     });
     send("message_stop");
-    response.end();
+    return { events };
   });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
 }

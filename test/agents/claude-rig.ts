@@ -10,10 +10,12 @@ export async function rig(p, reply, { trusted = true } = {}) {
     ANTHROPIC_AUTH_TOKEN: "dummy",
     ANTHROPIC_MODEL: MODEL,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_MAX_RETRIES: "0",
     CLAUDE_CODE_TMPDIR: p.top,
   });
   const projects = trusted ? { [p.root]: { hasTrustDialogAccepted: true } } : {};
   p.write(`${p.home}/.claude.json`, JSON.stringify({ hasCompletedOnboarding: true, projects }));
+  p.write(`${p.home}/.claude/settings.json`, JSON.stringify({ prefersReducedMotion: true }));
 }
 
 rig.approve = async (p, pane) => {

@@ -1,5 +1,4 @@
-import http from "node:http";
-import { onTestFinished } from "vitest";
+import { modelServer } from "./model-server.ts";
 
 /** What each main call reports. The input includes the cached tokens. */
 export const USAGE = { input: 1200, cached: 200, output: 50 };
@@ -19,11 +18,7 @@ const said = (items) =>
  */
 export async function mockResponses(reply) {
   let calls = 0;
-  const server = http.createServer(async (request, response) => {
-    let raw = "";
-    for await (const chunk of request.setEncoding("utf8")) raw += chunk;
-    if (request.method !== "POST" || request.url !== "/v1/responses") return response.writeHead(404).end();
-    const { input, tools = [] } = JSON.parse(raw);
+  const url = await modelServer("/v1/responses", async ({ input, tools = [] }) => {
     const turn = {
       latest: said(input.slice(input.findLastIndex(fromModel) + 1)),
       all: said(input),
@@ -32,10 +27,7 @@ export async function mockResponses(reply) {
     // Calls with no tools are the interface's own, for titles and the like.
     const main = tools.length > 0;
     const answer = main ? await reply(turn) : { text: '{"title":"A task"}' };
-    if (answer.status) {
-      const body = JSON.stringify({ error: answer.error ?? { message: "refused by the mock" } });
-      return response.writeHead(answer.status, { "content-type": "application/json" }).end(body);
-    }
+    if (answer.status) return { ...answer, body: { error: answer.error ?? { message: "refused by the mock" } } };
 
     const id = ++calls;
     const { tool: name, namespace, text } = answer;
@@ -49,14 +41,12 @@ export async function mockResponses(reply) {
       output_tokens: used.output,
       total_tokens: used.input + used.output,
     };
-    const send = (type, data) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    send("response.created", { response: { id: `resp_${id}` } });
-    send("response.output_item.done", { item });
-    send("response.completed", { response: { id: `resp_${id}`, usage } });
-    response.end();
+    const events = [
+      { type: "response.created", response: { id: `resp_${id}` } },
+      { type: "response.output_item.done", item },
+      { type: "response.completed", response: { id: `resp_${id}`, usage } },
+    ];
+    return { events };
   });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}/v1`;
+  return `${url}/v1`;
 }

@@ -15,6 +15,8 @@ model = "mock-model"
 model_provider = "mock"
 analytics.enabled = false
 features.plugins = false
+features.shell_snapshot = false
+tui.animations = false
 # The whole scratch folder is in the temporary one, which the sandbox would leave open.
 sandbox_workspace_write.exclude_slash_tmp = true
 

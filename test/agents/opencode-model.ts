@@ -1,5 +1,4 @@
-import http from "node:http";
-import { onTestFinished } from "vitest";
+import { modelServer } from "./model-server.ts";
 
 const USAGE = {
   prompt_tokens: 1200,
@@ -23,11 +22,7 @@ const said = (messages) =>
  */
 export async function mockChatModel(reply) {
   let calls = 0;
-  const server = http.createServer(async (request, response) => {
-    let raw = "";
-    for await (const chunk of request.setEncoding("utf8")) raw += chunk;
-    if (request.url !== "/v1/chat/completions") return response.writeHead(404).end();
-    const { messages, tools = [], model } = JSON.parse(raw);
+  const url = await modelServer("/v1/chat/completions", async ({ messages, tools = [], model }) => {
     const turn = {
       latest: said(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)),
       all: said(messages),
@@ -39,8 +34,8 @@ export async function mockChatModel(reply) {
     const answer = isMain ? await reply(turn) : { text: "ok" };
     if (answer.status) {
       const message = answer.message ?? (answer.status === 401 ? "Invalid key" : "Too many requests");
-      response.writeHead(answer.status, { "content-type": "application/json", ...answer.headers });
-      return response.end(JSON.stringify({ error: { message } }));
+      // Unless it is told otherwise, OpenCode waits two seconds before its one retry.
+      return { headers: { "retry-after-ms": "1" }, ...answer, body: { error: { message } } };
     }
 
     const id = ++calls;
@@ -51,16 +46,18 @@ export async function mockChatModel(reply) {
       type: "function",
       function: { name, arguments: JSON.stringify(input) },
     }));
-    const send = (choice, usage = undefined) =>
-      response.write(
-        `data: ${JSON.stringify({ id: `chat_${id}`, model, choices: [{ index: 0, ...choice }], usage })}\n\n`,
-      );
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    send({ delta: { role: "assistant", content: answer.text, tool_calls } });
-    send({ delta: {}, finish_reason: used ? "tool_calls" : "stop" }, isMain ? USAGE : undefined);
-    response.end("data: [DONE]\n\n");
+    const chunk = (choice, usage = undefined) => ({
+      id: `chat_${id}`,
+      model,
+      choices: [{ index: 0, ...choice }],
+      usage,
+    });
+    const events = [
+      chunk({ delta: { role: "assistant", content: answer.text, tool_calls } }),
+      chunk({ delta: {}, finish_reason: used ? "tool_calls" : "stop" }, isMain ? USAGE : undefined),
+      "[DONE]",
+    ];
+    return { events };
   });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}/v1`;
+  return `${url}/v1`;
 }

@@ -11,6 +11,8 @@ export async function rig(p, reply, settings = {}) {
     options: { baseURL: await mockChatModel(reply), apiKey: "dummy" },
     models: { priced: { ...model, cost }, unpriced: model },
   };
+  p.write(`${p.top}/models.json`, "{}");
+  p.write(`${p.home}/.local/state/opencode/kv.json`, JSON.stringify({ animations_enabled: false }));
   Object.assign(p.env, {
     OPENCODE_BIN: `${PACKAGE}/node_modules/.bin/opencode`,
     OPENCODE_CONFIG_CONTENT: JSON.stringify({
@@ -24,9 +26,15 @@ export async function rig(p, reply, settings = {}) {
     }),
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     npm_config_offline: "true",
-    // Start-up work that no test needs.
+    // Start-up work that no test needs. Reading its own catalogue of models is the largest part.
+    OPENCODE_MODELS_PATH: `${p.top}/models.json`,
+    OPENCODE_DISABLE_FFF: "1",
+    OPENCODE_PURE: "1",
     OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
     OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1",
+    // Its top compilers cost more than a run of seconds gains from them.
+    BUN_JSC_useFTLJIT: "0",
+    BUN_JSC_useOMGJIT: "0",
     // OpenCode unpacks native libraries there, and leaves them.
     TMPDIR: p.top,
   });

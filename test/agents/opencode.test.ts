@@ -4,6 +4,7 @@ import { setbackOfError, setbackOfRetry } from "../../src/agents/opencode/setbac
 import { freePort } from "../../src/system/ports.ts";
 import { until } from "../support/until.ts";
 import { agentContract, CALL_USD } from "./contract.ts";
+import { SILENCE, script } from "./model-server.ts";
 import { bridged } from "./opencode-bridge.ts";
 import { CALL_TOKENS } from "./opencode-model.ts";
 import { rig } from "./opencode-rig.ts";
@@ -17,11 +18,6 @@ const question = [
   { questions: [{ question: "Which colour?", header: "Colour", options: [{ label: "Teal", description: "Calm" }] }] },
 ];
 const texts = (signals) => signals.map(({ text }) => text);
-/** Gives these replies in order, and keeps in `heard` what each one answered. */
-function script(...replies) {
-  const heard = [];
-  return Object.assign((turn) => replies[heard.push(turn) - 1], { heard });
-}
 
 describe("opencode's adapter", () => {
   test("binds and counts a subagent, keeps the user's denials, and starts afresh if the session is lost", async () => {
@@ -82,7 +78,7 @@ describe("opencode's adapter", () => {
     await run({ model: "mock/missing" }).ended;
     expect(p.signals("error")).toMatchObject([{ kind: "auth", text: expect.stringContaining("mock/missing") }]);
 
-    reply = script(new Promise(() => {}));
+    reply = script(SILENCE);
     const stopped = run();
     await until("the model call", () => reply.heard.length);
     stopped.child.kill();
@@ -97,7 +93,7 @@ describe("opencode's adapter", () => {
   });
 
   test("a message answers a choice, an interruption is a question, and a person's turn keeps the model", async () => {
-    const model = script({ tools: [question] }, new Promise(() => {}), { text: "Done." });
+    const model = script({ tools: [question] }, SILENCE, { text: "Done." });
     const p = await bridged(model);
     const pane = p.interactive({ model: "mock/unpriced" });
     expect(await p.signalled("waiting")).toMatchObject({ kind: "choice", text: "Which colour?" });
