@@ -11,7 +11,7 @@ const signalSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("session"), id: z.string().min(1).max(200) }),
   z.object({ type: z.literal("prompted"), text }),
   z.object({ type: z.literal("finished"), text }),
-  z.object({ type: z.literal("refused"), text }),
+  z.object({ type: z.literal("refused"), text, unlisted: optional(z.boolean()) }),
   z.object({ type: z.literal("waiting"), text, kind: optional(z.enum(["question", "choice", "permission"])) }),
   z.object({ type: z.literal("limit"), resets_at: optional(z.string()) }),
   z.object({ type: z.literal("error"), text, kind: z.enum(["auth", "transient"]) }),

@@ -26,8 +26,8 @@ export type Signal =
    * needs a person (a bad key, no credit, an unknown model).
    */
   | { type: "error"; kind: "auth" | "transient"; text: string }
-  /** With nobody to ask, the agent was refused this command or tool. */
-  | { type: "refused"; text: string };
+  /** With nobody to ask, the agent was refused this command or tool. `unlisted` is by its file's `tools`. */
+  | { type: "refused"; text: string; unlisted?: boolean };
 
 /** An increment. With no `cost_usd` the tokens are priced from the settings by `model`, or the cost is unknown. */
 export interface Spend {

@@ -62,7 +62,9 @@ export class Hearing {
         return signal.kind === "auth" ? this.#unauthorised(signal.text) : this.#transient(signal.text);
       case "refused": {
         const what = shorten(oneLine(this.#clean(signal.text)), 200);
-        const fix = 'To let it, add the command to allow = [...] in whilly.toml, or set permissions = "all".';
+        const fix = signal.unlisted
+          ? "To let it, add it to the tools of its agent file."
+          : 'To let it, add the command to allow = [...] in whilly.toml, or set permissions = "all".';
         return [{ type: "notice", text: `${this.task.task}: the agent was refused \`${what}\`. ${fix}` }];
       }
     }
