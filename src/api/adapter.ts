@@ -49,8 +49,8 @@ export interface Assignment {
   /** `edits` allows file edits in the worktree, local git, `checks` and `allow`. `read` allows no change. */
   permissions: Permissions;
   /**
-   * An agent file's `tools`, in Claude Code's spelling: `Read`, `Edit`, `Bash(pytest*)`. No other may be used, and
-   * these are used unasked as far as `permissions` allow. Null is no such list.
+   * An agent file's `tools`, in Claude Code's spelling: `Read`, `Edit`, `Bash(pytest*)`. No other may be used. A
+   * command that a pattern names is allowed as by `allow`; nothing else goes beyond `permissions`. Null is no such list.
    */
   tools: string[] | null;
   /** Whole shell command lines. */

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { PACKAGE } from "../support/project.ts";
+import { until } from "../support/until.ts";
 import { MODEL, mockModel } from "./claude-model.ts";
 
 /** The real Claude Code from this package's own install, with a scratch HOME, against a scripted model on loopback. */
@@ -20,10 +21,17 @@ export async function rig(p, reply, { trusted = true } = {}) {
 
 rig.approve = async (p, pane) => {
   await p.shows(pane, /❯.*Yes/);
-  p.tmux("send-keys", "-t", pane, "Enter");
+  // It drops keys that come just after a dialog opens, and nothing shows when that time is over.
+  await until("the dialog to take Enter", () => {
+    if (!/❯.*Yes/.test(p.screen(pane))) return true;
+    p.tmux("send-keys", "-t", pane, "Enter");
+  });
 };
 
 rig.submit = async (p, pane) => {
   await p.shows(pane, /❯\u00a0\S/);
   p.tmux("send-keys", "-t", pane, "Enter");
 };
+
+rig.write = (file_path, content) => ({ tool: "Write", input: { file_path, content } });
+rig.subagent = { tool: "Agent", input: { description: "Ask", prompt: "Find the colour", run_in_background: true } };

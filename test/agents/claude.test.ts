@@ -4,13 +4,14 @@ import { interactiveHooks } from "../../src/agents/claude/hooks.ts";
 import { adapter } from "../../src/agents/claude/index.ts";
 import { project, task } from "../support/project.ts";
 import { isAlive, until } from "../support/until.ts";
+import { agentFileContract, worktreeIn } from "./agent-files.ts";
 import { CALL_TOKENS } from "./claude-model.ts";
 import { rig } from "./claude-rig.ts";
-import { agentContract, CALL_USD } from "./contract.ts";
+import { agentContract, CALL_USD, COMPLETE, callsCounted, launches } from "./contract.ts";
+import { SILENCE, script } from "./model-server.ts";
 
 agentContract("claude", rig);
-
-const COMPLETE = "<promise>COMPLETE</promise>";
+agentFileContract("claude-code-headless", rig, "interactive");
 
 async function withClaude({ mode = "interactive", settings = "", trusted = true, ...options }, reply) {
   const p = project({ ...options, settings: `agent_mode = "${mode}"\n${settings}` });
@@ -19,11 +20,7 @@ async function withClaude({ mode = "interactive", settings = "", trusted = true,
   return p;
 }
 
-const write = ({ all }, file, content) => ({
-  tool: "Write",
-  input: { file_path: `${/Work only in (\S+), a git/.exec(all)[1]}/${file}`, content },
-});
-const agentLaunches = (p) => p.events().filter(({ type, role }) => type === "terminal_planned" && role === "agent");
+const write = (turn, file, content) => rig.write(`${worktreeIn(turn)}/${file}`, content);
 const atTrustDialog = ({ needs }) => /trust this repository/.test(needs?.text);
 const needsRaised = (p) => p.events().filter(({ type }) => type === "need_raised");
 
@@ -45,56 +42,63 @@ async function typeInto(p, terminal, pane, text) {
   terminal.type("\r");
 }
 
-test("it edits, fails a check, hears of it in the same conversation, takes a typed steer, and lands", async () => {
-  let heard = null;
-  const p = await withClaude(
-    {
-      tasks: [task("A", { description: "Paint the shed" })],
-      files: { "check.sh": 'grep -qv red colour.txt || { echo "the shed may not be $(cat colour.txt)"; exit 1; }' },
-      settings: 'checks = ["sh check.sh"]',
-    },
-    (turn) => {
-      if (turn.afterTool) return { text: `Painted it.\n\n${COMPLETE}` };
-      const steer = /make it (\w+)/.exec(turn.latest);
-      if (steer) return write(turn, "colour.txt", `${steer[1]}\n`);
-      if (!turn.all.includes("may not be red")) return write(turn, "colour.txt", "red\n");
-      heard ??= turn;
-      return { text: "Red is refused.\n\nWhich colour would you like?" };
-    },
+test("it works unasked, waits for a permission and after Esc, and takes steers that are sent or typed", async () => {
+  const model = script(
+    (turn) => write(turn, "colour.txt", "green\n"),
+    { shell: "sh check.sh" },
+    { shell: "git commit --allow-empty -m mine" },
+    { shell: "sh slow.sh" },
+    SILENCE,
+    { text: "Good.\n\nWhich colour would you like?" },
+    { text: `Painted it.\n\n${COMPLETE}` },
   );
+  const files = { "check.sh": "true", "slow.sh": 'until [ -e "$OUT/go" ]; do sleep 0.05; done' };
+  const p = await withClaude({ files, settings: 'checks = ["sh check.sh"]' }, model);
   await p.detach();
-  const { pane, needs, attempts } = await p.when("A", ({ needs }) => needs?.kind === "question");
-  expect(needs.text).toBe("Which colour would you like?");
-  expect(attempts).toBe(2);
-  expect(heard.all).toContain("Paint the shed");
-  expect(heard.latest).not.toContain("Paint the shed");
+  const { pane, needs } = await p.when("A", ({ needs }) => needs?.kind === "permission");
+  expect(needs.text).toContain("sh slow.sh");
+  await rig.approve(p, pane);
+  // An approved command is no longer shown as waiting while it runs.
+  await p.when("A", ({ needs }) => !needs);
+  p.mark("go");
+
+  await until("the call after the command", () => model.heard[4]);
+  p.tmux("send-keys", "-t", pane, "Escape");
+  await p.when("A", ({ needs }) => /interrupted/.test(needs?.text));
+  await p.whilly(0, "send", "A", "/cost is fine");
+  await p.when("A", ({ needs }) => needs?.text === "Which colour would you like?");
+  expect(model.heard[5].latest).toContain("/cost is fine");
 
   const terminal = p.onTerminal(["attach", "A"]);
   await until("the attach", () => p.tmux("list-clients", "-F", "#{pane_id}") === pane);
-  await typeInto(p, terminal, pane, "make it green");
+  await typeInto(p, terminal, pane, "leave it green");
   expect(await p.ended()).toMatchObject({ exitCode: 0 });
-  expect(p.landed("colour.txt")).toBe("green");
-  expect(await p.task("A")).toMatchObject({ status: "done", verified: true, attempts: 2 });
-  expect(agentLaunches(p)).toHaveLength(1);
+  expect(await p.task("A")).toMatchObject({ status: "done", verified: true, attempts: 1 });
+  expect(needsRaised(p).filter(({ need }) => need.kind === "permission")).toHaveLength(1);
   expect(p.git("log", "-1", "--format=%b", "whilly/tasks/landed")).toContain("Painted it.");
-  expect(p.files()).toEqual(["check.sh", "colour.txt", "tasks.json", "whilly.toml"]);
+  expect(p.files()).toEqual(["check.sh", "colour.txt", "slow.sh", "tasks.json", "whilly.toml"]);
+  const { events } = JSON.parse((await p.whilly(0, "history", "A", "--json")).out);
+  expect(events.filter(({ type }) => type === "steer").map(({ text }) => text)).toEqual([
+    "/cost is fine",
+    "leave it green",
+  ]);
 });
 
 test("the trust dialog is shown once as needing the person, and is left for them to answer", async () => {
-  const p = await withClaude({ tasks: [task("A"), task("B"), task("C")], trusted: false }, (turn) =>
+  const p = await withClaude({ tasks: [task("A"), task("B")], trusted: false }, (turn) =>
     turn.afterTool ? { text: COMPLETE } : write(turn, `${/# Task (\w)/.exec(turn.all)[1]}.txt`, "x"),
   );
   await p.detach();
   const asking = await until("the dialog", async () => (await p.status()).tasks.find(atTrustDialog));
   expect(asking.needs.kind).toBe("dialog");
   await p.shows(asking.pane, /❯.*No, exit/);
-  expect(agentLaunches(p)).toHaveLength(1);
+  expect(launches(p)).toHaveLength(1);
 
   p.tmux("send-keys", "-t", asking.pane, "Down");
   await p.shows(asking.pane, /❯.*Yes/);
   p.tmux("send-keys", "-t", asking.pane, "Enter");
   expect(await p.ended()).toMatchObject({ exitCode: 0 });
-  expect(p.files()).toEqual(expect.arrayContaining(["A.txt", "B.txt", "C.txt"]));
+  expect(p.files()).toEqual(expect.arrayContaining(["A.txt", "B.txt"]));
   expect(needsRaised(p).filter(({ need }) => atTrustDialog({ needs: need }))).toHaveLength(1);
 });
 
@@ -108,30 +112,7 @@ test("refusing the trust dialog stops the run instead of failing the backlog", a
   expect(code).toBe(4);
   expect(err).toMatch(/before it began work/);
   expect(await p.statuses()).toEqual({ A: "in_progress", B: "in_progress" });
-  expect(agentLaunches(p)).toHaveLength(1);
-});
-
-test("it runs the checks and local git unasked, and anything else waits for the person", async () => {
-  const commands = ["sh check.sh", "git commit --allow-empty -m mine", "node -e \"fs.writeFileSync('n.txt', 'n')\""];
-  const p = await withClaude({ files: { "check.sh": "true" }, settings: 'checks = ["sh check.sh"]' }, () =>
-    commands.length > 0 ? { shell: commands.shift() } : { text: COMPLETE },
-  );
-  await p.detach();
-  const { pane, needs } = await p.when("A", ({ needs }) => needs?.kind === "permission");
-  expect(needs.text).toContain("node -e");
-  await rig.approve(p, pane);
-  await p.ended();
-  expect(p.landed("n.txt")).toBe("n");
-  expect(needsRaised(p).filter(({ need }) => need.kind === "permission")).toHaveLength(1);
-});
-
-test("an approved command is no longer shown as waiting while it runs", async () => {
-  const files = { "slow.sh": 'until [ -e "$OUT/go" ]; do sleep 0.05; done' };
-  const p = await withClaude({ files }, (turn) => (turn.afterTool ? { text: COMPLETE } : { shell: "sh slow.sh" }));
-  await p.detach();
-  const { pane } = await p.when("A", ({ needs }) => needs?.kind === "permission");
-  await rig.approve(p, pane);
-  await p.when("A", ({ needs }) => !needs);
+  expect(launches(p)).toHaveLength(1);
 });
 
 test("a question in a dialog waits for the person, under their own status line, and /clear keeps the count", async () => {
@@ -162,37 +143,28 @@ test("a question in a dialog waits for the person, under their own status line, 
 });
 
 describe.each(["headless", "interactive"])("%s", (mode) => {
-  test("a result counts while a background shell still runs, and that shell ends with the task", async () => {
-    const p = await withClaude(
-      {
-        mode,
-        settings: 'checks = ["sh serve.sh"]',
-        files: { "serve.sh": '[ -e "$OUT/pid" ] || { echo $$ > "$OUT/pid"; exec sleep 600; }' },
-      },
-      async (turn) => {
-        if (!turn.afterTool) return { tool: "Bash", input: { command: "sh serve.sh", run_in_background: true } };
-        await p.marked("pid");
-        return { text: COMPLETE };
-      },
+  test("a result waits for a subagent, whose spending counts, but not for a shell, which ends with the task", async () => {
+    const serve = { tool: "Bash", input: { command: 'echo $$ > "$OUT/pid"; exec sleep 600', run_in_background: true } };
+    const main = script(
+      serve,
+      () => p.marked("pid").then(() => rig.subagent),
+      { text: COMPLETE },
+      { text: `Heard back.\n\n${COMPLETE}` },
     );
-    await p.run(0);
-    expect(isAlive(Number(p.shared("pid")))).toBe(false);
-  });
-
-  test("a result does not count while a subagent runs, and the subagent's spending is counted", async () => {
-    const p = await withClaude({ mode }, async (turn) => {
-      if (!turn.all.includes("Make A")) {
-        await p.when("A", ({ cost_usd }) => cost_usd > 1.9 * CALL_USD);
-        return { text: "The answer is teal." };
-      }
-      if (turn.all.includes("<task-notification>")) return { text: `Heard back.\n\n${COMPLETE}` };
-      if (turn.afterTool) return { text: COMPLETE };
-      return { tool: "Agent", input: { description: "Ask", prompt: "Find the colour", run_in_background: true } };
+    const p = await withClaude({ mode, settings: 'permissions = "all"' }, async (turn) => {
+      if (turn.all.includes("Make A")) return main(turn);
+      await p.when("A", ({ cost_usd }) => cost_usd > 2.9 * CALL_USD);
+      return { text: "The answer is teal." };
     });
+    // Claude Code refuses `all` to root, except in a sandbox such as this one.
+    p.env.IS_SANDBOX = "1";
     await p.run(0);
+    expect(main.heard[3].latest).toContain("<task-notification>");
+    expect(isAlive(Number(p.shared("pid")))).toBe(false);
     const { cost_usd, tokens } = await p.task("A");
-    expect(cost_usd).toBeCloseTo(4 * CALL_USD, 2);
-    expect(tokens).toMatchObject({ input: 4 * CALL_TOKENS.input, output: 4 * CALL_TOKENS.output });
+    expect(cost_usd).toBeCloseTo(5 * CALL_USD, 2);
+    expect(tokens).toMatchObject({ input: 5 * CALL_TOKENS.input, output: 5 * CALL_TOKENS.output });
+    expect(callsCounted(p)).toBe(5);
     expect(p.events().filter(({ type }) => type === "steered")).toEqual([]);
   });
 
@@ -215,23 +187,13 @@ describe.each(["headless", "interactive"])("%s", (mode) => {
     let first = true;
     const p = await withClaude({ mode, settings: `budget_usd = ${CALL_USD / 2}` }, (turn) => {
       if (!first) return { text: turn.latest.includes("Make A") ? COMPLETE : "<promise>FAILED</promise>" };
-      return turn.afterTool ? new Promise(() => {}) : { shell: "git status" };
+      return turn.afterTool ? SILENCE : { shell: "git status" };
     });
     await p.run(2);
     first = false;
     fs.rmSync(`${p.home}/.claude/projects`, { recursive: true });
     await p.run(0, "--budget-usd", "5");
     expect((await p.task("A")).attempts).toBe(1);
-  });
-
-  test('permissions = "all" asks nothing', async () => {
-    const p = await withClaude({ mode, settings: 'permissions = "all"' }, (turn) =>
-      turn.afterTool ? { text: COMPLETE } : { shell: 'touch "$OUT/outside"' },
-    );
-    // Claude Code refuses this mode to root, except in a sandbox such as this one.
-    p.env.IS_SANDBOX = "1";
-    await p.run(0);
-    expect(p.has(`${p.out}/outside`)).toBe(true);
   });
 });
 
@@ -264,24 +226,6 @@ test("closing its pane ends Claude Code, and the next launch continues the conve
   expect(resumed.all).toContain("Make A");
   expect(isAlive(Number(p.shared("pid")))).toBe(false);
   expect((await p.task("A")).cost_usd).toBeCloseTo(2 * CALL_USD, 2);
-});
-
-test("Esc makes it wait for the person, whose message may start with a slash", async () => {
-  let asked = false;
-  const p = await withClaude({}, (turn) => {
-    if (turn.latest.includes("/cost is fine")) return { text: COMPLETE };
-    if (!turn.afterTool) return { shell: "git status" };
-    asked = true;
-    return new Promise(() => {});
-  });
-  await p.detach();
-  await until("the second call", () => asked);
-  p.tmux("send-keys", "-t", (await p.task("A")).pane, "Escape");
-  await p.when("A", ({ needs }) => /interrupted/.test(needs?.text));
-  await p.whilly(0, "send", "A", "/cost is fine");
-  expect(await p.ended()).toMatchObject({ exitCode: 0 });
-  const { events } = JSON.parse((await p.whilly(0, "history", "A", "--json")).out);
-  expect(events.filter(({ type }) => type === "steer").map(({ text }) => text)).toEqual(["/cost is fine"]);
 });
 
 test('permissions = "read" allows reading, and no change', async () => {

@@ -57,3 +57,12 @@ rig.approve = async (p, pane) => {
 rig.submit = async (p, pane) => {
   p.tmux("send-keys", "-t", pane, "End", "Enter");
 };
+
+rig.write = (path, text) => ({
+  shell: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${text}\n*** End Patch\nEOF`,
+});
+rig.subagent = {
+  namespace: "multi_agent_v1",
+  tool: "spawn_agent",
+  input: { message: "Mix the paint", fork_context: true },
+};

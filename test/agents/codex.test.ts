@@ -4,14 +4,17 @@ import { describe, expect, test } from "vitest";
 import { failureSignal } from "../../src/agents/codex/failure.ts";
 import { adapter } from "../../src/agents/codex/index.ts";
 import { isAllowed } from "../../src/agents/codex/permissions.ts";
+import { isListed } from "../../src/agents/codex/tools.ts";
+import { ToolList } from "../../src/agents/tool-list.ts";
 import { project, task } from "../support/project.ts";
 import { until } from "../support/until.ts";
+import { agentFileContract } from "./agent-files.ts";
 import { rig } from "./codex-rig.ts";
-import { agentContract, CALL_USD } from "./contract.ts";
+import { agentContract, CALL_USD, COMPLETE, callsCounted } from "./contract.ts";
+import { script } from "./model-server.ts";
 
 agentContract("codex", rig);
-
-const COMPLETE = "<promise>COMPLETE</promise>";
+agentFileContract("codex", rig);
 
 describe("codex, beyond the contract", () => {
   async function open(reply, settings = "") {
@@ -45,14 +48,30 @@ describe("codex, beyond the contract", () => {
       calls++;
       if (latest.endsWith("Mix the paint")) return { text: "<promise>FAILED</promise>" };
       const use = (tool, input) => ({ namespace: "multi_agent_v1", tool, input });
-      if (!afterTool && calls === 1) return use("spawn_agent", { message: "Mix the paint", fork_context: true });
+      if (!afterTool && calls === 1) return rig.subagent;
       const helper = /"agent_id":"(.+?)"/.exec(latest)?.[1];
       if (helper) return use("wait_agent", { targets: [helper] });
       return latest.includes("exited with code") ? { text: COMPLETE } : { shell: "echo blue > colour.txt" };
     });
     await p.run(0);
-    expect(calls).toBe(5);
+    expect([calls, callsCounted(p)]).toEqual([5, 5]);
     expect((await p.task("A")).cost_usd).toBeCloseTo(5 * CALL_USD, 2);
+  });
+
+  // The controller does this alike for every headless agent.
+  test("after one nudge a question parks the task until it is answered", async () => {
+    const model = script({ text: "Which colour?" }, { text: "Which colour?" }, completes);
+    const p = await open(model);
+    await p.run(4);
+    expect(await p.task("A")).toMatchObject({
+      status: "human_loop",
+      needs: { kind: "question", text: "Which colour?" },
+    });
+    expect(model.heard).toHaveLength(2);
+    expect((await p.whilly(0, "send", "A", "make it teal")).out).toMatch(/queued/);
+    await p.run(0);
+    expect(model.heard[2].latest).toContain("make it teal");
+    expect((await p.task("A")).attempts).toBe(1);
   });
 
   test("a usage limit is waited out until the time that it names", async () => {
@@ -104,6 +123,27 @@ describe("codex, in parts", () => {
   ])("%j may leave the sandbox unasked: %s", (line, allowed) => {
     expect(isAllowed(line, rules)).toBe(allowed);
     expect(isAllowed(line, { ...rules, permissions: "read" })).toBe(false);
+  });
+
+  const patch = (...headers) => `*** Begin Patch\n${headers.map((header) => `*** ${header}\n`).join("")}*** End Patch`;
+
+  test.each([
+    ["Read", "Bash", "sed -n '1,20p' a.ts | nl", true],
+    ["Read", "Bash", "sed -n 1p -i a.ts", false],
+    ["Read", "Bash", "cat a.ts > b.ts", false],
+    ["Read", "Bash", "rg TODO", false],
+    ["Read(docs/**)", "Bash", "head -n 5 docs/a.md", true],
+    ["Read(docs/**)", "Bash", "cat docs/a.md src/a.ts", false],
+    ["Grep", "Bash", "rg TODO", true],
+    ["Grep", "Bash", "rg --pre=make TODO", false],
+    ["Glob", "Bash", "find . -name '*.ts' -delete", false],
+    ["Edit(src/**)", "apply_patch", patch("Update File: src/a.ts"), true],
+    ["Edit(src/**)", "apply_patch", patch("Update File: src/a.ts", "Move to: a.ts"), false],
+    ["Bash", "apply_patch", patch("Add File: a.ts"), false],
+    ["Task", "wait_agent", "", true],
+    ["Agent", "mcp__hr__hire_agent", "", false],
+  ])("%s stands for its %s of %j: %s", (entry, tool_name, command, listed) => {
+    expect(isListed(new ToolList([entry]), { tool_name, tool_input: { command } })).toBe(listed);
   });
 
   const limit = (...local) => ({ type: "limit", resets_at: new Date(...local).toISOString() });

@@ -48,3 +48,8 @@ rig.approve = async (p, pane) => {
 rig.submit = async (p, pane) => {
   p.tmux("send-keys", "-t", pane, "Enter");
 };
+
+rig.write = (filePath, content) => ({ tools: [["write", { filePath, content }]] });
+rig.subagent = {
+  tools: [["task", { description: "Fetch paint", prompt: "Fetch the paint", subagent_type: "general" }]],
+};

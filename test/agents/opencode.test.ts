@@ -3,6 +3,7 @@ import { adapter } from "../../src/agents/opencode/index.ts";
 import { setbackOfError, setbackOfRetry } from "../../src/agents/opencode/setbacks.ts";
 import { freePort } from "../../src/system/ports.ts";
 import { until } from "../support/until.ts";
+import { agentFileContract } from "./agent-files.ts";
 import { agentContract, CALL_USD } from "./contract.ts";
 import { SILENCE, script } from "./model-server.ts";
 import { bridged } from "./opencode-bridge.ts";
@@ -10,9 +11,9 @@ import { CALL_TOKENS } from "./opencode-model.ts";
 import { rig } from "./opencode-rig.ts";
 
 agentContract("opencode", rig);
+agentFileContract("opencode", rig);
 
 const bash = (command) => ["bash", { command, description: "Runs a command" }];
-const subagent = ["task", { description: "Fetch paint", prompt: "Fetch the paint", subagent_type: "general" }];
 const question = [
   "question",
   { questions: [{ question: "Which colour?", header: "Colour", options: [{ label: "Teal", description: "Calm" }] }] },
@@ -22,7 +23,7 @@ const texts = (signals) => signals.map(({ text }) => text);
 describe("opencode's adapter", () => {
   test("binds and counts a subagent, keeps the user's denials, and starts afresh if the session is lost", async () => {
     const model = script(
-      { tools: [subagent] },
+      rig.subagent,
       { tools: [bash("touch one"), bash("touch two")] },
       { text: "No paint." },
       { shell: "echo 'a;b' > checked && cat checked 2>&1 | wc -l" },
@@ -51,22 +52,16 @@ describe("opencode's adapter", () => {
     await until("the server", () => server.out.includes("listening"));
     const serverUrl = `http://127.0.0.1:${port}/`;
     const run = (assignment) => p.headless({ serverUrl, ...assignment });
-    const write = { tools: [["write", { filePath: `${p.root}/colour.txt`, content: "teal" }]] };
+    const write = rig.write(`${p.root}/colour.txt`, "teal");
 
-    reply = script(write, { shell: "git log > log" }, { tools: [subagent] }, { shell: "git log" }, { text: "Read." });
+    reply = script(write, { shell: "git log > log" }, rig.subagent, { shell: "git log" }, { text: "Read." });
     await run({ permissions: "read" }).ended;
     expect(texts(p.signals("refused"))).toEqual(["git log > log", "task general"]);
     expect(reply.heard[4].latest).toContain("Start");
     expect(p.git("status", "--porcelain")).toBe("");
 
     const [{ id: session }] = p.signals("session");
-    reply = script(
-      write,
-      { shell: `touch ${p.out}/outside` },
-      { tools: [subagent] },
-      { text: "Here." },
-      { text: "Ok." },
-    );
+    reply = script(write, { shell: `touch ${p.out}/outside` }, rig.subagent, { text: "Here." }, { text: "Ok." });
     await run({ permissions: "all", session }).ended;
     expect([reply.heard[0].latest, p.read("colour.txt"), p.has(`${p.out}/outside`)]).toEqual(["Go on", "teal", true]);
     expect(p.signals("usage").map(({ cost_usd }) => cost_usd)).toEqual(Array(5).fill(CALL_USD));

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { announcesCompletion, reportIn } from "../../src/agents/marker.ts";
+import { ToolGate } from "../../src/agents/opencode/tools.ts";
 import { parseResult } from "../../src/agents/result-file.ts";
+import { ToolList, wildcard } from "../../src/agents/tool-list.ts";
 
 const M = "<promise>COMPLETE</promise>";
 
@@ -61,5 +63,67 @@ describe("a final message", () => {
 
   test.each([`Shall I print ${M} now?`, `May I say ${M}?`, "All done!", ""])("%j is not", (text) => {
     expect(reportIn(text)).toBe(null);
+  });
+});
+
+describe("an agent file's tools", () => {
+  const list = new ToolList([
+    ...["Bash(pytest*)", "Bash(git log:*)", "Bash(make a | tee log)", "Edit(src/**/*.ts)", "Read(*.md)"],
+    ...["WebFetch(domain:example.com)", "mcp__docs", "mcp__db__query"],
+  ]);
+
+  test.each([
+    ["pytest -k 'a; b' 2>&1 >/dev/null", true],
+    ["git log && pytest > src/out.ts", true],
+    ["make a | tee log", true],
+    ["git logs", false],
+    ["pytest; make", false],
+    ["pytest\nmake", false],
+    ["pytest | tee log", false],
+    ['pytest "$(make)"', false],
+    ["pytest `make`", false],
+    ["pytest <(make)", false],
+    ["pytest <<E\n$(make)\nE", false],
+    ["PATH=. pytest", false],
+    ["pytest > log", false],
+    ["(pytest) &> log", false],
+    ["pytest > src/$NAME.ts", false],
+    ["pytest 'unclosed", false],
+    ["", false],
+  ])("the line %j is listed: %s", (line, listed) => {
+    expect(list.allowsLine(line)).toBe(listed);
+  });
+
+  test.each([
+    ["Edit", "src/a.ts", true],
+    ["Edit", `${process.cwd()}/src/deep/a.ts`, true],
+    ["Edit", "src/../a.ts", false],
+    ["Edit", undefined, false],
+    ["Write", "src/a.ts", false],
+    ["Read", "docs/a.md", true],
+    ["Read", "../a.md", false],
+    ["WebFetch", "https://example.com/a", true],
+    ["WebFetch", "https://example.com.test/a", false],
+    ["mcp__docs__search", undefined, true],
+    ["mcp__docs2__search", undefined, false],
+    ["mcp__db__drop", undefined, false],
+  ])("%s of %s is listed: %s", (tool, subject, listed) => {
+    expect(list.allows(tool, subject)).toBe(listed);
+  });
+
+  test("only a named command or tool goes unasked, and under read only the web", () => {
+    const wide = new ToolList(["Bash", "Bash(*)", "Bash(* --help)", "Edit", "Bash(make *)", "mcp__db", "WebSearch"]);
+    const granted = (permissions) => wide.grants({ permissions }).map(({ tool, pattern }) => pattern ?? tool);
+    expect([granted("edits"), granted("read")]).toEqual([["make *", "mcp__db", "WebSearch"], ["WebSearch"]]);
+  });
+
+  test("OpenCode's own denials and questions outlast a list", () => {
+    const rule = (permission, pattern, action) => ({ permission, pattern, action });
+    const usual = [rule("*", "*", "allow"), rule("read", "*.env", "ask"), rule("db_drop", "*", "deny")];
+    const gate = new ToolGate(new ToolList(["Read(app/**)", "mcp__db", "Agent"]), usual, process.cwd());
+    const actionOn = (name) => gate.rules.findLast(({ permission }) => wildcard(permission, name)).action;
+    expect(["db_query", "db_drop", "bash", "task", "read"].map(actionOn).join()).toBe("allow,deny,deny,deny,ask");
+    const reading = (path) => gate.verdictOn({ permission: "read", patterns: [path], metadata: {} });
+    expect(["app/a.ts", "app/.env", "a.ts"].map(reading)).toEqual(["allowed", "usual", "unlisted"]);
   });
 });

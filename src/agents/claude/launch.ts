@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import type { Bridge } from "../../api/adapter.ts";
 import { disk } from "../../system/disk.ts";
+import { toolListOf } from "../tool-list.ts";
 import { permissionMode, permissionSettings } from "./permissions.ts";
+import { toolFlags, toolHooks } from "./tools.ts";
 
 export interface Opening {
   /** The session to continue. */
@@ -19,12 +21,15 @@ export interface Exit {
 export const launchEnv = () => ({ CLAUDE_CODE_MAX_RETRIES: process.env.CLAUDE_CODE_MAX_RETRIES ?? "3" });
 
 /** The flags of both modes. The settings hold for this launch only, on top of the user's. */
-export function launchFlags(bridge: Bridge, { resume }: Opening, settings: object): string[] {
+export function launchFlags(bridge: Bridge, { resume }: Opening, settings: { hooks: object }): string[] {
   const file = join(bridge.folder, "settings.json");
-  disk.write(file, JSON.stringify({ ...settings, ...permissionSettings(bridge) }));
+  const list = toolListOf(bridge);
+  const hooks = { ...settings.hooks, ...(list && toolHooks(bridge, resume ? "tools-resumed" : "tools", list)) };
+  disk.write(file, JSON.stringify({ ...settings, hooks, ...permissionSettings(bridge) }));
   return [
     ...["--settings", file],
     ...["--permission-mode", permissionMode(bridge)],
+    ...(list ? toolFlags(list) : []),
     ...(bridge.model ? [`--model=${bridge.model}`] : []),
     ...(resume ? [`--resume=${resume}`] : []),
   ];

@@ -7,6 +7,10 @@ export const toolInput = optional(
   z.object({
     command: optional(z.string()),
     file_path: optional(z.string()),
+    notebook_path: optional(z.string()),
+    path: optional(z.string()),
+    subagent_type: optional(z.string()),
+    skill: optional(z.string()),
     url: optional(z.string()),
     pattern: optional(z.string()),
     description: optional(z.string()),
@@ -17,6 +21,12 @@ export const toolInput = optional(
 /** What a tool call acts on, or nothing. */
 export const subjectOf = (input: z.infer<typeof toolInput>): string =>
   input?.command ?? input?.file_path ?? input?.url ?? input?.pattern ?? input?.description ?? "";
+
+export const toolUse = z.object({ tool_name: z.string(), tool_input: toolInput });
+export type Use = z.infer<typeof toolUse>;
+
+export const describeUse = ({ tool_name, tool_input }: Use): string =>
+  tool_input?.command ?? `${tool_name} ${subjectOf(tool_input)}`.trim();
 
 /** Background work that starts another turn when it ends. A shell or a monitor, such as a server, may never end. */
 export const isSubagent = (taskType = ""): boolean => /agent|workflow|teammate/.test(taskType);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { optional } from "../lenient.ts";
-import { quota, toolInput } from "./shapes.ts";
+import { quota, toolInput, toolUse } from "./shapes.ts";
 import { sessionTokens } from "./tokens.ts";
 
 // The JSON lines that headless Claude Code reads and prints.
@@ -65,7 +65,7 @@ const lineSchema = z.discriminatedUnion("type", [
     total_cost_usd: optional(z.number()),
     modelUsage: optional(sessionTokens),
     queued_turn_count: z.number().catch(0),
-    permission_denials: z.array(z.object({ tool_name: z.string(), tool_input: toolInput })).catch([]),
+    permission_denials: z.array(toolUse).catch([]),
   }),
 ]);
 

@@ -1,12 +1,19 @@
 import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
 import { disk } from "../../system/disk.ts";
+import { tellUnlisted } from "../refusal.ts";
+import { inWorktree, toolListOf } from "../tool-list.ts";
 import type { Decision, Hook } from "./hooks.ts";
-import { isAllowed, isInWorktree } from "./permissions.ts";
+import { isAllowed } from "./permissions.ts";
 import { findRollout, isSideChat } from "./rollout-file.ts";
 import { Thread } from "./thread.ts";
+import { isListed, patchedFiles } from "./tools.ts";
 
 const REFUSAL = "Nobody is here to approve this. Do without it, or say what you need and why.";
+
+const commandIn = ({ tool_name, tool_input }: Hook) => (tool_name === "Bash" ? tool_input?.command : undefined);
+const describeUse = (hook: Hook) =>
+  commandIn(hook) ?? [hook.tool_name, ...patchedFiles(hook.tool_input?.command ?? "")].join(" ");
 
 /**
  * Turns what one launch's threads and hooks say into signals. A subagent or a side chat is a thread `aside`: its
@@ -54,6 +61,7 @@ export class Conversation {
   answer(hook: Hook): Decision {
     const id = hook.agent_id ?? hook.session_id;
     if (hook.hook_event_name === "PermissionRequest") return this.#decide(id, hook);
+    if (hook.hook_event_name === "PreToolUse") return this.#holdToList(hook);
     if (!hook.transcript_path) return null;
     const role = hook.agent_id || isSideChat(hook.transcript_path) ? "aside" : "main";
     if (role === "main") this.#enter(id);
@@ -62,14 +70,20 @@ export class Conversation {
     return null;
   }
 
-  #decide(id: string, { tool_name, tool_input }: Hook): Decision {
-    for (const { catchUp } of this.#threads.values()) catchUp();
-    const command = tool_name === "Bash" ? tool_input?.command : undefined;
-    const inWorktree = this.#threads.get(id)?.thread.workingFolders.every(isInWorktree);
-    if (command && inWorktree && isAllowed(command, this.#bridge)) return { behavior: "allow" };
+  #holdToList(hook: Hook): Decision {
+    const list = toolListOf(this.#bridge);
+    if (!list || isListed(list, hook)) return null;
+    tellUnlisted(this.#bridge, describeUse(hook));
+    return { behavior: "deny", message: list.refusal };
+  }
 
-    const files = tool_input?.command?.match(/(?<=^\*\*\* \w+ File: ).+/gm) ?? [];
-    const wanted = command ?? [tool_name, ...files].join(" ");
+  #decide(id: string, hook: Hook): Decision {
+    for (const { catchUp } of this.#threads.values()) catchUp();
+    const command = commandIn(hook);
+    const isInside = this.#threads.get(id)?.thread.workingFolders.every((folder) => inWorktree(folder) !== null);
+    if (command && isInside && isAllowed(command, this.#bridge)) return { behavior: "allow" };
+
+    const wanted = describeUse(hook);
     if (!this.#bridge.interactive) {
       this.#refuse(wanted);
       return { behavior: "deny", message: REFUSAL };

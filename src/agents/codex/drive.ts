@@ -1,11 +1,13 @@
 import type { Bridge } from "../../api/adapter.ts";
 import { disk } from "../../system/disk.ts";
+import { toolListOf } from "../tool-list.ts";
 import { Conversation } from "./conversation.ts";
 import { serveHooks } from "./hooks.ts";
 import { permissionOptions } from "./permissions.ts";
 import { progressOf, threadIn } from "./progress.ts";
 import { findRollout } from "./rollout-file.ts";
 import { asOpening } from "./screen.ts";
+import { toolOptions } from "./tools.ts";
 
 /** With no network Codex would otherwise reconnect for ever, and never end its turn. */
 const BOUNDED_RETRIES = ["-c", "features.unbounded_connection_retries=false"];
@@ -15,8 +17,10 @@ const NO_UPDATE_DIALOG = ["-c", "check_for_update_on_startup=false"];
 
 export async function drive(bridge: Bridge): Promise<number> {
   const conversation = new Conversation(bridge);
+  const list = toolListOf(bridge);
   const options = [
     ...permissionOptions(bridge.permissions),
+    ...(list ? toolOptions(list) : []),
     ...(bridge.model ? [`--model=${bridge.model}`] : []),
     ...BOUNDED_RETRIES,
     ...serveHooks(bridge, (hook) => conversation.answer(hook)),

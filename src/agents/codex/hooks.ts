@@ -1,10 +1,7 @@
 import { createHash } from "node:crypto";
-import fs from "node:fs";
-import { join } from "node:path";
 import * as z from "zod";
 import type { Bridge } from "../../api/adapter.ts";
-import { shellWord } from "../../core/text.ts";
-import { disk } from "../../system/disk.ts";
+import { HOOK_TIMEOUT_SECONDS, hookCommand, toolDenial } from "../hook-server.ts";
 
 /** Each event, and how Codex spells it in its record of reviewed hooks. */
 const EVENTS = {
@@ -12,15 +9,7 @@ const EVENTS = {
   SubagentStart: "subagent_start",
   PermissionRequest: "permission_request",
 };
-const TIMEOUT_SECONDS = 60;
-
-/** Posts the hook's input, then waits for the answer and prints it. */
-const SCRIPT = `cd "$(dirname "$0")" || exit 0
-printf '{"pid":%s,"hook":%s}\\n' $$ "$(cat)" >> requests.jsonl
-until [ -e "answer.$$" ]; do [ -e requests.jsonl ] || exit 0; sleep 0.02; done
-cat "answer.$$"
-rm "answer.$$"
-`;
+const TOOL_EVENTS = { PreToolUse: "pre_tool_use" };
 
 const optionalText = z.string().optional().catch(undefined);
 
@@ -31,9 +20,8 @@ const hookSchema = z.object({
   agent_id: optionalText,
   transcript_path: optionalText,
   tool_name: optionalText,
-  tool_input: z.object({ command: optionalText }).optional().catch(undefined),
+  tool_input: z.object({ command: optionalText, path: optionalText }).optional().catch(undefined),
 });
-const requestSchema = z.object({ pid: z.int(), hook: hookSchema.nullable().catch(null) });
 
 export type Hook = z.infer<typeof hookSchema>;
 /** Null leaves Codex to do as it would with no hook. */
@@ -41,33 +29,28 @@ export type Decision = { behavior: "allow" } | { behavior: "deny"; message: stri
 
 /** Has `answer` called for each hook while Codex waits. Returns the options that set the hooks for one launch. */
 export function serveHooks(bridge: Bridge, answer: (hook: Hook) => Decision): string[] {
-  const folder = join(bridge.folder, "hooks");
-  const [script, requests] = [join(folder, "hook.sh"), join(folder, "requests.jsonl")];
-  fs.rmSync(folder, { recursive: true, force: true });
-  disk.write(script, SCRIPT);
-  disk.write(requests, "");
-  bridge.follow(requests, (json) => {
-    const request = requestSchema.safeParse(json).data;
-    if (!request) return;
-    const decision = request.hook && answer(request.hook);
-    const output = { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
-    disk.write(join(folder, `answer.${request.pid}`), decision ? JSON.stringify(output) : "");
+  const command = hookCommand(bridge, "hooks", (input) => {
+    const hook = hookSchema.safeParse(input).data;
+    const decision = hook && answer(hook);
+    if (!decision) return null;
+    if (hook.hook_event_name === "PreToolUse" && decision.behavior === "deny") return toolDenial(decision.message);
+    return { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
   });
-  return hookOptions(`sh ${shellWord(script)}`);
+  return hookOptions(command, { ...EVENTS, ...(bridge.tools && TOOL_EVENTS) });
 }
 
 /** Codex runs a hook only if it knows its hash. These vouch for whilly's own hooks alone, and are not saved. */
-function hookOptions(command: string): string[] {
-  const handler = `{type="command",command=${JSON.stringify(command)},timeout=${TIMEOUT_SECONDS}}`;
-  const reviewed = Object.values(EVENTS).map((event_name) => {
+function hookOptions(command: string, events: Record<string, string>): string[] {
+  const handler = `{type="command",command=${JSON.stringify(command)},timeout=${HOOK_TIMEOUT_SECONDS}}`;
+  const reviewed = Object.values(events).map((event_name) => {
     // Codex hashes this JSON with its keys in order.
-    const identity = { event_name, hooks: [{ async: false, command, timeout: TIMEOUT_SECONDS, type: "command" }] };
+    const identity = { event_name, hooks: [{ async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: "command" }] };
     const hash = createHash("sha256").update(JSON.stringify(identity)).digest("hex");
     return `"/<session-flags>/config.toml:${event_name}:0:0"={trusted_hash="sha256:${hash}"}`;
   });
   return [
     "features.hooks=true",
-    ...Object.keys(EVENTS).map((event) => `hooks.${event}=[{hooks=[${handler}]}]`),
+    ...Object.keys(events).map((event) => `hooks.${event}=[{hooks=[${handler}]}]`),
     `hooks.state={${reviewed.join(",")}}`,
   ].flatMap((setting) => ["-c", setting]);
 }

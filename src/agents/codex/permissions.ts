@@ -1,4 +1,3 @@
-import { relative, resolve } from "node:path";
 import type { Assignment, Permissions } from "../../api/adapter.ts";
 import { LOCAL_GIT } from "../local-git.ts";
 
@@ -26,5 +25,3 @@ export function isAllowed(line: string, rules: Pick<Assignment, "permissions" | 
       (command) => rules.checks.includes(command) || prefixes.some((start) => `${command} `.startsWith(`${start} `)),
     );
 }
-
-export const isInWorktree = (folder: string): boolean => relative(".", resolve(folder)).split("/")[0] !== "..";

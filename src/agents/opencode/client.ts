@@ -64,6 +64,14 @@ export function clientOf({ url, username, password }: Server, directory: string)
     permissionSettings: async () =>
       (await read(z.object({ permission: tableSchema.catch({}) }), await call("GET", "/config"))).permission,
 
+    /** The rules of the agent that answers, which is listed first: OpenCode's defaults and all settings. */
+    agentRules: async () =>
+      (await read(z.array(z.object({ permission: z.array(ruleSchema) })), await call("GET", "/agent")))[0]
+        ?.permission ?? [],
+
+    /** The folder that the paths in a request for permission start from. */
+    root: async () => (await read(z.object({ worktree: z.string() }), await call("GET", "/path"))).worktree,
+
     /** The session, if it is still there, belongs to this folder and has heard its task. */
     async continuable(id: string) {
       const path = `/session/${encodeURIComponent(id)}`;

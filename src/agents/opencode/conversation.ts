@@ -1,21 +1,23 @@
 import { basename } from "node:path";
 import type { Bridge } from "../../api/adapter.ts";
+import { toolListOf } from "../tool-list.ts";
 import type { Client } from "./client.ts";
 import { Dialogs } from "./dialogs.ts";
 import type { ServerEvent } from "./events.ts";
 import { sessionRules } from "./permissions.ts";
 import { showProgress } from "./progress.ts";
 import { countSpending } from "./spending.ts";
+import { ToolGate } from "./tools.ts";
 import { type Ending, Turns } from "./turns.ts";
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 
 /** Continues the earlier session or creates one, and signals what happens in it from now on. */
 export async function openConversation(bridge: Bridge, client: Client, onEnd: (ending: Ending) => void) {
-  const { id, opening } = await openSession(bridge, client);
+  const { id, opening, gate } = await openSession(bridge, client);
   // If this fails the server has gone, which the end of its event stream reports.
   const abort = () => client.abort(id).catch(() => {});
-  const dialogs = new Dialogs(bridge, client);
+  const dialogs = new Dialogs(bridge, client, gate);
   const turns = new Turns(id, {
     signal(signal) {
       if (signal.type !== "working" || !dialogs.anyOpen) bridge.signal(signal);
@@ -54,15 +56,19 @@ export async function openConversation(bridge: Bridge, client: Client, onEnd: (e
   };
 }
 
-async function openSession(bridge: Bridge, client: Client): Promise<{ id: string; opening: string }> {
+async function openSession(bridge: Bridge, client: Client) {
   const settings = await client.permissionSettings();
   const earlier = bridge.session === null ? null : await client.continuable(bridge.session);
+  const usual = sessionRules(bridge, settings, earlier?.permission ?? []);
+  const list = toolListOf(bridge);
+  const gate = list && new ToolGate(list, [...(await client.agentRules()), ...usual], await client.root());
+  const rules = gate?.rules ?? usual;
   if (!earlier) {
     const title = `whilly: ${process.env.WHILLY_TASK_ID ?? basename(process.cwd())}`;
-    return { id: await client.create(title, sessionRules(bridge, settings, [])), opening: bridge.prompt };
+    return { id: await client.create(title, rules), opening: bridge.prompt, gate };
   }
   // A turn outlives a killed pane on a server that whilly did not start.
   if (bridge.serverUrl !== null) await client.abort(earlier.id);
-  await client.addRules(earlier.id, sessionRules(bridge, settings, earlier.permission));
-  return { id: earlier.id, opening: bridge.followUp };
+  await client.addRules(earlier.id, rules);
+  return { id: earlier.id, opening: bridge.followUp, gate };
 }

@@ -1,7 +1,9 @@
 import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
+import { tellUnlisted } from "../refusal.ts";
 import type { Client } from "./client.ts";
 import type { EventOf, ServerEvent } from "./events.ts";
+import type { ToolGate } from "./tools.ts";
 
 const REFUSAL = "This is not allowed, and nobody is here to approve it. Carry on without it if you can.";
 const NO_ANSWER = "Nobody is here to answer. Decide for yourself, or end your turn with the question.";
@@ -15,6 +17,7 @@ export class Dialogs {
   constructor(
     private readonly bridge: Bridge,
     private readonly client: Client,
+    private readonly gate: ToolGate | null,
   ) {}
 
   get anyOpen(): boolean {
@@ -40,14 +43,19 @@ export class Dialogs {
     }
   }
 
-  private onPermission({ id, sessionID, permission, patterns, metadata }: EventOf<"permission.asked">): void {
+  private onPermission(request: EventOf<"permission.asked">): void {
+    const { id, sessionID, permission, patterns, metadata } = request;
     const subject = metadata.command ?? patterns.join(", ");
-    if (this.bridge.permissions === "all") {
+    const text = permission === "bash" ? subject : `${permission} ${subject}`;
+    const verdict = this.gate?.verdictOn(request);
+    if (this.gate && verdict === "unlisted") {
+      tellUnlisted(this.bridge, text);
+      reply(this.client.refuse(id, this.gate.refusal));
+    } else if (verdict === "allowed" || this.bridge.permissions === "all") {
       reply(this.client.permit(id));
     } else if (this.bridge.interactive) {
       this.wait(id, sessionID, { type: "waiting", kind: "permission", text: `May it use ${permission}? ${subject}` });
     } else {
-      const text = permission === "bash" ? subject : `${permission} ${subject}`;
       this.bridge.signal({ type: "refused", text });
       this.bridge.show(`Refused: ${text}`);
       reply(this.client.refuse(id, REFUSAL));

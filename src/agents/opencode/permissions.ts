@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Assignment } from "../../api/adapter.ts";
 import { LOCAL_GIT, READING_GIT } from "../local-git.ts";
+import { isMcp, toolListOf } from "../tool-list.ts";
 
 /** The last rule that matches decides. In both names `*` is any text and `?` any one character. */
 export const ruleSchema = z.object({
@@ -17,16 +18,21 @@ type Table = z.infer<typeof tableSchema>;
 const rule = (action: Rule["action"], permission: string, pattern = "*"): Rule => ({ permission, pattern, action });
 
 /** What whilly adds to OpenCode's defaults, which allow reading and editing in the worktree and ask outside it. */
-function rulesFor({ permissions, checks, allow }: Assignment): Rule[] {
+function rulesFor({ permissions, checks, allow, tools }: Assignment): Rule[] {
   if (permissions === "all") return [];
   const asking = ["bash", "webfetch", "websearch"].map((tool) => rule("ask", tool));
+  // A pattern for the web is held to by `ToolGate`.
+  const listed = (toolListOf({ tools })?.grants({ permissions }) ?? [])
+    .filter(({ tool }) => !isMcp(tool))
+    .map(({ tool, pattern }) => rule("allow", tool.toLowerCase(), (tool === "Bash" && pattern) || "*"));
   const withArguments = (command: string) => rule("allow", "bash", `${literal(command)} *`);
   if (permissions === "read") {
     const writing = ["*>*", "*--output*"].map((pattern) => rule("ask", "bash", pattern));
-    return [...asking, ...READING_GIT.map(withArguments), ...writing, rule("deny", "edit")];
+    return [...asking, ...listed, ...READING_GIT.map(withArguments), ...writing, rule("deny", "edit")];
   }
   return [
     ...asking,
+    ...listed,
     ...[...LOCAL_GIT, ...allow].map(withArguments),
     ...[...new Set(checks.flatMap(commandsIn))].map((command) => rule("allow", "bash", literal(command))),
   ];
