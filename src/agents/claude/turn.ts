@@ -1,4 +1,5 @@
 import type { Signal } from "../../api/signal.ts";
+import type { Activity } from "./user-files.ts";
 
 const LOOK_MS = 100;
 /** The status line runs 300 ms after the last change. One that comes much sooner was made before the last call. */
@@ -15,19 +16,19 @@ const OWN_MENU_MS = 5000;
  */
 export class Turn {
   readonly #signal: (signal: Signal) => void;
-  readonly #activity: () => string | undefined;
+  readonly #activity: () => Activity | undefined;
   #dialog: { seenOpen: boolean } | null = null;
   #end: { at: number; costIsIn: boolean; outcome(): Signal } | null = null;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(signal: (signal: Signal) => void, activity: () => string | undefined) {
+  constructor(signal: (signal: Signal) => void, activity: () => Activity | undefined) {
     this.#signal = signal;
     this.#activity = activity;
   }
 
   works(): void {
     // Another tool or a subagent can finish while a dialog is still open.
-    if (this.#dialog && this.#activity() === "waiting") {
+    if (this.#dialog && this.#activity()?.status === "waiting") {
       this.#dialog.seenOpen = true;
       return;
     }
@@ -38,12 +39,14 @@ export class Turn {
   asks(waiting: Signal): void {
     this.#reset();
     const dialog = { seenOpen: false };
+    const askedAtMs = Date.now();
     this.#dialog = dialog;
     this.#signal(waiting);
     this.#timer = setInterval(() => {
       const activity = this.#activity();
-      if (activity === "waiting") dialog.seenOpen = true;
-      else if (activity === "busy" && dialog.seenOpen) this.works();
+      if (activity?.status === "waiting") dialog.seenOpen = true;
+      // A quick answer opens and closes it between two looks.
+      else if (activity?.status === "busy" && (dialog.seenOpen || activity.sinceMs > askedAtMs)) this.works();
     }, LOOK_MS * 3);
   }
 
@@ -54,7 +57,7 @@ export class Turn {
     this.#end = end;
     this.#timer = setInterval(() => {
       const costed = end.costIsIn || performance.now() - end.at > COST_PATIENCE_MS;
-      if (costed && this.#activity() !== "busy") this.close();
+      if (costed && this.#activity()?.status !== "busy") this.close();
     }, LOOK_MS);
   }
 
@@ -63,7 +66,7 @@ export class Turn {
     this.#reset();
     const untilMs = performance.now() + OWN_MENU_MS;
     this.#timer = setInterval(() => {
-      const open = this.#activity() === "waiting";
+      const open = this.#activity()?.status === "waiting";
       if (open || performance.now() > untilMs) this.#reset();
       if (open) act();
     }, LOOK_MS).unref();

@@ -24,17 +24,26 @@ export const usersStatusLine = () =>
     .map((file) => readJson(file, settingsSchema)?.statusLine)
     .find(Boolean);
 
-const processSchema = z.object({ sessionId: z.string(), status: z.string() });
+const processSchema = z.object({ sessionId: z.string(), status: z.string(), statusUpdatedAt: z.number().catch(0) });
+
+export interface Activity {
+  status: string;
+  sinceMs: number;
+}
 
 /** What the interface says that it is doing, such as `busy`, `idle` or `waiting`. Not every release says. */
-export function activityOf(session: string): string | undefined {
+export function activityOf(session: string): Activity | undefined {
   const folder = join(configFolder(), "sessions");
   const records = disk.list(folder).flatMap((name) => {
     const file = join(folder, name);
     const record = name.endsWith(".json") ? readJson(file, processSchema) : undefined;
     if (record?.sessionId !== session) return [];
-    return { status: record.status, at: fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
+    return {
+      status: record.status,
+      sinceMs: record.statusUpdatedAt,
+      at: fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0,
+    };
   });
   // A process that was killed leaves its record behind.
-  return records.sort((a, b) => b.at - a.at)[0]?.status;
+  return records.sort((a, b) => b.at - a.at)[0];
 }
