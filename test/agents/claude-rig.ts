@@ -19,14 +19,18 @@ export async function rig(p, reply, { trusted = true } = {}) {
   p.write(`${p.home}/.claude/settings.json`, JSON.stringify({ prefersReducedMotion: true }));
 }
 
-rig.approve = async (p, pane) => {
-  await p.shows(pane, /❯.*Yes/);
+/** Takes the option that the cursor is on, once that is this one. */
+rig.choose = async (p, pane, option) => {
+  const cursorOnIt = new RegExp(`❯.*${option}`);
+  await p.shows(pane, cursorOnIt);
   // It drops keys that come just after a dialog opens, and nothing shows when that time is over.
   await until("the dialog to take Enter", () => {
-    if (!/❯.*Yes/.test(p.screen(pane))) return true;
+    if (!cursorOnIt.test(p.screen(pane))) return true;
     p.tmux("send-keys", "-t", pane, "Enter");
   });
 };
+
+rig.approve = (p, pane) => rig.choose(p, pane, "Yes");
 
 rig.submit = async (p, pane) => {
   await p.shows(pane, /❯\u00a0\S/);

@@ -128,8 +128,7 @@ test("a question in a dialog waits for the person, under their own status line, 
   p.write(`${p.home}/.claude/settings.json`, theirs);
   await p.detach();
   const { pane } = await p.when("A", ({ needs }) => needs?.text === "Which colour?");
-  await p.shows(pane, /❯.*Red/);
-  p.tmux("send-keys", "-t", pane, "Enter");
+  await rig.choose(p, pane, "Red");
   const before = await p.when("A", ({ needs }) => needs?.text === "And now?");
   await p.shows(pane, /my-own-line/);
 
