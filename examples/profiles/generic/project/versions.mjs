@@ -1,0 +1,1 @@
+export const isVersion = (text) => /^\d+\.\d+\.\d+$/.test(text);

@@ -1,0 +1,3 @@
+export const resolvers = {
+  Query: { viewer: (_root, _args, context) => context.user ?? null },
+};

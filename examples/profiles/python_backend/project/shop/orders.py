@@ -1,0 +1,2 @@
+def list_orders(orders):
+    return sorted(orders, key=lambda order: order["id"])
