@@ -1,13 +1,24 @@
 import { expect, test } from "vitest";
-import { costOf } from "../../src/core/queries.ts";
-import { STUMBLES } from "./fake-host.ts";
-import { ATTEMPTS, simulate } from "./simulate.ts";
+import { loadPipeline } from "../../src/config/pipeline/index.ts";
+import { builtInSteps } from "../../src/steps/index.ts";
+import { backlogCast, STUMBLES } from "./backlog-cast.ts";
+import { checkedRun, killEverywhere, LANDED, SEEDS } from "./kills.ts";
+import { settingsWith } from "./simulate.ts";
 import { randomFrom } from "./time.ts";
 
-const LANDED = "whilly/tasks/landed";
+const ATTEMPTS = 6;
+const pipeline = loadPipeline("recipe:default", { root: "/repo", attempts: ATTEMPTS, steps: builtInSteps });
 
-/** What must hold after any run, however often its controller died. */
-function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
+const scenarioOf = (seed, tasks, given) => ({
+  seed,
+  tasks,
+  pipeline,
+  cast: backlogCast,
+  settings: settingsWith({ setup: ["setup"], ...given }),
+});
+
+/** What must hold after any run of the default loop. */
+function expectPromisesKept({ tasks, settings: { max_parallel: maxParallel, auto_merge: autoMerge } }, run) {
   const expected = {};
   const landedStatus = autoMerge === "yes" && tasks.every(({ kind }) => kind !== "hopeless") ? "merged" : "done";
   for (const { id, kind, dependencies = [] } of tasks) {
@@ -17,7 +28,7 @@ function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
   expect(run.statuses).toEqual(expected);
   expect(run.exitCode).toBe(Object.values(expected).includes("failed") ? 1 : 0);
 
-  const states = run.state.plans.get("tasks").tasks;
+  const states = run.stage.state.plans.get("tasks").tasks;
   const content = run.contentAt(landedStatus === "merged" ? "main" : LANDED);
   for (const { id, kind, agent } of tasks) {
     const { attempts, landing } = states.get(id);
@@ -29,8 +40,8 @@ function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
     if (expected[id] === "failed")
       expect([attempts, run.contentAt(`whilly/tasks/task/${id}`)[`${id}.txt`]]).toEqual([ATTEMPTS, "BROKEN"]);
     // No turn, launch or check happens twice, and a relaunch is not charged.
-    expect(run.counts.turns[id] ?? 0).toBe(attempts);
-    expect(run.counts.checks[id] ?? 0).toBe(attempts);
+    expect(run.cast.counts.turns[id] ?? 0).toBe(attempts);
+    expect(run.cast.counts.checks[id] ?? 0).toBe(attempts);
     const launches = {
       human: 0,
       living: kind === "hopeless" ? attempts / 2 : Math.min(1, attempts),
@@ -44,22 +55,17 @@ function expectPromisesKept({ tasks, maxParallel, autoMerge }, run) {
             run.events.filter((event) => event.task === id && event.type === "conversation_opened").length - 1,
           )
         : 0;
-    expect((run.counts.launches[id] ?? 0) - replaced).toBe(
+    expect((run.cast.counts.launches[id] ?? 0) - replaced).toBe(
       launches + (launches > 0 && (kind === "vanishes" || (kind in STUMBLES && agent === "one-shot")) ? 1 : 0),
     );
   }
-  expect(costOf(states.values()) ?? 0).toBe(run.counts.costUsd);
 
-  const ended = run.events.filter(({ type }) => type === "step_ended").map(({ task, key }) => `${task} ${key}`);
-  expect(ended).toEqual([...new Set(ended)]);
-  expect(run.events.filter(({ need }) => need?.kind === "fault")).toEqual([]);
   const working = new Set();
   for (const { type, task, byPerson } of run.events) {
     if (type === "task_started" && !byPerson) working.add(task);
     if (type === "task_ended") working.delete(task);
     if (working.size > maxParallel) expect.fail(`${[...working]} worked at once`);
   }
-  expect(run.terminals.size).toBe(0);
   expect([...run.worktrees.keys()].sort()).toEqual(
     tasks.flatMap(({ id }) => (expected[id] === "failed" ? `/trees/tasks/task/${id}` : [])).sort(),
   );
@@ -95,36 +101,24 @@ test.each([
     "land",
   ],
 ])("killed before and after every effect of %s", async (_, maxParallel, tasks, failingStep) => {
-  const scenario = { seed: 1, tasks, maxParallel, autoMerge: "yes" };
-  const calm = await simulate(scenario);
+  const scenario = scenarioOf(1, tasks, { max_parallel: maxParallel, auto_merge: "yes" });
+  const calm = await checkedRun(scenario);
   expectPromisesKept(scenario, calm);
   expect(calm.events.find(({ result }) => result?.outcome === "fail").key).toContain(failingStep);
-  for (let moment = 1; moment <= calm.moments; moment++) {
-    const run = await simulate({ ...scenario, killAt: (now) => now === moment });
-    try {
-      expect(run.kills).toBe(1);
-      expectPromisesKept(scenario, run);
-    } catch (error) {
-      throw new Error(`after a kill at moment ${moment}`, { cause: error });
-    }
-  }
+  await killEverywhere(scenario, calm, (run) => expectPromisesKept(scenario, run));
 });
 
 const KINDS = ["good", "good", "mends", "conflicts", "clashes", "vanishes", "hopeless", ...Object.keys(STUMBLES)];
 const AGENTS = ["one-shot", "one-shot", "living", "living", "human"];
-const SEEDS = Number(process.env.SIMULATION_SEEDS ?? 40);
 
-test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
-  "a random backlog, killed again and again: seed %i",
-  async (seed) => {
-    const { below, chance } = randomFrom(seed);
-    const tasks = Array.from({ length: 2 + below(5) }, (_, index) => ({
-      id: `T${index}`,
-      kind: KINDS[below(KINDS.length)],
-      agent: AGENTS[below(AGENTS.length)],
-      dependencies: Array.from({ length: index }, (_, other) => `T${other}`).filter(() => chance(0.2)),
-    }));
-    const scenario = { seed, tasks, maxParallel: 1 + below(3), autoMerge: chance(0.5) ? "yes" : "no" };
-    expectPromisesKept(scenario, await simulate({ ...scenario, killAt: () => chance(0.015) }));
-  },
-);
+test.each(SEEDS)("a random backlog, killed again and again: seed %i", async (seed) => {
+  const { below, chance } = randomFrom(seed);
+  const tasks = Array.from({ length: 2 + below(5) }, (_, index) => ({
+    id: `T${index}`,
+    kind: KINDS[below(KINDS.length)],
+    agent: AGENTS[below(AGENTS.length)],
+    dependencies: Array.from({ length: index }, (_, other) => `T${other}`).filter(() => chance(0.2)),
+  }));
+  const scenario = scenarioOf(seed, tasks, { max_parallel: 1 + below(3), auto_merge: chance(0.5) ? "yes" : "no" });
+  expectPromisesKept(scenario, await checkedRun(scenario, () => chance(0.025)));
+});

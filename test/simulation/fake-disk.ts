@@ -3,8 +3,12 @@ export function fakeDisk(files) {
   return {
     read: (path) => files.get(path) ?? null,
     readLines(path, offset) {
-      const lines = (files.get(path) ?? "").slice(offset).split("\n").slice(0, -1);
-      return lines.map((text, index) => ({ text, end: offset + lines.slice(0, index + 1).join("\n").length + 1 }));
+      const [whole, lines] = [files.get(path) ?? "", []];
+      for (let start = offset, end = whole.indexOf("\n", start); end >= 0; end = whole.indexOf("\n", start)) {
+        lines.push({ text: whole.slice(start, end), end: end + 1 });
+        start = end + 1;
+      }
+      return lines;
     },
     size: (path) => files.get(path)?.length ?? 0,
     list: (folder) => Object.keys(filesIn(files, folder)),
@@ -22,9 +26,8 @@ export function fakeDisk(files) {
   };
 }
 
-export const filesIn = (files, folder) =>
-  Object.fromEntries(
-    [...files]
-      .filter(([path]) => path.startsWith(`${folder}/`))
-      .map(([path, text]) => [path.slice(folder.length + 1), text]),
-  );
+export function filesIn(files, folder) {
+  const [prefix, found] = [`${folder}/`, {}];
+  for (const path of files.keys()) if (path.startsWith(prefix)) found[path.slice(prefix.length)] = files.get(path);
+  return found;
+}

@@ -1,20 +1,22 @@
 import assert from "node:assert";
 import { filesIn } from "./fake-disk.ts";
 
+export const treeId = (content) => JSON.stringify(content, Object.keys(content).sort());
+
 /** Just enough git: whole-file merges, and a tree's id is its content. `onMove` hears of every branch that moves. */
 export function fakeGit(files, onMove) {
   const commits = new Map();
   const branches = new Map();
   const worktrees = new Map();
 
-  const treeId = (content) => JSON.stringify(Object.entries(content).sort());
-  const contentOf = (commit) => Object.fromEntries(JSON.parse(commits.get(commit).tree));
+  const contentOf = (commit) => commits.get(commit).content;
   const differing = (a, b) => Object.keys({ ...a, ...b }).filter((path) => a[path] !== b[path]);
-  const ancestors = (commit) => [commit, ...commits.get(commit).parents.flatMap(ancestors)];
+  const ancestors = (commit) => commits.get(commit).ancestors;
 
   function commitTree(tree, parents, message) {
     const id = `c${String(commits.size).padStart(4, "0")}`;
-    commits.set(id, { tree, parents, message });
+    const lineage = [...new Set([id, ...parents.flatMap(ancestors)])];
+    commits.set(id, { tree, content: JSON.parse(tree), ancestors: lineage, message });
     return id;
   }
 
@@ -29,7 +31,7 @@ export function fakeGit(files, onMove) {
   }
 
   function mergeTrees(ours, theirs) {
-    const [base, mine, other] = [mergeBase(ours, theirs), ours, theirs].map(contentOf);
+    const [base, mine, other] = [contentOf(mergeBase(ours, theirs)), { ...contentOf(ours) }, contentOf(theirs)];
     const conflicts = [];
     for (const path of differing(base, other)) {
       if (mine[path] !== base[path] && mine[path] !== other[path]) {
@@ -54,7 +56,7 @@ export function fakeGit(files, onMove) {
   function moveBranch(branch, to, from) {
     assert.equal(branches.get(branch) ?? null, from, `${branch} was not where its mover thought`);
     branches.set(branch, to);
-    onMove(branch, contentOf(to));
+    onMove(branch, commits.get(to).tree);
   }
 
   const changedSince = (folder, commit) => differing(contentOf(commit), filesIn(files, folder));
@@ -118,12 +120,13 @@ export function fakeGit(files, onMove) {
       const worktree = worktrees.get(folder);
       if (worktree.merging || ancestors(worktree.head).includes(commit)) return worktree.conflicts;
       const { tree, conflicts } = mergeTrees(worktree.head, commit);
-      fill(folder, Object.fromEntries(JSON.parse(tree)));
+      fill(folder, JSON.parse(tree));
       if (conflicts.length > 0) Object.assign(worktree, { merging: commit, conflicts });
+      else if (ancestors(commit).includes(worktree.head)) advance(worktree, commit);
       else advance(worktree, commitTree(tree, [worktree.head, commit], "Merge"));
       return conflicts;
     },
   };
-  const log = (branch) => [...new Set(ancestors(branches.get(branch)))].map((id) => commits.get(id).message);
+  const log = (branch) => ancestors(branches.get(branch)).map((id) => commits.get(id).message);
   return { git, log, contentAt: (branch) => contentOf(branches.get(branch)), worktrees };
 }

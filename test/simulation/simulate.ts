@@ -1,169 +1,165 @@
-import assert from "node:assert";
 import { agentsIn, lookupIn } from "../../src/agents/registry.ts";
 import { BacklogText } from "../../src/backlog/backlog-text.ts";
-import { loadPipeline } from "../../src/config/pipeline/index.ts";
 import { settingsSchema } from "../../src/config/schema.ts";
 import { Controller } from "../../src/controller/controller.ts";
-import { IN_MEMORY, Journal } from "../../src/journal/journal.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
 import { fakeDisk } from "./fake-disk.ts";
 import { fakeGit } from "./fake-git.ts";
-import { doTurn, fakeHost, isGreen } from "./fake-host.ts";
-import { randomFrom, Time } from "./time.ts";
+import { fakeHost } from "./fake-host.ts";
+import { fakeJournal } from "./fake-journal.ts";
+import { Stage } from "./stage.ts";
 
-// The real controller, journal, steps and landing queue, in a world of fakes that a seed makes repeatable.
+// The real controller, fold, steps and landing queue, in a world of fakes that a seed makes repeatable.
 
-export const ATTEMPTS = 6;
 const HOUR_MS = 3_600_000;
 const PLACES = { root: "/repo", run: "/run", logs: "/logs", handoff: "/handoff", worktrees: "/trees" };
-const pipeline = loadPipeline("recipe:default", { root: "/repo", attempts: ATTEMPTS, steps: builtInSteps });
+const REQUEST = { path: "tasks.json", flags: {}, wait: false, pid: 1, session: null, warnings: [] };
 
 const EFFECTS = new Set([
   ...["append", "write", "copy", "move", "remove", "launch", "paste", "close"],
   ...["moveBranch", "deleteBranch", "fastForward", "addWorktree", "removeWorktree", "commit", "merge", "reset"],
 ]);
 
-class Killed extends Error {}
+const KILLED = new Error("killed");
 
-/**
- * Runs the tasks to the end. Before and after each effect `killAt` is asked, with a count of those moments, whether
- * the controller dies there. A dead one can do nothing more, and a new one starts from the journal.
- */
-export async function simulate({ seed, tasks, maxParallel, autoMerge = "no", killAt = () => false }) {
-  const [time, random, files] = [new Time(), randomFrom(seed), new Map()];
-  const kinds = Object.fromEntries(tasks.map(({ id, kind }) => [id, kind]));
-  let life = null;
-  const fileEvent = () => random.chance(0.8) && time.after(random.below(30), () => life.dead || life.controller.wake());
-  const repository = fakeGit(files, (branch, content) => assert(isGreen(content), `${branch} moved to a red tree`));
-  const { host, terminals, counts } = fakeHost({ time, random, files, kinds, fileEvent });
-  const backlog = { text: JSON.stringify({ tasks: tasks.map((task) => ({ ...task, description: task.id })) }) };
-  const settings = settingsSchema.parse({
-    max_parallel: maxParallel,
+export const settingsWith = (given) =>
+  settingsSchema.parse({
     resource_check_enabled: false,
     checks: ["check"],
-    setup: ["setup"],
-    auto_merge: autoMerge,
+    auto_merge: "no",
+    agent_backend: "living",
     agents: { "one-shot": { command: ["/one-shot"] }, living: { command: ["/living"], interactive: true } },
+    ...given,
   });
-  const outcome = { moments: 0, kills: 0, ids: 0, events: [], exitCode: null, error: null };
 
-  function startController() {
-    const self = { dead: false };
-    life = self;
+/**
+ * Runs the scenario's tasks to the end. Before and after each effect `killAt` is asked, with a count of those moments,
+ * whether the controller dies there. A dead one can do nothing more, and a new one starts from the journal. The moment
+ * after one effect is also the moment before the next, unless something outside has changed in between.
+ */
+export async function simulate(scenario, killAt = () => false) {
+  const { seed, tasks, settings, pipeline } = scenario;
+  const stage = new Stage(seed);
+  const { time, random, files } = stage;
+  const cast = scenario.cast(stage, scenario);
+  const repository = fakeGit(files, (branch, tree) => {
+    if (!stage.passed.has(tree)) stage.breaches.push(`${branch} moved to a tree that no check has passed: ${tree}`);
+  });
+  stage.passed.add(repository.git.treeOf(repository.git.tip(null)));
+  const { host, terminals, peak } = fakeHost(cast, stage.fileEvent);
+  const stored = fakeJournal(time);
+  const backlog = { text: JSON.stringify({ tasks: tasks.map((task) => ({ ...task, description: task.id })) }) };
+  const agents = lookupIn(agentsIn(settings, PLACES));
+  const outcome = { moments: 0, kills: 0, exitCode: null, error: null };
+  let ids = 0;
+  /** Takes a command from a person, while a run is going. */
+  let post = null;
+
+  /** One controller's life: a run, or with a `command` only that. */
+  function live(command) {
+    let dead = false;
     const moment = () => {
-      if (!self.dead && killAt(++outcome.moments)) {
-        self.dead = true;
-        outcome.kills++;
-        time.after(random.below(400), startController);
-      }
-      if (self.dead) throw new Killed();
+      if (!killAt(++outcome.moments)) return;
+      dead = true;
+      post = null;
+      outcome.kills++;
+      time.after(random.below(400), live);
+      throw KILLED;
     };
-    const mortal =
-      (name, call) =>
-      (...args) => {
-        if (self.dead) throw new Killed();
-        if (EFFECTS.has(name)) moment();
+    const mortal = (name, call) => {
+      const isEffect = EFFECTS.has(name);
+      return (...args) => {
+        if (dead) throw KILLED;
+        if (!isEffect || args[0].length === 0) return call(...args);
+        if (stage.stirred) moment();
+        stage.stirred = false;
         const result = call(...args);
-        if (EFFECTS.has(name)) moment();
+        moment();
         return result;
       };
-    const wrap = (object, wrapper) =>
-      Object.fromEntries(Object.entries(object).map(([name, call]) => [name, wrapper(name, call)]));
-    const slow = (name, call) =>
-      name === "endOf"
-        ? mortal(name, call)
-        : async (...args) => {
-            await time.sleep(random.below(8));
-            return mortal(name, call)(...args);
-          };
+    };
+    const slow = (name, call) => {
+      const guarded = mortal(name, call);
+      return name === "endOf" ? guarded : (...args) => time.sleep(random.below(8)).then(() => guarded(...args));
+    };
 
-    const journal = replay(outcome.events, time);
-    journal.listen((event) => outcome.events.push(event));
-    journal.append = mortal("append", journal.append.bind(journal));
+    const journal = stored.open();
+    journal.append = mortal("append", journal.append);
     const world = {
       git: wrap(repository.git, slow),
       host: wrap(host, slow),
       disk: wrap(fakeDisk(files), mortal),
       clock: {
         nowMs: () => time.now,
-        after: (delayMs, callback) => time.after(delayMs, () => self.dead || callback()),
+        after: (delayMs, callback) => time.after(delayMs, () => dead || callback()),
       },
-      newId: () => `id${++outcome.ids}`,
-      freePort: async () => 20_000 + random.below(50),
+      newId: () => `id${++ids}`,
+      freePort: async () => 20_000 + random.below(500),
       redact: (text) => text,
     };
-    const setup = {
-      journal,
-      world,
-      settings,
-      places: PLACES,
-      agents: lookupIn(agentsIn(settings, PLACES)),
-      steps: builtInSteps,
-      pipeline: () => pipeline,
-    };
-    const openSource = () => memorySource(backlog, mortal);
-    self.controller = new Controller({ ...setup, template: (name) => name, openSource }, world.newId());
-    const request = {
-      path: "tasks.json",
-      flags: {},
-      wait: false,
-      pid: 1,
-      session: { name: "s", socket: "s" },
-      warnings: [],
-    };
-    self.controller.run(request).then(
-      (exitCode) => Object.assign(outcome, { exitCode, state: journal.state }),
-      (error) => self.dead || Object.assign(outcome, { error }),
+    const holder = world.newId();
+    const controller = new Controller(
+      {
+        ...{ journal, world, settings, agents, places: PLACES, steps: builtInSteps },
+        pipeline: () => pipeline,
+        template: (name) => name,
+        openSource: () => memorySource(backlog, mortal),
+      },
+      holder,
     );
+    stage.state = journal.state;
+    stage.wake = () => dead || controller.wake();
+    post = command ? null : (posted) => journal.post(holder, posted);
+
+    // A run ends when all that is left waits for a review. Its person then decides, and runs it again.
+    const ended = (exitCode) => {
+      post = null;
+      const decision = !command && cast.decision?.(null);
+      if (command || decision) live(decision || undefined);
+      else outcome.exitCode = exitCode;
+    };
+    (command ? controller.answer(command) : controller.run(REQUEST)).then(ended, (error) => {
+      if (!dead) outcome.error = error;
+    });
   }
 
-  // People look at their handoffs now and then, and answer each once.
   function people() {
-    for (const { id } of tasks.filter(({ agent }) => agent === "human")) {
-      const opened = outcome.events.filter((event) => event.task === id && event.type === "turn_opened").length;
-      if (!files.has(`/handoff/${id}/prompt.md`) || (counts.turns[id] ?? 0) >= opened) continue;
-      counts.turns[id] = opened;
-      doTurn(files, `/trees/tasks/task/${id}`, id, kinds[id], opened);
-      files.set(`/handoff/${id}/result.json`, '{"status":"complete"}');
-      fileEvent();
-    }
+    cast.people?.();
+    const decision = post && cast.decision?.(post);
+    if (decision) post(decision);
+    if (decision) stage.fileEvent();
     time.after(500, people);
   }
 
-  startController();
+  live();
   people();
   await time.runUntil(() => outcome.exitCode !== null || outcome.error, HOUR_MS);
   if (outcome.error) throw outcome.error;
-  const statuses = Object.fromEntries(
-    new BacklogText(backlog.text, "").backlog.tasks.map(({ spec, status }) => [spec.id, status]),
-  );
-  return { ...outcome, ...repository, counts, terminals, statuses };
+  const statuses = Object.fromEntries(JSON.parse(backlog.text).tasks.map(({ id, status = "pending" }) => [id, status]));
+  return { ...outcome, ...repository, stage, cast, events: stored.events, terminals, peak, statuses };
 }
 
-function replay(events, time) {
-  let replayedAtMs = null;
-  const journal = Journal.open(IN_MEMORY, () => replayedAtMs ?? time.now);
-  for (const { seq: _, atMs, ...event } of events) {
-    replayedAtMs = atMs;
-    journal.append([event]);
-  }
-  replayedAtMs = null;
-  return journal;
+function wrap(object, wrapper) {
+  const wrapped = {};
+  for (const name in object) wrapped[name] = wrapper(name, object[name]);
+  return wrapped;
 }
 
 function memorySource(backlog, mortal) {
-  let content = null;
+  let [content, text] = [null, null];
   return {
     path: "tasks.json",
-    changed: () => content?.text !== backlog.text,
-    parse: (text) => new BacklogText(text, "tasks.json").backlog,
+    changed: () => text !== backlog.text,
+    parse: (given) => new BacklogText(given, "tasks.json").backlog,
     read(options) {
-      content = new BacklogText(backlog.text, "tasks.json", options);
+      text = backlog.text;
+      content = new BacklogText(text, "tasks.json", options);
       return content.backlog;
     },
     write: mortal("write", (outcomes) => {
       const sightings = content.apply(outcomes);
-      backlog.text = content.text;
+      text = content.text;
+      backlog.text = text;
       return sightings;
     }),
   };

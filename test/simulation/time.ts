@@ -31,10 +31,11 @@ export class Time {
   async runUntil(done, limitMs) {
     const deadline = this.now + limitMs;
     for (await drain(); !done(); await drain()) {
-      const timer = this.#timers.shift();
+      let timer = this.#timers.shift();
+      while (timer && !timer.callback) timer = this.#timers.shift();
       if (!timer || timer.at > deadline) throw new Error("the run never ended");
       this.now = timer.at;
-      timer.callback?.();
+      timer.callback();
     }
   }
 }
