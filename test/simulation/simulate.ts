@@ -54,16 +54,19 @@ export async function simulate(scenario, killAt = () => false) {
   let ids = 0;
   /** Takes a command from a person, while a run is going. */
   let post = null;
+  /** Posted and not yet answered. If the controller dies meanwhile, the client carries it out by itself. */
+  let asked = null;
 
   /** One controller's life: a run, or with a `command` only that. */
   function live(command) {
     let dead = false;
+    asked = null;
     const moment = () => {
       if (!killAt(++outcome.moments)) return;
       dead = true;
       post = null;
       outcome.kills++;
-      time.after(random.below(400), live);
+      time.after(random.below(400), () => live(asked));
       throw KILLED;
     };
     const mortal = (name, call) => {
@@ -84,6 +87,9 @@ export async function simulate(scenario, killAt = () => false) {
     };
 
     const journal = stored.open();
+    journal.listen(({ type }) => {
+      if (type === "command_answered") asked = null;
+    });
     journal.append = mortal("append", journal.append);
     const world = {
       git: wrap(repository.git, slow),
@@ -114,8 +120,8 @@ export async function simulate(scenario, killAt = () => false) {
     // A run ends when all that is left waits for a review. Its person then decides, and runs it again.
     const ended = (exitCode) => {
       post = null;
-      const decision = !command && cast.decision?.(null);
-      if (command || decision) live(decision || undefined);
+      const decision = command ? null : (asked ?? cast.decision?.());
+      if (command || decision) live(decision);
       else outcome.exitCode = exitCode;
     };
     (command ? controller.answer(command) : controller.run(REQUEST)).then(ended, (error) => {
@@ -125,9 +131,12 @@ export async function simulate(scenario, killAt = () => false) {
 
   function people() {
     cast.people?.();
-    const decision = post && cast.decision?.(post);
-    if (decision) post(decision);
-    if (decision) stage.fileEvent();
+    const decision = post && !asked && cast.decision?.();
+    if (decision) {
+      asked = decision;
+      post(decision);
+      stage.fileEvent();
+    }
     time.after(500, people);
   }
 
