@@ -84,7 +84,7 @@ pipeline:
     2,
   ],
 ])("killed before and after every effect of %s", async (_, yaml, lanes) => {
-  const scenario = { ...scenarioOf(1, { "flow.yaml": yaml }, ["T1"]), lucky: true };
+  const scenario = { ...scenarioOf(1, { "flow.yaml": yaml }, ["T1"]), lucky: true, wait: true };
   const calm = await checkedRun(scenario);
   const expected = resultOf(calm);
   assert.deepEqual(expected.statuses, { T1: "done" });

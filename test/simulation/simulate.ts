@@ -11,9 +11,9 @@ import { Stage } from "./stage.ts";
 
 // The real controller, fold, steps and landing queue, in a world of fakes that a seed makes repeatable.
 
-const HOUR_MS = 3_600_000;
+const LIMIT_MS = 600_000;
 const PLACES = { root: "/repo", run: "/run", logs: "/logs", handoff: "/handoff", worktrees: "/trees" };
-const REQUEST = { path: "tasks.json", flags: {}, wait: false, pid: 1, session: null, warnings: [] };
+const REQUEST = { path: "tasks.json", flags: {}, pid: 1, session: null, warnings: [] };
 
 const EFFECTS = new Set([
   ...["append", "write", "copy", "move", "remove", "launch", "paste", "close"],
@@ -38,7 +38,7 @@ export const settingsWith = (given) =>
  * after one effect is also the moment before the next, unless something outside has changed in between.
  */
 export async function simulate(scenario, killAt = () => false) {
-  const { seed, tasks, settings, pipeline } = scenario;
+  const { seed, tasks, settings, pipeline, wait = false } = scenario;
   const stage = new Stage(seed);
   const { time, random, files } = stage;
   const cast = scenario.cast(stage, scenario);
@@ -124,7 +124,7 @@ export async function simulate(scenario, killAt = () => false) {
       if (command || decision) live(decision);
       else outcome.exitCode = exitCode;
     };
-    (command ? controller.answer(command) : controller.run(REQUEST)).then(ended, (error) => {
+    (command ? controller.answer(command) : controller.run({ ...REQUEST, wait })).then(ended, (error) => {
       if (!dead) outcome.error = error;
     });
   }
@@ -142,7 +142,7 @@ export async function simulate(scenario, killAt = () => false) {
 
   live();
   people();
-  await time.runUntil(() => outcome.exitCode !== null || outcome.error, HOUR_MS);
+  await time.runUntil(() => outcome.exitCode !== null || outcome.error, LIMIT_MS);
   if (outcome.error) throw outcome.error;
   const statuses = Object.fromEntries(JSON.parse(backlog.text).tasks.map(({ id, status = "pending" }) => [id, status]));
   return { ...outcome, ...repository, stage, cast, events: stored.events, terminals, peak, statuses };

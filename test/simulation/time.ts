@@ -1,5 +1,7 @@
 import { setImmediate as drain } from "node:timers/promises";
 
+const MAX_TIMERS_AT_ONCE = 2000;
+
 /** A small seeded generator, so that a seed names one run for good. */
 export function randomFrom(seed) {
   let state = seed + 0x9e3779b9;
@@ -30,10 +32,13 @@ export class Time {
 
   async runUntil(done, limitMs) {
     const deadline = this.now + limitMs;
+    let atOnce = 0;
     for (await drain(); !done(); await drain()) {
       let timer = this.#timers.shift();
       while (timer && !timer.callback) timer = this.#timers.shift();
       if (!timer || timer.at > deadline) throw new Error("the run never ended");
+      atOnce = timer.at === this.now ? atOnce + 1 : 0;
+      if (atOnce > MAX_TIMERS_AT_ONCE) throw new Error("the run spins without time passing");
       this.now = timer.at;
       timer.callback();
     }
