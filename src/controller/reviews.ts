@@ -52,8 +52,13 @@ export function decide(
 ): string {
   const file = messageFile(places.run, message);
   const written = world.disk.read(file);
-  if (written === null) return `${task.task} is ${verdict}.`;
-  const decision = { verdict, by, text: shorten(world.redact(plain(written)).trim(), MAX_KEPT_CHARS) };
+  const reviews = [...(task.execution?.reviews.values() ?? [])].map(({ decision }) => decision);
+  const taken = [...reviews, ...(task.execution?.comments ?? []), task.sentBack];
+  if (written === null || taken.some((decision) => decision?.message === message)) {
+    world.disk.remove(file);
+    return `${task.task} is ${verdict}.`;
+  }
+  const decision = { verdict, by, message, text: shorten(world.redact(plain(written)).trim(), MAX_KEPT_CHARS) };
   const hasLanded = !task.execution && task.unreviewed.length > 0;
   const shown = hasLanded ? task.unreviewed.at(-1) : openReview(task)?.[1].commit;
   try {

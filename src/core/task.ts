@@ -170,6 +170,8 @@ export interface Decision {
   verdict: "approved" | "rejected" | "commented";
   text: string;
   by: string;
+  /** The client's name for it. A client whose controller dies before it answers asks again. */
+  message?: string;
 }
 
 export interface Usage {
