@@ -59,7 +59,7 @@ export async function simulate(scenario, killAt = () => false) {
 
   /** One controller's life: a run, or with a `command` only that. */
   function live(command) {
-    let dead = false;
+    let [dead, answered] = [false, false];
     asked = null;
     const moment = () => {
       if (!killAt(++outcome.moments)) return;
@@ -88,7 +88,7 @@ export async function simulate(scenario, killAt = () => false) {
 
     const journal = stored.open();
     journal.listen(({ type }) => {
-      if (type === "command_answered") asked = null;
+      if (type === "command_answered" && asked) [asked, answered] = [null, true];
     });
     journal.append = mortal("append", journal.append);
     const world = {
@@ -121,7 +121,9 @@ export async function simulate(scenario, killAt = () => false) {
     const ended = (exitCode) => {
       post = null;
       const decision = command ? null : (asked ?? cast.decision?.());
-      if (command || decision) live(decision);
+      // A decision that comes as the run is winding down is recorded, and left for the next.
+      const tooLate = answered && [...journal.state.plans.get("tasks").tasks.values()].some((task) => task.execution);
+      if (command || decision || tooLate) live(decision);
       else outcome.exitCode = exitCode;
     };
     (command ? controller.answer(command) : controller.run({ ...REQUEST, wait })).then(ended, (error) => {
