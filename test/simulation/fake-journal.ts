@@ -16,14 +16,13 @@ export function fakeJournal(time) {
       listen: (listener) => void listeners.push(listener),
       append(added) {
         for (const body of added) {
-          rows.push(JSON.stringify({ ...body, seq: rows.length + 1, atMs: time.now }));
+          rows.push(`{"seq":${rows.length + 1},"atMs":${time.now},${JSON.stringify(body).slice(1)}`);
           const event = JSON.parse(rows.at(-1));
           events.push(event);
           evolve(state, event);
           for (const listener of listeners) listener(event);
         }
       },
-      eventsAfter: (seq) => rows.slice(seq).map((row) => JSON.parse(row)),
       post: (holder, command) => inbox.push({ id: inbox.length + 1, holder, command }),
       inbox: (holder, afterId) => inbox.slice(afterId).filter((posted) => posted.holder === holder),
       snapshotIfDue() {},
