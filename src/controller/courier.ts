@@ -50,7 +50,8 @@ function mayTake(
 ): boolean {
   const need = mailboxes.needOf(conversation);
   if (terminals.endOf(terminal) || (mailboxes.programOf(conversation)?.watched && !terminal.ready)) return false;
-  if (barsMessages(need)) return false;
+  // An idle agent may be on its way out, to make room, just as its next turn opens. Its next launch takes the message.
+  if (terminals.isClosing(terminal) || barsMessages(need)) return false;
   // A person's message may be the answer to a question in a dialog. whilly's own never is.
   return message.kind === "steer" || (!need?.modal && !conversation.setback);
 }

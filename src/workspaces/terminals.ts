@@ -66,6 +66,10 @@ export class Terminals {
     }
   }
 
+  isClosing(terminal: TerminalState): boolean {
+    return this.#closing.has(terminal.id);
+  }
+
   /** Null too while whilly is closing it: how it dies then says nothing about its program. */
   endOf(terminal: TerminalState): TerminalEnd | null {
     return this.#closing.has(terminal.id) ? null : this.#site.world.host.endOf(terminal.id);

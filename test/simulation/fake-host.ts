@@ -1,3 +1,5 @@
+import assert from "node:assert";
+
 /**
  * Terminals whose programs are scripts on the simulated clock. They go on whether or not a controller lives. The cast's
  * `agent` plays each turn, and its `command` each other terminal.
@@ -27,6 +29,7 @@ export function fakeHost(cast, fileEvent) {
     endOf: (id) => (terminals.has(id) ? terminals.get(id).end : { type: "lost" }),
     paste(id, { mark }) {
       const terminal = terminals.get(id);
+      assert(terminal, "a message went to a terminal that whilly had closed");
       if (terminal.mark === mark) return;
       terminal.mark = mark;
       void cast.agent(terminal);

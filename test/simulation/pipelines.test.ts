@@ -95,15 +95,21 @@ pipeline:
   await killEverywhere(scenario, calm, (run) => assert.deepEqual(resultOf(run), expected));
 });
 
-test.each(SEEDS)("a random pipeline ends the same way, however often it is killed: seed %i", async (seed) => {
-  const random = randomFrom(seed);
-  const files = randomPipeline(random);
-  try {
-    const scenario = scenarioOf(seed, files, random.chance(0.4) ? ["T1", "T2"] : ["T1"]);
-    const calm = await checkedRun(scenario);
-    const kills = new Set(Array.from({ length: 12 }, () => 1 + random.below(calm.moments)));
-    assert.deepEqual(resultOf(await checkedRun(scenario, (now) => kills.has(now))), resultOf(calm));
-  } catch (error) {
-    throw new Error(Object.entries(files).flat().join("\n"), { cause: error });
-  }
-});
+/** Here a turn opens while its idle agent is being closed to make room. */
+const RARE_SEEDS = [883];
+
+test.each([...new Set([...SEEDS, ...RARE_SEEDS])])(
+  "a random pipeline ends the same way, however often it is killed: seed %i",
+  async (seed) => {
+    const random = randomFrom(seed);
+    const files = randomPipeline(random);
+    try {
+      const scenario = scenarioOf(seed, files, random.chance(0.4) ? ["T1", "T2"] : ["T1"]);
+      const calm = await checkedRun(scenario);
+      const kills = new Set(Array.from({ length: 12 }, () => 1 + random.below(calm.moments)));
+      assert.deepEqual(resultOf(await checkedRun(scenario, (now) => kills.has(now))), resultOf(calm));
+    } catch (error) {
+      throw new Error(Object.entries(files).flat().join("\n"), { cause: error });
+    }
+  },
+);
