@@ -80,6 +80,12 @@ export function fakeGit(files, onMove) {
     fastForward: moveBranch,
     deleteBranch: (branch, at) => void (branches.get(branch) === at && branches.delete(branch)),
     changedSince: (folder, commit) => changedSince(folder, commit).filter((path) => path in contentOf(commit)),
+    changedFiles: (from, to) =>
+      differing(contentOf(from), contentOf(to)).map((path) => ({
+        path,
+        deleted: !(path in contentOf(to)),
+        lines: { added: [], removed: [] },
+      })),
     restore: (_, paths) => assert.deepEqual(paths, []),
 
     status(folder) {
