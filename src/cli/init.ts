@@ -62,7 +62,7 @@ export async function init({
   const next = nextCommand({ unwritten: dryRun && written.length > 0, hasTasks: backlogs.length > 0 });
 
   if (json) {
-    const found = { agent: agent?.name ?? null, checks, setup, notes };
+    const found = { agent: agent?.name ?? null, checks, setup, profile: detected.profile?.name ?? "generic", notes };
     return sayJson({ ...found, dry_run: dryRun, written, kept, settings: suggested, next: next.command });
   }
   say(`${findings(agent, detected)}\n`);
@@ -101,7 +101,7 @@ function create(root: string, name: string, text: string, dryRun: boolean): bool
   }
 }
 
-function findings(agent: DetectedAgent | null, { checks, setup }: Detected): string {
+function findings(agent: DetectedAgent | null, { checks, setup, profile }: Detected): string {
   const rows = (label: string, suggestions: Suggestion[]) =>
     suggestions.length === 0
       ? [[label, "none found"]]
@@ -109,7 +109,10 @@ function findings(agent: DetectedAgent | null, { checks, setup }: Detected): str
   const why = [agent?.hint && `from ${agent.hint}`, agent?.others.length && `also found: ${agent.others.join(", ")}`];
   const remark = why.filter(Boolean).join("; ");
   const chosen = agent ? agent.name + (remark && ` (${remark})`) : "none found";
-  return table([["Agent", chosen], ...rows("Set-up", setup), ...rows("Checks", checks)]);
+  const suggested = profile
+    ? `${profile.name} would suit (from ${profile.file}); name it in ${SETTINGS} to use it`
+    : "generic";
+  return table([["Agent", chosen], ...rows("Set-up", setup), ...rows("Checks", checks), ["Profile", suggested]]);
 }
 
 function howToInstall(): string {

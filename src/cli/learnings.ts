@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { lessonId, lessonsOfFile } from "../core/lessons.ts";
 import { disk } from "../system/disk.ts";
-import { ask, here } from "./ask.ts";
+import { ask, here, requirePerson } from "./ask.ts";
 import { say, sayJson } from "./output.ts";
 import { table } from "./table.ts";
 
@@ -29,5 +29,7 @@ export function list({ json }: { json?: boolean }): void {
   if (!json && proposed.length > 0) say("\nTo settle one: whilly learnings approve ID, or whilly learnings drop ID");
 }
 
-export const settle = async (lessons: string[], approved: boolean): Promise<void> =>
-  void (await ask(here(), { type: "lessons", lessons, approved }));
+export async function settle(lessons: string[], approved: boolean): Promise<void> {
+  requirePerson("A lesson");
+  await ask(here(), { type: "lessons", lessons, approved });
+}

@@ -3,6 +3,7 @@ import { version } from "../system/package.ts";
 import type { Entry } from "./menu/entry.ts";
 import { LOOKING } from "./menu/looking.ts";
 import { RECORDS } from "./menu/records.ts";
+import { REVIEWING } from "./menu/reviewing.ts";
 import { RUNNING } from "./menu/running.ts";
 import { SETTING_UP } from "./menu/setting-up.ts";
 import { STEERING } from "./menu/steering.ts";
@@ -13,6 +14,7 @@ export const MENU: Record<string, Entry[]> = {
   "Run:": RUNNING,
   "Look:": [...LOOKING, ...RECORDS],
   "Steer:": STEERING,
+  "Review:": REVIEWING,
   "Set up and tidy:": [...SETTING_UP, ...UPKEEP],
 };
 

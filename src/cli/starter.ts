@@ -22,7 +22,7 @@ export const STARTER_BACKLOG = `${JSON.stringify(
 )}\n`;
 
 /** The text of a first `whilly.toml`. What was not detected is there as a comment. */
-export function starterSettings(agent: DetectedAgent | null, { checks, setup }: Detected): string {
+export function starterSettings(agent: DetectedAgent | null, { checks, setup, profile }: Detected): string {
   return [
     "# The agent that does the tasks: claude, codex or opencode.",
     agent ? `agent_backend = ${quoted(agent.name)}` : '# agent_backend = "claude"',
@@ -33,6 +33,14 @@ export function starterSettings(agent: DetectedAgent | null, { checks, setup }: 
     "# A task lands only when all of these pass.",
     list("checks", checks, "make test"),
     "",
+    // Only suggested: its checks could fail on a project that merely looks like its kind.
+    ...(profile
+      ? [
+          `# Checks, guidance and review points for this kind of project. See them with: whilly profile show ${profile.name}`,
+          `# profile = ${quoted(profile.name)}`,
+          "",
+        ]
+      : []),
     "# Stop the agents once a backlog has cost this many dollars. Unset, there is no limit.",
     "# budget_usd = 10",
     "",

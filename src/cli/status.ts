@@ -84,5 +84,6 @@ function taskJson(view: TaskView, panes: Pane[]) {
     items: view.items,
     edited: view.edited,
     left_out: view.leftOut,
+    concerns: view.concerns,
   };
 }

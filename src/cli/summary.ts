@@ -18,7 +18,9 @@ export function closingSummary(state: State): string {
   const stuckBehind = (view: TaskView) =>
     view.waitsFor.some(({ status }) => !["pending", "in_progress"].includes(status));
   const notable = views.filter((view) =>
-    isLanded(view.status) ? view.kept || view.empty || view.edited : view.worktree || view.need || stuckBehind(view),
+    isLanded(view.status)
+      ? view.kept || view.empty || view.edited || view.need || view.concerns.some(({ kind }) => kind !== "protected")
+      : view.worktree || view.need || stuckBehind(view),
   );
   const lines = notable.slice(0, MAX_LISTED).flatMap((view) => {
     const remark = shorten(remarkOn(view), 300);
@@ -64,8 +66,7 @@ export function nextSteps(state: State, plan: PlanState, views: TaskView[]): str
     ) && `To go on: whilly resume${option}`,
     views.some(({ leftOut }) => leftOut === "only") &&
       `To run what --only left out: whilly run ${shellWord(plan.path)}`,
-    views.some(({ need }) => need?.kind === "approval") &&
-      `To review: whilly diff ID${option}, then whilly approve, reject or comment, then whilly resume${option}`,
+    views.some(({ need }) => need?.kind === "approval") && `To see what waits for your review: whilly review${option}`,
     handoffs && "To see what waits for you: whilly handoff list",
     asks && `To answer an agent: whilly send ID TEXT${option}, then whilly resume${option}`,
     views.some(({ status }) => status === "failed") &&

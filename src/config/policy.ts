@@ -2,7 +2,7 @@ import { messageOf, UserError } from "../core/errors.ts";
 import type { Check, Policy } from "../core/task.ts";
 import { dangerIn } from "../system/shell/guard.ts";
 import { NO_PROFILE, type Profile } from "./profile/index.ts";
-import { inWorkspace, lastGate, unmetIn } from "./profile/stages.ts";
+import { idleStages, inWorkspace, lastGate, unmetIn } from "./profile/stages.ts";
 import type { Settings } from "./schema.ts";
 
 /** The settings and the profile together. The profile's checks come first. */
@@ -33,6 +33,7 @@ export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Pol
       reviewPoints,
       channel,
       reviewStage: lastGate(profile)?.id ?? null,
+      idleStages: idleStages(profile),
       unmet: unmetIn(profile),
     },
   };

@@ -11,6 +11,9 @@ export function evolveRecord(task: TaskState, event: Event): void {
       task.phases = [];
       task.checks = [];
       break;
+    case "steered":
+      task.steers.push({ text: event.text, atMs });
+      break;
     case "conversation_opened":
       task.worker = { agent: event.agent, model: event.model ?? null };
       break;

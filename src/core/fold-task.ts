@@ -30,6 +30,7 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   logs: [],
   phases: [],
   concerns: [],
+  steers: [],
   unreviewed: [],
   sentBack: null,
   needySinceMs: null,

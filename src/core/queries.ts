@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { describeConcerns } from "./concerns.ts";
 import type { Scope } from "./events.ts";
 import type { Execution, PlanState, Review, State, TaskState } from "./state.ts";
 import { type Need, STATUSES, type Status } from "./task.ts";
@@ -39,7 +40,11 @@ export function needOf(task: TaskState): Need | null {
   if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;
   if (awaitsMergeReview(task)) {
     const answer = task.landing?.commit ? "" : ` Its agent answers: ${task.report?.message}`;
-    return { kind: "approval", text: `It has landed, and the merge waits for your review.${answer}` };
+    const concerns = describeConcerns(task.concerns).map((phrase) => `\nIt ${phrase}.`);
+    return {
+      kind: "approval",
+      text: `It has landed, and the merge waits for your review.${answer}${concerns.join("")}`,
+    };
   }
   if (task.resting === "blocked") return { kind: "blocked", text: task.reason ?? "Marked blocked in the backlog." };
   if (task.resting === "human_loop") return { kind: "decision", text: task.reason ?? "Waits for a decision." };

@@ -151,6 +151,8 @@ export interface TaskState extends Scope {
   landing: Landing | null;
   /** What stood out in its change, when that was last looked at. */
   concerns: Concern[];
+  /** What people have told its agents. */
+  steers: { text: string; atMs: number }[];
   /** Its landed commits that wait for review before the merge. */
   unreviewed: Sha[];
   /** What a reviewer of those has said, until it has landed again. */

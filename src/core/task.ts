@@ -129,6 +129,7 @@ export interface Policy {
     reviewPoints: string[];
     channel: string | null;
     reviewStage: string | null;
+    idleStages: string[];
     /** What it asks for that whilly does not do. */
     unmet: string[];
   };

@@ -1,3 +1,4 @@
+import { describeConcerns } from "./concerns.ts";
 import { namesIn, placeOf } from "./pipeline.ts";
 import { costOfPlan, currentKey, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
 import type { PlanState, State, TaskState, TerminalState } from "./state.ts";
@@ -31,6 +32,7 @@ export function taskView(state: State, task: TaskState) {
     empty: landing !== null && landing.commit === null,
     commit: landing?.commit ?? null,
     tokens: task.tokens,
+    concerns: task.concerns,
     need,
     /** A usage limit passes with nobody's help. */
     urgent: need !== null && need.kind !== "limit",
@@ -81,6 +83,7 @@ export function remarkOn(view: TaskView): string {
     view.edited && `edited since its agent was given it; to do it again: whilly rerun ${shellWord(view.id)}`,
     view.ranHere && !view.verified && "unverified",
     view.reason,
+    ...(view.ranHere ? describeConcerns(view.concerns.filter(({ kind }) => kind !== "protected")) : []),
     view.kept && (view.branch ? `worktree kept: ${view.kept}` : view.kept),
   ];
   return oneLine(remarks.filter(Boolean).join("; "));

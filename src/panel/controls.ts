@@ -27,6 +27,7 @@ export interface Errands {
   goTo(task: TaskState, terminal: TerminalState): void;
   openShell(task: TaskState, folder: string): void;
   openDiff(task: TaskState): void;
+  openReview(task: TaskState): void;
   turnTo(plan: string): void;
   refresh(): void;
   leave(): void;

@@ -1,6 +1,7 @@
 import type { Controls } from "./controls.ts";
 import { LOOK_KEYS } from "./keys/look.ts";
 import { MOVE_KEYS } from "./keys/move.ts";
+import { REVIEW_KEYS } from "./keys/review.ts";
 import { RUN_KEYS } from "./keys/run.ts";
 import { TASK_KEYS } from "./keys/task.ts";
 import type { Model } from "./model.ts";
@@ -39,6 +40,7 @@ const LEAVE: Binding = {
 
 /** The one table of keys. It feeds the handling, the footer, the help and the docs. */
 const GROUPS: Record<string, Binding[]> = {
+  "Review the selected task": REVIEW_KEYS,
   "Act on the selected task": TASK_KEYS,
   "Steer the run": RUN_KEYS,
   Look: [...LOOK_KEYS, HELP, LEAVE],

@@ -70,6 +70,10 @@ export interface Page {
   task?: TaskState;
   follows?: boolean;
   viewport: Viewport;
+  /** The selected line, on a page that has one. */
+  cursor?: number;
+  /** On a review: the commit that it shows, and the file and line that a line of the page stands for. */
+  review?: { commit: string; placeAt(index: number): string | undefined };
   lines(model: Model, columns: number): Line[];
 }
 

@@ -1,15 +1,19 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { messageOf } from "../core/errors.ts";
+import { planOf, present } from "../core/queries.ts";
+import { reviewSheet } from "../core/review-sheet.ts";
 import type { TaskState, TerminalState } from "../core/state.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { insideAnotherServer, wayFromOutside } from "../hosts/viewer.ts";
 import { exec } from "../system/exec.ts";
 import { whillyArgv } from "../system/package.ts";
-import { taskDiff } from "../workspaces/task-diff.ts";
+import { reviewDiff, taskDiff } from "../workspaces/task-diff.ts";
 import type { Errands } from "./controls.ts";
 import type { Feed } from "./feed.ts";
+import type { Page } from "./model.ts";
 import { diffPage } from "./pages/diff.ts";
+import { reviewPage } from "./pages/review.ts";
 import { answerPage } from "./pages/text.ts";
 import type { Stagehand } from "./stagehand.ts";
 import type { Screen } from "./terminal/screen.ts";
@@ -99,10 +103,22 @@ export class Runner implements Errands {
   }
 
   openDiff(task: TaskState): void {
-    const { root, feed, ui, redraw } = this.around;
-    taskDiff(root, feed.facts.state, task).then(
-      (diff) => {
-        ui.page = diffPage(task, diff);
+    const { root, feed } = this.around;
+    this.#open(taskDiff(root, feed.facts.state, task).then((diff) => diffPage(task, diff)));
+  }
+
+  openReview(task: TaskState): void {
+    const { root, feed } = this.around;
+    const { state } = feed.facts;
+    const sheet = present(reviewSheet(present(planOf(state, task)), task));
+    this.#open(reviewDiff(root, state, task, sheet).then((diff) => reviewPage(task, sheet, diff)));
+  }
+
+  #open(loading: Promise<Page>): void {
+    const { ui, redraw } = this.around;
+    loading.then(
+      (page) => {
+        ui.page = page;
         redraw();
       },
       (error) => this.tell(messageOf(error), true),

@@ -57,6 +57,8 @@ export class Ui implements Navigation {
     const { rows, index, page } = this.model;
     const { viewport } = page ?? this.#place;
     const steps = unit ? by * Math.max(1, viewport.height - 1) : by;
+    if (page?.cursor !== undefined) page.cursor = Math.max(0, page.cursor + steps);
+    if (page?.cursor !== undefined && !unit) return;
     if (page) Object.assign(viewport, { top: Math.max(0, viewport.top + steps), atEnd: viewport.atEnd && by > 0 });
     else this.selectRow(by === -Infinity ? null : (rows[selectable(rows, index + steps, Math.sign(by))]?.key ?? null));
   }

@@ -2,21 +2,18 @@ import type { Event } from "../core/events.ts";
 import { costOf, spentUsd, tally, taskOf, tasksOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
+import { auditLines } from "./audit-lines.ts";
+import { type Fields, isoTime, seconds } from "./fields.ts";
 
-type Fields = { event: string; [field: string]: unknown };
 export type EventLine = Fields & { ts: string; seq: number };
-
-/** Python spells UTC as an offset, and before 3.11 cannot read a Z. */
-export const isoTime = (atMs: number): string => new Date(atMs).toISOString().replace("Z", "+00:00");
-
-export const seconds = (ms: number): number => Number((ms / 1000).toFixed(1));
 
 /** What a journal event comes to in Python Whilly's words, given the state just after it. */
 export function eventLines(event: Event, state: State): EventLine[] {
   const task = taskOf(state, event);
-  const own = task && aboutTask(event, state, task);
+  const plan = task && state.plans.get(task.plan);
+  const own = task && plan ? [...auditLines(event, task, plan.policy), aboutTask(event, state, task)] : [];
   return [
-    own && { ...own, task_id: task.task, plan: state.plans.get(task.plan)?.path },
+    ...own.map((fields) => fields && { ...fields, task_id: task?.task, plan: plan?.path, plan_id: plan?.plan }),
     ...aboutRun(event, state),
   ].flatMap((fields) => (fields ? [{ ts: isoTime(event.atMs), ...fields, seq: event.seq }] : []));
 }

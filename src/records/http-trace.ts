@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { Projection } from "../api/projection.ts";
 import { taskOf } from "../core/queries.ts";
 import type { Archive } from "./archive.ts";
-import { isoTime } from "./event-lines.ts";
+import { isoTime } from "./fields.ts";
 import { HTTP_TRACE } from "./files.ts";
 import { excerptOf } from "./raw-log.ts";
 

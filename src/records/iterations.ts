@@ -1,6 +1,6 @@
 import type { Event } from "../core/events.ts";
 import { isLanded } from "../core/task.ts";
-import { seconds } from "./event-lines.ts";
+import { seconds } from "./fields.ts";
 
 export type Iteration = ReturnType<typeof blank>;
 

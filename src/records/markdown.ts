@@ -1,3 +1,4 @@
+import { describeConcerns } from "../core/concerns.ts";
 import { duration, oneLine, shorten } from "../core/text.ts";
 import { costText } from "../core/view.ts";
 import type { RunReport } from "./report.ts";
@@ -30,7 +31,15 @@ export function markdownOf(report: RunReport): string {
     task.reason ?? "",
   ]);
   const checks = tasks.flatMap(({ id, checks }) =>
-    checks.map(({ name, place, passed, ending }) => [id, name, place, passed ? "passed" : ending]),
+    checks.map(({ name, required, place, passed, ending }) => [
+      id,
+      name,
+      place,
+      passed ? "passed" : `${required ? "" : "warning: "}${ending}`,
+    ]),
+  );
+  const flagged = tasks.flatMap(({ id, concerns, approved_by }) =>
+    describeConcerns(concerns).map((phrase) => [id, phrase, approved_by ?? ""]),
   );
   const failures = report.recurring_failures.map(({ name, times, advice }) => [name, times, advice]);
   const costs = (rows: RunReport["by_agent"]) =>
@@ -44,6 +53,7 @@ export function markdownOf(report: RunReport): string {
     `# whilly report: ${asText(report.project)}\n`,
     section("Summary", ["Item", "Value"], summary),
     section("Tasks", ["Task", "Title", "Status", "Attempts", "Time", "Cost", "Commit", "Remark"], taskRows),
+    section("Flagged changes", ["Task", "Its change", "Approved by"], flagged),
     section("Checks", ["Task", "Check", "Place", "Latest result"], checks),
     section("Recurring failures", ["Class", "Times", "Advice"], failures),
     section("Cost by agent", ["Agent", "Cost", "Tokens in", "Tokens out"], costs(report.by_agent)),

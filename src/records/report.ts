@@ -5,7 +5,7 @@ import { landedBranch } from "../core/names.ts";
 import { present, tally, tasksOf } from "../core/queries.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { elapsedMs, remarkOn, taskView } from "../core/view.ts";
-import { isoTime, seconds } from "./event-lines.ts";
+import { isoTime, seconds } from "./fields.ts";
 import { iterationsOf, UNKNOWN_CACHE } from "./iterations.ts";
 
 interface About {
@@ -84,8 +84,11 @@ function taskRow(state: State, task: TaskState, nowMs: number) {
     commit: view.commit,
     verified: view.verified,
     worktree: view.worktree,
-    checks: task.checks.map(({ name, place, passed, ending, tookMs }) => ({
+    approved_by: task.landing?.approval?.by ?? null,
+    concerns: task.concerns,
+    checks: task.checks.map(({ name, optional, place, passed, ending, tookMs }) => ({
       name,
+      required: !optional,
       place,
       passed,
       ending,

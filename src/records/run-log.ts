@@ -7,7 +7,7 @@ import { oneLine } from "../core/text.ts";
 import { headline } from "../core/view.ts";
 import { disk } from "../system/disk.ts";
 import type { Archive } from "./archive.ts";
-import { isoTime } from "./event-lines.ts";
+import { isoTime } from "./fields.ts";
 import { RUN_LOG } from "./files.ts";
 
 const MAX_BYTES = 10 * 1024 * 1024;

@@ -1,7 +1,9 @@
 import { redactorFor } from "../config/secrets.ts";
 import { UserError } from "../core/errors.ts";
+import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { ownedBy, planOf, present, statusOf } from "../core/queries.ts";
+import type { ReviewSheet } from "../core/review-sheet.ts";
 import type { State, TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { type Diff, diffCommits, diffWorktree } from "../git/diff.ts";
@@ -17,12 +19,33 @@ import { LocalFiles } from "./local-files.ts";
 /** What the task has landed, or else what would land if it were finished now. It changes nothing. */
 export async function taskDiff(root: string, state: State, task: TaskState): Promise<Diff & { landed: boolean }> {
   const landed = task.landing !== null && isLanded(statusOf(task));
-  const { files, patch } = await (landed ? landedDiff(root, task) : unlandedDiff(root, state, task));
+  const { files, patch } = await (landed
+    ? landedDiff(root, task, task.landing?.commit)
+    : unlandedDiff(root, state, task));
   return { landed, files, patch: redactorFor(root)(patch) };
 }
 
-async function landedDiff(root: string, { task, landing }: TaskState): Promise<Diff> {
-  const commit = landing?.commit;
+/** What a decision would be about: the commit that was put up for review, whatever the worktree holds by now. */
+export async function reviewDiff(root: string, state: State, task: TaskState, sheet: ReviewSheet): Promise<Diff> {
+  const diffs = await Promise.all(
+    sheet.landed
+      ? task.unreviewed.map((commit) => landedDiff(root, task, commit))
+      : [offeredDiff(root, state, task, sheet.commit)],
+  );
+  const patch = diffs.flatMap((diff) => diff.patch || []).join("\n");
+  return { files: diffs.flatMap(({ files }) => files), patch: redactorFor(root)(patch) };
+}
+
+async function offeredDiff(root: string, state: State, task: TaskState, commit: Sha): Promise<Diff> {
+  const footing = lastFooting(state);
+  const git = gitOn(root, footing);
+  const tip = await git.tip(landedBranch(task.plan));
+  const base = tip && (await git.mergeBase(tip, commit));
+  if (!base) throw new UserError(`The branch ${landedBranch(task.plan)} has been deleted.`);
+  return diffCommits(footing.isPrivate ? privateRepository(root) : root, base, commit);
+}
+
+async function landedDiff(root: string, { task }: TaskState, commit: Sha | null | undefined): Promise<Diff> {
   if (!commit) return { files: [], patch: "" };
   // It may have landed under another isolation than the last run's.
   if (await isPrivateCommit(root, commit)) return diffCommits(privateRepository(root), `${commit}^`, commit);

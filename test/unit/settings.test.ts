@@ -253,7 +253,14 @@ test("flags are kept under their settings' names, and none is a secret", () => {
     trace_http: true,
     optional_steps: true,
   });
-  expect(readingOptions().map(({ long }) => long)).toEqual(["--unit", "--tag", "--only", "--optional", "--pipeline"]);
+  expect(readingOptions().map(({ long }) => long)).toEqual([
+    "--unit",
+    "--tag",
+    "--only",
+    "--optional",
+    "--pipeline",
+    "--profile",
+  ]);
   expect(settingOptions().filter(({ defaultValue }) => defaultValue !== undefined)).toEqual([]);
   expect(KEYS.filter((key) => SETTINGS[key].kind === "secret" && SETTINGS[key].flag)).toEqual([]);
 });

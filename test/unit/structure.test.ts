@@ -49,6 +49,7 @@ test("the core does no I/O and reads no clock", () => {
   const outside = new Set(core.flatMap(({ imports }) => imports).filter((name) => !name.startsWith(".")));
   expect([...outside].sort()).toEqual([
     "@marcbachmann/cel-js",
+    "ignore",
     "node:assert",
     "node:crypto",
     "node:path",

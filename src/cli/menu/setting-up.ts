@@ -4,6 +4,14 @@ import { settingOptions } from "./flags.ts";
 
 const repo = () => new Option("--repo", "this project's whilly.toml instead");
 
+const validateProfile = (command: string): Entry => ({
+  usage: "validate [profile]",
+  summary: "find the faults in a profile",
+  examples: [`whilly ${command} validate app.yaml`],
+  options: [json()],
+  action: async (name, options) => (await import("../profile.ts")).validate(name, options),
+});
+
 export const SETTING_UP: Entry[] = [
   {
     usage: "init",
@@ -48,6 +56,47 @@ export const SETTING_UP: Entry[] = [
         examples: ["whilly config migrate"],
         options: [new Option("--force", "replace what whilly.toml or the keyring holds already")],
         action: async (options) => (await import("../config/migrate.ts")).migrate(options),
+      },
+    ],
+  },
+  {
+    usage: "profile",
+    summary: 'what "done" means for a kind of project',
+    examples: ["whilly profile list"],
+    commands: [
+      {
+        usage: "list",
+        summary: "list the built-in profiles, and the one in use",
+        isDefault: true,
+        examples: ["whilly profile list"],
+        options: [json()],
+        action: async (options) => (await import("../profile.ts")).list(options),
+      },
+      {
+        usage: "show [profile]",
+        summary: "print a profile with all that it inherits",
+        examples: ["whilly profile show python_backend", "whilly profile show app.yaml --json"],
+        options: [json()],
+        action: async (name, options) => (await import("../profile.ts")).show(name, options),
+      },
+      validateProfile("profile"),
+    ],
+  },
+  {
+    usage: "project-config",
+    summary: "validate a profile, or make a backlog of its steps",
+    examples: ["whilly project-config validate app.toml"],
+    commands: [
+      validateProfile("project-config"),
+      {
+        usage: "plan [profile]",
+        summary: "make a backlog with a task for each of its steps",
+        examples: ["whilly project-config plan app.toml --out tasks.json"],
+        options: [
+          new Option("--out <file>", "write it here instead of printing it"),
+          new Option("--force", "replace that file if it exists"),
+        ],
+        action: async (name, options) => (await import("../profile.ts")).plan(name, options),
       },
     ],
   },

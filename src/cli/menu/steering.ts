@@ -1,8 +1,6 @@
 import { Option } from "commander";
 import { type Entry, json, plan, repeatable } from "./entry.ts";
 
-const noteOf = ({ note }: { note?: string }): string[] => (note?.trim() ? [note] : []);
-
 export const STEERING: Entry[] = [
   {
     usage: "send <id> [text...]",
@@ -21,27 +19,6 @@ export const STEERING: Entry[] = [
     examples: ['whilly add "Document the /health endpoint" --after T-1'],
     options: [repeatable("--after <id>", "a task that must land first"), json(), plan()],
     action: async (words, options) => (await import("../add.ts")).add(words, options),
-  },
-  {
-    usage: "approve <id>",
-    summary: "let a task that waits for review go on",
-    examples: ["whilly approve T-1"],
-    options: [new Option("--note <text>", "for the record"), plan()],
-    action: async (id, options) => (await import("../review.ts")).decide("approved", id, noteOf(options), options),
-  },
-  {
-    usage: "reject <id>",
-    summary: "send back a task that waits for review",
-    examples: ['whilly reject T-1 --note "Keep the old endpoint"'],
-    options: [new Option("--note <text>", "for its agent; - reads it from stdin"), plan()],
-    action: async (id, options) => (await import("../review.ts")).decide("rejected", id, noteOf(options), options),
-  },
-  {
-    usage: "comment <id> <text...>",
-    summary: "have the agent answer; the task then waits for review again",
-    examples: ['whilly comment T-1 "Why a new table?"'],
-    options: [plan()],
-    action: async (id, words, options) => (await import("../review.ts")).decide("commented", id, words, options),
   },
   {
     usage: "learnings",

@@ -3,6 +3,7 @@ import type { CheckSuggestion, Detector, Findings, Suggestion } from "./detector
 import { evidenceIn } from "./evidence.ts";
 import { make } from "./make.ts";
 import { node } from "./node.ts";
+import { detectProfile, type SuggestedProfile } from "./profile.ts";
 import { python } from "./python.ts";
 
 export type { Suggestion } from "./detector.ts";
@@ -14,6 +15,7 @@ const DETECTORS: Detector[] = [node, python, go, cargo, maven, gradle, make];
 const ORDER: CheckSuggestion["kind"][] = ["lint", "typecheck", "test"];
 
 export interface Detected extends Findings {
+  profile: SuggestedProfile | null;
   /** What was passed over, and why. */
   notes: string[];
 }
@@ -29,5 +31,11 @@ export function detectProject(root: string): Detected {
     checks.push(...(found?.checks ?? []));
     setup.push(...(found?.setup ?? []));
   }
-  return { checks: ORDER.flatMap((kind) => checks.filter((check) => check.kind === kind)), setup, notes: [...notes] };
+  const profile = detectProfile(evidence);
+  return {
+    profile,
+    checks: ORDER.flatMap((kind) => checks.filter((check) => check.kind === kind)),
+    setup,
+    notes: [...notes],
+  };
 }

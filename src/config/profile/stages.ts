@@ -79,13 +79,18 @@ function agentFor({ title, description, config, acceptance_criteria, test_steps,
 /** A profile has no expressions. */
 const literal = (text: string): string => text.replaceAll("{{", '{{"{{"}}');
 
+/** The ids of the stages for which there is no step. */
+export const idleStages = ({ stages }: Profile): string[] =>
+  stages
+    .filter((stage) => typeOf(stage) === "pr" || (typeOf(stage) === "gate" && commandsOf(stage).length === 0))
+    .map(({ id }) => id);
+
 /** What the profile asks for and whilly will not do. */
-export function unmetIn({ stages, sources, sinks, checks }: Profile): string[] {
-  const isIdle = (stage: Stage) =>
-    typeOf(stage) === "pr" || (typeOf(stage) === "gate" && commandsOf(stage).length === 0);
+export function unmetIn(profile: Profile): string[] {
+  const { sources, sinks, checks } = profile;
   return [
     ...checks.flatMap(({ name, source }) => (source === "ci" ? `the CI check ${name}` : [])),
-    ...stages.filter(isIdle).map(({ id }) => `the stage ${id}`),
+    ...idleStages(profile).map((id) => `the stage ${id}`),
     ...sources.flatMap(({ type }) => (type === "json_plan" ? [] : `the source ${type}`)),
     ...sinks.flatMap(({ type }) => (type === "jsonl" || type === "dashboard" ? [] : `the sink ${type}`)),
   ];

@@ -84,11 +84,22 @@ function paged(model: Model, page: Page, columns: number, height: number): Line[
   const { viewport } = page;
   viewport.height = Math.max(1, height - 1);
   const lastTop = Math.max(0, lines.length - viewport.height);
+  if (page.cursor !== undefined) {
+    page.cursor = Math.min(page.cursor, lines.length - 1);
+    viewport.top = Math.max(Math.min(viewport.top, page.cursor), page.cursor + 1 - viewport.height);
+  }
   // A page that follows its end does so for as long as it is scrolled there.
   const top = Math.max(0, Math.min(viewport.atEnd && page.follows ? lastTop : viewport.top, lastTop));
   Object.assign(viewport, { top, atEnd: top === lastTop });
   const place = lastTop > 0 ? `${top + 1}-${Math.min(lines.length, top + viewport.height)} of ${lines.length}` : "";
   const aside =
     page.follows && viewport.atEnd && model.live ? [span("following", "good")] : place ? [span(place, "quiet")] : [];
-  return [rule([span(page.title, "bold")], aside, columns), ...indented(lines.slice(top, top + viewport.height))];
+  const shown = lines
+    .slice(top, top + viewport.height)
+    .map((line, index) =>
+      top + index === page.cursor
+        ? sized([span("›"), ...line], columns).map((part) => ({ ...part, selected: true }))
+        : [span(" "), ...line],
+    );
+  return [rule([span(page.title, "bold")], aside, columns), ...shown];
 }

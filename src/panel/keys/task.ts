@@ -1,9 +1,10 @@
-import { present } from "../../core/queries.ts";
+import { inReview, present } from "../../core/queries.ts";
 import { isLanded } from "../../core/task.ts";
 import { type TaskView, taskView } from "../../core/view.ts";
 import type { Binding } from "../keys.ts";
 import { detailPage } from "../pages/detail.ts";
 import { about, onTask } from "./on-task.ts";
+import { decide, placeOf } from "./review.ts";
 
 const noWorktree = ({ view }: { view: TaskView }) => !view.worktree && `is ${view.status} and has no worktree.`;
 const hasLanded = ({ view }: { view: TaskView }) => isLanded(view.status) && `is ${view.status} already.`;
@@ -19,30 +20,40 @@ export const TASK_KEYS: Binding[] = [
       const task = present(digest.calls[0]);
       const { agent } = taskView(state, task);
       ui.select(task);
-      if (agent && state.run?.session) go.goTo(task, agent);
+      if (inReview(task)) go.openReview(task);
+      else if (agent && state.run?.session) go.goTo(task, agent);
       else ui.open(detailPage(task));
     },
   },
   onTask({
     keys: ["enter"],
-    does: "Go to its agent, where what you type steers it. With no agent, show its detail.",
-    hint: ({ view, state }) => Boolean(view.agent && state.run?.session) && "go to agent",
-    run({ ui, go }, { task, view, state }) {
+    does: "Open its review, or else go to its agent, where what you type steers it, or else show its detail",
+    hint: ({ task, view, state, page }) =>
+      inReview(task) && !page?.review ? "review" : Boolean(view.agent && state.run?.session) && "go to agent",
+    run({ ui, go }, { task, view, state, page }) {
       const terminal = state.run?.session && (view.agent ?? view.command);
-      if (terminal) go.goTo(task, terminal);
+      if (inReview(task) && !page?.review) go.openReview(task);
+      else if (terminal) go.goTo(task, terminal);
       else ui.open(detailPage(task));
     },
   }),
   onTask({
     keys: ["i"],
-    does: "Send its agent a message",
-    hint: ({ view }) => (view.urgent ? "answer" : "send"),
+    does: "Send its agent a message. In review it is a comment, which the agent answers.",
+    hint: ({ task, view }) => (inReview(task) ? "comment" : view.urgent ? "answer" : "send"),
     whyNot: ({ task, view }) =>
-      view.byPerson ? "is in your hands, and has no agent." : !task.execution && `is ${view.status} and has no agent.`,
-    run: ({ ui, go }, { task }) =>
-      ui.ask(`Message for ${task.task}:`, "send", (text) =>
-        go.command("Sending…", ["send", ...about(task), "-"], text),
-      ),
+      view.byPerson
+        ? "is in your hands, and has no agent."
+        : !task.execution && !inReview(task) && `is ${view.status} and has no agent.`,
+    run(controls, model) {
+      const [{ ui, go }, { task }] = [controls, model];
+      if (inReview(task))
+        ui.ask(`Comment on ${placeOf(model) ?? task.task}:`, "ask", (text) => decide(controls, model, "comment", text));
+      else
+        ui.ask(`Message for ${task.task}:`, "send", (text) =>
+          go.command("Sending…", ["send", ...about(task), "-"], text),
+        );
+    },
   }),
   onTask({
     keys: ["f"],
@@ -114,10 +125,4 @@ export const TASK_KEYS: Binding[] = [
         go.command("Cancelling…", ["cancel", ...about(task)]),
       ),
   }),
-  {
-    keys: ["a", "x", "c"],
-    does: "Kept for review: approve, reject, request changes",
-    whyNot: () => "a, x and c are kept for review, and no change awaits approval. N adds a task, and K cancels one.",
-    run() {},
-  },
 ];

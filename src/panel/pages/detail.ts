@@ -1,6 +1,7 @@
 import { whyWaiting } from "../../core/outlook.ts";
 import { treeOf } from "../../core/pipeline-tree.ts";
 import { callOf } from "../../core/queries.ts";
+import { checkVerdict, reviewSheet } from "../../core/review-sheet.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration, listed } from "../../core/text.ts";
 import { costText, remarkOn, type TaskView } from "../../core/view.ts";
@@ -20,8 +21,9 @@ import {
 import { markOf, stateOf, timeOf, tokensOf } from "../draw/task-cells.ts";
 import { type Model, newViewport, type Page } from "../model.ts";
 import { shownTask } from "../shown-task.ts";
-import { PLACES } from "../surfaces/compliance.ts";
+import { CHECK_MARKS, PLACES } from "../surfaces/compliance.ts";
 import { momentLine } from "../surfaces/events.ts";
+import { sheetLines } from "./review.ts";
 
 const LABEL_COLUMNS = 10;
 
@@ -66,6 +68,12 @@ export function preview(model: Model, columns: number, height: number): Line[] {
   const { task, view, row } = model;
   if (!task || !view) return [rule([], [], columns)];
   const inner = columns - 2;
+  const title = rule([span(task.task, "bold"), gap(1), span(view.title)], [], columns);
+  const sheet = model.plan && !row?.log && reviewSheet(model.plan, task);
+  if (sheet) {
+    const lines = [...standing(model, task, view, inner), ...sheetLines(task, sheet, inner)];
+    return [title, ...indented(atMost(lines, height - 1, inner))];
+  }
   const log = row?.log ?? task.logs.at(-1)?.path;
   const about = [...standing(model, task, view, inner), ...(row?.log ? [] : checks(task).slice(-3))];
   const room = height - 1 - about.length - 2;
@@ -84,8 +92,7 @@ export function preview(model: Model, columns: number, height: number): Line[] {
           "Task",
           room > 0 && task.spec.description !== task.spec.title ? paragraph(task.spec.description, inner) : [],
         );
-  const title = [span(task.task, "bold"), gap(1), span(view.title)];
-  return [rule(title, [], columns), ...indented(atMost([...about, ...more], height - 1, inner))];
+  return [title, ...indented(atMost([...about, ...more], height - 1, inner))];
 }
 
 const section = (title: string, lines: Line[]): Line[] =>
@@ -116,6 +123,7 @@ function standing(
 }
 
 function whatToDo({ status, need, agent, byPerson, worktree }: TaskView): string {
+  if (need?.kind === "approval") return "Enter opens its review. a approves, c requests changes, and i asks its agent.";
   if (byPerson) return "! opens a shell in its worktree, and f reports it finished.";
   if (status === "failed" || !worktree) return "e tries it again, T takes it over, and K skips it.";
   if (need?.kind === "fault" || need?.kind === "auth") return "Once that is mended, R goes on.";
@@ -140,11 +148,11 @@ const pipeline = ({ execution }: TaskState): Line[] =>
   ]);
 
 const checks = (task: TaskState): Line[] =>
-  task.checks.map(({ name, place, passed, ending, tookMs }) => [
-    span(passed ? "✓ " : "✗ ", passed ? "good" : "bad"),
-    span(name),
-    span(` ${passed ? "passed" : ending}, ${PLACES[place]}, ${duration(tookMs)}`, "quiet"),
-  ]);
+  task.checks.map((check) => {
+    const { name, place, passed, optional, ending, tookMs } = check;
+    const facts = [passed ? "passed" : ending, ...(optional ? ["optional"] : []), PLACES[place], duration(tookMs)];
+    return [CHECK_MARKS[checkVerdict(check)], gap(1), span(name), span(` ${facts.join(", ")}`, "quiet")];
+  });
 
 function places({ digest }: Model, task: TaskState, view: TaskView, columns: number): Line[] {
   const dependents = digest.tasks

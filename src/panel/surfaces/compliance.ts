@@ -1,4 +1,6 @@
-import { needOf, statusOf } from "../../core/queries.ts";
+import { describeConcerns } from "../../core/concerns.ts";
+import { inReview, needOf, statusOf } from "../../core/queries.ts";
+import { checkVerdict } from "../../core/review-sheet.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration } from "../../core/text.ts";
 import { gap, type Span, span } from "../draw/spans.ts";
@@ -11,6 +13,8 @@ interface Entry extends Row {
 
 export const PLACES = { worktree: "worktree", queue: "merged tree", asked: "on request" };
 
+export const CHECK_MARKS = { passed: span("✓", "good"), warning: span("!", "urgent"), failed: span("✗", "bad") };
+
 /** What waits for a person's verdict, what landed unproven, and how each check last went. */
 export const compliance: Surface<Entry> = {
   names: ["Compliance"],
@@ -18,21 +22,29 @@ export const compliance: Surface<Entry> = {
 
   rows({ digest: { tasks }, plan }) {
     if (!plan) return [];
-    const inReview = tasks.filter((task) => statusOf(task) === "human_loop");
+    const queue = tasks.filter((task) => inReview(task) || statusOf(task) === "human_loop");
+    const flagged = tasks.flatMap((task) => describeConcerns(task.concerns).map((what) => ({ task, what })));
     const unverified = tasks.filter(({ landing, execution }) => landing && !landing.verified && !execution);
     const results = tasks.flatMap((task) => task.checks.map((check) => ({ task, check })));
     results.sort((a, b) => Number(a.check.passed) - Number(b.check.passed) || b.check.atMs - a.check.atMs);
-    const failed = results.filter(({ check }) => !check.passed).length;
+    const tally = (verdict: string) => results.filter(({ check }) => checkVerdict(check) === verdict).length;
+    const warnings = tally("warning") > 0 ? `, ${count(tally("warning"), "warning")}` : "";
     const none = plan.checks.length === 0 ? "none is configured" : "none has run yet";
     return [
-      caption(`Review queue: ${inReview.length || "empty"}`),
-      ...inReview.map((task) =>
+      caption(`Review queue: ${queue.length || "empty"}`),
+      ...queue.map((task) =>
         entry(task, "review", {
           mark: span("!", "urgent"),
           what: needOf(task)?.text ?? "",
           result: span("awaits you", "urgent"),
         }),
       ),
+      ...(flagged.length > 0 ? [caption(`Flagged changes: ${flagged.length}`)] : []),
+      ...flagged.map(({ task, what }) => {
+        const by = task.landing?.approval?.by;
+        const result = by ? span(`approved by ${by}`, "quiet") : span(task.landing ? "landed" : "not landed", "urgent");
+        return entry(task, what, { mark: span("?", "urgent"), what, result });
+      }),
       ...(unverified.length > 0 ? [caption(`Landed with no check: ${unverified.length}`)] : []),
       ...unverified.map((task) =>
         entry(task, "unverified", {
@@ -41,13 +53,16 @@ export const compliance: Surface<Entry> = {
           result: span("unverified", "urgent"),
         }),
       ),
-      caption(`Checks: ${results.length > 0 ? `${results.length - failed} passed, ${failed} failed` : none}`),
-      ...results.map(({ task, check: { name, place, passed, ending, tookMs, log } }) => {
-        const result = passed
-          ? span("passed", "good")
-          : span(`failed: ${ending.replace("exited with code", "exit")}`, "bad");
+      caption(
+        `Checks: ${results.length > 0 ? `${tally("passed")} passed, ${tally("failed")} failed${warnings}` : none}`,
+      ),
+      ...results.map(({ task, check }) => {
+        const { name, place, passed, ending, tookMs, log } = check;
+        const verdict = checkVerdict(check);
+        const mark = CHECK_MARKS[verdict];
+        const result = span(passed ? verdict : `${verdict}: ${ending.replace("exited with code", "exit")}`, mark.style);
         const cells = {
-          mark: span(passed ? "✓" : "✗", result.style),
+          mark,
           what: name,
           result,
           place: PLACES[place],

@@ -1,0 +1,44 @@
+import { awaitsMergeReview, needOf, openReview } from "./queries.ts";
+import type { PlanState, TaskState } from "./state.ts";
+import type { CheckResult } from "./task.ts";
+
+export type ReviewSheet = NonNullable<ReturnType<typeof reviewSheet>>;
+
+/** All that a reviewer reads beside the diff; null if the task waits for no review. */
+export function reviewSheet(plan: PlanState, task: TaskState) {
+  const landed = awaitsMergeReview(task);
+  const commit = landed ? task.unreviewed.at(-1) : openReview(task)?.[1].commit;
+  if (!commit) return null;
+  const decisions = [...(task.execution?.reviews.values() ?? [])].flatMap(({ decision }) => decision ?? []);
+  return {
+    commit,
+    landed,
+    asks: needOf(task)?.text ?? "",
+    summary: task.report?.message ?? "",
+    criteria: task.spec.criteria,
+    checks: task.checks.filter(({ place }) => place !== "asked"),
+    steers: task.steers.map(({ text }) => text),
+    points: plan.policy?.profile.reviewPoints ?? [],
+    earlier: decisions.map(({ verdict, by, text }) => ({ verdict, by, text })),
+  };
+}
+
+export const checkVerdict = ({ passed, optional }: CheckResult): "passed" | "warning" | "failed" =>
+  passed ? "passed" : optional ? "warning" : "failed";
+
+/** The sheet in words. A part with nothing to say is left out, but for the checks. */
+export function sheetParts({ spec }: TaskState, sheet: ReviewSheet): { title: string; items: string[] }[] {
+  const checks = sheet.checks.map((check) => {
+    const place = check.place === "queue" ? " with the landed work" : "";
+    return `${checkVerdict(check)}: ${check.name}${check.passed ? "" : ` ${check.ending}`}${place}`;
+  });
+  return Object.entries({
+    Task: spec.description === spec.title ? [] : [spec.description],
+    "Acceptance criteria": sheet.criteria,
+    "The agent's summary": sheet.summary ? [sheet.summary] : [],
+    Checks: checks.length > 0 ? checks : ["None has run, so this change is unverified."],
+    Steers: sheet.steers,
+    "Earlier rounds": sheet.earlier.map(({ verdict, by, text }) => `${verdict} by ${by}${text && `: ${text}`}`),
+    "Review points": sheet.points,
+  }).flatMap(([title, items]) => (items.length > 0 ? [{ title, items }] : []));
+}
