@@ -1,14 +1,15 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { compilePipeline } from "../config/pipeline/index.ts";
 import { builtInNamed, loadProfile, type Profile } from "../config/profile/index.ts";
 import { backlogOf } from "../config/profile/plan.ts";
 import { BUILT_IN, commandsOf } from "../config/profile/schema.ts";
-import { unmetIn } from "../config/profile/stages.ts";
+import { pipelineOf, unmetIn } from "../config/profile/stages.ts";
 import { loadSettings } from "../config/settings.ts";
-import { loadProject } from "../controller/project.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { count, listed, shellWord } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";
+import { builtInSteps } from "../steps/index.ts";
 import { withFolder } from "../system/disk.ts";
 import { say, sayJson, warn } from "./output.ts";
 import { table } from "./table.ts";
@@ -43,13 +44,17 @@ export function show(typed: string | undefined, { json }: Json): void {
 }
 
 /** It compiles the stages too, as a run would. */
-export async function validate(typed: string | undefined, { json }: Json): Promise<void> {
+export function validate(typed: string | undefined, { json }: Json): void {
   try {
     const { root, name } = chosen(typed);
     const profile = loadProfile(root, name);
-    (await loadProject(root, { profile: name })).pipeline();
+    const stages = pipelineOf(profile);
+    if (stages) compilePipeline(stages, { root, steps: builtInSteps, attempts: 1, canFork: true, requireAgent() {} });
     const unmet = unmetIn(profile);
-    if (json) return sayJson({ valid: true, error: null, id: profile.id, type: profile.type, no_effect: unmet });
+    if (json) {
+      sayJson({ valid: true, error: null, id: profile.id, type: profile.type, no_effect: unmet });
+      return;
+    }
     if (unmet.length > 0) warn(`Note: these have no effect in this version: ${listed(unmet)}.`);
     say(
       `${name} is valid: ${count(profile.checks.length, "check")}, ${count(profile.stages.length, "stage")}, ${reviewText(profile)}.`,

@@ -197,6 +197,14 @@ export function project({
       journal.close();
       return events;
     },
+    /** The lines of `whilly_events.jsonl` whose event starts so. */
+    logged: (start) =>
+      box
+        .read("whilly_logs/whilly_events.jsonl")
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line))
+        .filter(({ event }) => event.startsWith(start)),
     mark: (flag) => box.write(path.join(box.out, flag), ""),
     marked: (flag) => until(`the mark ${flag}`, () => box.has(path.join(box.out, flag))),
     shared: (file) => box.read(path.join(box.out, file)),

@@ -18,7 +18,11 @@ export function reviewPage(task: TaskState, sheet: ReviewSheet, diff: Diff): Pag
     places = [...head.map(() => undefined), ...change.map(({ place }) => place)];
     return [...head, ...change.map(({ line }) => line)];
   });
-  return { ...page, cursor: 0, review: { commit: sheet.commit, placeAt: (index) => places[index] } };
+  return {
+    ...page,
+    cursor: 0,
+    review: { commit: sheet.commit, placeAt: (index) => places[Math.min(index, places.length - 1)] },
+  };
 }
 
 export const sheetLines = (task: TaskState, sheet: ReviewSheet, columns: number): Line[] =>
