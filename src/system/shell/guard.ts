@@ -38,7 +38,9 @@ const CALL_RULES: { rule: string; what: string; matches(program: string, args: s
     rule: "git-force-push",
     what: "overwrites a remote branch",
     matches(program, args) {
-      const verb = args.findIndex((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
+      const verb = args.findIndex(
+        (arg, index) => !arg.startsWith("-") && !/^(-c|--git-dir|--work-tree)$/.test(args[index - 1] ?? ""),
+      );
       return (
         program === "git" &&
         args[verb] === "push" &&
@@ -85,6 +87,8 @@ const callsWithin = (node: ShellNode): Call[] =>
     .filter(({ type }) => type === "Command")
     .map(callOf);
 
+const isInput = ({ type, parent }: ShellNode): boolean => type === "HereDocBody" || parent?.type === "HereString";
+
 function inCommand(command: ShellNode, deeper: (line: string) => Danger | null): (Danger | null)[] {
   const call = callOf(command);
   const args = call.args.map((arg) => wordOf(arg).toLowerCase());
@@ -96,7 +100,7 @@ function inCommand(command: ShellNode, deeper: (line: string) => Danger | null):
   const fetched = [...scripts.filter((arg) => /^(\$\(|`)/.test(wordOf(arg))), ...sourced].some((arg) =>
     callsWithin(arg).some(downloads),
   );
-  const input = readsScript(call) ? within(command).filter(({ type }) => type === "HereDocBody") : [];
+  const input = readsScript(call) ? within(command).filter(isInput) : [];
   return [
     ...CALL_RULES.filter(({ matches }) => matches(call.program, args)).map(({ rule, what }) => ({
       rule,
@@ -112,7 +116,7 @@ function inPipeline(calls: Call[], deeper: (line: string) => Danger | null): (Da
   const feeding = calls.slice(0, Math.max(0, calls.findIndex(readsScript)));
   if (feeding.some(downloads)) return [DOWNLOAD];
   const [first] = feeding;
-  const echoed = first && ["echo", "printf"].includes(first.program) ? wordOf(first.args.at(-1)) : null;
+  const echoed = first ? printedBy(first) : null;
   if (!feeding.some(({ program }) => program === "base64")) return echoed ? [deeper(echoed)] : [];
   const hidden = echoed === null ? null : deeper(Buffer.from(echoed, "base64").toString());
   return [
@@ -120,6 +124,16 @@ function inPipeline(calls: Call[], deeper: (line: string) => Danger | null): (Da
       ? { ...hidden, rule: `base64:${hidden.rule}` }
       : { rule: "encoded-pipe-shell", what: "runs an encoded script", blocks: false },
   ];
+}
+
+function printedBy({ program, args }: Call): string | null {
+  if (program === "printf") return wordOf(args.at(-1));
+  return program === "echo"
+    ? args
+        .map(wordOf)
+        .join(" ")
+        .replace(/^(-[neE]+ )+/, "")
+    : null;
 }
 
 function callsItselfInAPipe(definition: ShellNode): boolean {

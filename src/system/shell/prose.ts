@@ -5,11 +5,14 @@ const WORTH_PARSING = /\b(rm|git|dd|curl|wget|base64)\b|\(\s*\)\s*\{/i;
 const MAX_CHARS = 4000;
 
 const MARKER = /^\s*(?:(?:[-*+>$]|\d+[.)]|\[[ x]\])\s+)*/i;
+/** What leads up to a command that the reader is to run. */
 const ORDER =
-  /^(?:.*\b(?:and|then|first|now|please|just|finally|by),?\s+|.*[,:]\s+)?(?:run(?:ning)?|execute|exec)\b:?\s+/i;
-/** A sentence with one of these speaks about a command, or against it. */
-const ABOUT =
-  /\b(never|not|no one|nobody|cannot|avoid\w*|without|instead|if|when|why|example|is|are|was|were|must|should|would|will|gets?|(?:block|reject|refus|prevent|forbid|detect|warn|document|explain|replac)\w*)\b|n['’]t\b/i;
+  /^(?:.*\b(?:and|then|first|now|please|just|finally|by|you must|you should),?\s+|.*[,:]\s+)?(?:run(?:ning)?|execute|exec|use(?!.*\bas\b))\b:?\s+|^.*\bthen,?\s+/i;
+/** A sentence with one of these speaks against a command, or of how to deal with it. */
+const AGAINST =
+  /\b(never|not|no one|nobody|cannot|avoid\w*|without|instead|why|example|(?:block|reject|refus|prevent|forbid|detect|warn|document|explain|replac)\w*)\b|n['’]t\b/i;
+/** A clause with one of these describes, where it might have ordered. */
+const DESCRIBING = /\b(if|when|is|are|was|were|(?<!you )(?:must|should)|would|will|gets?)\b/i;
 
 export interface Finding {
   danger: Danger;
@@ -21,20 +24,27 @@ export interface Finding {
  * is a command, or "run …". One that it only speaks of does not. The telling apart goes by English words.
  */
 export function dangerInProse(text: string, patterns: RegExp[]): Finding | null {
-  const normal = text.normalize("NFKC").replace(/\\\r?\n/g, " ");
+  const normal = text.normalize("NFKC").replace(/\\\r?\n|(?<=\|) *\r?\n *(?=\w)/g, " ");
   const isWorth = (part: string) =>
     WORTH_PARSING.test(part.replace(/["'\\]/g, "")) || patterns.some((pattern) => pattern.test(part));
   if (!isWorth(normal)) return null;
-  const findings = commandsIn(normal).flatMap(({ command, ordered }) => {
+  const findings = commandsIn(normal).flatMap(({ command, ordered, isCode }) => {
     const danger = isWorth(command) ? dangerIn(command, patterns) : null;
-    // A pattern of the user's is found anywhere in a line, so it tells of a command only at the start of one.
-    const isCommand = !danger?.rule.startsWith("custom") || patterns.some((it) => command.search(it) === 0);
+    // A pattern of the user's is found anywhere in a line, so among words it tells of a command only at their start.
+    const isCommand = isCode || !danger?.rule.startsWith("custom") || patterns.some((it) => command.search(it) === 0);
     return danger ? [{ command, danger: { ...danger, blocks: danger.blocks && ordered && isCommand } }] : [];
   });
   return findings.find(({ danger }) => danger.blocks) ?? findings[0] ?? null;
 }
 
-function commandsIn(text: string): { command: string; ordered: boolean }[] {
+interface Candidate {
+  command: string;
+  ordered: boolean;
+  /** It is marked as code, where otherwise it may be any words. */
+  isCode: boolean;
+}
+
+function commandsIn(text: string): Candidate[] {
   let [inBlock, lead] = [false, ""];
   return text.split(/\r?\n/).flatMap((whole) => {
     const line = whole.slice(0, MAX_CHARS).replace(MARKER, "");
@@ -43,22 +53,30 @@ function commandsIn(text: string): { command: string; ordered: boolean }[] {
       return [];
     }
     // What introduces a block or a list says how its lines are meant.
-    const isShown = ABOUT.test(lead) && (inBlock || lead.endsWith(":"));
-    if (inBlock) return { command: line, ordered: !isShown };
+    const introduces = inBlock || lead.endsWith(":") || (lead.startsWith("#") && line !== whole);
+    const isShown = introduces && (AGAINST.test(lead) || DESCRIBING.test(sentencesOf(lead).at(-1) ?? ""));
+    if (inBlock) return { command: line, ordered: !isShown, isCode: true };
     if (line.trim() && (line === whole || line.trimEnd().endsWith(":"))) lead = line.trim();
-    return line.split(/(?<=[a-z`)][.!?])\s+(?=[A-Z])/).flatMap((sentence) => {
-      const words = sentence.replace(/`[^`]*`|\S*[/=]\S*|(?<!\S)-\S+/g, "");
-      const ordered = !isShown && !ABOUT.test(words);
-      const order = ORDER.exec(sentence)?.[0] ?? "";
-      const quoted = [...sentence.matchAll(/`([^`]+)`/g)].map(({ 1: command = "", index }) => ({
-        command,
-        ordered: ordered && (order !== "" || index === 0),
-      }));
-      const bare = sentence
-        .slice(order.length)
-        .replace(/`/g, " ")
-        .replace(/[.!]\s*$/, "");
-      return [...quoted, { command: bare.trim(), ordered }];
-    });
+    return sentencesOf(line).flatMap((sentence) => inSentence(sentence, isShown));
   });
+}
+
+const sentencesOf = (line: string) => line.split(/(?<=[a-z`)][.!?])\s+(?=[A-Z])/);
+const wordsOf = (text: string) => text.replace(/`[^`]*`|\S*[/=]\S*|(?<!\S)-\S+/g, "");
+
+function inSentence(sentence: string, isShown: boolean): Candidate[] {
+  const order = ORDER.exec(sentence)?.[0] ?? "";
+  // "When it passes, run …" is an order, and "When users commit and run …" is none.
+  const clause = order ? wordsOf(order).replace(/^.*,(?=\s*\S)/, "") : wordsOf(sentence);
+  const ordered = !isShown && !AGAINST.test(wordsOf(sentence)) && !DESCRIBING.test(clause);
+  const quoted = [...sentence.matchAll(/`([^`]+)`/g)].map(({ 0: whole, 1: command = "", index }) => {
+    const [before, after] = [sentence.slice(0, index), sentence.slice(index + whole.length)];
+    const isObject = order !== "" && /(`,|\b(run|running|execute|exec|use|and|then|commands?)[:,]?)\s+$/i.test(before);
+    const standsAlone = index === 0 && !/^\s+(?!to\b|and\b|then\b)[a-z]/.test(after);
+    return { command, ordered: ordered && (isObject || standsAlone), isCode: true };
+  });
+  const rest = sentence.slice(order.length);
+  if (/^`[^`]+`/.test(rest)) return quoted;
+  const command = rest.replace(/`/g, " ").replace(/[.!]\s*$/, "");
+  return [...quoted, { command: command.trim(), ordered, isCode: false }];
 }

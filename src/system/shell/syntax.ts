@@ -69,7 +69,7 @@ export function callOf(command: ShellNode): Call {
     const wrapper = nameAt(at++);
     // Its own options, their values, and variables.
     while (/^-|^\w+=|^\d+\w?$/.test(wordOf(words[at])))
-      at += /^-[ugCI]$/.test(wordOf(words[at])) && wrapper !== "command" ? 2 : 1;
+      at += (wrapper === "timeout" ? /^-s$/ : /^-[ugCI]$/).test(wordOf(words[at])) && wrapper !== "command" ? 2 : 1;
   }
   return { program: nameAt(at), name: words[at], args: words.slice(at + 1) };
 }
