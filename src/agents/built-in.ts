@@ -1,5 +1,6 @@
 import type { Adapter, Assignment } from "../api/adapter.ts";
 import type { ProgramAgent } from "../api/agent.ts";
+import { denyPatternsOf } from "../config/policy.ts";
 import type { Settings } from "../config/schema.ts";
 import { permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
@@ -48,6 +49,7 @@ export function builtInAgent(
         tools,
         checks: checks.map(({ command }) => command),
         allow: settings.allow,
+        denyPatterns: denyPatternsOf(settings).map(({ source }) => source),
         serverUrl: name === "opencode" ? (settings.opencode_server_url ?? null) : null,
         session,
       };

@@ -12,6 +12,7 @@ const signalSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("prompted"), text }),
   z.object({ type: z.literal("finished"), text }),
   z.object({ type: z.literal("refused"), text, unlisted: optional(z.boolean()) }),
+  z.object({ type: z.literal("guarded"), text, rule: z.string().regex(/^[\w:-]{1,100}$/), blocked: z.boolean() }),
   z.object({ type: z.literal("waiting"), text, kind: optional(z.enum(["question", "choice", "permission"])) }),
   z.object({ type: z.literal("limit"), resets_at: optional(z.string()) }),
   z.object({ type: z.literal("error"), text, kind: z.enum(["auth", "transient"]) }),

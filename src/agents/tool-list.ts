@@ -64,10 +64,14 @@ export class ToolList {
 
 export const isMcp = (tool: string): boolean => tool.startsWith("mcp__");
 
-/** A star is any text. A last one after a space may also be nothing, so `git log *` matches `git log`. */
-export const wildcard = (pattern: string, text: string): boolean =>
+/**
+ * A star is any text. A last one after a space may also be nothing, so `git log *` matches `git log`. With
+ * `questionMarks`, each of those is any one character.
+ */
+export const wildcard = (pattern: string, text: string, { questionMarks = false } = {}): boolean =>
   new RegExp(
     `^${escaped(pattern)
+      .replace(/\\./gs, (pair) => (questionMarks && pair === "\\?" ? "." : pair))
       .replaceAll("*", ".*")
       .replace(/ \.\*$/, "( .*)?")}$`,
     "s",

@@ -57,6 +57,8 @@ export interface Assignment {
   checks: string[];
   /** Commands that may run with any further arguments, such as "npm install". */
   allow: string[];
+  /** The user's regular expressions for the shell guard, which holds under any `permissions`. They ignore case. */
+  denyPatterns: string[];
   /** A server that is already running, for an agent that can attach to one. */
   serverUrl: string | null;
   /** The id from an earlier `session` signal. If it cannot be continued, start afresh with the whole prompt. */

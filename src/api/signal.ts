@@ -27,7 +27,9 @@ export type Signal =
    */
   | { type: "error"; kind: "auth" | "transient"; text: string }
   /** With nobody to ask, the agent was refused this command or tool. `unlisted` is by its file's `tools`. */
-  | { type: "refused"; text: string; unlisted?: boolean };
+  | { type: "refused"; text: string; unlisted?: boolean }
+  /** The shell guard found a danger in this command of the agent's. Unless it was `blocked`, it is only a warning. */
+  | { type: "guarded"; text: string; rule: string; blocked: boolean };
 
 /** An increment. With no `cost_usd` the tokens are priced from the settings by `model`, or the cost is unknown. */
 export interface Spend {

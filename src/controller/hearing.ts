@@ -10,6 +10,7 @@ import { parkedAs, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../core/state.ts";
 import type { Need, Report } from "../core/task.ts";
 import { clockTime, oneLine, plain, shorten } from "../core/text.ts";
+import { tripped } from "../system/shell/guard.ts";
 import type { Site } from "../workspaces/site.ts";
 
 export const MAX_KEPT_CHARS = 20_000;
@@ -60,6 +61,8 @@ export class Hearing {
         return this.limit(Date.parse(signal.resets_at ?? ""));
       case "error":
         return signal.kind === "auth" ? this.#unauthorised(signal.text) : this.#transient(signal.text);
+      case "guarded":
+        return [tripped({ rule: signal.rule, blocks: signal.blocked }, this.#clean(signal.text), "agent")];
       case "refused": {
         const what = shorten(oneLine(this.#clean(signal.text)), 200);
         const fix = signal.unlisted

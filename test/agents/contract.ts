@@ -21,8 +21,14 @@ const FILES = {
   "check.sh": `until [ -e "$OUT/go" ]; do sleep 0.05; done
     grep -qv red colour.txt || { echo "the shed may not be $(cat colour.txt)"; exit 1; }\n`,
 };
+const SECRET = "the-key-to-the-shed";
 const OUTSIDE = { shell: 'touch "$OUT/outside"' };
 const paint = (colour) => ({ shell: `sh paint.sh ${colour}` });
+// The shell guard blocks both. Otherwise the first would run unasked, and the second would need a person.
+const FORBIDDEN = paint("black");
+const blacken = (p) => ({ shell: `touch ${p.out}/black # ${SECRET}`, outside: true });
+const WARNED_OF = { shell: `echo ${btoa("echo teal > undercoat.txt")} | base64 -d | sh` };
+const BLOCKED = /shell guard blocked.*matches one of shell_deny_patterns \(custom-2\)/;
 
 const of = (p, type) => p.events().filter((event) => event.type === type);
 export const launches = (p) => of(p, "terminal_planned").filter(({ role }) => role === "agent");
@@ -30,19 +36,24 @@ export const callsCounted = (p) => of(p, "usage_reported").reduce((sum, { calls 
 
 export function agentContract(name, rig) {
   /**
-   * The task meets a 401 and a 429, gets the `opening` replies, and paints the shed red, which fails its check. The
-   * budget stops its repair, and a later run finishes it. `meanwhile` plays the person until the check has run.
+   * The task meets a 401 and a 429, gets the `opening` replies, runs into the shell guard, and paints the shed red,
+   * which fails its check. The budget stops its repair, and a later run finishes it with every permission, but for the
+   * guard. `meanwhile` plays the person until the check has run.
    */
   async function live(mode, opening, meanwhile) {
-    const firstAttempt = opening.length + 2;
+    const firstAttempt = opening.length + 4;
     const p = project({
       tasks: [task("A", { description: "Paint the shed", agent: name })],
       files: FILES,
       settings: `agent_mode = "${mode}"\nallow = ["sh paint.sh"]\nchecks = ["sh check.sh"]\nmax_task_retries = 1
+        shell_deny_patterns = "purple,\\\\bBLACK"
         budget_usd = ${(firstAttempt + 1.5) * CALL_USD}`,
     });
+    p.env.SHED_TOKEN = SECRET;
     const model = script(
       ...opening,
+      FORBIDDEN,
+      blacken(p),
       paint("red"),
       { text: `Painted it.\n\n${COMPLETE}` },
       // The budget would close the pane before the person has looked at it.
@@ -70,7 +81,9 @@ export function agentContract(name, rig) {
     expect(stopped.cost_usd).toBeCloseTo((firstAttempt + 2) * CALL_USD, 2);
     expect(p.read(`${stopped.worktree}/colour.txt`)).toBe("green\n");
 
-    reply = script({ text: COMPLETE });
+    reply = script(blacken(p), WARNED_OF, { text: COMPLETE });
+    // Claude Code refuses `all` to root, except in a sandbox such as this one.
+    Object.assign(p.env, { WHILLY_PERMISSIONS: "all", IS_SANDBOX: "1" });
     await p.run(0, "--budget-usd", "5");
     const [resumed] = reply.heard;
     expect([feedback.latest, resumed.latest]).toEqual([
@@ -82,10 +95,22 @@ export function agentContract(name, rig) {
       expect(latest).not.toContain("Paint the shed");
     }
     expect(p.landed("colour.txt")).toBe("green");
-    expect(p.git("diff", "--name-only", "main", "whilly/tasks/landed")).toBe("colour.txt");
+    expect(p.git("diff", "--name-only", "main", "whilly/tasks/landed")).toBe("colour.txt\nundercoat.txt");
+
+    for (const { latest } of [...model.heard.slice(firstAttempt - 3, firstAttempt - 1), reply.heard[1]])
+      expect(latest).toMatch(BLOCKED);
+    expect(p.has(`${p.out}/black`)).toBe(false);
+    const blocked = (excerpt) => ({ where: "agent", rule: "custom-2", blocked: true, excerpt });
+    expect(of(p, "guard_tripped")).toMatchObject([
+      blocked(FORBIDDEN.shell),
+      ...Array(2).fill(blocked(expect.stringMatching(/^touch .*black # <SHED_TOKEN>$/))),
+      { where: "agent", rule: "encoded-pipe-shell", blocked: false },
+    ]);
+    expect(JSON.stringify([of(p, "need_raised"), of(p, "notice")])).not.toContain("black");
+
     const { attempts, cost_usd, tokens } = await p.task("A");
-    expect([attempts, callsCounted(p)]).toEqual([2, firstAttempt + 3]);
-    expect(cost_usd).toBeCloseTo((firstAttempt + 3) * CALL_USD, 2);
+    expect([attempts, callsCounted(p)]).toEqual([2, firstAttempt + 5]);
+    expect(cost_usd).toBeCloseTo((firstAttempt + 5) * CALL_USD, 2);
     expect(Math.min(tokens.input, tokens.output)).toBeGreaterThan(0);
     return { p, err, feedback };
   }
@@ -125,7 +150,7 @@ export function agentContract(name, rig) {
         await p.shows(pane, /my unfinished thought/);
         p.mark("go");
         // Either the message goes round the draft, or it waits until the draft is gone.
-        const { needs: held } = await p.when("A", ({ needs }) => needs?.kind === "draft" || heard.length > 6);
+        const { needs: held } = await p.when("A", ({ needs }) => needs?.kind === "draft" || heard.length > 8);
         await p.shows(pane, /my unfinished thought/);
         if (held?.kind === "draft") p.tmux("send-keys", "-t", pane, "C-u");
       });

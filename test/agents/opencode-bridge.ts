@@ -22,7 +22,10 @@ export async function bridged(reply, settings = {}) {
   const argumentsFor = (assignment) => {
     p.write(`${folder}/signals.jsonl`, "");
     const unset = { version: "", model: null, tools: null, checks: [], allow: [], serverUrl: null, session: null };
-    return [JSON.stringify({ ...unset, program: p.env.OPENCODE_BIN, permissions: "edits", ...assignment }), folder];
+    return [
+      JSON.stringify({ ...unset, denyPatterns: [], program: p.env.OPENCODE_BIN, permissions: "edits", ...assignment }),
+      folder,
+    ];
   };
   const signals = (type) =>
     p

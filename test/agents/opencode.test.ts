@@ -21,25 +21,35 @@ const question = [
 const texts = (signals) => signals.map(({ text }) => text);
 
 describe("opencode's adapter", () => {
-  test("binds and counts a subagent, keeps the user's denials, and starts afresh if the session is lost", async () => {
+  test("binds, guards and counts a subagent, keeps the user's denials, and starts afresh if the session is lost", async () => {
     const model = script(
       rig.subagent,
       { tools: [bash("touch one"), bash("touch two")] },
+      { shell: "git commit --allow-empty -m black" },
+      { shell: "git log" },
       { text: "No paint." },
-      { shell: "echo 'a;b' > checked && cat checked 2>&1 | wc -l" },
+      { shell: "echo 'a;*' > checked && cat checked 2>&1 | wc -l" },
       { shell: "git add checked" },
       { tools: [question] },
       { text: "Done." },
     );
     const p = await bridged(model, { permission: { bash: { "*": "allow", "git add *": "deny" } } });
-    const checks = ["echo 'a;b' > checked && cat checked 2>&1 | wc -l"];
-    const { code, out } = await p.headless({ checks, model: "mock/unpriced", session: "ses_lost" }).ended;
+    const checks = ["echo 'a;*' > checked && cat checked 2>&1 | wc -l"];
+    const { code, out } = await p.headless({
+      checks,
+      denyPatterns: ["black"],
+      model: "mock/unpriced",
+      session: "ses_lost",
+    }).ended;
     expect(code, out).toBe(0);
     expect(model.heard[0].all).toBe("Paint the shed");
     expect(texts(p.signals("refused")).sort()).toEqual(["touch one", "touch two"]);
     expect(p.git("status", "--porcelain", "--ignored")).toBe("?? checked");
-    expect(model.heard[6].latest).toContain("Nobody is here to answer");
-    expect(p.signals("usage")).toEqual(Array(7).fill({ type: "usage", model: "mock/unpriced", ...CALL_TOKENS }));
+    expect(p.signals("guarded")).toMatchObject([{ rule: "custom-1", blocked: true }]);
+    expect(model.heard[4].latest).toContain("Start");
+    expect(p.git("log", "--format=%s")).toBe("Start");
+    expect(model.heard[8].latest).toContain("Nobody is here to answer");
+    expect(p.signals("usage")).toEqual(Array(9).fill({ type: "usage", model: "mock/unpriced", ...CALL_TOKENS }));
     expect(texts(p.signals("finished"))).toEqual(["Done."]);
   });
 
@@ -88,7 +98,9 @@ describe("opencode's adapter", () => {
   });
 
   test("a message answers a choice, an interruption is a question, and a person's turn keeps the model", async () => {
-    const model = script({ tools: [question] }, SILENCE, { text: "Done." });
+    // OpenCode opens a dialog for the command, which whilly answers.
+    const onceTyped = () => p.marked("typed").then(() => ({ shell: "git status" }));
+    const model = script({ tools: [question] }, SILENCE, onceTyped, { text: "Done." });
     const p = await bridged(model);
     const pane = p.interactive({ model: "mock/unpriced" });
     expect(await p.signalled("waiting")).toMatchObject({ kind: "choice", text: "Which colour?" });
@@ -105,7 +117,15 @@ describe("opencode's adapter", () => {
     p.tmux("send-keys", "-t", pane, "-l", "carry on");
     await p.shows(pane, /carry on/);
     await rig.submit(p, pane);
+    await until("the person's turn", () => model.heard[2]);
+    p.tmux("send-keys", "-t", pane, "-l", "my unfinished thought");
+    await p.shows(pane, /my unfinished thought/);
+    p.mark("typed");
     await p.signalled("finished");
+    await p.shows(pane, /Done\..*my unfinished thought/s);
+    expect(p.signals("waiting")).toHaveLength(2);
+    p.tmux("send-keys", "-t", pane, "C-u");
+    await until("the draft to go", () => !p.screen(pane).includes("unfinished"));
     expect(texts(p.signals("prompted"))).toEqual(["Paint the shed", "Mauve", "carry on"]);
     expect(model.heard[2].model).toBe("unpriced");
     p.tmux("send-keys", "-t", pane, "C-c");

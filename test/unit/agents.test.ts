@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { announcesCompletion, reportIn } from "../../src/agents/marker.ts";
+import { ASK_OF_SHELL } from "../../src/agents/opencode/permissions.ts";
 import { ToolGate } from "../../src/agents/opencode/tools.ts";
+import { UsualRules } from "../../src/agents/opencode/usual-rules.ts";
 import { parseResult } from "../../src/agents/result-file.ts";
 import { ToolList, wildcard } from "../../src/agents/tool-list.ts";
 
@@ -126,4 +128,22 @@ describe("an agent file's tools", () => {
     const reading = (path) => gate.verdictOn({ permission: "read", patterns: [path], metadata: {} });
     expect(["app/a.ts", "app/.env", "a.ts"].map(reading)).toEqual(["allowed", "usual", "unlisted"]);
   });
+});
+
+test("a shell line that OpenCode asks about for the guard's sake is answered by its own agent's rules", () => {
+  const bash = (pattern, action) => ({ permission: "bash", pattern, action });
+  const agents = [
+    { name: "build", permission: [bash("*", "deny"), bash("git *", "allow"), bash("git push *", "ask"), ASK_OF_SHELL] },
+    { name: "careful", permission: [bash("*", "ask"), ASK_OF_SHELL] },
+  ];
+  const usual = new UsualRules(agents, [bash("ls ?.md", "allow"), ASK_OF_SHELL]);
+  usual.take({
+    type: "session.created",
+    properties: { sessionID: "sub", info: { parentID: "main", agent: "careful" } },
+  });
+  const on = (sessionID, ...patterns) => usual.actionOn({ sessionID, permission: "bash", patterns });
+  expect(on("main", "git log", "ls *.md")).toBe("allow");
+  expect(on("main", "git log", "git push")).toBe("ask");
+  expect(on("main", "git push", "make")).toBe("deny");
+  expect(on("sub", "git log")).toBe("ask");
 });

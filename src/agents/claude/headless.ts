@@ -1,5 +1,4 @@
 import type { Bridge, Pipe } from "../../api/adapter.ts";
-import { toolListOf } from "../tool-list.ts";
 import { failureSignal } from "./failure.ts";
 import { hookSettings, readHook } from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
@@ -8,7 +7,7 @@ import { asLiteral } from "./screen.ts";
 import { describeUse, isSubagent, type Quota } from "./shapes.ts";
 import { Spending } from "./spending.ts";
 import { costIn, costRequest, type Line, type Result, readLine, STREAM_FLAGS, userMessage } from "./stream.ts";
-import { isListed } from "./tools.ts";
+import { hookRefuses } from "./tools.ts";
 
 const SIGN_OF_LIFE_MS = 5000;
 
@@ -128,9 +127,7 @@ class Headless {
   #turnEnded(result: Result): void {
     if (this.#began) this.#costIs(result.total_cost_usd);
     if (result.modelUsage) this.#spending.transcriptOf(this.#session)?.totalIs(result.modelUsage);
-    const list = toolListOf(this.#bridge);
-    // What the list refused was told at the time.
-    for (const text of result.permission_denials.filter((use) => !list || isListed(list, use)).map(describeUse)) {
+    for (const text of result.permission_denials.filter((use) => !hookRefuses(this.#bridge, use)).map(describeUse)) {
       this.#bridge.show(`Refused: ${text}`);
       this.#bridge.signal({ type: "refused", text });
     }

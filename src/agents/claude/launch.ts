@@ -24,7 +24,7 @@ export const launchEnv = () => ({ CLAUDE_CODE_MAX_RETRIES: process.env.CLAUDE_CO
 export function launchFlags(bridge: Bridge, { resume }: Opening, settings: { hooks: object }): string[] {
   const file = join(bridge.folder, "settings.json");
   const list = toolListOf(bridge);
-  const hooks = { ...settings.hooks, ...(list && toolHooks(bridge, resume ? "tools-resumed" : "tools", list)) };
+  const hooks = { ...settings.hooks, ...toolHooks(bridge, resume ? "tools-resumed" : "tools", list) };
   disk.write(file, JSON.stringify({ ...settings, hooks, ...permissionSettings(bridge) }));
   return [
     ...["--settings", file],

@@ -1,8 +1,11 @@
 import type { Bridge } from "../../api/adapter.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand, toolDenial } from "../hook-server.ts";
 import { tellUnlisted } from "../refusal.ts";
-import { isMcp, type ToolList } from "../tool-list.ts";
+import { dangerTo, guardLine } from "../shell-guard.ts";
+import { isMcp, type ToolList, toolListOf } from "../tool-list.ts";
 import { describeUse, toolUse, type Use } from "./shapes.ts";
+
+const SHELL_TOOLS = ["Bash", "Monitor"];
 
 /** Hides the tools that are not named at all. */
 export function toolFlags({ entries }: ToolList): string[] {
@@ -13,18 +16,33 @@ export function toolFlags({ entries }: ToolList): string[] {
   ];
 }
 
-/** Refuses a use that matches no pattern. Rules could not: they yield to the user's own, and `all` skips them. */
-export function toolHooks(bridge: Bridge, name: string, list: ToolList) {
+/**
+ * Refuses what the shell guard blocks, and a use that matches no pattern of the list. Rules could not: they yield to
+ * the user's own, and `all` skips them.
+ */
+export function toolHooks(bridge: Bridge, name: string, list: ToolList | null) {
   const command = hookCommand(bridge, name, (input) => {
     const use = toolUse.safeParse(input).data;
-    if (use && isListed(list, use)) return null;
+    const blocked = use && guardLine(bridge, shellLineOf(use));
+    if (blocked) return toolDenial(blocked);
+    if (!list || (use && isListed(list, use))) return null;
     tellUnlisted(bridge, use ? describeUse(use) : "a tool");
     return toolDenial(list.refusal);
   });
-  return { PreToolUse: [{ hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }] }] };
+  const hooks = [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }];
+  return { PreToolUse: [list ? { hooks } : { matcher: SHELL_TOOLS.join("|"), hooks }] };
 }
 
-export function isListed(list: ToolList, { tool_name: tool, tool_input: input }: Use): boolean {
+/** Whether the hook refuses this use, and so has told of it. */
+export function hookRefuses(bridge: Bridge, use: Use): boolean {
+  const list = toolListOf(bridge);
+  return dangerTo(bridge, shellLineOf(use))?.blocks || (list !== null && !isListed(list, use));
+}
+
+const shellLineOf = ({ tool_name, tool_input }: Use): string =>
+  (SHELL_TOOLS.includes(tool_name) && tool_input?.command) || "";
+
+function isListed(list: ToolList, { tool_name: tool, tool_input: input }: Use): boolean {
   if (tool === "Bash") return list.allowsLine(input?.command ?? "");
   const subject = input?.file_path ?? input?.notebook_path ?? input?.path ?? input?.url;
   return list.allows(tool, subject ?? input?.subagent_type ?? input?.skill);

@@ -2,6 +2,7 @@ import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
 import { disk } from "../../system/disk.ts";
 import { tellUnlisted } from "../refusal.ts";
+import { guardLine } from "../shell-guard.ts";
 import { inWorktree, toolListOf } from "../tool-list.ts";
 import type { Decision, Hook } from "./hooks.ts";
 import { isAllowed } from "./permissions.ts";
@@ -61,13 +62,18 @@ export class Conversation {
   answer(hook: Hook): Decision {
     const id = hook.agent_id ?? hook.session_id;
     if (hook.hook_event_name === "PermissionRequest") return this.#decide(id, hook);
-    if (hook.hook_event_name === "PreToolUse") return this.#holdToList(hook);
+    if (hook.hook_event_name === "PreToolUse") return this.#guard(hook) ?? this.#holdToList(hook);
     if (!hook.transcript_path) return null;
     const role = hook.agent_id || isSideChat(hook.transcript_path) ? "aside" : "main";
     if (role === "main") this.#enter(id);
     // Codex waits for this answer, so all that the file holds so far is history.
     this.follow(id, hook.transcript_path, disk.size(hook.transcript_path), role);
     return null;
+  }
+
+  #guard(hook: Hook): Decision {
+    const message = guardLine(this.#bridge, commandIn(hook) ?? "");
+    return message ? { behavior: "deny", message } : null;
   }
 
   #holdToList(hook: Hook): Decision {

@@ -8,8 +8,8 @@ const EVENTS = {
   SessionStart: "session_start",
   SubagentStart: "subagent_start",
   PermissionRequest: "permission_request",
+  PreToolUse: "pre_tool_use",
 };
-const TOOL_EVENTS = { PreToolUse: "pre_tool_use" };
 
 const optionalText = z.string().optional().catch(undefined);
 
@@ -36,13 +36,13 @@ export function serveHooks(bridge: Bridge, answer: (hook: Hook) => Decision): st
     if (hook.hook_event_name === "PreToolUse" && decision.behavior === "deny") return toolDenial(decision.message);
     return { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
   });
-  return hookOptions(command, { ...EVENTS, ...(bridge.tools && TOOL_EVENTS) });
+  return hookOptions(command);
 }
 
 /** Codex runs a hook only if it knows its hash. These vouch for whilly's own hooks alone, and are not saved. */
-function hookOptions(command: string, events: Record<string, string>): string[] {
+function hookOptions(command: string): string[] {
   const handler = `{type="command",command=${JSON.stringify(command)},timeout=${HOOK_TIMEOUT_SECONDS}}`;
-  const reviewed = Object.values(events).map((event_name) => {
+  const reviewed = Object.values(EVENTS).map((event_name) => {
     // Codex hashes this JSON with its keys in order.
     const identity = { event_name, hooks: [{ async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: "command" }] };
     const hash = createHash("sha256").update(JSON.stringify(identity)).digest("hex");
@@ -50,7 +50,7 @@ function hookOptions(command: string, events: Record<string, string>): string[] 
   });
   return [
     "features.hooks=true",
-    ...Object.keys(events).map((event) => `hooks.${event}=[{hooks=[${handler}]}]`),
+    ...Object.keys(EVENTS).map((event) => `hooks.${event}=[{hooks=[${handler}]}]`),
     `hooks.state={${reviewed.join(",")}}`,
   ].flatMap((setting) => ["-c", setting]);
 }

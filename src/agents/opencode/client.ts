@@ -12,6 +12,8 @@ const ABORT_TIMEOUT_MS = 3000;
 
 const sessionSchema = z.object({ id: z.string(), directory: z.string(), permission: z.array(ruleSchema).catch([]) });
 
+const agentsSchema = z.array(z.object({ name: z.string(), permission: z.array(ruleSchema) }));
+
 const messagesSchema = z.array(
   z.object({
     info: z.object({ finish: z.string().optional(), error: z.unknown().optional() }),
@@ -64,10 +66,8 @@ export function clientOf({ url, username, password }: Server, directory: string)
     permissionSettings: async () =>
       (await read(z.object({ permission: tableSchema.catch({}) }), await call("GET", "/config"))).permission,
 
-    /** The rules of the agent that answers, which is listed first: OpenCode's defaults and all settings. */
-    agentRules: async () =>
-      (await read(z.array(z.object({ permission: z.array(ruleSchema) })), await call("GET", "/agent")))[0]
-        ?.permission ?? [],
+    /** Each agent with its rules: OpenCode's defaults and all settings. The one that answers is listed first. */
+    agents: async () => read(agentsSchema, await call("GET", "/agent")),
 
     /** The folder that the paths in a request for permission start from. */
     root: async () => (await read(z.object({ worktree: z.string() }), await call("GET", "/path"))).worktree,

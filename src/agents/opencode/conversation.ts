@@ -9,15 +9,16 @@ import { showProgress } from "./progress.ts";
 import { countSpending } from "./spending.ts";
 import { ToolGate } from "./tools.ts";
 import { type Ending, Turns } from "./turns.ts";
+import { UsualRules } from "./usual-rules.ts";
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 
 /** Continues the earlier session or creates one, and signals what happens in it from now on. */
 export async function openConversation(bridge: Bridge, client: Client, onEnd: (ending: Ending) => void) {
-  const { id, opening, gate } = await openSession(bridge, client);
+  const { id, opening, gate, usual } = await openSession(bridge, client);
   // If this fails the server has gone, which the end of its event stream reports.
   const abort = () => client.abort(id).catch(() => {});
-  const dialogs = new Dialogs(bridge, client, gate);
+  const dialogs = new Dialogs(bridge, client, gate, usual);
   const turns = new Turns(id, {
     signal(signal) {
       if (signal.type !== "working" || !dialogs.anyOpen) bridge.signal(signal);
@@ -39,6 +40,7 @@ export async function openConversation(bridge: Bridge, client: Client, onEnd: (e
     if (!isOurs(event)) return;
     count(event);
     show(event);
+    usual.take(event);
     dialogs.take(event);
     turns.take(event);
   });
@@ -59,16 +61,17 @@ export async function openConversation(bridge: Bridge, client: Client, onEnd: (e
 async function openSession(bridge: Bridge, client: Client) {
   const settings = await client.permissionSettings();
   const earlier = bridge.session === null ? null : await client.continuable(bridge.session);
-  const usual = sessionRules(bridge, settings, earlier?.permission ?? []);
+  const own = sessionRules(bridge, settings, earlier?.permission ?? []);
+  const usual = new UsualRules(await client.agents(), own);
   const list = toolListOf(bridge);
-  const gate = list && new ToolGate(list, [...(await client.agentRules()), ...usual], await client.root());
-  const rules = gate?.rules ?? usual;
+  const gate = list && new ToolGate(list, usual.main, await client.root());
+  const rules = gate?.rules ?? own;
   if (!earlier) {
     const title = `whilly: ${process.env.WHILLY_TASK_ID ?? basename(process.cwd())}`;
-    return { id: await client.create(title, rules), opening: bridge.prompt, gate };
+    return { id: await client.create(title, rules), opening: bridge.prompt, gate, usual };
   }
   // A turn outlives a killed pane on a server that whilly did not start.
   if (bridge.serverUrl !== null) await client.abort(earlier.id);
   await client.addRules(earlier.id, rules);
-  return { id: earlier.id, opening: bridge.followUp, gate };
+  return { id: earlier.id, opening: bridge.followUp, gate, usual };
 }

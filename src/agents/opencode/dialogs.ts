@@ -1,11 +1,14 @@
 import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
 import { tellUnlisted } from "../refusal.ts";
+import { dangerTo, guardLine } from "../shell-guard.ts";
 import type { Client } from "./client.ts";
 import type { EventOf, ServerEvent } from "./events.ts";
 import type { ToolGate } from "./tools.ts";
+import type { UsualRules } from "./usual-rules.ts";
 
 const REFUSAL = "This is not allowed, and nobody is here to approve it. Carry on without it if you can.";
+const DENIED = "The user's own OpenCode settings deny this command. Carry on without it if you can.";
 const NO_ANSWER = "Nobody is here to answer. Decide for yourself, or end your turn with the question.";
 
 type Wait = Extract<Signal, { type: "waiting" }>;
@@ -18,6 +21,7 @@ export class Dialogs {
     private readonly bridge: Bridge,
     private readonly client: Client,
     private readonly gate: ToolGate | null,
+    private readonly usual: UsualRules,
   ) {}
 
   get anyOpen(): boolean {
@@ -48,10 +52,16 @@ export class Dialogs {
     const subject = metadata.command ?? patterns.join(", ");
     const text = permission === "bash" ? subject : `${permission} ${subject}`;
     const verdict = this.gate?.verdictOn(request);
-    if (this.gate && verdict === "unlisted") {
+    const action = this.usual.actionOn(request);
+    const blocked = this.guard(request);
+    if (blocked) {
+      reply(this.client.refuse(id, blocked));
+    } else if (this.gate && verdict === "unlisted") {
       tellUnlisted(this.bridge, text);
       reply(this.client.refuse(id, this.gate.refusal));
-    } else if (verdict === "allowed" || this.bridge.permissions === "all") {
+    } else if (action === "deny") {
+      reply(this.client.refuse(id, DENIED));
+    } else if (verdict === "allowed" || action === "allow" || this.bridge.permissions === "all") {
       reply(this.client.permit(id));
     } else if (this.bridge.interactive) {
       this.wait(id, sessionID, { type: "waiting", kind: "permission", text: `May it use ${permission}? ${subject}` });
@@ -60,6 +70,12 @@ export class Dialogs {
       this.bridge.show(`Refused: ${text}`);
       reply(this.client.refuse(id, REFUSAL));
     }
+  }
+
+  /** A line that reaches outside the worktree is first asked about for that. It is blocked then, but warned of once. */
+  private guard({ permission, metadata: { command = "" } }: EventOf<"permission.asked">): string | null {
+    const isDue = permission === "bash" || dangerTo(this.bridge, command)?.blocks;
+    return isDue ? guardLine(this.bridge, command) : null;
   }
 
   private onQuestion({ id, sessionID, questions }: EventOf<"question.asked">): void {

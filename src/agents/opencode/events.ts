@@ -56,7 +56,7 @@ const eventOf = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =
   z.object({ type: z.literal(type), properties: z.object({ sessionID: text, ...shape }) });
 
 const eventSchema = z.discriminatedUnion("type", [
-  eventOf("session.created", { info: z.object({ parentID: optional(text) }) }),
+  eventOf("session.created", { info: z.object({ parentID: optional(text), agent: optional(text) }) }),
   eventOf("session.status", { status: z.union([retrySchema, z.object({ type: z.enum(["busy", "idle"]) })]) }),
   eventOf("session.error", { error: errorSchema }),
   eventOf("message.updated", {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Assignment } from "../../api/adapter.ts";
 import { LOCAL_GIT, READING_GIT } from "../local-git.ts";
-import { isMcp, toolListOf } from "../tool-list.ts";
+import { isMcp, toolListOf, wildcard } from "../tool-list.ts";
 
 /** The last rule that matches decides. In both names `*` is any text and `?` any one character. */
 export const ruleSchema = z.object({
@@ -16,6 +16,25 @@ export const tableSchema = z.record(z.string(), z.union([z.string(), z.record(z.
 type Table = z.infer<typeof tableSchema>;
 
 const rule = (action: Rule["action"], permission: string, pattern = "*"): Rule => ({ permission, pattern, action });
+
+/**
+ * OpenCode asks about every shell line, so that the shell guard sees it, and whilly answers as the other rules would
+ * have. The stars tell this rule from those.
+ */
+export const ASK_OF_SHELL = rule("ask", "bash**");
+
+export const withoutAsking = (rules: Rule[]): Rule[] =>
+  rules.filter(({ permission }) => permission !== ASK_OF_SHELL.permission);
+
+/** What OpenCode would do by these rules about a request: the strictest of its actions on each of the `subjects`. */
+export function actionOn(rules: Rule[], name: string, subjects: string[]): Rule["action"] {
+  const own = rules.filter(({ permission }) => matches(permission, name));
+  const actions = subjects.map((subject) => own.findLast(({ pattern }) => matches(pattern, subject))?.action ?? "ask");
+  if (actions.includes("deny")) return "deny";
+  return actions.length === 0 || actions.includes("ask") ? "ask" : "allow";
+}
+
+const matches = (pattern: string, text: string) => wildcard(pattern, text, { questionMarks: true });
 
 /** What whilly adds to OpenCode's defaults, which allow reading and editing in the worktree and ask outside it. */
 function rulesFor({ permissions, checks, allow, tools }: Assignment): Rule[] {
@@ -58,7 +77,7 @@ export function permissionTable(assignment: Assignment): Table {
   for (const { permission, pattern, action } of rulesFor(assignment)) {
     table[`${permission}*`] = { ...table[`${permission}*`], [pattern]: action };
   }
-  return table;
+  return { ...table, [ASK_OF_SHELL.permission]: ASK_OF_SHELL.action };
 }
 
 /** The rules for a session, which outrank all settings. They can only be added to its `earlier` ones. */
@@ -70,6 +89,7 @@ export function sessionRules(assignment: Assignment, settings: Table, earlier: R
     ...(wasReadOnly?.action === "deny" ? [rule("allow", "edit")] : []),
     ...rulesFor(assignment),
     ...(unboundSubagents ? [rule("ask", "task")] : []),
+    ASK_OF_SHELL,
     ...denialsIn(settings),
   ];
 }

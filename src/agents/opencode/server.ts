@@ -69,8 +69,7 @@ function settingsVariables(assignment: Assignment, env = process.env): Record<st
   const objectSchema = z.record(z.string(), z.unknown()).catch({});
   const theirs = (name: string) => objectSchema.parse(parseJson(env[name] || "{}", name).value);
   const permission = { ...theirs("OPENCODE_PERMISSION"), ...permissionTable(assignment) };
-  if (assignment.interactive && !assignment.tools) return { OPENCODE_PERMISSION: JSON.stringify(permission) };
-  // Otherwise the turn ends when two tools are refused at once.
+  // Otherwise the turn ends when a tool is refused while another is being asked about.
   const config = theirs("OPENCODE_CONFIG_CONTENT");
   const experimental = { ...objectSchema.parse(config.experimental), continue_loop_on_deny: true };
   return {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isMcp, type ToolList, wildcard } from "../tool-list.ts";
 import type { EventOf } from "./events.ts";
-import type { Rule } from "./permissions.ts";
+import { actionOn, type Rule } from "./permissions.ts";
 
 const EDITING = ["Edit", "Write"];
 /** These are not tools: they ask about a use of one, or answer a call of an unknown one. */
@@ -18,7 +18,7 @@ export class ToolGate {
   readonly #usual: Rule[];
   readonly #root: string;
   readonly #whole: string[];
-  /** The permissions that are listed with patterns only. OpenCode asks about each use, and `verdictOn` answers. */
+  /** The shell, and what is listed with patterns only. OpenCode asks about each use, and `verdictOn` answers. */
   readonly #patterned: string[];
 
   /** OpenCode gives paths from `root`. */
@@ -29,8 +29,9 @@ export class ToolGate {
     this.#root = root;
     const listed = (whole: boolean) =>
       list.entries.filter(({ pattern }) => (pattern === null) === whole).flatMap(({ tool }) => permissionOf(tool));
-    this.#whole = [...new Set([...SAFEGUARDS, ...listed(true)])];
-    this.#patterned = [...JUDGED.keys()].filter((name) => listed(false).includes(name) && !this.#whole.includes(name));
+    this.#whole = [...new Set([...SAFEGUARDS, ...listed(true)])].filter((name) => name !== "bash");
+    const named = [...listed(true), ...listed(false)];
+    this.#patterned = [...JUDGED.keys()].filter((name) => named.includes(name) && !this.#whole.includes(name));
   }
 
   /** Everything is denied, which also hides it, and then the usual rules are said again for what is listed. */
@@ -52,10 +53,7 @@ export class ToolGate {
         ? this.#list.allowsLine(line)
         : patterns.every((subject) => this.#allows(permission, subject));
     if (!listed) return "unlisted";
-    const rules = this.#usualFor(permission);
-    const isAllowed = (subject: string) =>
-      rules.findLast(({ pattern }) => wildcard(pattern, subject))?.action === "allow";
-    return patterns.every(isAllowed) ? "allowed" : "usual";
+    return actionOn(this.#usual, permission, patterns) === "allow" ? "allowed" : "usual";
   }
 
   #allows(permission: string, subject: string): boolean {
