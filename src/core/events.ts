@@ -125,7 +125,8 @@ export type PlanEvent =
   /** What Python Whilly had spent on it. */
   | { type: "spend_carried"; costUsd: number }
   | { type: "plan_finished" }
-  | { type: "plan_merged"; tasks: string[] };
+  /** `commit` is where the landed branch was, which may not be where whilly put it. */
+  | { type: "plan_merged"; tasks: string[]; commit?: Sha };
 
 export type TaskEvent =
   | { type: "task_defined"; spec: TaskSpec }

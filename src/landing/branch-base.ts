@@ -28,7 +28,7 @@ export class BranchBase implements Base {
       if (tip && oldBaseTip && plan.ahead && (await git.mergeBase(tip, oldBaseTip)) === tip) {
         const dropped = await this.#dropped(plan, tip, oldBaseTip);
         if (dropped) job.record({ type: "notice", text: dropped });
-        else this.#markMerged(job, plan);
+        else this.#markMerged(job, plan, tip);
       }
 
       // With no work of its own to keep, the landed branch starts again from wherever the user now is.
@@ -66,7 +66,7 @@ export class BranchBase implements Base {
       if (!tip || (await git.mergeBase(tip, baseTip)) === tip) {
         const dropped = await this.#dropped(plan, tip, baseTip);
         if (dropped) throw new UserError(dropped);
-        this.#markMerged(job, plan);
+        this.#markMerged(job, plan, tip ?? undefined);
         return `Nothing to merge: ${base} has everything that has landed.`;
       }
       const unreviewed = [...plan.tasks.values()].filter((task) => task.unreviewed.length > 0).map(({ task }) => task);
@@ -80,7 +80,7 @@ export class BranchBase implements Base {
       if (failure)
         throw new UserError(`${branch} has commits that whilly did not land, and ${failure.summary}. ${byHand}`);
       await git.fastForward(plan.base, taken, baseTip);
-      this.#markMerged(job, plan);
+      this.#markMerged(job, plan, taken);
       return `Merged ${tasks > 0 ? count(tasks, "task") : branch} into ${base}.`;
     });
   }
@@ -149,11 +149,12 @@ export class BranchBase implements Base {
     return now.length > 0 ? now : plan.checks;
   }
 
-  #markMerged(job: Job, plan: PlanState): void {
+  #markMerged(job: Job, plan: PlanState, commit: Sha | undefined): void {
     const tasks = [...plan.tasks.values()].filter(
       (task) => task.landing && !task.landing.inFolder && statusOf(task) === "done",
     );
-    if (tasks.length > 0 || plan.ahead) job.record({ type: "plan_merged", tasks: tasks.map(({ task }) => task) });
+    if (tasks.length > 0 || plan.ahead)
+      job.record({ type: "plan_merged", tasks: tasks.map(({ task }) => task), commit });
   }
 
   #hasWorkUnderWay({ plan }: PlanState): boolean {

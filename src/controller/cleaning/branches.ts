@@ -46,7 +46,7 @@ export async function cleanLandedBranches(parts: Parts, worktrees: Verdict[], dr
       ? "the run is using it"
       : unfinished && `${unfinished.task} ${unfinished.execution ? "is under way" : "has a worktree cut from it"}`;
     const reason = (await unmergedWork(parts, plan, branch)) ?? needed ?? inUse(branch);
-    if (!reason && !dryRun) markMerged(parts, plan);
+    if (!reason && !dryRun) markMerged(parts, plan, branch);
     const refusal = reason ?? (await remove(parts, branch, dryRun));
     const what = thing("branch", { branch: branch.name });
     // A deleted landed branch with unmerged work comes back at the next run, so no removal is offered.
@@ -66,9 +66,9 @@ async function unmergedWork({ world: { git } }: Parts, plan: PlanState, { commit
 }
 
 /** A person may have merged it by hand. Unless the journal hears of that, the next run brings the branch back. */
-function markMerged({ journal }: Parts, plan: PlanState): void {
+function markMerged({ journal }: Parts, plan: PlanState, { commit }: Branch): void {
   const done = [...plan.tasks.values()].filter((task) => task.landing && statusOf(task) === "done");
-  if (plan.ahead) journal.append(scoped(plan, { type: "plan_merged", tasks: done.map(({ task }) => task) }));
+  if (plan.ahead) journal.append(scoped(plan, { type: "plan_merged", tasks: done.map(({ task }) => task), commit }));
 }
 
 const inUse = ({ checkout }: Branch) => checkout && `it is checked out in ${checkout}`;
