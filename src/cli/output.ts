@@ -6,10 +6,13 @@ export const say = (text: string): void => void process.stdout.write(`${plain(te
 
 export const warn = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
 
-/** One line. JSON leaves DEL and the C1 controls unescaped, and some terminals obey those. */
-export function sayJson(value: unknown): void {
+/** JSON leaves DEL and the C1 controls unescaped, and some terminals obey those. */
+export function jsonText(value: unknown, indent?: number): string {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  process.stdout.write(`${JSON.stringify(value).replace(/[\u007f-\u009f]/g, escaped)}\n`);
+  return JSON.stringify(value, null, indent).replace(/[\u007f-\u009f]/g, escaped);
 }
+
+/** One line. */
+export const sayJson = (value: unknown): void => void process.stdout.write(`${jsonText(value)}\n`);
 
 export const onTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);

@@ -24,6 +24,9 @@ import { preview } from "./preview.ts";
 import { builtIns, loadPlugin, type Registry } from "./registry.ts";
 import { openSource } from "./sources.ts";
 
+/** How the warning begins by which the journal shows that a run had no permission checks. */
+export const PERMISSIONS_OFF = "PERMISSIONS ARE OFF";
+
 /** A repository with its settings read. */
 export interface Project {
   root: string;
@@ -67,7 +70,7 @@ export async function loadProject(
   }
   const unguarded = [...ADAPTERS.keys()].filter((name) => permissionsOf(settings, name) === "all");
   if (unguarded.length > 0) {
-    warnings.push(`PERMISSIONS ARE OFF for ${unguarded.join(", ")}: agents run ANY command as you, without asking.`);
+    warnings.push(`${PERMISSIONS_OFF} for ${unguarded.join(", ")}: agents run ANY command as you, without asking.`);
   }
   if (settings.trace_http) {
     warnings.push(
@@ -120,13 +123,13 @@ function lazily<T>(load: () => T): () => T {
   };
 }
 
-/** Throws if the shell guard refuses a command that is configured. */
-function remarksOn({ settings, policy, pipeline }: Project): string[] {
-  const { checks, optionalChecks, profile } = policy();
-  const { root, file, warnings } = pipeline();
+/** Every command line that is configured, after where it is given. */
+export function configuredCommands({ settings, policy, pipeline }: Project): [string, string][] {
+  const { checks, optionalChecks } = policy();
+  const { root, file } = pipeline();
   const given = (where: string, lines: (string | undefined)[]) =>
     lines.flatMap((line, index): [string, string][] => (line ? [[`${where}: command ${index + 1}`, line]] : []));
-  const guarded = guardCommands(settings, [
+  return [
     ...given("setup", settings.setup),
     ...given("notify_command", [settings.notify_command]),
     ...[...checks, ...optionalChecks].map(({ name, command }): [string, string] => [
@@ -137,7 +140,14 @@ function remarksOn({ settings, policy, pipeline }: Project): string[] {
       file,
       stepsIn(root).flatMap(({ params }) => (typeof params.line === "string" ? params.line : [])),
     ),
-  ]);
+  ];
+}
+
+/** Throws if the shell guard refuses a command that is configured. */
+function remarksOn(project: Project): string[] {
+  const { checks, profile } = project.policy();
+  const { warnings } = project.pipeline();
+  const guarded = guardCommands(project.settings, configuredCommands(project));
   return [
     ...(checks.length === 0 ? ["No checks are configured, so tasks land unverified."] : []),
     ...(profile.unmet.length > 0

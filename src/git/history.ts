@@ -26,3 +26,35 @@ export async function tasksNamedUnder(root: string, plan: string, tips: Sha[]): 
   const trailers = messages.flatMap((text) => [...text.matchAll(/^Whilly-Task: (.*)\nWhilly-Plan: (.*)$/gm)]);
   return new Set(trailers.flatMap(([, task = "", named]) => (named === plan ? task : [])));
 }
+
+export interface Commit {
+  tree: Sha;
+  parents: Sha[];
+  author: string;
+  subject: string;
+  /** What its `Whilly-Task:` trailer says, which anyone can write. */
+  claims: string | null;
+}
+
+/** The commits under `tips` and not under `floor`, parents first. Those that the repository lacks are passed over. */
+export async function commitGraph(root: string, tips: Sha[], floor: Sha[]): Promise<Map<Sha, Commit>> {
+  if (tips.length === 0) return new Map();
+  const format = "--format=%H%n%T%n%P%n%an <%ae>%n%s%n%(trailers:key=Whilly-Task,valueonly,unfold)";
+  const args = ["log", "-z", format, "--no-show-signature", "--topo-order", "--reverse", "--ignore-missing", "--stdin"];
+  const input = `${[...tips, ...floor.map((commit) => `^${commit}`)].join("\n")}\n`;
+  // A replacement would show another commit under a journalled one's name.
+  const found = entries(await gitRunner({ GIT_NO_REPLACE_OBJECTS: "1" })(root, args, { input }));
+  return new Map(
+    found.map((entry) => {
+      const [commit = "", tree = "", parents = "", author = "", subject = "", claims] = entry.split("\n");
+      return [commit, { tree, parents: parents.split(" ").filter(Boolean), author, subject, claims: claims || null }];
+    }),
+  );
+}
+
+/** Every branch with its commit, and under null the commit of HEAD, if it has one. */
+export async function branchTips(root: string): Promise<Map<string | null, Sha>> {
+  const { out } = await gitRunner()(root, ["show-ref", "--head", "--heads"], { allow: [1] });
+  const rows = [...out.matchAll(/^(\w+) (?:HEAD|refs\/heads\/(.+))$/gm)];
+  return new Map(rows.map(([, commit = "", branch = null]) => [branch, commit]));
+}

@@ -6,7 +6,7 @@ import type { Check, Policy, TaskSpec } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 
 /** A task's own checks add to those in the settings. They never replace them. */
-export const requiredChecks = (policy: Policy, task: TaskSpec | undefined): Check[] => [
+export const requiredChecks = (policy: Pick<Policy, "checks">, task: TaskSpec | undefined): Check[] => [
   ...policy.checks,
   ...(task?.checks ?? []).map((command) => ({ name: command, command, source: "task" })),
 ];

@@ -63,13 +63,14 @@ export function markdownOf(report: RunReport): string {
     .join("\n");
 }
 
-function section(title: string, head: string[], rows: (string | number)[][]): string {
-  const line = (cells: (string | number)[]) => `| ${cells.map((cell) => asText(String(cell))).join(" | ")} |\n`;
+export function section(title: string, head: string[], rows: (string | number)[][], maxChars?: number): string {
+  const line = (cells: (string | number)[]) =>
+    `| ${cells.map((cell) => asText(String(cell), maxChars)).join(" | ")} |\n`;
   return rows.length === 0
     ? ""
     : `## ${title}\n\n${line(head)}|${"---|".repeat(head.length)}\n${rows.map(line).join("")}`;
 }
 
 /** One line in which nothing is markup. A dollar sign opens a formula on GitHub, but not before a price. */
-const asText = (text: string): string =>
-  shorten(oneLine(text), MAX_CELL_CHARS).replace(/[\\`*_[\]<>|~&#]|\$(?!\d)/g, "\\$&");
+export const asText = (text: string, maxChars = MAX_CELL_CHARS): string =>
+  shorten(oneLine(text), maxChars).replace(/[\\`*_[\]<>|~&#]|\$(?!\d)/g, "\\$&");
