@@ -56,7 +56,6 @@ const TABLE: Record<string, Row> = {
   "--init": PRD,
   "--plan": PRD,
   "--prd-wizard": PRD,
-  compliance: unbuilt("compliance reports"),
   "--classify": DROPPED,
   "--rebuild-hierarchy": DROPPED,
 };

@@ -29,4 +29,24 @@ export const RECORDS: Entry[] = [
     options: [json(), plan()],
     action: async (id, options) => (await import("../history.ts")).history(id, options),
   },
+  {
+    usage: "compliance",
+    summary: 'show that "done" held, from the settings, the journal and git',
+    examples: ["whilly compliance report"],
+    commands: [
+      {
+        usage: "report",
+        summary: "rate each safeguard, and list what landed with its checks and approver",
+        examples: ["whilly compliance report", "whilly compliance report --format json --out report.json"],
+        options: [
+          new Option("--format <format>", "how to write it (default: markdown)").choices(["markdown", "json"]),
+          json().conflicts("format"),
+          new Option("--out <file>", "write it to this file"),
+          new Option("--repo <folder>", "a project other than the one you are in"),
+          new Option("--docs <folder>", "compare the settings that its Markdown names with those in force"),
+        ],
+        action: async (options) => (await import("../compliance/index.ts")).compliance(options),
+      },
+    ],
+  },
 ];

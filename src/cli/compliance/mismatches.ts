@@ -1,0 +1,38 @@
+import { spellingOf } from "../../config/keys/index.ts";
+import { isLanded } from "../../core/task.ts";
+import { listed } from "../../core/text.ts";
+import { citeSetting, valueText } from "./cite.ts";
+import type { Facts } from "./facts.ts";
+
+/** Where something that a person would read says otherwise than the settings or the record. */
+export const mismatchesOf = (facts: Facts): string[] => [
+  ...unfoundedStatuses(facts),
+  ...reviewTurnedOff(facts),
+  ...unmetPromises(facts),
+  ...facts.docs.map(
+    ({ place, key, documented }) =>
+      `${place} says ${spellingOf(key)} = ${valueText(documented)}, but ${citeSetting(facts, key)}.`,
+  ),
+];
+
+export const unfoundedStatuses = ({ backlogs }: Facts): string[] =>
+  backlogs.flatMap(({ path, record, tasks }) => {
+    if (!Array.isArray(tasks)) return [];
+    const ids = tasks.flatMap(({ spec, status }) =>
+      isLanded(status) && !record?.tasks.get(spec.id)?.landing ? spec.id : [],
+    );
+    return ids.length > 0 ? `${path} has ${listed(ids)} as done, but the journal has no such landing.` : [];
+  });
+
+export function reviewTurnedOff(facts: Facts): string[] {
+  const { id, review: asked } = facts.project.profile();
+  const { review } = facts.project.policy();
+  if (asked === null || review === "land" || review === asked) return [];
+  const setting = citeSetting(facts, review === null ? "review" : "review_before");
+  return [`The profile ${id} asks for review before "${asked}", but ${setting}.`];
+}
+
+export function unmetPromises({ project }: Facts): string[] {
+  const { id, unmet } = project.policy().profile;
+  return unmet.length > 0 ? [`The profile ${id} asks for what whilly does not do: ${listed(unmet)}.`] : [];
+}
