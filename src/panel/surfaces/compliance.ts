@@ -35,7 +35,7 @@ export const compliance: Surface<Entry> = {
       ...queue.map((task) =>
         entry(task, "review", {
           mark: span("!", "urgent"),
-          what: needOf(task)?.text ?? "",
+          what: inReview(task) ? task.spec.title : (needOf(task)?.text ?? ""),
           result: span("awaits you", "urgent"),
         }),
       ),
