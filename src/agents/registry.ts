@@ -8,8 +8,9 @@ import { builtInAgent } from "./built-in.ts";
 import { commandAgent, programAgent } from "./command.ts";
 import { humanAgent } from "./human.ts";
 
-/** A plugin's agent, or one of whilly's own, which may have a form for a step that must be headless. */
-export type Registered = PluginAgent | (Agent & { headless?: Agent });
+/** It may have a form for a step that must be headless, and one for a job that a person attends. */
+type WithForms = Agent & { headless?: Agent; attended?: Agent };
+export type Registered = PluginAgent | WithForms;
 
 /** `unwatched` says that nobody is expected at the panes, so that `agent_mode = "auto"` means headless. */
 export function agentsIn(
@@ -21,11 +22,9 @@ export function agentsIn(
   const human = humanAgent(handoff);
   const agents = new Map<string, Registered>();
   for (const [name, adapter] of ADAPTERS) {
-    const headless = builtInAgent(name, adapter, { settings, root, interactive: false });
-    agents.set(
-      name,
-      interactive ? { ...builtInAgent(name, adapter, { settings, root, interactive }), headless } : headless,
-    );
+    const form = (interactive: boolean) => builtInAgent(name, adapter, { settings, root, interactive });
+    const [headless, attended] = [form(false), form(true)];
+    agents.set(name, { ...(interactive ? attended : headless), headless, attended });
   }
   agents.set("human", human).set("claude_handoff", human);
   for (const [name, table] of Object.entries(settings.agents))
@@ -34,12 +33,12 @@ export function agentsIn(
 }
 
 export function lookupIn(registered: ReadonlyMap<string, Registered>): AgentLookup {
-  const agents = new Map<string, Agent & { headless?: Agent }>(
+  const agents = new Map<string, WithForms>(
     [...registered].map(([name, agent]) => [name.toLowerCase(), "type" in agent ? agent : programAgent(agent)]),
   );
   return (name, mode) => {
     const agent = agents.get(name.toLowerCase());
-    if (agent) return (mode?.headless && agent.headless) || agent;
+    if (agent) return (mode?.headless && agent.headless) || (mode?.attended && agent.attended) || agent;
     const choices = [...agents.keys()].join(", ");
     throw new UserError(`There is no agent "${name}". Choose from ${choices}, or add [agents.${name}] to whilly.toml.`);
   };

@@ -61,4 +61,4 @@ export interface PersonAgent extends AgentBase {
 export type Agent = ProgramAgent | PersonAgent;
 
 /** Finds an agent by name, in any letter case. Throws a `UserError` that lists the choices. */
-export type AgentLookup = (name: string, mode?: { headless?: boolean | undefined }) => Agent;
+export type AgentLookup = (name: string, mode?: { headless?: boolean; attended?: boolean }) => Agent;

@@ -133,6 +133,7 @@ export class Conversations {
       ...(seat && { seat }),
       ...(role.limits && { limited: true }),
       ...(role.headless && { headless: true }),
+      ...(task.spec.quick && { attended: true }),
       ...(agent.type === "person" && { person: true }),
     };
     job.record({ type: "conversation_opened", conversation: id, agent: name, folder, model, ...manner });

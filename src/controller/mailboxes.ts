@@ -39,9 +39,9 @@ export class Mailboxes {
   }
 
   /** Undefined for a person, and for an agent that has since left the settings. */
-  programOf({ agent: name, headless }: ConversationState): ProgramAgent | undefined {
+  programOf({ agent: name, headless, attended }: ConversationState): ProgramAgent | undefined {
     try {
-      const agent = this.agents(name, { headless });
+      const agent = this.agents(name, { headless, attended });
       return agent.type === "program" ? agent : undefined;
     } catch (error) {
       if (error instanceof UserError) return undefined;

@@ -206,6 +206,7 @@ export type ConversationEvent = { conversation: string } & (
       model?: string | null;
       seat?: string;
       headless?: boolean;
+      attended?: boolean;
       person?: boolean;
       limited?: boolean;
     }

@@ -8,7 +8,7 @@ const STAGES = ["queued", "sending", "sent", "heard"];
 export function evolveConversations(state: State, task: TaskState, event: Event): void {
   if (event.type === "conversation_opened") {
     const { plan, generation, conversation: id, agent, folder } = event;
-    const { model = null, seat = "", headless = false, person = false, limited = false } = event;
+    const { model = null, seat = "", headless = false, attended = false, person = false, limited = false } = event;
     const blank = { signalOffset: 0, session: null, setback: null, turn: null };
     state.conversations.set(id, {
       plan,
@@ -19,6 +19,7 @@ export function evolveConversations(state: State, task: TaskState, event: Event)
       model,
       seat,
       headless,
+      attended,
       person,
       limited,
       folder,

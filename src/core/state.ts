@@ -248,6 +248,8 @@ export interface ConversationState extends Scope {
   seat: string;
   /** It is headless whatever the run is. */
   headless: boolean;
+  /** A person is at its pane, whatever the run is. */
+  attended: boolean;
   person: boolean;
   /** Its agent file gives it a budget. */
   limited: boolean;

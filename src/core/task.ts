@@ -71,6 +71,8 @@ export interface TaskSpec {
   checks: string[];
   /** It needs a person's approval before it lands, whatever the settings say. */
   review?: true;
+  /** On a job from `whilly do`, which a person attends, and lands or drops: the client's name for it. */
+  quick?: string;
   /** Its headings and parents: background, and no part of its own text. */
   context?: string;
   /** The id of the phase or parent that it is, or is in. */
