@@ -1,7 +1,8 @@
 import { EXIT } from "../core/errors.ts";
+import { isInRun, planAt } from "../core/queries.ts";
 import { shellWord } from "../core/text.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
-import { findBacklog, type PlanOption } from "./arguments.ts";
+import { findBacklog, latestBacklog, type PlanOption } from "./arguments.ts";
 import { ask, here } from "./ask.ts";
 import { textOf } from "./input.ts";
 import { say } from "./output.ts";
@@ -10,12 +11,14 @@ export async function add(words: string[], options: PlanOption & { after?: strin
   const at = here();
   const { root, state } = at;
   const text = (await textOf(words, "task")).trim();
-  const path = choosePlan(state, options.plan)?.path ?? findBacklog(root, undefined, state);
+  const path =
+    (options.plan ? choosePlan(state, options.plan)?.path : latestBacklog(state)) ??
+    findBacklog(root, undefined, state);
   const after = (options.after ?? []).flatMap((ids) => ids.split(",").map((id) => id.trim()));
   const { exitCode } = await ask(at, { type: "add", path, text, after }, options);
   if (exitCode !== EXIT.ok || options.json) return;
   const command = `whilly run ${shellWord(path)}`;
   const isLatest = path === choosePlan(state, undefined)?.path;
   if (!isRunning(root, state)) say(`To run it: ${isLatest ? "R in the panel, or " : ""}${command}`);
-  else if (!isLatest) say(`To run it, once the present run has ended: ${command}`);
+  else if (!isInRun(state, planAt(state, path)?.plan)) say(`To run it, beside the present run: ${command}`);
 }

@@ -2,7 +2,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { otherBacklogs, ownBacklogs } from "../backlog/discover.ts";
 import { UserError } from "../core/errors.ts";
+import { QUICK_JOBS } from "../core/names.ts";
 import { didYouMean, nearest } from "../core/nearest.ts";
+import { isInRun } from "../core/queries.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { choosePlan } from "../journal/reader.ts";
@@ -30,7 +32,7 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
   const usual = ["tasks.json", join(root, "tasks.json")].find((path) => existsSync(path));
   if (usual) return fromRoot(usual);
   const own = ownBacklogs(root);
-  const known = own.length === 1 ? own[0] : choosePlan(state, undefined)?.path;
+  const known = own.length === 1 ? own[0] : latestBacklog(state);
   const planned = known || own.length > 0 ? own : otherBacklogs(root);
   const path = known ?? (planned.length === 1 ? planned[0] : undefined);
   if (path) return path;
@@ -39,6 +41,12 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
       ? `There are several backlogs here. Name one: ${planned.join(", ")}.`
       : `No backlog was named, and ${NO_BACKLOG}`,
   );
+}
+
+/** The latest plan's file. */
+export function latestBacklog(state: State): string | undefined {
+  const path = choosePlan(state, undefined)?.path;
+  return path === QUICK_JOBS ? undefined : path;
 }
 
 export const NO_BACKLOG =
@@ -78,6 +86,14 @@ export function requireTask(state: State, id: string, planName: string | undefin
   const plan = requirePlan(state, planName);
   const task = plan.tasks.get(id);
   if (task) return task;
+  const elsewhere = planName === undefined ? [...state.plans.values()].flatMap(({ tasks }) => tasks.get(id) ?? []) : [];
+  const running = elsewhere.filter((other) => isInRun(state, other.plan));
+  const [meant, rival] = running.length > 0 ? running : elsewhere;
+  if (meant && !rival) return meant;
+  if (meant) {
+    const names = listed(elsewhere.map((other) => other.plan));
+    throw new UserError(`Several plans have a task "${id}". Say which with --plan: ${names}.`);
+  }
   const hint = didYouMean(id, plan.order);
   throw new UserError(`There is no task "${id}" in ${plan.path}.${hint} Its tasks are: ${listed(plan.order)}.`);
 }

@@ -1,9 +1,15 @@
+import { randomUUID } from "node:crypto";
+import { ownFiles } from "../config/places.ts";
 import { send } from "../controller/client.ts";
 import type { Answer, Command } from "../controller/commands.ts";
+import { messageFile } from "../controller/courier.ts";
 import { EXIT, UserError } from "../core/errors.ts";
+import { isInRun } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
+import { shellWord } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
-import { choosePlan, readState } from "../journal/reader.ts";
+import { choosePlan, isRunning, readState } from "../journal/reader.ts";
+import { disk } from "../system/disk.ts";
 import { say, sayJson, warn } from "./output.ts";
 
 export interface Here {
@@ -30,4 +36,19 @@ export async function ask({ root, state }: Here, command: Command, { json = fals
 export function requirePerson(what: string): void {
   if (process.env.WHILLY_TASK_ID === undefined) return;
   throw new UserError(`${what} is a person's to decide, and this is the environment of a task's agent or command.`);
+}
+
+/** Text travels in a file, so that a secret in it is never stored in the journal's inbox. Returns its name. */
+export function leaveText(root: string, text: string): string {
+  const message = randomUUID().slice(0, 8);
+  disk.write(messageFile(ownFiles(root).run, message), text);
+  return message;
+}
+
+/** For after a command that has given a task something to do. */
+export function sayHowToGoOn({ root, state }: Here, plan: string): void {
+  const running = isRunning(root, state);
+  if (running && isInRun(state, plan)) return;
+  const resume = `whilly resume${plan === state.latestPlan ? "" : ` --plan ${shellWord(plan)}`}`;
+  say(`${running ? "Its plan is not in the run that is going" : "No run is going"}; ${resume} takes it up.`);
 }

@@ -1,5 +1,5 @@
 import { type CostRow, costsOf } from "../core/costs.ts";
-import { spentUsd } from "../core/queries.ts";
+import { isInRun, spentInRun, spentUsd } from "../core/queries.ts";
 import { dollars } from "../core/text.ts";
 import { costText } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
@@ -14,8 +14,9 @@ export function cost(options: { json?: boolean; plan?: string }): void {
   const plan = requirePlan(state, options.plan);
   const { byTask, byAgent, byModel, total } = costsOf(plan);
   // Only the latest run's budget is known.
-  const budgetUsd = (plan.plan === state.latestPlan && state.run?.terms?.budgetUsd) || null;
-  const countedUsd = total.costUsd === null ? null : Number(spentUsd(plan).toFixed(4));
+  const budgetUsd = (isInRun(state, plan.plan) && state.run?.terms?.budgetUsd) || null;
+  const countedUsd =
+    total.costUsd === null ? null : Number((isInRun(state, plan.plan) ? spentInRun(state) : spentUsd(plan)).toFixed(4));
 
   if (options.json) {
     const { name: _, ...sum } = costJson(total);

@@ -1,16 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { userInfo } from "node:os";
-import { ownFiles } from "../config/places.ts";
-import { messageFile } from "../controller/courier.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import type { Decision } from "../core/task.ts";
 import { probeGit } from "../git/discover.ts";
-import { isRunning } from "../journal/reader.ts";
-import { disk } from "../system/disk.ts";
 import { type PlanOption, requireTask } from "./arguments.ts";
-import { ask, here, requirePerson } from "./ask.ts";
+import { ask, here, leaveText, requirePerson, sayHowToGoOn } from "./ask.ts";
 import { textOf } from "./input.ts";
-import { say } from "./output.ts";
 
 /** `words` are the note or the comment. A lone dash reads it from stdin. */
 export async function decide(
@@ -26,8 +20,7 @@ export async function decide(
   const said = words.length > 0 ? await textOf(words, verdict === "commented" ? "comment" : "note") : "";
   const text = options.at ? `At ${options.at}: ${said}` : said;
   const by = (await probeGit(at.root)).identity ?? userInfo().username;
-  const message = randomUUID().slice(0, 8);
-  disk.write(messageFile(ownFiles(at.root).run, message), text);
+  const message = leaveText(at.root, text);
   const { exitCode } = await ask(at, { type: "decide", plan, task, verdict, by, message, commit: options.commit });
-  if (exitCode === EXIT.ok && !isRunning(at.root, at.state)) say("No run is going; whilly resume takes it up.");
+  if (exitCode === EXIT.ok) sayHowToGoOn(at, plan);
 }

@@ -27,9 +27,10 @@ export function endingOf(path: string, { exitCode, reason }: { exitCode: number;
 
 /** The runs that have ended since this point in the journal. */
 export function endingsSince(root: string, seq: number): TurnEnding[] {
-  let path = "";
+  let [opened, path] = ["", ""];
   return eventsAfter(root, seq).flatMap((event) => {
-    if (event.type === "plan_opened") path = event.path;
+    if (event.type === "plan_opened") opened = event.path;
+    if (event.type === "run_started") path = opened;
     return event.type === "run_ended" ? [endingOf(path, event)] : [];
   });
 }

@@ -3,7 +3,7 @@ import { redactorFor } from "../config/secrets.ts";
 import type { Event } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
 import { narrate } from "../core/narrator.ts";
-import { ownedBy, sameScope, statusOf, taskOf } from "../core/queries.ts";
+import { isInRun, ownedBy, sameScope, statusOf, taskOf } from "../core/queries.ts";
 import { emptyState, type TaskState } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import { isRunning } from "../journal/reader.ts";
@@ -68,7 +68,7 @@ export async function follow(root: string, journal: Journal, task: TaskState, { 
       return print({ type: "end", status: statusOf(now), text });
     }
     // What a run recorded just before it went is read in one more round.
-    running = state.latestPlan === task.plan && isRunning(root, state);
+    running = isInRun(state, task.plan) && isRunning(root, state);
     if (running) await sleep(POLL_MS);
   }
 }

@@ -5,9 +5,9 @@ import { type Held, type HoldOptions, holdingLock } from "../controller/hold.ts"
 import type { Project } from "../controller/project.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { narrate } from "../core/narrator.ts";
-import { costOfPlan, present, tally, tasksOf } from "../core/queries.ts";
+import { costOfPlan, plansOfRun, present, tally, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
-import { choosePlan, readState } from "../journal/reader.ts";
+import { readState } from "../journal/reader.ts";
 import { writtenReport } from "../records/files.ts";
 import type { Turn } from "./in-turn.ts";
 import { sayJson, warn } from "./output.ts";
@@ -16,7 +16,7 @@ import { closingSummary } from "./summary.ts";
 const RESTART_DELAYS_MS = [1000, 2000, 4000];
 
 export function alreadyRunning(state: State): UserError {
-  const plan = choosePlan(state, undefined);
+  const [plan] = plansOfRun(state);
   return new UserError(
     `A controller is already running in this repository${plan ? `, on ${plan.path}` : ""}. ` +
       "Watch it with whilly attach, or end it with whilly stop.",
@@ -77,7 +77,7 @@ export async function control(
 }
 
 function figures(state: State) {
-  const plan = present(choosePlan(state, undefined));
+  const plan = present(plansOfRun(state)[0]);
   const tasks = tasksOf(plan);
   const { done, merged, failed } = tally(tasks);
   const elapsed_sec = Number(((Date.now() - present(state.run).startedAtMs) / 1000).toFixed(1));

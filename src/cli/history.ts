@@ -1,6 +1,7 @@
 import { ownFiles } from "../config/places.ts";
 import { evolve } from "../core/fold.ts";
 import { narrate } from "../core/narrator.ts";
+import { isInRun } from "../core/queries.ts";
 import { emptyState } from "../core/state.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
@@ -10,12 +11,13 @@ import { say, sayJson } from "./output.ts";
 /** What happened to one task, or in the whole plan, oldest first. A steer is given whole. */
 export function history(id: string | undefined, options: { json?: boolean; plan?: string }): void {
   const journal = Journal.read(ownFiles(requireRoot(process.cwd())).journal);
-  const { plan } = requirePlan(journal.state, options.plan);
-  if (id !== undefined) requireTask(journal.state, id, options.plan);
+  const { plan } =
+    id === undefined ? requirePlan(journal.state, options.plan) : requireTask(journal.state, id, options.plan);
   const state = emptyState();
   const events = journal.eventsAfter(0).flatMap((event) => {
     const line = narrate(evolve(state, event), event);
-    const wanted = (event.plan ?? state.latestPlan) === plan && (id === undefined || event.task === id);
+    const wanted =
+      (event.plan === null ? isInRun(state, plan) : event.plan === plan) && (id === undefined || event.task === id);
     if (!line || !wanted) return [];
     const about = { at: new Date(event.atMs).toISOString(), task: event.task };
     if (event.type !== "steered") return { ...about, type: event.type, text: line, line };

@@ -4,18 +4,19 @@ import { loadSettings } from "../config/settings.ts";
 import { send } from "../controller/client.ts";
 import { loadProject, type Project, preflight } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
-import { planAt } from "../core/queries.ts";
+import { isInRun, planAt } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { requireRoot, rootOrHere } from "../git/discover.ts";
 import { isLocked } from "../journal/lock.ts";
-import { choosePlan, isRunning, readState } from "../journal/reader.ts";
+import { isRunning, readState } from "../journal/reader.ts";
 import { findBacklog, NO_BACKLOG, type Options, requirePlan, settingFlags } from "./arguments.ts";
 import { attach } from "./attach.ts";
 import { startDetached } from "./detached.ts";
 import { sumUp } from "./endings.ts";
 import { alreadyRunning, runInForeground } from "./foreground.ts";
 import { inTurn } from "./in-turn.ts";
+import { joinRun, READING_KEYS, refuseNewSettings } from "./join.ts";
 import { onTerminal, say, warn } from "./output.ts";
 import { adoptPythonRun } from "./python-state.ts";
 import { flagsOf, targetOf } from "./target.ts";
@@ -50,7 +51,7 @@ export async function resume(backlog: string | undefined, options: RunOptions): 
   if (mayAdopt && (await adoptPythonRun(root, state, state_file, path))) state = readState(root);
   if (path && !planAt(state, path)) return run([backlog as string], options);
   const plan = (path && planAt(state, path)) || requirePlan(state, options.plan);
-  if (isRunning(root, state) && !options.headless && plan === choosePlan(state, undefined)) {
+  if (isRunning(root, state) && !options.headless && isInRun(state, plan.plan)) {
     refuseNewSettings(options);
     return say((await send(root, { type: "resume" }, plan.flags)).text);
   }
@@ -68,10 +69,14 @@ const projectFor = (root: string, flags: Options, { detach, headless }: RunOptio
 async function start(project: Project, state: State, paths: string[], options: RunOptions): Promise<void> {
   const { root, headless, inTmux } = project;
   if (isLocked(ownFiles(root).lock)) {
-    const isThatRun = paths.every((path) => path === choosePlan(state, undefined)?.path);
-    if (headless || !isRunning(root, state) || !isThatRun) throw alreadyRunning(state);
-    refuseNewSettings(options);
-    return options.detach ? say("That run is already going. Watch it with: whilly attach") : attach(undefined, {});
+    if (headless || !isRunning(root, state)) throw alreadyRunning(state);
+    const fresh = paths.filter((path) => !isInRun(state, planAt(state, path)?.plan));
+    refuseNewSettings(options, fresh.length > 0 ? READING_KEYS : []);
+    if (!(await joinRun(project, fresh))) return start(project, readState(root), paths, options);
+    const said = fresh.length > 0 ? `${listed(fresh)} joins the run that is going.` : "That run is already going.";
+    if (options.detach || !state.run?.session)
+      return say(`${said} Watch it with: whilly ${state.run?.session ? "attach" : "panel"}`);
+    return attach(undefined, {});
   }
   for (const path of paths) await preflight(project, path);
   for (const warning of project.warnings) warn(`Note: ${warning}`);
@@ -88,9 +93,4 @@ async function runHere(project: Project, paths: string[], wait: boolean): Promis
     runInForeground(project, turn.path, wait && turn.last, turn),
   );
   if (paths.length > 1) sumUp(project.root, paths, endings, (text) => warn(`\n${text}`));
-}
-
-function refuseNewSettings(options: RunOptions): void {
-  if (Object.keys(settingFlags(options)).length === 0) return;
-  throw new UserError("That run is already going, and keeps its settings. Use whilly attach, or whilly stop first.");
 }

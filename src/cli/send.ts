@@ -1,14 +1,10 @@
-import { randomUUID } from "node:crypto";
-import { ownFiles } from "../config/places.ts";
 import { send as sendCommand } from "../controller/client.ts";
 import type { Command } from "../controller/commands.ts";
-import { messageFile } from "../controller/courier.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { tasksOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
-import { disk } from "../system/disk.ts";
 import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
-import { ask, type Here, here } from "./ask.ts";
+import { ask, type Here, here, leaveText } from "./ask.ts";
 import { textOf } from "./input.ts";
 import { say } from "./output.ts";
 
@@ -32,9 +28,9 @@ async function sendToAll({ root, state }: Here, text: string, options: PlanOptio
   await Promise.all(tasks.map(deliver));
 }
 
-/** The text travels in a file, so that a secret in it is never stored in the journal's inbox. */
-function post(root: string, { plan, task }: TaskState, text: string): Command {
-  const message = randomUUID().slice(0, 8);
-  disk.write(messageFile(ownFiles(root).run, message), text);
-  return { type: "send", plan, task, message };
-}
+const post = (root: string, { plan, task }: TaskState, text: string): Command => ({
+  type: "send",
+  plan,
+  task,
+  message: leaveText(root, text),
+});

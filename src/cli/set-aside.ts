@@ -1,10 +1,9 @@
 import { mailboxIn } from "../agents/mailbox.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Held } from "../controller/hold.ts";
-import { callOf, isWorking, needOf, ownedBy, statusOf, tasksOf } from "../core/queries.ts";
+import { callOf, isWorking, needOf, ownedBy, plansOfRun, statusOf, tasksOf } from "../core/queries.ts";
 import { schedule } from "../core/schedule.ts";
 import type { State, TaskState } from "../core/state.ts";
-import { choosePlan } from "../journal/reader.ts";
 import { disk } from "../system/disk.ts";
 
 export const SET_ASIDE = "All that is left waits for a person, so the next backlog goes first. All work is kept.";
@@ -19,7 +18,7 @@ export function setAsideWhenIdle({ controller, journal }: Held, { stall_minutes 
   let busyAtMs = Date.now();
   const timer = setInterval(() => {
     const waiting = allWaiting(journal.state);
-    if (waiting.length === 0) busyAtMs = Date.now();
+    if (waiting.length === 0 && !journal.state.run?.stuck) busyAtMs = Date.now();
     // Stopping closes an agent that has asked something, so a person who is there gets time to answer.
     const patienceMs = waiting.some(isWorking) ? stall_minutes * 60_000 || Infinity : LOOK_MS;
     if (Date.now() - busyAtMs > patienceMs) controller.stop(SET_ASIDE);
@@ -30,10 +29,9 @@ export function setAsideWhenIdle({ controller, journal }: Held, { stall_minutes 
 /** The tasks under way, if each of them waits for a person and no other can start. */
 function allWaiting(state: State): TaskState[] {
   const { run, holder, paused, terminals } = state;
-  const plan = choosePlan(state, undefined);
-  if (!plan || !run || run.end || run.holder !== holder || paused) return [];
+  if (!run || run.end || run.holder !== holder || paused) return [];
   if ([...terminals.values()].some(({ role }) => role !== "agent")) return [];
-  const tasks = tasksOf(plan);
+  const tasks = plansOfRun(state).flatMap(tasksOf);
   const underWay = tasks.filter((task) => statusOf(task) === "in_progress");
   if (underWay.some((task) => !callOf(task) || isAnswered(state, task))) return [];
   const candidates = tasks.map((task) => ({

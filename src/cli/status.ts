@@ -1,6 +1,6 @@
 import { landedBranch } from "../core/names.ts";
-import { costOfPlan, tasksOf } from "../core/queries.ts";
-import { duration } from "../core/text.ts";
+import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
+import { duration, shellWord } from "../core/text.ts";
 import { elapsedMs, headline, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
@@ -31,6 +31,7 @@ export async function statusJson(root: string, planName?: string) {
     plan: plan?.plan ?? null,
     backlog: plan?.path ?? null,
     branch: plan && !state.run?.terms?.privateHistory ? landedBranch(plan.plan) : null,
+    running_plans: running ? (state.run?.plans ?? []) : [],
     cost_usd: plan ? costOfPlan(plan) : null,
     tasks: views.map((view) => taskJson(view, panes)),
   };
@@ -50,6 +51,10 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
   });
   say(`${headline(plan)}\n\n${table([["ID", "STATUS", "STEP", "ATTEMPTS", "TIME", "TITLE", ""], ...rows])}\n`);
   const hold = holdOn(state);
+  for (const other of plansOfRun(state).filter((each) => each !== plan))
+    say(`Also in the run, ${headline(other)}. See: whilly status --plan ${shellWord(other.plan)}`);
+  if (running && !isInRun(state, plan.plan))
+    return say(`It is not in the run that is going. To add it: whilly resume --plan ${shellWord(plan.plan)}`);
   if (running)
     return say([hold, `Running. Watch it with: whilly ${session ? "attach" : "panel"}`].filter(Boolean).join("\n"));
   const orphans = panes.some(({ role }) => role === "agent");

@@ -1,19 +1,25 @@
 import { recurring } from "../core/diagnose.ts";
 import { EXIT } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
-import { present, tasksOf, unmerged } from "../core/queries.ts";
+import { plansOfRun, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { count, listed, oneLine, shellWord, shorten } from "../core/text.ts";
 import { headline, remarkOn, type TaskView, taskView } from "../core/view.ts";
-import { choosePlan } from "../journal/reader.ts";
 import { markdownBeside, writtenReport } from "../records/files.ts";
 
 const MAX_LISTED = 20;
 
 /** How the latest run ended: what landed, what did not and why, and what to type next. */
 export function closingSummary(state: State): string {
-  const plan = present(choosePlan(state, undefined));
+  const end = state.run?.end;
+  const why = end?.reason ?? (end?.exitCode === EXIT.interrupted ? "Stopped. All work is kept." : null);
+  return `${why ? `${why}\n` : ""}${plansOfRun(state)
+    .map((plan) => summaryOf(state, plan))
+    .join("\n\n")}`;
+}
+
+function summaryOf(state: State, plan: PlanState): string {
   const views = tasksOf(plan).map((task) => taskView(state, task));
   const stuckBehind = (view: TaskView) =>
     view.waitsFor.some(({ status }) => !["pending", "in_progress"].includes(status));
@@ -32,14 +38,11 @@ export function closingSummary(state: State): string {
   if (notable.length > MAX_LISTED) lines.push(`  and ${notable.length - MAX_LISTED} more: see whilly status`);
   const classes = recurring(plan.failures).map(({ name, times }) => `${name} (${times} times)`);
   if (classes.length > 0) lines.push(`Recurring failures: ${classes.join(", ")}`);
-  const end = state.run?.end;
-  const why = end?.reason ?? (end?.exitCode === EXIT.interrupted ? "Stopped. All work is kept." : null);
   const sinceMs = state.run?.startedAtMs ?? 0;
   const landed = views.filter((view) => view.commit && (view.endedAtMs ?? 0) >= sinceMs).map(({ id }) => oneLine(id));
   const failed = views.find((view) => view.status === "failed" && view.startedAtMs !== null);
-  const report = writtenReport(state, process.cwd());
+  const report = writtenReport(state, process.cwd(), plan.plan);
   return [
-    why,
     headline(plan),
     landed.length > 0 && `  Landed: ${listed(landed)}`,
     ...lines,

@@ -4,7 +4,7 @@ import { ownBacklogs } from "../backlog/discover.ts";
 import type { Project } from "../controller/project.ts";
 import { isPipelineFile, planPathOf } from "../controller/sources.ts";
 import type { State } from "../core/state.ts";
-import { findBacklog, type Options, settingFlags } from "./arguments.ts";
+import { findBacklog, latestBacklog, type Options, settingFlags } from "./arguments.ts";
 
 /** The settings among the options, where a pipeline that is named like a backlog counts as `--pipeline`. */
 export function flagsOf(root: string, named: (string | undefined)[], options: Options): Options {
@@ -25,7 +25,7 @@ export function targetOf(project: Project, typed: string | undefined, state: Sta
   if (pipelineFile.startsWith("recipe:") || (named !== undefined && !isPipeline))
     return findBacklog(root, named, state);
   const given = planPathOf(registry, pipelineFile);
-  const usual = !given.named && !isPipeline && (ownBacklogs(root).length > 0 || state.latestPlan !== null);
+  const usual = !given.named && !isPipeline && (ownBacklogs(root).length > 0 || latestBacklog(state) !== undefined);
   return usual ? findBacklog(root, named, state) : given.path;
 }
 

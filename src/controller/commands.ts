@@ -11,6 +11,8 @@ import { clean } from "./clean.ts";
 import { Stopped } from "./jobs.ts";
 import { settleLessons } from "./lessons.ts";
 import type { Parts } from "./parts.ts";
+import type { ReadingSettings } from "./preview.ts";
+import { addQuickJob } from "./quick-job.ts";
 import { reset } from "./reset.ts";
 import { decide } from "./reviews.ts";
 import { cancel, rerun, send, takeOver } from "./steering.ts";
@@ -18,6 +20,10 @@ import { cancel, rerun, send, takeOver } from "./steering.ts";
 const onTask = { plan: z.string(), task: z.string() };
 /** Names the file in which a client has left some text, so that none of it is in the inbox. */
 const message = z.string().regex(/^\w+$/);
+const flags = z.record(z.string(), z.unknown());
+const reading = z
+  .object({ unit: z.enum(["group", "task"]), tag: z.string(), optional_steps: z.boolean(), only: z.array(z.string()) })
+  .partial();
 
 const commandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("stop") }),
@@ -40,6 +46,8 @@ const commandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("reset"), path: z.string() }),
   z.object({ type: z.literal("adopt"), path: z.string(), costUsd: z.number() }),
   z.object({ type: z.literal("add"), path: z.string(), text: z.string(), after: z.array(z.string()) }),
+  z.object({ type: z.literal("join"), path: z.string(), flags, reading }),
+  z.object({ type: z.literal("do"), message, flags, agent: z.string().nullable(), model: z.string().nullable() }),
   z.object({ type: z.literal("send"), ...onTask, message }),
 ]);
 
@@ -60,8 +68,13 @@ export interface Commanded {
   stop(): void;
   /** Makes the controller keep this plan's backlog up to date. */
   serve(plan: string): Promise<void>;
-  /** Makes this backlog the latest plan. */
-  open(path: string, flags: Record<string, unknown>): Promise<PlanState>;
+  /** Makes this backlog a plan, and unless it is set `aside` the latest. */
+  open(path: string, flags: Record<string, unknown>, how?: { aside?: boolean }): Promise<PlanState>;
+  /** Takes the backlog into the run. False if no run is going, or it is ending. */
+  join(path: string, flags: Record<string, unknown>, reading: ReadingSettings): Promise<boolean>;
+  /** Takes the base's new commits into the plan's landed branch, in the job "sync", and then runs its tasks. */
+  drive(plan: PlanState): void;
+  drives(plan: PlanState): boolean;
 }
 
 /** Carries the command out in a job of its own, so that a slow one holds nothing up. */
@@ -148,6 +161,10 @@ async function carryOut(
       parts.journal.append(scoped(plan, { type: "spend_carried", costUsd: command.costUsd }));
       return `Taking over ${command.path} from Python Whilly, with the ${dollars(command.costUsd)} that it had spent.`;
     }
+    case "join":
+      return { text: "", data: await controller.join(command.path, command.flags, command.reading) };
+    case "do":
+      return addQuickJob(parts, controller, job, command);
     case "clean":
       return clean(parts, job, command);
     case "send":

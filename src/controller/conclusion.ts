@@ -15,14 +15,14 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
   if (bell.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
   const byPlan = plans.map((plan) => candidatesOf(parts, plan).map((task) => ({ ...task, held: false })));
   const candidates = byPlan.flat();
-  const { exitCode, waitsOnPerson } = conclude(
-    candidates.map((one) => (awaitsMergeReview(one.task) ? { ...one, status: "human_loop" } : one)),
-  );
+  const standings = byPlan.map(standingOf);
+  const exitCode = [EXIT.failed, EXIT.waiting].find((code) => standings.some((it) => it.exitCode === code)) ?? EXIT.ok;
+  const waits = standings.some((standing) => standing.waitsOnPerson);
   const left = [
     ...candidates.filter(({ status }) => status === "in_progress"),
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
-  if (left.length === 0) return wait && waitsOnPerson ? "stuck" : { exitCode, reason: null };
+  if (left.length === 0) return wait && waits ? "stuck" : { exitCode, reason: null };
   // The task that has the user's folder is parked or belongs to another backlog, or reviews have piled up.
   const occupied = parts.workspaces.occupant()?.execution && parts.workspaces.hold();
   const hold = occupied || plans.map((plan) => reviewHold(parts, plan)).find(Boolean);
@@ -43,6 +43,16 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
   if (paused?.cause !== "auth" || wait || atWork) return null;
   return { exitCode: exitCode === EXIT.failed ? exitCode : EXIT.waiting, reason: paused.reason };
 }
+
+const standingOf = (candidates: ReturnType<typeof candidatesOf>) =>
+  conclude(candidates.map((one) => (awaitsMergeReview(one.task) ? { ...one, status: "human_loop" } : one)));
+
+export const waitsOnPerson = (parts: Parts, plan: PlanState): boolean =>
+  standingOf(candidatesOf(parts, plan)).waitsOnPerson;
+
+/** For a run that has ended by itself. */
+export const isFinished = (parts: Parts, plan: PlanState): boolean =>
+  standingOf(candidatesOf(parts, plan)).exitCode === EXIT.ok;
 
 function isUnderWay({ journal, mailboxes }: Parts, conversation: ConversationState): boolean {
   const running = Boolean(taskOf(journal.state, conversation)?.execution);

@@ -1,19 +1,19 @@
 import { EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped, type Used } from "../core/events.ts";
-import { planName, shortHash } from "../core/names.ts";
-import { planAt, present, statusOf, taskOf } from "../core/queries.ts";
+import { planName, QUICK_JOBS, shortHash } from "../core/names.ts";
+import { isInRun, planAt, plansOfRun, present, statusOf, taskOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { isClosed } from "../core/task.ts";
 import { BacklogSync } from "./backlog-sync.ts";
 import { cleanUpEnded } from "./clean-up.ts";
 import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands.ts";
-import { conclusion } from "./conclusion.ts";
+import { conclusion, isFinished, waitsOnPerson } from "./conclusion.ts";
 import { deliverMessages } from "./courier.ts";
 import { advanceTasks, startTasks } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import { Stopped } from "./jobs.ts";
 import { assemble, type Parts, type Setup } from "./parts.ts";
-import { readingFor } from "./preview.ts";
+import { type ReadingSettings, readingFor } from "./preview.ts";
 import { termsOf } from "./terms.ts";
 
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
@@ -42,6 +42,7 @@ export class Controller implements Commanded {
   readonly #driven = new Set<PlanState>();
   #cutShort: Ending | null = null;
   #stopping = false;
+  #joinable = false;
   #lastCommand = 0;
   #surveyedAtMs = 0;
 
@@ -59,33 +60,47 @@ export class Controller implements Commanded {
     const parts = this.#parts;
     const { state } = parts.journal;
     const lastSeenAtMs = state.atMs;
+    const interrupted = state.run?.end ? [] : plansOfRun(state);
     this.#record({ type: "lock_taken", holder: this.#holder });
     const plan = await this.open(path, flags);
-    await this.serve(plan.plan);
+    // After a crash it is the same run, and so has the same plans.
+    const beside = interrupted.includes(plan) ? interrupted.filter((other) => other !== plan) : [];
+    for (const each of [plan, ...beside]) await this.serve(each.plan);
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
     const [used, terms] = [this.#usedByCrashedRun(lastSeenAtMs), termsOf(parts, plan, { restarted })];
     this.#record({ type: "run_started", pid, session, warnings, used, terms });
     if (state.paused && !restarted) this.#record({ type: "run_resumed" });
+    parts.journal.append(beside.flatMap((other) => scoped(other, { type: "plan_joined" })));
     retryFaults(parts);
-    this.#drive(plan);
+    for (const each of [plan, ...beside]) this.drive(each);
+    this.#joinable = true;
 
     const ending = await this.#tickUntil(() => {
       const { outOfTime } = parts.governor;
       if (outOfTime) this.#endEarly(outOfTime);
-      const next = this.#cutShort ?? conclusion(parts, [...this.#driven], { wait });
+      const plans = plansOfRun(state);
+      // Whoever has added a plan to the run is there, even if nobody was at its start.
+      const stays = wait || plans.slice(1).some((other) => waitsOnPerson(parts, other));
+      const isReady = plans.every((each) => this.#driven.has(each));
+      const next = this.#cutShort ?? (isReady ? conclusion(parts, plans, { wait: stays }) : null);
       if (next !== "stuck") return next;
       if (!state.run?.stuck) this.#record({ type: "run_stuck" });
       return null;
     });
-    if (ending.exitCode === EXIT.ok && parts.settings.auto_merge === "yes" && plan.ahead) {
-      const { text } = await this.#obey({ type: "merge", plan: plan.plan });
+    this.#joinable = false;
+    const plans = plansOfRun(state);
+    const finished = ending.reason === null && !this.#cutShort ? plans.filter((each) => isFinished(parts, each)) : [];
+    for (const each of parts.settings.auto_merge === "yes" ? finished.filter(({ ahead }) => ahead) : []) {
+      const { text } = await this.#obey({ type: "merge", plan: each.plan });
       this.#record({ type: "notice", text });
     }
     await this.#windDown({ closeAgents: true });
-    const offerMerge = !this.#cutShort && parts.settings.auto_merge === "ask" && plan.ahead;
-    const partial = [...plan.tasks.values()].some((task) => task.leftOut === "only" && !isClosed(statusOf(task)));
-    if (ending.exitCode === EXIT.ok && !partial) parts.journal.append(scoped(plan, { type: "plan_finished" }));
+    const offerMerge = !this.#cutShort && parts.settings.auto_merge === "ask" && plans.some(({ ahead }) => ahead);
+    for (const each of finished) {
+      const partial = [...each.tasks.values()].some((task) => task.leftOut === "only" && !isClosed(statusOf(task)));
+      if (!partial) parts.journal.append(scoped(each, { type: "plan_finished" }));
+    }
     this.#record({ type: "run_ended", ...ending, offerMerge }, { type: "lock_released" });
     return ending.exitCode;
   }
@@ -107,8 +122,29 @@ export class Controller implements Commanded {
     this.#endEarly({ exitCode: EXIT.interrupted, reason });
   }
 
-  async open(path: string, flags: Record<string, unknown>): Promise<PlanState> {
-    const { journal, world, places, settings } = this.#parts;
+  async join(path: string, flags: Record<string, unknown>, reading: ReadingSettings): Promise<boolean> {
+    const parts = this.#parts;
+    const { state } = parts.journal;
+    if (!this.#joinable || this.#stopping) return false;
+    if (isInRun(state, planAt(state, path)?.plan)) return true;
+    // Quick jobs come and go beside the backlog, which stays the plan that commands mean.
+    const plan = await this.open(path, flags, { reading, aside: path === QUICK_JOBS });
+    // It may have been served for a command's sake, and read in another way.
+    parts.backlogs.delete(plan.plan);
+    await this.serve(plan.plan);
+    if (!this.#joinable || this.#stopping) return false;
+    parts.journal.append(scoped(plan, { type: "plan_joined" }));
+    retryFaults(parts);
+    this.drive(plan);
+    return true;
+  }
+
+  async open(
+    path: string,
+    flags: Record<string, unknown>,
+    { reading = this.#parts.settings, aside = false }: { reading?: ReadingSettings; aside?: boolean } = {},
+  ): Promise<PlanState> {
+    const { journal, world, places } = this.#parts;
     const { plans } = journal.state;
     const policy = this.#parts.site.policy();
     const known = planAt(journal.state, path);
@@ -122,7 +158,8 @@ export class Controller implements Commanded {
         flags,
         checks: policy.checks,
         policy,
-        reading: readingFor(settings, known),
+        reading: readingFor(reading, known),
+        ...(aside && { aside }),
       }),
     );
     return present(plans.get(scope.plan));
@@ -169,7 +206,11 @@ export class Controller implements Commanded {
     this.#surveyedAtMs = this.#parts.world.clock.nowMs();
   }
 
-  #drive(plan: PlanState): void {
+  drives(plan: PlanState): boolean {
+    return this.#driven.has(plan);
+  }
+
+  drive(plan: PlanState): void {
     this.#parts.jobs.ensure(plan, "sync", async (job) => {
       try {
         await this.#parts.base.sync(job);

@@ -161,9 +161,10 @@ export class Conversations {
       .map((steer) => wholeText(site, steer));
     const said = steers.length > 0 && `## What the person has told you since\n\n${steers.join("\n\n")}`;
     const parts = [request.brief, request.feedback, said, howToReport(agent, task, conversation.folder)];
+    const isBlank = task.spec.quick && !task.spec.description && !request.feedback && !said;
     return {
       taskId: task.task,
-      prompt: `${parts.filter(Boolean).join("\n\n")}\n`,
+      prompt: isBlank ? "" : `${parts.filter(Boolean).join("\n\n")}\n`,
       mailbox: mailboxIn(conversation.folder),
       cwd: workspace.path,
       backlogPath: present(planOf(this.#state, task)).path,

@@ -1,8 +1,8 @@
 import { Halt, UserError } from "../core/errors.ts";
 import { scoped } from "../core/events.ts";
-import { taskSlug } from "../core/names.ts";
+import { QUICK_JOBS, taskSlug } from "../core/names.ts";
 import type { Outcome, StepResult } from "../core/pipeline.ts";
-import { inReview, isWorking, ownedBy, statusOf, tasksOf } from "../core/queries.ts";
+import { inReview, isWorking, ownedBy, plansOfRun, statusOf, tasksOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
@@ -32,10 +32,13 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
 /** Fills the free slots, which all the plans share. Returns why a task that could have started did not. */
 export function startTasks(parts: Parts, plan: PlanState): string | null {
   const { governor, journal, jobs, world } = parts;
-  const atWork = (tasks: TaskState[]) => tasks.filter((task) => isWorking(task) && !task.execution?.byPerson).length;
-  const everyTask = [...parts.backlogs.values()].flatMap((backlog) => tasksOf(backlog.plan));
+  const atWork = (tasks: TaskState[]) =>
+    tasks.filter((task) => isWorking(task) && !task.execution?.byPerson && !task.spec.quick).length;
+  const everyTask = plansOfRun(journal.state).flatMap(tasksOf);
   const maxParallel = journal.state.run?.terms?.maxParallel ?? parts.settings.max_parallel;
-  const slots = maxParallel - atWork(everyTask.filter((task) => task.plan !== plan.plan));
+  // A person is waiting for a quick job, so it needs no slot.
+  const slots =
+    plan.path === QUICK_JOBS ? Infinity : maxParallel - atWork(everyTask.filter((task) => task.plan !== plan.plan));
   const candidates = candidatesOf(parts, plan);
   let firstHold: string | null = null;
   for (const { task, byPerson } of schedule(candidates, slots)) {
@@ -44,8 +47,12 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
     // A person who has asked for a task gets it, even in a pause.
     const hold =
       parts.workspaces.hold(task) ??
-      (task.assignee ? null : reviewHold(parts, plan)) ??
-      (byPerson && task.assignee ? null : (governor.startHold({ byPerson }) ?? strain()));
+      (task.assignee || task.spec.quick ? null : reviewHold(parts, plan)) ??
+      (task.spec.quick
+        ? governor.launchHold
+        : byPerson && task.assignee
+          ? null
+          : (governor.startHold({ byPerson }) ?? strain()));
     firstHold ??= hold;
     if (hold) continue;
     // A task that a person has reopened starts once all of its last execution is gone.
@@ -57,7 +64,7 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
         task.task,
         [...plan.tasks.values()].flatMap(({ slug }) => slug ?? []),
       );
-    const { root, branchFor, files: ownFiles } = parts.pipeline();
+    const { root, branchFor, files: ownFiles } = parts.pipeline(task.spec);
     const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec), ownFiles };
     journal.append(scoped(task, { type: "task_started", ...start }));
   }
@@ -71,7 +78,7 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
 
 /** Why no task starts until a person has caught up; null if they have. */
 export function reviewHold({ settings: { max_in_review: max } }: Parts, plan: PlanState): string | null {
-  const waiting = max > 0 ? tasksOf(plan).filter(inReview).length : 0;
+  const waiting = max > 0 && plan.path !== QUICK_JOBS ? tasksOf(plan).filter(inReview).length : 0;
   return max > 0 && waiting >= max ? `your review of ${count(waiting, "task")} comes first (max_in_review)` : null;
 }
 

@@ -165,6 +165,8 @@ export class Hearing {
     if (!this.#open) return this.#setNeed();
     const report = reportIn(text);
     if (report) return this.report(report);
+    // Its person is there to read what it said, and to answer.
+    if (this.conversation.attended) return this.report({ status: "complete", message: text });
     if (undelivered(this.task, this.conversation.id).some(({ stage }) => stage === "queued")) return this.#setNeed();
     if (!this.conversation.turn?.nudged) {
       return [

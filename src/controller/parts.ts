@@ -6,7 +6,8 @@ import type { Pipeline } from "../config/pipeline/index.ts";
 import type { Places } from "../config/places.ts";
 import { policyOf } from "../config/policy.ts";
 import type { Settings } from "../config/schema.ts";
-import type { Policy } from "../core/task.ts";
+import { plansOfRun } from "../core/queries.ts";
+import type { Policy, TaskSpec } from "../core/task.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Terminals } from "../workspaces/terminals.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
@@ -25,7 +26,7 @@ export interface Setup {
   places: Places;
   agents: AgentLookup;
   steps: ReadonlyMap<string, Step>;
-  pipeline(): Pipeline;
+  pipeline(task: TaskSpec): Pipeline;
   /** The default is that of the settings alone. */
   policy?(): Policy;
   template(name: string): string;
@@ -43,8 +44,7 @@ export function assemble(setup: Setup) {
   const backlogs = new Map<string, BacklogSync>();
   const terminals = new Terminals(site);
   const mailboxes = new Mailboxes(site, terminals, agents);
-  // A plan that is served only for a command's sake has a budget of its own.
-  const governor = new Governor(site, () => [backlogs.get(journal.state.latestPlan ?? "")?.plan ?? []].flat());
+  const governor = new Governor(site, () => plansOfRun(journal.state));
   return {
     ...setup,
     governor,

@@ -3,6 +3,7 @@ import type { Settings } from "../config/schema.ts";
 import { knownTasks } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { evolve } from "../core/fold.ts";
+import { QUICK_JOBS } from "../core/names.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { planAt, statusOf, tasksOf } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
@@ -41,7 +42,7 @@ export async function preview(root: string, source: Source, state: State, settin
       `--only: ${path} has no task "${unknown}".${didYouMean(unknown, ids)} Its tasks are: ${listed(ids)}.`,
     );
   }
-  if (!plan) return backlog;
+  if (!plan || path === QUICK_JOBS) return backlog;
   const underWay = tasksOf(plan).flatMap(({ task, execution }) => (execution ? task : []));
   if (
     underWay.length > 0 &&

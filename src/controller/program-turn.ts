@@ -26,6 +26,8 @@ const KILLED = [129, 134, 137, 139, 143];
 
 const GO_ON = "You were interrupted. Go on with your task from where you stopped, and report as it told you to.";
 
+const FIRST_MESSAGE = { kind: "question" as const, text: "It waits for your first message." };
+
 export interface TurnParts {
   site: Site;
   terminals: Terminals;
@@ -154,11 +156,12 @@ export class ProgramTurn {
     const { mailbox } = briefing;
     const argv = await this.agent.command(briefing);
     if (this.#launchMove() === null || this.parts.governor.isCrowded) return;
-    const followUp =
-      messages.length > 0 ? messages.map((message) => wholeText(site, message)) : [GO_ON, this.request.feedback];
+    const goOn = briefing.prompt ? [GO_ON, this.request.feedback] : [];
+    const followUp = messages.length > 0 ? messages.map((message) => wholeText(site, message)) : goOn;
     site.world.disk.write(mailbox.prompt, briefing.prompt);
     site.world.disk.write(mailbox.followUp, followUp.filter(Boolean).join("\n\n"));
     if (this.#need) this.job.record({ type: "need_cleared", source: id });
+    if (!briefing.prompt) this.job.record({ type: "need_raised", source: id, need: FIRST_MESSAGE });
     await terminals.open(this.job, {
       owner: id,
       role: "agent",
@@ -167,6 +170,7 @@ export class ProgramTurn {
         turn: this.#turn.number,
         interactive: this.agent.interactive,
         messages: messages.map((message) => message.id),
+        ...(!briefing.prompt && { blank: true }),
       },
       argv,
       cwd: this.workspace.path,

@@ -13,7 +13,7 @@ import type { Settings } from "../config/schema.ts";
 import { loadSettings, permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
 import { stepsIn } from "../core/pipeline.ts";
-import type { Policy } from "../core/task.ts";
+import type { Policy, TaskSpec } from "../core/task.ts";
 import { listed, shorten } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
@@ -40,7 +40,7 @@ export interface Project {
   /** From the root, or `recipe:NAME`. */
   pipelineFile: string;
   /** Read when it is first asked for, so that a broken file keeps no command from a task under way. */
-  pipeline(): Pipeline;
+  pipeline(task?: TaskSpec): Pipeline;
   /** These two are read in the same way. */
   profile(): Profile;
   policy(): Policy;
@@ -90,13 +90,15 @@ export async function loadProject(
   };
   const profile = lazily(() => profileFor(root, settings.profile));
   const policy = lazily(() => policyOf(settings, profile()));
-  const pipeline = lazily(() => {
+  const usual = lazily(() => {
     const stages = pipelineOf(profile());
     const isOwn = settings.pipeline !== undefined || pipelineFile !== "recipe:default";
     const loaded = stages && !isOwn ? compilePipeline(stages, options) : loadPipeline(pipelineFile, options);
     if (stages && isOwn) loaded.warnings.push(`${pipelineFile} runs instead of the stages of ${settings.profile}.`);
     return { ...loaded, files: [...new Set([...loaded.files, ...profile().files])] };
   });
+  const quick = lazily(() => ({ ...loadPipeline("recipe:quick", options), files: usual().files }));
+  const pipeline = (task?: TaskSpec) => (task?.quick ? quick() : usual());
   return {
     root,
     flags,

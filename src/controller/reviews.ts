@@ -4,8 +4,8 @@ import { describeConcerns } from "../core/concerns.ts";
 import { UserError } from "../core/errors.ts";
 import { type EventBody, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { openReview, present, statusOf } from "../core/queries.ts";
-import type { TaskState } from "../core/state.ts";
+import { openReview, ownedBy, present, statusOf } from "../core/queries.ts";
+import type { State, TaskState } from "../core/state.ts";
 import type { Decision } from "../core/task.ts";
 import { plain, shellWord, shorten } from "../core/text.ts";
 import { inspect } from "../landing/approval.ts";
@@ -32,12 +32,14 @@ export async function awaitDecision(
     }
     const whole = [text, ...describeConcerns(task.concerns).map((phrase) => `It ${phrase}.`)].join("\n");
     const said = shorten(world.redact(plain(whole)), MAX_KEPT_CHARS);
+    const [waiting] = comments;
     job.record(
       { type: "review_asked", review, step: job.key, commit: work.commit, tree: work.tree, reason, question },
+      ...(waiting
+        ? []
+        : [{ type: "need_raised" as const, source: job.key, need: { kind: "approval" as const, text: said } }]),
       // With another comment waiting there is nothing to ask, but the answer to the last must still be seen.
-      comments.length > 0
-        ? { type: "notice", text: `${task.task}: ${said}` }
-        : { type: "need_raised", source: job.key, need: { kind: "approval", text: said } },
+      ...(waiting?.verdict === "commented" ? [{ type: "notice" as const, text: `${task.task}: ${said}` }] : []),
     );
   }
   const { verdict, by, text: note } = await job.until(() => reviews.get(review)?.decision);
@@ -67,13 +69,37 @@ export function decide(
         `${task.task} has changed since you read it. Read it again: whilly review ${shellWord(task.task)}`,
       );
     }
-    journal.append(scoped(task, ...(hasLanded ? onLanded(task, decision) : onParked(task, decision))));
+    journal.append(
+      scoped(
+        task,
+        ...(hasLanded
+          ? onLanded(task, decision)
+          : (onQuickJob(journal.state, task, decision) ?? onParked(task, decision))),
+      ),
+    );
   } finally {
     world.disk.remove(file);
   }
   if (verdict === "commented")
     return `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly review`;
   return `${task.task} is ${verdict}${verdict === "rejected" && decision.text ? ", and your note goes to its agent" : ""}.`;
+}
+
+/** A person may land or drop a quick job without waiting for its agent to report. The review then finds it decided. */
+function onQuickJob(state: State, task: TaskState, decision: Decision): EventBody[] | null {
+  if (!task.spec.quick || !task.execution || openReview(task)) return null;
+  if (decision.verdict === "rejected" && !decision.text)
+    return [{ type: "status_set", status: "skipped", reason: `dropped by ${decision.by}` }];
+  const open = ownedBy(state.conversations, task).find(({ turn }) => turn?.report === null);
+  if (!open) return null;
+  if (decision.verdict !== "approved")
+    throw new UserError(
+      `The agent of ${task.task} has the turn. Tell it with: whilly send ${shellWord(task.task)} TEXT`,
+    );
+  return [
+    { type: "turn_closed", conversation: open.id, report: { status: "complete", message: "" } },
+    { type: "review_decided", review: null, decision },
+  ];
 }
 
 function onParked(task: TaskState, decision: Decision): EventBody[] {

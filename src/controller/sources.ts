@@ -2,10 +2,12 @@ import { resolve } from "node:path";
 import type { Source } from "../api/source.ts";
 import { FileSource } from "../backlog/file-source.ts";
 import { ListedSource } from "../backlog/listed-source.ts";
+import { quickSource } from "../backlog/quick-source.ts";
 import { openPipelineFile, pathAt } from "../config/pipeline/files.ts";
 import { refuseSetting } from "../config/pipeline/header.ts";
 import { sourceIn } from "../config/pipeline/index.ts";
 import { spotOf } from "../config/pipeline/spot.ts";
+import { QUICK_JOBS } from "../core/names.ts";
 import { disk } from "../system/disk.ts";
 import type { Registry } from "./registry.ts";
 
@@ -14,6 +16,7 @@ export const isPipelineFile = (root: string, path: string): boolean =>
 
 /** A plan whose tasks are in no file goes by the path of the pipeline that lists them. */
 export function openSource({ root, sources }: Registry, path: string, complain?: (text: string) => void): Source {
+  if (path === QUICK_JOBS) return quickSource;
   if (!isPipelineFile(root, path)) return new FileSource(root, path);
   const chosen = sourceIn(openPipelineFile(root, path, refuseSetting), sources);
   return "tasks" in chosen.source

@@ -1,6 +1,6 @@
 import { EXIT } from "./errors.ts";
 import type { Event } from "./events.ts";
-import { callOf, taskOf, tasksOf } from "./queries.ts";
+import { callOf, plansOfRun, taskOf, tasksOf } from "./queries.ts";
 import type { State } from "./state.ts";
 import { oneLine, shorten } from "./text.ts";
 import { headline } from "./view.ts";
@@ -34,7 +34,7 @@ export function alerter(): (event: Event, state: State) => Alert | null {
 }
 
 function aboutRun(event: Event, state: State): Alert | null {
-  const plan = state.plans.get(state.latestPlan ?? "");
+  const plan = plansOfRun(state)[0];
   if (event.type === "notice" && event.topic === "budget")
     return alert("budget", "The budget is running out", event.text);
   if (event.type === "run_paused" && event.cause === "auth")

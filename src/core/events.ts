@@ -66,6 +66,8 @@ export interface AgentLaunch {
   turn: number;
   messages: string[];
   interactive: boolean;
+  /** It was given no prompt. */
+  blank?: true;
 }
 
 /** How much of a run's limits is gone. A run that follows a crash takes it over. */
@@ -118,7 +120,11 @@ export type PlanEvent =
       checks: Check[];
       reading?: Reading;
       policy?: Policy;
+      /** It does not become the latest plan. */
+      aside?: true;
     }
+  /** The run that is going takes it up, beside its own. */
+  | { type: "plan_joined" }
   | { type: "base_chosen"; base: string | null }
   | { type: "base_synced"; commit: Sha; ahead: boolean; baseCommit: Sha | null; inFolder?: boolean }
   | { type: "tasks_listed"; ids: string[]; leftOut?: [string, LeftOut][] }

@@ -24,7 +24,7 @@ export function evolveResources(state: State, event: Event): void {
         plannedAtMs,
         pane: null,
         ready: false,
-        prompted: false,
+        prompted: event.agent?.blank ?? false,
       });
       return;
     }

@@ -42,6 +42,7 @@ function evolveRepository(state: State, event: Event): void {
       state.run = {
         holder: state.holder,
         pid,
+        plans: state.latestPlan === null ? [] : [state.latestPlan],
         session,
         startedAtMs: atMs,
         end: null,
@@ -84,9 +85,12 @@ function evolveRepository(state: State, event: Event): void {
       if (plan === null || generation === null) break;
       const known = planOf(state, event) ?? newGeneration(state, plan, generation);
       state.plans.set(plan, Object.assign(known, { path, flags, checks, policy, reading }));
-      state.latestPlan = plan;
+      if (!event.aside || state.latestPlan === null) state.latestPlan = plan;
       break;
     }
+    case "plan_joined":
+      if (state.run && event.plan && !state.run.plans.includes(event.plan)) state.run.plans.push(event.plan);
+      break;
   }
 }
 

@@ -44,6 +44,9 @@ export function planName(path: string, taken: Iterable<string>): string {
 /** A name for a branch, of which each part is made valid. Empty if nothing of it is. */
 export const branchName = (text: string): string => text.split("/").map(safeName).filter(Boolean).join("/");
 
+/** Stands for the backlog of the jobs from `whilly do`, which have no file. */
+export const QUICK_JOBS = "(quick jobs)";
+
 export const landedBranch = (plan: string): string => `whilly/${plan}/landed`;
 
 /** Names this checkout among all others, for its tmux session and its worktree folder. */

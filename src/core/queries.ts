@@ -134,3 +134,13 @@ export const undelivered = (task: TaskState, conversation?: string) =>
 
 /** What counts against the budget: all that the plan has cost since it was last finished. */
 export const spentUsd = (plan: PlanState): number => (costOfPlan(plan) ?? 0) - plan.settledUsd;
+
+/** The plans of the latest run, its own first. */
+export const plansOfRun = ({ run, plans }: State): PlanState[] =>
+  (run?.plans ?? []).flatMap((name) => plans.get(name) ?? []);
+
+export const isInRun = ({ run }: State, plan: string | undefined): boolean =>
+  run?.plans.includes(plan ?? "") ?? false;
+
+/** The plans of a run share one budget. */
+export const spentInRun = (state: State): number => plansOfRun(state).reduce((sum, plan) => sum + spentUsd(plan), 0);

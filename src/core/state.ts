@@ -55,6 +55,8 @@ export interface State {
 export interface RunState {
   holder: string | null;
   pid: number;
+  /** The plan that it was started for, and then those that have joined it. */
+  plans: string[];
   /** Null without tmux. */
   session: SessionAddress | null;
   /** `ms` was used before `startedAtMs`; `turns` is kept up to date. */

@@ -105,10 +105,11 @@ export class LandingQueue {
   }
 }
 
-function commitMessage({ spec, report, plan }: TaskState, approval: Approval | undefined): string {
+function commitMessage({ spec, report, plan, steers }: TaskState, approval: Approval | undefined): string {
   // Indented, a line of the agent's cannot pass for one of whilly's trailers.
   const said = shorten(plain(report?.message ?? "").trim(), 4000).replace(/^(?=whilly-)/gim, "  ");
-  const subject = shorten(oneLine(`${spec.id}: ${spec.title}`), 100);
+  const title = spec.quick && !spec.description ? (steers[0]?.text ?? spec.title) : spec.title;
+  const subject = shorten(oneLine(`${spec.id}: ${title}`), 100);
   const approver = approval ? `\nWhilly-Approved-By: ${oneLine(approval.by)}` : "";
   return `${[subject, said, `Whilly-Task: ${spec.id}\nWhilly-Plan: ${plan}${approver}`].filter(Boolean).join("\n\n")}\n`;
 }

@@ -1,5 +1,5 @@
 import type { Event } from "../core/events.ts";
-import { costOf, spentUsd, tally, taskOf, tasksOf } from "../core/queries.ts";
+import { costOf, plansOfRun, spentInRun, tally, taskOf, tasksOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
 import { auditLines } from "./audit-lines.ts";
@@ -20,17 +20,19 @@ export function eventLines(event: Event, state: State): EventLine[] {
 
 function aboutRun(event: Event, state: State): (Fields | false)[] {
   const { run } = state;
-  const plan = state.plans.get(event.plan ?? state.latestPlan ?? "");
+  const plan = state.plans.get(event.plan ?? run?.plans[0] ?? "");
   if (!plan || !run) return [];
   const budget = run.terms?.budgetUsd ?? 0;
   const overBudget = (newUsd = Number.POSITIVE_INFINITY) => {
-    const cost = budget > 0 ? Number(spentUsd(plan).toFixed(4)) : 0;
+    const cost = budget > 0 ? Number(spentInRun(state).toFixed(4)) : 0;
     const crossed = budget > 0 && cost >= budget && Number((cost - newUsd).toFixed(4)) < budget;
     return crossed && { event: "budget_exceeded", cost, budget };
   };
   switch (event.type) {
     case "run_started":
       return [{ event: "plan_start", plan: plan.path, tasks: tasksOf(plan).length }, overBudget()];
+    case "plan_joined":
+      return [{ event: "plan_start", plan: plan.path, tasks: tasksOf(plan).length }];
     case "turn_opened":
       return [event.charged && { event: "batch_start", iteration: run.used.turns, tasks: [event.task] }];
     case "usage_reported":
@@ -41,12 +43,13 @@ function aboutRun(event: Event, state: State): (Fields | false)[] {
       return [{ event: "resumed" }];
     case "plan_merged":
       return [{ event: "plan_merged", plan: plan.path, tasks: event.tasks }];
-    case "run_ended": {
-      const tasks = tasksOf(plan);
-      const { done, merged, failed } = tally(tasks);
-      const figures = { iterations: run.used.turns, done: done + merged, total: tasks.length, failed };
-      return [{ event: "plan_done", plan: plan.path, ...figures, cost_usd: costOf(tasks), exit_code: event.exitCode }];
-    }
+    case "run_ended":
+      return plansOfRun(state).map((each) => {
+        const tasks = tasksOf(each);
+        const { done, merged, failed } = tally(tasks);
+        const figures = { iterations: run.used.turns, done: done + merged, total: tasks.length, failed };
+        return { event: "plan_done", plan: each.path, ...figures, cost_usd: costOf(tasks), exit_code: event.exitCode };
+      });
     default:
       return [];
   }

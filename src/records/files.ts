@@ -67,9 +67,15 @@ export const rawLogFolder = (plan: string, slug = ""): string =>
 
 export const markdownBeside = (report: string): string => report.replace(/\.json$/, ".md");
 
+/** A plan that has joined the run has its report beside that of the run's own. */
+export function reportPath({ run }: State, plan = run?.plans[0]): string | undefined {
+  const own = run?.terms?.report;
+  return plan === run?.plans[0] ? own : own?.replace(/\.json$/, `_${plan?.replaceAll("/", "-")}.json`);
+}
+
 /** The latest run's JSON report, relative to `folder` if it is inside. Null unless it has been written. */
-export function writtenReport({ run }: State, folder: string): string | null {
-  const path = run?.terms?.report;
+export function writtenReport(state: State, folder: string, plan?: string): string | null {
+  const path = reportPath(state, plan);
   if (!path || !fs.existsSync(path)) return null;
   return isInside(folder, path) ? relative(folder, path) : path;
 }

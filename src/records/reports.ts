@@ -1,32 +1,39 @@
 import type { Projection } from "../api/projection.ts";
 import type { Event } from "../core/events.ts";
+import { plansOfRun } from "../core/queries.ts";
 import { disk } from "../system/disk.ts";
 import type { Archive } from "./archive.ts";
-import { markdownBeside } from "./files.ts";
+import { markdownBeside, reportPath } from "./files.ts";
 import { markdownOf } from "./markdown.ts";
 import { type RunReport, reportOf } from "./report.ts";
 
-/** A JSON and a Markdown report when a run ends. */
+/** A JSON and a Markdown report for each plan when a run ends. */
 export function reports(archive: Archive): Projection {
-  let start: { seq: number; tasks: number } | null = null;
+  let startSeq = 0;
+  const sizes = new Map<string, number>();
   return {
     name: "reports",
     delivery: "at least once",
     hear(event, state) {
-      const plan = state.plans.get(state.latestPlan ?? "");
-      if (event.type === "run_started") start = { seq: event.seq, tasks: plan?.order.length ?? 0 };
-      const path = state.run?.terms?.report;
-      if (event.type !== "run_ended" || !plan || !path) return;
+      if (event.type === "run_started") startSeq = event.seq;
+      const entering = (event.type === "run_started" || event.type === "plan_joined") && plansOfRun(state).at(-1);
+      if (entering) sizes.set(entering.plan, entering.order.length);
+      if (event.type !== "run_ended") return;
       // A run that `whilly stop` ends after a crash began in another process.
-      const earlier = archive.journal.eventsAfter(start?.seq ?? 0).filter(({ seq }) => seq <= event.seq);
+      const earlier = archive.journal.eventsAfter(startSeq).filter(({ seq }) => seq <= event.seq);
       const from = earlier.findLastIndex(({ type }) => type === "run_started") + 1;
-      const tasksAtStart = start?.tasks ?? lastListed(earlier.slice(0, from), plan.plan);
-      const about = { project: archive.projectOf(plan.path), agent: archive.settings.agent_backend, tasksAtStart };
-      const json = archive.json(reportOf(state, plan, earlier.slice(from), about), 2);
+      const written = plansOfRun(state).flatMap((plan) => {
+        const path = reportPath(state, plan.plan);
+        const tasksAtStart = sizes.get(plan.plan) ?? lastListed(earlier.slice(0, from), plan.plan);
+        const about = { project: archive.projectOf(plan.path), agent: archive.settings.agent_backend, tasksAtStart };
+        return path ? [{ path, json: archive.json(reportOf(state, plan, earlier.slice(from), about), 2) }] : [];
+      });
       return () => {
-        // From the JSON, whose secrets are blanked already: Markdown's escapes would disguise them.
-        disk.write(markdownBeside(path), markdownOf(JSON.parse(json) as RunReport));
-        disk.write(path, json);
+        for (const { path, json } of written) {
+          // From the JSON, whose secrets are blanked already: Markdown's escapes would disguise them.
+          disk.write(markdownBeside(path), markdownOf(JSON.parse(json) as RunReport));
+          disk.write(path, json);
+        }
       };
     },
   };

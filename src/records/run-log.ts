@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Projection } from "../api/projection.ts";
 import type { Event } from "../core/events.ts";
 import { narrate } from "../core/narrator.ts";
+import { plansOfRun } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
 import { headline } from "../core/view.ts";
@@ -31,7 +32,7 @@ export const runLog = (archive: Archive): Projection => ({
 });
 
 function linesOf(event: Event, state: State): string[] {
-  const plan = state.plans.get(state.latestPlan ?? "");
+  const plan = plansOfRun(state)[0];
   if (plan && event.type === "run_started") return [`Running ${plan.path}`, ...event.warnings].map(oneLine);
   if (plan && event.type === "run_ended") {
     return [oneLine(`Ended with exit code ${event.exitCode}. ${event.reason ?? ""} ${headline(plan)}`)];

@@ -2,7 +2,7 @@ import { redactorFor } from "../config/secrets.ts";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { ownedBy, planOf, present, statusOf } from "../core/queries.ts";
+import { openReview, ownedBy, planOf, present, statusOf } from "../core/queries.ts";
 import type { ReviewSheet } from "../core/review-sheet.ts";
 import type { State, TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
@@ -27,6 +27,8 @@ export async function taskDiff(root: string, state: State, task: TaskState): Pro
 
 /** What a decision would be about: the commit that was put up for review, whatever the worktree holds by now. */
 export async function reviewDiff(root: string, state: State, task: TaskState, sheet: ReviewSheet): Promise<Diff> {
+  // A person goes on talking to a quick job's agent, and decides on the work as it then stands.
+  if (task.spec.quick && openReview(task)?.[1].question) return taskDiff(root, state, task);
   const diffs = await Promise.all(
     sheet.landed
       ? task.unreviewed.map((commit) => landedDiff(root, task, commit))

@@ -21,6 +21,13 @@ export const RUNNING: Entry[] = [
     action: async (backlogs, options) => (await import("../run.ts")).run(backlogs, options),
   },
   {
+    usage: "do [text...]",
+    summary: "give an agent a worktree and a pane now, with no backlog; - reads the text from stdin",
+    examples: ['whilly do "Fix the login flake"', "whilly do", 'whilly do "Update the README" --detach --json'],
+    options: [new Option("--detach", "start the job and return"), json(), ...settingOptions()],
+    action: async (words, options) => (await import("../do.ts")).quickJob(words, options),
+  },
+  {
     usage: "resume [backlog]",
     summary: "end a pause, or continue the latest plan with its flags",
     examples: ["whilly resume", "whilly resume --budget-usd 20"],

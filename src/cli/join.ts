@@ -1,0 +1,35 @@
+import { lockIsFree, send } from "../controller/client.ts";
+import { type Project, preflight } from "../controller/project.ts";
+import { isPipelineFile } from "../controller/sources.ts";
+import { EXIT, UserError } from "../core/errors.ts";
+import { listed } from "../core/text.ts";
+import { type Options, settingFlags } from "./arguments.ts";
+
+/** The settings that each plan of a run has for itself. All others are the run's. */
+export const READING_KEYS = ["unit", "tag", "optional_steps", "only"];
+
+export function refuseNewSettings(options: Options, allowed: string[] = []): void {
+  const keys = Object.keys(settingFlags(options)).filter((key) => !allowed.includes(key));
+  if (keys.length === 0) return;
+  throw new UserError(
+    `A run is already going, and keeps its settings. Leave out the flag for ${listed(keys)}, or use whilly stop first.`,
+  );
+}
+
+/** Has the run that is going take these backlogs up too. False if it was ending: the lock is then free. */
+export async function joinRun(project: Project, paths: string[]): Promise<boolean> {
+  const { root, flags, settings } = project;
+  const pipeline = paths.find((path) => isPipelineFile(root, path));
+  if (pipeline)
+    throw new UserError(`A run is already going, and keeps its pipeline. Run ${pipeline} once it has ended.`);
+  for (const path of paths) await preflight(project, path);
+  const { unit, tag, optional_steps, only } = settings;
+  for (const path of paths) {
+    const answer = await send(root, { type: "join", path, flags, reading: { unit, tag, optional_steps, only } }, flags);
+    if (answer.data) continue;
+    if (![EXIT.ok, EXIT.interrupted].some((code) => code === answer.exitCode)) throw new UserError(answer.text);
+    await lockIsFree(root);
+    return false;
+  }
+  return true;
+}

@@ -1,0 +1,45 @@
+import type { Job } from "../api/job.ts";
+import { scoped } from "../core/events.ts";
+import { landedBranch, QUICK_JOBS } from "../core/names.ts";
+import { planAt } from "../core/queries.ts";
+import type { TaskSpec } from "../core/task.ts";
+import { oneLine, plain, shorten } from "../core/text.ts";
+import type { Commanded, Outcome } from "./commands.ts";
+import { messageFile } from "./courier.ts";
+import type { Parts } from "./parts.ts";
+
+interface Request {
+  message: string;
+  flags: Record<string, unknown>;
+  agent: string | null;
+  model: string | null;
+}
+
+/** Puts a job into the journal, with the text that the client left in the message's file. */
+export async function addQuickJob(parts: Parts, controller: Commanded, job: Job, request: Request): Promise<Outcome> {
+  const { journal, world, places, jobs } = parts;
+  const { message, flags, agent, model } = request;
+  const plan = planAt(journal.state, QUICK_JOBS) ?? (await controller.open(QUICK_JOBS, flags, { aside: true }));
+  // A run takes the base in when it starts, which may be hours ago.
+  if (controller.drives(plan)) {
+    controller.drive(plan);
+    await job.until(() => !jobs.has(plan, "sync"));
+  }
+  const file = messageFile(places.run, message);
+  let id = [...plan.tasks.values()].find(({ spec }) => spec.quick === message)?.task;
+  if (id === undefined) {
+    id = `do-${plan.tasks.size + 1}`;
+    const description = world.redact(plain(world.disk.read(file) ?? "")).trim();
+    const title = shorten(oneLine(description.split("\n", 1)[0] ?? ""), 200) || "A quick job";
+    const spec: TaskSpec = {
+      ...{ id, title, description, agent, model, quick: message, priority: 0, phase: "", requirement: "" },
+      ...{ dependencies: [], keyFiles: [], criteria: [], testSteps: [], checks: [] },
+    };
+    journal.append([
+      ...scoped({ ...plan, task: id }, { type: "task_defined", spec }),
+      ...scoped(plan, { type: "tasks_listed", ids: [...plan.order, id] }),
+    ]);
+  }
+  world.disk.remove(file);
+  return { text: id, data: { id, plan: plan.plan, branch: landedBranch(plan.plan) } };
+}
