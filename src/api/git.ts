@@ -53,6 +53,8 @@ export interface Git {
   mergeBase(commit: Sha, ...others: Sha[]): Promise<Sha | null>;
   mergeTrees(ours: Sha, theirs: Sha): Promise<{ tree: Sha; conflicts: string[] }>;
   changedFiles(from: Sha, to: Sha): Promise<ChangedFile[]>;
+  /** What this commit changed, as a patch. */
+  patchOf(commit: Sha): Promise<string>;
   commitTree(tree: Sha, parents: Sha[], message: string): Promise<Sha>;
   /** Moves or, from null, creates a branch. Throws if it is no longer at `from`, or is checked out anywhere. */
   moveBranch(branch: string, to: Sha, from: Sha | null): Promise<void>;

@@ -61,8 +61,8 @@ export interface StepContext extends PluginContext {
   checks: Check[];
   checkTimeoutMs: number;
   policy: Policy;
-  /** What a reviewer has said of the task's earlier work, which has landed. */
-  sentBack: Decision | null;
+  /** What a person has said on having the task run again, and the patch that it has landed, if any. */
+  sentBack(): Promise<{ text: string; patch: string } | null>;
   /** Why the shell guard refuses the task; null if it does not. */
   guardTask(): string | null;
   /** What each of the task's dependencies reported when it landed. */

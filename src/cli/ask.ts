@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { userInfo } from "node:os";
 import { ownFiles } from "../config/places.ts";
 import { send } from "../controller/client.ts";
 import type { Answer, Command } from "../controller/commands.ts";
@@ -7,7 +8,7 @@ import { EXIT, UserError } from "../core/errors.ts";
 import { isInRun } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { shellWord } from "../core/text.ts";
-import { requireRoot } from "../git/discover.ts";
+import { probeGit, requireRoot } from "../git/discover.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { disk } from "../system/disk.ts";
 import { say, sayJson, warn } from "./output.ts";
@@ -52,3 +53,5 @@ export function sayHowToGoOn({ root, state }: Here, plan: string): void {
   const resume = `whilly resume${plan === state.latestPlan ? "" : ` --plan ${shellWord(plan)}`}`;
   say(`${running ? "Its plan is not in the run that is going" : "No run is going"}; ${resume} takes it up.`);
 }
+
+export const whoAmI = async (root: string): Promise<string> => (await probeGit(root)).identity ?? userInfo().username;

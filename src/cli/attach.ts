@@ -49,11 +49,11 @@ export async function attach(id: string | undefined, options: { plan?: string; b
   if (paths.length > 1) sumUp(root, paths, endings, say);
 }
 
-export async function panel({ stage = false }: { stage?: boolean }): Promise<void> {
+export async function panel({ stage = false, morningOf }: { stage?: boolean; morningOf?: string }): Promise<void> {
   if (!onTerminal()) throw new UserError("The panel needs a terminal. Without one, use whilly status.");
   const { showPanel } = await import("../panel/panel.ts");
   const root = requireRoot(process.cwd());
-  const wanted = await showPanel(root, { stage });
+  const wanted = await showPanel(root, { stage, morningOf });
   if (wanted) await attach(wanted.task, { plan: wanted.plan });
   else if (isRunning(root, readState(root)))
     say("The run goes on. Come back with whilly panel, or end it with whilly stop.");

@@ -1,9 +1,8 @@
-import { userInfo } from "node:os";
 import { EXIT, UserError } from "../core/errors.ts";
+import { openReview } from "../core/queries.ts";
 import type { Decision } from "../core/task.ts";
-import { probeGit } from "../git/discover.ts";
 import { type PlanOption, requireTask } from "./arguments.ts";
-import { ask, here, leaveText, requirePerson, sayHowToGoOn } from "./ask.ts";
+import { ask, here, leaveText, requirePerson, sayHowToGoOn, whoAmI } from "./ask.ts";
 import { textOf } from "./input.ts";
 
 /** `words` are the note or the comment. A lone dash reads it from stdin. */
@@ -15,12 +14,14 @@ export async function decide(
 ): Promise<void> {
   requirePerson("A review");
   const at = here();
-  const { plan, task } = requireTask(at.state, id, options.plan);
+  const found = requireTask(at.state, id, options.plan);
+  const { plan, task, execution } = found;
   if (options.at && words.length === 0) throw new UserError("--at needs a --note that says what should change there.");
   const said = words.length > 0 ? await textOf(words, verdict === "commented" ? "comment" : "note") : "";
   const text = options.at ? `At ${options.at}: ${said}` : said;
-  const by = (await probeGit(at.root)).identity ?? userInfo().username;
+  const by = await whoAmI(at.root);
   const message = leaveText(at.root, text);
   const { exitCode } = await ask(at, { type: "decide", plan, task, verdict, by, message, commit: options.commit });
-  if (exitCode === EXIT.ok) sayHowToGoOn(at, plan);
+  const isOver = verdict === "approved" ? !execution : !text && execution && !openReview(found);
+  if (exitCode === EXIT.ok && !isOver) sayHowToGoOn(at, plan);
 }

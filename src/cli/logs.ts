@@ -39,9 +39,9 @@ export async function logs(id: string | undefined, options: LogOptions): Promise
   const root = requireRoot(process.cwd());
   const journal = Journal.read(ownFiles(root).journal);
   try {
-    const plan = requirePlan(journal.state, options.plan);
-    if (id === undefined) return list(root, journal, plan, options);
+    if (id === undefined) return list(root, journal, requirePlan(journal.state, options.plan), options);
     const task = requireTask(journal.state, id, options.plan);
+    const plan = requirePlan(journal.state, task.plan);
     await (following ? follow(root, journal, task, options) : show(root, journal, plan, task, options));
   } finally {
     journal.close();

@@ -11,8 +11,8 @@ import { table } from "./table.ts";
 /** Walks each execution's own pipeline over its recorded outcomes. It runs and writes nothing. */
 export function replay(id: string | undefined, options: PlanOption & { json?: boolean }): void {
   const journal = Journal.read(ownFiles(requireRoot(process.cwd())).journal);
-  const { plan, generation } = requirePlan(journal.state, options.plan);
-  if (id !== undefined) requireTask(journal.state, id, options.plan);
+  const { plan, generation } =
+    id === undefined ? requirePlan(journal.state, options.plan) : requireTask(journal.state, id, options.plan);
   const events = journal
     .eventsAfter(0)
     .filter((event) => event.plan === plan && event.generation === generation && (id ?? event.task) === event.task);

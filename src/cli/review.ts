@@ -1,44 +1,81 @@
 import { UserError } from "../core/errors.ts";
-import { statusOf, tasksOf } from "../core/queries.ts";
+import { type Morning, morningOf } from "../core/morning.ts";
+import { inReview, liveCommits, plansOfRun, present, statusOf, tasksOf } from "../core/queries.ts";
 import { checkVerdict, type ReviewSheet, reviewSheet, sheetParts } from "../core/review-sheet.ts";
-import type { TaskState } from "../core/state.ts";
-import { duration, shellWord, shorten } from "../core/text.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
+import { shellWord, shorten } from "../core/text.ts";
+import { headline } from "../core/view.ts";
 import { choosePlan } from "../journal/reader.ts";
 import { isoTime } from "../records/fields.ts";
 import { reviewDiff } from "../workspaces/task-diff.ts";
 import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
 import { here } from "./ask.ts";
 import { writePatch } from "./diff.ts";
-import { say, sayJson } from "./output.ts";
+import { onTerminal, say, sayJson } from "./output.ts";
 import { table } from "./table.ts";
 
 type Options = PlanOption & { json?: boolean };
 
-export const review = (id: string | undefined, options: Options): Promise<void> | void =>
-  id === undefined ? list(options) : show(id, options);
-
-function list(options: Options): void {
-  const plan = choosePlan(here().state, options.plan);
-  const queue = (plan ? tasksOf(plan) : [])
-    .flatMap((task) => {
-      const sheet = plan && reviewSheet(plan, task);
-      return sheet ? [{ task, sheet }] : [];
-    })
+export async function review(id: string | undefined, options: Options): Promise<void> {
+  if (id !== undefined) return show(id, options);
+  const { state } = here();
+  const plan = choosePlan(state, options.plan);
+  if (plan && onTerminal() && !options.json) return (await import("./attach.ts")).panel({ morningOf: plan.plan });
+  const plans = [...new Set([...(plan ? [plan] : []), ...(options.plan ? [] : plansOfRun(state))])];
+  const queue = plans
+    .flatMap((each) =>
+      tasksOf(each)
+        .filter(inReview)
+        .map((task) => ({ task, sheet: present(reviewSheet(each, task)) })),
+    )
     .sort((a, b) => (a.task.needySinceMs ?? 0) - (b.task.needySinceMs ?? 0));
-  if (options.json) sayJson({ reviews: queue.map(({ task, sheet }) => sheetJson(task, sheet)) });
-  else if (queue.length === 0) say("Nothing waits for review.");
-  else {
-    const rows = queue.map(({ task, sheet }) => [
-      task.task,
-      sheet.commit.slice(0, 10),
-      duration(Date.now() - (task.needySinceMs ?? Date.now())),
-      task.spec.title,
-      shorten(sheet.asks, 200),
-    ]);
-    say(
-      `${table([["ID", "COMMIT", "WAITING", "TITLE", ""], ...rows])}\n\nTo read one: whilly review ID${planOption(options)}`,
-    );
-  }
+  const mornings = plans.map((each) => ({ plan: each, ...morningOf(state, each) }));
+  if (options.json)
+    return sayJson({
+      reviews: queue.map(({ task, sheet }) => sheetJson(task, sheet)),
+      plans: mornings.map(morningJson),
+    });
+  if (!plan) return say("Nothing has run in this repository yet. Start with: whilly run tasks.json");
+  say(mornings.map(morningText).join("\n\n"));
+  if (queue.length > 0 || mornings.some(({ landed }) => landed.length > 0))
+    say(`\nTo read one: whilly review ID${planOption(options)}`);
+}
+
+type PlanMorning = Morning & { plan: PlanState };
+
+function morningText({ plan, landed, failed, waiting }: PlanMorning): string {
+  const part = (title: string, rows: string[][]) =>
+    rows.length > 0 ? [`${title}\n${table(rows).replace(/^/gm, "  ")}`] : [];
+  const calls = (some: Morning["failed"]) =>
+    some.map(({ task, text }) => [task.task, task.spec.title, shorten(text, 300)]);
+  return [
+    headline(plan),
+    ...part("Waiting for you", calls(waiting)),
+    ...part("Failed", calls(failed)),
+    ...part(
+      "Landed, the riskiest first",
+      landed.map(({ task, risks, kept }) => [
+        task.task,
+        task.spec.title,
+        [...(kept ? ["kept"] : []), ...risks].join("; "),
+      ]),
+    ),
+  ].join("\n\n");
+}
+
+function morningJson({ plan, landed, failed, waiting, left, costUsd }: PlanMorning) {
+  const calls = (some: Morning["failed"]) => some.map(({ task, kind, text }) => ({ id: task.task, kind, text }));
+  return {
+    plan: plan.plan,
+    landed: landed.map(({ task, risks, kept, lines }) => {
+      const commits = liveCommits(task).map(({ commit }) => commit);
+      return { id: task.task, title: task.spec.title, commits, lines, risks, kept };
+    }),
+    failed: calls(failed),
+    waiting: calls(waiting),
+    left,
+    cost_usd: costUsd,
+  };
 }
 
 async function show(id: string, options: Options): Promise<void> {
@@ -47,7 +84,7 @@ async function show(id: string, options: Options): Promise<void> {
   const sheet = reviewSheet(requirePlan(state, task.plan), task);
   if (!sheet)
     throw new UserError(
-      `${id} is ${statusOf(task)}, and waits for no review. To see its change: whilly diff ${shellWord(id)}`,
+      `${id} is ${statusOf(task)}, and has nothing to review. To see its change: whilly diff ${shellWord(id)}`,
     );
   const diff = await reviewDiff(root, state, task, sheet);
   if (options.json) return sayJson({ ...sheetJson(task, sheet), ...diff });
@@ -58,10 +95,12 @@ async function show(id: string, options: Options): Promise<void> {
   else writePatch(diff.patch, { forReading: true });
   const about = `${shellWord(task.task)} --commit ${sheet.commit.slice(0, 10)}${planOption(options)}`;
   const ways = [
-    ["To approve:", `whilly approve ${about}`],
+    [sheet.landed ? "To keep:" : "To approve:", `whilly approve ${about}`],
     ["To request changes:", `whilly reject ${about} --note TEXT [--at FILE:LINE]`],
     ["To ask its agent:", `whilly comment ${about} TEXT`],
-    ...(sheet.landed ? [] : [["To skip the task:", `whilly reject ${about}`]]),
+    sheet.landed
+      ? ["To revert:", `whilly revert ${shellWord(task.task)}${planOption(options)}`]
+      : ["To skip the task:", `whilly reject ${about}`],
   ];
   say(`\n${table(ways)}`);
 }

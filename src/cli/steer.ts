@@ -6,7 +6,8 @@ import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { lastFooting } from "../workspaces/isolation.ts";
 import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
-import { ask, here } from "./ask.ts";
+import { ask, here, leaveText, requirePerson, sayHowToGoOn, whoAmI } from "./ask.ts";
+import { textOf } from "./input.ts";
 import { say } from "./output.ts";
 
 export async function stop(): Promise<void> {
@@ -33,24 +34,38 @@ export async function parallel(n: string): Promise<void> {
   await ask(at, { type: "parallel", max: Number(n) });
 }
 
-export async function merge(options: PlanOption): Promise<void> {
+export async function merge(options: PlanOption & { through?: string }): Promise<void> {
   const at = here();
-  const { plan } = requirePlan(at.state, options.plan);
+  const { through } = options;
+  const { plan } =
+    through === undefined ? requirePlan(at.state, options.plan) : requireTask(at.state, through, options.plan);
   if (!lastFooting(at.state).isPrivate) await checkRepository(at.root);
-  await ask(at, { type: "merge", plan });
+  await ask(at, { type: "merge", plan, through });
 }
 
 export async function onTask(
   type: "cancel" | "rerun" | "takeover" | "check",
   id: string,
-  options: PlanOption & { from?: string },
+  options: PlanOption & { from?: string; note?: string },
 ): Promise<void> {
   const at = here();
   const { plan, task } = requireTask(at.state, id, options.plan);
+  const text = options.note?.trim() && (await textOf([options.note], "note"));
+  const note = text ? { by: await whoAmI(at.root), message: leaveText(at.root, text) } : undefined;
   const { exitCode } = await ask(
     at,
-    type === "rerun" ? { type, plan, task, from: options.from } : { type, plan, task },
+    type === "rerun" ? { type, plan, task, from: options.from, note } : { type, plan, task },
   );
-  const needsRun = exitCode === EXIT.ok && (type === "rerun" || type === "takeover");
-  if (needsRun && !isRunning(at.root, at.state)) say("No run is going; whilly resume starts it.");
+  if (exitCode === EXIT.ok && (type === "rerun" || type === "takeover")) sayHowToGoOn(at, plan);
+}
+
+export async function revert(
+  id: string,
+  { byAgent = false, ...options }: PlanOption & { byAgent?: boolean },
+): Promise<void> {
+  requirePerson("A revert");
+  const at = here();
+  const { plan, task } = requireTask(at.state, id, options.plan);
+  const { exitCode } = await ask(at, { type: "revert", plan, task, by: await whoAmI(at.root), byAgent });
+  if (exitCode === EXIT.ok && byAgent) sayHowToGoOn(at, plan);
 }

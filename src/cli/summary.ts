@@ -70,6 +70,9 @@ export function nextSteps(state: State, plan: PlanState, views: TaskView[]): str
     views.some(({ leftOut }) => leftOut === "only") &&
       `To run what --only left out: whilly run ${shellWord(plan.path)}`,
     views.some(({ need }) => need?.kind === "approval") && `To see what waits for your review: whilly review${option}`,
+    waiting > 0 &&
+      !views.some(({ need }) => need?.kind === "approval") &&
+      `To go through what has landed: whilly review${option}`,
     handoffs && "To see what waits for you: whilly handoff list",
     asks && `To answer an agent: whilly send ID TEXT${option}, then whilly resume${option}`,
     views.some(({ status }) => status === "failed") &&

@@ -45,14 +45,19 @@ function named(flag: string, entry: string): Check {
   throw new UserError(`${flag} "${entry}" should be NAME=CMD, such as ${flag} unit="npm test".`);
 }
 
-export const denyPatternsOf = ({ shell_deny_patterns: given = "" }: Settings): RegExp[] =>
-  given.split(",").flatMap((pattern) => {
-    try {
-      return pattern.trim() ? new RegExp(pattern.trim(), "i") : [];
-    } catch (error) {
-      throw new UserError(`shell_deny_patterns: ${messageOf(error)}. Commas stand between the patterns.`);
-    }
-  });
+/** A comma stands between two patterns, unless it is escaped or in brackets. */
+const PATTERN = /(?:\\.|\[(?:\\.|[^\]\\])*\]|\{[\d,]*\}|\((?:\\.|[^()\\])*\)|[^,])+/g;
+
+export const denyPatternsOf = ({ shell_deny_patterns: given }: Settings): RegExp[] =>
+  given
+    .flatMap((text) => text.match(PATTERN) ?? [])
+    .flatMap((pattern) => {
+      try {
+        return pattern.trim() ? new RegExp(pattern.trim(), "i") : [];
+      } catch (error) {
+        throw new UserError(`shell_deny_patterns: ${messageOf(error)}. Commas stand between the patterns.`);
+      }
+    });
 
 /** Throws for a command that the shell guard blocks, and returns its warnings. Each comes with where it is given. */
 export function guardCommands(settings: Settings, commands: [string, string][]): string[] {

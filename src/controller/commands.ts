@@ -6,6 +6,7 @@ import { planAt, planOf, present, tasksOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { count, dollars } from "../core/text.ts";
 import { addTask } from "./add-task.ts";
+import { revertTask } from "./afterthoughts.ts";
 import { checkNow } from "./check-now.ts";
 import { clean } from "./clean.ts";
 import { Stopped } from "./jobs.ts";
@@ -29,9 +30,15 @@ const commandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("stop") }),
   z.object({ type: z.literal("resume") }),
   z.object({ type: z.literal("pause") }),
-  z.object({ type: z.literal("merge"), plan: z.string() }),
+  z.object({ type: z.literal("merge"), plan: z.string(), through: z.string().optional() }),
   z.object({ type: z.enum(["cancel", "takeover", "check"]), ...onTask }),
-  z.object({ type: z.literal("rerun"), ...onTask, from: z.string().optional() }),
+  z.object({
+    type: z.literal("rerun"),
+    ...onTask,
+    from: z.string().optional(),
+    note: z.object({ by: z.string(), message }).optional(),
+  }),
+  z.object({ type: z.literal("revert"), ...onTask, by: z.string(), byAgent: z.boolean() }),
   z.object({
     type: z.literal("decide"),
     ...onTask,
@@ -131,11 +138,13 @@ async function carryOut(
       return said.filter(Boolean).join(" ") || "The run is already going. Watch it with: whilly attach";
     }
     case "merge":
-      return parts.base.merge(job);
+      return parts.base.merge(job, command.through === undefined ? undefined : task(command.through));
+    case "revert":
+      return revertTask(parts, job, task(command.task), command);
     case "cancel":
       return cancel(parts, job, task(command.task));
     case "rerun":
-      return rerun(parts, job, task(command.task), command.from);
+      return rerun(parts, job, task(command.task), command);
     case "decide":
       return decide(parts, task(command.task), command);
     case "lessons":

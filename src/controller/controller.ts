@@ -4,6 +4,7 @@ import { planName, QUICK_JOBS, shortHash } from "../core/names.ts";
 import { isInRun, planAt, plansOfRun, present, statusOf, taskOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { isClosed } from "../core/task.ts";
+import { settleRevert } from "../landing/revert.ts";
 import { BacklogSync } from "./backlog-sync.ts";
 import { cleanUpEnded } from "./clean-up.ts";
 import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands.ts";
@@ -171,6 +172,7 @@ export class Controller implements Commanded {
     const plan = present(journal.state.plans.get(name));
     const backlog = new BacklogSync(site, plan, openSource(plan.path), () => Boolean(workspaces.occupant()));
     backlogs.set(name, backlog);
+    for (const task of plan.tasks.values()) if (task.reverting) await settleRevert(site, this.#parts.queue, task);
     await backlog.takeEdits();
   }
 

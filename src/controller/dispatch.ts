@@ -125,6 +125,7 @@ function endingOf(
 ): { status: Status; reason: string | null } {
   const [isOk, reason] = [result.outcome === "ok", reasonFor(result, execution)];
   if (isOk && !landing) return { status: "skipped", reason: "its pipeline ended without reaching its land step" };
+  if (isOk && landing?.reverts) return { status: "skipped", reason: "reverted by an agent" };
   return {
     status: STATUS_AFTER[result.outcome],
     reason: !isOk && landing ? `after it landed: ${reason ?? result.outcome}` : reason,

@@ -8,6 +8,7 @@ import { compilePipeline, loadPipeline, type Pipeline } from "../config/pipeline
 import { type Places, placesOf } from "../config/places.ts";
 import { guardCommands, policyOf } from "../config/policy.ts";
 import { type Profile, profileFor } from "../config/profile/index.ts";
+import { isStepTask } from "../config/profile/plan.ts";
 import { pipelineOf } from "../config/profile/stages.ts";
 import type { Settings } from "../config/schema.ts";
 import { loadSettings, permissionsOf } from "../config/settings.ts";
@@ -97,8 +98,9 @@ export async function loadProject(
     if (stages && isOwn) loaded.warnings.push(`${pipelineFile} runs instead of the stages of ${settings.profile}.`);
     return { ...loaded, files: [...new Set([...loaded.files, ...profile().files])] };
   });
-  const quick = lazily(() => ({ ...loadPipeline("recipe:quick", options), files: usual().files }));
-  const pipeline = (task?: TaskSpec) => (task?.quick ? quick() : usual());
+  const instead = (file: string) => lazily(() => ({ ...loadPipeline(file, options), files: usual().files }));
+  const [quick, unstaged] = [instead("recipe:quick"), instead(pipelineFile)];
+  const pipeline = (task?: TaskSpec) => (task?.quick ? quick() : task && isStepTask(task) ? unstaged() : usual());
   return {
     root,
     flags,

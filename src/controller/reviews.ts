@@ -4,11 +4,13 @@ import { describeConcerns } from "../core/concerns.ts";
 import { UserError } from "../core/errors.ts";
 import { type EventBody, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { openReview, ownedBy, present, statusOf } from "../core/queries.ts";
+import { placeOf } from "../core/pipeline.ts";
+import { liveCommits, openReview, ownedBy, present, statusOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
 import type { Decision } from "../core/task.ts";
 import { plain, shellWord, shorten } from "../core/text.ts";
 import { inspect } from "../landing/approval.ts";
+import { remarkOnLanded } from "./afterthoughts.ts";
 import { messageFile } from "./courier.ts";
 import { MAX_KEPT_CHARS } from "./hearing.ts";
 import type { Parts } from "./parts.ts";
@@ -30,7 +32,9 @@ export async function awaitDecision(
       if (base) await inspect(site, job, task, base, work.commit);
       await job.until(() => true);
     }
-    const whole = [text, ...describeConcerns(task.concerns).map((phrase) => `It ${phrase}.`)].join("\n");
+    // Several branches may ask at once, in the same words.
+    const where = /:(map|parallel)\b/.test(job.key) ? ` (at ${placeOf(job.key)})` : "";
+    const whole = [text + where, ...describeConcerns(task.concerns).map((phrase) => `It ${phrase}.`)].join("\n");
     const said = shorten(world.redact(plain(whole)), MAX_KEPT_CHARS);
     const [waiting] = comments;
     job.record(
@@ -55,14 +59,14 @@ export function decide(
   const file = messageFile(places.run, message);
   const written = world.disk.read(file);
   const reviews = [...(task.execution?.reviews.values() ?? [])].map(({ decision }) => decision);
-  const taken = [...reviews, ...(task.execution?.comments ?? []), task.sentBack];
+  const taken = [...reviews, ...(task.execution?.comments ?? []), ...task.verdicts];
   if (written === null || taken.some((decision) => decision?.message === message)) {
     world.disk.remove(file);
     return `${task.task} is ${verdict}.`;
   }
   const decision = { verdict, by, message, text: shorten(world.redact(plain(written)).trim(), MAX_KEPT_CHARS) };
-  const hasLanded = !task.execution && task.unreviewed.length > 0;
-  const shown = hasLanded ? task.unreviewed.at(-1) : openReview(task)?.[1].commit;
+  const hasLanded = !task.execution && task.unreviewed.length + liveCommits(task).length > 0;
+  const shown = hasLanded ? (liveCommits(task).at(-1)?.commit ?? task.unreviewed.at(-1)) : openReview(task)?.[1].commit;
   try {
     if (commit !== undefined && shown && !(commit.length >= 4 && shown.startsWith(commit))) {
       throw new UserError(
@@ -117,9 +121,11 @@ function onParked(task: TaskState, decision: Decision): EventBody[] {
 
 /** Other work may build on it by now, so what the reviewer wants is done in a further commit. */
 function onLanded(task: TaskState, decision: Decision): EventBody[] {
-  const reviewed: EventBody = { type: "landing_reviewed", commits: task.unreviewed, decision };
+  const reviewed = remarkOnLanded(task, decision);
   if (decision.verdict === "approved") return [reviewed];
   if (!decision.text)
-    throw new UserError(`${task.task} has landed. Say with --note what its agent should change or undo.`);
+    throw new UserError(
+      `${task.task} has landed. Say with --note what should change, or undo it: whilly revert ${shellWord(task.task)}`,
+    );
   return [reviewed, { type: "status_set", status: "pending", reason: `sent back by ${decision.by}` }];
 }

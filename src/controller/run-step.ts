@@ -3,11 +3,12 @@ import type { Job } from "../api/job.ts";
 import type { Step, StepContext } from "../api/step.ts";
 import { SetupFailed } from "../api/workspace.ts";
 import { Halt, messageOf, UserError } from "../core/errors.ts";
+import type { Sha } from "../core/events.ts";
 import { BadExpression, render, scopeOf } from "../core/expressions.ts";
 import { lessonsOfFile } from "../core/lessons.ts";
 import { landedBranch } from "../core/names.ts";
 import { isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
-import { planOf, present } from "../core/queries.ts";
+import { liveCommits, planOf, present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
@@ -85,9 +86,15 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
       result ? [{ kind, result }] : [],
     ),
     planFailures: failures,
-    checks: requiredChecks(policy, task.spec),
+    checks: requiredChecks(policy, task.sentBack?.undo ? undefined : task.spec),
     policy,
-    sentBack: task.sentBack,
+    async sentBack() {
+      if (!task.sentBack) return null;
+      const { text } = task.sentBack;
+      const patchOf = async (commit: Sha) => ((await world.git.hasCommit(commit)) ? world.git.patchOf(commit) : "");
+      const patches = await Promise.all(liveCommits(task).map(({ commit }) => patchOf(commit)));
+      return { text, patch: world.redact(plain(patches.join("\n"))) };
+    },
     guardTask: () => guardTask(parts, job, task),
     checkTimeoutMs: settings.verify_timeout * 1000,
     dependencies: task.spec.dependencies

@@ -3,11 +3,12 @@ import { UserError } from "../core/errors.ts";
 import { type EventBody, scoped } from "../core/events.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isOwnStep, namesIn } from "../core/pipeline.ts";
-import { ownedBy, sameScope, statusOf } from "../core/queries.ts";
+import { liveCommits, ownedBy, sameScope, statusOf } from "../core/queries.ts";
 import { recordingsIn, rewound } from "../core/replay.ts";
 import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { listed, plain, shellWord, shorten } from "../core/text.ts";
+import { remarkOnLanded } from "./afterthoughts.ts";
 import { barsMessages, messageFile } from "./courier.ts";
 import { MAX_KEPT_CHARS } from "./hearing.ts";
 import { Stopped } from "./jobs.ts";
@@ -52,6 +53,14 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
   return `queued: it goes in ${atDialog() ? "once the dialog in its pane is answered" : "when nobody is typing in its pane"}.`;
 }
 
+/** What a client left in the message's file, which then goes. */
+function takeText({ world, places }: Parts, message: string): string {
+  const file = messageFile(places.run, message);
+  const text = shorten(world.redact(plain(world.disk.read(file) ?? "")).trim(), MAX_KEPT_CHARS);
+  world.disk.remove(file);
+  return text;
+}
+
 function whyNoAgent(task: TaskState): string | null {
   const id = shellWord(task.task);
   if (task.execution?.byPerson) return `${task.task} is a handoff and has no agent. See: whilly handoff show ${id}`;
@@ -71,7 +80,14 @@ export async function cancel(parts: Parts, job: Job, task: TaskState): Promise<s
 }
 
 /** With `from`, the steps before that one stay done, and the pipeline is the one that they were done in. */
-export async function rerun(parts: Parts, job: Job, task: TaskState, from?: string): Promise<string> {
+export async function rerun(
+  parts: Parts,
+  job: Job,
+  task: TaskState,
+  { from, note }: { from?: string; note?: { by: string; message: string } },
+): Promise<string> {
+  const text = note && takeText(parts, note.message);
+  const noted = note && text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : [];
   if (from !== undefined) {
     const recording = recordingsIn(parts.journal.eventsAfter(0).filter((event) => sameScope(event, task))).at(-1);
     const keys = [...(recording?.steps.map(({ key }) => key) ?? []), ...(task.execution?.steps.keys() ?? [])];
@@ -81,16 +97,19 @@ export async function rerun(parts: Parts, job: Job, task: TaskState, from?: stri
         `--from: ${task.task} has not reached a step "${from}".${didYouMean(from, names)} It has reached: ${listed(names, 30) || "none"}.`,
       );
     }
-    await takeBack(parts, job, task, "pending", `to be run again from ${from}`, {
+    await takeBack(parts, job, task, "pending", `to be run again from ${from}`, ...noted, {
       type: "task_rewound",
       rewind: rewound(recording, from),
     });
     return `${task.task} will run again from ${from}.`;
   }
   if (task.assignee) parts.journal.append(scoped(task, { type: "task_assigned", agent: null }));
-  if (statusOf(task) === "pending" && !task.rewind) return `${task.task} is pending already.`;
-  await takeBack(parts, job, task, "pending", "to be run again");
-  return `${task.task} will run again, with fresh attempts.`;
+  if (statusOf(task) === "pending" && !task.rewind && noted.length === 0) return `${task.task} is pending already.`;
+  const fixes = noted.length > 0 && liveCommits(task).length > 0;
+  await takeBack(parts, job, task, "pending", "to be run again", ...noted);
+  return fixes
+    ? `${task.task} will be fixed in a further commit. Its agent gets your note and what it landed.`
+    : `${task.task} will run again, with fresh attempts${noted.length > 0 ? " and your note" : ""}.`;
 }
 
 /** Ends the task's agent, and opens a handoff in the same worktree. `rerun` gives the task back. */

@@ -1,4 +1,5 @@
 import ignore from "ignore";
+import type { ChangeSize } from "./events.ts";
 import { holdsSecret } from "./secrets.ts";
 import type { Concern } from "./task.ts";
 import { count, listed } from "./text.ts";
@@ -54,6 +55,12 @@ export function concernsIn(files: ChangedFile[], ...patterns: string[][]): Conce
     ...others.slice(0, MAX_CONCERNS),
   ];
 }
+
+export const sizeOf = (files: ChangedFile[]): ChangeSize => ({
+  files: files.length,
+  lines: files.reduce((sum, { lines }) => sum + (lines ? lines.added.length + lines.removed.length : 0), 0),
+  testsChanged: files.filter(({ path, lines }) => TEST_FILE.test(path) && lines?.removed.length !== 0).length,
+});
 
 /** A pattern for this one path. */
 export const patternFor = (path: string): string => `/${path.replace(/[\\*?[\]!# ]/g, "\\$&")}`;

@@ -46,6 +46,16 @@ export interface Landing {
   approval?: Approval;
   /** It is not to be merged until a person approves it. */
   reviewDue?: true;
+  /** It undoes all that the task has landed. */
+  reverts?: true;
+  size?: ChangeSize;
+}
+
+export interface ChangeSize {
+  files: number;
+  lines: number;
+  /** How many test files lose lines. */
+  testsChanged: number;
 }
 
 export interface Rewind {
@@ -132,7 +142,7 @@ export type PlanEvent =
   | { type: "spend_carried"; costUsd: number }
   | { type: "plan_finished" }
   /** `commit` is where the landed branch was, which may not be where whilly put it. */
-  | { type: "plan_merged"; tasks: string[]; commit?: Sha };
+  | { type: "plan_merged"; tasks: string[]; commit?: Sha /** It took only the first part. */; partly?: true };
 
 export type TaskEvent =
   | { type: "task_defined"; spec: TaskSpec }
@@ -154,8 +164,8 @@ export type TaskEvent =
   | { type: "task_rewound"; rewind: Rewind }
   /** `step` waits for a person to decide on this commit. The answer to a `question` binds nothing. */
   | { type: "review_asked"; review: string; step: string; commit: Sha; tree: Sha; reason?: string; question?: true }
-  /** On the task's commits that have landed, and wait for review before the merge. */
-  | { type: "landing_reviewed"; commits: Sha[]; decision: Decision }
+  /** On the task's commits that have landed. With `undo`, its agent is to revert them. */
+  | { type: "landing_reviewed"; commits: Sha[]; decision: Decision; undo?: true }
   | { type: "concerns_found"; concerns: Concern[] }
   | { type: "guard_tripped"; rule: string; blocked: boolean; excerpt: string; where: "task" | "command" | "agent" }
   /** A comment with no `review` waits for the next one. */

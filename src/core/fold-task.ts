@@ -31,7 +31,10 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   phases: [],
   concerns: [],
   steers: [],
+  commits: [],
+  reverting: null,
   unreviewed: [],
+  verdicts: [],
   sentBack: null,
   needySinceMs: null,
   ...NOT_RUN,
@@ -104,17 +107,29 @@ export function evolveTask(task: TaskState, event: Event): void {
     case "task_assigned":
       task.assignee = event.agent;
       break;
-    case "task_landed":
-      task.landing = event.landing;
-      task.assignee = null;
-      task.sentBack = null;
-      if (event.landing.reviewDue && event.landing.commit)
-        task.unreviewed = [...new Set([...task.unreviewed, event.landing.commit])];
+    case "landing_proposed":
+      if (!task.execution) task.reverting = event.landing;
       break;
-    case "landing_reviewed":
-      if (event.decision.verdict === "approved") task.unreviewed = [];
-      else task.sentBack = event.decision;
+    case "task_landed": {
+      const { landing, seq } = event;
+      const { commit } = landing;
+      Object.assign(task, { landing, assignee: null, sentBack: null, reverting: null });
+      if (landing.reverts) task.unreviewed = [];
+      if (!commit || task.commits.some((known) => known.commit === commit)) break;
+      const { attempts, concerns } = task;
+      task.commits.push({ ...landing, commit, seq, attempts, concerns, kept: landing.approval !== undefined });
+      if (landing.reviewDue) task.unreviewed = [...task.unreviewed, commit];
       break;
+    }
+    case "landing_reviewed": {
+      const { decision, commits, undo } = event;
+      const isKept = decision.verdict === "approved";
+      task.verdicts.push(decision);
+      task.sentBack = isKept ? null : { ...decision, ...(undo && { undo }) };
+      if (isKept) task.unreviewed = [];
+      for (const landed of task.commits) landed.kept ||= isKept && commits.includes(landed.commit);
+      break;
+    }
     case "concerns_found":
       task.concerns = event.concerns;
       break;

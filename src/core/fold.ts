@@ -183,8 +183,8 @@ function evolvePlan(plan: PlanState, event: Event): void {
       plan.settledUsd = costOfPlan(plan) ?? 0;
       break;
     case "plan_merged":
-      plan.ahead = false;
-      for (const task of plan.tasks.values()) task.unreviewed = [];
+      if (!event.partly) plan.ahead = false;
+      for (const task of event.partly ? [] : plan.tasks.values()) task.unreviewed = [];
       for (const task of event.tasks.map((id) => plan.tasks.get(id))) {
         if (task?.resting === "done") task.resting = "merged";
       }

@@ -27,6 +27,8 @@ function aboutTheRun(event: Event): string | null {
       return "Nothing can move until you act.";
     case "plan_merged":
       return event.tasks.length > 0 ? `Merged: ${listed(event.tasks)}` : null;
+    case "plan_joined":
+      return `The plan ${event.plan} joins the run.`;
     case "run_resumed":
       return "Resumed.";
     case "run_backed_off":

@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import { describeConcerns } from "./concerns.ts";
 import type { Scope } from "./events.ts";
-import type { Execution, PlanState, Review, State, TaskState } from "./state.ts";
+import type { Execution, LandedCommit, PlanState, Review, State, TaskState } from "./state.ts";
 import { type Need, STATUSES, type Status } from "./task.ts";
 
 const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
@@ -26,8 +26,13 @@ function allStepsHave({ needs, steps, borrowers }: Execution, holds: (need: Need
   return held.size > 0 && [...steps].every(([key, { result }]) => result || held.has(key));
 }
 
+/** Whatever its status has become since, unless it is about to be worked on for that review. */
 export const awaitsMergeReview = (task: TaskState): boolean =>
-  !task.execution && task.unreviewed.length > 0 && task.resting === "done";
+  !task.execution && task.unreviewed.length > 0 && !(task.sentBack && task.resting === "pending");
+
+/** The commits of the task that are in effect: those since it was last reverted. */
+export const liveCommits = ({ commits }: TaskState): LandedCommit[] =>
+  commits.slice(commits.findLastIndex(({ reverts }) => reverts) + 1);
 
 /** The request that waits for a person's decision. */
 export const openReview = ({ execution }: TaskState): [name: string, review: Review] | undefined =>
@@ -39,7 +44,7 @@ export const inReview = (task: TaskState): boolean => awaitsMergeReview(task) ||
 export function needOf(task: TaskState): Need | null {
   if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;
   if (awaitsMergeReview(task)) {
-    const answer = task.landing?.commit ? "" : ` Its agent answers: ${task.report?.message}`;
+    const answer = task.landing?.commit || !task.report ? "" : ` Its agent answers: ${task.report.message}`;
     const concerns = describeConcerns(task.concerns).map((phrase) => `\nIt ${phrase}.`);
     return {
       kind: "approval",
@@ -139,8 +144,7 @@ export const spentUsd = (plan: PlanState): number => (costOfPlan(plan) ?? 0) - p
 export const plansOfRun = ({ run, plans }: State): PlanState[] =>
   (run?.plans ?? []).flatMap((name) => plans.get(name) ?? []);
 
-export const isInRun = ({ run }: State, plan: string | undefined): boolean =>
-  run?.plans.includes(plan ?? "") ?? false;
+export const isInRun = ({ run }: State, plan: string | undefined): boolean => run?.plans.includes(plan ?? "") ?? false;
 
 /** The plans of a run share one budget. */
 export const spentInRun = (state: State): number => plansOfRun(state).reduce((sum, plan) => sum + spentUsd(plan), 0);

@@ -1,19 +1,27 @@
-import { awaitsMergeReview, needOf, openReview } from "./queries.ts";
+import { risksOf } from "./morning.ts";
+import { awaitsMergeReview, liveCommits, needOf, openReview } from "./queries.ts";
 import type { PlanState, TaskState } from "./state.ts";
 import type { CheckResult } from "./task.ts";
 
 export type ReviewSheet = NonNullable<ReturnType<typeof reviewSheet>>;
 
-/** All that a reviewer reads beside the diff; null if the task waits for no review. */
+/** All that a reviewer reads beside the diff: of the change that waits, or else of what has landed. Null with neither. */
 export function reviewSheet(plan: PlanState, task: TaskState) {
-  const landed = awaitsMergeReview(task);
-  const commit = landed ? task.unreviewed.at(-1) : openReview(task)?.[1].commit;
+  const offered = openReview(task)?.[1].commit;
+  const live = task.execution ? [] : liveCommits(task).map(({ commit }) => commit);
+  const commits = offered ? [] : awaitsMergeReview(task) ? task.unreviewed : live;
+  const commit = offered ?? commits.at(-1);
   if (!commit) return null;
-  const decisions = [...(task.execution?.reviews.values() ?? [])].flatMap(({ decision }) => decision ?? []);
+  const decisions = [
+    ...task.verdicts,
+    ...[...(task.execution?.reviews.values() ?? [])].flatMap(({ decision }) => decision ?? []),
+  ];
+  const risks = risksOf(task).map(({ text }) => text);
   return {
     commit,
-    landed,
-    asks: needOf(task)?.text ?? "",
+    landed: !offered,
+    commits,
+    asks: needOf(task)?.text ?? `It has landed${risks.length > 0 ? `. Worth a look: ${risks.join("; ")}` : ""}.`,
     summary: task.report?.message ?? "",
     criteria: task.spec.criteria,
     checks: task.checks.filter(({ place }) => place !== "asked"),

@@ -155,10 +155,26 @@ export interface TaskState extends Scope {
   concerns: Concern[];
   /** What people have told its agents. */
   steers: { text: string; atMs: number }[];
-  /** Its landed commits that wait for review before the merge. */
+  /** Every commit that it has landed, oldest first. */
+  commits: LandedCommit[];
+  /** A revert of those that may or may not have reached the landed branch. */
+  reverting: Landing | null;
+  /** Those that wait for review before the merge. */
   unreviewed: Sha[];
-  /** What a reviewer of those has said, until it has landed again. */
-  sentBack: Decision | null;
+  /** What people have said of its landed work. */
+  verdicts: Decision[];
+  /** The last of those, if it asks for more, until the task has landed again. */
+  sentBack: (Decision & { undo?: true }) | null;
+}
+
+export interface LandedCommit extends Landing {
+  commit: Sha;
+  /** The event that landed it. */
+  seq: number;
+  attempts: number;
+  concerns: Concern[];
+  /** A person has looked at it, and keeps it. */
+  kept: boolean;
 }
 
 export interface Spending {

@@ -16,7 +16,7 @@ export interface Diff {
 const PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/"];
 
 export const diffCommits = (root: string, from: string, to: string): Promise<Diff> =>
-  diff(gitRunner(), root, [from, to]);
+  diffWith(gitRunner(), root, [from, to]);
 
 /**
  * A worktree's files against a commit, new ones included, leaving out the paths that are not `wanted`. It works on a
@@ -40,13 +40,13 @@ export async function diffWorktree(folder: string, base: Sha, wanted: (path: str
       const input = asInput(unwanted.filter((path) => tracked.has(path)));
       await git(folder, ["update-index", "--skip-worktree", "-z", "--stdin"], { input });
     }
-    return await diff(git, folder, [base]);
+    return await diffWith(git, folder, [base]);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
-async function diff(git: ReturnType<typeof gitRunner>, folder: string, commits: string[]): Promise<Diff> {
+export async function diffWith(git: ReturnType<typeof gitRunner>, folder: string, commits: string[]): Promise<Diff> {
   const [counts, patch] = await Promise.all([
     git(folder, ["diff", ...PLAIN, "--numstat", "-z", ...commits, "--"]),
     git(folder, ["-c", "core.quotePath=false", "diff", ...PLAIN, ...commits, "--"]),

@@ -4,6 +4,7 @@ import type { Git } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
 import { disk } from "../system/disk.ts";
 import { changedFiles } from "./changed-files.ts";
+import { diffWith } from "./diff.ts";
 import { tasksNamedUnder } from "./history.ts";
 import { entries, gitRunner, line } from "./run.ts";
 import { worktreeOperations } from "./worktrees.ts";
@@ -53,6 +54,8 @@ export function openGit(root: string, env: Record<string, string> = {}, git = gi
     },
 
     changedFiles: (from, to) => changedFiles(git, root, from, to),
+
+    patchOf: async (commit) => (await diffWith(git, root, [`${commit}^`, commit])).patch,
 
     commitTree: async (tree, parents, message) =>
       line(await git(root, ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: message })),

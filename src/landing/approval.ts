@@ -3,8 +3,8 @@ import type { Job } from "../api/job.ts";
 import type { ReviewRequest } from "../api/step.ts";
 import { USUAL_FILES } from "../config/pipeline/files.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
-import { concernsIn, patternFor } from "../core/concerns.ts";
-import type { Sha } from "../core/events.ts";
+import { concernsIn, patternFor, sizeOf } from "../core/concerns.ts";
+import type { ChangeSize, Sha } from "../core/events.ts";
 import { present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Approval, Policy } from "../core/task.ts";
@@ -17,13 +17,15 @@ export async function inspect(
   task: TaskState,
   from: Sha,
   to: Sha,
-): Promise<void> {
+): Promise<ChangeSize> {
   const own = [
     ...[SETTINGS_FILE, ".worktreeinclude", ".whilly", ...USUAL_FILES, settings.learnings_file, ...settings.plugins],
     ...present(task.execution).ownFiles,
   ].map((path) => patternFor(posix.normalize(path)));
-  const concerns = concernsIn(await world.git.changedFiles(from, to), policy().protected, own);
+  const files = await world.git.changedFiles(from, to);
+  const concerns = concernsIn(files, policy().protected, own);
   if (JSON.stringify(concerns) !== JSON.stringify(task.concerns)) job.record({ type: "concerns_found", concerns });
+  return sizeOf(files);
 }
 
 const reviewsOf = ({ execution }: TaskState) =>

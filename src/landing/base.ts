@@ -1,4 +1,5 @@
 import type { Job } from "../api/job.ts";
+import type { TaskState } from "../core/state.ts";
 
 /** What a plan starts from, and what its work goes back into: the user's branch, or their folder. */
 export interface Base {
@@ -8,6 +9,6 @@ export interface Base {
   beforeStart(job: Job): Promise<void>;
   /** A task has just landed, and the queue is still held. After a crash it may be called again. */
   afterLanding(job: Job): Promise<void>;
-  /** Brings the landed work to the user, and returns a line that says what it did. */
-  merge(job: Job): Promise<string>;
+  /** Brings the landed work, or the part up to that task, to the user, and returns a line that says what it did. */
+  merge(job: Job, through?: TaskState): Promise<string>;
 }

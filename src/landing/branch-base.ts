@@ -2,12 +2,12 @@ import type { Job } from "../api/job.ts";
 import { AwaitsReview, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { planOf, present, statusOf, unmerged } from "../core/queries.ts";
-import type { PlanState } from "../core/state.ts";
-import type { Check } from "../core/task.ts";
+import { liveCommits, planOf, present, statusOf, unmerged } from "../core/queries.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Base } from "./base.ts";
+import { mergePart } from "./merge-part.ts";
 import type { LandingQueue } from "./queue.ts";
 
 /** The traffic between a plan's landed branch and the user's own branch, in both directions. */
@@ -26,7 +26,7 @@ export class BranchBase implements Base {
       const tip = await this.#landedTip(job, plan);
       const oldBaseTip = plan.tip && (await git.tip(plan.base));
       if (tip && oldBaseTip && plan.ahead && (await git.mergeBase(tip, oldBaseTip)) === tip) {
-        const dropped = await this.#dropped(plan, tip, oldBaseTip);
+        const dropped = tip !== plan.tip && (await this.#dropped(plan, oldBaseTip));
         if (dropped) job.record({ type: "notice", text: dropped });
         else this.#markMerged(job, plan, tip);
       }
@@ -52,7 +52,7 @@ export class BranchBase implements Base {
   async afterLanding(): Promise<void> {}
 
   /** Brings the landed work into the base branch, and returns a line that says what it did. */
-  merge(job: Job): Promise<string> {
+  merge(job: Job, through?: TaskState): Promise<string> {
     return this.queue.exclusively(job, async () => {
       const { git } = this.site.world;
       const plan = this.#plan(job);
@@ -64,11 +64,15 @@ export class BranchBase implements Base {
       const tasks = unmerged(plan).length;
       const byHand = `To merge by hand, on ${base} run: git merge ${branch}`;
       if (!tip || (await git.mergeBase(tip, baseTip)) === tip) {
-        const dropped = await this.#dropped(plan, tip, baseTip);
+        const dropped = tip !== plan.tip && (await this.#dropped(plan, baseTip));
         if (dropped) throw new UserError(dropped);
         this.#markMerged(job, plan, tip ?? undefined);
         return `Nothing to merge: ${base} has everything that has landed.`;
       }
+      const dropped = await this.#dropped(plan, tip, baseTip);
+      if (dropped) throw new UserError(dropped);
+      if (through && liveCommits(through).at(-1)?.commit !== tip)
+        return mergePart(this.site, this.queue, job, through, { tip, baseTip });
       const unreviewed = [...plan.tasks.values()].filter((task) => task.unreviewed.length > 0).map(({ task }) => task);
       if (unreviewed.length > 0)
         throw new AwaitsReview(`The merge waits for your review of ${listed(unreviewed)}. See: whilly review`);
@@ -76,7 +80,7 @@ export class BranchBase implements Base {
       if (typeof taken !== "string")
         throw new UserError(`${taken.refusal} Nothing was changed. ${taken.fix ?? byHand}`);
       // Someone else has moved the landed branch, so whilly has never checked this tree.
-      const failure = taken === plan.tip ? null : await this.queue.check(job, this.#checks(plan), taken, baseTip);
+      const failure = taken === plan.tip ? null : await this.queue.check(job, this.queue.checksOf(job), taken, baseTip);
       if (failure)
         throw new UserError(`${branch} has commits that whilly did not land, and ${failure.summary}. ${byHand}`);
       await git.fastForward(plan.base, taken, baseTip);
@@ -110,7 +114,7 @@ export class BranchBase implements Base {
         return { refusal: `New commits on ${base} conflict with ${branch} in ${listed(conflicts)}.` };
       // The base is the first parent, because this commit will one day be on the base's own line.
       commit = await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`);
-      const failure = await this.queue.check(job, this.#checks(plan), commit, tip);
+      const failure = await this.queue.check(job, this.queue.checksOf(job), commit, tip);
       if (failure) return { refusal: `With the new commits on ${base} merged into ${branch}, ${failure.summary}.` };
     }
     if (commit !== tip) await git.moveBranch(branch, commit, tip);
@@ -120,15 +124,18 @@ export class BranchBase implements Base {
     return commit;
   }
 
-  /** The base holds all of a landed branch that someone has moved back, but not the work. Says so, if it is so. */
-  async #dropped(plan: PlanState, tip: Sha | null, baseTip: Sha): Promise<string | null> {
-    if (tip === plan.tip || unmerged(plan).length === 0) return null;
-    const there = await this.site.world.git.tasksUnder(plan.plan, baseTip);
-    const missing = unmerged(plan).filter(({ task }) => !there.has(task));
+  /** Says so if someone has moved the landed branch back, so that none of these commits has some done task's work. */
+  async #dropped(plan: PlanState, ...commits: Sha[]): Promise<string | null> {
+    let missing = unmerged(plan);
+    for (const commit of commits) {
+      const there = missing.length > 0 ? await this.site.world.git.tasksUnder(plan.plan, commit) : new Set();
+      missing = missing.filter(({ task }) => !there.has(task));
+    }
     const commit = missing.at(-1)?.landing?.commit;
     if (!commit) return null;
     const branch = landedBranch(plan.plan);
-    const fix = `To get it back: git branch -f ${branch} ${(plan.ahead ? (plan.tip ?? commit) : commit).slice(0, 12)}`;
+    const last = plan.ahead && plan.tip && !commits.includes(plan.tip) ? plan.tip : commit;
+    const fix = `To have it done again: whilly rerun ID. To get it back: git branch -f ${branch} ${last.slice(0, 12)}`;
     return `${branch} was moved back, and no longer has the work of ${listed(missing.map(({ task }) => task))}. ${fix}`;
   }
 
@@ -141,12 +148,6 @@ export class BranchBase implements Base {
     await git.moveBranch(branch, plan.tip, null);
     job.record({ type: "notice", text: `${branch} had been deleted. It is back at ${plan.tip.slice(0, 10)}.` });
     return plan.tip;
-  }
-
-  /** Checks that a run got from its environment still hold for a merge made from another shell. */
-  #checks(plan: PlanState): Check[] {
-    const now = this.site.policy().checks;
-    return now.length > 0 ? now : plan.checks;
   }
 
   #markMerged(job: Job, plan: PlanState, commit: Sha | undefined): void {

@@ -3,7 +3,7 @@ import type { Job } from "../api/job.ts";
 import { UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present } from "../core/queries.ts";
-import type { PlanState } from "../core/state.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { backlogsOf } from "../workspaces/folder-workspace.ts";
 import type { Site } from "../workspaces/site.ts";
@@ -42,7 +42,9 @@ export class FolderBase implements Base {
     if (refusal) job.record({ type: "notice", text: `${job.scope.task} has landed. ${refusal}` });
   }
 
-  merge(job: Job): Promise<string> {
+  merge(job: Job, through?: TaskState): Promise<string> {
+    if (through)
+      throw new UserError('--through needs isolation = "worktree": here each task goes into your folder as it lands.');
     return this.queue.exclusively(job, async () => {
       const { ahead } = this.#plan(job);
       const refusal = await this.#deliver(job, { refill: true });

@@ -4,7 +4,7 @@ import { type Sealed, SetupFailed } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
 import type { Landing, Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { present, taskOf } from "../core/queries.ts";
+import { planOf, present, taskOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Approval, Check } from "../core/task.ts";
 import { oneLine, plain, shorten } from "../core/text.ts";
@@ -21,7 +21,7 @@ export class LandingQueue {
   constructor(
     private readonly site: Site,
     private readonly workspaces: Workspaces,
-    private readonly afterLanding: (job: Job) => Promise<void>,
+    readonly afterLanding: (job: Job) => Promise<void>,
   ) {}
 
   /** Runs the body while nothing else may move a landed branch. */
@@ -37,6 +37,7 @@ export class LandingQueue {
     const task = present(taskOf(ledger.state, job.scope));
     const execution = present(task.execution);
     const branch = landedBranch(task.plan);
+    const undoes = task.sentBack?.undo;
     const landed = async (landing: Landing): Promise<LandingVerdict> => {
       job.record({ type: "task_landed", landing });
       await this.afterLanding(job);
@@ -48,7 +49,7 @@ export class LandingQueue {
       if (!onto) throw new UserError(`The branch ${branch} has been deleted.`);
       // A crash may have come between moving the branch and recording that.
       const { proposal } = execution;
-      if (proposal?.source === work.commit && (await this.#contains(onto, proposal.commit))) return landed(proposal);
+      if (proposal?.source === work.commit && (await this.contains(onto, proposal.commit))) return landed(proposal);
 
       const { tree, conflicts } = await git.mergeTrees(onto, work.commit);
       if (conflicts.length > 0) return { type: "conflict", onto, files: conflicts };
@@ -56,7 +57,7 @@ export class LandingQueue {
       const approval = approvalOf(task, work.tree);
       const commit = empty ? onto : await git.commitTree(tree, [onto], commitMessage(task, approval));
 
-      const checks = requiredChecks(policy, task.spec);
+      const checks = requiredChecks(policy, undoes ? undefined : task.spec);
       const commands = checks.map((check) => check.command);
       if (!commands.every((command) => execution.proofs.get(tree)?.includes(command))) {
         const failure = await this.check(job, checks, commit, onto);
@@ -65,7 +66,7 @@ export class LandingQueue {
       }
 
       // Last, so that nobody is asked to read what could not land anyway.
-      await inspect(this.site, job, task, onto, commit);
+      const size = await inspect(this.site, job, task, onto, commit);
       const reason = !approval && reviewReason(policy, task);
       if (reason) return { type: "unapproved", reason };
 
@@ -75,7 +76,9 @@ export class LandingQueue {
         verified: checks.length > 0,
         checks: checks.map(({ name }) => world.redact(name)),
         approval,
-        ...(!approval && policy.review === "merge" && { reviewDue: true }),
+        size,
+        ...(undoes && { reverts: true }),
+        ...(!approval && !undoes && policy.review === "merge" && { reviewDue: true }),
       };
       if (empty) return landed(landing);
       // A task that a person has taken back meanwhile must not land. Waiting is where a stopped job ends.
@@ -99,17 +102,23 @@ export class LandingQueue {
     }
   }
 
-  async #contains(tip: Sha, commit: Sha | null): Promise<boolean> {
+  /** For a tree that is no task's. Checks that a run got from its environment still hold in another shell. */
+  checksOf(job: Job): Check[] {
+    const now = this.site.policy().checks;
+    return now.length > 0 ? now : present(planOf(this.site.ledger.state, job.scope)).checks;
+  }
+
+  async contains(tip: Sha, commit: Sha | null): Promise<boolean> {
     const { git } = this.site.world;
     return commit !== null && (await git.hasCommit(commit)) && (await git.mergeBase(commit, tip)) === commit;
   }
 }
 
-function commitMessage({ spec, report, plan, steers }: TaskState, approval: Approval | undefined): string {
+function commitMessage({ spec, report, plan, steers, sentBack }: TaskState, approval: Approval | undefined): string {
   // Indented, a line of the agent's cannot pass for one of whilly's trailers.
   const said = shorten(plain(report?.message ?? "").trim(), 4000).replace(/^(?=whilly-)/gim, "  ");
   const title = spec.quick && !spec.description ? (steers[0]?.text ?? spec.title) : spec.title;
-  const subject = shorten(oneLine(`${spec.id}: ${title}`), 100);
+  const subject = shorten(oneLine(`${sentBack?.undo ? "Revert " : ""}${spec.id}: ${title}`), 100);
   const approver = approval ? `\nWhilly-Approved-By: ${oneLine(approval.by)}` : "";
-  return `${[subject, said, `Whilly-Task: ${spec.id}\nWhilly-Plan: ${plan}${approver}`].filter(Boolean).join("\n\n")}\n`;
+  return `${[subject, said, `Whilly-${sentBack?.undo ? "Reverts" : "Task"}: ${spec.id}\nWhilly-Plan: ${plan}${approver}`].filter(Boolean).join("\n\n")}\n`;
 }

@@ -27,7 +27,8 @@ export interface Errands {
   goTo(task: TaskState, terminal: TerminalState): void;
   openShell(task: TaskState, folder: string): void;
   openDiff(task: TaskState): void;
-  openReview(task: TaskState): void;
+  /** `rest` are the changes to show after it. */
+  openReview(task: TaskState, rest?: TaskState[]): void;
   turnTo(plan: string): void;
   refresh(): void;
   leave(): void;

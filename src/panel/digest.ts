@@ -1,5 +1,5 @@
 import { estimator } from "../core/outlook.ts";
-import { callOf, costOf, spentUsd, statusOf, tally, tasksOf } from "../core/queries.ts";
+import { callOf, costOf, isInRun, plansOfRun, spentUsd, statusOf, tally, tasksOf } from "../core/queries.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { oneLine } from "../core/text.ts";
@@ -15,18 +15,25 @@ export function digestOf(state: State, plan: PlanState | undefined) {
   const landed = new Set(tasks.filter((task) => isLanded(statusOf(task))).map(({ task }) => task));
   const isReady = (task: TaskState) =>
     statusOf(task) === "pending" && task.spec.dependencies.every((id) => landed.has(id) || !plan?.tasks.has(id));
+  const beside = isInRun(state, plan?.plan) ? plansOfRun(state).filter((other) => other !== plan) : [];
+  const calls = [...tasks, ...beside.flatMap(tasksOf)].filter(callOf);
   return {
     tasks,
+    /** The other plans of its run. */
+    beside: beside.map((other) => {
+      const { done, merged } = tally(tasksOf(other));
+      return `${other.path} ${done + merged}/${other.order.length}`;
+    }),
     counts: tally(tasks),
     underWay: tasks.filter(({ execution }) => execution),
     /** A new run would find something to do. */
     canGoOn: tasks.some((task) => task.execution || isReady(task)),
-    /** Those that call for the person, the oldest call first. */
-    calls: tasks.filter(callOf).sort((a, b) => (a.needySinceMs ?? 0) - (b.needySinceMs ?? 0)),
+    /** Those that call for the person, in any plan of its run, the oldest call first. */
+    calls: calls.sort((a, b) => (a.needySinceMs ?? 0) - (b.needySinceMs ?? 0)),
     costUsd: costOf(plan?.tasks.values() ?? []),
     unpriced: tasks.some(({ unpriced }) => unpriced),
-    spentUsd: plan ? spentUsd(plan) : 0,
+    spentUsd: [...(plan ? [plan] : []), ...beside].reduce((sum, each) => sum + spentUsd(each), 0),
     leftMs: estimator(tasks, state.run?.terms?.maxParallel ?? 1),
-    idColumns: Math.min(MAX_ID_COLUMNS, widest(tasks.map(({ task }) => oneLine(task)))),
+    idColumns: Math.min(MAX_ID_COLUMNS, widest([...tasks, ...calls].map(({ task }) => oneLine(task)))),
   };
 }

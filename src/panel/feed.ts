@@ -6,7 +6,7 @@ import { ownFiles } from "../config/places.ts";
 import { redactorFor } from "../config/secrets.ts";
 import { settingsForViewers } from "../config/settings.ts";
 import { type Alert, alerter } from "../core/alerts.ts";
-import { ownedBy } from "../core/queries.ts";
+import { isInRun, ownedBy } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { paneLives } from "../hosts/launcher.ts";
 import { Journal } from "../journal/journal.ts";
@@ -57,7 +57,7 @@ export class Feed {
     const digest = known?.seq === state.seq && known.plan === plan ? known.digest : digestOf(state, plan);
     this.#digested = { seq: state.seq, plan, digest };
     const last = this.#runOf(plan);
-    const knownAtMs = plan?.plan === state.latestPlan ? state.atMs : last.nowMs;
+    const knownAtMs = isInRun(state, plan?.plan) ? state.atMs : last.nowMs;
     return {
       state,
       plan,
@@ -70,7 +70,7 @@ export class Feed {
       nextBudgetUsd: () => settingsForViewers(this.root, plan?.flags ?? {}).budget_usd,
       timeline: () => {
         this.#moments ??= followTimeline(this.#journal);
-        return this.#moments.filter((moment) => moment.plan === plan?.plan).reverse();
+        return this.#moments.filter((moment) => moment.plans.includes(plan?.plan ?? "")).reverse();
       },
       tail: (path) => this.tails.of(path),
       lives: (terminal) => paneLives(ownFiles(this.root).run, terminal),
@@ -90,8 +90,9 @@ export class Feed {
   }
 
   #runOf(plan: PlanState | undefined): Pick<Facts, "run" | "live" | "nowMs"> {
-    const { run, latestPlan, atMs } = this.#journal.state;
-    if (!plan || plan.plan === latestPlan)
+    const { state } = this.#journal;
+    const { run, atMs } = state;
+    if (!plan || isInRun(state, plan.plan))
       return { run, live: this.#running, nowMs: this.#running ? Date.now() : (run?.end?.atMs ?? atMs) };
     this.#earlier ??= lastRuns(this.#journal.eventsAfter(0));
     const last = this.#earlier.get(plan.plan);

@@ -9,6 +9,12 @@ export class MergeOffer {
 
   constructor(private readonly controls: Controls & { ui: Ui }) {}
 
+  /** For someone who has come to read the work first. */
+  withhold(): void {
+    const end = this.controls.ui.model.state.run?.end;
+    if (end) this.#made = { endedAtMs: end.atMs, prompt: null };
+  }
+
   follow(): void {
     const { ui } = this.controls;
     const { model } = ui;

@@ -73,7 +73,14 @@ export interface Page {
   /** The selected line, on a page that has one. */
   cursor?: number;
   /** On a review: the commit that it shows, and the file and line that a line of the page stands for. */
-  review?: { commit: string; placeAt(index: number): string | undefined };
+  review?: {
+    commit: string;
+    placeAt(index: number): string | undefined;
+    /** On a walk through several, those still to come. */
+    rest?: TaskState[];
+  };
+  /** No key acts on the list's selection, which it hides. */
+  aloof?: true;
   lines(model: Model, columns: number): Line[];
 }
 

@@ -10,6 +10,7 @@ import type { Line } from "./draw/spans.ts";
 import { Feed } from "./feed.ts";
 import { BINDINGS } from "./keys.ts";
 import { MergeOffer } from "./merge-offer.ts";
+import { morningPage } from "./pages/morning.ts";
 import { Runner } from "./runner.ts";
 import { Stagehand } from "./stagehand.ts";
 import type { Input, Key } from "./terminal/input.ts";
@@ -26,12 +27,16 @@ const WHEEL_LINES = 3;
  * Shows the panel. The one on the `stage` lives as long as its session. Any other ends when the person leaves, and
  * resolves to the task whose pane they asked for, if they did.
  */
-export async function showPanel(root: string, { stage }: { stage: boolean }): Promise<TaskState | null> {
+export async function showPanel(
+  root: string,
+  { stage, morningOf }: { stage: boolean; morningOf?: string },
+): Promise<TaskState | null> {
   const panel = new Panel(root, stage);
   const timers = [setInterval(panel.tick, TICK_MS), setInterval(() => panel.feed.tails.poll(), 2.5 * SETTLE_MS)];
   const hangUp = () => process.exit(0);
   process.on("SIGTERM", hangUp).on("SIGHUP", hangUp);
   panel.screen.open();
+  if (morningOf) panel.openMorning(morningOf);
   panel.tick();
   const watching = watchPaths([ownFiles(root).changed], panel.catchUpSoon);
   try {
@@ -68,6 +73,13 @@ class Panel {
     const go: Runner = new Runner({ root, ui, feed, screen, stagehand, redraw: this.#redraw, end });
     [this.screen, this.feed, this.#stagehand, this.#controls] = [screen, feed, stagehand, { ui, go }];
     this.#offer = new MergeOffer(this.#controls);
+  }
+
+  openMorning(plan: string): void {
+    const { ui, go } = this.#controls;
+    this.#offer.withhold();
+    go.turnTo(plan);
+    ui.open(morningPage());
   }
 
   readonly tick = (): void => {
@@ -138,8 +150,11 @@ class Panel {
     })?.click;
     if (click && "key" in click) this.#key({ name: click.key, text: null });
     if (!click || ui.prompt) return;
-    const task = "task" in click && ui.model.plan?.tasks.get(click.task);
-    if (task) ui.select(task);
+    const task = "task" in click && ui.model.state.plans.get(click.plan)?.tasks.get(click.task);
+    if (task) {
+      this.#controls.go.turnTo(task.plan);
+      ui.select(task);
+    }
     if ("row" in click) ui.selectRow(click.row);
   }
 

@@ -13,6 +13,7 @@ import type { Errands } from "./controls.ts";
 import type { Feed } from "./feed.ts";
 import type { Page } from "./model.ts";
 import { diffPage } from "./pages/diff.ts";
+import { morningPage } from "./pages/morning.ts";
 import { reviewPage } from "./pages/review.ts";
 import { answerPage } from "./pages/text.ts";
 import type { Stagehand } from "./stagehand.ts";
@@ -107,11 +108,15 @@ export class Runner implements Errands {
     this.#open(taskDiff(root, feed.facts.state, task).then((diff) => diffPage(task, diff)));
   }
 
-  openReview(task: TaskState): void {
-    const { root, feed } = this.around;
+  openReview(task: TaskState, rest?: TaskState[]): void {
+    const { root, feed, ui } = this.around;
     const { state } = feed.facts;
-    const sheet = present(reviewSheet(present(planOf(state, task)), task));
-    this.#open(reviewDiff(root, state, task, sheet).then((diff) => reviewPage(task, sheet, diff)));
+    const sheet = reviewSheet(present(planOf(state, task)), task);
+    const [next, ...later] = rest ?? [];
+    if (sheet) this.#open(reviewDiff(root, state, task, sheet).then((diff) => reviewPage(task, sheet, diff, rest)));
+    // It has been decided elsewhere meanwhile.
+    else if (next) this.openReview(next, later);
+    else ui.page = morningPage();
   }
 
   #open(loading: Promise<Page>): void {

@@ -8,7 +8,7 @@ import type { Journal } from "../journal/journal.ts";
 export interface Moment {
   seq: number;
   atMs: number;
-  plan: string | null;
+  plans: string[];
   task: string | null;
   text: string;
   tone: "good" | "bad" | "urgent" | null;
@@ -23,7 +23,15 @@ export function followTimeline(journal: Journal): Moment[] {
   const hear = (event: Event, state: State) => {
     const { seq, atMs, task } = event;
     const text = aboutRun(event) ?? narrate(state, event);
-    if (text) moments.push({ seq, atMs, plan: event.plan ?? state.latestPlan, task, text, tone: toneOf(event) });
+    if (text)
+      moments.push({
+        seq,
+        atMs,
+        plans: event.plan ? [event.plan] : [...(state.run?.plans ?? [])],
+        task,
+        text,
+        tone: toneOf(event),
+      });
     if (moments.length > 2 * KEPT) moments.splice(0, KEPT);
   };
   const then = emptyState();

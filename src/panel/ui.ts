@@ -34,7 +34,7 @@ export class Ui implements Navigation {
     const found = rows[place.index]?.key === place.key ? place.index : rows.findIndex(({ key }) => key === place.key);
     place.index = selectable(rows, place.key === null ? 0 : found < 0 ? place.index : found, 1);
     const row = rows[place.index]?.caption ? undefined : rows[place.index];
-    const task = page?.task ?? row?.task;
+    const task = page?.aloof ? undefined : (page?.task ?? row?.task);
     const view = task && shownTask(facts, task);
     const { index, viewport } = place;
     return {

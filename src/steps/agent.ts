@@ -9,7 +9,7 @@ import { shortHash } from "../core/names.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import type { Report } from "../core/task.ts";
 import { listed, oneLine, shorten } from "../core/text.ts";
-import { answerFormat, brief, feedback } from "./prompt.ts";
+import { answerFormat, brief, feedback, type SentBack } from "./prompt.ts";
 
 /** How often an answer of the wrong shape is asked for again. */
 const MAX_CORRECTIONS = 2;
@@ -58,7 +58,7 @@ export const agentStep: Step = {
     // A reader is to find the work in git, and to leave it as it was.
     const before =
       role.permissions === "read" && (await context.once("before", async () => (await workspace.seal()).commit));
-    let request = requestOf(context, workspace);
+    let request = requestOf(context, workspace, await context.sentBack());
     let first: Report | undefined;
     for (;;) {
       const { part } = request;
@@ -94,7 +94,7 @@ export const agentStep: Step = {
   },
 };
 
-function requestOf(context: StepContext, workspace: Workspace): TurnRequest {
+function requestOf(context: StepContext, workspace: Workspace, sentBack: SentBack): TurnRequest {
   const { prompt = "", role = {}, outputs = {}, fresh = false, seat = "" } = context.params as Params;
   const { previous, history, wired } = context;
   const reads = role.permissions === "read";
@@ -111,7 +111,7 @@ function requestOf(context: StepContext, workspace: Workspace): TurnRequest {
     reads || (prompt && instructions.includes(said.trim()) && !circling)
       ? null
       : feedback(context, workspace, circling);
-  const whole = brief(context, workspace, { instructions, reads });
+  const whole = brief(context, workspace, { instructions, reads, sentBack });
   return {
     role,
     seat,

@@ -4,15 +4,19 @@ import { type Shape, schemaOf } from "../core/answers.ts";
 import { adviceFor, recurring } from "../core/diagnose.ts";
 import { itemsToDo, type TaskSpec } from "../core/task.ts";
 import { fill, oneLine, plain, shorten } from "../core/text.ts";
+import { fenced } from "../landing/checks.ts";
 import { WORDING } from "./wording.ts";
 
 const MAX_REPORT_CHARS = 3000;
+const MAX_PATCH_CHARS = 30_000;
+
+export type SentBack = Awaited<ReturnType<StepContext["sentBack"]>>;
 
 /** The whole task, for an agent that knows nothing of it. Any `instructions` say what its part in that task is. */
 export function brief(
-  { task, checks, dependencies, template, planFailures, lessons, policy, sentBack }: StepContext,
+  { task, checks, dependencies, template, planFailures, lessons, policy }: StepContext,
   workspace: Workspace,
-  { instructions, reads }: { instructions: string; reads: boolean },
+  { instructions, reads, sentBack }: { instructions: string; reads: boolean; sentBack: SentBack },
 ): string {
   const reports = dependencies.map(({ task: { id, title }, message }) => {
     const said = shorten(plain(message).trim(), MAX_REPORT_CHARS);
@@ -22,9 +26,7 @@ export function brief(
     ...itemSections(task),
     task.context &&
       `## Its place in the backlog\n\nThis is background. Do only what is asked above.\n\n${task.context}`,
-    sentBack &&
-      `## What is left to do\n\nThe work on this task has landed, and a reviewer says:\n\n${sentBack.text}\n\n` +
-        "Do only what that asks for, and answer it in the message of your report.",
+    sentBack && noteSection(sentBack),
     section("Acceptance criteria", task.criteria),
     section("How to test it", task.testSteps),
     section("Key files", task.keyFiles),
@@ -91,6 +93,16 @@ export const answerFormat = (shape: Shape): string =>
     ? ""
     : "## Your answer\n\nThe message of your report must hold one JSON object, in a code block, that fits this JSON Schema:\n\n" +
       JSON.stringify(schemaOf(shape));
+
+function noteSection({ text, patch }: NonNullable<SentBack>): string {
+  if (!patch) return `## A note from the person\n\n${text}`;
+  const cut = patch.length > MAX_PATCH_CHARS ? " It is cut short here, and `git log -p` has the rest." : "";
+  return (
+    `## What is left to do\n\nThe work on this task has landed, and a reviewer says:\n\n${text}\n\n` +
+    "Do only what that asks for, and answer it in the message of your report. " +
+    `This is what landed, and other tasks may have built on it since.${cut}\n\n${fenced(patch.slice(0, MAX_PATCH_CHARS))}`
+  );
+}
 
 /** The steps of a task that is made of several. */
 function itemSections(task: TaskSpec): string[] {

@@ -15,7 +15,7 @@ import { seal } from "./seal.ts";
 /** Linux takes no variable of more than 128 kB. */
 const MAX_VALUE_BYTES = 100_000;
 
-const GATE_PARAMS: Shape = {
+const COMMAND_PARAMS: Shape = {
   run: { type: ["string", "boolean"], description: "A line for /bin/sh. A {{ }} in it is always data." },
   env: { type: "object", description: "More variables", default: null },
   timeout: {
@@ -29,8 +29,12 @@ const GATE_PARAMS: Shape = {
     default: null,
   },
 };
+const GATE_PARAMS: Shape = {
+  ...COMMAND_PARAMS,
+  required: { type: "boolean", description: "False if a failure only warns", default: true },
+};
 const SHELL_PARAMS: Shape = {
-  ...GATE_PARAMS,
+  ...COMMAND_PARAMS,
   edits: { type: "boolean", description: "False if it changes no file", default: true },
 };
 
@@ -41,6 +45,7 @@ interface Params {
   values: string[];
   env: Record<string, string>;
   timeoutMs?: number;
+  optional?: true;
   outputs: Shape;
 }
 
@@ -96,6 +101,7 @@ function prepare(kind: string, shape: Shape, given: Spot, reader: StepReader): P
     line,
     values: expressions,
     env: Object.fromEntries(env),
+    ...(given.at("required").value === false && { optional: true }),
     outputs: shapeOf(given.at("outputs")),
     ...(!isAbsent(given.at("timeout")) && { timeoutMs: millisecondsOf(given.at("timeout"), "timeout") }),
   };
@@ -123,6 +129,7 @@ async function run(context: StepContext, workspace: Workspace, role: "step" | "c
     env,
     timeoutMs = context.checkTimeoutMs,
     outputs: shape,
+    optional,
   } = context.params as unknown as Params;
   const scope = context.scope();
   const variables = [
@@ -145,6 +152,8 @@ async function run(context: StepContext, workspace: Workspace, role: "step" | "c
   } = await workspace.run({
     key: "run",
     role,
+    optional,
+    source: "pipeline",
     name,
     line,
     env: Object.fromEntries(variables),
@@ -160,6 +169,7 @@ async function run(context: StepContext, workspace: Workspace, role: "step" | "c
       .map((text) => text.trimEnd())
       .filter(Boolean),
   };
+  if (exitCode !== 0 && optional) return { outcome: "ok", summary: `optional check \`${name}\` ${ending}`, outputs };
   if (exitCode !== 0) {
     const said = output ? `The end of its output:\n\n${fenced(output)}` : "It printed nothing.";
     return {

@@ -29,6 +29,8 @@ export function yamlValue(document: Document, file: string): unknown {
   try {
     return document.toJS({ maxAliasCount: 100_000 });
   } catch (error) {
-    throw new UserError(`${file}: invalid YAML: ${messageOf(error)}.`);
+    const alias = /^Unresolved alias.*: (.*)/.exec(messageOf(error))?.[1];
+    const fault = alias ? `*${alias} names no anchor. If it is text, put it in quotes` : messageOf(error);
+    throw new UserError(`${file}: invalid YAML: ${fault}.`);
   }
 }

@@ -31,7 +31,7 @@ export async function reviewDiff(root: string, state: State, task: TaskState, sh
   if (task.spec.quick && openReview(task)?.[1].question) return taskDiff(root, state, task);
   const diffs = await Promise.all(
     sheet.landed
-      ? task.unreviewed.map((commit) => landedDiff(root, task, commit))
+      ? sheet.commits.map((commit) => landedDiff(root, task, commit))
       : [offeredDiff(root, state, task, sheet.commit)],
   );
   const patch = diffs.flatMap((diff) => diff.patch || []).join("\n");

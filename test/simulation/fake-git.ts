@@ -67,6 +67,8 @@ export function fakeGit(files, onMove) {
     hasCommit: (commit) => commits.has(commit),
     treeOf: (commit) => commits.get(commit).tree,
     currentBranch: () => "main",
+    tasksUnder: (_, commit) =>
+      new Set(ancestors(commit).flatMap((id) => /^Whilly-Task: (.*)/m.exec(commits.get(id).message)?.[1] ?? [])),
     committedText: () => null,
     claim: () => true,
     ignored: () => [],

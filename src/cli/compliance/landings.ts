@@ -36,7 +36,9 @@ export class Landings {
 
   hear(event: Event, plan: PlanState, task: TaskState | undefined): void {
     if (event.type === "plan_merged")
-      for (const record of this.all) record.merged ||= record.plan === plan.plan && record.confirmed;
+      for (const record of this.all)
+        record.merged ||=
+          record.plan === plan.plan && record.confirmed && (!event.partly || event.tasks.includes(record.task));
     if (!task) return;
     switch (event.type) {
       case "tree_proven":
@@ -66,9 +68,14 @@ export class Landings {
   #add({ landing, seq, atMs }: EventOf<"task_landed" | "landing_proposed">, plan: PlanState, task: TaskState) {
     const { policy, checks, generation } = plan;
     const record: LandingRecord = {
-      ...{ plan: plan.plan, generation, task: task.task, title: task.spec.title },
+      ...{
+        plan: plan.plan,
+        generation,
+        task: task.task,
+        title: `${landing.reverts ? "Revert: " : ""}${task.spec.title}`,
+      },
       ...{ seq, atMs, landing, confirmed: false, merged: false, concerns: task.concerns },
-      required: requiredChecks({ checks }, task.spec).map(({ command }) => command),
+      required: requiredChecks({ checks }, landing.reverts ? undefined : task.spec).map(({ command }) => command),
       proofs: this.#proofs.get(task) ?? [],
       optional: optionalResults(policy, task),
       review: task.spec.review ? "land" : landing.reviewDue ? "merge" : (policy?.review ?? null),

@@ -8,14 +8,14 @@ const at = () => new Option("--at <file:line>", "the place that you mean");
 export const REVIEWING: Entry[] = [
   {
     usage: "review [id]",
-    summary: "list what waits for review, or show one task's change for it",
+    summary: "see what landed, failed and waits, and go through the changes; or show one",
     examples: ["whilly review", "whilly review T-1"],
     options: [json(), plan()],
     action: async (id, options) => (await import("../review.ts")).review(id, options),
   },
   {
     usage: "approve <id>",
-    summary: "let a task that waits for review go on",
+    summary: "let a task that waits for review go on, land a quick job, or keep landed work",
     examples: ["whilly approve T-1"],
     options: [new Option("--note <text>", "for the record"), commit(), plan()],
     action: async (id, options) => (await import("../decide.ts")).decide("approved", id, noteOf(options), options),
@@ -33,5 +33,12 @@ export const REVIEWING: Entry[] = [
     examples: ['whilly comment T-1 "Why a new table?"'],
     options: [at(), commit(), plan()],
     action: async (id, words, options) => (await import("../decide.ts")).decide("commented", id, words, options),
+  },
+  {
+    usage: "revert <id>",
+    summary: "undo what a task landed, once the checks pass without it, and skip the task",
+    examples: ["whilly revert T-1", "whilly revert T-1 --by-agent"],
+    options: [new Option("--by-agent", "have an agent do it, where it conflicts or breaks a check"), plan()],
+    action: async (id, options) => (await import("../steer.ts")).revert(id, options),
   },
 ];

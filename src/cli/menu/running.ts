@@ -82,8 +82,8 @@ export const RUNNING: Entry[] = [
   {
     usage: "merge",
     summary: "bring the landed work into your branch",
-    examples: ["whilly merge"],
-    options: [plan()],
+    examples: ["whilly merge", "whilly merge --through T-4"],
+    options: [new Option("--through <id>", "only what had landed by the time that this task did"), plan()],
     action: async (options) => (await import("../steer.ts")).merge(options),
   },
   {

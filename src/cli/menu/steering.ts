@@ -64,8 +64,12 @@ export const STEERING: Entry[] = [
   {
     usage: "rerun <id>",
     summary: "run a task again, with fresh attempts",
-    examples: ["whilly rerun T-1", "whilly rerun T-1 --from review"],
-    options: [new Option("--from <step>", "keep the steps before the one with this id or kind"), plan()],
+    examples: ["whilly rerun T-1", "whilly rerun T-1 --from review", 'whilly rerun T-1 --note "Say hello too"'],
+    options: [
+      new Option("--note <text>", "for its agent, which fixes a landed task forward; - reads it from stdin"),
+      new Option("--from <step>", "keep the steps before the one with this id or kind"),
+      plan(),
+    ],
     action: async (id, options) => (await import("../steer.ts")).onTask("rerun", id, options),
   },
   {

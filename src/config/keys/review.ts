@@ -28,8 +28,9 @@ export const REVIEW = {
     meaning: "Paths, as in `.gitignore`, whose change needs approval even with review off",
   },
   shell_deny_patterns: {
-    kind: "text",
-    example: '"terraform destroy,kubectl delete"',
-    meaning: "Regular expressions for the [shell guard](guards.md) to refuse, with commas between them",
+    kind: "commands",
+    example: '["terraform destroy", "kubectl +delete"]',
+    meaning:
+      "Regular expressions for the [shell guard](guards.md) to refuse: a list, or one text with commas between them",
   },
 } as const satisfies Topic;

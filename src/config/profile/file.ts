@@ -9,6 +9,8 @@ import { parseToml } from "../toml.ts";
 import { commandsOf, notOneOf, type ProfileFile, profileSchema, STAGE_TYPES, type Stage } from "./schema.ts";
 
 const MAX_FAULTS = 10;
+/** A stage's `config` may hold anything else too, but not what looks like a slip for one of these. */
+const CONFIG_KEYS = ["command", "commands", "prompt"];
 
 type Path = PropertyKey[];
 type Fault = [Path, string];
@@ -105,6 +107,9 @@ function stageFaults(stages: Stage[], path: Path, { repositories, extends: paren
     const { id, type, title, repo_role: role } = stage;
     const found: Fault[] = commandsOf(stage).flatMap((line) => unsafe(line, [...path, index]));
     const fault = (key: string, message: string) => found.push([[...path, index, key], message]);
+    const slip = Object.keys(stage.config).find((key) => !CONFIG_KEYS.includes(key) && didYouMean(key, CONFIG_KEYS));
+    if (slip)
+      fault("config", `has no "${slip}".${didYouMean(slip, CONFIG_KEYS)} whilly reads: ${CONFIG_KEYS.join(", ")}`);
     if (ids.indexOf(id) < index) fault("id", `is "${id}" again. Rename it`);
     // A step with a title is 4.x's, and its kind is any text.
     if (!title && !STAGE_TYPES.includes(type?.toLowerCase() ?? ""))

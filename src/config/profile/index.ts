@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, extname, relative, resolve } from "node:path";
 import { orIfBadInput, UserError } from "../../core/errors.ts";
 import type { Check } from "../../core/task.ts";
@@ -79,6 +79,9 @@ export function loadProfile(root: string, name: string, heirs: string[] = []): P
       ? NO_PROFILE
       : kindOf(root, type);
   const workspace = own.project?.workspace ? relative(root, resolve(root, own.project.workspace)) : parent.workspace;
+  const isAmiss = workspace && isInside(root, resolve(root, workspace)) && !existsSync(resolve(root, workspace));
+  if (isAmiss)
+    throw new UserError(`${file}: project.workspace: there is no folder ${workspace}. Correct it, or make it.`);
   const id = own.project?.id ?? own.name ?? own.project?.name ?? basename(file, extname(file));
   const runner = own.default_runner ?? own.project?.default_runner;
   const checks = [...(own.verification?.commands ?? []), ...own.verification_commands].map(

@@ -1,3 +1,4 @@
+import type { TaskSpec } from "../../core/task.ts";
 import type { Profile } from "./index.ts";
 import { commandsOf, type Stage } from "./schema.ts";
 import { inWorkspace } from "./stages.ts";
@@ -48,3 +49,6 @@ export function backlogOf(profile: Profile) {
     tasks: [...tasks, ...deliveries],
   };
 }
+
+/** Such a task is one of the profile's stages, and so does not go through them all. */
+export const isStepTask = ({ requirement }: TaskSpec): boolean => /^Configured \w+ pipeline step: /.test(requirement);

@@ -47,9 +47,12 @@ export function pipelineOf(profile: Profile): Opened | null {
       const step = { id: idFor(name), ...node };
       steps.push(stage.required ? step : { tap: [step] });
     };
-    if (isWork(stage)) beginWork(idFor(stage.id), agentFor(stage), stage.required);
+    if (isWork(stage)) beginWork(idFor(stage.id), agentFor(stage, stages.filter(isWork)), stage.required);
     for (const line of commandsOf(stage))
-      add(`${stage.id}-check`, { "gate.shell": literal(inWorkspace(profile, line)) });
+      steps.push({
+        id: idFor(`${stage.id}-check`),
+        "gate.shell": { run: literal(inWorkspace(profile, line)), required: stage.required },
+      });
     if (typeOf(stage) === "verify") add(stage.id, { verify: {} });
     verified = (typeOf(stage) === "verify" && stage.required) || (verified && !isWork(stage));
     if (stage.human_gate && stages.slice(index + 1).some(isWork)) {
@@ -62,11 +65,16 @@ export function pipelineOf(profile: Profile): Opened | null {
   return { file: profile.files[0] ?? profile.id, text: JSON.stringify({ pipeline }) };
 }
 
-function agentFor({ title, description, config, acceptance_criteria, test_steps, outputs }: Stage): Node {
+function agentFor(
+  { id, title, description, config, acceptance_criteria, test_steps, outputs }: Stage,
+  all: Stage[],
+): Node {
   const bullets = (heading: string, items: string[]) =>
     items.length > 0 && `${heading}\n${items.map((item) => `- ${item}`).join("\n")}`;
   const parts = [
-    title && `This stage: ${title}`,
+    all.length > 1 &&
+      `The work has these stages: ${all.map((stage) => stage.title ?? stage.id).join(", ")}. Do only this one.`,
+    (title || all.length > 1) && `This stage: ${title ?? id}`,
     description,
     config.prompt,
     bullets("It is done when:", acceptance_criteria),

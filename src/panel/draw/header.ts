@@ -1,4 +1,5 @@
 import { EXIT } from "../../core/errors.ts";
+import { isInRun } from "../../core/queries.ts";
 import { dollars, duration, shellWord } from "../../core/text.ts";
 import { costText, holdOn } from "../../core/view.ts";
 import type { Model } from "../model.ts";
@@ -36,8 +37,15 @@ export function header(model: Model, columns: number, air: Line[]): Line[] {
       : [spread(name, [standing(model)], inner), progress(model, inner, inner >= 56), fitted(figures, inner)];
   const advice = adviceOn(model);
   const said = advice ? atMost(paragraph(advice, inner, "bold"), columns >= WIDE ? 3 : 5, inner) : [];
+  const { beside } = model.digest;
+  const others =
+    beside.length > 0 ? [[span("]", "bold"), span(` also in this run: ${beside.join(" · ")}`, "quiet")]] : [];
   return [
-    ...indented([...(model.plan ? lines : [[span(" whilly ", "badge")]]), ...said]),
+    ...indented([
+      ...(model.plan ? lines : [[span(" whilly ", "badge")]]),
+      ...others.map((line) => onClick(line, { key: "]" })),
+      ...said,
+    ]),
     ...air,
     tabs(model, columns),
     ...air,
@@ -45,7 +53,7 @@ export function header(model: Model, columns: number, air: Line[]): Line[] {
 }
 
 function standing({ state, running, plan, digest }: Model): Span {
-  if (plan?.plan !== state.latestPlan) return span("an earlier plan", "quiet");
+  if (!isInRun(state, plan?.plan)) return span("an earlier plan", "quiet");
   if (running && state.paused) return span(" PAUSED ", "alarm");
   if (running) return state.run?.stuck ? span("! stuck", "urgent") : span("● running", "good");
   if (digest.canGoOn) return span("stopped", "urgent");
@@ -61,7 +69,7 @@ function adviceOn({ state, run, running, live, plan, digest, backlogs }: Model):
   if (live) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
   const resume = `whilly resume${plan.plan === state.latestPlan ? "" : ` --plan ${shellWord(plan.plan)}`}`;
   const why = run?.end ? run.end.reason?.replace("whilly resume", resume) : "The controller is not running.";
-  const goOn = running ? `Once the other run has ended: R, or ${resume}.` : `To go on: R, or ${resume}.`;
+  const goOn = running ? `To add it to the run that is going: R, or ${resume}.` : `To go on: R, or ${resume}.`;
   const steps = [
     digest.canGoOn && (why?.includes("whilly resume") ? !running && "(or press R)." : goOn),
     digest.counts.failed > 0 && "e retries a failed task.",

@@ -22,7 +22,7 @@ export function needsYou(model: Model, columns: number, most: number): Line[] {
   ];
   const heading = onClick(rule(title, [span("n", "bold"), span(" oldest", "quiet")], columns), { key: "n" });
   const lines = shown.flatMap((task) =>
-    entry(model, task, columns - 2, each).map((line) => onClick(line, { task: task.task })),
+    entry(model, task, columns - 2, each).map((line) => onClick(line, { plan: task.plan, task: task.task })),
   );
   return [heading, ...indented(lines)];
 }

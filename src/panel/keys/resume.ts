@@ -9,10 +9,9 @@ export const RESUME: Binding = {
   does: "Resume after a pause or a fault, or continue a run that has ended",
   hint: ({ live, state, digest }) => (live ? state.paused !== null : digest.canGoOn) && "resume",
   whyNot(model) {
-    const { state, plan, running, live, digest } = model;
+    const { plan, live, digest } = model;
     if (!plan) return "Nothing has run here yet.";
     if (live) return !isHeld(model) && "The run is going, and is not paused.";
-    if (running) return `${state.plans.get(state.latestPlan ?? "")?.path} is running. This plan can go on after it.`;
     if (digest.canGoOn || model.backlogEdited()) return false;
     const { failed, blocked, human_loop, skipped } = digest.counts;
     return failed + blocked + human_loop + skipped > 0
@@ -22,7 +21,7 @@ export const RESUME: Binding = {
   run(controls, model) {
     const { plan } = present(model.plan);
     if (model.live) controls.go.command("Resuming…", ["resume", "--detach", "--plan", plan]);
-    else if (lacksMoney(model)) askForBudget(controls, model, "The budget is spent.");
+    else if (!model.running && lacksMoney(model)) askForBudget(controls, model, "The budget is spent.");
     else controls.go.start(plan, []);
   },
 };

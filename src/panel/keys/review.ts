@@ -1,61 +1,106 @@
-import { awaitsMergeReview, inReview } from "../../core/queries.ts";
+import { inReview, liveCommits } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Controls } from "../controls.ts";
 import type { Binding } from "../keys.ts";
 import type { Model } from "../model.ts";
+import { MORNING_KEY, morningPage, toWalk } from "../pages/morning.ts";
 import { about, onTask } from "./on-task.ts";
 
 type Selected = Model & { task: TaskState };
 
-const notInReview = ({ task }: Selected) => !inReview(task) && "awaits no review. N adds a task, and K cancels one.";
+/** What the three keys are called, and what the last does, by what the task is. */
+const WORDS = {
+  offered: { a: "approve", c: "request changes", x: "reject", after: "It is skipped, and its branch is kept." },
+  quick: { a: "land", c: "request changes", x: "drop", after: "Its agent is ended, and its branch is kept." },
+  landed: { a: "keep", c: "fix", x: "revert", after: "That lands only if the checks pass without it." },
+};
+
+function wordsFor(task: TaskState) {
+  if (task.execution) return task.spec.quick ? WORDS.quick : inReview(task) && WORDS.offered;
+  return task.unreviewed.length + liveCommits(task).length > 0 && WORDS.landed;
+}
+
+const capital = (word: string) => word.replace(/^./, (first) => first.toUpperCase());
+
+function reviewKey(
+  key: "a" | "c" | "x",
+  does: string,
+  run: (controls: Controls, model: Selected, words: typeof WORDS.landed) => void,
+) {
+  return onTask({
+    keys: [key],
+    does,
+    // Every landed task could be kept, but only one that is being read is worth the footer's room.
+    hint: ({ task, page }) =>
+      Boolean(task.execution || inReview(task) || page?.review) && (wordsFor(task) || WORDS.landed)[key],
+    whyNot: ({ task }) => !wordsFor(task) && "has no change to review. N adds a task, and K cancels one.",
+    run: (controls, model) => run(controls, model, wordsFor(model.task) || WORDS.landed),
+  });
+}
 
 /** The file and line under the cursor, if the review is open. */
 export const placeOf = ({ page }: Model): string | undefined => page?.review?.placeAt(page.cursor ?? 0);
 
-/** With the review open, the decision is on the commit that it shows, and at the line that is selected. */
-export function decide({ ui, go }: Controls, model: Selected, command: string, text?: string): void {
-  const { page, task } = model;
-  const place = text && placeOf(model);
-  const options = [...(page?.review ? ["--commit", page.review.commit] : []), ...(place ? [`--at=${place}`] : [])];
-  const words = command === "comment" ? [...about(task), "-"] : [...(text ? ["--note", "-"] : []), ...about(task)];
-  if (page?.review) ui.back();
-  go.command("Deciding…", [command, ...options, ...words], text);
+/** Shows the first of these changes, or the morning's page once there is none. */
+function walk({ ui, go }: Controls, [next, ...rest]: TaskState[]): void {
+  if (next) go.openReview(next, rest);
+  else ui.open(morningPage());
 }
 
+/** With the review open, the decision is on the commit that it shows, and at the line that is selected. */
+export function decide(controls: Controls, model: Selected, command: string, text?: string): void {
+  const { page, task } = model;
+  const place = text && placeOf(model);
+  const seen = page?.review && command !== "revert" && !task.spec.quick ? ["--commit", page.review.commit] : [];
+  const words = command === "comment" ? [...about(task), "-"] : [...(text ? ["--note", "-"] : []), ...about(task)];
+  const doing = command === "revert" ? `Checking the tree without ${task.task}…` : "Deciding…";
+  controls.go.command(doing, [command, ...seen, ...(place ? [`--at=${place}`] : []), ...words], text);
+  if (page?.review) controls.ui.back();
+  if (page?.review?.rest) walk(controls, page.review.rest);
+}
+
+/** Enter begins the walk on the morning's page, and on the way leaves a change undecided. */
+export const orInTheMorning = (usual: Binding): Binding => ({
+  ...usual,
+  hint: (model, columns) =>
+    model.page?.key === MORNING_KEY
+      ? "go through"
+      : model.page?.review?.rest
+        ? "next"
+        : (usual.hint?.(model, columns) ?? false),
+  whyNot: (model) => model.page?.key !== MORNING_KEY && (usual.whyNot?.(model) ?? false),
+  run(controls, model, key) {
+    const queue = model.page?.key === MORNING_KEY ? toWalk(model) : model.page?.review?.rest;
+    if (queue) walk(controls, queue);
+    else usual.run(controls, model, key);
+  },
+});
+
 export const REVIEW_KEYS: Binding[] = [
-  onTask({
-    keys: ["a"],
-    does: "Approve its change",
-    hint: () => "approve",
-    whyNot: notInReview,
-    run(controls, model) {
-      const approve = () => decide(controls, model, "approve");
-      if (model.page?.review) approve();
-      else
-        controls.ui.confirm(`Approve ${model.task.task} without opening its review? Enter on it does that.`, approve);
-    },
+  reviewKey("a", "Approve its change, land a quick job, or keep what it landed", (controls, model, words) => {
+    const approve = () => decide(controls, model, "approve");
+    if (model.page?.review) approve();
+    else
+      controls.ui.confirm(
+        `${capital(words.a)} ${model.task.task}${words === WORDS.quick ? " as it stands" : " unread"}?`,
+        approve,
+      );
   }),
-  onTask({
-    keys: ["c"],
-    does: "Request changes, at the selected line of its review if there is one",
-    hint: () => "request changes",
-    whyNot: notInReview,
-    run: (controls, model) =>
-      controls.ui.ask(
-        `What should change ${placeOf(model) ? `at ${placeOf(model)}` : `in ${model.task.task}`}?`,
-        "send back",
-        (text) => decide(controls, model, "reject", text),
-      ),
+  reviewKey("c", "Request changes or a fix, at the selected line of its review if there is one", (controls, model) => {
+    const where = placeOf(model) ? `at ${placeOf(model)}` : `in ${model.task.task}`;
+    controls.ui.ask(`What should change ${where}?`, "send back", (text) => decide(controls, model, "reject", text));
   }),
-  onTask({
-    keys: ["x"],
-    does: "Reject it: the task is skipped, and its branch kept",
-    hint: () => "reject",
-    whyNot: (model) =>
-      notInReview(model) || (awaitsMergeReview(model.task) && "has landed. c tells its agent what to change or undo."),
-    run: (controls, model) =>
-      controls.ui.confirm(`Reject ${model.task.task}? It is skipped, and its branch is kept.`, () =>
-        decide(controls, model, "reject"),
-      ),
-  }),
+  reviewKey("x", "Reject it, keeping its branch, or revert what it landed", (controls, model, words) =>
+    controls.ui.confirm(`${capital(words.x)} ${model.task.task}? ${words.after}`, () =>
+      decide(controls, model, words === WORDS.landed ? "revert" : "reject"),
+    ),
+  ),
 ];
+
+export const MORNING: Binding = {
+  keys: [MORNING_KEY],
+  does: "See what landed, failed and waits, and go through the changes",
+  hint: ({ running, plan, page }) => !running && !page && Boolean(plan?.ahead) && "review",
+  whyNot: ({ plan }) => !plan && "Nothing has run here yet.",
+  run: ({ ui }) => ui.open(morningPage()),
+};

@@ -41,6 +41,12 @@ export const RUN_KEYS: Binding[] = [
       ),
   },
   {
+    keys: ["J"],
+    does: "Start a quick job, with a worktree and an agent of its own",
+    run: ({ ui, go }) =>
+      ui.ask("A quick job:", "start", (text) => go.command("Starting…", ["do", "--detach", "-"], text)),
+  },
+  {
     keys: ["I"],
     does: "Send every agent a message",
     whyNot: (model) => agentsOf(model) === 0 && "No task has an agent just now.",

@@ -1,13 +1,16 @@
 import { inReview, present } from "../../core/queries.ts";
+import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { type TaskView, taskView } from "../../core/view.ts";
 import type { Binding } from "../keys.ts";
 import { detailPage } from "../pages/detail.ts";
 import { about, onTask } from "./on-task.ts";
-import { decide, placeOf } from "./review.ts";
+import { decide, orInTheMorning, placeOf } from "./review.ts";
 
 const noWorktree = ({ view }: { view: TaskView }) => !view.worktree && `is ${view.status} and has no worktree.`;
 const hasLanded = ({ view }: { view: TaskView }) => isLanded(view.status) && `is ${view.status} already.`;
+/** With a quick job, the agent is what the person wants to see. */
+const isToRead = (task: TaskState) => inReview(task) && !task.spec.quick;
 const NO_TMUX = "has no pane, because this run has no tmux. l shows its output.";
 
 export const TASK_KEYS: Binding[] = [
@@ -19,24 +22,27 @@ export const TASK_KEYS: Binding[] = [
     run({ ui, go }, { digest, state }) {
       const task = present(digest.calls[0]);
       const { agent } = taskView(state, task);
+      go.turnTo(task.plan);
       ui.select(task);
-      if (inReview(task)) go.openReview(task);
+      if (isToRead(task)) go.openReview(task);
       else if (agent && state.run?.session) go.goTo(task, agent);
       else ui.open(detailPage(task));
     },
   },
-  onTask({
-    keys: ["enter"],
-    does: "Open its review, or else go to its agent, where what you type steers it, or else show its detail",
-    hint: ({ task, view, state, page }) =>
-      inReview(task) && !page?.review ? "review" : Boolean(view.agent && state.run?.session) && "go to agent",
-    run({ ui, go }, { task, view, state, page }) {
-      const terminal = state.run?.session && (view.agent ?? view.command);
-      if (inReview(task) && !page?.review) go.openReview(task);
-      else if (terminal) go.goTo(task, terminal);
-      else ui.open(detailPage(task));
-    },
-  }),
+  orInTheMorning(
+    onTask({
+      keys: ["enter"],
+      does: "Open its review, or else go to its agent, where what you type steers it, or else show its detail",
+      hint: ({ task, view, state, page }) =>
+        isToRead(task) && !page?.review ? "review" : Boolean(view.agent && state.run?.session) && "go to agent",
+      run({ ui, go }, { task, view, state, page }) {
+        const terminal = state.run?.session && (view.agent ?? view.command);
+        if (isToRead(task) && !page?.review) go.openReview(task);
+        else if (terminal) go.goTo(task, terminal);
+        else ui.open(detailPage(task));
+      },
+    }),
+  ),
   onTask({
     keys: ["i"],
     does: "Send its agent a message. In review it is a comment, which the agent answers.",

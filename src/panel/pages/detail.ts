@@ -1,6 +1,6 @@
 import { whyWaiting } from "../../core/outlook.ts";
 import { treeOf } from "../../core/pipeline-tree.ts";
-import { callOf } from "../../core/queries.ts";
+import { callOf, inReview } from "../../core/queries.ts";
 import { checkVerdict, reviewSheet } from "../../core/review-sheet.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration, listed } from "../../core/text.ts";
@@ -69,7 +69,7 @@ export function preview(model: Model, columns: number, height: number): Line[] {
   if (!task || !view) return [rule([], [], columns)];
   const inner = columns - 2;
   const title = rule([span(task.task, "bold"), gap(1), span(view.title)], [], columns);
-  const sheet = model.plan && !row?.log && reviewSheet(model.plan, task);
+  const sheet = model.plan && !row?.log && inReview(task) && reviewSheet(model.plan, task);
   if (sheet) {
     const lines = [...standing(model, task, view, inner), ...sheetLines(task, sheet, inner)];
     return [title, ...indented(atMost(lines, height - 1, inner))];
@@ -119,10 +119,12 @@ function standing(
   const call = callOf(task);
   const why = plan && view.status === "pending" ? whyWaiting(state, plan, task, digest.underWay, live) : remarkOn(view);
   if (!call) return [facts, ...(why ? paragraph(why, columns) : [])];
-  return [facts, ...paragraph(call.text, columns), ...paragraph(whatToDo(view), columns, "bold")];
+  return [facts, ...paragraph(call.text, columns), ...paragraph(whatToDo(view, task), columns, "bold")];
 }
 
-function whatToDo({ status, need, agent, byPerson, worktree }: TaskView): string {
+function whatToDo({ status, need, agent, byPerson, worktree }: TaskView, { spec, execution }: TaskState): string {
+  if (spec.quick && execution && need?.kind !== "fault")
+    return "Enter takes you to its agent. D shows its work, a lands it, and x drops it.";
   if (need?.kind === "approval") return "Enter opens its review. a approves, c requests changes, and i asks its agent.";
   if (byPerson) return "! opens a shell in its worktree, and f reports it finished.";
   if (status === "failed" || !worktree) return "e tries it again, T takes it over, and K skips it.";

@@ -9,8 +9,8 @@ import { stillPage } from "./text.ts";
 const VERDICTS: Record<string, Style> = { passed: "good", warning: "urgent", failed: "bad" };
 
 /** The change as it was put up for review, under all that bears on it. It stays as it is while it is read. */
-export function reviewPage(task: TaskState, sheet: ReviewSheet, diff: Diff): Page {
-  const title = `Review of ${task.task} at ${sheet.commit.slice(0, 10)}: ${task.spec.title}`;
+export function reviewPage(task: TaskState, sheet: ReviewSheet, diff: Diff, rest?: TaskState[]): Page {
+  const title = `Review of ${task.task} at ${sheet.commit.slice(0, 10)}${rest ? ` (${rest.length} more)` : ""}: ${task.spec.title}`;
   let places: (string | undefined)[] = [];
   const page = stillPage({ key: "enter", title, task }, (columns) => {
     const head = [...paragraph(sheet.asks, columns, "urgent"), ...sheetLines(task, sheet, columns), []];
@@ -21,7 +21,7 @@ export function reviewPage(task: TaskState, sheet: ReviewSheet, diff: Diff): Pag
   return {
     ...page,
     cursor: 0,
-    review: { commit: sheet.commit, placeAt: (index) => places[Math.min(index, places.length - 1)] },
+    review: { commit: sheet.commit, rest, placeAt: (index) => places[Math.min(index, places.length - 1)] },
   };
 }
 

@@ -1,0 +1,72 @@
+import type { Job } from "../api/job.ts";
+import { EXIT, UserError } from "../core/errors.ts";
+import { type EventBody, scoped } from "../core/events.ts";
+import { liveCommits, planOf, present, statusOf, tasksOf } from "../core/queries.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
+import { type Decision, isLanded } from "../core/task.ts";
+import { listed, shellWord } from "../core/text.ts";
+import { revert } from "../landing/revert.ts";
+import type { Outcome } from "./commands.ts";
+import type { Parts } from "./parts.ts";
+
+const UNDO = "Undo all that this task changed, and keep what other tasks have done since working.";
+
+/** A person's word on the task's landed work, which its next agent is given along with that work. */
+export const remarkOnLanded = (task: TaskState, decision: Decision, more: { undo?: true } = {}): EventBody => ({
+  type: "landing_reviewed",
+  commits: [...new Set([...task.unreviewed, ...liveCommits(task).map(({ commit }) => commit)])],
+  decision,
+  ...more,
+});
+
+export async function revertTask(
+  parts: Parts,
+  job: Job,
+  task: TaskState,
+  { by, byAgent }: { by: string; byAgent: boolean },
+): Promise<Outcome> {
+  const { journal, settings, site, queue, base } = parts;
+  const id = shellWord(task.task);
+  if (task.execution) throw new UserError(`${task.task} is under way. To end that first: whilly cancel ${id}`);
+  if (liveCommits(task).length === 0) {
+    if (task.commits.length > 0) return { text: `${task.task} is reverted already.` };
+    throw new UserError(`${task.task} is ${statusOf(task)}, and has landed no commit. To skip it: whilly cancel ${id}`);
+  }
+  const plan = present(planOf(journal.state, task));
+  const built = dependentsOf(plan, task).filter((other) => isLanded(statusOf(other)));
+  const names =
+    built.length > 0
+      ? ` These have landed, and depend on it: ${listed(
+          built.map((it) => it.task),
+          30,
+        )}.`
+      : "";
+  if (byAgent) {
+    const remark = remarkOnLanded(task, { verdict: "rejected", by, text: UNDO }, { undo: true });
+    journal.append(
+      scoped(task, remark, { type: "status_set", status: "pending", reason: "to be reverted by an agent" }),
+    );
+    return { text: `An agent will revert ${task.task}.${names}` };
+  }
+
+  const offer = `To have an agent do it: whilly revert ${id} --by-agent`;
+  if (settings.isolation === "none")
+    throw new UserError(`With isolation = "none" there is nowhere to check a revert. ${offer}`);
+  // The work may have been merged, and the base may have moved on.
+  await base.sync(job);
+  const refusal = await revert(site, queue, job, task, by);
+  if (refusal) return { exitCode: EXIT.failed, text: `${task.task} was not reverted: ${refusal}.${names} ${offer}` };
+  return {
+    text: `${task.task} is reverted, and skipped.${names}${plan.ahead ? " whilly merge brings that into your branch." : ""}`,
+  };
+}
+
+/** Directly or through others. */
+function dependentsOf(plan: PlanState, task: TaskState): TaskState[] {
+  const users = new Map<string, TaskState[]>();
+  for (const other of tasksOf(plan))
+    for (const id of other.spec.dependencies) users.set(id, users.get(id)?.concat(other) ?? [other]);
+  const found = new Set([task]);
+  for (const each of found) for (const user of users.get(each.task) ?? []) found.add(user);
+  return [...found].slice(1);
+}
