@@ -79,9 +79,8 @@ export interface Commanded {
   open(path: string, flags: Record<string, unknown>, how?: { aside?: boolean }): Promise<PlanState>;
   /** Takes the backlog into the run. False if no run is going, or it is ending. */
   join(path: string, flags: Record<string, unknown>, reading: ReadingSettings): Promise<boolean>;
-  /** Takes the base's new commits into the plan's landed branch, in the job "sync", and then runs its tasks. */
-  drive(plan: PlanState): void;
-  drives(plan: PlanState): boolean;
+  /** Takes the base's new commits into the plan's landed branch. */
+  sync(plan: PlanState): Promise<void>;
 }
 
 /** Carries the command out in a job of its own, so that a slow one holds nothing up. */
@@ -173,7 +172,7 @@ async function carryOut(
     case "join":
       return { text: "", data: await controller.join(command.path, command.flags, command.reading) };
     case "do":
-      return addQuickJob(parts, controller, job, command);
+      return addQuickJob(parts, controller, command);
     case "clean":
       return clean(parts, job, command);
     case "send":

@@ -45,6 +45,7 @@ export class Controller implements Commanded {
   #stopping = false;
   #joinable = false;
   #lastCommand = 0;
+  #syncs = 0;
   #surveyedAtMs = 0;
 
   /** Call it only with the lock held. `holder` is the name under which clients address this controller. */
@@ -74,7 +75,7 @@ export class Controller implements Commanded {
     if (state.paused && !restarted) this.#record({ type: "run_resumed" });
     parts.journal.append(beside.flatMap((other) => scoped(other, { type: "plan_joined" })));
     retryFaults(parts);
-    for (const each of [plan, ...beside]) this.drive(each);
+    for (const each of [plan, ...beside]) this.#drive(each);
     this.#joinable = true;
 
     const ending = await this.#tickUntil(() => {
@@ -133,10 +134,12 @@ export class Controller implements Commanded {
     // It may have been served for a command's sake, and read in another way.
     parts.backlogs.delete(plan.plan);
     await this.serve(plan.plan);
+    // Before it is in the run, so that a fault of its own ends nobody else's work.
+    await this.sync(plan);
     if (!this.#joinable || this.#stopping) return false;
     parts.journal.append(scoped(plan, { type: "plan_joined" }));
     retryFaults(parts);
-    this.drive(plan);
+    this.#driven.add(plan);
     return true;
   }
 
@@ -208,19 +211,18 @@ export class Controller implements Commanded {
     this.#surveyedAtMs = this.#parts.world.clock.nowMs();
   }
 
-  drives(plan: PlanState): boolean {
-    return this.#driven.has(plan);
+  sync(plan: PlanState): Promise<void> {
+    const { jobs, base } = this.#parts;
+    return new Promise((resolve, reject) =>
+      jobs.ensure(plan, `sync ${++this.#syncs}`, (job) => base.sync(job).then(resolve, reject)),
+    );
   }
 
-  drive(plan: PlanState): void {
-    this.#parts.jobs.ensure(plan, "sync", async (job) => {
-      try {
-        await this.#parts.base.sync(job);
-        if (!this.#cutShort) this.#driven.add(plan);
-      } catch (error) {
-        if (!(error instanceof Stopped)) this.#endEarly({ exitCode: EXIT.waiting, reason: messageOf(error) });
-      }
-    });
+  #drive(plan: PlanState): void {
+    this.sync(plan).then(
+      () => this.#cutShort || this.#driven.add(plan),
+      (error) => error instanceof Stopped || this.#endEarly({ exitCode: EXIT.waiting, reason: messageOf(error) }),
+    );
   }
 
   #decide(): void {

@@ -1,7 +1,6 @@
-import type { Job } from "../api/job.ts";
 import { scoped } from "../core/events.ts";
 import { landedBranch, QUICK_JOBS } from "../core/names.ts";
-import { planAt } from "../core/queries.ts";
+import { isInRun, planAt } from "../core/queries.ts";
 import type { TaskSpec } from "../core/task.ts";
 import { oneLine, plain, shorten } from "../core/text.ts";
 import type { Commanded, Outcome } from "./commands.ts";
@@ -16,15 +15,12 @@ interface Request {
 }
 
 /** Puts a job into the journal, with the text that the client left in the message's file. */
-export async function addQuickJob(parts: Parts, controller: Commanded, job: Job, request: Request): Promise<Outcome> {
-  const { journal, world, places, jobs } = parts;
+export async function addQuickJob(parts: Parts, controller: Commanded, request: Request): Promise<Outcome> {
+  const { journal, world, places } = parts;
   const { message, flags, agent, model } = request;
   const plan = planAt(journal.state, QUICK_JOBS) ?? (await controller.open(QUICK_JOBS, flags, { aside: true }));
   // A run takes the base in when it starts, which may be hours ago.
-  if (controller.drives(plan)) {
-    controller.drive(plan);
-    await job.until(() => !jobs.has(plan, "sync"));
-  }
+  if (!journal.state.run?.end && isInRun(journal.state, plan.plan)) await controller.sync(plan);
   const file = messageFile(places.run, message);
   let id = [...plan.tasks.values()].find(({ spec }) => spec.quick === message)?.task;
   if (id === undefined) {

@@ -75,7 +75,7 @@ test("an agent that asks for a decision and exits ends a headless run with 4, an
 
 test("the agent gets the caller's environment, not the tmux server's, and secrets stay out of whilly's records", async () => {
   const p = project({
-    settings: `checks = ['echo "key is $MY_API_KEY"; test -e second']`,
+    settings: `checks = ['echo "key is $MY_API_KEY"; test -e second']\ncheck_env = ["MY_API_KEY"]`,
     agent:
       'env > "$OUT/env"; ps -A -o args > "$OUT/ps"; [ "$WHILLY_ATTEMPT" = 2 ] && touch second; finish complete "used $MY_API_KEY"',
   });

@@ -99,6 +99,8 @@ test("checks come from the user's settings and backlog, and the agent's edits to
     agent: `echo 'checks = []' > whilly.toml; echo '{}' > tasks.json; git commit -qam cheat
       case $WHILLY_ATTEMPT in 2) touch common;; 3) touch own;; esac; finish`,
   });
+  await p.run(4);
+  await p.whilly(0, "approve", "A");
   await p.run(0);
   expect((await p.task("A")).attempts).toBe(3);
   expect(p.git("diff", "--name-only", "main", LANDED)).toBe("common\nown\nwhilly.toml");

@@ -63,7 +63,7 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
 
   for (const [keys, answer] of [
     ["i", /twin is pending and has no agent/],
-    ["a", /kept for review/],
+    ["a", /twin has no change to review/],
     ["Z", /Z is not a key here/],
     ["\x1b[200~sy\x1b[201~?", /Stop the run and its agents, keeping/],
   ]) {

@@ -53,7 +53,7 @@ test("the manual's review example: a pass, two comments, a rejection and an appr
       FIX) said "is missing" && edit; said "add a title" && touch title; finish complete "Made it";;
       RESPOND) said "Why so" && finish complete "Because." || finish complete "Soon.";;`),
   });
-  expect((await p.run(4)).err).toMatch(/may only read changed meddled.*To review: whilly diff/s);
+  expect((await p.run(4)).err).toMatch(/may only read changed meddled.*your review: whilly review/s);
   p.write("whiletrue.yaml", "pipeline: [broken");
   await p.whilly(0, "comment", "A", "Why so?");
   await p.whilly(0, "comment", "A", "And when?");

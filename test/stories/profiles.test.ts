@@ -90,7 +90,9 @@ test("profiles are listed, shown, validated, suggested and made into a backlog",
 
   expect((await p.whilly(64, "project-config", "plan", "generic", "--out", "tasks.json")).err).toContain("exists");
   await p.whilly(0, "project-config", "plan", "generic", "--out", "tasks.json", "--force");
-  await p.run(4, "--profile", "generic");
+  p.write("staged.yaml", "name: staged\npipeline: [{ id: one, title: One }, { id: two, title: Two }]");
+  await p.run(4, "--profile", "staged.yaml");
+  expect(p.starts()).toHaveLength(3);
   expect(await p.statuses()).toEqual({
     "CFG-001-INTAKE": "done",
     "CFG-002-EXECUTE": "done",

@@ -91,5 +91,15 @@ test("after kill -9 and a restart, the records are whole and nothing is there tw
   expect(p.read("whilly_logs/A.log").match(/^(before|after)$/gm)).toEqual(["before", "after"]);
   expect(p.read("whilly_logs/A_prompt.txt")).toContain("Make A");
   const events = jsonLines(p.read("whilly_logs/whilly_events.jsonl")).filter(({ task_id }) => task_id === "A");
-  expect(events.map(({ event }) => event)).toEqual(["task_start", "attempt_start", "agent_result", "task_complete"]);
+  const [stages, others] = [true, false].map((is) => events.filter(({ stage_id }) => Boolean(stage_id) === is));
+  expect(others.map(({ event }) => event)).toEqual(["task_start", "attempt_start", "agent_result", "task_complete"]);
+  expect(stages.map(({ stage_id }) => stage_id)).toEqual([
+    "setup",
+    "setup",
+    "agent",
+    "agent",
+    "verify",
+    "land",
+    "land",
+  ]);
 });

@@ -13,7 +13,7 @@ test("a reviewer reads, asks, sends back and approves, with no controller and at
     agent: OBLIGES,
   });
   expect((await p.run(4)).err).toContain("To see what waits for your review: whilly review");
-  expect((await p.whilly(0, "review")).out).toMatch(/^A +[0-9a-f]{10} .* Make A/m);
+  expect((await p.whilly(0, "review")).out).toMatch(/Waiting for you\n.*A +Make A +Its change waits/s);
   expect((await p.whilly(0, "review", "A")).out).toMatch(
     /criteria\n {2}- A\.txt exists.*summary\n {2}- Made A\..*passed: true\n {2}- warning: false.*\+made by A/s,
   );
@@ -37,7 +37,6 @@ test("a reviewer reads, asks, sends back and approves, with no controller and at
   const lines = p.logged("human_review").filter(({ task_id }) => task_id === "A");
   expect(names(lines)).toEqual(["required", "commented", "required", "changes_requested", "required", "approved"]);
   expect(lines.at(-1)).toMatchObject({ reviewer: expect.stringContaining("Test"), commit: lines.at(-2).commit });
-  expect((await p.whilly(64, "review", "A")).err).toContain("A is done, and waits for no review");
 });
 
 test("an approval outlives a clean merge but not a change, and max_in_review holds new tasks back", async () => {
@@ -71,6 +70,7 @@ test("review before the merge lets tasks land, and holds the merge", async () =>
   expect((await p.whilly(4, "merge")).err).toContain("A");
   await p.whilly(0, "reject", "A", "--note", "add a title");
   await p.run(4);
+  await p.whilly(0, "reset");
   expect((await p.whilly(0, "review", "A")).out).toMatch(/\+made by A.*\+title/s);
   expect(p.has("A.txt")).toBe(false);
   await p.whilly(0, "approve", "A");

@@ -226,7 +226,7 @@ test("R says why nothing can run, and asks for a budget when that is what lacks"
   run.start("A");
   run.tell("A", { type: "usage_reported", usage: { costUsd: 12, inputTokens: 1, outputTokens: 1 } });
   expect(whyNot({})).toMatch(/is not paused/);
-  expect(whyNot({ live: false })).toMatch(/can go on after it/);
+  expect(whyNot({ live: false })).toBe(false);
 
   const [ui, started] = [uiOn(run, "", ENDED), []];
   keyOf("R").run({ ui, go: { start: (...args) => started.push(args) } }, ui.model);

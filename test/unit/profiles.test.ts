@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { denyPatternsOf } from "../../src/config/policy.ts";
 import { loadProfile, NO_PROFILE } from "../../src/config/profile/index.ts";
 import { backlogOf } from "../../src/config/profile/plan.ts";
 import { pipelineOf } from "../../src/config/profile/stages.ts";
@@ -89,6 +90,9 @@ test.each([
     `${HEAD}pipeline: [{ id: r, type: human_review }]\nhuman_review: { required_before_done: false }`,
     /requires no review/,
   ],
+  [`${HEAD}pipeline: [{ id: a, type: gate, config: { comand: x } }]`, /has no "comand".*command/],
+  ["project: { id: app, workspace: servces }", /there is no folder servces/],
+  [`${HEAD}protected: [*.sql]`, /\*\.sql names no anchor/],
   ["extends: a.yaml", /goes in a circle: a\.yaml → a\.yaml/],
   ["extends: graphql", /a\.yaml: extends: there is no profile or file "graphql"/],
 ])("%s is refused", (text, fault) => expect(() => load({ "a.yaml": text })).toThrow(fault));
@@ -114,4 +118,9 @@ test("each line of a patch knows its place in the new file", () => {
       .slice(-3)
       .map(({ kind, path: file, number }) => `${kind} ${file}:${number}`),
   ).toEqual(["context a b.js:9", "removed a b.js:10", "added a b.js:10"]);
+});
+
+test("only a comma outside brackets divides two deny patterns", () => {
+  const patterns = denyPatternsOf({ shell_deny_patterns: ["a {1,3}b, c[,]d", "(e,f)\\,g"] });
+  expect(patterns.map(({ source }) => source)).toEqual(["a {1,3}b", "c[,]d", "(e,f)\\,g"]);
 });

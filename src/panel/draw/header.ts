@@ -91,7 +91,7 @@ function spend({ run, live, digest: { costUsd, unpriced, spentUsd } }: Model): L
       span(costUsd === null ? "cost unknown" : costText(costUsd, unpriced), costUsd === null ? "quiet" : undefined),
     ];
   const share = spentUsd / budget;
-  const spent = costUsd === null ? "?" : `${dollars(spentUsd)}${unpriced ? "+" : ""}`;
+  const spent = costUsd === null && spentUsd === 0 ? "?" : `${dollars(spentUsd)}${unpriced ? "+" : ""}`;
   return [
     span(spent, share >= 1 ? "bad" : share >= 0.8 ? "urgent" : undefined),
     span(` of ${dollars(budget).replace(".00", "")}`, "quiet"),

@@ -19,11 +19,12 @@ export const overview: Surface<TaskRow> = {
   empty: "No tasks yet.",
   summarises: true,
 
-  rows({ digest: { tasks, calls, underWay } }) {
+  rows({ plan, digest: { tasks, calls, underWay } }) {
+    const own = calls.filter((task) => task.plan === plan?.plan);
     const pending = tasks.filter((task) => statusOf(task) === "pending");
     const ended = tasks.filter((task) => !task.execution && !callOf(task) && statusOf(task) !== "pending");
     ended.sort((a, b) => (b.endedAtMs ?? 0) - (a.endedAtMs ?? 0));
-    return [...new Set([...calls, ...underWay, ...pending, ...ended])].map(rowOf);
+    return [...new Set([...own, ...underWay, ...pending, ...ended])].map(rowOf);
   },
 
   drawing(model, columns, height) {
