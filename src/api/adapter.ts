@@ -67,7 +67,7 @@ export interface Assignment {
 
 /** An adapter's side of whilly. The current folder is the task's worktree. */
 export interface Bridge extends Assignment {
-  /** The whole task, for a new conversation. */
+  /** The whole task, for a new conversation. If what it is to hear is empty, an interactive agent only opens. */
   prompt: string;
   /** All that a continued `session` needs to hear. */
   followUp: string;

@@ -86,7 +86,8 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
     // With this off, every usage limit opens a menu. whilly's own message to go on comes sooner and cancels the wait.
     autoContinueAtUsageLimit: true,
   };
-  const args = [...launchFlags(bridge, opening, settings), "--", asLiteral(bridge.asArgument(opening.prompt))];
+  const firstMessage = opening.prompt ? ["--", asLiteral(bridge.asArgument(opening.prompt))] : [];
+  const args = [...launchFlags(bridge, opening, settings), ...firstMessage];
   const code = await bridge.runOnTerminal(args, launchEnv(), stop.signal);
   spending.catchUp();
   turn.close();

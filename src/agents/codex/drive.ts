@@ -7,6 +7,7 @@ import { permissionOptions } from "./permissions.ts";
 import { progressOf, threadIn } from "./progress.ts";
 import { findRollout } from "./rollout-file.ts";
 import { asOpening } from "./screen.ts";
+import { watchStartUp } from "./start-up.ts";
 import { toolOptions } from "./tools.ts";
 
 /** With no network Codex would otherwise reconnect for ever, and never end its turn. */
@@ -27,9 +28,10 @@ export async function drive(bridge: Bridge): Promise<number> {
   ];
 
   function onTerminal(session: string | null, text: string): Promise<number> {
-    const opening = asOpening(bridge.asArgument(text));
     const rest = [NO_DAEMON, ...NO_UPDATE_DIALOG, ...options, "--"];
-    return bridge.runOnTerminal(session ? ["resume", ...rest, session, opening] : [...rest, opening]);
+    const args = session ? ["resume", ...rest, session] : rest;
+    if (text) return bridge.runOnTerminal([...args, asOpening(bridge.asArgument(text))]);
+    return bridge.runOnTerminal(args, watchStartUp(bridge, session ? "interface-resumed" : "interface"));
   }
 
   async function headless(session: string | null, input: string): Promise<number> {

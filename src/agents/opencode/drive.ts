@@ -44,7 +44,7 @@ export async function drive(bridge: Bridge): Promise<number> {
     if (over) return;
     bridge.signal({ type: "ready" });
     bridge.signal({ type: "session", id: conversation.id });
-    await conversation.send(conversation.opening);
+    if (conversation.opening || !bridge.interactive) await conversation.send(conversation.opening);
     if (bridge.interactive) bridge.onMessage(conversation.send);
   }
 
