@@ -40,10 +40,11 @@ export function builtInAgent(
     preflight: async () => void (await locate()),
     howToReport: () => HOW_TO_REPORT,
 
-    async command({ model, session, checks, mailbox, permissions, tools }) {
+    async command({ model, session, checks, mailbox, permissions, tools, unattended }) {
       const assignment: Assignment = {
         ...(await locate()),
         interactive,
+        unattended,
         model: model && adapter.normalModel(model),
         permissions: permissions ?? permissionsOf(settings, name),
         tools,

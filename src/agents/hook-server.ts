@@ -38,6 +38,11 @@ export const toolDenial = (reason: string) => ({
   hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason },
 });
 
+/** How a `PermissionRequest` hook answers in a person's place, in both too. */
+export const permissionAnswer = (decision: { behavior: "allow" } | { behavior: "deny"; message: string }) => ({
+  hookSpecificOutput: { hookEventName: "PermissionRequest", decision },
+});
+
 function inputIn(file: string): unknown {
   try {
     return JSON.parse(disk.read(file) ?? "");

@@ -45,6 +45,8 @@ export interface Assignment {
   version: string;
   /** Interactive shows the agent's own interface and stays open. Headless does one turn and exits. */
   interactive: boolean;
+  /** Nobody is at its pane. What would need a permission is refused, as it always is when headless. */
+  unattended: boolean;
   model: string | null;
   /** `edits` allows file edits in the worktree, local git, `checks` and `allow`. `read` allows no change. */
   permissions: Permissions;

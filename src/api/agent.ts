@@ -27,6 +27,8 @@ export interface Briefing {
   permissions: Permissions | null;
   /** In Claude Code's spelling, such as `Read` or `Bash(pytest*)`. Null is all that the permissions allow. */
   tools: string[] | null;
+  /** Nobody is there to give a permission. */
+  unattended: boolean;
 }
 
 interface AgentBase {

@@ -2,7 +2,7 @@ import { EXIT } from "../core/errors.ts";
 import { awaitsMergeReview, parkedAs, taskOf } from "../core/queries.ts";
 import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState } from "../core/state.ts";
-import { candidatesOf, reviewHold } from "./dispatch.ts";
+import { candidatesOf, isBehindDialog, reviewHold } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import type { Parts } from "./parts.ts";
 
@@ -13,7 +13,10 @@ import type { Parts } from "./parts.ts";
 export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: boolean }): Ending | "stuck" | null {
   const { bell, jobs, governor, journal, terminals } = parts;
   if (bell.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
-  const byPlan = plans.map((plan) => candidatesOf(parts, plan).map((task) => ({ ...task, held: false })));
+  const byPlan = plans.map((plan) =>
+    // A limit passes by itself, and a dialog does not.
+    candidatesOf(parts, plan).map((one) => ({ ...one, held: one.held && isBehindDialog(parts, one.task) })),
+  );
   const candidates = byPlan.flat();
   const standings = byPlan.map(standingOf);
   const exitCode = [EXIT.failed, EXIT.waiting].find((code) => standings.some((it) => it.exitCode === code)) ?? EXIT.ok;

@@ -13,6 +13,7 @@ import { requiredChecks } from "../landing/checks.ts";
 import { Turnstile } from "../workspaces/turnstile.ts";
 import { messageFile, wholeText } from "./courier.ts";
 import { ProgramTurn, type TurnParts } from "./program-turn.ts";
+import { isUnattended, NOBODY_THERE } from "./unattended.ts";
 
 /** Lends a task's conversations to its steps, one numbered turn at a time. */
 export class Conversations {
@@ -160,7 +161,9 @@ export class Conversations {
       .filter(({ kind }) => kind === "steer")
       .map((steer) => wholeText(site, steer));
     const said = steers.length > 0 && `## What the person has told you since\n\n${steers.join("\n\n")}`;
-    const parts = [request.brief, request.feedback, said, howToReport(agent, task, conversation.folder)];
+    const unattended = isUnattended(site, conversation);
+    const closing = [unattended && NOBODY_THERE, howToReport(agent, task, conversation.folder)];
+    const parts = [request.brief, request.feedback, said, ...closing];
     const isBlank = task.spec.quick && !task.spec.description && !request.feedback && !said;
     return {
       taskId: task.task,
@@ -173,6 +176,7 @@ export class Conversations {
       checks: requiredChecks(site.policy(), task.spec),
       permissions: request.role.permissions ?? null,
       tools: request.role.tools ?? null,
+      unattended,
     };
   }
 

@@ -7,10 +7,11 @@ import type { ConversationState, TaskState, TerminalState } from "../core/state.
 import type { Message, Need } from "../core/task.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Parts } from "./parts.ts";
+import { isAnsweredByRelaunch, isUnattended } from "./unattended.ts";
 
 /** A person who pressed a key this recently is still typing. tmux counts in whole seconds. */
 const TYPING_MS = 3000;
-/** With no way to read an agent's input box, a line that a person has begun is taken for a draft this long. */
+/** A draft is old after this long. With no way to read an agent's input box, a begun line is taken for one until then. */
 const DRAFT_MS = 60_000;
 const LOOK_AGAIN_MS = 500;
 
@@ -52,6 +53,7 @@ function mayTake(
   if (terminals.endOf(terminal) || (mailboxes.programOf(conversation)?.watched && !terminal.ready)) return false;
   // An idle agent may be on its way out, to make room, just as its next turn opens. Its next launch takes the message.
   if (terminals.isClosing(terminal) || barsMessages(need)) return false;
+  if (isAnsweredByRelaunch(need, true, mailboxes.programOf(conversation))) return false;
   // A person's message may be the answer to a question in a dialog. whilly's own never is.
   return message.kind === "steer" || (!need?.modal && !conversation.setback);
 }
@@ -72,6 +74,11 @@ async function deliver(
   const message = task.execution && parts.journal.state.terminals.has(terminal.id) ? next() : undefined;
   // A prompt such as "port> " looks just like a draft, and must not keep out the answer to it.
   const held = message?.stage === "queued" && !(person === "perhaps a draft" && message.kind === "steer") && person;
+  if (held === "an old draft" && conversation.turn?.report === null && isUnattended(parts.site, conversation)) {
+    const text = `${task.task}: text that was left unsent in its pane keeps a message out. Its agent is restarted.`;
+    job.record({ type: "notice", text });
+    return parts.terminals.close(terminal);
+  }
   const shown = task.execution?.needs.has(terminal.id);
   if (held && held !== "typing" && !shown) job.record({ type: "need_raised", source: terminal.id, need: DRAFT });
   if (!held && shown) job.record({ type: "need_cleared", source: terminal.id });
@@ -110,13 +117,14 @@ async function whatPersonDoes(
   { world }: Parts,
   terminal: TerminalState,
   typing: Typing,
-): Promise<"typing" | "draft" | "perhaps a draft" | null> {
+): Promise<"typing" | "draft" | "an old draft" | "perhaps a draft" | null> {
   if (!world.host.typable) return null;
   const { screen, cursorColumn, lastKeyAtMs } = await world.host.look(terminal.id);
   const quietMs = world.clock.nowMs() - (lastKeyAtMs ?? 0);
   if (quietMs < TYPING_MS) return "typing";
   // An adapter that delivers by itself, or has keys that put a draft aside, goes round it.
   if (typing.by === "adapter") return null;
-  if (typing.hasDraft) return typing.hasDraft(screen) ? "draft" : null;
+  if (typing.hasDraft?.(screen)) return quietMs < DRAFT_MS ? "draft" : "an old draft";
+  if (typing.hasDraft) return null;
   return !typing.keysFirst && cursorColumn > 0 && quietMs < DRAFT_MS ? "perhaps a draft" : null;
 }

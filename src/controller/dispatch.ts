@@ -31,7 +31,7 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
 
 /** Fills the free slots, which all the plans share. Returns why a task that could have started did not. */
 export function startTasks(parts: Parts, plan: PlanState): string | null {
-  const { governor, journal, jobs, world } = parts;
+  const { governor, journal, jobs } = parts;
   const atWork = (tasks: TaskState[]) =>
     tasks.filter((task) => isWorking(task) && !task.execution?.byPerson && !task.spec.quick).length;
   const everyTask = plansOfRun(journal.state).flatMap(tasksOf);
@@ -69,12 +69,20 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
     journal.append(scoped(task, { type: "task_started", ...start }));
   }
   if (firstHold) return firstHold;
-  const limited = candidates.find(({ held }) => held);
-  const agent = limited && governor.agentFor(limited.task);
-  return agent
-    ? `${agent} is at its usage limit until ${clockTime(governor.limitOf(agent) ?? 0, world.clock.nowMs())}`
-    : null;
+  const held = candidates.find(({ held }) => held);
+  return held ? agentHold(parts, held.task) : null;
 }
+
+/** Why this task's agent cannot take it now, so that its slot goes to a task of another's. */
+function agentHold(parts: Parts, task: TaskState): string | null {
+  const agent = parts.governor.agentFor(task);
+  const untilMs = parts.governor.limitOf(agent);
+  if (untilMs) return `${agent} is at its usage limit until ${clockTime(untilMs, parts.world.clock.nowMs())}`;
+  return isBehindDialog(parts, task) ? `${agent} waits at a start-up dialog` : null;
+}
+
+export const isBehindDialog = ({ governor, mailboxes, settings }: Parts, task: TaskState): boolean =>
+  settings.unattended && !task.spec.quick && mailboxes.isAtDialog(governor.agentFor(task));
 
 /** Why no task starts until a person has caught up; null if they have. */
 export function reviewHold({ settings: { max_in_review: max } }: Parts, plan: PlanState): string | null {
@@ -95,7 +103,7 @@ export function candidatesOf(parts: Parts, plan: PlanState): (Candidate & { task
       status,
       working: isWorking(task),
       byPerson,
-      held: Boolean(agent && governor.limitOf(agent)),
+      held: Boolean(agent && agentHold(parts, task)),
     };
   });
 }

@@ -92,7 +92,7 @@ export class Governor {
     return [...this.#state.terminals.values()].find(({ owner, agent }) => {
       const conversation = this.#state.conversations.get(owner);
       const need = conversation && taskOf(this.#state, conversation)?.execution?.needs.get(owner);
-      return agent?.interactive && (conversation?.turn?.report || parkedAs(need));
+      return need?.parked || (agent?.interactive && (conversation?.turn?.report || parkedAs(need)));
     });
   }
 

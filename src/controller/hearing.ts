@@ -12,6 +12,7 @@ import type { Need, Report } from "../core/task.ts";
 import { clockTime, oneLine, plain, shorten } from "../core/text.ts";
 import { tripped } from "../system/shell/guard.ts";
 import type { Site } from "../workspaces/site.ts";
+import { isUnattended } from "./unattended.ts";
 
 export const MAX_KEPT_CHARS = 20_000;
 const MAX_NEED_CHARS = 1000;
@@ -155,10 +156,11 @@ export class Hearing {
 
   #waiting(kind: "question" | "choice" | "permission", text: string): EventBody[] {
     if (parkedAs(this.#need)) return [];
-    if (kind === "permission") return this.#setNeed({ kind, text });
-    if (kind === "choice") return this.#setNeed({ kind: "question", text, modal: true });
+    const parks = this.#open && isUnattended(this.site, this.conversation) && { parked: true };
+    if (kind === "permission") return this.#setNeed({ kind, text, ...parks });
+    if (kind === "choice") return this.#setNeed({ kind: "question", text, modal: true, ...parks });
     // Between turns an idle agent is just as it should be.
-    return this.#setNeed(this.#open ? { kind, text } : undefined);
+    return this.#setNeed(this.#open ? { kind, text, ...parks } : undefined);
   }
 
   #finished(text: string): EventBody[] {
@@ -182,7 +184,8 @@ export class Hearing {
         .trim()
         .split(/\n\s*\n/)
         .at(-1) || "It stopped without a result.";
-    return this.#setNeed({ kind: "question", text: question, ...(!this.#interactive && { parked: true }) });
+    const parks = !this.#interactive || isUnattended(this.site, this.conversation);
+    return this.#setNeed({ kind: "question", text: question, ...(parks && { parked: true }) });
   }
 
   #unauthorised(said: string): EventBody[] {

@@ -4,6 +4,7 @@ import type { Job } from "../api/job.ts";
 import type { ConversationState, TerminalState } from "../core/state.ts";
 import { duration, plain } from "../core/text.ts";
 import type { Move, TurnParts } from "./program-turn.ts";
+import { isUnattended } from "./unattended.ts";
 
 /** How often to read the screen of an agent that is not ready, and when to call the person whatever it shows. */
 const LOOK_MS = 2000;
@@ -26,6 +27,11 @@ export class Lookout {
   }
 
   nextMove(): Move | null {
+    const { id: source } = this.conversation;
+    const need = this.parts.mailboxes.needOf(this.conversation);
+    // It was raised under an earlier controller, which expected a person.
+    if (this.#unattended && need && !need.parked && ["question", "permission", "dialog"].includes(need.kind))
+      return () => this.job.record({ type: "need_raised", source, need: { ...need, parked: true } });
     const starting = this.agent.watched && !this.terminal.ready && this.terminal.agent?.interactive;
     if (starting) return this.#nowMs >= this.#lookAtMs ? () => this.#lookForDialog() : null;
     return this.#stallMove();
@@ -33,6 +39,10 @@ export class Lookout {
 
   get #nowMs(): number {
     return this.parts.site.world.clock.nowMs();
+  }
+
+  get #unattended(): boolean {
+    return isUnattended(this.parts.site, this.conversation);
   }
 
   async #lookForDialog(): Promise<void> {
@@ -43,7 +53,8 @@ export class Lookout {
       this.agent.watched?.describeDialog(plain(screen)) ??
       (overdue && "The agent has not started work. Look at its pane.");
     if (!text || this.terminal.ready || text === this.parts.mailboxes.needOf(this.conversation)?.text) return;
-    this.job.record({ type: "need_raised", source: this.conversation.id, need: { kind: "dialog", text } });
+    const need = { kind: "dialog" as const, text, ...(this.#unattended && { parked: true }) };
+    this.job.record({ type: "need_raised", source: this.conversation.id, need });
   }
 
   #stallMove(): Move | null {
@@ -59,11 +70,10 @@ export class Lookout {
 
     const limitMs = site.settings.stall_minutes * 60_000;
     const stalled = limitMs > 0 && this.#nowMs - this.#activeAtMs >= limitMs;
-    if (need?.kind === "stalled") return stalled ? null : () => this.job.record({ type: "need_cleared", source });
-    if (!stalled) return null;
+    if (!stalled) return need?.kind === "stalled" ? () => this.job.record({ type: "need_cleared", source }) : null;
     const text = `It has shown no sign of life for ${duration(limitMs)}.`;
-    if (this.terminal.agent?.interactive)
-      return () => this.job.record({ type: "need_raised", source, need: { kind: "stalled", text } });
+    if (this.terminal.agent?.interactive && !this.#unattended)
+      return need ? null : () => this.job.record({ type: "need_raised", source, need: { kind: "stalled", text } });
     return () => {
       this.job.record({
         type: "notice",

@@ -11,6 +11,7 @@ import { plain, shorten } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Terminals } from "../workspaces/terminals.ts";
 import { Hearing } from "./hearing.ts";
+import { BEHIND_DIALOG } from "./unattended.ts";
 
 /** A result that does not parse may only be half written. It is called malformed once it has stayed so this long. */
 const SETTLE_MS = 1500;
@@ -64,6 +65,16 @@ export class Mailboxes {
     return taskOf(this.site.ledger.state, conversation)?.execution?.needs.get(source);
   }
 
+  /** Whether a task is parked at a start-up dialog that every other launch of this agent would meet too. */
+  isAtDialog(agent: string): boolean {
+    return [...this.site.ledger.state.conversations.values()].some((conversation) => {
+      const need = conversation.agent === agent ? this.needOf(conversation) : undefined;
+      if (need?.kind !== "dialog" || !need.parked) return false;
+      // Those that were parked behind it go before any new task.
+      return !this.provenReady.has(agent) || need.text === BEHIND_DIALOG.text;
+    });
+  }
+
   /** Moves the result file out of the way, so that it can close no other turn. */
   setResultAside(conversation: ConversationState): void {
     const { result } = mailboxIn(conversation.folder);
@@ -87,12 +98,19 @@ export class Mailboxes {
       // A last line with no line feed counts once it parses, which half of a JSON object never does.
       if (unfinished && !signal) break;
       if (signal?.type === "ready") this.provenReady.add(conversation.agent);
-      const events = signal ? this.hearing(conversation).signal(signal) : [];
+      // A dialog that is torn down with its pane looks like one that was answered.
+      const misleads = signal?.type === "working" && this.needOf(conversation)?.parked && this.#isGoing(conversation);
+      const events = signal && !misleads ? this.hearing(conversation).signal(signal) : [];
       // One transaction, so that a crash neither loses a line nor counts its cost twice.
       if (events.length > 0)
         this.#record(conversation, ...events, { type: "signals_read", conversation: id, offset: end });
       this.#offsets.set(id, end);
     }
+  }
+
+  #isGoing(conversation: ConversationState): boolean {
+    const terminal = this.terminals.find(conversation, conversation.id);
+    return !terminal || this.terminals.isClosing(terminal);
   }
 
   #readResult(conversation: ConversationState): void {

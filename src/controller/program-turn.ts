@@ -7,7 +7,7 @@ import type { Settings } from "../config/schema.ts";
 import { Halt } from "../core/errors.ts";
 import { parkedAs, present, taskOf, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState, Turn } from "../core/state.ts";
-import type { Report, Setback } from "../core/task.ts";
+import type { Need, Report, Setback } from "../core/task.ts";
 import { oneLine, usefulEnd } from "../core/text.ts";
 import { fenced } from "../landing/checks.ts";
 import type { Site } from "../workspaces/site.ts";
@@ -16,6 +16,7 @@ import { wholeText } from "./courier.ts";
 import type { Governor } from "./governor.ts";
 import { Lookout } from "./lookout.ts";
 import type { Mailboxes } from "./mailboxes.ts";
+import { BEHIND_DIALOG, isAnsweredByRelaunch, isUnattended } from "./unattended.ts";
 
 /** How long an agent that is not interactive gets to exit after its result. */
 const EXIT_GRACE_MS = 3000;
@@ -41,6 +42,8 @@ export type Move = () => unknown;
 export class ProgramTurn {
   readonly #turn: Turn;
   readonly #task: TaskState;
+  /** What it needed when this run took the turn up. */
+  readonly #earlierNeed: Need | undefined;
   #lookout: Lookout | null = null;
 
   constructor(
@@ -53,6 +56,7 @@ export class ProgramTurn {
   ) {
     this.#turn = present(conversation.turn);
     this.#task = present(taskOf(parts.site.ledger.state, conversation));
+    this.#earlierNeed = this.#need;
   }
 
   /** Returns the turn's result, or null if another agent is to take the turn over. */
@@ -80,6 +84,10 @@ export class ProgramTurn {
     return this.parts.mailboxes.needOf(this.conversation);
   }
 
+  get #answered(): boolean {
+    return this.#undelivered.some(({ kind }) => kind === "steer");
+  }
+
   get #yields(): boolean {
     const { governor } = this.parts;
     const { agent, setback } = this.conversation;
@@ -103,24 +111,37 @@ export class ProgramTurn {
       return () => this.job.record({ type: "need_cleared", source: this.conversation.id });
     }
     if (!terminal) return this.#launchMove();
+    if (this.#answered && isAnsweredByRelaunch(this.#need, terminal.agent?.interactive ?? false, this.agent))
+      return () => terminals.close(terminal);
     if (this.#lookout?.terminal !== terminal)
       this.#lookout = new Lookout(this.parts, this.job, this.agent, this.conversation, terminal);
     return this.#lookout.nextMove();
   }
 
   #launchMove(): Move | null {
-    const { governor, mailboxes } = this.parts;
-    const answered = this.#undelivered.some(({ kind }) => kind === "steer");
-    if (parkedAs(this.#need) && !answered) return null;
+    const { site, governor, mailboxes } = this.parts;
+    const { id: source, agent } = this.conversation;
+    if (parkedAs(this.#need) && !this.#answered && !this.#triesAgain) return null;
     const { losses } = this.#turn;
     if (losses > MAX_LOSSES)
       return () => this.#cutOff({ message: `The agent was killed, stalled or lost its pane ${losses} times.` });
     const resetsAtMs = governor.limitOf(this.conversation.agent);
     if (resetsAtMs) return () => this.job.record(...mailboxes.hearing(this.conversation).limit(resetsAtMs));
-    if (governor.launchHold || this.#anotherIsStarting) return null;
+    if (governor.launchHold) return null;
+    if (this.#anotherIsStarting) {
+      const parks = !this.#need && isUnattended(site, this.conversation) && mailboxes.isAtDialog(agent);
+      return parks ? () => this.job.record({ type: "need_raised", source, need: BEHIND_DIALOG }) : null;
+    }
     if (!governor.isCrowded) return () => this.#launch();
     const idle = governor.idleAgent;
     return idle ? () => this.parts.terminals.close(idle) : null;
+  }
+
+  /** A dialog can be answered only in a pane, so one that an earlier run closed is let come up again. */
+  get #triesAgain(): boolean {
+    const need = this.#need;
+    if (need?.kind !== "dialog" && need?.kind !== "permission") return false;
+    return need === this.#earlierNeed || need.text === BEHIND_DIALOG.text;
   }
 
   /** Until one launch is past the start-up dialogs the others wait, so that the person is asked only once. */
@@ -180,6 +201,7 @@ export class ProgramTurn {
         ...(briefing.model && { WHILLY_AGENT_MODEL: briefing.model }),
         ...(briefing.permissions && { WHILLY_AGENT_PERMISSIONS: briefing.permissions }),
         ...(briefing.tools && { WHILLY_AGENT_TOOLS: JSON.stringify(briefing.tools) }),
+        ...(briefing.unattended && { WHILLY_AGENT_UNATTENDED: "1" }),
         WHILLY_PROMPT_FILE: mailbox.prompt,
         WHILLY_RESULT_FILE: mailbox.result,
         WHILLY_SIGNAL_FILE: mailbox.signals,

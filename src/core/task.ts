@@ -202,7 +202,7 @@ export interface Need {
   text: string;
   /** A question in a dialog, which any message would answer. */
   modal?: boolean;
-  /** A question from an agent that has exited. It parks the task until someone answers. */
+  /** Its agent has exited, or nobody is at the panes. It parks the task until someone answers. */
   parked?: boolean;
 }
 

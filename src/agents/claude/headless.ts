@@ -1,4 +1,5 @@
 import type { Bridge, Pipe } from "../../api/adapter.ts";
+import { tellRefused } from "../refusal.ts";
 import { failureSignal } from "./failure.ts";
 import { hookSettings, readHook } from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
@@ -127,10 +128,8 @@ class Headless {
   #turnEnded(result: Result): void {
     if (this.#began) this.#costIs(result.total_cost_usd);
     if (result.modelUsage) this.#spending.transcriptOf(this.#session)?.totalIs(result.modelUsage);
-    for (const text of result.permission_denials.filter((use) => !hookRefuses(this.#bridge, use)).map(describeUse)) {
-      this.#bridge.show(`Refused: ${text}`);
-      this.#bridge.signal({ type: "refused", text });
-    }
+    for (const use of result.permission_denials)
+      if (!hookRefuses(this.#bridge, use)) tellRefused(this.#bridge, describeUse(use));
     if (!result.is_error && (result.queued_turn_count > 0 || this.#background.some(isSubagent))) return;
     this.#result = result;
     // It would wait for whatever it left running in the background, which for a server is for ever.

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { shellWord, versionAtLeast } from "../../core/text.ts";
+import { HOOK_TIMEOUT_SECONDS, hookCommand } from "../hook-server.ts";
 import { optional } from "../lenient.ts";
 import { toolInput } from "./shapes.ts";
 
@@ -22,6 +23,13 @@ export function hookSettings(names: string[], log: string) {
   const entry = (name: string) => [{ hooks: [{ type: "command", command: `${print(name)} >> ${shellWord(log)}` }] }];
   return { disableAllHooks: false, hooks: Object.fromEntries(names.map((name) => [name, entry(name)])) };
 }
+
+/** A hook that Claude Code waits in for `answer`. */
+export const answeringHook = (...serving: Parameters<typeof hookCommand>) => ({
+  type: "command",
+  command: hookCommand(...serving),
+  timeout: HOOK_TIMEOUT_SECONDS,
+});
 
 const hookSchema = z.object({
   hook_event_name: z.string(),

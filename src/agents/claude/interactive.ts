@@ -1,10 +1,12 @@
 import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
+import { permissionAnswer } from "../hook-server.ts";
+import { nobodyApproves, tellRefused } from "../refusal.ts";
 import { failureSignal } from "./failure.ts";
-import { type Hook, hookSettings, interactiveHooks, readHook } from "./hooks.ts";
+import { answeringHook, type Hook, hookSettings, interactiveHooks, readHook } from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
 import { asLiteral, asWritten } from "./screen.ts";
-import { isSubagent, subjectOf } from "./shapes.ts";
+import { describeUse, isSubagent, subjectOf } from "./shapes.ts";
 import { Spending } from "./spending.ts";
 import { readStatus, statusLineSettings } from "./status-line.ts";
 import { Turn } from "./turn.ts";
@@ -67,7 +69,7 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
       return outcome();
     });
 
-  bridge.follow(hookLog, (json) => {
+  const readHooks = bridge.follow(hookLog, (json) => {
     const hook = readHook(json);
     if (hook) hear(hook);
   });
@@ -80,8 +82,26 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
     turn.costWasRead();
   });
 
+  /** A question is left in its dialog, for whoever comes. */
+  function refuse(json: unknown): object | null {
+    const hook = readHook(json);
+    readHooks();
+    if (hook?.tool_input?.questions) {
+      hear(hook);
+      return null;
+    }
+    tellRefused(bridge, hook ? describeUse(hook) : "a tool");
+    turn.works();
+    return permissionAnswer({ behavior: "deny", message: nobodyApproves(bridge) });
+  }
+
+  const listening = hookSettings(interactiveHooks(bridge.version), hookLog);
+  const refusing = bridge.unattended && {
+    PermissionRequest: [{ hooks: [answeringHook(bridge, opening.resume ? "asks-resumed" : "asks", refuse)] }],
+  };
   const settings = {
-    ...hookSettings(interactiveHooks(bridge.version), hookLog),
+    ...listening,
+    hooks: { ...listening.hooks, ...refusing },
     ...statusLineSettings(statusLog),
     // With this off, every usage limit opens a menu. whilly's own message to go on comes sooner and cancels the wait.
     autoContinueAtUsageLimit: true,

@@ -30,6 +30,8 @@ export function launchFlags(bridge: Bridge, { resume }: Opening, settings: { hoo
     ...["--settings", file],
     ...["--permission-mode", permissionMode(bridge)],
     ...(list ? toolFlags(list) : []),
+    // Only a person's approval leads out of plan mode.
+    ...(bridge.unattended ? ["--disallowedTools=EnterPlanMode"] : []),
     ...(bridge.model ? [`--model=${bridge.model}`] : []),
     ...(resume ? [`--resume=${resume}`] : []),
   ];

@@ -1,8 +1,9 @@
 import type { Bridge } from "../../api/adapter.ts";
-import { HOOK_TIMEOUT_SECONDS, hookCommand, toolDenial } from "../hook-server.ts";
-import { tellUnlisted } from "../refusal.ts";
+import { toolDenial } from "../hook-server.ts";
+import { tellRefused } from "../refusal.ts";
 import { dangerTo, guardLine } from "../shell-guard.ts";
 import { isMcp, type ToolList, toolListOf } from "../tool-list.ts";
+import { answeringHook } from "./hooks.ts";
 import { describeUse, toolUse, type Use } from "./shapes.ts";
 
 const SHELL_TOOLS = ["Bash", "Monitor"];
@@ -21,15 +22,15 @@ export function toolFlags({ entries }: ToolList): string[] {
  * the user's own, and `all` skips them.
  */
 export function toolHooks(bridge: Bridge, name: string, list: ToolList | null) {
-  const command = hookCommand(bridge, name, (input) => {
+  const hook = answeringHook(bridge, name, (input) => {
     const use = toolUse.safeParse(input).data;
     const blocked = use && guardLine(bridge, shellLineOf(use));
     if (blocked) return toolDenial(blocked);
     if (!list || (use && isListed(list, use))) return null;
-    tellUnlisted(bridge, use ? describeUse(use) : "a tool");
+    tellRefused(bridge, use ? describeUse(use) : "a tool", { unlisted: true });
     return toolDenial(list.refusal);
   });
-  const hooks = [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }];
+  const hooks = [hook];
   return { PreToolUse: [list ? { hooks } : { matcher: SHELL_TOOLS.join("|"), hooks }] };
 }
 

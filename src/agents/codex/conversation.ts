@@ -1,7 +1,7 @@
 import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
 import { disk } from "../../system/disk.ts";
-import { tellUnlisted } from "../refusal.ts";
+import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
 import { guardLine } from "../shell-guard.ts";
 import { inWorktree, toolListOf } from "../tool-list.ts";
 import type { Decision, Hook } from "./hooks.ts";
@@ -9,8 +9,6 @@ import { isAllowed } from "./permissions.ts";
 import { findRollout, isSideChat } from "./rollout-file.ts";
 import { Thread } from "./thread.ts";
 import { isListed, patchedFiles } from "./tools.ts";
-
-const REFUSAL = "Nobody is here to approve this. Do without it, or say what you need and why.";
 
 const commandIn = ({ tool_name, tool_input }: Hook) => (tool_name === "Bash" ? tool_input?.command : undefined);
 const describeUse = (hook: Hook) =>
@@ -79,7 +77,7 @@ export class Conversation {
   #holdToList(hook: Hook): Decision {
     const list = toolListOf(this.#bridge);
     if (!list || isListed(list, hook)) return null;
-    tellUnlisted(this.#bridge, describeUse(hook));
+    tellRefused(this.#bridge, describeUse(hook), { unlisted: true });
     return { behavior: "deny", message: list.refusal };
   }
 
@@ -90,9 +88,9 @@ export class Conversation {
     if (command && isInside && isAllowed(command, this.#bridge)) return { behavior: "allow" };
 
     const wanted = describeUse(hook);
-    if (!this.#bridge.interactive) {
+    if (!canAsk(this.#bridge)) {
       this.#refuse(wanted);
-      return { behavior: "deny", message: REFUSAL };
+      return { behavior: "deny", message: nobodyApproves(this.#bridge) };
     }
     this.#asking = id;
     this.#bridge.signal({ type: "waiting", kind: "permission", text: `May it ${command ? "run" : "use"} ${wanted}?` });
@@ -122,14 +120,13 @@ export class Conversation {
 
   /** The sandbox stops an allowed command too, but the model may then ask to run it outside, and is let through. */
   #stoppedBySandbox(command: string): void {
-    const { interactive, permissions } = this.#bridge;
-    if (!interactive && permissions !== "all" && !isAllowed(command, this.#bridge)) this.#refuse(command);
+    const bridge = this.#bridge;
+    if (!canAsk(bridge) && bridge.permissions !== "all" && !isAllowed(command, bridge)) this.#refuse(command);
   }
 
   #refuse(text: string): void {
     if (this.#refused.has(text)) return;
     this.#refused.add(text);
-    this.#bridge.show(`Refused: ${text}`);
-    this.#bridge.signal({ type: "refused", text });
+    tellRefused(this.#bridge, text);
   }
 }

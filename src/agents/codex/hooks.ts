@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import type { Bridge } from "../../api/adapter.ts";
-import { HOOK_TIMEOUT_SECONDS, hookCommand, toolDenial } from "../hook-server.ts";
+import { HOOK_TIMEOUT_SECONDS, hookCommand, permissionAnswer, toolDenial } from "../hook-server.ts";
 
 /** Each event, and how Codex spells it in its record of reviewed hooks. */
 const EVENTS = {
@@ -34,7 +34,7 @@ export function serveHooks(bridge: Bridge, answer: (hook: Hook) => Decision): st
     const decision = hook && answer(hook);
     if (!decision) return null;
     if (hook.hook_event_name === "PreToolUse" && decision.behavior === "deny") return toolDenial(decision.message);
-    return { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } };
+    return permissionAnswer(decision);
   });
   return hookOptions(command);
 }

@@ -1,13 +1,12 @@
 import type { Bridge } from "../../api/adapter.ts";
 import type { Signal } from "../../api/signal.ts";
-import { tellUnlisted } from "../refusal.ts";
+import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
 import { dangerTo, guardLine } from "../shell-guard.ts";
 import type { Client } from "./client.ts";
 import type { EventOf, ServerEvent } from "./events.ts";
 import type { ToolGate } from "./tools.ts";
 import type { UsualRules } from "./usual-rules.ts";
 
-const REFUSAL = "This is not allowed, and nobody is here to approve it. Carry on without it if you can.";
 const DENIED = "The user's own OpenCode settings deny this command. Carry on without it if you can.";
 const NO_ANSWER = "Nobody is here to answer. Decide for yourself, or end your turn with the question.";
 
@@ -57,18 +56,17 @@ export class Dialogs {
     if (blocked) {
       reply(this.client.refuse(id, blocked));
     } else if (this.gate && verdict === "unlisted") {
-      tellUnlisted(this.bridge, text);
+      tellRefused(this.bridge, text, { unlisted: true });
       reply(this.client.refuse(id, this.gate.refusal));
     } else if (action === "deny") {
       reply(this.client.refuse(id, DENIED));
     } else if (verdict === "allowed" || action === "allow" || this.bridge.permissions === "all") {
       reply(this.client.permit(id));
-    } else if (this.bridge.interactive) {
+    } else if (canAsk(this.bridge)) {
       this.wait(id, sessionID, { type: "waiting", kind: "permission", text: `May it use ${permission}? ${subject}` });
     } else {
-      this.bridge.signal({ type: "refused", text });
-      this.bridge.show(`Refused: ${text}`);
-      reply(this.client.refuse(id, REFUSAL));
+      tellRefused(this.bridge, text);
+      reply(this.client.refuse(id, nobodyApproves(this.bridge)));
     }
   }
 

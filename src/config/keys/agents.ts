@@ -21,6 +21,13 @@ export const AGENTS = {
     flag: ["--agent-mode <mode>", "interactive, headless, or auto: headless in a headless run"],
   },
   fallback_agent: { kind: "text", example: '"codex"', meaning: "Takes over while an agent is at a usage limit" },
+  unattended: {
+    kind: "boolean",
+    default: false,
+    meaning:
+      "[Nobody is at the panes](night.md#nobody-at-the-panes): prompts are refused, and questions park their tasks",
+    flag: ["--unattended", "refuse permission prompts, and park a task that asks a question"],
+  },
   permissions: {
     kind: ["edits", "read", "all"],
     unset: "`edits`",
