@@ -30,7 +30,14 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
   // These reach the agent too. This process stays until the agent has gone, to report the last of its spending.
   for (const name of ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"]) process.on(name, () => {});
 
-  const signal = (line: Signal) => fs.appendFileSync(mailbox.signals, `${JSON.stringify(line)}\n`);
+  const quotas = new Map<string | undefined, string>();
+  const signal = (line: Signal) => {
+    const text = JSON.stringify(line);
+    // An agent repeats its last reading whenever it redraws, and every line here counts as a sign of life.
+    if (line.type === "quota" && quotas.get(line.window) === text) return;
+    if (line.type === "quota") quotas.set(line.window, text);
+    fs.appendFileSync(mailbox.signals, `${text}\n`);
+  };
   const show = (text: string) => void process.stdout.write(`${redact(plain(text))}\n`);
   const ended = (child: ChildProcess) =>
     new Promise<number>((resolve, reject) => {

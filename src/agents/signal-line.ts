@@ -15,6 +15,12 @@ const signalSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("guarded"), text, rule: z.string().regex(/^[\w:-]{1,100}$/), blocked: z.boolean() }),
   z.object({ type: z.literal("waiting"), text, kind: optional(z.enum(["question", "choice", "permission"])) }),
   z.object({ type: z.literal("limit"), resets_at: optional(z.string()) }),
+  z.object({
+    type: z.literal("quota"),
+    used_percent: numeric(z.number().min(0)),
+    window: optional(z.string().regex(/^[\w .:-]{1,100}$/)),
+    resets_at: optional(z.string()),
+  }),
   z.object({ type: z.literal("error"), text, kind: z.enum(["auth", "transient"]) }),
   z.object({
     type: z.literal("usage"),

@@ -19,6 +19,8 @@ export type Signal =
   /** The model has ended its turn normally, with this final message. whilly looks in it for a result. */
   | { type: "finished"; text: string }
   | ({ type: "usage" } & Spend)
+  /** How much of a subscription's quota is used, by anyone, in one of its windows, such as "five_hour". */
+  | { type: "quota"; used_percent: number; window?: string; resets_at?: string }
   /** The turn was cut short by a usage limit. */
   | { type: "limit"; resets_at?: string }
   /**

@@ -86,6 +86,7 @@ export const PARSERS = {
   number: number(0),
   count: number(0, { whole: true }),
   positive: number(1, { whole: true }),
+  percent: number(0).refine((value) => value <= 100, { error: "should be a percentage, from 0 to 100" }),
   url,
   secret,
   commands,

@@ -33,6 +33,7 @@ export function deliverMessages(parts: Parts): void {
     const conversation = state.conversations.get(terminal.owner);
     const task = taskOf(state, terminal);
     if (!terminal.agent?.interactive || !terminal.pane || !conversation || !task?.execution) continue;
+    if (parts.governor.reservedUntil(conversation.agent, task)) continue;
     const next = () =>
       undelivered(task, conversation.id).find((message) => mayTake(parts, conversation, terminal, message));
     const message = next();

@@ -6,8 +6,9 @@ import { inReview, isWorking, ownedBy, plansOfRun, statusOf, tasksOf } from "../
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
-import { clockTime, count } from "../core/text.ts";
+import { count } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
+import { describeLimit } from "./governor.ts";
 import type { Parts } from "./parts.ts";
 import { runStep } from "./run-step.ts";
 
@@ -76,8 +77,8 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
 /** Why this task's agent cannot take it now, so that its slot goes to a task of another's. */
 function agentHold(parts: Parts, task: TaskState): string | null {
   const agent = parts.governor.agentFor(task);
-  const untilMs = parts.governor.limitOf(agent);
-  if (untilMs) return `${agent} is at its usage limit until ${clockTime(untilMs, parts.world.clock.nowMs())}`;
+  const limit = parts.governor.limitOf(agent, task);
+  if (limit) return describeLimit(agent, limit, parts.world.clock.nowMs());
   return isBehindDialog(parts, task) ? `${agent} waits at a start-up dialog` : null;
 }
 

@@ -4,7 +4,7 @@ import { EXIT } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { parkedAs, spentUsd, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState, TerminalState, Turn } from "../core/state.ts";
-import type { Limits, Report } from "../core/task.ts";
+import type { Limits, Quota, Report } from "../core/task.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 
@@ -16,6 +16,15 @@ export interface Ending {
   exitCode: number;
   reason: string | null;
 }
+
+export interface Limit {
+  untilMs: number;
+  /** It is `max_usage_percent`, not the service's own. */
+  reserve: boolean;
+}
+
+export const describeLimit = (agent: string, { untilMs, reserve }: Limit, nowMs: number): string =>
+  `${agent} ${reserve ? "has used its share of the quota (max_usage_percent)" : "is at its usage limit"} until ${clockTime(untilMs, nowMs)}`;
 
 /** Answers, from the journal and the settings, whether more may be spent, started or launched. */
 export class Governor {
@@ -96,9 +105,19 @@ export class Governor {
     });
   }
 
-  /** When this agent's usage limit resets; null if it is not at one. */
-  limitOf(agent: string): number | null {
-    const untilMs = this.#state.limitedUntilMs.get(agent) ?? 0;
+  /** The usage limit that keeps this agent from this task for longest; null if it is at none. */
+  limitOf(agent: string, task: TaskState): Limit | null {
+    const [limitedMs, reservedMs] = [this.#state.limitedUntilMs.get(agent) ?? 0, this.reservedUntil(agent, task) ?? 0];
+    const untilMs = Math.max(limitedMs, reservedMs);
+    return untilMs > this.#nowMs ? { untilMs, reserve: reservedMs > limitedMs } : null;
+  }
+
+  /** Until when the rest of this agent's quota is kept for the person, whose own quick jobs may therefore use it. */
+  reservedUntil(agent: string, task: TaskState): number | null {
+    const { max_usage_percent: max } = this.site.settings;
+    if (max === 0 || task.spec.quick) return null;
+    const resets = this.#quotasOf(agent).map(({ percent, resetsAtMs }) => (percent >= max ? resetsAtMs : 0));
+    const untilMs = Math.max(0, ...resets);
     return untilMs > this.#nowMs ? untilMs : null;
   }
 
@@ -111,7 +130,7 @@ export class Governor {
       agent_backend
     ).toLowerCase();
     const fallback = fallback_agent?.toLowerCase();
-    return fallback && this.limitOf(own) && !this.limitOf(fallback) ? fallback : own;
+    return fallback && this.limitOf(own, task) && !this.limitOf(fallback, task) ? fallback : own;
   }
 
   /** Why no agent at all may be launched now, even for a task under way. */
@@ -157,8 +176,9 @@ export class Governor {
     return holds ? breaches.map(({ key, what }) => `${what} (${key})`).join(" and ") : null;
   }
 
-  /** Says, once each, that the budget is nearly gone, or that it cannot be kept. */
+  /** Says, once each, that the budget is nearly gone, or that it or `max_usage_percent` cannot be kept. */
   warn(): void {
+    if (this.site.settings.max_usage_percent > 0) this.#warnOfUnknownQuotas();
     const { budget_usd, task_budget_usd } = this.site.settings;
     if (budget_usd > 0 && !this.outOfBudget && this.#spentUsd >= WARN_AT * budget_usd - HAIR_USD) {
       this.#once(
@@ -178,6 +198,22 @@ export class Governor {
         `The cost of ${conversation.agent} is unknown, so the budget cannot hold for it.${fix}`,
       );
     }
+  }
+
+  #warnOfUnknownQuotas(): void {
+    const sinceMs = this.#state.run?.startedAtMs ?? 0;
+    for (const conversation of this.#state.conversations.values()) {
+      const { id, agent, person, attended, turn } = conversation;
+      const hadItsChance = turn?.report || parkedAs(taskOf(this.#state, conversation)?.execution?.needs.get(id));
+      const known = this.#quotasOf(agent).some(({ resetsAtMs }) => resetsAtMs > sinceMs);
+      if (person || attended || known || !hadItsChance) continue;
+      const text = `${agent} reports no quota, so whilly cannot know how much is used, and max_usage_percent cannot hold for it.`;
+      this.#once(`quota ${agent}`, text);
+    }
+  }
+
+  #quotasOf(agent: string): Quota[] {
+    return [...(this.#state.quotas.get(agent)?.values() ?? [])];
   }
 
   get #state() {

@@ -9,9 +9,10 @@ import { lessonsIn } from "../core/lessons.ts";
 import { parkedAs, undelivered } from "../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../core/state.ts";
 import type { Need, Report } from "../core/task.ts";
-import { clockTime, oneLine, plain, shorten } from "../core/text.ts";
+import { oneLine, plain, shorten } from "../core/text.ts";
 import { tripped } from "../system/shell/guard.ts";
 import type { Site } from "../workspaces/site.ts";
+import { describeLimit } from "./governor.ts";
 import { isUnattended } from "./unattended.ts";
 
 export const MAX_KEPT_CHARS = 20_000;
@@ -20,6 +21,11 @@ const MAX_NEED_CHARS = 1000;
 const BACK_OFF = { firstMs: 1000, longestMs: 60_000, errorsInARow: 5, runMs: 60_000 };
 /** How long a usage limit is waited out when the agent does not say. */
 const UNKNOWN_RESET_MS = 15 * 60_000;
+
+/** A quota is recorded each time it passes a multiple of this many points, and when it reaches `max_usage_percent`. */
+const QUOTA_STEP = 5;
+/** Reset times this close together are of one window. */
+const SAME_RESET_MS = 5 * 60_000;
 
 const NUDGE =
   "Your turn ended without a result. If the task is not finished, carry on with it. If you need an answer first, " +
@@ -58,6 +64,8 @@ export class Hearing {
         return this.#finished(signal.text);
       case "usage":
         return this.usage(signal);
+      case "quota":
+        return this.#quota(signal.window ?? "", signal.used_percent, Date.parse(signal.resets_at ?? ""));
       case "limit":
         return this.limit(Date.parse(signal.resets_at ?? ""));
       case "error":
@@ -104,12 +112,13 @@ export class Hearing {
     return [{ type: "usage_reported", usage, agent, model, conversation, calls: spend.calls ?? 1 }];
   }
 
-  limit(resetsAtMs: number): EventBody[] {
+  limit(resetsAtMs: number, { reserve = false } = {}): EventBody[] {
     const nowMs = this.site.world.clock.nowMs();
     const untilMs = Number.isNaN(resetsAtMs) ? nowMs + UNKNOWN_RESET_MS : Math.max(resetsAtMs, nowMs + this.#backOffMs);
-    const text = `${this.conversation.agent} is at its usage limit until ${clockTime(untilMs, nowMs)}. whilly carries on then.`;
+    const text = `${describeLimit(this.conversation.agent, { untilMs, reserve }, nowMs)}. whilly carries on then.`;
+    const setback = { kind: "limit" as const, untilMs, ...(reserve && { reserve }) };
     return [
-      { type: "agent_set_back", conversation: this.conversation.id, setback: { kind: "limit", untilMs } },
+      { type: "agent_set_back", conversation: this.conversation.id, setback },
       ...(this.#open ? this.#setNeed({ kind: "limit", text }) : []),
     ];
   }
@@ -186,6 +195,21 @@ export class Hearing {
         .at(-1) || "It stopped without a result.";
     const parks = !this.#interactive || isUnattended(this.site, this.conversation);
     return this.#setNeed({ kind: "question", text: question, ...(parks && { parked: true }) });
+  }
+
+  #quota(window: string, percent: number, toldResetMs: number): EventBody[] {
+    const { agent } = this.conversation;
+    const nowMs = this.site.world.clock.nowMs();
+    const resetsAtMs = Number.isNaN(toldResetMs) ? nowMs + UNKNOWN_RESET_MS : toldResetMs;
+    const known = this.site.ledger.state.quotas.get(agent)?.get(window);
+    const isSame =
+      known &&
+      known.resetsAtMs > nowMs &&
+      (Number.isNaN(toldResetMs) || Math.abs(resetsAtMs - known.resetsAtMs) < SAME_RESET_MS);
+    const rank = (used: number) => Math.floor(used / QUOTA_STEP) + Number(used >= this.site.settings.max_usage_percent);
+    // Within a window use only grows, so a lower figure is another pane's late one.
+    if (resetsAtMs <= nowMs || (isSame && rank(percent) <= rank(known.percent))) return [];
+    return [{ type: "quota_reported", agent, window, quota: { percent, resetsAtMs } }];
   }
 
   #unauthorised(said: string): EventBody[] {

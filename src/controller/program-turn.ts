@@ -20,6 +20,8 @@ import { BEHIND_DIALOG, isAnsweredByRelaunch, isUnattended } from "./unattended.
 
 /** How long an agent that is not interactive gets to exit after its result. */
 const EXIT_GRACE_MS = 3000;
+/** The call that reaches `max_usage_percent` may be the one that brings the result, which is reported a little later. */
+const RESERVE_GRACE_MS = 4000;
 /** Relaunches within one turn. They are free, so they need a bound of their own. */
 const MAX_LOSSES = 3;
 /** What a shell reports for SIGHUP, SIGABRT, SIGKILL, SIGSEGV and SIGTERM. */
@@ -45,6 +47,7 @@ export class ProgramTurn {
   /** What it needed when this run took the turn up. */
   readonly #earlierNeed: Need | undefined;
   #lookout: Lookout | null = null;
+  #eatingSinceMs: number | null = null;
 
   constructor(
     private readonly parts: TurnParts,
@@ -93,7 +96,7 @@ export class ProgramTurn {
     const { agent, setback } = this.conversation;
     if (setback?.kind !== "limit") return false;
     const other = governor.agentFor(this.#task, this.request.role);
-    return other !== agent && !governor.limitOf(other) && governor.limitOf(agent) !== null;
+    return other !== agent && !governor.limitOf(other, this.#task) && governor.limitOf(agent, this.#task) !== null;
   }
 
   #nextMove(): Move | null {
@@ -111,11 +114,21 @@ export class ProgramTurn {
       return () => this.job.record({ type: "need_cleared", source: this.conversation.id });
     }
     if (!terminal) return this.#launchMove();
-    if (this.#answered && isAnsweredByRelaunch(this.#need, terminal.agent?.interactive ?? false, this.agent))
-      return () => terminals.close(terminal);
+    const relaunches = isAnsweredByRelaunch(this.#need, terminal.agent?.interactive ?? false, this.agent);
+    if ((relaunches && this.#answered) || this.#eatsReserve()) return () => terminals.close(terminal);
     if (this.#lookout?.terminal !== terminal)
       this.#lookout = new Lookout(this.parts, this.job, this.agent, this.conversation, terminal);
     return this.#lookout.nextMove();
+  }
+
+  /** Whether its agent is to be ended for `max_usage_percent`. Its next launch then waits, as at any limit. */
+  #eatsReserve(): boolean {
+    const { governor, site } = this.parts;
+    const nowMs = site.world.clock.nowMs();
+    const spends = !this.#need || this.#need.kind === "stalled" || this.#answered;
+    const eats = spends && governor.reservedUntil(this.conversation.agent, this.#task) !== null;
+    this.#eatingSinceMs = eats ? (this.#eatingSinceMs ?? nowMs) : null;
+    return nowMs - (this.#eatingSinceMs ?? nowMs) >= RESERVE_GRACE_MS;
   }
 
   #launchMove(): Move | null {
@@ -125,8 +138,8 @@ export class ProgramTurn {
     const { losses } = this.#turn;
     if (losses > MAX_LOSSES)
       return () => this.#cutOff({ message: `The agent was killed, stalled or lost its pane ${losses} times.` });
-    const resetsAtMs = governor.limitOf(this.conversation.agent);
-    if (resetsAtMs) return () => this.job.record(...mailboxes.hearing(this.conversation).limit(resetsAtMs));
+    const limit = governor.limitOf(agent, this.#task);
+    if (limit) return () => this.job.record(...mailboxes.hearing(this.conversation).limit(limit.untilMs, limit));
     if (governor.launchHold) return null;
     if (this.#anotherIsStarting) {
       const parks = !this.#need && isUnattended(site, this.conversation) && mailboxes.isAtDialog(agent);
@@ -155,6 +168,8 @@ export class ProgramTurn {
 
   #isOver(setback: Setback): boolean {
     const { governor, site } = this.parts;
+    if (setback.kind === "limit" && setback.reserve)
+      return !governor.reservedUntil(this.conversation.agent, this.#task);
     return !governor.launchHold && (setback.kind === "auth" || site.world.clock.nowMs() >= setback.untilMs);
   }
 

@@ -34,9 +34,10 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
   }
 
   const conversation = journal.state.conversations.get(task.lead ?? "");
-  const listening = ownedBy(journal.state.terminals, task).some(
-    ({ agent, owner }) => agent?.interactive && owner === task.lead,
-  );
+  const held = conversation && parts.governor.reservedUntil(conversation.agent, task);
+  const listening =
+    !held &&
+    ownedBy(journal.state.terminals, task).some(({ agent, owner }) => agent?.interactive && owner === task.lead);
   const confirms = Boolean(conversation && mailboxes.programOf(conversation)?.watched);
   const stage = () => task.messages.get(id)?.stage;
   const delivered = () => stage() === "heard" || (stage() === "sent" && !confirms);

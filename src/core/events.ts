@@ -9,6 +9,7 @@ import type {
   Message,
   Need,
   Policy,
+  Quota,
   Reading,
   Report,
   Setback,
@@ -185,6 +186,7 @@ export type TaskEvent =
       conversation?: string;
       calls?: number;
     }
+  | { type: "quota_reported"; agent: string; window: string; quota: Quota }
   | { type: "check_ended"; check: CheckResult }
   | { type: "steered"; text: string; via: "pane" | "send" }
   | { type: "message_queued"; message: Message }

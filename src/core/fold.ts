@@ -134,9 +134,13 @@ function evolveHolds(state: State, event: Event): void {
     case "agent_set_back": {
       const agent = state.conversations.get(event.conversation)?.agent;
       if (event.setback.kind === "transient") state.errorStreak++;
-      if (event.setback.kind === "limit" && agent) state.limitedUntilMs.set(agent, event.setback.untilMs);
+      if (event.setback.kind === "limit" && !event.setback.reserve && agent)
+        state.limitedUntilMs.set(agent, event.setback.untilMs);
       break;
     }
+    case "quota_reported":
+      state.quotas.set(event.agent, new Map(state.quotas.get(event.agent)).set(event.window, event.quota));
+      break;
     case "usage_reported":
     case "turn_closed":
       state.errorStreak = 0;

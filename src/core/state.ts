@@ -20,6 +20,7 @@ import type {
   Message,
   Need,
   Policy,
+  Quota,
   Reading,
   Report,
   Setback,
@@ -42,6 +43,8 @@ export interface State {
   backOffUntilMs: number;
   /** When each agent's usage limit resets. */
   limitedUntilMs: Map<string, number>;
+  /** The last that was recorded of each agent's subscription, by window. */
+  quotas: Map<string, Map<string, Quota>>;
   latestPlan: string | null;
   plans: Map<string, PlanState>;
   /** All that agents have ever proposed, so that none is put to a person twice. */
@@ -307,6 +310,7 @@ export const emptyState = (): State => ({
   errorStreak: 0,
   backOffUntilMs: 0,
   limitedUntilMs: new Map(),
+  quotas: new Map(),
   holder: null,
   run: null,
   latestPlan: null,

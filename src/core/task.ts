@@ -207,7 +207,15 @@ export interface Need {
 }
 
 /** Something that cut a turn short through no fault of the agent's. It costs no attempt. */
-export type Setback = { kind: "limit" | "transient"; untilMs: number } | { kind: "auth" };
+export type Setback =
+  /** A `reserve` is no limit of the service's, but `max_usage_percent`. It holds only while the settings say so. */
+  { kind: "limit" | "transient"; untilMs: number; reserve?: true } | { kind: "auth" };
+
+/** How much of one window of a subscription's quota is used. */
+export interface Quota {
+  percent: number;
+  resetsAtMs: number;
+}
 
 /** Something for the agent to hear after its opening prompt. All but a `steer` are whilly's own. */
 export interface Message {

@@ -5,7 +5,7 @@ import { hookSettings, readHook } from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
 import { progressOf } from "./progress.ts";
 import { asLiteral } from "./screen.ts";
-import { describeUse, isSubagent, type Quota } from "./shapes.ts";
+import { describeUse, isSubagent, type Quota, windowsIn } from "./shapes.ts";
 import { Spending } from "./spending.ts";
 import { costIn, costRequest, type Line, type Result, readLine, STREAM_FLAGS, userMessage } from "./stream.ts";
 import { hookRefuses } from "./tools.ts";
@@ -86,6 +86,7 @@ class Headless {
         break;
       case "rate_limit_event":
         this.#quota = line.rate_limit_info;
+        for (const signal of windowsIn(this.#quota)) this.#bridge.signal(signal);
         break;
       case "control_response":
         this.#costIs(costIn(line.response.response.text));

@@ -76,6 +76,7 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
   const readStatuses = bridge.follow(statusLog, (json) => {
     const status = readStatus(json);
     if (!status) return;
+    for (const signal of status.rate_limits) bridge.signal(signal);
     spending.model = status.model?.id;
     spending.costIs(status.session_id, status.cost.total_cost_usd);
     spending.catchUp();

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import type { Signal } from "../../api/signal.ts";
 import { optional } from "../lenient.ts";
+import { epochSeconds, quotaSignal } from "../quota.ts";
 
 /** A field that another release may leave out or reshape, without the rest of the line being lost. */
 
@@ -31,6 +33,27 @@ export const describeUse = ({ tool_name, tool_input }: Use): string =>
 /** Background work that starts another turn when it ends. A shell or a monitor, such as a server, may never end. */
 export const isSubagent = (taskType = ""): boolean => /agent|workflow|teammate/.test(taskType);
 
-/** The account's quota, as a refused call reports it. */
-export const quota = optional(z.object({ status: z.string(), resetsAt: optional(z.number().min(0).max(1e11)) }));
+/** The account's quota, as the stream or a refused call reports it. A `utilization` is a fraction. */
+export const quota = optional(
+  z.object({
+    status: z.string(),
+    resetsAt: epochSeconds,
+    rateLimitType: optional(z.string()),
+    utilization: optional(z.number()),
+    unifiedWindows: optional(
+      z.record(z.string(), optional(z.object({ utilization: z.number(), resetsAt: epochSeconds }))),
+    ),
+  }),
+);
 export type Quota = z.infer<typeof quota>;
+
+/** The windows that limit the whole subscription. The others are one model's, or are of paid use beyond it. */
+export const WINDOWS = ["five_hour", "seven_day"];
+
+/** Without `unifiedWindows` there is a figure only for a window that it warns of. */
+export const windowsIn = (told: Quota): Signal[] =>
+  WINDOWS.flatMap((name) => {
+    const window = told?.unifiedWindows?.[name] ?? (told?.rateLimitType === name ? told : undefined);
+    if (window?.utilization === undefined) return [];
+    return quotaSignal(name, Number((window.utilization * 100).toFixed(2)), window.resetsAt);
+  });

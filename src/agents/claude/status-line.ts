@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { shellWord } from "../../core/text.ts";
 import { optional } from "../lenient.ts";
+import { epochSeconds, quotaSignal } from "../quota.ts";
+import { WINDOWS } from "./shapes.ts";
 import { usersStatusLine } from "./user-files.ts";
 
-/** The status line's input is the interface's only live account of cost. This logs it, then runs the user's own. */
+/** The status line's input is the interface's only live account of cost and quota. This logs it, then runs the user's own. */
 export function statusLineSettings(log: string) {
   const theirs = usersStatusLine();
   const keep = `whilly_input=$(cat); printf '%s\\n' "$whilly_input" >> ${shellWord(log)}`;
@@ -15,6 +17,15 @@ const statusSchema = z.object({
   session_id: z.string(),
   model: optional(z.object({ id: z.string() })),
   cost: z.object({ total_cost_usd: z.number() }),
+  rate_limits: z
+    .record(z.string(), optional(z.object({ used_percentage: z.number(), resets_at: epochSeconds })))
+    .catch({})
+    .transform((windows) =>
+      WINDOWS.flatMap((name) => {
+        const window = windows[name];
+        return window ? quotaSignal(name, Number(window.used_percentage.toFixed(2)), window.resets_at) : [];
+      }),
+    ),
 });
 
 export const readStatus = (json: unknown) => statusSchema.safeParse(json).data;

@@ -41,7 +41,7 @@ export class Conversation {
     const thread = new Thread(id);
     const onLine = (json: unknown) => {
       for (const signal of thread.read(json)) {
-        if (signal.type === "usage") this.#bridge.signal(signal);
+        if (signal.type === "usage" || signal.type === "quota") this.#bridge.signal(signal);
         else if (signal.type === "refused") this.#stoppedBySandbox(signal.text);
         else if (role === "main") this.#fromMain(id, signal);
         else this.#fromAside(id);

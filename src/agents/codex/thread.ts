@@ -1,5 +1,7 @@
 import * as z from "zod";
 import type { Signal } from "../../api/signal.ts";
+import { optional } from "../lenient.ts";
+import { epochSeconds, quotaSignal } from "../quota.ts";
 import { failureSchema, failureSignal } from "./failure.ts";
 
 const SANDBOX_DENIAL = /exited with code [1-9].*(read-only file system|operation not permitted)/is;
@@ -15,6 +17,8 @@ const usageLine = z.object({
     usage: z.object({ input_tokens: tokens, cached_input_tokens: tokens, output_tokens: tokens }),
   }),
 });
+
+const windowSchema = optional(z.object({ used_percent: z.number(), resets_at: epochSeconds }));
 
 const eventLine = z.object({
   payload: z.discriminatedUnion("type", [
@@ -38,6 +42,10 @@ const eventLine = z.object({
       error: failureSchema.nullish(),
     }),
     z.object({ type: z.literal("turn_aborted") }),
+    z.object({
+      type: z.literal("token_count"),
+      rate_limits: z.object({ limit_id: z.string().catch("codex"), primary: windowSchema, secondary: windowSchema }),
+    }),
   ]),
 });
 
@@ -101,6 +109,11 @@ export class Thread {
         if (event.error) return [failureSignal(event.error, new Date())];
         return wasAtWork ? [{ type: "finished", text: event.last_agent_message }] : [];
       }
+      case "token_count":
+        return (["primary", "secondary"] as const).flatMap((name) => {
+          const { limit_id, [name]: window } = event.rate_limits;
+          return window ? quotaSignal(`${limit_id} ${name}`, window.used_percent, window.resets_at) : [];
+        });
       case "turn_aborted":
         return this.#endTurn() ? [{ type: "waiting", kind: "question", text: INTERRUPTED }] : [];
       default:

@@ -21,6 +21,13 @@ export const AGENTS = {
     flag: ["--agent-mode <mode>", "interactive, headless, or auto: headless in a headless run"],
   },
   fallback_agent: { kind: "text", example: '"codex"', meaning: "Takes over while an agent is at a usage limit" },
+  max_usage_percent: {
+    kind: "percent",
+    default: 0,
+    meaning:
+      "An agent is held once it reports this much of its [subscription's quota](limits.md#a-subscriptions-quota) used; 0 is no limit",
+    flag: ["--max-usage-percent <n>", "hold an agent once this much of its subscription's quota is used"],
+  },
   unattended: {
     kind: "boolean",
     default: false,

@@ -5,6 +5,7 @@ export type Kind =
   | "number"
   | "count"
   | "positive"
+  | "percent"
   | "url"
   | "secret"
   | "commands"
