@@ -17,7 +17,7 @@ const ERRORS = { 401: "authentication_error", 429: "rate_limit_error" };
 
 /**
  * A loopback stand-in for the Messages API. `reply` is as the contract describes it, and may also return
- * `{ tool, input }`, or `headers` with a `status`.
+ * `{ tool, input }`, and `headers` with any answer.
  */
 export function mockModel(reply) {
   let calls = 0;
@@ -68,6 +68,6 @@ export function mockModel(reply) {
       usage: { output_tokens: tokens.output },
     });
     send("message_stop");
-    return { events };
+    return { events, headers: replied.headers };
   });
 }

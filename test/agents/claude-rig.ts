@@ -19,6 +19,12 @@ export async function rig(p, reply, { trusted = true } = {}) {
   p.write(`${p.home}/.claude/settings.json`, JSON.stringify({ prefersReducedMotion: true }));
 }
 
+/** Only a subscription has usage limits. */
+export function subscribe(p) {
+  delete p.env.ANTHROPIC_AUTH_TOKEN;
+  p.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+}
+
 /** Takes the option that the cursor is on, once that is this one. */
 rig.choose = async (p, pane, option) => {
   const cursorOnIt = new RegExp(`❯.*${option}`);

@@ -6,7 +6,7 @@ import { project, task } from "../support/project.ts";
 import { isAlive, until } from "../support/until.ts";
 import { agentFileContract, worktreeIn } from "./agent-files.ts";
 import { CALL_TOKENS } from "./claude-model.ts";
-import { rig } from "./claude-rig.ts";
+import { rig, subscribe } from "./claude-rig.ts";
 import { agentContract, CALL_USD, COMPLETE, callsCounted, launches } from "./contract.ts";
 import { SILENCE, script } from "./model-server.ts";
 
@@ -23,12 +23,6 @@ async function withClaude({ mode = "interactive", settings = "", trusted = true,
 const write = (turn, file, content) => rig.write(`${worktreeIn(turn)}/${file}`, content);
 const atTrustDialog = ({ needs }) => /trust this repository/.test(needs?.text);
 const needsRaised = (p) => p.events().filter(({ type }) => type === "need_raised");
-
-/** Only a subscription has usage limits. */
-function subscribe(p) {
-  delete p.env.ANTHROPIC_AUTH_TOKEN;
-  p.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
-}
 
 function usageLimit(window, resetsAt) {
   const limit = { status: "rejected", reset: resetsAt, "representative-claim": window };

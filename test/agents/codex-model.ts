@@ -14,7 +14,7 @@ const said = (items) =>
 
 /**
  * A loopback stand-in for the Responses API. `reply` gets `{ latest, all, afterTool }`, and returns `{ text }`,
- * `{ tool, input }` or `{ status, error }`, or a promise.
+ * `{ tool, input }` or `{ status, error }`, any of them with `headers`, or a promise.
  */
 export async function mockResponses(reply) {
   let calls = 0;
@@ -46,7 +46,7 @@ export async function mockResponses(reply) {
       { type: "response.output_item.done", item },
       { type: "response.completed", response: { id: `resp_${id}`, usage } },
     ];
-    return { events };
+    return { events, headers: answer.headers };
   });
   return `${url}/v1`;
 }

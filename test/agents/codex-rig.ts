@@ -41,7 +41,7 @@ function asToolCall({ shell, outside = shell.includes("$OUT"), workdir }) {
 export async function rig(p, reply) {
   const url = await mockResponses(async (turn) => {
     const answer = await reply(turn);
-    return answer.shell ? asToolCall(answer) : answer;
+    return answer.shell ? { ...asToolCall(answer), headers: answer.headers } : answer;
   });
   Object.assign(p.env, { CODEX_BIN: `${PACKAGE}/node_modules/.bin/codex`, MOCK_KEY: "dummy" });
   p.write(`${p.home}/.codex/config.toml`, config(url, p.root));

@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 
 /**
  * A loopback server for one route of a model's API, until the test ends. `answer` gets the request's JSON, and returns
- * `{ status, headers, body }`, or `{ events }` to stream. An event's `type`, if it has one, is also its name.
+ * `{ status, headers, body }`, or `{ events, headers }` to stream. An event's `type`, if it has one, is also its name.
  */
 export async function modelServer(route, answer) {
   const server = http.createServer(async (request, response) => {
@@ -17,7 +17,7 @@ export async function modelServer(route, answer) {
     if (status) {
       return response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
     }
-    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.writeHead(200, { "content-type": "text/event-stream", ...headers });
     for (const event of events) {
       if (event.type) response.write(`event: ${event.type}\n`);
       response.write(`data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);

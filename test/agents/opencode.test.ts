@@ -4,9 +4,9 @@ import { setbackOfError, setbackOfRetry } from "../../src/agents/opencode/setbac
 import { freePort } from "../../src/system/ports.ts";
 import { until } from "../support/until.ts";
 import { agentFileContract } from "./agent-files.ts";
+import { bridged } from "./bridged.ts";
 import { agentContract, CALL_USD } from "./contract.ts";
 import { SILENCE, script } from "./model-server.ts";
-import { bridged } from "./opencode-bridge.ts";
 import { CALL_TOKENS } from "./opencode-model.ts";
 import { rig } from "./opencode-rig.ts";
 
@@ -33,7 +33,7 @@ describe("opencode's adapter", () => {
       { tools: [question] },
       { text: "Done." },
     );
-    const p = await bridged(model, { permission: { bash: { "*": "allow", "git add *": "deny" } } });
+    const p = await bridged("opencode", model, { permission: { bash: { "*": "allow", "git add *": "deny" } } });
     const checks = ["echo 'a;*' > checked && cat checked 2>&1 | wc -l"];
     const { code, out } = await p.headless({
       checks,
@@ -55,7 +55,7 @@ describe("opencode's adapter", () => {
 
   test("on a running server: read, all, a limit, an unknown model, a stop and a wrong password", async () => {
     let reply = script();
-    const p = await bridged((turn) => reply(turn));
+    const p = await bridged("opencode", (turn) => reply(turn));
     p.env.OPENCODE_SERVER_PASSWORD = "open sesame";
     const port = String(await freePort());
     const server = p.start(["serve", "--port", port], { program: p.env.OPENCODE_BIN, script: [], cwd: p.home });
@@ -101,7 +101,7 @@ describe("opencode's adapter", () => {
     // OpenCode opens a dialog for the command, which whilly answers.
     const onceTyped = () => p.marked("typed").then(() => ({ shell: "git status" }));
     const model = script({ tools: [question] }, SILENCE, onceTyped, { text: "Done." });
-    const p = await bridged(model);
+    const p = await bridged("opencode", model);
     const pane = p.interactive({ model: "mock/unpriced" });
     expect(await p.signalled("waiting")).toMatchObject({ kind: "choice", text: "Which colour?" });
     await p.shows(pane, /Teal/);

@@ -2,17 +2,21 @@ import fs from "node:fs";
 import { buildSync } from "esbuild";
 import { PACKAGE, project } from "../support/project.ts";
 import { until } from "../support/until.ts";
-import { rig } from "./opencode-rig.ts";
+import { rig as claude } from "./claude-rig.ts";
+import { rig as codex } from "./codex-rig.ts";
+import { rig as opencode } from "./opencode-rig.ts";
+
+export const RIGS = { claude, codex, opencode };
 
 const ENTRY = `
   import { runBridge } from "./src/agents/bridge.ts";
-  import { adapter } from "./src/agents/opencode/index.ts";
-  runBridge(adapter, JSON.parse(process.argv[2]), process.argv[3]).then((code) => process.exit(code));`;
+  import { ADAPTERS } from "./src/agents/adapters.ts";
+  runBridge(ADAPTERS.get(process.argv[4]), JSON.parse(process.argv[2]), process.argv[3]).then((code) => process.exit(code));`;
 
-/** The adapter and the real OpenCode with no controller, for what the agents' contract does not reach. */
-export async function bridged(reply, settings = {}) {
+/** The adapter and the real agent with no controller, for what the agents' contract does not reach. */
+export async function bridged(name, reply, settings = {}) {
   const p = project();
-  await rig(p, reply, settings);
+  await RIGS[name](p, reply, settings);
   const [script, folder] = [`${p.top}/bridge.cjs`, `${p.top}/mailbox`];
   const stdin = { contents: ENTRY, resolveDir: PACKAGE };
   buildSync({ stdin, outfile: script, bundle: true, platform: "node", mainFields: ["module", "main"] });
@@ -21,10 +25,26 @@ export async function bridged(reply, settings = {}) {
 
   const argumentsFor = (assignment) => {
     p.write(`${folder}/signals.jsonl`, "");
-    const unset = { version: "", model: null, tools: null, checks: [], allow: [], serverUrl: null, session: null };
+    const unset = {
+      version: "",
+      unattended: false,
+      model: null,
+      tools: null,
+      checks: [],
+      allow: [],
+      serverUrl: null,
+      session: null,
+    };
     return [
-      JSON.stringify({ ...unset, denyPatterns: [], program: p.env.OPENCODE_BIN, permissions: "edits", ...assignment }),
+      JSON.stringify({
+        ...unset,
+        denyPatterns: [],
+        program: p.env[`${name.toUpperCase()}_BIN`],
+        permissions: "edits",
+        ...assignment,
+      }),
       folder,
+      name,
     ];
   };
   const signals = (type) =>
@@ -36,6 +56,7 @@ export async function bridged(reply, settings = {}) {
       .filter((signal) => signal.type === type);
   return {
     ...p,
+    folder,
     signals,
     post(text) {
       p.write(`${folder}/message`, text);
