@@ -127,7 +127,7 @@ test("with no run going, rerun only marks the task", async () => {
   const p = project({ settings: "max_task_retries = 0", agent: '[ -e "$OUT/second" ] && finish' });
   await p.run(1);
   p.mark("second");
-  expect((await p.whilly(0, "rerun", "A")).out).toMatch(/whilly resume starts it/);
+  expect((await p.whilly(0, "rerun", "A")).out).toMatch(/whilly resume takes it up/);
   expect([JSON.parse(p.read("tasks.json")).tasks[0].status, p.starts().length]).toEqual(["pending", 1]);
   await p.run(0);
 });
