@@ -50,18 +50,20 @@ export function paneLives(folder: string, { id, plannedAtMs }: { id: string; pla
   return existsSync(live) && !existsSync(exit) && plannedAtMs > Date.now() - uptime() * 1000;
 }
 
+/** What a program that whilly starts gets of this process's environment. */
+export const inheritedVariables = (without: string[] = []): [string, string | undefined][] =>
+  Object.entries(process.env).filter(
+    ([name]) =>
+      /^[A-Za-z_]\w*$/.test(name) && !NOT_PASSED_ON.some((pattern) => pattern.test(name)) && !without.includes(name),
+  );
+
 /** Writes the start file, which only this user can read and the launcher deletes, and returns the pane's command. */
 export function prepareLaunch(
   folder: string,
   launch: Pick<Launch, "id" | "argv" | "cwd" | "env" | "without">,
   role: PaneRole,
 ) {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) =>
-      /^[A-Za-z_]\w*$/.test(name) &&
-      !NOT_PASSED_ON.some((pattern) => pattern.test(name)) &&
-      !launch.without?.includes(name),
-  );
+  const inherited = inheritedVariables(launch.without);
   const lines = [
     ...[...inherited, ...Object.entries(launch.env)].map(([name, value = ""]) => `export ${name}=${shellWord(value)}`),
     `whilly_mode=${MODES[role]}`,

@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import type { Uncommitted } from "../api/git.ts";
+import type { Git, Uncommitted } from "../api/git.ts";
+import type { Disk } from "../api/world.ts";
+import type { Places } from "../config/places.ts";
 import { CACHES, isCache } from "../core/caches.ts";
 import type { LocalFile } from "../core/events.ts";
 import { ownFolders } from "../git/folder-files.ts";
@@ -13,16 +15,8 @@ export class Copy extends Worktree {
   protected override async copyIn(): Promise<void> {
     const { git, disk } = this.site.world;
     const { root } = this.site.places;
-    const [all, head, dirty] = await Promise.all([git.allUncommitted(), git.tip(null), this.changedPaths()]);
-    const taken = new Set([...dirty, ...(head ? await git.changedSince(this.path, head) : [])]);
     const own = ownFolders(this.site.places);
-    const isFolder = (path: string) => disk.digest(path) === null && disk.list(path).length > 0;
-    const wanted = withCachesWhole(all).filter(({ path, kind }) => {
-      if (taken.has(path) || own.some((folder) => `${path}/`.startsWith(`${folder}/`))) return false;
-      if (isFolder(join(this.path, path))) return false;
-      // A changed folder is a submodule.
-      return kind === "changed" ? !isFolder(join(root, path)) : disk.digest(join(this.path, path)) === null;
-    });
+    const wanted = await overlayFor(this.path, await this.changedPaths(), git, disk, this.site.places);
 
     // Noted first: a copy that the journal did not know of could land.
     const files = wanted.flatMap(({ path, kind }): LocalFile[] => {
@@ -48,6 +42,26 @@ export class Copy extends Worktree {
     if (drifted.length > 0)
       this.job.record({ type: "workspace_files_noted", workspace: this.state.id, files: drifted });
   }
+}
+
+/** What of the user's folder goes over a checkout, in which the `dirty` files have been changed. */
+export async function overlayFor(
+  checkout: string,
+  dirty: string[],
+  git: Git,
+  disk: Disk,
+  places: Places,
+): Promise<Uncommitted[]> {
+  const [all, head] = await Promise.all([git.allUncommitted(), git.tip(null)]);
+  const taken = new Set([...dirty, ...(head ? await git.changedSince(checkout, head) : [])]);
+  const own = ownFolders(places);
+  const isFolder = (path: string) => disk.digest(path) === null && disk.list(path).length > 0;
+  return withCachesWhole(all).filter(({ path, kind }) => {
+    if (taken.has(path) || own.some((folder) => `${path}/`.startsWith(`${folder}/`))) return false;
+    if (isFolder(join(checkout, path))) return false;
+    // A changed folder is a submodule.
+    return kind === "changed" ? !isFolder(join(places.root, path)) : disk.digest(join(checkout, path)) === null;
+  });
 }
 
 /** A `node_modules` that nobody has had git ignore is one entry too. */

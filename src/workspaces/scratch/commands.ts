@@ -1,0 +1,128 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Settings } from "../../config/schema.ts";
+import { knownSecrets, withheldFromChecks } from "../../config/secrets.ts";
+import { messageOf } from "../../core/errors.ts";
+import { redactor } from "../../core/secrets.ts";
+import { duration, plain } from "../../core/text.ts";
+import { inheritedVariables } from "../../hosts/launcher.ts";
+import type { ScratchCopy } from "./copy.ts";
+import type { Origin } from "./origin.ts";
+
+/** The longest that a timer can wait. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** How long the last output may take, if a process that could not be ended still holds the pipe. */
+const DRAIN_MS = 1000;
+
+export interface Ran {
+  line: string;
+  passed: boolean;
+  /** Such as "exited with code 1". */
+  ending: string;
+  tookMs: number;
+}
+
+export interface Onlooker {
+  /** Gets each line of output as plain text, with secrets blanked. */
+  print(line: string): void;
+  /** Ends the command that is running. */
+  stop: AbortSignal;
+}
+
+/** Runs configured command lines in a scratch copy, with the variables and time limits that a task's have. */
+export class ScratchCommands {
+  readonly redact: (text: string) => string;
+  readonly #withheld: string[];
+
+  constructor(
+    private readonly copy: ScratchCopy,
+    private readonly origin: Origin,
+    private readonly project: { root: string; settings: Settings },
+    private readonly onlooker: Onlooker,
+  ) {
+    const secrets = { ...process.env, ...knownSecrets(project.settings, project.root) };
+    this.redact = redactor(secrets);
+    this.#withheld = withheldFromChecks(project.settings, secrets);
+  }
+
+  /** Runs `setup`, up to the first command that fails. */
+  async setUp(): Promise<Ran[]> {
+    const { setup, setup_timeout } = this.project.settings;
+    const ran: Ran[] = [];
+    for (const line of setup) {
+      if (ran.at(-1)?.passed === false) break;
+      ran.push(await this.#run(line, { env: this.#asTask, seconds: setup_timeout }));
+    }
+    return ran;
+  }
+
+  check(line: string): Promise<Ran> {
+    return this.#run(line, {
+      env: this.#asTask,
+      seconds: this.project.settings.verify_timeout,
+      without: this.#withheld,
+    });
+  }
+
+  /** Its input stays open, because many dev servers take the end of it for an order to exit. */
+  serve(line: string): Promise<Ran> {
+    return this.#run(line, { env: this.ports, seconds: 0, input: "pipe" });
+  }
+
+  get ports(): Record<string, string> {
+    return { WHILLY_PORT: String(this.copy.port), PORT: String(this.copy.port) };
+  }
+
+  get #asTask(): Record<string, string> {
+    const { task, commit } = this.origin;
+    return {
+      WHILLY_TASK_ID: task?.task ?? "",
+      WHILLY_ATTEMPT: String(Math.max(1, task?.attempts ?? 1)),
+      WHILLY_PORT: String(this.copy.port),
+      WHILLY_BASE_SHA: commit ?? "",
+    };
+  }
+
+  async #run(
+    line: string,
+    how: { env: Record<string, string>; seconds: number; without?: string[]; input?: "pipe" },
+  ): Promise<Ran> {
+    const { copy, onlooker } = this;
+    const startedAtMs = Date.now();
+    if (onlooker.stop.aborted) return { line, passed: false, ending: "was stopped", tookMs: 0 };
+    const print = (text: string) => onlooker.print(this.redact(plain(text)));
+    print(`$ ${line}`);
+    const child = spawn("/bin/sh", ["-c", line], {
+      cwd: copy.path,
+      env: Object.fromEntries([...inheritedVariables(how.without), ...Object.entries(how.env), copy.marker]),
+      stdio: [how.input ?? "ignore", "pipe", "pipe"],
+      detached: true,
+    });
+    const outputs = [child.stdout, child.stderr].flatMap((stream) => stream ?? []);
+    const drained = outputs.map((input) =>
+      once(createInterface({ input, crlfDelay: Infinity }).on("line", print), "close"),
+    );
+
+    const over = new AbortController();
+    const timeoutMs = Math.min(how.seconds * 1000, MAX_TIMEOUT_MS);
+    const { code, ending } = await Promise.race([
+      once(child, "exit").then(
+        ([code, signal]) => ({ code, ending: signal ? `was ended by ${signal}` : `exited with code ${code}` }),
+        (error) => ({ code: null, ending: `could not start: ${messageOf(error)}` }),
+      ),
+      once(onlooker.stop, "abort", over).then(() => ({ code: null, ending: "was stopped" })),
+      ...(timeoutMs > 0
+        ? [sleep(timeoutMs, { code: null, ending: `timed out after ${duration(timeoutMs)}` }, over)]
+        : []),
+    ]);
+    over.abort();
+    const tookMs = Date.now() - startedAtMs;
+    await copy.endProcesses();
+    await Promise.race([Promise.allSettled(drained), sleep(DRAIN_MS, null, { ref: false })]);
+    for (const stream of child.stdio) stream?.destroy();
+    return { line, passed: code === 0, ending, tookMs };
+  }
+}

@@ -1,0 +1,174 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import * as z from "zod";
+import type { Git } from "../../api/git.ts";
+import type { Places } from "../../config/places.ts";
+import { isCache } from "../../core/caches.ts";
+import { messageOf } from "../../core/errors.ts";
+import { present } from "../../core/queries.ts";
+import { listed, shellWord } from "../../core/text.ts";
+import { openPrivateGit, privateRepository } from "../../git/private.ts";
+import { openGit } from "../../git/repository.ts";
+import { isLocked, takeLock } from "../../journal/lock.ts";
+import { disk } from "../../system/disk.ts";
+import { freePort } from "../../system/ports.ts";
+import { endMarked } from "../../system/processes.ts";
+import { type ByHand, folderByHand } from "../strays.ts";
+import { fill, stagingOf } from "./fill.ts";
+import type { Origin } from "./origin.ts";
+
+const TERM_GRACE_MS = 3000;
+
+const recordSchema = z.object({
+  what: z.string(),
+  port: z.int(),
+  /** Whose worktree it is. */
+  repository: z.enum(["user", "private", "none"]),
+  /** How it was when a person got it: its commit, and the digest of each file that may differ from that. */
+  given: z.object({ head: z.string(), files: z.array(z.tuple([z.string(), z.string().nullable()])) }).nullable(),
+  /** Its processes have been ended. */
+  ended: z.boolean(),
+});
+type ScratchRecord = z.output<typeof recordSchema>;
+
+/** Beside the tasks' worktrees and not among them, where the journal accounts for every folder. */
+const topOf = ({ worktrees }: Places): string => `${worktrees}-try`;
+
+/**
+ * A throw-away copy of a tree, outside the repository. It needs no controller and is not in the journal: a record
+ * lies beside it, and a lock of its own says whether whoever made it is still there.
+ */
+export class ScratchCopy {
+  readonly #git: Git;
+  #unlock: (() => void) | null = null;
+  #brought: string[] = [];
+
+  private constructor(
+    private readonly root: string,
+    readonly path: string,
+    private readonly record: ScratchRecord,
+  ) {
+    this.#git = record.repository === "private" ? openPrivateGit(root) : openGit(root);
+  }
+
+  /** The caller must `close` it. `taken` are the ports that tasks have leased. */
+  static async make(places: Places, origin: Origin, specFiles: string[], taken: number[]): Promise<ScratchCopy> {
+    const ports = new Set([...taken, ...ScratchCopy.all(places).map(({ port }) => port)]);
+    let port = await freePort();
+    while (ports.has(port)) port = await freePort();
+    mkdirSync(topOf(places), { recursive: true, mode: 0o700 });
+    const path = join(topOf(places), `${origin.task?.slug ?? "tree"}-${randomUUID().slice(0, 8)}`);
+    const repository = origin.commit === null ? "none" : origin.isPrivate ? "private" : "user";
+    const copy = new ScratchCopy(places.root, path, { what: origin.what, port, repository, given: null, ended: false });
+    copy.#unlock = present(takeLock(`${path}.lock`));
+    copy.#note({});
+    try {
+      copy.#brought = await fill(path, origin, copy.#git, places, specFiles);
+      return copy;
+    } catch (error) {
+      await copy.close();
+      throw error;
+    }
+  }
+
+  /** Those that are open, were kept, or were left by a process that was killed. */
+  static all(places: Places): ScratchCopy[] {
+    return disk.list(topOf(places)).flatMap((name) => {
+      const file = join(topOf(places), name);
+      const record = name.endsWith(".json") && readRecord(file);
+      return record ? new ScratchCopy(places.root, file.replace(/\.json$/, ""), record) : [];
+    });
+  }
+
+  get what(): string {
+    return this.record.what;
+  }
+
+  get port(): number {
+    return this.record.port;
+  }
+
+  /** A process that is to end with the copy carries this variable, and must be in a session of its own. */
+  get marker(): [name: string, value: string] {
+    return ["WHILLY_COPY", basename(this.path).slice(-8)];
+  }
+
+  get standing(): "open" | "abandoned" | "kept" | "discarded" {
+    if (isLocked(`${this.path}.lock`)) return "open";
+    if (!this.record.ended) return "abandoned";
+    return existsSync(this.path) ? "kept" : "discarded";
+  }
+
+  get byHand(): ByHand {
+    const { repository } = this.record;
+    const { look, remove } = folderByHand({ path: this.path, linked: repository !== "none", branch: null });
+    const aimed = `git --git-dir=${shellWord(privateRepository(this.root))} `;
+    return { look, remove: repository === "private" ? remove.replace("git ", () => aimed) : remove };
+  }
+
+  /** From now on, any difference from what it holds is somebody's work. */
+  async handOver(): Promise<void> {
+    const { head, changes } = present(await this.#git.status(this.path));
+    const paths = new Set([...changes.map(({ path }) => path), ...this.#brought].filter((path) => !isCache(path)));
+    this.#note({ given: { head, files: [...paths].map((path) => [path, disk.digest(join(this.path, path))]) } });
+  }
+
+  /** What removing it would lose; null if nothing. */
+  async work(): Promise<string | null> {
+    const { given } = this.record;
+    if (!given || disk.list(this.path).length === 0) return null;
+    const status = await this.#git.status(this.path);
+    if (!status) return "it is no longer a worktree, so whilly cannot tell what has changed in it";
+    if (status.head !== given.head) return "it is on another commit than it was given";
+    const known = new Map(given.files);
+    const changed = [
+      ...status.changes.flatMap(({ path, untracked }) => (known.has(path) || (untracked && isCache(path)) ? [] : path)),
+      ...given.files.flatMap(([path, digest]) => (disk.digest(join(this.path, path)) === digest ? [] : path)),
+    ];
+    return changed.length > 0 ? `files have changed in it: ${listed(changed, 5)}` : null;
+  }
+
+  endProcesses(): Promise<void> {
+    return endMarked(this.marker.join("="), TERM_GRACE_MS);
+  }
+
+  /** Ends its processes and removes it, unless it holds work. Returns why it is kept, or null. */
+  async close(): Promise<string | null> {
+    try {
+      await this.endProcesses();
+      const reason = (await this.work()) ?? (await this.#remove());
+      if (reason) this.#note({ ended: true });
+      else disk.remove(`${this.path}.json`);
+      return reason;
+    } finally {
+      this.#unlock?.();
+      this.#unlock = null;
+      disk.remove(`${this.path}.lock`);
+    }
+  }
+
+  async #remove(): Promise<string | null> {
+    try {
+      disk.remove(stagingOf(this.path));
+      // git refuses a worktree that was only half made, but forgets one whose folder has gone.
+      if (!this.record.given) disk.remove(this.path);
+      if (this.record.repository !== "none") await this.#git.removeWorktree(this.path);
+      return null;
+    } catch (error) {
+      return `it could not be removed: ${messageOf(error)}`;
+    }
+  }
+
+  #note(news: Partial<ScratchRecord>): void {
+    disk.write(`${this.path}.json`, JSON.stringify(Object.assign(this.record, news)));
+  }
+}
+
+function readRecord(file: string): ScratchRecord | null {
+  try {
+    return recordSchema.parse(JSON.parse(disk.read(file, Number.POSITIVE_INFINITY) ?? ""));
+  } catch {
+    return null;
+  }
+}
