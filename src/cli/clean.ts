@@ -1,3 +1,7 @@
+import { placesOf } from "../config/places.ts";
+import { settingsForViewers } from "../config/settings.ts";
+import { reportOn } from "../controller/clean.ts";
+import { cleanScratchCopies } from "../controller/cleaning/scratch.ts";
 import { ask, here } from "./ask.ts";
 import { say, sayJson } from "./output.ts";
 
@@ -5,7 +9,10 @@ export async function clean({ dryRun = false, json = false }: { dryRun?: boolean
   const at = here();
   // Taking the lock would make `.whilly`.
   if (at.state.seq === 0) {
-    if (json) return sayJson({ dry_run: dryRun, removed: [], kept: [] });
+    const copies = await cleanScratchCopies(placesOf(at.root, settingsForViewers(at.root, {})), dryRun);
+    const { text, data } = reportOn(copies, dryRun);
+    if (json) return sayJson(data);
+    if (copies.length > 0) return say(text);
     return say("Nothing has run in this repository, so there is nothing to clean. whilly doctor lists any leftovers.");
   }
   await ask(at, { type: "clean", dryRun }, { json });

@@ -3,7 +3,8 @@ import { shellWord } from "../core/text.ts";
 import { privateRepository } from "../git/private.ts";
 import { cleanLandedBranches, cleanStrays } from "./cleaning/branches.ts";
 import { cleanEmptyFolders, cleanLauncherFiles, cleanSession } from "./cleaning/litter.ts";
-import { isKept, type Kept, type Thing } from "./cleaning/verdict.ts";
+import { cleanScratchCopies } from "./cleaning/scratch.ts";
+import { isKept, type Kept, type Thing, type Verdict } from "./cleaning/verdict.ts";
 import { cleanWorktrees } from "./cleaning/worktrees.ts";
 import type { Outcome } from "./commands.ts";
 import type { Parts } from "./parts.ts";
@@ -15,14 +16,18 @@ export async function clean(parts: Parts, job: Job, { dryRun }: { dryRun: boolea
     ...worktrees,
     ...(await cleanStrays(parts, job, dryRun)),
     ...(await cleanLandedBranches(parts, worktrees, dryRun)),
+    ...(await cleanScratchCopies(parts.places, dryRun)),
     ...cleanEmptyFolders(parts, dryRun),
     ...cleanLauncherFiles(parts, dryRun),
     ...(await cleanSession(parts, dryRun)),
   ];
+  const aimed = (thing: Verdict) => (parts.world.folder && isKept(thing) ? inPrivate(parts.places.root, thing) : thing);
+  return reportOn(verdicts.map(aimed), dryRun);
+}
+
+export function reportOn(verdicts: Verdict[], dryRun: boolean) {
   const removed = verdicts.filter((verdict) => !isKept(verdict));
-  const kept = verdicts
-    .filter(isKept)
-    .map((thing) => (parts.world.folder ? inPrivate(parts.places.root, thing) : thing));
+  const kept = verdicts.filter(isKept);
   const removals = removed.map((thing) => `${dryRun ? "Would remove" : "Removed"} ${describe(thing)}`);
   const text = [removals.join("\n") || "Nothing to remove.", ...kept.map((thing) => account(thing, dryRun))];
   return { text: text.join("\n\n"), data: { dry_run: dryRun, removed, kept } };
@@ -31,13 +36,14 @@ export async function clean(parts: Parts, job: Job, { dryRun }: { dryRun: boolea
 /** A command for a person has to name the private repository, which git would not find by itself. */
 function inPrivate(root: string, thing: Kept): Kept {
   const aim = (commands: string) =>
-    commands.replace(/(?<=^|&& )git (?!-C)/g, () => `git --git-dir=${shellWord(privateRepository(root))} `);
+    commands.replace(/(?<=^|&& )git (?!-C|--git-dir)/g, () => `git --git-dir=${shellWord(privateRepository(root))} `);
   return { ...thing, look: aim(thing.look), remove: thing.remove && aim(thing.remove) };
 }
 
 function describe({ kind, name, path, branch }: Thing): string {
   if (kind === "session") return `the tmux session ${name}`;
   if (kind === "record") return `the record of ${name}'s worktree ${path}, which is gone with its branch`;
+  if (kind === "copy") return `the copy of ${name} in ${path}`;
   if (kind === "branch") return `the branch ${branch}`;
   return `${name ? `${name}'s` : "the"} ${kind} ${path}${branch ? ` and its branch ${branch}` : ""}`;
 }

@@ -27,6 +27,7 @@ import { openSource } from "./sources.ts";
 
 /** How the warning begins by which the journal shows that a run had no permission checks. */
 export const PERMISSIONS_OFF = "PERMISSIONS ARE OFF";
+export const NO_CHECKS = "No checks are configured, so tasks land unverified.";
 
 /** A repository with its settings read. */
 export interface Project {
@@ -135,6 +136,7 @@ export function configuredCommands({ settings, policy, pipeline }: Project): [st
     lines.flatMap((line, index): [string, string][] => (line ? [[`${where}: command ${index + 1}`, line]] : []));
   return [
     ...given("setup", settings.setup),
+    ...given("dev", [settings.dev]),
     ...given("notify_command", [settings.notify_command]),
     ...[...checks, ...optionalChecks].map(({ name, command }): [string, string] => [
       `The check \`${shorten(name, 60)}\``,
@@ -153,7 +155,7 @@ function remarksOn(project: Project): string[] {
   const { warnings } = project.pipeline();
   const guarded = guardCommands(project.settings, configuredCommands(project));
   return [
-    ...(checks.length === 0 ? ["No checks are configured, so tasks land unverified."] : []),
+    ...(checks.length === 0 ? [NO_CHECKS] : []),
     ...(profile.unmet.length > 0
       ? [`These parts of the profile have no effect in this version: ${listed(profile.unmet)}.`]
       : []),

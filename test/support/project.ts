@@ -97,6 +97,7 @@ export function sandbox(name = "repo") {
       const terminal = {
         text: "",
         type: (keys) => child.write(keys),
+        hangUp: () => child.destroy(),
         resize(c, r) {
           emulator.resize(c, r);
           child.resize(c, r);

@@ -12,6 +12,7 @@ import { gitOn, lastFooting } from "../../workspaces/isolation.ts";
 import { branchByHand, findStrays, folderByHand, type Strays } from "../../workspaces/strays.ts";
 import { attempt, finding, type Note, ok, typed, warning } from "./note.ts";
 import { gitWorks, isPrivate, type Patient } from "./patient.ts";
+import { examineScratchCopies } from "./scratch.ts";
 
 const PYTHON_FOLDERS = [".whilly_worktrees", ".whilly_workspaces"];
 const PYTHON_STATE = ".whilly_state.json";
@@ -20,13 +21,14 @@ const PYTHON_STATE = ".whilly_state.json";
 
 export async function examineLeftovers(patient: Patient): Promise<Note[]> {
   const { root, state, project, locked } = patient;
-  if (!gitWorks(patient) && !isPrivate(patient)) return [];
+  const copies = project instanceof Error ? [] : await examineScratchCopies(project.places);
+  if (!gitWorks(patient) && !isPrivate(patient)) return copies;
   const python = [...(gitWorks(patient) ? await pythonFolders(root) : []), ...(await pythonState(root))];
   if (state instanceof Error || project instanceof Error) return python;
   const strays = await findStrays(gitOn(root, lastFooting(state)), project.places.worktrees, () =>
     locked ? readState(root) : state,
   );
-  const notes = [...spentWorktrees(state, locked === true), ...unrecorded(strays, root), ...python];
+  const notes = [...spentWorktrees(state, locked === true), ...unrecorded(strays, root), ...copies, ...python];
   const unlanded = [...state.workspaces.values()].filter((it) => it.branch && !hasLanded(taskOf(state, it))).length;
   if (unlanded > 0)
     notes.push(ok("unlanded", `${count(unlanded, "worktree")} with unlanded work; see whilly clean --dry-run`));

@@ -1,3 +1,4 @@
+import { Option } from "commander";
 import { type Entry, json, plan } from "./entry.ts";
 import { readingOptions, settingOptions } from "./flags.ts";
 
@@ -36,5 +37,16 @@ export const LOOKING: Entry[] = [
     examples: ["whilly diff T-1", "whilly diff T-1 --json"],
     options: [json(), plan()],
     action: async (id, options) => (await import("../diff.ts")).diff(id, options),
+  },
+  {
+    usage: "try [id]",
+    summary: "run the dev command, or a shell, in a set-up copy of the landed tree or a task's",
+    examples: ["whilly try", "whilly try T-1", "whilly try T-1 --shell"],
+    options: [
+      new Option("--shell", "open a shell, even if dev is set or the set-up fails"),
+      new Option("--own-window").hideHelp(),
+      plan(),
+    ],
+    action: async (id, options) => (await import("../try.ts")).tryIt(id, options),
   },
 ];

@@ -20,6 +20,12 @@ export const TERMINAL = {
     meaning: "`grid`, `focus`, `windows`, or [your own](panel.md#layouts)",
     flag: ["--layout <name>", "grid, focus, windows, or a .toml file"],
   },
+  dev: {
+    kind: "text",
+    unset: "a shell",
+    example: '"npm run dev -- --port $PORT"',
+    meaning: "The command line that [`whilly try`](morning.md#trying-it) runs. It gets `PORT` and `WHILLY_PORT`.",
+  },
 } as const satisfies Topic;
 
 export const RECORDS = {
