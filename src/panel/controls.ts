@@ -26,6 +26,7 @@ export interface Errands {
   changeParallelism(by: number): void;
   goTo(task: TaskState, terminal: TerminalState): void;
   openShell(task: TaskState, folder: string): void;
+  tryOut(task: TaskState): void;
   openDiff(task: TaskState): void;
   /** `rest` are the changes to show after it. */
   openReview(task: TaskState, rest?: TaskState[]): void;

@@ -11,6 +11,7 @@ import { whillyArgv } from "../system/package.ts";
 import { reviewDiff, taskDiff } from "../workspaces/task-diff.ts";
 import type { Errands } from "./controls.ts";
 import type { Feed } from "./feed.ts";
+import { about } from "./keys/on-task.ts";
 import type { Page } from "./model.ts";
 import { diffPage } from "./pages/diff.ts";
 import { morningPage } from "./pages/morning.ts";
@@ -82,19 +83,26 @@ export class Runner implements Errands {
 
   openShell(task: TaskState, folder: string): void {
     const shell = process.env.SHELL || "/bin/sh";
-    if (this.around.stagehand) this.around.stagehand.openShell(task, shell, folder);
-    else this.#yieldTo(shell, folder);
+    if (this.around.stagehand) this.around.stagehand.openWindow(task, "shell", [shell], folder);
+    else this.#yieldTo([shell], folder, "A shell in the task's worktree. exit brings the panel back.\n");
+  }
+
+  tryOut(task: TaskState): void {
+    const { root, stagehand } = this.around;
+    const command = whillyArgv("try", "--own-window", ...about(task));
+    if (stagehand) stagehand.openWindow(task, "try", command, root);
+    else this.#yieldTo(command, root, "");
   }
 
   /** Outside the session the shell takes the panel's own terminal until it exits. */
-  #yieldTo(shell: string, folder: string): void {
+  #yieldTo([shell = "", ...args]: string[], folder: string, greeting: string): void {
     const { screen, redraw } = this.around;
     screen.close();
-    process.stdout.write("A shell in the task's worktree. exit brings the panel back.\n");
+    process.stdout.write(greeting);
     // Ctrl-C there is for the shell.
     const ignore = () => {};
     process.on("SIGINT", ignore);
-    void once(spawn(shell, [], { cwd: folder, stdio: "inherit" }), "close")
+    void once(spawn(shell, args, { cwd: folder, stdio: "inherit" }), "close")
       .catch((error) => this.tell(`${shell} could not be started in ${folder}: ${messageOf(error)}`, true))
       .finally(() => {
         process.off("SIGINT", ignore);

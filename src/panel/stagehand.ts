@@ -49,10 +49,10 @@ export class Stagehand {
     this.#then(() => arrange(this.#session, this.#layout, { focus: terminal }));
   }
 
-  openShell(task: TaskState, shell: string, cwd: string): void {
-    const label = `${task.task} · shell · exit closes it`;
+  openWindow(task: TaskState, kind: "shell" | "try", command: string[], cwd: string): void {
+    const label = `${task.task} · ${kind === "shell" ? "shell · exit closes it" : "a copy to try"}`;
     this.#then(() =>
-      openShell(this.#session, { name: `${windowName(task.task, task.slug ?? "task")}-shell`, label, shell, cwd }),
+      openShell(this.#session, { name: `${windowName(task.task, task.slug ?? "task")}-${kind}`, label, command, cwd }),
     );
   }
 

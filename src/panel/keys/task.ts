@@ -111,6 +111,12 @@ export const TASK_KEYS: Binding[] = [
     run: ({ go }, { task, view }) => go.openShell(task, present(view.worktree)),
   }),
   onTask({
+    keys: ["o"],
+    does: "Try it in a copy, with dev or a shell",
+    whyNot: (selection) => !selection.task.landing && noWorktree(selection),
+    run: ({ go }, { task }) => go.tryOut(task),
+  }),
+  onTask({
     keys: ["T"],
     does: "Take it over by hand, as a handoff",
     hint: ({ view }) => view.status === "failed" && "take over",
