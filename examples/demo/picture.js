@@ -33,10 +33,16 @@ const screen = () =>
 /** One task has landed, one is mending a failed check, and one has asked a question. */
 const MOMENT = [/1\/4 done/, /Needs you: 1/, /1 needs you/, /NEEDS YOU/, /q leave/, /an empty post counted/];
 
-try {
-  for (const endMs = Date.now() + PATIENCE_MS; !MOMENT.every((sign) => sign.test(screen())); await sleep(25)) {
-    if (Date.now() > endMs) throw new Error(`The demo never reached the moment. It shows:\n${screen()}`);
+async function reach(signs) {
+  for (const endMs = Date.now() + PATIENCE_MS; !signs.every((sign) => sign.test(screen())); await sleep(25)) {
+    if (Date.now() > endMs) throw new Error(`The demo never showed ${signs.join(" ")}. It shows:\n${screen()}`);
   }
+}
+
+try {
+  await reach([/Enter start/]);
+  demo.write("\r");
+  await reach(MOMENT);
   fs.writeFileSync(picture, toSvg(emulator));
   console.log(`Wrote ${picture}`);
 } finally {

@@ -8,7 +8,7 @@ import { treeOf } from "../core/pipeline-tree.ts";
 import { planAt } from "../core/queries.ts";
 import { byUrgency } from "../core/schedule.ts";
 import { emptyState } from "../core/state.ts";
-import { isClosed, isLanded } from "../core/task.ts";
+import { isClosed, isLanded, type TaskSpec } from "../core/task.ts";
 import { count, listed, oneLine } from "../core/text.ts";
 import { findRoot } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
@@ -40,10 +40,7 @@ export async function plan(named: string | undefined, options: Options & { json?
     ),
   ];
 
-  const landed = new Set(tasks.flatMap(({ spec, status }) => (isLanded(status) ? spec.id : [])));
-  const toRun = tasks
-    .filter(({ status, leftOut }) => (status === "pending" || status === "in_progress") && !leftOut)
-    .map(({ spec }) => ({ id: spec.id, dependencies: spec.dependencies.filter((id) => !landed.has(id)) }));
+  const toRun = leftToRun(tasks);
   const [waveOf, critical] = [waves(toRun), criticalPath(toRun)];
   if (options.json) return sayJson({ ...planJson(backlog, tasks, waveOf, critical, notes), pipeline });
 
@@ -65,6 +62,14 @@ export async function plan(named: string | undefined, options: Options & { json?
   const more = notes.length > MAX_NOTES ? [`${notes.length - MAX_NOTES} more are in --json.`] : [];
   if (notes.length > 0)
     say(["\nInferred:", ...[...notes.slice(0, MAX_NOTES), ...more].map((note) => `  ${oneLine(note)}`)].join("\n"));
+}
+
+/** The tasks that a run would take up, each with the dependencies that have yet to land. */
+export function leftToRun(tasks: ListedTask[]): TaskSpec[] {
+  const landed = new Set(tasks.flatMap(({ spec, status }) => (isLanded(status) ? spec.id : [])));
+  return tasks
+    .filter(({ status, leftOut }) => (status === "pending" || status === "in_progress") && !leftOut)
+    .map(({ spec }) => ({ ...spec, dependencies: spec.dependencies.filter((id) => !landed.has(id)) }));
 }
 
 /** The key files that keep two open tasks apart. */

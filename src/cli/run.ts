@@ -14,6 +14,7 @@ import { findBacklog, NO_BACKLOG, type Options, requirePlan, settingFlags } from
 import { attach } from "./attach.ts";
 import { startDetached } from "./detached.ts";
 import { sumUp } from "./endings.ts";
+import { agreeOn } from "./first-run/index.ts";
 import { alreadyRunning, runInForeground } from "./foreground.ts";
 import { inTurn } from "./in-turn.ts";
 import { joinRun, READING_KEYS, refuseNewSettings } from "./join.ts";
@@ -26,6 +27,7 @@ interface RunOptions extends Options {
   headless?: boolean;
   detach?: boolean;
   wait?: boolean;
+  yes?: boolean;
   plan?: string;
 }
 
@@ -39,7 +41,9 @@ export async function run(backlogs: string[], options: RunOptions): Promise<void
   const project = await projectFor(root, flagsOf(root, backlogs, options), options);
   const paths = options.all ? discoverBacklogs(root) : named.map((name) => targetOf(project, name, state));
   if (paths.length === 0) throw new UserError(`--all has nothing to run: ${NO_BACKLOG}`);
-  await start(project, state, [...new Set(paths)], options);
+  const unique = [...new Set(paths)];
+  const agreed = await agreeOn(project, state, unique, options);
+  if (agreed) await start(agreed.project, agreed.state, unique, options);
 }
 
 export async function resume(backlog: string | undefined, options: RunOptions): Promise<void> {

@@ -47,8 +47,11 @@ export function starterSettings(agent: DetectedAgent | null, { checks, setup, pr
   ].join("\n");
 }
 
-function list(key: string, suggestions: Suggestion[], example: string): string {
-  if (suggestions.length === 0) return `# ${key} = [${quoted(example)}]`;
+const list = (key: string, suggestions: Suggestion[], example: string): string =>
+  suggestions.length === 0 ? `# ${key} = [${quoted(example)}]` : commandList(key, suggestions);
+
+/** One setting as TOML, with the evidence for each command. */
+export function commandList(key: string, suggestions: Suggestion[]): string {
   return [`${key} = [`, ...suggestions.map(({ command, file }) => `  ${quoted(command)}, # from ${file}`), "]"].join(
     "\n",
   );

@@ -4,6 +4,7 @@ import { orIfBadInput, UserError } from "../core/errors.ts";
 import type { TaskSpec } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { flagOf, isKey, SETTINGS, spellingOf } from "./keys/index.ts";
+import { DETECTED, fromDetected } from "./layers/detected.ts";
 import { fromDotenv } from "./layers/dotenv.ts";
 import { type Given, LAYERS, notASetting, type Reading } from "./layers/given.ts";
 import { faultIn, merge, winners } from "./layers/merge.ts";
@@ -79,6 +80,7 @@ function fromFlags(flags: Record<string, unknown>): Reading {
   const reading: Reading = { given: [], warnings: [] };
   for (const [key, value] of Object.entries(flags)) {
     if (isKey(key)) reading.given.push({ key, path: [], value, layer: "flag", origin: flagOf(key) ?? key });
+    else if (key === DETECTED) reading.given.push(...fromDetected(value));
     else reading.warnings.push(notASetting(`The plan's flag ${key}`, undefined));
   }
   return reading;

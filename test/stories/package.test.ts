@@ -23,6 +23,8 @@ test("with no terminal the demo runs headless, repairs a failed check, and exits
 test("on a terminal the demo asks a question, and the answer lands", async () => {
   const box = demoBox();
   const terminal = box.terminal([process.execPath, DEMO]);
+  await terminal.shows(/4 to run.*node --test.*Enter start/s);
+  terminal.type("\r");
   const focused = () => box.tmux("capture-pane", "-p", "-t", box.tmux("list-clients", "-F", "#{pane_id}"));
   for (const [shown, keys] of [
     [/› ! excerpt/, "\r"],

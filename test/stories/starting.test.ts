@@ -111,6 +111,9 @@ describe("whilly alone", () => {
     const first = p.onTerminal([]);
     await shows(first, /a for all/);
     first.type("a\r");
+    await first.shows(/Make A.*Make B.*Enter start/s);
+    first.type("\r");
+    await first.shows(/q leave/);
     await shows(first, /Make A/);
     const { panel } = await p.status();
     const panelPid = () => p.tmux("display-message", "-p", "-t", panel, "#{pane_pid}");
@@ -132,6 +135,8 @@ describe("whilly alone", () => {
     const p = several({ tasks: [task("A", { status: "done" })], settings: "use_tmux = false" });
     const terminal = p.onTerminal([]);
     await shows(terminal, /Enter for \.planning/);
+    terminal.type("\r");
+    await terminal.shows(/Enter start/);
     terminal.type("\r");
     await shows(terminal, /exit code 0/);
     expect([statusIn(p, SECOND), endings(p)]).toEqual(["done", [0]]);
@@ -158,7 +163,7 @@ describe("several backlogs", () => {
 
   test("whoever stays attached to the end hears of them all", async () => {
     const p = several({ tasks: [task("A", { status: "failed" })], settings: 'auto_merge = "no"' });
-    const terminal = p.onTerminal(["--all"]);
+    const terminal = p.onTerminal(["--all", "--yes"]);
     await until("both to end", () => endings(p).length === 2);
     await shows(terminal, /Make B/);
     terminal.type("q");
@@ -212,7 +217,7 @@ describe("several backlogs", () => {
       agent: `[ $ID = B ] || { tell '{"type":"waiting","text":"Which?"}'; await never; }; finish`,
       settings: "use_tmux = false\nstall_minutes = 0.01",
     });
-    await shows(p.onTerminal(["--all"]), /the next backlog goes first.*exit code 4/s);
+    await shows(p.onTerminal(["--all", "--yes"]), /the next backlog goes first.*exit code 4/s);
     expect([statusIn(p, "tasks.json"), statusIn(p, SECOND)]).toEqual(["in_progress", "done"]);
   });
 });

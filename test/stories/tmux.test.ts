@@ -26,7 +26,7 @@ test("on a terminal: the panel, Enter to an agent, a steer, the way back, and th
     settings: 'checks = ["true"]',
     agent: ASKS,
   });
-  const terminal = p.onTerminal(["tasks.json"], { cols: 200, rows: 50 });
+  const terminal = p.onTerminal(["tasks.json", "--yes"], { cols: 200, rows: 50 });
   const { panel, tasks } = await allStarted(p);
   await until("both agents beside the panel", () => beside(p, panel).length === 3);
   await p.shows(panel, /› ● A 修正 \{red-fg\}x\{\/\} 🚀 #\(id\)\n +working +[▁▆]+ +\d+s/);
@@ -112,7 +112,7 @@ test("inside tmux the client is switched, and the user's own session and options
     ].map((args) => p.tmux(...args));
   const [before, keysBefore] = [theirs(), p.tmux("list-keys")];
 
-  terminal.type(`"${process.execPath}" "${WHILLY}" tasks.json --auto-merge no\r`);
+  terminal.type(`"${process.execPath}" "${WHILLY}" tasks.json --yes --auto-merge no\r`);
   const { panel, tasks } = await allStarted(p);
   await focusReaches(p, panel);
   await until("the way back", () => /whilly-\S+ +C-q/.test(p.tmux("list-keys")));
@@ -167,7 +167,7 @@ test("layouts switch live, borders and the status line follow the run, and n jum
     agent: `tell '{"type":"usage","cost_usd":0.5}'; [ $ID = B ] && tell '{"type":"waiting","text":"Which port?"}'; ${ASKS}`,
   });
   p.write(`${p.home}/.config/whilly/layouts/pair.toml`, "\uFEFF[Agents]\r\nmost = 2\r\n");
-  const terminal = p.onTerminal(["tasks.json", "--layout", "focus"], { cols: 200, rows: 50 });
+  const terminal = p.onTerminal(["tasks.json", "--yes", "--layout", "focus"], { cols: 200, rows: 50 });
   const { panel, tasks } = await allStarted(p);
   const [a, b, c] = tasks.map(({ pane }) => pane);
   const stage = (...panes) =>

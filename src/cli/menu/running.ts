@@ -8,6 +8,7 @@ const runOptions = () => [
   new Option("--headless", "run in the foreground and print JSON lines (default with no terminal)").conflicts("detach"),
   new Option("--detach", "start the run and return"),
   new Option("--wait", "with --headless, stay when all that is left waits on a person"),
+  new Option("-y, --yes", "skip the screen before a first run, and use the checks and set-up that it would detect"),
   ...settingOptions(),
 ];
 
