@@ -20,6 +20,14 @@ export interface World {
   redact(text: string): string;
   /** The variables that no check gets. */
   withheld?: string[];
+  awake?: Awake;
+}
+
+/** Keeps the machine from sleeping. Each call is safe to repeat. */
+export interface Awake {
+  /** `onLost` is told why, if it cannot be done or stops being done. */
+  hold(onLost: (why: string) => void): void;
+  release(): void;
 }
 
 export interface Clock {

@@ -34,7 +34,7 @@ export function sandbox(name = "repo") {
   const [root, out, home] = [name, "out", "home"].map((part) => path.join(top, part));
   for (const folder of [root, out, home]) fs.mkdirSync(folder);
   const env = {
-    PATH: process.env.PATH,
+    PATH: `${PACKAGE}/test/support/bin:${process.env.PATH}`,
     HOME: home,
     TMUX_TMPDIR: top,
     OUT: out,
