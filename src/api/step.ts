@@ -60,6 +60,8 @@ export interface StepContext extends PluginContext {
   /** The required checks, from the user's settings and backlog. */
   checks: Check[];
   checkTimeoutMs: number;
+  /** How often a failed one is run again. */
+  checkReruns: number;
   policy: Policy;
   /** What a person has said on having the task run again, and the patch that it has landed, if any. */
   sentBack(): Promise<{ text: string; patch: string } | null>;

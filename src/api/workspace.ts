@@ -1,4 +1,5 @@
 import type { Isolation, Sha } from "../core/events.ts";
+import type { Flake } from "../core/task.ts";
 
 export interface Command {
   /** Names this run within its step. After a restart the same key finds it running, or gives its recorded result. */
@@ -27,6 +28,8 @@ export interface CommandResult {
   output: string;
   /** All of it, or its last 20,000 characters. */
   printed?: string;
+  /** The shell guard kept it from running. */
+  blocked?: true;
   log: string;
 }
 
@@ -50,6 +53,8 @@ export interface Workspace {
   env(): Record<string, string>;
   /** Runs a command where it can be watched. */
   run(command: Command): Promise<CommandResult>;
+  /** Records a check that has failed here and then passed, unless that is on record. */
+  noteFlake(flake: Omit<Flake, "place">): void;
   /** Runs `setup` again. Returns false if there is none, or it fails. */
   setUpAgain(): Promise<boolean>;
   /** Files from the last merge that still hold conflict markers. */

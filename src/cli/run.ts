@@ -3,6 +3,7 @@ import { ownFiles } from "../config/places.ts";
 import { loadSettings } from "../config/settings.ts";
 import { send } from "../controller/client.ts";
 import { loadProject, type Project, preflight } from "../controller/project.ts";
+import { hasPassed, withoutPastDeadline } from "../core/deadline.ts";
 import { UserError } from "../core/errors.ts";
 import { isInRun, planAt } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
@@ -60,7 +61,7 @@ export async function resume(backlog: string | undefined, options: RunOptions): 
     return say((await send(root, { type: "resume" }, plan.flags)).text);
   }
   await start(
-    await projectFor(root, { ...plan.flags, ...flagsOf(root, [], options) }, options),
+    await projectFor(root, { ...withoutPastDeadline(plan.flags, Date.now()), ...flagsOf(root, [], options) }, options),
     state,
     [plan.path],
     options,
@@ -82,6 +83,9 @@ async function start(project: Project, state: State, paths: string[], options: R
       return say(`${said} Watch it with: whilly ${state.run?.session ? "attach" : "panel"}`);
     return attach(undefined, {});
   }
+  const { until } = project.settings;
+  if (hasPassed(until, Date.now()))
+    throw new UserError(`until is ${until}, which has passed. Give a later one, or a time alone: --until 07:30`);
   for (const path of paths) await preflight(project, path);
   for (const warning of project.warnings) warn(`Note: ${warning}`);
   if (headless || (!inTmux && !options.detach)) return runHere(project, paths, !headless || Boolean(options.wait));

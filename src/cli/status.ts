@@ -1,7 +1,7 @@
 import { landedBranch } from "../core/names.ts";
 import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
 import { duration, shellWord } from "../core/text.ts";
-import { elapsedMs, headline, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
+import { deadlineOf, elapsedMs, headline, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import type { Pane } from "../hosts/session.ts";
@@ -21,10 +21,12 @@ async function survey(root: string, planName: string | undefined) {
 
 export async function statusJson(root: string, planName?: string) {
   const { state, plan, session, views, running, panes } = await survey(root, planName);
+  const untilMs = running ? state.run?.terms?.untilMs : undefined;
   return {
     running,
     paused: running && state.paused !== null,
     held: running ? (state.paused?.reason ?? state.run?.held ?? null) : null,
+    until: untilMs === undefined ? null : new Date(untilMs).toISOString(),
     controller_pid: running ? state.run?.pid : null,
     session: panes.length > 0 ? session?.name : null,
     panel: panes.find(({ role }) => role === "panel")?.id ?? null,
@@ -50,13 +52,17 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
     return [view.id, view.status, view.step ?? "", view.attempts ? `${view.attempts}` : "", time, view.title, remark];
   });
   say(`${headline(plan)}\n\n${table([["ID", "STATUS", "STEP", "ATTEMPTS", "TIME", "TITLE", ""], ...rows])}\n`);
-  const hold = holdOn(state);
+  const [hold, deadline] = [holdOn(state), deadlineOf(state.run, nowMs)];
   for (const other of plansOfRun(state).filter((each) => each !== plan))
     say(`Also in the run, ${headline(other)}. See: whilly status --plan ${shellWord(other.plan)}`);
   if (running && !isInRun(state, plan.plan))
     return say(`It is not in the run that is going. To add it: whilly resume --plan ${shellWord(plan.plan)}`);
   if (running)
-    return say([hold, `Running. Watch it with: whilly ${session ? "attach" : "panel"}`].filter(Boolean).join("\n"));
+    return say(
+      [hold, `Running${deadline ? ` until ${deadline}` : ""}. Watch it with: whilly ${session ? "attach" : "panel"}`]
+        .filter(Boolean)
+        .join("\n"),
+    );
   const orphans = panes.some(({ role }) => role === "agent");
   const head = orphans ? "No controller is running, but agents still are. whilly stop ends them." : "No run is going.";
   say([head, state.run?.end?.reason, ...nextSteps(state, plan, views)].filter(Boolean).join("\n"));

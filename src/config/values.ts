@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { momentOf } from "../core/deadline.ts";
 import { STATUSES } from "../core/task.ts";
 import { withNormalKeys } from "../system/json.ts";
 import type { Setting } from "./keys/setting.ts";
@@ -51,6 +52,17 @@ const ids = z
   )
   .transform((lists) => lists.flatMap((list) => list.split(",").flatMap((id) => id.trim() || [])));
 
+const TIME_SHAPE = 'should be a time such as "07:30", "7:30am" or "7am", or a date and time such as "2030-01-31T07:30"';
+
+/** TOML has times of its own, which come as dates that print as they were written. */
+const time = z.preprocess(
+  (value) => (value instanceof Date ? value.toISOString() : value),
+  z
+    .string({ error: TIME_SHAPE })
+    .trim()
+    .refine((value) => momentOf(value, 0) !== null, { error: TIME_SHAPE }),
+);
+
 /** It is shown, and passed on command lines, so it may hold no password. */
 const url = z
   .url({ protocol: /^https?$/, error: "should be an http or https URL" })
@@ -87,6 +99,7 @@ export const PARSERS = {
   count: number(0, { whole: true }),
   positive: number(1, { whole: true }),
   percent: number(0).refine((value) => value <= 100, { error: "should be a percentage, from 0 to 100" }),
+  time,
   url,
   secret,
   commands,

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Job } from "../api/job.ts";
 import { AwaitsReview, EXIT, messageOf, UserError } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { planAt, planOf, present, tasksOf } from "../core/queries.ts";
+import { planAt, planOf, plansOfRun, present, tasksOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { count, dollars } from "../core/text.ts";
 import { addTask } from "./add-task.ts";
@@ -130,7 +130,14 @@ async function carryOut(
       return "Paused: no new task starts, and those under way go on. To go on: whilly resume";
     case "resume": {
       const { paused, backOffUntilMs, limitedUntilMs } = parts.journal.state;
-      const held = paused !== null || Math.max(backOffUntilMs, ...limitedUntilMs.values()) > parts.world.clock.nowMs();
+      const red = plansOfRun(parts.journal.state).filter(
+        (plan) => controller.drives(plan) && parts.redBase.verdict(plan),
+      );
+      for (const plan of red) controller.drive(plan);
+      const held =
+        paused !== null ||
+        red.length > 0 ||
+        Math.max(backOffUntilMs, ...limitedUntilMs.values()) > parts.world.clock.nowMs();
       if (held) job.record({ type: "run_resumed" });
       const retried = retryFaults(parts);
       const said = [held && "Resumed.", retried > 0 && `Trying ${count(retried, "blocked step")} again.`];

@@ -5,6 +5,7 @@ import type { ConversationState, PlanState } from "../core/state.ts";
 import { candidatesOf, isBehindDialog, reviewHold } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import type { Parts } from "./parts.ts";
+import { withoutProspects } from "./prospects.ts";
 
 /**
  * How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. A run that
@@ -26,6 +27,8 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
   if (left.length === 0) return wait && waits ? "stuck" : { exitCode, reason: null };
+  const hopeless = withoutProspects(parts, left, { wait, waitsOnPerson: waits });
+  if (hopeless) return hopeless;
   // The task that has the user's folder is parked or belongs to another backlog, or reviews have piled up.
   const occupied = parts.workspaces.occupant()?.execution && parts.workspaces.hold();
   const hold = occupied || plans.map((plan) => reviewHold(parts, plan)).find(Boolean);

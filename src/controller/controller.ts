@@ -1,3 +1,4 @@
+import { withDeadlineFixed } from "../core/deadline.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped, type Used } from "../core/events.ts";
 import { planName, QUICK_JOBS, shortHash } from "../core/names.ts";
@@ -15,7 +16,7 @@ import type { Ending } from "./governor.ts";
 import { Stopped } from "./jobs.ts";
 import { assemble, type Parts, type Setup } from "./parts.ts";
 import { type ReadingSettings, readingFor } from "./preview.ts";
-import { termsOf } from "./terms.ts";
+import { deadlineFor, termsOf } from "./terms.ts";
 
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
 const SWEEP_MS = 1000;
@@ -64,13 +65,14 @@ export class Controller implements Commanded {
     const lastSeenAtMs = state.atMs;
     const interrupted = state.run?.end ? [] : plansOfRun(state);
     this.#record({ type: "lock_taken", holder: this.#holder });
-    const plan = await this.open(path, flags);
+    const untilMs = deadlineFor(parts, { restarted });
+    const plan = await this.open(path, withDeadlineFixed(flags, untilMs));
     // After a crash it is the same run, and so has the same plans.
     const beside = interrupted.includes(plan) ? interrupted.filter((other) => other !== plan) : [];
     for (const each of [plan, ...beside]) await this.serve(each.plan);
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
-    const [used, terms] = [this.#usedByCrashedRun(lastSeenAtMs), termsOf(parts, plan, { restarted })];
+    const [used, terms] = [this.#usedByCrashedRun(lastSeenAtMs), termsOf(parts, plan, { restarted, untilMs })];
     this.#record({ type: "run_started", pid, session, warnings, used, terms });
     if (state.paused && !restarted) this.#record({ type: "run_resumed" });
     parts.journal.append(beside.flatMap((other) => scoped(other, { type: "plan_joined" })));
@@ -81,6 +83,7 @@ export class Controller implements Commanded {
     const ending = await this.#tickUntil(() => {
       const { outOfTime } = parts.governor;
       if (outOfTime) this.#endEarly(outOfTime);
+      if (parts.jobs.allWaiting && !parts.bell.rung) parts.vigil.keep();
       const plans = plansOfRun(state);
       // Whoever has added a plan to the run is there, even if nobody was at its start.
       const stays = wait || plans.slice(1).some((other) => waitsOnPerson(parts, other));
@@ -197,6 +200,9 @@ export class Controller implements Commanded {
       this.#lastCommand = id;
       obey(parts, this, id, command, () => {});
     }
+    // After a sleep every other time limit has passed too, and none of that is a task's fault.
+    const outOfTime = this.#driven.size > 0 && parts.governor.outOfTime;
+    if (outOfTime) this.#endEarly(outOfTime);
     if (this.#driven.size > 0) this.#decide();
     if (!this.#stopping) deliverMessages(parts);
     cleanUpEnded(parts);
@@ -235,6 +241,7 @@ export class Controller implements Commanded {
     }
     const holds = [...this.#driven].map((plan) => {
       advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));
+      parts.redBase.watch(plan, () => this.#stopping || this.drive(plan));
       return startTasks(parts, plan);
     });
     const reason = holds.find(Boolean) ?? null;

@@ -10,6 +10,7 @@ import { count } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
 import { describeLimit } from "./governor.ts";
 import type { Parts } from "./parts.ts";
+import { prospectHold } from "./prospects.ts";
 import { runStep } from "./run-step.ts";
 
 /** Walks each task under way, and either ends it or makes sure that its due steps are running. */
@@ -53,7 +54,7 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
         ? governor.launchHold
         : byPerson && task.assignee
           ? null
-          : (governor.startHold({ byPerson }) ?? strain()));
+          : (governor.startHold({ byPerson }) ?? prospectHold(parts, plan, { byPerson }) ?? strain()));
     firstHold ??= hold;
     if (hold) continue;
     // A task that a person has reopened starts once all of its last execution is gone.

@@ -2,10 +2,12 @@ import type { Role } from "../api/step.ts";
 import { DEFAULT_GUARDS } from "../config/schema.ts";
 import { EXIT } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
+import { typicalMsOf } from "../core/outlook.ts";
 import { parkedAs, spentUsd, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState, TerminalState, Turn } from "../core/state.ts";
 import type { Limits, Quota, Report } from "../core/task.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
+import { deadlineOf } from "../core/view.ts";
 import type { Site } from "../workspaces/site.ts";
 
 const WARN_AT = 0.8;
@@ -56,9 +58,24 @@ export class Governor {
 
   get outOfTime(): Ending | null {
     const { run } = this.#state;
+    if (this.#nowMs >= (run?.terms?.untilMs ?? Infinity)) {
+      const reason = `The run reached its deadline of ${deadlineOf(run, this.#nowMs)} (until). All work is kept.`;
+      return { exitCode: EXIT.timeout, reason };
+    }
     const limitMs = this.site.settings.timeout * 1000;
     if (!run || limitMs === 0 || run.used.ms + this.#nowMs - run.startedAtMs < limitMs) return null;
     return { exitCode: EXIT.timeout, reason: `The run reached its timeout of ${duration(limitMs)}. All work is kept.` };
+  }
+
+  /** Why an agent would not finish a new task of this plan in time. Until one has landed, other plans are the guide. */
+  tooLateFor(plan: PlanState): string | null {
+    const { run, plans } = this.#state;
+    const untilMs = run?.terms?.untilMs;
+    if (untilMs === undefined) return null;
+    const anyTask = () => [...plans.values()].flatMap(({ tasks }) => [...tasks.values()]);
+    const typicalMs = typicalMsOf(plan.tasks.values()) ?? typicalMsOf(anyTask());
+    if (typicalMs === undefined || this.#nowMs + typicalMs <= untilMs) return null;
+    return `a task takes about ${duration(typicalMs)}, and the run stops at ${deadlineOf(run, this.#nowMs)} (until)`;
   }
 
   /** Set once the task has spent its own budget. Its agent may not run then, in a turn or between two. */

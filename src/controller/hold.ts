@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
 import type { Source } from "../api/source.ts";
-import type { World } from "../api/world.ts";
+import type { Awake, World } from "../api/world.ts";
 import { isInside, ownFiles } from "../config/places.ts";
 import { knownSecrets, redactorFor, withheldFromChecks } from "../config/secrets.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
@@ -17,6 +17,7 @@ import { notifications } from "../notify/index.ts";
 import { Archive } from "../records/archive.ts";
 import { recordKeepers } from "../records/index.ts";
 import { disk, makeIgnoredFolder, touch } from "../system/disk.ts";
+import { inhibitor } from "../system/inhibitor.ts";
 import { loadMeter } from "../system/load.ts";
 import { readPackaged } from "../system/package.ts";
 import { freePort } from "../system/ports.ts";
@@ -66,7 +67,9 @@ export async function holdingLock<T>(
     const journal = Journal.open(files.journal);
     cleanUps.push(() => journal.close());
     if (journal.state.holder) await outlastMarked(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
-    const held = await wire(project, journal, options);
+    const awake = inhibitor();
+    cleanUps.push(awake.release);
+    const held = await wire(project, journal, awake, options);
     cleanUps.push(
       await watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake),
     );
@@ -100,6 +103,7 @@ export function makeFolders({ root, places }: Project) {
 async function wire(
   { root, settings: wanted, places, agents, inTmux, registry, pipeline, policy }: Project,
   journal: Journal,
+  awake: Awake,
   { insideSocket, oneCommand }: HoldOptions,
 ): Promise<Held> {
   const newId = () => randomUUID().slice(0, 8);
@@ -124,6 +128,7 @@ async function wire(
     load: loadMeter(places.worktrees),
     redact: redactor(secrets),
     withheld: withheldFromChecks(settings, secrets),
+    awake,
   };
   const template = (name: string) => readPackaged("profiles", "prompts", `${name}.md`);
   const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text: world.redact(text) }));

@@ -17,6 +17,8 @@ import { Governor } from "./governor.ts";
 import { isolate } from "./isolate.ts";
 import { Jobs } from "./jobs.ts";
 import { Mailboxes } from "./mailboxes.ts";
+import { RedBase } from "./red-base.ts";
+import { Vigil } from "./vigil.ts";
 
 /** All that a controller is given. It reaches nothing else, so a simulation can stand in for any of it. */
 export interface Setup {
@@ -45,6 +47,8 @@ export function assemble(setup: Setup) {
   const terminals = new Terminals(site);
   const mailboxes = new Mailboxes(site, terminals, agents);
   const governor = new Governor(site, () => plansOfRun(journal.state));
+  const isolated = isolate(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []);
+  const jobs = new Jobs(journal, bell.ring);
   return {
     ...setup,
     governor,
@@ -52,9 +56,11 @@ export function assemble(setup: Setup) {
     bell,
     backlogs,
     terminals,
-    ...isolate(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []),
+    ...isolated,
     mailboxes,
     conversations: new Conversations({ site, terminals, mailboxes, governor }, agents),
-    jobs: new Jobs(journal, bell.ring),
+    jobs,
+    redBase: new RedBase(site, jobs, isolated),
+    vigil: new Vigil(site),
   };
 }

@@ -97,6 +97,7 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     },
     guardTask: () => guardTask(parts, job, task),
     checkTimeoutMs: settings.verify_timeout * 1000,
+    checkReruns: settings.flaky_reruns,
     dependencies: task.spec.dependencies
       .flatMap((id) => tasks.get(id) ?? [])
       .map(({ spec, report }) => ({ task: spec, message: report?.message ?? "" })),

@@ -1,10 +1,25 @@
 import { join } from "node:path";
+import { momentOf } from "../core/deadline.ts";
 import type { RunTerms } from "../core/events.ts";
 import type { PlanState } from "../core/state.ts";
 import type { Parts } from "./parts.ts";
 
+/** When a run that starts now stops. One that whilly has `restarted`, or that follows in turn, keeps its deadline. */
+export function deadlineFor({ journal, settings, world }: Parts, { restarted = false }): number | undefined {
+  const { run } = journal.state;
+  const [lastMs, nowMs] = [run?.terms?.untilMs, world.clock.nowMs()];
+  if (restarted && lastMs !== undefined && (settings.until !== undefined || !run?.end)) return lastMs;
+  if (settings.until !== undefined) return momentOf(settings.until, nowMs) ?? undefined;
+  // A run that follows a crash is the same run to its limits.
+  return !run?.end && lastMs !== undefined && lastMs > nowMs ? lastMs : undefined;
+}
+
 /** The terms of a run that starts now. One that whilly has `restarted` keeps the parallelism that a person set. */
-export function termsOf({ journal, settings, places, world }: Parts, plan: PlanState, { restarted = false }): RunTerms {
+export function termsOf(
+  { journal, settings, places, world }: Parts,
+  plan: PlanState,
+  { restarted = false, untilMs }: { restarted?: boolean; untilMs?: number },
+): RunTerms {
   const last = journal.state.run?.terms;
   const stamp = new Date(world.clock.nowMs()).toLocaleString("sv").replace(/[-:]/g, "").replace(" ", "_");
   const stem = join(places.logs, "reports", `whilly_${plan.plan.replaceAll("/", "-")}_${stamp}`);
@@ -17,5 +32,6 @@ export function termsOf({ journal, settings, places, world }: Parts, plan: PlanS
     budgetUsd: settings.budget_usd,
     logs: places.logs,
     report,
+    ...(untilMs !== undefined && { untilMs }),
   };
 }

@@ -5,6 +5,7 @@ import type {
   CheckResult,
   Concern,
   Decision,
+  Flake,
   LeftOut,
   Message,
   Need,
@@ -98,6 +99,8 @@ export interface RunTerms {
   isolation?: Isolation;
   /** The history is in whilly's private repository, not in the user's. */
   privateHistory?: boolean;
+  /** When it stops. */
+  untilMs?: number;
 }
 
 export type RepositoryEvent =
@@ -138,6 +141,8 @@ export type PlanEvent =
   | { type: "plan_joined" }
   | { type: "base_chosen"; base: string | null }
   | { type: "base_synced"; commit: Sha; ahead: boolean; baseCommit: Sha | null; inFolder?: boolean }
+  /** A task has failed on this check. `red` is null, with `why`, if the base could not be tried. */
+  | { type: "base_checked"; commit: Sha; name: string; command: string; red: boolean | null; why?: string }
   | { type: "tasks_listed"; ids: string[]; leftOut?: [string, LeftOut][] }
   /** What Python Whilly had spent on it. */
   | { type: "spend_carried"; costUsd: number }
@@ -188,6 +193,8 @@ export type TaskEvent =
     }
   | { type: "quota_reported"; agent: string; window: string; quota: Quota }
   | { type: "check_ended"; check: CheckResult }
+  | { type: "check_waiting"; owner: string; waiting: boolean }
+  | { type: "check_flaked"; flake: Flake }
   | { type: "steered"; text: string; via: "pane" | "send" }
   | { type: "message_queued"; message: Message }
   | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }

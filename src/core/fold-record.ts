@@ -1,7 +1,10 @@
 import type { Event } from "./events.ts";
-import { callOf, currentStep } from "./queries.ts";
-import type { Spending, TaskState } from "./state.ts";
+import { callOf, currentStep, needOf } from "./queries.ts";
+import type { Spending, State, TaskState } from "./state.ts";
 import type { Usage } from "./task.ts";
+
+/** The phases in which a task does no work. */
+export const IDLE_PHASES = { person: "waiting", limit: "at a limit", down: "no run" };
 
 /** Keeps what people look back on: a task's spending, check results, logs and phases. */
 export function evolveRecord(task: TaskState, event: Event): void {
@@ -36,8 +39,30 @@ export function evolveRecord(task: TaskState, event: Event): void {
   }
   const needy = callOf(task) !== null;
   task.needySinceMs = needy ? (task.needySinceMs ?? atMs) : null;
-  const doing = task.execution && (needy ? "waiting" : currentStep(task));
-  if (doing && doing !== task.phases.at(-1)?.doing) task.phases.push({ doing, atMs });
+  notePhase(task, phaseOf(task), atMs);
+}
+
+/** Keeps the time between two runs out of the tasks' working time. It takes the state as it was before the event. */
+export function evolveDowntime({ plans, run, holder, atMs: lastSeenAtMs }: State, { type, atMs }: Event): void {
+  const crashed = type === "lock_taken" && holder !== null;
+  if (type !== "run_started" && type !== "run_ended" && !crashed) return;
+  // A machine that slept through the deadline ends its run late.
+  const downAtMs = Math.min(crashed ? lastSeenAtMs : atMs, run?.terms?.untilMs ?? Infinity);
+  for (const task of [...plans.values()].flatMap(({ tasks }) => [...tasks.values()])) {
+    if (!task.execution || callOf(task)) continue;
+    if (type === "run_started") notePhase(task, phaseOf(task), atMs);
+    else notePhase(task, IDLE_PHASES.down, Math.max(downAtMs, task.phases.at(-1)?.atMs ?? 0));
+  }
+}
+
+function phaseOf(task: TaskState): string | null {
+  if (!task.execution) return null;
+  if (callOf(task)) return IDLE_PHASES.person;
+  return needOf(task)?.kind === "limit" ? IDLE_PHASES.limit : currentStep(task);
+}
+
+function notePhase({ phases }: TaskState, doing: string | null, atMs: number): void {
+  if (doing && doing !== phases.at(-1)?.doing) phases.push({ doing, atMs });
 }
 
 function addUsage(account: Omit<Spending, "agent" | "model">, usage: Usage): void {

@@ -1,6 +1,7 @@
 import type { Event } from "./events.ts";
+import { evolveChecks } from "./fold-checks.ts";
 import { evolveConversations } from "./fold-conversation.ts";
-import { evolveRecord } from "./fold-record.ts";
+import { evolveDowntime, evolveRecord } from "./fold-record.ts";
 import { evolveResources } from "./fold-resources.ts";
 import { evolveTask, newTask } from "./fold-task.ts";
 import { costOfPlan, planOf, taskOf } from "./queries.ts";
@@ -13,6 +14,8 @@ const KEPT_NOTICES = 20;
  * An event of an unknown type, or of an earlier generation, changes nothing.
  */
 export function evolve(state: State, event: Event): State {
+  evolveChecks(state, event);
+  evolveDowntime(state, event);
   state.seq = event.seq;
   state.atMs = event.atMs;
   evolveRepository(state, event);

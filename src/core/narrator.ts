@@ -33,6 +33,16 @@ function aboutTheRun(event: Event): string | null {
       return "Resumed.";
     case "run_backed_off":
       return "Five API errors in a row: no agent is launched for 60 s.";
+    case "base_checked": {
+      const [check, base] = [`Check \`${shorten(event.name, 40)}\``, `the base, ${event.commit.slice(0, 10)}`];
+      if (event.red === null) return `${check} could not be tried on ${base}: ${shorten(event.why ?? "", 200)}`;
+      return event.red ? `${check} fails on ${base}, too.` : `${check} passes on ${base}.`;
+    }
+    case "check_flaked": {
+      const { name, ending, failures } = event.flake;
+      const check = `${event.task === null ? "Check" : `${event.task}: check`} \`${shorten(name, 40)}\``;
+      return `${check} is flaky: it ${ending}, and passed on run ${failures + 1}`;
+    }
     case "starts_held":
       return event.reason && `New tasks wait: ${event.reason}`;
     default:

@@ -1,3 +1,4 @@
+import { IDLE_PHASES } from "./fold-record.ts";
 import { waves } from "./graph.ts";
 import { isWorking, statusOf } from "./queries.ts";
 import { sharedKeyFile } from "./schedule.ts";
@@ -32,21 +33,28 @@ export function whyWaiting(
   return state.run?.held ? `ready, but ${state.run.held}` : "ready";
 }
 
-/** The time that its latest execution has spent on anything but waiting for a person. */
+const IDLE = new Set(Object.values(IDLE_PHASES));
+
+/** The time that its latest execution has spent on anything but waiting for a person, a usage limit or a run. */
 export const workedMs = ({ phases, endedAtMs }: TaskState, nowMs: number): number =>
   phases.reduce(
     (sum, { doing, atMs }, index) =>
-      sum + (doing === "waiting" ? 0 : (phases[index + 1]?.atMs ?? endedAtMs ?? nowMs) - atMs),
+      sum + (IDLE.has(doing) ? 0 : (phases[index + 1]?.atMs ?? endedAtMs ?? nowMs) - atMs),
     0,
   );
+
+/** The median working time of those that have landed; undefined if none has. */
+export function typicalMsOf(tasks: Iterable<TaskState>): number | undefined {
+  const times = [...tasks].filter((task) => task.landing && !task.execution).map((task) => workedMs(task, 0));
+  return times.sort((a, b) => a - b)[Math.floor(times.length / 2)];
+}
 
 /**
  * Returns the way to ask how much working time is left; null until a task has landed to go by. Each task is taken
  * to need the median so far. The answer is the longer of the slots' share of the work and the longest chain.
  */
 export function estimator(tasks: TaskState[], slots: number): ((nowMs: number) => number) | null {
-  const times = tasks.filter((task) => task.landing && !task.execution).map((task) => workedMs(task, 0));
-  const typicalMs = times.sort((a, b) => a - b)[Math.floor(times.length / 2)];
+  const typicalMs = typicalMsOf(tasks);
   if (typicalMs === undefined) return null;
   const landed = new Set(tasks.filter((task) => isLanded(statusOf(task))).map(({ task }) => task));
   const open = tasks.filter((task) => !task.leftOut && (task.execution || statusOf(task) === "pending"));

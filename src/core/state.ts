@@ -10,6 +10,7 @@ import type {
   TerminalRole,
   Used,
 } from "./events.ts";
+import type { ChecksState } from "./fold-checks.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type {
   Check,
@@ -49,6 +50,7 @@ export interface State {
   plans: Map<string, PlanState>;
   /** All that agents have ever proposed, so that none is put to a person twice. */
   lessons: Map<string, { text: string; task: string; settled: boolean }>;
+  checks: ChecksState;
   /** These three hold only what exists now. */
   workspaces: Map<string, WorkspaceState>;
   terminals: Map<string, TerminalState>;
@@ -143,7 +145,7 @@ export interface TaskState extends Scope {
   checks: (CheckResult & { atMs: number })[];
   /** The log of every terminal that it has had, oldest first. */
   logs: { role: TerminalRole; path: string; atMs: number }[];
-  /** What its latest execution did, and from when: a kind of step, or "waiting" for a person. */
+  /** What its latest execution did, and from when: a kind of step, or one of `IDLE_PHASES`. */
   phases: { doing: string; atMs: number }[];
   /** Since when it has wanted a person, without a break. */
   needySinceMs: number | null;
@@ -316,6 +318,7 @@ export const emptyState = (): State => ({
   latestPlan: null,
   plans: new Map(),
   lessons: new Map(),
+  checks: { waiting: [], flakes: [], redOnBase: new Map(), streaks: new Map() },
   workspaces: new Map(),
   terminals: new Map(),
   conversations: new Map(),

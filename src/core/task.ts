@@ -117,6 +117,17 @@ export interface CheckResult extends Partial<Check> {
   blocked?: string;
 }
 
+/** A required check that failed, and then passed on the same files. */
+export interface Flake {
+  name: string;
+  place: CheckResult["place"];
+  /** How often it failed first. */
+  failures: number;
+  /** These two are of the first failure. */
+  ending: string;
+  log: string;
+}
+
 /** What "done" means in a run. */
 export interface Policy {
   checks: Check[];

@@ -1,9 +1,19 @@
 import { describeConcerns } from "./concerns.ts";
 import { namesIn, placeOf } from "./pipeline.ts";
-import { costOfPlan, currentKey, currentStep, needOf, ownedBy, statusOf, tally, tasksOf } from "./queries.ts";
+import {
+  costOfPlan,
+  currentKey,
+  currentStep,
+  needOf,
+  ownedBy,
+  sameScope,
+  statusOf,
+  tally,
+  tasksOf,
+} from "./queries.ts";
 import type { PlanState, State, TaskState, TerminalState } from "./state.ts";
 import { isClosed, isLanded, type LeftOut, type Need, type Status } from "./task.ts";
-import { dollars, oneLine, shellWord } from "./text.ts";
+import { clockTime, dollars, oneLine, shellWord } from "./text.ts";
 
 export type TaskView = ReturnType<typeof taskView>;
 
@@ -38,6 +48,8 @@ export function taskView(state: State, task: TaskState) {
     urgent: need !== null && need.kind !== "limit",
     /** The service failed, and whilly will try again by itself. */
     backingOff: ownedBy(state.conversations, task).some(({ setback }) => setback?.kind === "transient"),
+    /** One of its checks waits for another to end. */
+    awaitsCheck: state.checks.waiting.some((check) => sameScope(check, task)),
     reason: task.reason,
     leftOut: isClosed(status) ? null : task.leftOut,
     /** Its text is no longer the one that its agent was given. */
@@ -74,6 +86,7 @@ export const WHY_LEFT_OUT: Record<LeftOut, string> = {
 export function remarkOn(view: TaskView): string {
   if (view.need) return oneLine(view.need.text);
   if (view.backingOff) return "backing off after an API error";
+  if (view.awaitsCheck) return "waits for its turn to run a check (max_parallel_checks)";
   if (view.leftOut) return WHY_LEFT_OUT[view.leftOut];
   const waits = view.waitsFor.map(({ id, status }) =>
     ["pending", "in_progress"].includes(status) ? id : `${id} (${status})`,
@@ -96,6 +109,12 @@ export const elapsedMs = (view: TaskView, nowMs: number): number | null =>
 /** Why no new task starts, for a person to read; null if nothing holds them back. */
 export const holdOn = ({ paused, run }: State): string | null =>
   paused?.reason ?? (run?.held ? `New tasks wait: ${run.held}` : null);
+
+/** When the run stops, for a person to read; null if it has no deadline. A date is given only if it is a day away. */
+export function deadlineOf(run: State["run"], nowMs: number): string | null {
+  const untilMs = run?.terms?.untilMs;
+  return untilMs === undefined ? null : clockTime(untilMs, untilMs - nowMs < 86_400_000 ? untilMs : nowMs);
+}
 
 /** A cost for a person to read. Unknown is never shown as zero. */
 export const costText = (costUsd: number | null, unpriced: boolean): string =>
@@ -122,9 +141,19 @@ const DOING_IN_NEED: Partial<Record<Need["kind"], string>> = {
 };
 
 /** Where the task stands, in a word or two: finer than its status. */
-export function doingOf({ need, status, step, stepName, backingOff, ranHere, verified }: TaskView): string {
+export function doingOf({
+  need,
+  status,
+  step,
+  stepName,
+  backingOff,
+  awaitsCheck,
+  ranHere,
+  verified,
+}: TaskView): string {
   if (need) return DOING_IN_NEED[need.kind] ?? need.kind;
   if (backingOff) return "backing off";
+  if (awaitsCheck) return "in line";
   if (status === "in_progress") return DOING_IN_STEP[stepName ?? "agent"] ?? stepName ?? step ?? status;
   return status === "done" && ranHere && !verified ? "unverified" : status;
 }

@@ -1,5 +1,6 @@
 import type { Failure } from "../api/step.ts";
 import type { Workspace } from "../api/workspace.ts";
+import type { Settings } from "../config/schema.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import type { Check, Policy, TaskSpec } from "../core/task.ts";
@@ -18,21 +19,34 @@ export interface ChecksRun {
   void: boolean;
 }
 
-/** Runs the checks in order, up to the first that fails, on a workspace that holds `commit`. */
+export const termsOfChecks = ({ verify_timeout, flaky_reruns }: Settings) => ({
+  timeoutMs: verify_timeout * 1000,
+  reruns: flaky_reruns,
+});
+
+/** Runs the checks in order, up to the first that fails each time it is run, on a workspace that holds `commit`. */
 export async function runChecks(
   workspace: Workspace,
   checks: Check[],
-  { key: runKey, commit, timeoutMs }: { key: string; commit: Sha; timeoutMs: number },
+  { key: runKey, commit, timeoutMs, reruns }: { key: string; commit: Sha; timeoutMs: number; reruns: number },
 ): Promise<ChecksRun> {
   for (const [index, { name, command, source }] of checks.entries()) {
-    // With the command in the key, a check that was edited between two runs is not taken for the old one.
-    const key = `check ${runKey}.${index} ${shortHash(command)}`;
-    const result = await workspace.run({ key, role: "check", name, source, line: command, timeoutMs });
-    const changed = await workspace.changedSince(commit);
+    const run = async (rerun: number) => {
+      // With the command in the key, a check that was edited between two runs is not taken for the old one.
+      const key = `check ${runKey}.${index} ${shortHash(command)}${rerun > 0 ? ` again ${rerun}` : ""}`;
+      const result = await workspace.run({ key, role: "check", name, source, line: command, timeoutMs });
+      return { ...result, rerun, changed: await workspace.changedSince(commit) };
+    };
+    const first = await run(0);
+    let result = first;
+    while (result.exitCode !== 0 && !result.blocked && result.changed.length === 0 && result.rerun < reruns)
+      result = await run(result.rerun + 1);
+    const { changed, rerun } = result;
     if (result.exitCode !== 0) {
       const summary = `check \`${name}\` ${result.ending}`;
+      const again = rerun > 0 ? ` It failed ${rerun + 1} times in a row.` : "";
       const printed = result.output ? `The end of its output:\n\n${fenced(result.output)}` : "It printed nothing.";
-      const output = `The check ${name === command ? "" : `${name}, `}\`${command}\` ${result.ending}. ${printed}`;
+      const output = `The check ${name === command ? "" : `${name}, `}\`${command}\` ${result.ending}.${again} ${printed}`;
       return { failure: { summary, output }, void: changed.length > 0 };
     }
     if (changed.length > 0) {
@@ -40,6 +54,7 @@ export async function runChecks(
       const output = `The checks do not count, because ${summary}. They must leave tracked files as they are.`;
       return { failure: { summary, output }, void: true };
     }
+    if (rerun > 0) workspace.noteFlake({ name, failures: rerun, ending: first.ending, log: first.log });
   }
   return { failure: null, void: false };
 }

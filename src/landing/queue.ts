@@ -12,7 +12,7 @@ import type { Site } from "../workspaces/site.ts";
 import { Turnstile } from "../workspaces/turnstile.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { approvalOf, inspect, reviewReason } from "./approval.ts";
-import { fenced, requiredChecks, runChecks } from "./checks.ts";
+import { fenced, requiredChecks, runChecks, termsOfChecks } from "./checks.ts";
 
 /** The only way onto a landed branch. It takes one job at a time, and lands only what is checked and, if need be, approved. */
 export class LandingQueue {
@@ -94,8 +94,8 @@ export class LandingQueue {
     if (checks.length === 0) return null;
     try {
       const workspace = await this.workspaces.ofQueue(job, commit, base);
-      const timeoutMs = this.site.settings.verify_timeout * 1000;
-      return (await runChecks(workspace, checks, { key: commit, commit, timeoutMs })).failure;
+      return (await runChecks(workspace, checks, { key: commit, commit, ...termsOfChecks(this.site.settings) }))
+        .failure;
     } catch (error) {
       if (!(error instanceof SetupFailed)) throw error;
       return { summary: error.message, output: `The ${error.message}.\n\n${fenced(error.output)}` };

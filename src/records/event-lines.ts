@@ -41,6 +41,13 @@ function aboutRun(event: Event, state: State): (Fields | false)[] {
       return [{ event: "paused", reason: event.reason }];
     case "run_resumed":
       return [{ event: "resumed" }];
+    case "check_flaked": {
+      const { name, place, failures, ending } = event.flake;
+      const where = { ...(event.task !== null && { task_id: event.task }), plan: plan.path, plan_id: plan.plan };
+      return [{ event: "check_flaked", check: name, place, failures, ending, ...where }];
+    }
+    case "base_checked":
+      return [{ event: "base_checked", plan: plan.path, check: event.name, commit: event.commit, red: event.red }];
     case "plan_merged":
       return [{ event: "plan_merged", plan: plan.path, tasks: event.tasks }];
     case "run_ended":

@@ -41,6 +41,14 @@ export function markdownOf(report: RunReport): string {
   const flagged = tasks.flatMap(({ id, concerns, approved_by }) =>
     describeConcerns(concerns).map((phrase) => [id, phrase, approved_by ?? ""]),
   );
+  const flakes = report.flakes.map(({ task_id, name, place, failures, ending, log }) => [
+    task_id ?? "",
+    name,
+    place,
+    failures,
+    ending,
+    log,
+  ]);
   const failures = report.recurring_failures.map(({ name, times, advice }) => [name, times, advice]);
   const costs = (rows: RunReport["by_agent"]) =>
     rows.map(({ name, cost_usd, unpriced, tokens }) => [
@@ -55,6 +63,7 @@ export function markdownOf(report: RunReport): string {
     section("Tasks", ["Task", "Title", "Status", "Attempts", "Time", "Cost", "Commit", "Remark"], taskRows),
     section("Flagged changes", ["Task", "Its change", "Approved by"], flagged),
     section("Checks", ["Task", "Check", "Place", "Latest result"], checks),
+    section("Flaky checks", ["Task", "Check", "Place", "Failures", "First failure", "Its log"], flakes),
     section("Recurring failures", ["Class", "Times", "Advice"], failures),
     section("Cost by agent", ["Agent", "Cost", "Tokens in", "Tokens out"], costs(report.by_agent)),
     section("Cost by model", ["Model", "Cost", "Tokens in", "Tokens out"], costs(report.by_model)),

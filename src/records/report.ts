@@ -33,6 +33,7 @@ export function reportOf(state: State, plan: PlanState, events: Event[], { proje
     agent,
     started_at: isoTime(run.startedAtMs),
     finished_at: isoTime(end.atMs),
+    until: run.terms?.untilMs === undefined ? null : isoTime(run.terms.untilMs),
     exit_code: end.exitCode,
     reason: end.reason,
     branch: landedBranch(plan.plan),
@@ -54,6 +55,9 @@ export function reportOf(state: State, plan: PlanState, events: Event[], { proje
     tasks: tasks.map((task) => taskRow(state, task, end.atMs)),
     by_agent: byAgent.map(costJson),
     by_model: byModel.map(costJson),
+    flakes: state.checks.flakes
+      .filter((flake) => flake.plan === plan.plan)
+      .map(({ task, name, place, failures, ending, log }) => ({ task_id: task, name, place, failures, ending, log })),
     recurring_failures: recurring(plan.failures),
     iterations,
   };

@@ -12,7 +12,7 @@ export const verifyStep: Step = {
   edits: false,
 
   async run(context) {
-    const { checks, checkTimeoutMs: timeoutMs } = context;
+    const { checks, checkTimeoutMs: timeoutMs, checkReruns: reruns } = context;
     const { optionalChecks } = context.policy;
     if (checks.length + optionalChecks.length === 0) return { outcome: "ok" };
     const workspace = await context.workspace();
@@ -25,7 +25,7 @@ export const verifyStep: Step = {
       });
       if ("outcome" in work) return work;
       const checked = await context.once(`checks ${run}`, async () => {
-        const result = await runChecks(workspace, checks, { key: String(run), commit: work.commit, timeoutMs });
+        const result = await runChecks(workspace, checks, { key: String(run), commit: work.commit, timeoutMs, reruns });
         // New files are the checks' own only if nobody else was at work since the seal: no edits, and no restart.
         if (!result.void && justSealed) await workspace.disownUntracked(work.commit);
         return { ...result, commands: checks.map(({ command }) => command) };

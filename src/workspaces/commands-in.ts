@@ -2,6 +2,7 @@ import type { Job } from "../api/job.ts";
 import { type Command, type CommandResult, SetupFailed } from "../api/workspace.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
+import type { Flake } from "../core/task.ts";
 import { placeOf, runCommand } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import type { Terminals } from "./terminals.ts";
@@ -39,6 +40,13 @@ export abstract class CommandsIn {
     const owner = `${this.prefix} ${command.key}`;
     const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...command.env, ...this.env() } };
     return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
+  }
+
+  noteFlake(flake: Omit<Flake, "place">): void {
+    const { ledger, world } = this.site;
+    if (ledger.state.checks.flakes.some(({ log }) => log === flake.log)) return;
+    const place = placeOf(this.prefix);
+    this.job.record({ type: "check_flaked", flake: { ...flake, name: world.redact(flake.name), place } });
   }
 
   async setUpAgain(): Promise<boolean> {

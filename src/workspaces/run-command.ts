@@ -32,14 +32,17 @@ export async function runCommand(
     if (role === "check") job.record({ type: "check_ended", check: { ...check, ...verdict } });
   };
 
+  let endTurn = () => {};
+
   async function watch(): Promise<CommandResult> {
     const danger = terminals.find(job.scope, owner) ? null : dangerIn(command.line, denyPatternsOf(settings));
     if (danger) job.record(tripped(danger, world.redact(command.line), "command"));
     if (danger?.blocks) {
       const refusal = { exitCode: null, ending: `was not run, because it ${danger.what} (${danger.rule})`, log: "" };
       record({ ...refusal, tookMs: 0, blocked: danger.rule });
-      return { ...refusal, output: "" };
+      return { ...refusal, output: "", blocked: true };
     }
+    if (role === "check") endTurn = await terminals.checkLine.enter({ job, owner, urgent: place === "queue" });
     const opening = { owner, role, about: `${role}: ${name}`, name, argv: ["/bin/sh", "-c", command.line], cwd, env };
     for (let losses = 0; ; losses++) {
       const terminal = terminals.find(job.scope, owner) ?? (await terminals.open(job, opening));
@@ -65,11 +68,15 @@ export async function runCommand(
     }
   }
 
-  const result = await job.once(owner, watch);
-  // Closing also ends what the command left running, such as a server on the task's port.
-  const terminal = terminals.find(job.scope, owner);
-  if (terminal) await terminals.close(terminal);
-  return result;
+  try {
+    const result = await job.once(owner, watch);
+    // Closing also ends what the command left running, such as a server on the task's port.
+    const terminal = terminals.find(job.scope, owner);
+    if (terminal) await terminals.close(terminal);
+    return result;
+  } finally {
+    endTurn();
+  }
 }
 
 function withheldNote(printed: string, withheld: string[] = []): string {

@@ -7,6 +7,7 @@ import { ownedBy, present, taskOf } from "../core/queries.ts";
 import type { TerminalState } from "../core/state.ts";
 import { plain } from "../core/text.ts";
 import { rawLogFolder } from "../records/files.ts";
+import { CheckLine } from "./check-line.ts";
 import type { Site } from "./site.ts";
 
 const OUTPUT_BYTES = 512 * 1024;
@@ -22,6 +23,7 @@ type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
 
 /** The host's terminals as the journal knows them: each is recorded before it is launched, and until it is gone. */
 export class Terminals {
+  readonly checkLine: CheckLine;
   readonly #site: Site;
   readonly #closing = new Map<string, Promise<void>>();
   /** These went while no controller watched. That is no sign of a program that keeps crashing. */
@@ -29,6 +31,7 @@ export class Terminals {
 
   constructor(site: Site) {
     this.#site = site;
+    this.checkLine = new CheckLine(site, this);
   }
 
   get all(): TerminalState[] {

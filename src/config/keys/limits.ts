@@ -24,6 +24,17 @@ export const LIMITS = {
     meaning: "Seconds for the run; 0 is no limit",
     flag: ["--timeout <seconds>", "stop the run after this long"],
   },
+  until: {
+    kind: "time",
+    example: '"07:30"',
+    meaning: "When the run [stops](night.md#stopping-on-time): a local time, or a date and time",
+    flag: ["--until <time>", "stop at this time, such as 07:30, and start nothing that would end later"],
+  },
+  keep_awake: {
+    kind: "boolean",
+    default: true,
+    meaning: "Whether the machine is [kept awake](night.md#keeping-the-machine-awake) while a run has work",
+  },
   max_iterations: {
     kind: "count",
     default: 0,

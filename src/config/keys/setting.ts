@@ -6,6 +6,7 @@ export type Kind =
   | "count"
   | "positive"
   | "percent"
+  | "time"
   | "url"
   | "secret"
   | "commands"

@@ -125,6 +125,18 @@ export const LANDING = {
     meaning: "Seconds for each check; 0 is no limit",
     flag: ["--verify-timeout <seconds>", "time limit for each check"],
   },
+  max_parallel_checks: {
+    kind: "count",
+    default: 0,
+    meaning: "Checks that [run at once](night.md#checks-at-once); 0 is no limit",
+    flag: ["--max-parallel-checks <n>", "checks that run at once"],
+  },
+  flaky_reruns: {
+    kind: "count",
+    default: 0,
+    meaning: "How often a failed required check is [run again](night.md#flaky-checks) before an agent is blamed",
+    flag: ["--flaky-reruns <n>", "run a failed check again, up to so many times"],
+  },
   auto_merge: {
     kind: ["ask", "yes", "no"],
     default: "ask",

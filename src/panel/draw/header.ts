@@ -1,7 +1,7 @@
 import { EXIT } from "../../core/errors.ts";
 import { isInRun } from "../../core/queries.ts";
 import { dollars, duration, shellWord } from "../../core/text.ts";
-import { costText, holdOn } from "../../core/view.ts";
+import { costText, deadlineOf, holdOn } from "../../core/view.ts";
 import type { Model } from "../model.ts";
 import { isInterrupted } from "../shown-task.ts";
 import { SURFACES } from "../surfaces/index.ts";
@@ -102,7 +102,9 @@ function times({ run, live, nowMs, digest }: Model): Line[] {
   if (!run) return [];
   const leftMs = live ? digest.leftMs?.(nowMs) : undefined;
   const elapsed = [span(duration(run.used.ms + nowMs - run.startedAtMs))];
-  return leftMs === undefined ? [elapsed] : [elapsed, [span(`~${roughly(leftMs)} left`, "quiet")]];
+  const deadline = live && deadlineOf(run, nowMs);
+  const ahead = [deadline && `until ${deadline}`, leftMs !== undefined && `~${roughly(leftMs)} left`];
+  return [elapsed, ...ahead.flatMap((text) => (text ? [[span(text, "quiet")]] : []))];
 }
 
 function roughly(ms: number): string {

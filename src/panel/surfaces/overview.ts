@@ -1,3 +1,4 @@
+import { IDLE_PHASES } from "../../core/fold-record.ts";
 import { whyWaiting } from "../../core/outlook.ts";
 import { callOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
@@ -11,7 +12,13 @@ import { rowOf, type Surface, type TaskRow } from "./surface.ts";
 type Block = [block: string, style: Style];
 
 const BLOCKS = { agent: ["▆", "busy"], checks: ["▃", "good"], you: ["░", "urgent"] } satisfies Record<string, Block>;
-const BLOCK_OF_PHASE: Record<string, Block> = { agent: BLOCKS.agent, waiting: BLOCKS.you, setup: ["▁", "quiet"] };
+const BLOCK_OF_PHASE: Record<string, Block> = {
+  agent: BLOCKS.agent,
+  setup: ["▁", "quiet"],
+  [IDLE_PHASES.person]: BLOCKS.you,
+  [IDLE_PHASES.limit]: ["·", "quiet"],
+  [IDLE_PHASES.down]: [" ", "quiet"],
+};
 
 /** Every task with a bar over the run's time. What needs the person comes first, and what has ended last. */
 export const overview: Surface<TaskRow> = {

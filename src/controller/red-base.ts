@@ -1,0 +1,138 @@
+import type { Job } from "../api/job.ts";
+import { messageOf } from "../core/errors.ts";
+import type { Sha } from "../core/events.ts";
+import { baseKey, type TaskFailure } from "../core/fold-checks.ts";
+import { landedBranch } from "../core/names.ts";
+import { statusOf, tasksOf } from "../core/queries.ts";
+import type { PlanState } from "../core/state.ts";
+import type { Check } from "../core/task.ts";
+import { shorten } from "../core/text.ts";
+import { requiredChecks, runChecks, termsOfChecks } from "../landing/checks.ts";
+import type { LandingQueue } from "../landing/queue.ts";
+import type { Site } from "../workspaces/site.ts";
+import type { Workspaces } from "../workspaces/workspaces.ts";
+import { type Jobs, Stopped } from "./jobs.ts";
+
+const LOOK_MS = 3000;
+
+interface Suspect extends TaskFailure {
+  check: Check;
+  /** The task's checks that come first, and may build what this one needs. */
+  before: Check[];
+  /** On its base. Undefined until that has been tried. */
+  red: boolean | null | undefined;
+}
+
+/** Finds out whether tasks fail on a check that their base fails too, so that the rest are not spent on it. */
+export class RedBase {
+  /** By plan: when its base branch was last looked at, and where it was. */
+  readonly #seen = new Map<string, { atMs: number; tip: Sha | null }>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly jobs: Jobs,
+    private readonly places: { queue: LandingQueue; workspaces: Workspaces },
+  ) {}
+
+  /** Tries the next base that is in doubt. While one is red, calls `onMoved` when the user's branch has moved. */
+  watch(plan: PlanState, onMoved: () => void): void {
+    const { world } = this.site;
+    const untried = this.#suspects(plan).find((suspect) => suspect && suspect.red === undefined);
+    if (untried) this.jobs.ensure(plan, "base check", (job) => this.#tryOnBase(job, untried));
+    const seen = this.#seen.get(plan.plan) ?? { atMs: 0, tip: plan.baseCommit };
+    if (world.folder || Math.abs(world.clock.nowMs() - seen.atMs) < LOOK_MS || !this.verdict(plan)) return;
+    this.jobs.ensure(plan, "base look", async () => {
+      const tip = await world.git.tip(plan.base).catch(() => null);
+      this.#seen.set(plan.plan, { atMs: world.clock.nowMs(), tip });
+      if (tip && tip !== seen.tip && tip !== plan.baseCommit) onMoved();
+    });
+  }
+
+  /** Why no task of this plan starts until a person acts; null if that is not so, or not yet known. */
+  verdict(plan: PlanState): string | null {
+    const pair = this.#twoInARow(plan, ({ red }) => red === true);
+    if (!pair) return null;
+    const names = [...new Set(pair.map(({ check }) => this.#nameOf(check)))];
+    const tasks = pair.map(({ task }) => task).join(" and ");
+    const failed = `${tasks} failed on ${names.length > 1 ? "checks" : "check"} ${names.join(" and ")}`;
+    const red = `${failed}, which ${names.length > 1 ? "are" : "is"} red on their base too`;
+    if (this.site.world.folder) return `${red} (your folder). Mend that, or to go on regardless, run: whilly resume`;
+    const branch = plan.base ?? "HEAD";
+    const base = `${plan.ahead ? landedBranch(plan.plan) : branch} at ${pair[1].base.slice(0, 10)}`;
+    return `${red} (${base}). Commit a fix to ${branch}; then, or to go on regardless, run: whilly resume`;
+  }
+
+  /** Why no task of this plan starts just now. */
+  hold(plan: PlanState): string | null {
+    if (this.jobs.has(plan, "sync")) return "the base's new commits are being taken in";
+    const inDoubt = this.#twoInARow(plan, ({ red }) => red === true || red === undefined);
+    return (
+      inDoubt && (this.verdict(plan) ?? "two tasks in a row have failed a check, which is being tried on the base")
+    );
+  }
+
+  #twoInARow(plan: PlanState, holds: (suspect: Suspect) => boolean): [Suspect, Suspect] | null {
+    let last: Suspect | null = null;
+    for (const suspect of this.#suspects(plan)) {
+      // A base that no new task would start from says nothing either way.
+      if (suspect && !suspect.current) continue;
+      const counted = suspect && holds(suspect) ? suspect : null;
+      if (last && counted) return [last, counted];
+      last = counted;
+    }
+    return null;
+  }
+
+  /** One for each task that has failed of late; null where the base cannot be to blame. */
+  #suspects(plan: PlanState): (Suspect | null)[] {
+    const { ledger, world, settings } = this.site;
+    const { streaks, redOnBase } = ledger.state.checks;
+    const failures = streaks.get(plan.plan)?.failures ?? [];
+    return failures.map((failure, index) => {
+      const { task, command, base } = failure;
+      if (command === null) return null;
+      const policy = this.site.policy();
+      const checks = requiredChecks(policy, plan.tasks.get(task)?.spec);
+      const at = checks.findIndex((check) => world.redact(check.command) === command);
+      const check = checks[at];
+      if (!check || (at >= policy.checks.length && !isAwaited(plan, check))) return null;
+      // The user's folder is never put back. But a task starts from what the last one left, which has been checked.
+      const red =
+        settings.isolation === "none"
+          ? failures[index - 1]?.command === command || null
+          : redOnBase.get(baseKey(base, command));
+      return { ...failure, check, before: checks.slice(0, at), red };
+    });
+  }
+
+  async #tryOnBase(job: Job, { base: commit, check, before }: Suspect): Promise<void> {
+    const { world, settings } = this.site;
+    const { queue, workspaces } = this.places;
+    const record = (red: boolean | null, why?: string) => {
+      const [name, command] = [world.redact(check.name), world.redact(check.command)];
+      job.record({ type: "base_checked", commit, name, command, red, ...(why && { why: world.redact(why) }) });
+    };
+    try {
+      await queue.exclusively(job, async () => {
+        const workspace = await workspaces.ofQueue(job, commit, commit);
+        const terms = { commit, ...termsOfChecks(settings) };
+        for (const [index, earlier] of before.entries())
+          await runChecks(workspace, [earlier], { ...terms, key: `before ${index}`, reruns: 0 });
+        const run = await runChecks(workspace, [check], { ...terms, key: "base" });
+        if (run.void) record(null, "tracked files changed meanwhile");
+        else record(run.failure !== null);
+      });
+    } catch (error) {
+      if (error instanceof Stopped) throw error;
+      record(null, messageOf(error));
+    }
+  }
+
+  #nameOf({ name }: Check): string {
+    return `\`${shorten(this.site.world.redact(name), 80)}\``;
+  }
+}
+
+/** A task's own check is meant to be red before the task is done. It matters only if a task to come has it too. */
+const isAwaited = (plan: PlanState, { command }: Check): boolean =>
+  tasksOf(plan).some((task) => statusOf(task) === "pending" && task.spec.checks.includes(command));

@@ -1,0 +1,68 @@
+import type { Job } from "../api/job.ts";
+import { sameScope } from "../core/queries.ts";
+import type { Site } from "./site.ts";
+import type { Terminals } from "./terminals.ts";
+
+interface Ticket {
+  job: Job;
+  owner: string;
+  /** Everything that is to land waits behind the landing queue, so its checks go first. */
+  urgent: boolean;
+}
+
+/** Keeps to `max_parallel_checks`. A check that has its turn waits for nothing but its own program. */
+export class CheckLine {
+  readonly #waiting: Ticket[] = [];
+  readonly #running = new Set<Ticket>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly terminals: Terminals,
+  ) {}
+
+  /** Waits for this check's turn, unless its terminal is there already. Returns the way to give the turn back. */
+  async enter(ticket: Ticket): Promise<() => void> {
+    const { job, owner } = ticket;
+    if (this.site.settings.max_parallel_checks === 0) return () => {};
+    if (this.terminals.find(job.scope, owner)) this.#running.add(ticket);
+    else await this.#awaitTurn(ticket);
+    return () => {
+      this.#running.delete(ticket);
+      job.wake();
+    };
+  }
+
+  async #awaitTurn(ticket: Ticket): Promise<void> {
+    const { job, owner } = ticket;
+    const line = this.#waiting;
+    line.splice(ticket.urgent ? line.findLastIndex(({ urgent }) => urgent) + 1 : line.length, 0, ticket);
+    const leave = () => line.includes(ticket) && line.splice(line.indexOf(ticket), 1);
+    const admitted = () => line.indexOf(ticket) < this.#free && leave() && this.#running.add(ticket);
+    if (admitted()) return;
+    try {
+      job.record({ type: "check_waiting", owner, waiting: true });
+      await job.until(admitted);
+    } finally {
+      leave();
+      job.record({ type: "check_waiting", owner, waiting: false });
+    }
+  }
+
+  /**
+   * A check that no job watches, as after a restart, counts too. Nobody may come to close it, so it counts only while
+   * it runs and is not overdue.
+   */
+  get #free(): number {
+    const { settings, world } = this.site;
+    const running = [...this.#running];
+    const limitMs = settings.verify_timeout * 1000 || Infinity;
+    const unwatched = this.terminals.all.filter(
+      (terminal) =>
+        terminal.role === "check" &&
+        !running.some(({ job, owner }) => owner === terminal.owner && sameScope(job.scope, terminal)) &&
+        !this.terminals.endOf(terminal) &&
+        world.clock.nowMs() - terminal.plannedAtMs < limitMs,
+    );
+    return settings.max_parallel_checks - running.length - unwatched.length;
+  }
+}
