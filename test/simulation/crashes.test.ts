@@ -119,6 +119,10 @@ test.each(SEEDS)("a random backlog, killed again and again: seed %i", async (see
     agent: AGENTS[below(AGENTS.length)],
     dependencies: Array.from({ length: index }, (_, other) => `T${other}`).filter(() => chance(0.2)),
   }));
-  const scenario = scenarioOf(seed, tasks, { max_parallel: 1 + below(3), auto_merge: chance(0.5) ? "yes" : "no" });
+  const scenario = scenarioOf(seed, tasks, {
+    max_parallel: 1 + below(3),
+    auto_merge: chance(0.5) ? "yes" : "no",
+    max_parallel_checks: below(3),
+  });
   expectPromisesKept(scenario, await checkedRun(scenario, () => chance(0.025)));
 });

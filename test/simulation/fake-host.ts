@@ -6,8 +6,8 @@ import assert from "node:assert";
  */
 export function fakeHost(cast, fileEvent) {
   const terminals = new Map();
-  const living = () => [...terminals.values()].filter(({ role, end }) => role === "agent" && !end);
-  const peak = { agents: 0 };
+  const living = (wanted) => [...terminals.values()].filter(({ role, end }) => role === wanted && !end);
+  const peak = { agents: 0, checks: 0 };
 
   const host = {
     launch(launch) {
@@ -21,7 +21,8 @@ export function fakeHost(cast, fileEvent) {
         },
       };
       terminals.set(launch.id, terminal);
-      peak.agents = Math.max(peak.agents, living().length);
+      peak.agents = Math.max(peak.agents, living("agent").length);
+      peak.checks = Math.max(peak.checks, living("check").length);
       void (launch.role === "agent" ? cast.agent(terminal) : cast.command(terminal));
       return `%${launch.id}`;
     },

@@ -20,6 +20,7 @@ export async function checkedRun(scenario, killAt) {
   assert.deepEqual(ended, [...new Set(ended)]);
   assert.equal(costOf(stage.state.plans.get("tasks").tasks.values()) ?? 0, stage.costUsd);
   assert(peak.agents <= (scenario.settings.max_agents || Infinity), `${peak.agents} agents lived at once`);
+  assert(peak.checks <= (scenario.settings.max_parallel_checks || Infinity), `${peak.checks} checks ran at once`);
   assert.equal(terminals.size, 0);
   return run;
 }

@@ -30,6 +30,12 @@ export class Time {
     return new Promise((resolve) => this.after(delayMs, resolve));
   }
 
+  /** The machine sleeps: the time of day moves on, and every timer waits. */
+  suspend(forMs) {
+    this.now += forMs;
+    for (const timer of this.#timers) timer.at += forMs;
+  }
+
   async runUntil(done, limitMs) {
     const deadline = this.now + limitMs;
     let atOnce = 0;
