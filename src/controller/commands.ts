@@ -130,10 +130,8 @@ async function carryOut(
       return "Paused: no new task starts, and those under way go on. To go on: whilly resume";
     case "resume": {
       const { paused, backOffUntilMs, limitedUntilMs } = parts.journal.state;
-      const red = plansOfRun(parts.journal.state).filter(
-        (plan) => controller.drives(plan) && parts.redBase.verdict(plan),
-      );
-      for (const plan of red) controller.drive(plan);
+      const red = plansOfRun(parts.journal.state).filter((plan) => parts.redBase.verdict(plan));
+      for (const plan of red) await controller.sync(plan);
       const held =
         paused !== null ||
         red.length > 0 ||

@@ -241,7 +241,7 @@ export class Controller implements Commanded {
     }
     const holds = [...this.#driven].map((plan) => {
       advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));
-      parts.redBase.watch(plan, () => this.#stopping || this.drive(plan));
+      parts.redBase.watch(plan);
       return startTasks(parts, plan);
     });
     const reason = holds.find(Boolean) ?? null;

@@ -7,6 +7,7 @@ import { statusOf, tasksOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import type { Check } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
+import type { Base } from "../landing/base.ts";
 import { requiredChecks, runChecks, termsOfChecks } from "../landing/checks.ts";
 import type { LandingQueue } from "../landing/queue.ts";
 import type { Site } from "../workspaces/site.ts";
@@ -31,20 +32,24 @@ export class RedBase {
   constructor(
     private readonly site: Site,
     private readonly jobs: Jobs,
-    private readonly places: { queue: LandingQueue; workspaces: Workspaces },
+    private readonly landing: { base: Base; queue: LandingQueue; workspaces: Workspaces },
   ) {}
 
-  /** Tries the next base that is in doubt. While one is red, calls `onMoved` when the user's branch has moved. */
-  watch(plan: PlanState, onMoved: () => void): void {
+  /** Tries the next base that is in doubt. While one is red, takes in each new commit of the user's branch. */
+  watch(plan: PlanState): void {
     const { world } = this.site;
     const untried = this.#suspects(plan).find((suspect) => suspect && suspect.red === undefined);
     if (untried) this.jobs.ensure(plan, "base check", (job) => this.#tryOnBase(job, untried));
     const seen = this.#seen.get(plan.plan) ?? { atMs: 0, tip: plan.baseCommit };
     if (world.folder || Math.abs(world.clock.nowMs() - seen.atMs) < LOOK_MS || !this.verdict(plan)) return;
-    this.jobs.ensure(plan, "base look", async () => {
+    this.jobs.ensure(plan, "base look", async (job) => {
       const tip = await world.git.tip(plan.base).catch(() => null);
       this.#seen.set(plan.plan, { atMs: world.clock.nowMs(), tip });
-      if (tip && tip !== seen.tip && tip !== plan.baseCommit) onMoved();
+      if (!tip || tip === seen.tip || tip === plan.baseCommit) return;
+      await this.landing.base.sync(job).catch((error: unknown) => {
+        if (error instanceof Stopped) throw error;
+        job.record({ type: "notice", text: world.redact(messageOf(error)) });
+      });
     });
   }
 
@@ -64,7 +69,6 @@ export class RedBase {
 
   /** Why no task of this plan starts just now. */
   hold(plan: PlanState): string | null {
-    if (this.jobs.has(plan, "sync")) return "the base's new commits are being taken in";
     const inDoubt = this.#twoInARow(plan, ({ red }) => red === true || red === undefined);
     return (
       inDoubt && (this.verdict(plan) ?? "two tasks in a row have failed a check, which is being tried on the base")
@@ -107,7 +111,7 @@ export class RedBase {
 
   async #tryOnBase(job: Job, { base: commit, check, before }: Suspect): Promise<void> {
     const { world, settings } = this.site;
-    const { queue, workspaces } = this.places;
+    const { queue, workspaces } = this.landing;
     const record = (red: boolean | null, why?: string) => {
       const [name, command] = [world.redact(check.name), world.redact(check.command)];
       job.record({ type: "base_checked", commit, name, command, red, ...(why && { why: world.redact(why) }) });
