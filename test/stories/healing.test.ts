@@ -14,7 +14,8 @@ test("a missing dependency has set-up run again, once, before the agent is blame
 
   const hopeless = project({ ...options, settings: settings("no-such-tool") });
   await hopeless.run(1);
-  expect(hopeless.shared("setups")).toBe("ran\nran\n");
+  // The third is in the queue's worktree, where the check is tried on the base.
+  expect(hopeless.shared("setups")).toBe("ran\nran\nran\n");
   expect(hopeless.prompt("A", 2)).toMatch(/Diagnosis: missing command/);
 });
 
