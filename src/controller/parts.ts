@@ -61,6 +61,6 @@ export function assemble(setup: Setup) {
     conversations: new Conversations({ site, terminals, mailboxes, governor }, agents),
     jobs,
     redBase: new RedBase(site, jobs, isolated),
-    vigil: new Vigil(site),
+    vigil: new Vigil(site, governor),
   };
 }

@@ -1,27 +1,30 @@
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { callOf, plansOfRun, statusOf, tasksOf } from "../core/queries.ts";
-import type { State } from "../core/state.ts";
 import type { Site } from "../workspaces/site.ts";
+import type { Governor } from "./governor.ts";
 
 /** Keeps the machine awake while the run can get on with nobody's help. */
 export class Vigil {
   #failed = false;
 
-  constructor(private readonly site: Site) {}
+  constructor(
+    private readonly site: Site,
+    private readonly governor: Governor,
+  ) {}
 
   /** Call it when the controller has nothing else to do: no task then waits for it, or is between two steps. */
   keep(): void {
-    const { ledger, world, settings } = this.site;
+    const { world, settings } = this.site;
     if (!settings.keep_awake || this.#failed) return;
-    if (hasWork(ledger.state, world.clock.nowMs())) world.awake?.hold((why) => this.#giveUp(why));
+    if (this.#hasWork) world.awake?.hold((why) => this.#giveUp(why));
     else world.awake?.release();
   }
 
   #giveUp(why: string): void {
-    const { ledger } = this.site;
+    const { ledger, settings } = this.site;
     this.#failed = true;
     // Many machines never sleep, so this is news only to someone who means to leave.
-    if (ledger.state.run?.terms?.untilMs === undefined) return;
+    if (ledger.state.run?.terms?.untilMs === undefined && !settings.unattended) return;
     const text = `The machine cannot be kept awake (${why}). If it sleeps, so does the run.`;
     try {
       ledger.append(scoped(REPOSITORY, { type: "notice", text }));
@@ -29,13 +32,20 @@ export class Vigil {
       // This is off the controller's path. It meets a journal that cannot be written by itself.
     }
   }
-}
 
-function hasWork(state: State, nowMs: number): boolean {
-  if ([...state.terminals.values()].some(({ role }) => role !== "agent")) return true;
-  const tasks = plansOfRun(state).flatMap(tasksOf);
-  if (tasks.some((task) => statusOf(task) === "in_progress" && !task.leftOut && !callOf(task))) return true;
-  // Tasks that wait for a limit to pass start by themselves.
-  const limited = Math.max(state.backOffUntilMs, ...state.limitedUntilMs.values()) > nowMs;
-  return limited && !state.paused && !state.run?.stuck && tasks.some((task) => statusOf(task) === "pending");
+  get #hasWork(): boolean {
+    const { state } = this.site.ledger;
+    if ([...state.terminals.values()].some(({ role }) => role !== "agent")) return true;
+    const tasks = plansOfRun(state)
+      .flatMap(tasksOf)
+      .filter(({ leftOut }) => !leftOut);
+    if (tasks.some((task) => statusOf(task) === "in_progress" && !callOf(task))) return true;
+    if (state.paused || state.run?.stuck) return false;
+    // A task that waits for a limit to pass starts by itself.
+    const backsOff = state.backOffUntilMs > this.site.world.clock.nowMs();
+    const { governor } = this;
+    return tasks.some(
+      (task) => statusOf(task) === "pending" && (backsOff || governor.limitOf(governor.agentFor(task), task)),
+    );
+  }
 }

@@ -68,16 +68,22 @@ test("the machine may sleep while only a person is awaited, and a resume leaves 
   await p.whilly(0, "resume", "--headless");
 });
 
-test("a machine that cannot be kept awake is news only to a run with a deadline", async () => {
-  const p = project({ agent: "await refused; rm $OUT/refused; await heard; edit; finish" });
+test("a machine that cannot be kept awake is news only to a run that is left alone", async () => {
+  const p = project({ agent: "await attended; await refused; edit; finish" });
   for (const name of ["systemd-inhibit", "caffeinate"])
-    p.write(`${p.top}/bin/${name}`, '#!/bin/sh\necho "Access denied" >&2; touch "$OUT/refused"; exit 1\n', 0o755);
+    p.write(
+      `${p.top}/bin/${name}`,
+      '#!/bin/sh\necho "Access denied" >&2; [ -e "$OUT/attended" ] && touch "$OUT/refused"; exit 1\n',
+      0o755,
+    );
   p.env.PATH = `${p.top}/bin:${p.env.PATH}`;
-  const run = p.launch("--until", inHours(5).toISOString());
-  await until("the notice", () => /cannot be kept awake .*said: Access denied/.test(run.err));
-  p.mark("heard");
-  expect((await run.ended).err.match(/kept awake/g)).toHaveLength(1);
-  p.editBacklog((all) => all.push(task("B")));
+  for (const flag of ["--until=2999-01-01T07:30", "--unattended"]) {
+    const run = p.launch(flag);
+    await until("the notice", () => /cannot be kept awake .*said: Access denied/.test(run.err));
+    run.child.kill("SIGINT");
+    expect((await run.ended).err.match(/kept awake/g)).toHaveLength(1);
+  }
+  p.mark("attended");
   expect((await p.run(0)).err).not.toMatch(/kept awake/);
 });
 
