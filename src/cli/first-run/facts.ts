@@ -158,6 +158,7 @@ function limitLines({ project: { settings }, paths }: Outline): Line[] {
   const money = some(
     task_budget_usd > 0 && `${dollars(task_budget_usd)} a task`,
     timeout > 0 && `stops after ${duration(timeout * 1000)}`,
+    settings.until !== undefined && `stops at ${settings.until}`,
   );
   const work = some(
     `${settings.isolation === "none" ? 1 : settings.max_parallel} at once`,
