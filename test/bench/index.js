@@ -1,0 +1,19 @@
+// npm run bench [WORD…] measures each figure whose name has one of the words, or all, against its target.
+import os from "node:os";
+import throughput from "./throughput.js";
+
+const words = process.argv.slice(2);
+const figures = Object.entries({ ...throughput }).filter(
+  ([name]) => words.length === 0 || words.some((word) => name.includes(word)),
+);
+
+console.log(
+  `${os.type()}, ${os.availableParallelism()} cores, Node ${process.versions.node}, load ${os.loadavg()[0].toFixed(1)}`,
+);
+for (const [name, measure] of figures) {
+  console.log(name);
+  for (const { measured, value, most, unit } of [await measure()].flat()) {
+    const verdict = most === undefined ? "" : `, at most ${most}: ${value <= most ? "met" : "MISSED"}`;
+    console.log(`  ${Number(value.toPrecision(3))} ${unit}${verdict}${measured ? ` (${measured})` : ""}`);
+  }
+}

@@ -1,0 +1,48 @@
+// Whole runs, from launch to exit, beside a bare shell that does the same git and tmux work.
+import path from "node:path";
+import { COMMIT, chain, inScratch, median, REPORT, tasks } from "./scratch.js";
+
+const RUNS = Number(process.env.RUNS ?? 5);
+const agent = `${COMMIT}; ${REPORT}`;
+
+const floor = (count, atOnce) =>
+  inScratch({ agent }, (box) => box.time("bash", path.join(import.meta.dirname, "floor.sh"), `${count}`, `${atOnce}`));
+
+const whilly = (backlog, settings) => inScratch({ tasks: backlog, agent, settings }, (box) => box.timeRun());
+
+/** The two take turns, so that a busy moment falls on both. The first run fills the code cache, and is not counted. */
+async function against(floorOf, run, most) {
+  await run();
+  const pairs = [];
+  for (let n = 0; n < RUNS; n++) pairs.push([await floorOf(), await run()]);
+  const [base, ms] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
+  return { measured: `${ms.toFixed(0)} ms, floor ${base.toFixed(0)} ms`, value: ms / base, most, unit: "× the floor" };
+}
+
+export default {
+  async "sleeping: 12 tasks of 1, 1 and 6 s, 3 at once"() {
+    const sleeps = `sleep $((\${WHILLY_TASK_ID#T-} % 3 == 2 ? 6 : 1)); ${agent}`;
+    const ms = await inScratch({ tasks: tasks(12), agent: sleeps, settings: "max_parallel = 3" }, (box) =>
+      box.timeRun(),
+    );
+    return { measured: `${ms.toFixed(0)} ms`, value: ms / 14_000, most: 1.07, unit: "× 14 s" };
+  },
+  "wide: 24 instant tasks, 8 at once": () =>
+    against(
+      () => floor(24, 8),
+      () => whilly(tasks(24), "max_parallel = 8"),
+      1.5,
+    ),
+  "chain: 10 instant tasks": () =>
+    against(
+      () => floor(10, 1),
+      () => whilly(chain(10), ""),
+      1.4,
+    ),
+  "bare: that chain with no isolation and no tmux": () =>
+    against(
+      () => floor(10, 1),
+      () => whilly(chain(10), 'isolation = "none"\nuse_tmux = false'),
+      0.7,
+    ),
+};
