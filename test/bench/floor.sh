@@ -3,26 +3,36 @@
 # Each task gets a new worktree and a tmux window, runs the agent, is merged in its turn, and is removed.
 set -eu
 
-if [ "$1" = task ]; then
-  id=T-$2 tree=$OUT/trees/T-$2
-  lock() { until mkdir "$OUT/$1.lock" 2>/dev/null; do sleep 0.002; done; }
-  lock worktree
-  git worktree add -q -b "$id" "$tree" landed
-  rmdir "$OUT/worktree.lock"
-  tmux new-window -d -t floor: -c "$tree" -e WHILLY_TASK_ID="$id" -e WHILLY_RESULT_FILE="$OUT/$id.json" \
-    /bin/sh -c "$OUT/agent; tmux wait-for -S $id" \; wait-for "$id"
-  lock merge
-  git update-ref refs/heads/landed "$(git commit-tree -p landed -m "$id" "$(git merge-tree --write-tree landed "$id")")"
-  rmdir "$OUT/merge.lock"
-  lock worktree
+# Slots and locks are lines in pipes, so waiting for one starts no process.
+mkfifo "$OUT"/{slots,worktrees,merges}
+exec 3<>"$OUT/slots" 4<>"$OUT/worktrees" 5<>"$OUT/merges"
+for ((n = 0; n < $2; n++)); do echo >&3; done
+echo >&4
+echo >&5
+
+task() {
+  tree=$OUT/trees/$1
+  read -ru 4
+  git worktree add -q --no-checkout -b "$1" "$tree" landed
+  echo >&4
+  git -C "$tree" reset -q --hard
+  tmux new-window -d -t floor: -c "$tree" -e WHILLY_TASK_ID="$1" -e WHILLY_RESULT_FILE="$OUT/$1.json" \
+    /bin/sh -c "$OUT/agent; tmux wait-for -S $1" \; wait-for "$1"
+  read -ru 5
+  git update-ref refs/heads/landed "$(git commit-tree -p landed -m "$1" "$(git merge-tree --write-tree landed "$1")")"
+  echo >&5
+  read -ru 4
   git worktree remove "$tree"
-  git branch -q -D "$id"
-  rmdir "$OUT/worktree.lock"
-  exit
-fi
+  echo >&4
+  echo >&3
+}
 
 git branch landed
-tmux -f /dev/null new-session -d -s floor sleep 600
-seq 0 $(($1 - 1)) | xargs -P "$2" -n 1 bash "$0" task
+tmux -f /dev/null new-session -d -s floor sleep 600 3>&- 4>&- 5>&-
+for ((n = 0; n < $1; n++)); do
+  read -ru 3
+  task "T-$n" &
+done
+wait
 tmux kill-session -t floor
 [ "$(git rev-list --count main..landed)" = "$1" ]
