@@ -24,6 +24,8 @@ export interface WorktreeStatus {
   /** The commit being merged in, if a merge is in progress. */
   merging: Sha | null;
   changes: Change[];
+  /** A wholly ignored folder is one entry. */
+  ignored: string[];
 }
 
 export interface Branch {
@@ -83,8 +85,8 @@ export interface Git {
   status(folder: string): Promise<WorktreeStatus | null>;
   /** The folders in a worktree that hold nothing tracked, each ending in a slash. */
   untrackedFolders(folder: string): Promise<string[]>;
-  /** The ignored files in a worktree. A wholly ignored folder is one entry. */
-  ignored(folder: string): Promise<string[]>;
+  /** Whether it is plainly a worktree of this repository on that branch. It is quick, and false leaves it to `status`. */
+  isOn(folder: string, branch: string): Promise<boolean>;
   /** The submodules and nested repositories that `commit` has moved, since `base`, to a commit that no remote has. */
   unpushedLinks(folder: string, base: Sha, commit: Sha): Promise<string[]>;
   /** Makes or repairs a worktree. An existing branch is kept as it is; a new one starts `at`. */
@@ -92,10 +94,10 @@ export interface Git {
   removeWorktree(folder: string): Promise<void>;
   /** Points the branch at the worktree's HEAD and checks it out. */
   attachHead(folder: string, branch: string): Promise<void>;
-  /** Commits the `add` paths and all that is staged, with the `pin` paths as they are in `base`. */
+  /** Commits the `add` paths and all that is staged, with the `pin` paths as they are in `base`. `clean` is HEAD, if nothing differs from it. */
   commit(
     folder: string,
-    what: { add: string[]; pin: string[]; base: Sha; merging: boolean; message: string },
+    what: { add: string[]; pin: string[]; base: Sha; merging: boolean; message: string; clean?: Sha },
   ): Promise<{ commit: Sha; tree: Sha }>;
   /** Puts tracked files back as HEAD, or this commit, has them. */
   restore(folder: string, paths: string[], commit?: Sha): Promise<void>;

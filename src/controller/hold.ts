@@ -31,6 +31,7 @@ import { openSource } from "./sources.ts";
 
 /** How long to wait for git and tmux commands that a killed controller left running. */
 const ORPHAN_PATIENCE_MS = 30_000;
+const TOUCH_MS = 50;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface Held {
@@ -70,15 +71,13 @@ export async function holdingLock<T>(
     const awake = inhibitor();
     cleanUps.push(awake.release);
     const held = await wire(project, journal, awake, options);
-    cleanUps.push(
-      await watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake),
-    );
+    cleanUps.push(watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake));
     const stop = () => held.controller.stop();
     for (const name of STOP_SIGNALS) process.on(name, stop);
     // The one for SIGHUP stays: closing the session hangs up on a controller that lives in it.
     cleanUps.push(() => process.off("SIGINT", stop).off("SIGTERM", stop));
     cleanUps.push(stopIfRemoved(files.lock, held.controller));
-    touchOnGrowth(journal, files.changed);
+    cleanUps.push(touchOnGrowth(journal, files.changed));
     const projectors = startProjections(project, journal);
     const drain = () => held.drain().then(() => Promise.all(projectors.map((projector) => projector.drain())));
     const result = await body({ ...held, drain }).finally(drain);
@@ -187,14 +186,15 @@ function stopIfRemoved(lock: string, controller: Controller): () => void {
 }
 
 /** Readers watch this file. SQLite's own files change before a commit can be seen, which would wake them too soon. */
-function touchOnGrowth(journal: Journal, path: string): void {
-  let due = false;
+function touchOnGrowth(journal: Journal, path: string): () => void {
+  let timer: NodeJS.Timeout | undefined;
+  const now = () => {
+    clearTimeout(timer);
+    timer = undefined;
+    touch(path);
+  };
   journal.listen(() => {
-    if (due) return;
-    due = true;
-    setImmediate(() => {
-      due = false;
-      touch(path);
-    });
+    timer ??= setTimeout(now, TOUCH_MS);
   });
+  return now;
 }

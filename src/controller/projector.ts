@@ -8,11 +8,14 @@ import { emptyState, type State } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import { disk } from "../system/disk.ts";
 
+const MAX_LAG = 500;
+
 /** Feeds one projection from the journal, and remembers in a file how far it has got. */
 export class Projector {
   readonly #cursorFile: string;
   #due: Effect[] = [];
   #heardSeq: number;
+  #savedSeq: number;
   #work: Promise<void> = Promise.resolve();
   #complained = false;
 
@@ -26,7 +29,8 @@ export class Projector {
     this.#cursorFile = join(cursors, projection.name);
     const saved = Number.parseInt(disk.read(this.#cursorFile) ?? "", 10);
     this.#heardSeq = Number.isNaN(saved) ? journal.state.seq : Math.min(saved, journal.state.seq);
-    if (saved !== this.#heardSeq) this.#save(this.#heardSeq);
+    this.#savedSeq = saved;
+    this.#save(this.#heardSeq);
     if (this.#heardSeq < journal.state.seq) this.#catchUp(journal);
     journal.listen((event) => this.#hear(event, journal.state));
   }
@@ -69,10 +73,13 @@ export class Projector {
         this.#fail(error);
       }
     }
-    if (this.projection.delivery === "at least once") this.#save(seq);
+    // What is delivered again after a crash is recognised, so the cursor may lag.
+    if (this.projection.delivery === "at least once" && seq - this.#savedSeq >= MAX_LAG) this.#save(seq);
   }
 
   #save(seq: number): void {
+    if (seq === this.#savedSeq) return;
+    this.#savedSeq = seq;
     try {
       disk.write(this.#cursorFile, String(seq));
     } catch (error) {

@@ -21,7 +21,12 @@ export function termsOf(
   { restarted = false, untilMs }: { restarted?: boolean; untilMs?: number },
 ): RunTerms {
   const last = journal.state.run?.terms;
-  const stamp = new Date(world.clock.nowMs()).toLocaleString("sv").replace(/[-:]/g, "").replace(" ", "_");
+  const now = new Date(world.clock.nowMs());
+  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
+  const stamp = local
+    .toISOString()
+    .replace(/[-:]|\..*/g, "")
+    .replace("T", "_");
   const stem = join(places.logs, "reports", `whilly_${plan.plan.replaceAll("/", "-")}_${stamp}`);
   let report = `${stem}.json`;
   for (let n = 2; report === last?.report || world.disk.size(report) > 0; n++) report = `${stem}_${n}.json`;

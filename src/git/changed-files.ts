@@ -1,29 +1,81 @@
+import { randomUUID } from "node:crypto";
 import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
-import { entries, type RunGit } from "./run.ts";
+import { endingIn } from "../system/attendant.ts";
+import type { Objects } from "./objects.ts";
+import { type AskGit, gitAttendant } from "./run.ts";
 
 /** Past this many changed lines, only the paths are read. */
 const MAX_LINES = 200_000;
 
 // git takes a file over the threshold for a binary one, and prints none of its lines.
-const DIFF = ["-c", "core.bigFileThreshold=1m", "diff-tree", "-r", "--no-renames"];
+const DIFF = ["-c", "core.bigFileThreshold=1m", "diff-tree", "--stdin", "--no-commit-id", "-r", "--no-renames"];
 
-export async function changedFiles(git: RunGit, root: string, from: Sha, to: Sha): Promise<ChangedFile[]> {
-  const fields = entries(await git(root, [...DIFF, "-z", "--raw", "--numstat", from, to]));
-  // Two fields for each file, and then one more for each.
-  const total = fields.length / 3;
-  const counts = fields.slice(2 * total).flatMap((field) => field.split("\t", 2).map((n) => Number(n) || 0));
-  const isReadable = counts.reduce((sum, n) => sum + n, 0) <= MAX_LINES;
-  const patch = isReadable && total > 0 ? (await git(root, [...DIFF, "--unified=0", from, to])).out : "";
-  const patches = patch.split(/(?:^|\n)diff --git /).slice(1);
-  let next = 0;
-  return Array.from({ length: total }, (_, index) => {
-    const [status = "", path = ""] = fields.slice(2 * index, 2 * index + 2);
-    // A file that changes its type has two patches.
-    const own = patches.slice(next, next + (status.endsWith("T") ? 2 : 1));
-    next += own.length;
-    return { path, deleted: status.endsWith("D"), lines: isReadable ? linesOf(own) : null };
-  });
+export interface ChangedPath {
+  path: string;
+  /** In the newer tree. */
+  mode: string;
+  id: string;
+  /** git's letter for the kind of change. */
+  status: string;
+  lines: number;
+}
+
+/** Compares commits. */
+export class Changes {
+  readonly #paths: AskGit;
+  readonly #patches: AskGit;
+  /** git echoes a line that names no commit, which marks where its answer ends. */
+  readonly #mark = `end ${randomUUID()}\n`;
+
+  constructor(
+    root: string,
+    env: Record<string, string>,
+    private readonly objects: Objects,
+  ) {
+    this.#paths = gitAttendant(root, [...DIFF, "-z", "--raw", "--numstat"], env);
+    this.#patches = gitAttendant(root, [...DIFF, "--unified=0"], env);
+  }
+
+  async paths(from: Sha, to: Sha): Promise<ChangedPath[]> {
+    const fields = (await this.#compare(this.#paths, from, to)).split("\0").filter(Boolean);
+    // Two fields for each file, and then one more for each.
+    const total = fields.length / 3;
+    return Array.from({ length: total }, (_, index) => {
+      const [, mode = "", , id = "", status = ""] = fields[2 * index]?.split(" ") ?? [];
+      const [added, removed] = fields[2 * total + index]?.split("\t", 2) ?? [];
+      return {
+        path: fields[2 * index + 1] ?? "",
+        mode,
+        id,
+        status,
+        lines: (Number(added) || 0) + (Number(removed) || 0),
+      };
+    });
+  }
+
+  async files(from: Sha, to: Sha): Promise<ChangedFile[]> {
+    const paths = await this.paths(from, to);
+    const isReadable = paths.reduce((sum, { lines }) => sum + lines, 0) <= MAX_LINES;
+    const patch = isReadable && paths.length > 0 ? await this.#compare(this.#patches, from, to) : "";
+    const patches = patch.split(/(?:^|\n)diff --git /).slice(1);
+    let next = 0;
+    return paths.map(({ path, status }) => {
+      // A file that changes its type has two patches.
+      const own = patches.slice(next, next + (status === "T" ? 2 : 1));
+      next += own.length;
+      return { path, deleted: status === "D", lines: isReadable ? linesOf(own) : null };
+    });
+  }
+
+  async #compare(ask: AskGit, from: Sha, to: Sha): Promise<string> {
+    // Given a commit that it lacks, git would go on as if nothing had changed.
+    const [older, newer] = [await this.objects.recall(from), await this.objects.recall(to)];
+    if (!older || !newer) throw new Error(`git has no commit ${older ? to : from}`);
+    if (older.tree === newer.tree) return "";
+    const answer = await ask(`${newer.id} ${older.id}\n${this.#mark}`, endingIn(this.#mark));
+    return answer.toString().slice(0, -this.#mark.length);
+  }
 }
 
 function linesOf(patches: string[]): ChangedFile["lines"] {

@@ -8,6 +8,7 @@ import { disk, orMissing } from "../system/disk.ts";
 import { isRepository } from "./discover.ts";
 import { folderFiles } from "./folder-files.ts";
 import { tasksNamedUnder } from "./history.ts";
+import { Refs } from "./refs.ts";
 import { openGit } from "./repository.ts";
 import { asInput, entries, gitRunner, line, type RunGit } from "./run.ts";
 import { treeChanges, writeChange } from "./write-back.ts";
@@ -38,17 +39,13 @@ export async function makePrivateRepository(root: string, skipped: string[], env
 }
 
 /** Commands in the user's folder go to the private repository. A task's copy finds it by its own `.git` file. */
-function privateRunner(root: string, env: Env): RunGit {
-  const [here, elsewhere] = [
-    gitRunner({ ...env, GIT_DIR: privateRepository(root), GIT_WORK_TREE: root }),
-    gitRunner(env),
-  ];
-  return (folder, args, options) => (folder === root ? here : elsewhere)(folder, args, options);
-}
+const inFolder = (root: string): Env => ({ GIT_DIR: privateRepository(root), GIT_WORK_TREE: root });
+
+const privateRunner = (root: string, env: Env): RunGit => gitRunner({ ...env, ...inFolder(root) });
 
 export function openPrivateGit(root: string, env: Env = {}): Git {
   return {
-    ...openGit(root, env, privateRunner(root, env)),
+    ...openGit(root, env, inFolder(root)),
     tasksUnder: (plan, commit) => tasksNamedUnder(privateRepository(root), plan, [commit]),
     // This is about what the user's own git may have put back.
     committedText: openGit(root, env).committedText,
@@ -59,6 +56,7 @@ export function openFolder(root: string, env: Env = {}): Folder {
   const skipped = (disk.read(skippedFile(root)) ?? "").split("\0").filter(Boolean);
   const gitFolder = privateRepository(root);
   const git = privateRunner(root, env);
+  const [own, refs] = [openGit(root, env), new Refs(root, { ...env, ...inFolder(root) }, git)];
 
   /** `whilly diff` takes snapshots beside the controller's, so each works on an index of its own. */
   async function withIndex<T>(body: (git: RunGit, index: string) => Promise<T>): Promise<T> {
@@ -94,10 +92,10 @@ export function openFolder(root: string, env: Env = {}): Folder {
     changes: async (from, to) =>
       (await treeChanges(git, root, from, to)).map(({ path, before }) => ({ path, added: before === null })),
 
-    mark: async (commit) => void (await git(root, ["update-ref", `refs/heads/${FOLDER_BRANCH}`, commit])),
+    mark: (commit) => refs.set(FOLDER_BRANCH, commit),
 
     write: (from, to, { refill }) => withIndex((git) => writeChange(git, root, from, to, refill)),
 
-    ownHead: async () => (isRepository(root) ? openGit(root, env).tip(null) : null),
+    ownHead: async () => (isRepository(root) ? own.tip(null) : null),
   };
 }

@@ -2,23 +2,36 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Git } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
+import type { Sha } from "../core/events.ts";
 import { disk } from "../system/disk.ts";
-import { changedFiles } from "./changed-files.ts";
+import { Changes } from "./changed-files.ts";
 import { diffWith } from "./diff.ts";
 import { tasksNamedUnder } from "./history.ts";
-import { entries, gitRunner, line } from "./run.ts";
+import { Objects } from "./objects.ts";
+import { Refs, refOf } from "./refs.ts";
+import { entries, gitRunner, line, type RunGit } from "./run.ts";
 import { worktreeOperations } from "./worktrees.ts";
 
-/** The repository whose checkout is at `root`. `env` is added to each git command's environment. */
-export function openGit(root: string, env: Record<string, string> = {}, git = gitRunner(env)): Git {
-  const refOf = (branch: string | null) => (branch === null ? "HEAD" : `refs/heads/${branch}`);
-  const resolve = async (name: string) =>
-    line(await git(root, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`], { allow: [1] })) || null;
-  const checkoutOf = async (branch: string) =>
-    line(await git(root, ["for-each-ref", "--count=1", "--format=%(worktreepath)", refOf(branch)])) || null;
+/**
+ * The repository whose checkout is at `root`. `env` is added to each git command's environment, and `atRoot` to that
+ * of those which run there.
+ */
+export function openGit(root: string, env: Record<string, string> = {}, atRoot: Record<string, string> = {}): Git {
+  const rootEnv = { ...env, ...atRoot };
+  const [here, elsewhere] = [gitRunner(rootEnv), gitRunner(env)];
+  const git: RunGit = (folder, args, options) => (folder === root ? here : elsewhere)(folder, args, options);
+  const objects = new Objects(root, rootEnv);
+  const [refs, changes] = [new Refs(root, rootEnv, git), new Changes(root, rootEnv, objects)];
+  const checkoutOf = (branch: string) => refs.checkoutOf(branch);
+
+  async function treeOf(commit: Sha): Promise<Sha> {
+    const found = await objects.recall(commit);
+    if (!found) throw new Error(`git has no commit ${commit}`);
+    return found.tree;
+  }
 
   async function claimOn(plan: string) {
-    const common = line(await git(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]));
+    const common = await refs.commonFolder();
     const file = join(common, "whilly", `${encodeURIComponent(plan)}.owner`);
     const owner = disk.read(file);
     const sibling = owner && owner !== root && existsSync(join(owner, ".whilly"));
@@ -29,22 +42,26 @@ export function openGit(root: string, env: Record<string, string> = {}, git = gi
   }
 
   return {
-    ...worktreeOperations(root, git),
+    ...worktreeOperations(root, git, { objects, refs, changes }),
 
-    tip: (branch) => resolve(refOf(branch)),
+    tip: async (branch) => (await objects.commit(refOf(branch)))?.id ?? null,
 
-    hasCommit: async (commit) => (await resolve(commit)) !== null,
+    hasCommit: async (commit) => (await objects.commit(commit)) !== null,
 
-    treeOf: async (commit) => line(await git(root, ["rev-parse", `${commit}^{tree}`])),
+    treeOf,
 
     async currentBranch() {
       const ref = line(await git(root, ["symbolic-ref", "--quiet", "HEAD"], { allow: [1] }));
       return ref.replace(/^refs\/heads\//, "") || null;
     },
 
-    mergeBase: async (...commits) => line(await git(root, ["merge-base", ...commits], { allow: [1] })) || null,
+    async mergeBase(commit, ...others) {
+      const near = others.length === 1 && others[0] && (await objects.nearBase(commit, others[0]));
+      return near || line(await git(root, ["merge-base", commit, ...others], { allow: [1] })) || null;
+    },
 
     async mergeTrees(ours, theirs) {
+      if ((await objects.nearBase(ours, theirs)) === ours) return { tree: await treeOf(theirs), conflicts: [] };
       const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
       const result = await git(root, args, { allow: [1] });
       const [tree, ...conflicts] = entries(result);
@@ -53,7 +70,7 @@ export function openGit(root: string, env: Record<string, string> = {}, git = gi
       return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
     },
 
-    changedFiles: (from, to) => changedFiles(git, root, from, to),
+    changedFiles: (from, to) => changes.files(from, to),
 
     patchOf: async (commit) => (await diffWith(git, root, [`${commit}^`, commit])).patch,
 
@@ -65,11 +82,11 @@ export function openGit(root: string, env: Record<string, string> = {}, git = gi
       if (checkout) {
         throw new UserError(`${branch} is checked out in ${checkout}, so whilly cannot move it. Switch away from it.`);
       }
-      await git(root, ["update-ref", "-m", "whilly", refOf(branch), to, from ?? ""]);
+      await refs.update(branch, to, from);
     },
 
     async deleteBranch(branch, at) {
-      if (!(await checkoutOf(branch))) await git(root, ["update-ref", "-d", refOf(branch), at], { allow: [1] });
+      if (!(await checkoutOf(branch))) await refs.update(branch, null, at).catch(() => {});
     },
 
     async fastForward(branch, to, from) {

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { Attendant, type EndOf, Unanswered } from "../system/attendant.ts";
 import { type ExecResult, exec } from "../system/exec.ts";
 import { execOften } from "../system/shell-pool.ts";
 
@@ -16,22 +17,40 @@ export interface GitOptions {
 
 export type RunGit = (folder: string, args: string[], options?: GitOptions) => Promise<ExecResult>;
 
+function commandFor(folder: string, args: string[], extraEnv: Record<string, string>, hooks: boolean) {
+  const env = {
+    ...Object.fromEntries(REPOSITORY_VARIABLES.map((name) => [name, undefined])),
+    // A broken worktree must fail, not resolve to some repository above it.
+    GIT_CEILING_DIRECTORIES: dirname(folder),
+    GIT_LITERAL_PATHSPECS: hooks ? undefined : "1",
+    GIT_OPTIONAL_LOCKS: "0",
+    ...extraEnv,
+  };
+  const settings = ["gc.auto=0", "maintenance.auto=false", ...(hooks ? [] : ["core.hooksPath=/dev/null"])];
+  return { env, argv: ["-C", folder, ...settings.flatMap((setting) => ["-c", setting]), ...args] };
+}
+
 export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
   return async (folder, args, { input, allow = [], hooks = false, timeoutMs } = {}) => {
-    const env = {
-      ...Object.fromEntries(REPOSITORY_VARIABLES.map((name) => [name, undefined])),
-      // A broken worktree must fail, not resolve to some repository above it.
-      GIT_CEILING_DIRECTORIES: dirname(folder),
-      GIT_LITERAL_PATHSPECS: hooks ? undefined : "1",
-      GIT_OPTIONAL_LOCKS: "0",
-      ...extraEnv,
-    };
-    const settings = ["gc.auto=0", "maintenance.auto=false", ...(hooks ? [] : ["core.hooksPath=/dev/null"])];
-    const argv = ["-C", folder, ...settings.flatMap((setting) => ["-c", setting]), ...args];
+    const { argv, env } = commandFor(folder, args, extraEnv, hooks);
     const result = await (hooks ? exec : execOften)("git", argv, { env, input, timeoutMs });
     if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
     throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);
   };
+}
+
+export type AskGit = (request: string, endOf: EndOf) => Promise<Buffer>;
+
+/** A git command that reads requests until its input ends. */
+export function gitAttendant(folder: string, args: string[], extraEnv: Record<string, string>): AskGit {
+  const { argv, env } = commandFor(folder, args, extraEnv, false);
+  const attendant = new Attendant(["git", ...argv], () => ({ ...process.env, ...env, GIT_FLUSH: "1" }));
+  return (request, endOf) =>
+    attendant.ask(request, endOf).catch((error: Error) => {
+      throw new Unanswered(
+        `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== "-")} failed in ${folder}: ${error.message}`,
+      );
+    });
 }
 
 export const line = (result: ExecResult): string => result.out.replace(/\n$/, "");

@@ -1,10 +1,14 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Change, Git, WorktreeStatus } from "../api/git.ts";
 import { CACHES } from "../core/caches.ts";
 import { UserError } from "../core/errors.ts";
 import { orMissing } from "../system/disk.ts";
+import type { Changes } from "./changed-files.ts";
 import { linkedGitFolder, ROOT_POINTER } from "./discover.ts";
+import { link } from "./link.ts";
+import type { Objects } from "./objects.ts";
+import { type Refs, refOf } from "./refs.ts";
 import { asInput, entries, line, type RunGit } from "./run.ts";
 
 type Operations = Pick<
@@ -12,7 +16,7 @@ type Operations = Pick<
   | "worktrees"
   | "status"
   | "untrackedFolders"
-  | "ignored"
+  | "isOn"
   | "unpushedLinks"
   | "addWorktree"
   | "removeWorktree"
@@ -26,7 +30,11 @@ type Operations = Pick<
 
 const FROM_STDIN = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
-export function worktreeOperations(root: string, git: RunGit): Operations {
+export function worktreeOperations(
+  root: string,
+  git: RunGit,
+  { objects, refs, changes }: { objects: Objects; refs: Refs; changes: Changes },
+): Operations {
   // Two `git worktree` commands at once can trip over each other's half-made files.
   let last: Promise<unknown> = Promise.resolve();
   function worktree(args: string[], allow: number[] = []) {
@@ -41,14 +49,16 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
   };
   const isLinked = (folder: string) => inGitFolder(folder, "HEAD") !== null;
 
-  async function link(folder: string, branch: string | null, at: string) {
+  async function add(folder: string, branch: string | null, at: string) {
     // The branch is made apart and from a SHA: an old one is then kept, and no upstream is written to the config.
-    if (branch) await git(root, ["update-ref", `refs/heads/${branch}`, at, ""], { allow: [128] });
-    const add = ["add", "--quiet", "--no-checkout", ...(branch ? [folder, branch] : ["--detach", folder, at])];
-    if ((await worktree(add, [128])).code === 0) return;
+    const isNew = branch !== null && !(await objects.commit(refOf(branch)));
+    if (isNew) await refs.update(branch, at, null);
+    if (isNew && link(root, await refs.commonFolder(), folder, `ref: ${refOf(branch)}`)) return;
+    const args = ["add", "--quiet", "--no-checkout", ...(branch ? [folder, branch] : ["--detach", folder, at])];
+    if ((await worktree(args, [128])).code === 0) return;
     // git still lists a worktree whose folder was deleted. `prune` would also drop the user's unmounted ones.
     await worktree(["remove", "--force", folder], [128]);
-    await worktree(add);
+    await worktree(args);
   }
 
   return {
@@ -66,9 +76,12 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
       });
     },
 
+    isOn: async (folder, branch) =>
+      inGitFolder(folder, ROOT_POINTER) === root && inGitFolder(folder, "HEAD") === `ref: ${refOf(branch)}\n`,
+
     async status(folder) {
       if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
-      const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "--untracked-files=all"];
+      const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "-uall", "--ignored=matching"];
       const merging = inGitFolder(folder, "MERGE_HEAD")?.trim() ?? null;
       return { ...parseStatus(entries(await git(folder, args))), merging };
     },
@@ -78,16 +91,9 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
       return entries(listing).filter((path) => path.endsWith("/"));
     },
 
-    async ignored(folder) {
-      const args = ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--ignore-submodules"];
-      return entries(await git(folder, args)).flatMap((entry) => (entry.startsWith("!! ") ? entry.slice(3) : []));
-    },
-
     async unpushedLinks(folder, base, commit) {
-      const fields = entries(await git(folder, ["diff-tree", "-r", "-z", "--no-renames", base, commit]));
       const unpushed: string[] = [];
-      for (let index = 0; index < fields.length; index += 2) {
-        const [[, mode, , target = ""] = [], path = ""] = [fields[index]?.split(" "), fields[index + 1]];
+      for (const { mode, id: target, path } of await changes.paths(base, commit)) {
         if (mode !== "160000" || !existsSync(join(folder, path, ".git"))) continue;
         const own = await git(join(folder, path), ["rev-list", "-1", target, "--not", "--remotes"], { allow: "any" });
         if (own.out) unpushed.push(path);
@@ -96,7 +102,10 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
     },
 
     async addWorktree(folder, branch, at) {
-      if ((orMissing(() => readdirSync(folder)) ?? []).length === 0) await link(folder, branch, at);
+      // A kill can leave a folder with nothing in it but the pointer.
+      if (`${orMissing(() => readdirSync(folder))}` === ".git" && linkedGitFolder(folder) && !isLinked(folder))
+        rmSync(join(folder, ".git"));
+      if ((orMissing(() => readdirSync(folder)) ?? []).length === 0) await add(folder, branch, at);
       else if (!isLinked(folder)) await worktree(["repair", folder], [1, 128]);
       const gitFolder = linkedGitFolder(folder);
       if (!gitFolder || !isLinked(folder)) {
@@ -109,7 +118,8 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
         );
       }
       // With no index the files were never checked out, so there is no work here for a reset to lose.
-      if (!existsSync(join(gitFolder, "index"))) await git(folder, ["reset", "--quiet", "--hard"]);
+      if (!existsSync(join(gitFolder, "index")))
+        await git(folder, ["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"]);
       writeFileSync(join(gitFolder, ROOT_POINTER), root);
     },
 
@@ -121,7 +131,11 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
       await git(folder, ["switch", "--quiet", "--force-create", branch]);
     },
 
-    async commit(folder, { add, pin, base, merging, message }) {
+    async commit(folder, { add, pin, base, merging, message, clean }) {
+      const isPinned = ({ path }: { path: string }) => pin.some((it) => `${path}/`.startsWith(it.replace(/\/?$/, "/")));
+      const made =
+        clean && !merging && !(await changes.paths(base, clean)).some(isPinned) && (await objects.recall(clean));
+      if (made) return { commit: made.id, tree: made.tree };
       const stage = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
       if (add.length > 0) await git(folder, stage, { input: asInput(add) });
       if (pin.length > 0) await git(folder, ["reset", "--quiet", base, ...FROM_STDIN], { input: asInput(pin) });
@@ -129,8 +143,8 @@ export function worktreeOperations(root: string, git: RunGit): Operations {
       const [head = "", headTree] = line(await git(folder, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
       if (tree === headTree && !merging) return { commit: head, tree };
       await git(folder, ["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--file=-"], { input: message });
-      const [commit = "", made = ""] = line(await git(folder, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
-      return { commit, tree: made };
+      const [commit = "", itsTree = ""] = line(await git(folder, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
+      return { commit, tree: itsTree };
     },
 
     async restore(folder, paths, commit = "HEAD") {
@@ -177,5 +191,6 @@ function parseStatus(lines: string[]): Omit<WorktreeStatus, "merging"> {
       },
     ];
   });
-  return { branch: header("head") === "(detached)" ? null : header("head"), head: header("oid"), changes };
+  const ignored = lines.flatMap((text) => (text.startsWith("! ") ? text.slice(2) : []));
+  return { ignored, branch: header("head") === "(detached)" ? null : header("head"), head: header("oid"), changes };
 }

@@ -12,6 +12,12 @@ import { isDamaged, Sqlite } from "./sqlite.ts";
 const FORMAT_VERSION = 1;
 export const IN_MEMORY = ":memory:";
 
+/**
+ * Every event survives the process. These wait for the disk, and with them all before, so that they survive the
+ * machine too: losing one would repeat a landing, forget money or drop a person's word.
+ */
+const DURABLE: Event["type"][] = ["landing_proposed", "usage_reported", "command_answered", "run_ended"];
+
 const BUSY_TIMEOUT_MS = 10_000;
 const MIN_EVENTS_PER_SNAPSHOT = 500;
 
@@ -39,6 +45,7 @@ export class Journal implements Ledger {
   readonly #listeners: ((event: Event) => void)[] = [];
   #snapshotSeq: number;
   #closed = false;
+  #syncs = true;
 
   /** Opens the journal at this path, making it if there is none. */
   static open(path: string, nowMs: () => number = Date.now): Journal {
@@ -70,6 +77,9 @@ export class Journal implements Ledger {
     assert(!this.#closed, "the journal is closed");
     if (events.length === 0) return;
     const atMs = this.#nowMs();
+    const isDurable = events.some(({ type }) => DURABLE.includes(type));
+    if (isDurable !== this.#syncs) this.#database.exec(`PRAGMA synchronous = ${isDurable ? "FULL" : "NORMAL"}`);
+    this.#syncs = isDurable;
     this.#database.transaction(() => {
       for (const [index, event] of events.entries()) {
         const { plan, generation, task, type } = event;

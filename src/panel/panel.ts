@@ -38,14 +38,14 @@ export async function showPanel(
   panel.screen.open();
   if (morningOf) panel.openMorning(morningOf);
   panel.tick();
-  const watching = watchPaths([ownFiles(root).changed], panel.catchUpSoon);
+  const stopWatching = watchPaths([ownFiles(root).changed], panel.catchUpSoon);
   try {
     return await panel.left;
   } finally {
     for (const timer of timers) clearInterval(timer);
     process.off("SIGTERM", hangUp).off("SIGHUP", hangUp);
     panel.screen.close();
-    await (await watching)();
+    stopWatching();
   }
 }
 

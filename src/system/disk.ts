@@ -115,6 +115,7 @@ export function orMissing<T>(operation: () => T): T | null {
 /** Wakes whoever watches this file. They also look on a timer, so a failure here is no loss. */
 export function touch(path: string): void {
   try {
-    fs.writeFileSync(path, String(Date.now()));
+    // Emptying a file first makes some file systems flush it.
+    fs.writeFileSync(path, String(Date.now()), { flag: fs.constants.O_WRONLY | fs.constants.O_CREAT } as object);
   } catch {}
 }

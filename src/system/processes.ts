@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { exec } from "./exec.ts";
 
@@ -20,15 +20,15 @@ const KILL_WAIT_MS = 2000;
 export async function endMarked(marker: string, graceMs: number): Promise<void> {
   const signalled = new Set<number>();
   const forceAtMs = Date.now() + graceMs;
-  while (Date.now() < forceAtMs + KILL_WAIT_MS) {
-    const tree = treeOf(await listProcesses(marker), signalled);
+  for (let pauseMs = 2; Date.now() < forceAtMs + KILL_WAIT_MS; pauseMs = Math.min(POLL_MS, 2 * pauseMs)) {
+    const tree = treeOf(await listProcesses(marker, signalled.size > 0), signalled);
     if (tree.length === 0) return;
     for (const pid of tree) {
       if (Date.now() >= forceAtMs) signal(pid, "SIGKILL");
       else if (!signalled.has(pid)) signal(pid, "SIGTERM");
       signalled.add(pid);
     }
-    await sleep(POLL_MS);
+    await sleep(pauseMs);
   }
 }
 
@@ -55,25 +55,35 @@ function treeOf(all: Process[], known: Set<number>): number[] {
   return [...tree];
 }
 
-const listProcesses = async (marker: string): Promise<Process[]> =>
-  process.platform === "linux" ? fromProc(marker) : await fromPs(marker);
+/** Unless it is to be `whole`, the list may be empty where none is marked. */
+const listProcesses = async (marker: string, whole = false): Promise<Process[]> =>
+  process.platform === "linux" ? fromProc(marker, whole) : await fromPs(marker);
 
-function fromProc(marker: string): Process[] {
-  return readdirSync("/proc").flatMap((name) => {
-    const stat = /^\d+$/.test(name) ? readOrEmpty(`/proc/${name}/stat`) : "";
+function fromProc(marker: string, whole: boolean): Process[] {
+  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+  const marked = new Set(pids.filter((pid) => `\0${readOrEmpty(`/proc/${pid}/environ`)}`.includes(`\0${marker}\0`)));
+  if (marked.size === 0 && !whole) return [];
+  return pids.flatMap((name) => {
+    const stat = readOrEmpty(`/proc/${name}/stat`);
     const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (!state || state === "Z") return [];
-    const marked = `\0${readOrEmpty(`/proc/${name}/environ`)}`.includes(`\0${marker}\0`);
-    return { pid: Number(name), parent: Number(parent), group: Number(session), marked };
+    return { pid: Number(name), parent: Number(parent), group: Number(session), marked: marked.has(name) };
   });
 }
 
+const scrap = Buffer.allocUnsafeSlow(64 * 1024);
+
 // A process may end between the listing and the read, and other users' environments are closed to us.
 function readOrEmpty(path: string): string {
+  let descriptor: number | undefined;
   try {
-    return readFileSync(path, "latin1");
+    descriptor = openSync(path, "r");
+    const length = readSync(descriptor, scrap);
+    return length < scrap.length ? scrap.toString("latin1", 0, length) : readFileSync(path, "latin1");
   } catch {
     return "";
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

@@ -64,9 +64,9 @@ class Shell {
 
   async run(script: string): Promise<ExecResult> {
     const boundary = randomUUID();
-    const ending = new RegExp(`${boundary} (\\d+)\n$`);
     const { out, err } = this.#heard;
-    const isWhole = (chunks: string[]) => chunks.at(-1)?.endsWith("\n") && ending.test(chunks.slice(-50).join(""));
+    const isWhole = (chunks: string[]) =>
+      chunks.at(-1)?.endsWith("\n") && chunks.slice(-50).join("").slice(-50).includes(`${boundary} `);
     this.#keepProcessAlive(true);
     await new Promise<void>((resolve) => {
       this.#onNews = () => (this.ended || (isWhole(out) && isWhole(err))) && resolve();

@@ -25,6 +25,12 @@ export class Worktree extends CommandsIn implements Workspace {
     await this.setUp(`setup ${this.state.seq}`);
   }
 
+  /** What git ignores there, for one that has just been prepared. */
+  async ignored(): Promise<string[]> {
+    const isBare = this.site.settings.setup.length + this.state.localFiles.length === 0;
+    return isBare ? [] : (await this.#status()).ignored;
+  }
+
   unresolved(): string[] {
     return this.state.conflicts.filter((path) => {
       const text = this.site.world.disk.read(join(this.path, path)) ?? "";
@@ -63,10 +69,10 @@ export class Worktree extends CommandsIn implements Workspace {
       base,
       merging: before.merging !== null,
       message: `${message}\n`,
+      ...(before.changes.length === 0 && { clean: before.head }),
     });
-    const [{ changes }, ignored, unpushed] = await Promise.all([
+    const [{ changes, ignored }, unpushed] = await Promise.all([
       sealed.commit === before.head ? before : this.#status(),
-      git.ignored(this.path),
       git.unpushedLinks(this.path, base, sealed.commit),
     ]);
     const left = changes.map(({ path }) => path);

@@ -29,7 +29,8 @@ export class Worktrees extends Workspaces {
     return this.turnstile.pass(id, job, async () => {
       let state = this.#recorded(id);
       const branch = state?.branch ?? (await this.#branchFor(task, id, lane));
-      let status = state && (await world.git.status(state.path));
+      const look = async ({ path }: WorkspaceState) => (await world.git.isOn(path, branch)) || world.git.status(path);
+      let status = state && (await look(state));
       if (!state || !status) {
         if (!state && !lane) await this.around.beforeStart(job);
         const tip = await world.git.tip(landedBranch(task.plan));
@@ -46,13 +47,13 @@ export class Worktrees extends Workspaces {
                 state?.base ?? (lane && this.#recorded(workspaceId(task))?.base) ?? tip,
               );
         await world.git.addWorktree(state.path, branch, lane?.from ?? tip);
-        status = await world.git.status(state.path);
+        status = await look(state);
       }
-      await this.#returnToBranch(state.path, branch, present(status));
+      if (status !== true) await this.#returnToBranch(state.path, branch, present(status));
       const worktree = this.#open(job, state, job.key);
       if (!state.ready) {
         await worktree.prepare();
-        job.record({ type: "workspace_ready", workspace: id, ignored: await world.git.ignored(state.path) });
+        job.record({ type: "workspace_ready", workspace: id, ignored: await worktree.ignored() });
       }
       return worktree;
     });

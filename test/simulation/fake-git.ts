@@ -71,7 +71,7 @@ export function fakeGit(files, onMove) {
       new Set(ancestors(commit).flatMap((id) => /^Whilly-Task: (.*)/m.exec(commits.get(id).message)?.[1] ?? [])),
     committedText: () => null,
     claim: () => true,
-    ignored: () => [],
+    isOn: (folder, branch) => worktrees.get(folder)?.branch === branch,
     unpushedLinks: () => [],
     includedFiles: () => [],
     uncommitted: () => [],
@@ -99,7 +99,7 @@ export function fakeGit(files, onMove) {
         untracked: !(path in tracked),
         unstaged: true,
       }));
-      return { branch: worktree.branch, head: worktree.head, merging: worktree.merging, changes };
+      return { branch: worktree.branch, head: worktree.head, merging: worktree.merging, changes, ignored: [] };
     },
     addWorktree(folder, branch, at) {
       if (worktrees.has(folder)) return;
