@@ -88,6 +88,7 @@ export interface StepContext extends PluginContext {
   landedTip(): Promise<Sha>;
   /** Tells the landing queue that these command lines passed on this tree. */
   prove(tree: Sha, commands: string[]): void;
+  isProven(tree: Sha, commands: string[]): boolean;
   /** Hands a commit to the landing queue, and waits for its verdict. */
   land(work: Sealed): Promise<LandingVerdict>;
 }

@@ -10,6 +10,8 @@ export interface Command {
   /** These two are for a check's record. */
   optional?: true;
   source?: string;
+  /** The task that it runs as, in a workspace that is no one task's. */
+  task?: string;
   /** A line for `/bin/sh`, from the user's settings, backlog or pipeline. */
   line: string;
   env?: Record<string, string>;
@@ -40,6 +42,8 @@ export interface Sealed {
   strays: string[];
   /** Submodules and nested repositories with work that exists only here, which no commit of this one can carry. */
   foreignWork: string[];
+  /** The workspace was set up on an older commit than the work is on. */
+  stale?: true;
 }
 
 /** A checkout that a step works in. Steps reach files, commands and ports only through this. */

@@ -1,5 +1,6 @@
 import type { Git } from "../api/git.ts";
 import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
+import type { Agenda } from "../core/agenda.ts";
 import { backlogEdits, knownTasks, reopensLanded, seenEvents } from "../core/backlog-edits.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/events.ts";
@@ -8,19 +9,32 @@ import type { PlanState, TaskState } from "../core/state.ts";
 import { isClosed, isLanded, type Status } from "../core/task.ts";
 import type { Site } from "../workspaces/site.ts";
 
+/** A write takes time in proportion to the backlog, so a larger one is written less often. */
+const REST_MS_PER_TASK = 0.2;
+const SMALL = 200;
+
+interface Around {
+  /** Whether an agent is at work in the folder that holds the backlog. */
+  isShared(): boolean;
+  agenda: Agenda;
+  wake(): void;
+}
+
 /** Keeps one plan and its backlog in step: a person's edits come in, and statuses go out. */
 export class BacklogSync {
   specFiles: string[] = [];
   /** The status that each task had when it was last written, since the last read. Null while the source is broken. */
   #written: Map<string, Status> | null = null;
   #lastComplaint: string | null = null;
+  /** The agenda's revision that the source is known to agree with. */
+  #agreed = -1;
+  #resting: (() => void) | null = null;
 
   constructor(
     private readonly site: Site,
     readonly plan: PlanState,
     private readonly source: Source,
-    /** Whether an agent is at work in the folder that holds the backlog. */
-    private readonly isShared: () => boolean,
+    private readonly around: Around,
   ) {}
 
   async takeEdits(): Promise<void> {
@@ -31,9 +45,9 @@ export class BacklogSync {
       const options = readOptionsOf(this.plan);
       const backlog = this.source.read(options);
       const edits = await editsOf(this.plan, backlog, options, this.source, this.site.world.git);
-      this.site.ledger.append(this.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
+      this.site.ledger.append(this.around.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
       this.specFiles = backlog.specFiles;
-      this.#written = new Map();
+      [this.#written, this.#agreed] = [new Map(), -1];
       this.#lastComplaint = null;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
@@ -45,14 +59,19 @@ export class BacklogSync {
    * The file is written first and the journal second, with no wait between. After a crash there, the file already
    * agrees with the journal, so the difference from what was last seen is not mistaken for an edit.
    */
-  writeStatuses(): void {
-    const written = this.#written;
-    if (!written) return;
+  writeStatuses({ now }: { now: boolean }): void {
+    const [written, { agenda }] = [this.#written, this.around];
+    if (now) this.#endRest();
+    if (!written || this.#resting || agenda.revision === this.#agreed) return;
+    const { revision } = agenda;
     const tasks = this.plan.order.flatMap((id) => this.plan.tasks.get(id) ?? []);
     const behind = new Map(
       tasks.flatMap((task) => (statusOf(task) === written.get(task.task) ? [] : [[task.task, outcomeOf(task)]])),
     );
-    if (behind.size === 0) return;
+    if (behind.size === 0) {
+      this.#agreed = revision;
+      return;
+    }
     let sightings: ReturnType<Source["write"]>;
     try {
       sightings = this.source.write(behind);
@@ -61,6 +80,12 @@ export class BacklogSync {
       return;
     }
     if (!sightings) return;
+    this.#agreed = revision;
+    if (!now && tasks.length > SMALL)
+      this.#resting = this.site.world.clock.after(tasks.length * REST_MS_PER_TASK, () => {
+        this.#endRest();
+        this.around.wake();
+      });
     for (const [id, { status }] of behind) written.set(id, status);
     const events = tasks.flatMap((task) => {
       const sighting = sightings.get(task.task);
@@ -69,6 +94,11 @@ export class BacklogSync {
       return scoped(task, ...seenEvents(task, sighting), ...(unfinished ? runOn(task) : []));
     });
     this.site.ledger.append(events);
+  }
+
+  #endRest(): void {
+    this.#resting?.();
+    this.#resting = null;
   }
 
   /** The edit may be the agent's. Its tick proves nothing, and is written back; nor may it choose its own checks. */

@@ -1,8 +1,8 @@
 import { EXIT } from "../core/errors.ts";
-import { awaitsMergeReview, parkedAs, taskOf } from "../core/queries.ts";
+import { awaitsMergeReview, parkedAs, taskOf, tasksOf } from "../core/queries.ts";
 import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState } from "../core/state.ts";
-import { candidatesOf, isBehindDialog, reviewHold } from "./dispatch.ts";
+import { candidatesOf, isBehindDialog, reviewHold, statusInRun } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import type { Parts } from "./parts.ts";
 import { withoutProspects } from "./prospects.ts";
@@ -11,21 +11,24 @@ import { withoutProspects } from "./prospects.ts";
  * How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. A run that
  * would end but for its `wait` is "stuck".
  */
-export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: boolean }): Ending | "stuck" | null {
+export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolean): Ending | "stuck" | null {
   const { bell, jobs, governor, journal, terminals } = parts;
   if (bell.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
   const byPlan = plans.map((plan) =>
     // A limit passes by itself, and a dialog does not.
-    candidatesOf(parts, plan).map((one) => ({ ...one, held: one.held && isBehindDialog(parts, one.task) })),
+    candidatesOf(parts, plan, 1).map((one) => ({ ...one, held: one.held && isBehindDialog(parts, one.task) })),
   );
   const candidates = byPlan.flat();
-  const standings = byPlan.map(standingOf);
-  const exitCode = [EXIT.failed, EXIT.waiting].find((code) => standings.some((it) => it.exitCode === code)) ?? EXIT.ok;
-  const waits = standings.some((standing) => standing.waitsOnPerson);
   const left = [
     ...candidates.filter(({ status }) => status === "in_progress"),
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
+  // The rest takes a pass over every task, and while one is at work only a limit can end the run.
+  const isLimited = governor.outOfBudget || governor.outOfTurns || journal.state.paused?.cause === "auth";
+  if (!isLimited && left.some(({ status }) => status === "in_progress")) return null;
+  const [wait, standings] = [stays(), plans.map(standingOf)];
+  const exitCode = [EXIT.failed, EXIT.waiting].find((code) => standings.some((it) => it.exitCode === code)) ?? EXIT.ok;
+  const waits = standings.some((standing) => standing.waitsOnPerson);
   if (left.length === 0) return wait && waits ? "stuck" : { exitCode, reason: null };
   const hopeless = withoutProspects(parts, left, { wait, waitsOnPerson: waits });
   if (hopeless) return hopeless;
@@ -50,15 +53,14 @@ export function conclusion(parts: Parts, plans: PlanState[], { wait }: { wait: b
   return { exitCode: exitCode === EXIT.failed ? exitCode : EXIT.waiting, reason: paused.reason };
 }
 
-const standingOf = (candidates: ReturnType<typeof candidatesOf>) =>
-  conclude(candidates.map((one) => (awaitsMergeReview(one.task) ? { ...one, status: "human_loop" } : one)));
-
-export const waitsOnPerson = (parts: Parts, plan: PlanState): boolean =>
-  standingOf(candidatesOf(parts, plan)).waitsOnPerson;
-
-/** For a run that has ended by itself. */
-export const isFinished = (parts: Parts, plan: PlanState): boolean =>
-  standingOf(candidatesOf(parts, plan)).exitCode === EXIT.ok;
+/** How the plan would end if nothing more could be done. */
+export const standingOf = (plan: PlanState) =>
+  conclude(
+    tasksOf(plan).map((task) => ({
+      spec: task.spec,
+      status: awaitsMergeReview(task) ? "human_loop" : statusInRun(task),
+    })),
+  );
 
 function isUnderWay({ journal, mailboxes }: Parts, conversation: ConversationState): boolean {
   const running = Boolean(taskOf(journal.state, conversation)?.execution);

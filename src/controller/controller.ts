@@ -5,11 +5,11 @@ import { planName, QUICK_JOBS, shortHash } from "../core/names.ts";
 import { isInRun, planAt, plansOfRun, present, statusOf, taskOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { isClosed } from "../core/task.ts";
-import { settleRevert } from "../landing/revert.ts";
+import { prepareAhead } from "./ahead.ts";
 import { BacklogSync } from "./backlog-sync.ts";
 import { cleanUpEnded } from "./clean-up.ts";
 import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands.ts";
-import { conclusion, isFinished, waitsOnPerson } from "./conclusion.ts";
+import { conclusion, standingOf } from "./conclusion.ts";
 import { deliverMessages } from "./courier.ts";
 import { advanceTasks, startTasks } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
@@ -86,16 +86,17 @@ export class Controller implements Commanded {
       if (parts.jobs.allWaiting && !parts.bell.rung) parts.vigil.keep();
       const plans = plansOfRun(state);
       // Whoever has added a plan to the run is there, even if nobody was at its start.
-      const stays = wait || plans.slice(1).some((other) => waitsOnPerson(parts, other));
+      const stays = () => wait || plans.slice(1).some((other) => standingOf(other).waitsOnPerson);
       const isReady = plans.every((each) => this.#driven.has(each));
-      const next = this.#cutShort ?? (isReady ? conclusion(parts, plans, { wait: stays }) : null);
+      const next = this.#cutShort ?? (isReady ? conclusion(parts, plans, stays) : null);
       if (next !== "stuck") return next;
       if (!state.run?.stuck) this.#record({ type: "run_stuck" });
       return null;
     });
     this.#joinable = false;
     const plans = plansOfRun(state);
-    const finished = ending.reason === null && !this.#cutShort ? plans.filter((each) => isFinished(parts, each)) : [];
+    const finished =
+      ending.reason === null && !this.#cutShort ? plans.filter((each) => standingOf(each).exitCode === EXIT.ok) : [];
     for (const each of parts.settings.auto_merge === "yes" ? finished.filter(({ ahead }) => ahead) : []) {
       const { text } = await this.#obey({ type: "merge", plan: each.plan });
       this.#record({ type: "notice", text });
@@ -176,9 +177,13 @@ export class Controller implements Commanded {
     const { backlogs, site, journal, openSource, workspaces } = this.#parts;
     if (backlogs.has(name)) return;
     const plan = present(journal.state.plans.get(name));
-    const backlog = new BacklogSync(site, plan, openSource(plan.path), () => Boolean(workspaces.occupant()));
+    const backlog = new BacklogSync(site, plan, openSource(plan.path), {
+      isShared: () => Boolean(workspaces.occupant()),
+      agenda: this.#parts.agendaOf(plan),
+      wake: this.wake,
+    });
     backlogs.set(name, backlog);
-    for (const task of plan.tasks.values()) if (task.reverting) await settleRevert(site, this.#parts.queue, task);
+    await this.#parts.queue.settle(plan);
     await backlog.takeEdits();
   }
 
@@ -207,7 +212,7 @@ export class Controller implements Commanded {
     if (!this.#stopping) deliverMessages(parts);
     cleanUpEnded(parts);
     parts.jobs.poll();
-    for (const backlog of parts.backlogs.values()) backlog.writeStatuses();
+    for (const backlog of parts.backlogs.values()) backlog.writeStatuses({ now: this.#driven.size === 0 });
     parts.journal.snapshotIfDue();
   }
 
@@ -242,7 +247,9 @@ export class Controller implements Commanded {
     const holds = [...this.#driven].map((plan) => {
       advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));
       parts.redBase.watch(plan);
-      return startTasks(parts, plan);
+      const hold = startTasks(parts, plan);
+      if (!hold) prepareAhead(parts, plan);
+      return hold;
     });
     const reason = holds.find(Boolean) ?? null;
     if (reason !== journal.state.run?.held) this.#record({ type: "starts_held", reason });
@@ -284,7 +291,7 @@ export class Controller implements Commanded {
     if (closeAgents || this.#cutShort) await Promise.all(terminals.all.map((terminal) => terminals.close(terminal)));
     await this.#tickUntil(quiet);
     await workspaces.closeUnowned();
-    await workspaces.removeQueues().catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
+    await workspaces.removeSpares().catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
   }
 
   async #surveyIfDue(): Promise<void> {

@@ -2,7 +2,7 @@ import { Halt, UserError } from "../core/errors.ts";
 import { scoped } from "../core/events.ts";
 import { QUICK_JOBS, taskSlug } from "../core/names.ts";
 import type { Outcome, StepResult } from "../core/pipeline.ts";
-import { inReview, isWorking, ownedBy, plansOfRun, statusOf, tasksOf } from "../core/queries.ts";
+import { isWorking, ownedBy, plansOfRun, statusOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
@@ -15,7 +15,7 @@ import { runStep } from "./run-step.ts";
 
 /** Walks each task under way, and either ends it or makes sure that its due steps are running. */
 export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt) => void): void {
-  for (const task of plan.tasks.values()) {
+  for (const task of parts.agendaOf(plan).underWay) {
     const { execution } = task;
     if (!execution || task.leftOut) continue;
     const walked = walk(execution.pipeline, (key) => execution.steps.get(key)?.result);
@@ -35,17 +35,17 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
 export function startTasks(parts: Parts, plan: PlanState): string | null {
   const { governor, journal, jobs } = parts;
   const atWork = (tasks: TaskState[]) =>
-    tasks.filter((task) => isWorking(task) && !task.execution?.byPerson && !task.spec.quick).length;
-  const everyTask = plansOfRun(journal.state).flatMap(tasksOf);
+    tasks.filter((task) => holdsSlot(parts, task) && !task.execution?.byPerson && !task.spec.quick).length;
+  const everyTask = () => plansOfRun(journal.state).flatMap((each) => parts.agendaOf(each).underWay);
   const maxParallel = journal.state.run?.terms?.maxParallel ?? parts.settings.max_parallel;
   // A person is waiting for a quick job, so it needs no slot.
   const slots =
-    plan.path === QUICK_JOBS ? Infinity : maxParallel - atWork(everyTask.filter((task) => task.plan !== plan.plan));
-  const candidates = candidatesOf(parts, plan);
+    plan.path === QUICK_JOBS ? Infinity : maxParallel - atWork(everyTask().filter((task) => task.plan !== plan.plan));
+  const candidates = candidatesOf(parts, plan, Math.max(1, slots));
   let firstHold: string | null = null;
   for (const { task, byPerson } of schedule(candidates, slots)) {
     // One agent may always run, however busy the machine is.
-    const strain = () => (!byPerson && atWork(everyTask) > 0 ? governor.strain : null);
+    const strain = () => (!byPerson && atWork(everyTask()) > 0 ? governor.strain : null);
     // A person who has asked for a task gets it, even in a pause.
     const hold =
       parts.workspaces.hold(task) ??
@@ -60,12 +60,7 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
     // A task that a person has reopened starts once all of its last execution is gone.
     const { conversations, terminals } = journal.state;
     if (jobs.has(task) || ownedBy(conversations, task).length + ownedBy(terminals, task).length > 0) continue;
-    const slug =
-      task.slug ??
-      taskSlug(
-        task.task,
-        [...plan.tasks.values()].flatMap(({ slug }) => slug ?? []),
-      );
+    const slug = slugOf(parts, plan, task);
     const { root, branchFor, files: ownFiles } = parts.pipeline(task.spec);
     const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec), ownFiles };
     journal.append(scoped(task, { type: "task_started", ...start }));
@@ -87,23 +82,34 @@ export const isBehindDialog = ({ governor, mailboxes, settings }: Parts, task: T
   settings.unattended && !task.spec.quick && mailboxes.isAtDialog(governor.agentFor(task));
 
 /** Why no task starts until a person has caught up; null if they have. */
-export function reviewHold({ settings: { max_in_review: max } }: Parts, plan: PlanState): string | null {
-  const waiting = max > 0 && plan.path !== QUICK_JOBS ? tasksOf(plan).filter(inReview).length : 0;
+export function reviewHold({ settings: { max_in_review: max }, agendaOf }: Parts, plan: PlanState): string | null {
+  const waiting = max > 0 && plan.path !== QUICK_JOBS ? agendaOf(plan).inReview : 0;
   return max > 0 && waiting >= max ? `your review of ${count(waiting, "task")} comes first (max_in_review)` : null;
 }
 
-export function candidatesOf(parts: Parts, plan: PlanState): (Candidate & { task: TaskState })[] {
+export const slugOf = ({ agendaOf }: Parts, plan: PlanState, task: TaskState): string =>
+  task.slug ?? taskSlug(task.task, agendaOf(plan).slugs);
+
+/** To this run, a task that is left out is as good as skipped. */
+export const statusInRun = (task: TaskState): Status =>
+  task.leftOut && !isLanded(statusOf(task)) ? "skipped" : statusOf(task);
+
+const holdsSlot = ({ queue }: Parts, task: TaskState): boolean => isWorking(task) && !queue.holdsUp(task);
+
+/** All that the scheduler needs to fill so many slots: the tasks under way, and the first that are ready. */
+export function candidatesOf(parts: Parts, plan: PlanState, slots: number): (Candidate & { task: TaskState })[] {
   const { governor } = parts;
-  return tasksOf(plan).map((task) => {
-    // To this run, a task that is left out is as good as skipped.
-    const status = task.leftOut && !isLanded(statusOf(task)) ? "skipped" : statusOf(task);
+  const agenda = parts.agendaOf(plan);
+  return [...agenda.underWay.map((task) => ({ task, chain: 0 })), ...agenda.ready(slots)].map(({ task, chain }) => {
+    const status = statusInRun(task);
     const agent = status === "pending" && governor.agentFor(task);
     const byPerson = agent ? isPerson(parts, agent) : (task.execution?.byPerson ?? false);
     return {
       task,
-      spec: task.spec,
+      spec: { ...task.spec, dependencies: [] },
+      chain,
       status,
-      working: isWorking(task),
+      working: holdsSlot(parts, task),
       byPerson,
       held: Boolean(agent && agentHold(parts, task)),
     };

@@ -6,7 +6,9 @@ import type { Pipeline } from "../config/pipeline/index.ts";
 import type { Places } from "../config/places.ts";
 import { policyOf } from "../config/policy.ts";
 import type { Settings } from "../config/schema.ts";
-import { plansOfRun } from "../core/queries.ts";
+import { Agenda } from "../core/agenda.ts";
+import { planOf, plansOfRun, present } from "../core/queries.ts";
+import type { PlanState } from "../core/state.ts";
 import type { Policy, TaskSpec } from "../core/task.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Terminals } from "../workspaces/terminals.ts";
@@ -44,6 +46,13 @@ export function assemble(setup: Setup) {
   journal.listen(bell.ring);
   /** The plans that this controller serves, by name. */
   const backlogs = new Map<string, BacklogSync>();
+  const agendas = new WeakMap<PlanState, Agenda>();
+  const agendaOf = (plan: PlanState): Agenda =>
+    agendas.get(plan) ?? present(agendas.set(plan, new Agenda(plan)).get(plan));
+  journal.listen((event) => {
+    const plan = planOf(journal.state, event);
+    if (plan) agendas.get(plan)?.hear(event);
+  });
   const terminals = new Terminals(site);
   const mailboxes = new Mailboxes(site, terminals, agents);
   const governor = new Governor(site, () => plansOfRun(journal.state));
@@ -55,12 +64,13 @@ export function assemble(setup: Setup) {
     site,
     bell,
     backlogs,
+    agendaOf,
     terminals,
     ...isolated,
     mailboxes,
     conversations: new Conversations({ site, terminals, mailboxes, governor }, agents),
     jobs,
     redBase: new RedBase(site, jobs, isolated),
-    vigil: new Vigil(site, governor),
+    vigil: new Vigil(site, governor, agendaOf),
   };
 }

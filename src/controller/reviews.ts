@@ -23,13 +23,14 @@ export async function awaitDecision(
   name: string,
   { text, work, reason, question }: ReviewRequest,
 ): Promise<Decision> {
-  const { reviews, comments } = present(task.execution);
+  const execution = present(task.execution);
+  const { reviews, comments } = execution;
   const review = `${job.key} ${name}`;
   if (!reviews.has(review)) {
     // The queue has just done so for any other reason.
     if (reason === "stage") {
       const base = await world.git.mergeBase(present(await world.git.tip(landedBranch(task.plan))), work.commit);
-      if (base) await inspect(site, job, task, base, work.commit);
+      if (base) await inspect(site, job, { task, execution }, base, work.commit);
       await job.until(() => true);
     }
     // Several branches may ask at once, in the same words.

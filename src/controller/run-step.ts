@@ -121,6 +121,7 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     notice: (text) => job.record({ type: "notice", text: world.redact(text) }),
     landedTip: async () => present(await world.git.tip(landedBranch(task.plan))),
     prove: (tree, commands) => job.record({ type: "tree_proven", tree, commands }),
+    isProven: (tree, commands) => commands.every((command) => task.execution?.proofs.get(tree)?.includes(command)),
     land: (work) => parts.queue.land(job, work),
   };
 }

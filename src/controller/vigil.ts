@@ -1,5 +1,7 @@
+import type { Agenda } from "../core/agenda.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { callOf, plansOfRun, statusOf, tasksOf } from "../core/queries.ts";
+import { callOf, plansOfRun, statusOf } from "../core/queries.ts";
+import type { PlanState } from "../core/state.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Governor } from "./governor.ts";
 
@@ -10,6 +12,7 @@ export class Vigil {
   constructor(
     private readonly site: Site,
     private readonly governor: Governor,
+    private readonly agendaOf: (plan: PlanState) => Agenda,
   ) {}
 
   /** Call it when the controller has nothing else to do: no task then waits for it, or is between two steps. */
@@ -37,7 +40,8 @@ export class Vigil {
     const { state } = this.site.ledger;
     if ([...state.terminals.values()].some(({ role }) => role !== "agent")) return true;
     const tasks = plansOfRun(state)
-      .flatMap(tasksOf)
+      .map(this.agendaOf)
+      .flatMap((agenda) => [...agenda.underWay, ...agenda.ready(1).map(({ task }) => task)])
       .filter(({ leftOut }) => !leftOut);
     if (tasks.some((task) => statusOf(task) === "in_progress" && !callOf(task))) return true;
     if (state.paused || state.run?.stuck) return false;

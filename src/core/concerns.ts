@@ -23,15 +23,21 @@ const SKIP =
   /\b(?:it|test|describe|context)\.(?:skip|only|todo|fixme)\b|^\s*x(?:it|describe|test)\b|\bpytest\.(?:mark\.)?(?:skip|xfail)|@(?:unittest\.)?skip|\.skipTest\(|\bt\.Skip|@(?:Disabled|Ignore)\b|\bskip:\s*true/;
 const RUST_SKIP = /^\s*#\[ignore\b/;
 
-/** `patterns` are as in `.gitignore`. Each list stands alone, so that a `!` in one frees nothing in another. */
-export function concernsIn(files: ChangedFile[], ...patterns: string[][]): Concern[] {
-  const guards = patterns.map((list) =>
-    ignore({ allowRelativePaths: true }).add(list.map((pattern) => pattern.replace(/^(!?)\.\//, "$1/"))),
+/** `patterns` are as in `.gitignore`. */
+export function matcherOf(patterns: string[]): (path: string) => boolean {
+  const rules = ignore({ allowRelativePaths: true }).add(
+    patterns.map((pattern) => pattern.replace(/^(!?)\.\//, "$1/")),
   );
+  return (path) => rules.ignores(path);
+}
+
+/** Each list stands alone, so that a `!` in one frees nothing in another. */
+export function concernsIn(files: ChangedFile[], ...patterns: string[][]): Concern[] {
+  const guards = patterns.map(matcherOf);
   const tests = (texts: string[]) => texts.filter((text) => TEST_START.test(text)).length;
   const net = ({ lines }: ChangedFile) =>
     tests(lines?.added.map(({ text }) => text) ?? []) - tests(lines?.removed ?? []);
-  const guarded = files.filter(({ path }) => guards.some((guard) => guard.ignores(path)));
+  const guarded = files.filter(({ path }) => guards.some((guard) => guard(path)));
   const others = files.flatMap((file): Concern[] => {
     const { path, deleted, lines } = file;
     const isTest = TEST_FILE.test(path);

@@ -51,6 +51,8 @@ export interface Landing {
   /** It undoes all that the task has landed. */
   reverts?: true;
   size?: ChangeSize;
+  /** It landed in a batch, and the checks ran on this later commit, to which the branch moved. */
+  checkedAs?: { commit: Sha; tree: Sha };
 }
 
 export interface ChangeSize {
@@ -166,6 +168,7 @@ export type TaskEvent =
       branch?: string;
       ownFiles?: string[];
     }
+  | { type: "task_named"; slug: string }
   /** Its next execution has this pipeline, and begins with these steps done. */
   | { type: "task_rewound"; rewind: Rewind }
   /** `step` waits for a person to decide on this commit. The answer to a `question` binds nothing. */
@@ -203,7 +206,9 @@ export type TaskEvent =
   | { type: "task_landed"; landing: Landing };
 
 export type WorkspaceEvent = { workspace: string } & (
-  | { type: "workspace_planned"; path: string; branch: string | null; base: Sha; port: number }
+  | { type: "workspace_planned"; path: string; branch: string | null; base: Sha; port: number; ahead?: true }
+  /** One that was prepared ahead is its task's now. With `stale`, its set-up may not fit this base. */
+  | { type: "workspace_taken"; base: Sha; stale: boolean }
   | { type: "workspace_ready"; ignored: string[] }
   | { type: "workspace_files_noted"; files: LocalFile[] }
   | { type: "workspace_merged"; base: Sha; conflicts: string[] }

@@ -8,7 +8,15 @@ export function evolveResources(state: State, event: Event): void {
   switch (event.type) {
     case "workspace_planned": {
       const { workspace: id, path, branch, base, port, seq } = event;
-      const blank = { ready: false, localFiles: [], ignored: [], conflicts: [], kept: null };
+      const blank = {
+        ahead: event.ahead ?? false,
+        stale: false,
+        ready: false,
+        localFiles: [],
+        ignored: [],
+        conflicts: [],
+        kept: null,
+      };
       state.workspaces.set(id, { ...scope, id, path, branch, base, port, seq, ...blank });
       return;
     }
@@ -50,6 +58,9 @@ function evolveWorkspace(state: State, workspace: WorkspaceState, event: Event):
     case "workspace_merged":
       workspace.base = event.base;
       workspace.conflicts = event.conflicts;
+      break;
+    case "workspace_taken":
+      Object.assign(workspace, { ahead: false, stale: event.stale, base: event.base });
       break;
     case "workspace_kept":
       workspace.kept = event.reason;

@@ -32,7 +32,7 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   concerns: [],
   steers: [],
   commits: [],
-  reverting: null,
+  proposal: null,
   unreviewed: [],
   verdicts: [],
   sentBack: null,
@@ -91,7 +91,6 @@ export function evolveTask(task: TaskState, event: Event): void {
         comments: [],
         needs: new Map(),
         proofs: new Map(),
-        proposal: null,
       };
       break;
     }
@@ -101,6 +100,9 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.reason = event.reason;
       task.endedAtMs = event.atMs;
       break;
+    case "task_named":
+      task.slug = event.slug;
+      break;
     case "task_rewound":
       task.rewind = event.rewind;
       break;
@@ -108,12 +110,12 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.assignee = event.agent;
       break;
     case "landing_proposed":
-      if (!task.execution) task.reverting = event.landing;
+      task.proposal = { ...event.landing, seq: event.seq };
       break;
     case "task_landed": {
       const { landing, seq } = event;
       const { commit } = landing;
-      Object.assign(task, { landing, assignee: null, sentBack: null, reverting: null });
+      Object.assign(task, { landing, assignee: null, sentBack: null, proposal: null });
       if (landing.reverts) task.unreviewed = [];
       if (!commit || task.commits.some((known) => known.commit === commit)) break;
       const { attempts, concerns } = task;
@@ -186,10 +188,7 @@ function evolveExecution(execution: Execution, event: Event): void {
       break;
     }
     case "tree_proven":
-      execution.proofs.set(event.tree, event.commands);
-      break;
-    case "landing_proposed":
-      execution.proposal = event.landing;
+      execution.proofs.set(event.tree, [...new Set([...(execution.proofs.get(event.tree) ?? []), ...event.commands])]);
       break;
   }
 }

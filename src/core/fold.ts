@@ -104,7 +104,7 @@ function newGeneration(state: State, name: string, generation: number): PlanStat
     ...{ path: "", flags: {}, checks: [], policy: null, reading: { optional: false, only: [] } },
     ...{ base: null, tip: null, baseCommit: null, ahead: false, order: [] },
     ...earlier,
-    ...{ plan: name, generation, task: null, lastLanded: null, settledUsd: 0, carriedUsd: null },
+    ...{ plan: name, generation, task: null, lastLanded: null, costUsd: null, settledUsd: 0, carriedUsd: null },
     ...{ failures: new Map(), tasks: new Map() },
   };
   for (const [id, { spec, slug, unreviewed }] of earlier?.tasks ?? [])
@@ -169,6 +169,9 @@ function evolvePlan(plan: PlanState, event: Event): void {
       for (const [id, task] of plan.tasks) task.leftOut = leftOut.get(id) ?? null;
       break;
     }
+    case "usage_reported":
+      if (event.usage.costUsd !== null) plan.costUsd = (plan.costUsd ?? 0) + event.usage.costUsd;
+      break;
     case "spend_carried":
       plan.carriedUsd = event.costUsd;
       break;

@@ -43,6 +43,13 @@ export function waves(tasks: Linked[]): Map<string, number> {
   return waveOf;
 }
 
+/** For each task, how many are in the longest chain that starts with it. */
+export function chainLengths(tasks: Linked[]): Map<string, number> {
+  const dependents = new Map(tasks.map(({ id }) => [id, [] as string[]]));
+  for (const { id, dependencies } of tasks) for (const other of dependencies) dependents.get(other)?.push(id);
+  return waves([...dependents].map(([id, after]) => ({ id, dependencies: after })));
+}
+
 function findCycle(tasks: Linked[]): string[] {
   const ordered = waves(tasks);
   const stuck = new Map(tasks.filter((task) => !ordered.has(task.id)).map((task) => [task.id, task]));

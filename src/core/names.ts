@@ -14,9 +14,9 @@ function safeName(text: string): string {
 }
 
 /** Letter case does not tell two names apart, because macOS file systems and their refs ignore it. */
-export function taskSlug(id: string, taken: Iterable<string>): string {
+export function taskSlug(id: string, takenInLowerCase: ReadonlySet<string> = new Set()): string {
   const name = safeName(id);
-  const collides = [...taken].some((other) => other.toLowerCase() === name.toLowerCase());
+  const collides = takenInLowerCase.has(name.toLowerCase());
   return name && !collides ? name : `${name || "task"}-${shortHash(id)}`;
 }
 

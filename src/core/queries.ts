@@ -127,8 +127,7 @@ export function costOf(tasks: Iterable<Pick<TaskState, "costUsd">>): number | nu
 }
 
 /** With the tasks that have left the backlog, and what was carried over. */
-export const costOfPlan = (plan: PlanState): number | null =>
-  costOf([...plan.tasks.values(), { costUsd: plan.carriedUsd }]);
+export const costOfPlan = (plan: PlanState): number | null => costOf([plan, { costUsd: plan.carriedUsd }]);
 
 /** The messages that the task's agents, or that of one conversation, have yet to be given. */
 export const undelivered = (task: TaskState, conversation?: string) =>

@@ -11,11 +11,13 @@ export interface Candidate {
   byPerson: boolean;
   /** Something outside the backlog keeps it from starting, so its slot goes to another. */
   held?: boolean;
+  /** How many open tasks are in the longest chain that starts with it. */
+  chain?: number;
 }
 
 /**
- * The tasks to start now, from candidates in backlog order: dependencies landed, then priority, phase and that
- * order, with overlapping key files kept apart.
+ * The tasks to start now, from candidates in backlog order: dependencies landed, then priority, phase, the
+ * longest chain and that order, with overlapping key files kept apart.
  */
 export function schedule<T extends Candidate>(candidates: T[], maxParallel: number): T[] {
   const free = { agents: maxParallel, people: maxParallel };
@@ -27,7 +29,7 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
   const ready = candidates
     .filter((task) => task.status === "pending" && !task.held && free[lane(task)] > 0)
     .filter((task) => task.spec.dependencies.every((id) => landed.has(id)))
-    .sort((a, b) => byUrgency(a.spec, b.spec));
+    .sort(byRank);
 
   return ready.filter((task) => {
     if (free[lane(task)] <= 0) return false;
@@ -53,15 +55,26 @@ function claimOf(keyFile: string): string {
   return posix.normalize(`/${fixed}/`);
 }
 
+export const byRank = (a: Pick<Candidate, "spec" | "chain">, b: Pick<Candidate, "spec" | "chain">): number =>
+  byUrgency(a.spec, b.spec) || (b.chain ?? 0) - (a.chain ?? 0);
+
+let collator: Intl.Collator | undefined;
+
 /** Priority first, then phase, where "Phase 2" comes before "Phase 10". */
-export const byUrgency = (a: Candidate["spec"], b: Candidate["spec"]): number =>
-  a.priority - b.priority || (a.phase === b.phase ? 0 : a.phase.localeCompare(b.phase, "en", { numeric: true }));
+export function byUrgency(a: Candidate["spec"], b: Candidate["spec"]): number {
+  if (a.priority !== b.priority || a.phase === b.phase) return a.priority - b.priority;
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(a.phase, b.phase);
+}
 
 /**
  * How a run ends once nothing works and nothing can start. `waitsOnPerson` means that a person could still set
  * something going: a task is blocked, wants a decision, or stands behind a skipped one.
  */
-export function conclude(candidates: Candidate[]): { exitCode: number; waitsOnPerson: boolean } {
+export function conclude(candidates: Pick<Candidate, "spec" | "status">[]): {
+  exitCode: number;
+  waitsOnPerson: boolean;
+} {
   const withStatus = (...statuses: Status[]) => candidates.filter((task) => statuses.includes(task.status));
   const skipped = new Set(withStatus("skipped").map((task) => task.spec.id));
   const waitsOnPerson =

@@ -97,6 +97,8 @@ export interface PlanState extends Scope {
   /** The landed branch has commits that the base lacks. */
   ahead: boolean;
   lastLanded: string | null;
+  /** What its tasks have cost, those that have left the backlog too. Null if none has reported that. */
+  costUsd: number | null;
   /** What it had cost when it was last finished. The budget counts from there. */
   settledUsd: number;
   /** What Python Whilly had spent on it. */
@@ -162,8 +164,8 @@ export interface TaskState extends Scope {
   steers: { text: string; atMs: number }[];
   /** Every commit that it has landed, oldest first. */
   commits: LandedCommit[];
-  /** A revert of those that may or may not have reached the landed branch. */
-  reverting: Landing | null;
+  /** A commit of its own that may or may not have reached the landed branch. */
+  proposal: (Landing & { seq: number }) | null;
   /** Those that wait for review before the merge. */
   unreviewed: Sha[];
   /** What people have said of its landed work. */
@@ -214,7 +216,6 @@ export interface Execution {
   comments: Decision[];
   /** Trees on which checks passed, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
-  proposal: Landing | null;
 }
 
 export interface Review {
@@ -241,6 +242,10 @@ export interface WorkspaceState extends Scope {
   /** The event that planned it, which tells it from an earlier one in the same place. */
   seq: number;
   ready: boolean;
+  /** It was made before its task started, and holds nobody's work. */
+  ahead: boolean;
+  /** It was set up on an older commit, so what passes there proves nothing. */
+  stale: boolean;
   localFiles: LocalFile[];
   /** What git ignored there once it was set up. */
   ignored: string[];

@@ -21,7 +21,7 @@ export type TaskView = ReturnType<typeof taskView>;
 export function taskView(state: State, task: TaskState) {
   const status = statusOf(task);
   const need = needOf(task);
-  const [workspace] = ownedBy(state.workspaces, task);
+  const workspace = ownedBy(state.workspaces, task).find(({ ahead }) => !ahead);
   const terminals = ownedBy(state.terminals, task).filter(({ pane }) => pane);
   const landing = isLanded(status) ? task.landing : null;
   const agent: TerminalState | undefined =

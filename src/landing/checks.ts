@@ -12,6 +12,9 @@ export const requiredChecks = (policy: Pick<Policy, "checks">, task: TaskSpec | 
   ...(task?.checks ?? []).map((command) => ({ name: command, command, source: "task" })),
 ];
 
+/** `task` is the one that it runs as, where that is not the workspace's. */
+export type RunCheck = Check & { task?: string };
+
 export interface ChecksRun {
   /** Null only if every check passed, on files that stayed as the commit has them. */
   failure: Failure | null;
@@ -27,14 +30,14 @@ export const termsOfChecks = ({ verify_timeout, flaky_reruns }: Settings) => ({
 /** Runs the checks in order, up to the first that fails each time it is run, on a workspace that holds `commit`. */
 export async function runChecks(
   workspace: Workspace,
-  checks: Check[],
+  checks: RunCheck[],
   { key: runKey, commit, timeoutMs, reruns }: { key: string; commit: Sha; timeoutMs: number; reruns: number },
 ): Promise<ChecksRun> {
-  for (const [index, { name, command, source }] of checks.entries()) {
+  for (const [index, { name, command, source, task }] of checks.entries()) {
     const run = async (rerun: number) => {
       // With the command in the key, a check that was edited between two runs is not taken for the old one.
       const key = `check ${runKey}.${index} ${shortHash(command)}${rerun > 0 ? ` again ${rerun}` : ""}`;
-      const result = await workspace.run({ key, role: "check", name, source, line: command, timeoutMs });
+      const result = await workspace.run({ key, role: "check", name, source, task, line: command, timeoutMs });
       return { ...result, rerun, changed: await workspace.changedSince(commit) };
     };
     const first = await run(0);

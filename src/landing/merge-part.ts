@@ -51,7 +51,8 @@ export async function mergePart(
     commit = await git.commitTree(tree, [baseTip, commit], `Merge ${branch} through ${through.task}\n`);
   }
   const checks = queue.checksOf(job);
-  const isProven = commit === last.commit && checks.every(({ name }) => last.checks?.includes(redact(name)));
+  const isProven =
+    commit === last.commit && !last.checkedAs && checks.every(({ name }) => last.checks?.includes(redact(name)));
   const failure = isProven ? null : await queue.check(job, checks, commit, baseTip);
   if (failure) throw refuse(`With only that part merged into ${base}, ${failure.summary}.`);
   await git.fastForward(plan.base, commit, baseTip);

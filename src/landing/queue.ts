@@ -2,21 +2,32 @@ import type { Job } from "../api/job.ts";
 import type { Failure, LandingVerdict } from "../api/step.ts";
 import { type Sealed, SetupFailed } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
-import type { Landing, Sha } from "../core/events.ts";
+import { type EventBody, type Landing, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
-import type { TaskState } from "../core/state.ts";
-import type { Approval, Check } from "../core/task.ts";
-import { oneLine, plain, shorten } from "../core/text.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
+import type { Check, CheckResult } from "../core/task.ts";
 import type { Site } from "../workspaces/site.ts";
 import { Turnstile } from "../workspaces/turnstile.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
-import { approvalOf, inspect, reviewReason } from "./approval.ts";
-import { fenced, requiredChecks, runChecks, termsOfChecks } from "./checks.ts";
+import { fenced, type RunCheck, runChecks, termsOfChecks } from "./checks.ts";
+import { type Entry, type Stacked, stack } from "./entries.ts";
 
-/** The only way onto a landed branch. It takes one job at a time, and lands only what is checked and, if need be, approved. */
+const LINE = "queue";
+const MAX_BATCH = 32;
+/** After this long behind a check of other work, a task gives up its slot. */
+const HELD_UP_MS = 3000;
+
+/**
+ * The only way onto a landed branch. It lands only what is checked and, if need be, approved. The task whose turn it
+ * is takes those behind it along, as one batch with one run of the checks.
+ */
 export class LandingQueue {
   readonly #turnstile = new Turnstile();
+  readonly #waiting = new Map<Entry, { sinceMs: number }>();
+  /** The trees of batches that failed. The next turn tries half as many, until one task is left. */
+  readonly #red = new Set<Sha>();
+  #checking: { entries: Entry[]; sinceMs: number } | null = null;
 
   constructor(
     private readonly site: Site,
@@ -26,79 +37,66 @@ export class LandingQueue {
 
   /** Runs the body while nothing else may move a landed branch. */
   exclusively<T>(job: Job, body: () => Promise<T>): Promise<T> {
-    return this.#turnstile.pass("queue", job, body);
+    return this.#turnstile.pass(LINE, job, body);
   }
 
   /** Squashes the task's work onto the landed branch as one commit. */
-  land(job: Job, work: Sealed): Promise<LandingVerdict> {
+  async land(job: Job, work: Sealed): Promise<LandingVerdict> {
+    const task = present(taskOf(this.site.ledger.state, job.scope));
+    const entry: Entry = { job, task, execution: present(task.execution), work };
+    this.#waiting.set(entry, { sinceMs: this.#nowMs });
+    try {
+      return await this.#turnstile.pass(
+        LINE,
+        job,
+        () => this.#takeTurn(entry),
+        () => entry.verdict,
+      );
+    } finally {
+      this.#waiting.delete(entry);
+      if (this.#waiting.size === 0) this.#red.clear();
+    }
+  }
+
+  /** Whether the task does nothing but wait for a slow check of other work. */
+  holdsUp(task: TaskState): boolean {
+    const checking = this.#checking;
+    if (!checking || checking.entries.some((entry) => entry.task === task)) return false;
+    const waited = ({ sinceMs }: { sinceMs: number }) => this.#nowMs - sinceMs >= HELD_UP_MS;
+    return waited(checking) && [...this.#waiting].some(([entry, since]) => entry.task === task && waited(since));
+  }
+
+  /** A crash may have come between moving the branch and recording that. */
+  async settle(plan: PlanState): Promise<void> {
     const { ledger, world } = this.site;
-    const policy = this.site.policy();
-    const { git } = world;
-    const task = present(taskOf(ledger.state, job.scope));
-    const execution = present(task.execution);
-    const branch = landedBranch(task.plan);
-    const undoes = task.sentBack?.undo;
-    const landed = async (landing: Landing): Promise<LandingVerdict> => {
-      job.record({ type: "task_landed", landing });
-      await this.afterLanding(job);
-      return { type: "landed", commit: landing.commit };
-    };
-
-    return this.exclusively(job, async () => {
-      const onto = await git.tip(branch);
-      if (!onto) throw new UserError(`The branch ${branch} has been deleted.`);
-      // A crash may have come between moving the branch and recording that.
-      const { proposal } = execution;
-      if (proposal?.source === work.commit && (await this.contains(onto, proposal.commit))) return landed(proposal);
-
-      const { tree, conflicts } = await git.mergeTrees(onto, work.commit);
-      if (conflicts.length > 0) return { type: "conflict", onto, files: conflicts };
-      const empty = tree === (await git.treeOf(onto));
-      const approval = approvalOf(task, work.tree);
-      const commit = empty ? onto : await git.commitTree(tree, [onto], commitMessage(task, approval));
-
-      const checks = requiredChecks(policy, undoes ? undefined : task.spec);
-      const commands = checks.map((check) => check.command);
-      if (!commands.every((command) => execution.proofs.get(tree)?.includes(command))) {
-        const failure = await this.check(job, checks, commit, onto);
-        if (failure) return { type: "red", onto, failure };
-        job.record({ type: "tree_proven", tree, commands });
-      }
-
-      // Last, so that nobody is asked to read what could not land anyway.
-      const size = await inspect(this.site, job, task, onto, commit);
-      const reason = !approval && reviewReason(policy, task);
-      if (reason) return { type: "unapproved", reason };
-
-      const landing: Landing = {
-        commit: empty ? null : commit,
-        source: work.commit,
-        verified: checks.length > 0,
-        checks: checks.map(({ name }) => world.redact(name)),
-        approval,
-        size,
-        ...(undoes && { reverts: true }),
-        ...(!approval && !undoes && policy.review === "merge" && { reviewDue: true }),
-      };
-      if (empty) return landed(landing);
-      // A task that a person has taken back meanwhile must not land. Waiting is where a stopped job ends.
-      await job.until(() => true);
-      job.record({ type: "landing_proposed", landing });
-      await git.moveBranch(branch, commit, onto);
-      return landed(landing);
-    });
+    const doubts = [...plan.tasks.values()].flatMap((task) =>
+      task.proposal ? [{ task, landing: task.proposal }] : [],
+    );
+    const tip = doubts.length > 0 && (await world.git.tip(landedBranch(plan.plan)));
+    const events = [];
+    for (const { task, landing } of doubts.toSorted((a, b) => a.landing.seq - b.landing.seq)) {
+      const { seq: _, ...proposed } = landing;
+      if (tip && (await this.contains(tip, landing.commit)))
+        events.push(...scoped(task, ...landedEvents(task, proposed)));
+    }
+    ledger.append(events);
   }
 
   /** Runs the checks on a commit in the queue's own worktree. Call it only inside `exclusively`. */
-  async check(job: Job, checks: Check[], commit: Sha, base: Sha): Promise<Failure | null> {
+  async check(job: Job, checks: RunCheck[], commit: Sha, base: Sha): Promise<Failure | null> {
     if (checks.length === 0) return null;
+    this.#checking ??= { entries: [], sinceMs: this.#nowMs };
     try {
       const workspace = await this.workspaces.ofQueue(job, commit, base);
       return (await runChecks(workspace, checks, { key: commit, commit, ...termsOfChecks(this.site.settings) }))
         .failure;
     } catch (error) {
+      // A check whose job was stopped must not go on in the worktree that the next one gets.
+      await this.workspaces.closeUnowned("queue");
       if (!(error instanceof SetupFailed)) throw error;
       return { summary: error.message, output: `The ${error.message}.\n\n${fenced(error.output)}` };
+    } finally {
+      this.#checking = null;
     }
   }
 
@@ -112,13 +110,131 @@ export class LandingQueue {
     const { git } = this.site.world;
     return commit !== null && (await git.hasCommit(commit)) && (await git.mergeBase(commit, tip)) === commit;
   }
+
+  get #nowMs(): number {
+    return this.site.world.clock.nowMs();
+  }
+
+  async #takeTurn(entry: Entry): Promise<LandingVerdict> {
+    const { job, task, work } = entry;
+    const branch = landedBranch(task.plan);
+    if (task.proposal) await this.settle(present(planOf(this.site.ledger.state, task)));
+    if (task.landing?.commit && task.landing.source === work.commit) {
+      await this.afterLanding(job);
+      return { type: "landed", commit: task.landing.commit };
+    }
+    const onto = await this.site.world.git.tip(branch);
+    if (!onto) throw new UserError(`The branch ${branch} has been deleted.`);
+    const first = await stack(this.site, entry, onto);
+    if ("conflicts" in first) return { type: "conflict", onto, files: first.conflicts };
+
+    let batch = await this.#batchFrom(first);
+    for (;;) {
+      const red = batch.findIndex(({ tree }) => this.#red.has(tree));
+      if (red >= 0) batch = batch.slice(0, Math.ceil(red / 2) || 1);
+      const failure = await this.#prove(batch, onto);
+      if (failure && batch.length === 1) return { type: "red", onto, failure };
+      if (failure) this.#red.add(present(batch.at(-1)).tree);
+      // Last, so that nobody is asked to read what could not land anyway.
+      else if (first.unapproved) return { type: "unapproved", reason: first.unapproved };
+      // A task that a person has taken back meanwhile must not land. Waiting is where a stopped job ends.
+      await job.until(() => true);
+      const gone = batch.findIndex(({ entry: each }) => each.task.execution !== each.execution);
+      if (gone >= 0) batch = batch.slice(0, gone || 1);
+      else if (!failure) return this.#advance(batch, onto);
+    }
+  }
+
+  /** Those that conflict, change nothing or need a person keep their place, for a turn of their own. */
+  async #batchFrom(first: Stacked): Promise<Stacked[]> {
+    const batch = [first];
+    // Alone, it needs no check or only a person.
+    if (first.unapproved || !first.landing.commit || unproven(batch).length === 0) return batch;
+    for (const entry of this.#waiting.keys()) {
+      const { task, execution, verdict } = entry;
+      if (batch.length === MAX_BATCH) break;
+      if (entry === first.entry || verdict || task.plan !== first.entry.task.plan) continue;
+      if (task.execution !== execution || task.proposal || task.landing?.source === entry.work.commit) continue;
+      const next = await stack(this.site, entry, present(batch.at(-1)).commit);
+      if ("landing" in next && next.landing.commit && !next.unapproved) batch.push(next);
+    }
+    return batch;
+  }
+
+  /** Runs those of the batch's checks that have not passed on its last tree. */
+  async #prove(batch: Stacked[], onto: Sha): Promise<Failure | null> {
+    const { ledger } = this.site;
+    const [{ job }, { commit, tree }] = [present(batch[0]).entry, present(batch.at(-1))];
+    const due = unproven(batch);
+    if (due.length === 0 && batch.length === 1) return null;
+    const results: CheckResult[] = [];
+    // A batch's failure is nobody's yet, so its checks are the plan's.
+    const scope = { ...job.scope, task: null };
+    const record = (...bodies: EventBody[]) => {
+      results.push(...bodies.flatMap((body) => (body.type === "check_ended" ? body.check : [])));
+      ledger.append(scoped(scope, ...bodies));
+    };
+    this.#checking = due.length > 0 ? { entries: batch.map(({ entry }) => entry), sinceMs: this.#nowMs } : null;
+    const failure = await this.check(
+      batch.length > 1 ? { ...job, scope, record, once: (_, effect) => effect() } : job,
+      due,
+      commit,
+      onto,
+    );
+    if (failure) return failure;
+    const { redact } = this.site.world;
+    const proofs = batch.flatMap(({ entry, checks }) => {
+      const commands = checks.map(({ command }) => command);
+      const own = results.filter(({ passed, command }) => passed && commands.some((line) => redact(line) === command));
+      const verdicts = own.map((check): EventBody => ({ type: "check_ended", check }));
+      return entry.task.execution === entry.execution
+        ? scoped(entry.task, ...verdicts, { type: "tree_proven", tree, commands })
+        : [];
+    });
+    ledger.append(proofs);
+    return null;
+  }
+
+  async #advance(batch: Stacked[], onto: Sha): Promise<LandingVerdict> {
+    const { ledger, world } = this.site;
+    const [{ entry }, { commit, tree }] = [present(batch[0]), present(batch.at(-1))];
+    const forEach = (type: "landing_proposed" | "task_landed") =>
+      batch.flatMap((each) =>
+        scoped(each.entry.task, {
+          type,
+          landing: { ...each.landing, ...(each.commit !== commit && { checkedAs: { commit, tree } }) },
+        }),
+      );
+    if (commit !== onto) {
+      ledger.append(forEach("landing_proposed"));
+      await world.git.moveBranch(landedBranch(entry.task.plan), commit, onto);
+    }
+    ledger.append(forEach("task_landed"));
+    for (const each of batch) each.entry.verdict = { type: "landed", commit: each.landing.commit };
+    await this.afterLanding(entry.job);
+    return present(entry.verdict);
+  }
 }
 
-function commitMessage({ spec, report, plan, steers, sentBack }: TaskState, approval: Approval | undefined): string {
-  // Indented, a line of the agent's cannot pass for one of whilly's trailers.
-  const said = shorten(plain(report?.message ?? "").trim(), 4000).replace(/^(?=whilly-)/gim, "  ");
-  const title = spec.quick && !spec.description ? (steers[0]?.text ?? spec.title) : spec.title;
-  const subject = shorten(oneLine(`${sentBack?.undo ? "Revert " : ""}${spec.id}: ${title}`), 100);
-  const approver = approval ? `\nWhilly-Approved-By: ${oneLine(approval.by)}` : "";
-  return `${[subject, said, `Whilly-${sentBack?.undo ? "Reverts" : "Task"}: ${spec.id}\nWhilly-Plan: ${plan}${approver}`].filter(Boolean).join("\n\n")}\n`;
+/** Each runs as the last task that needs it. Once one is due so are those before it, which may build what it needs. */
+function unproven(batch: Stacked[]): RunCheck[] {
+  const { tree } = present(batch.at(-1));
+  const proven = new Set(batch.flatMap(({ entry }) => entry.execution.proofs.get(tree) ?? []));
+  const all = new Map<string, RunCheck>();
+  for (const { entry, checks } of batch)
+    for (const check of checks)
+      all.set(`${check.source === "task" ? entry.task.task : ""} ${check.command}`, {
+        ...check,
+        task: entry.task.task,
+      });
+  const checks = [...all.values()];
+  return checks.slice(0, checks.findLastIndex(({ command }) => !proven.has(command)) + 1);
 }
+
+/** A revert by the queue has no execution to end. */
+export const landedEvents = ({ execution }: TaskState, landing: Landing): EventBody[] => [
+  { type: "task_landed", landing },
+  ...(landing.reverts && !execution
+    ? [{ type: "status_set" as const, status: "skipped" as const, reason: `reverted by ${landing.approval?.by}` }]
+    : []),
+];

@@ -7,7 +7,7 @@ import { liveCommits } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { listed, oneLine, shorten } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
-import type { LandingQueue } from "./queue.ts";
+import { type LandingQueue, landedEvents } from "./queue.ts";
 
 /** Lands one commit that undoes the task's, once the checks pass on it. Returns why not, or null. */
 export function revert(site: Site, queue: LandingQueue, job: Job, task: TaskState, by: string): Promise<string | null> {
@@ -43,23 +43,11 @@ export function revert(site: Site, queue: LandingQueue, job: Job, task: TaskStat
       { type: "landing_proposed", landing },
     );
     await git.moveBranch(branch, commit, onto);
-    record(...reverted(landing));
+    record(...landedEvents(task, landing));
     await queue.afterLanding({ ...job, scope: task });
     return null;
   });
 }
-
-/** A crash may have come between moving the branch and recording that. */
-export async function settleRevert({ world, ledger }: Site, queue: LandingQueue, task: TaskState): Promise<void> {
-  const landing = task.reverting;
-  const tip = landing && (await world.git.tip(landedBranch(task.plan)));
-  if (tip && (await queue.contains(tip, landing.commit))) ledger.append(scoped(task, ...reverted(landing)));
-}
-
-const reverted = (landing: Landing): EventBody[] => [
-  { type: "task_landed", landing },
-  { type: "status_set", status: "skipped", reason: `reverted by ${landing.approval?.by}` },
-];
 
 /** The tree of `onto` with these commits undone, the newest first. They need not be its ancestors. */
 async function without(git: Git, onto: Sha, commits: Sha[]): Promise<{ tree: Sha } | { conflicts: string[] }> {

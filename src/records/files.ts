@@ -33,7 +33,7 @@ export function logFolder({ run }: State, fromSettings: () => string): string {
  * that is spelt alike, or by a file of the user's. The first line of the log says whose they are.
  */
 export function taskFiles(folder: string, owner: Owner): TaskFiles {
-  const [name, mark] = [taskSlug(owner.task, []), markOf(owner)];
+  const [name, mark] = [taskSlug(owner.task), markOf(owner)];
   const [usual, hashed] = [filesNamed(folder, name), filesNamed(folder, `${name}.${mark}`)];
   if (markIn(usual.log) === mark) return usual;
   const reserved = `${name}.log`.toLowerCase() === RUN_LOG || CONTROLLER_LOG.test(`${name}.log`.toLowerCase());

@@ -25,10 +25,12 @@ export const verifyStep: Step = {
       });
       if ("outcome" in work) return work;
       const checked = await context.once(`checks ${run}`, async () => {
+        const commands = checks.map(({ command }) => command);
+        if (context.isProven(work.tree, commands)) return { failure: null, void: false, commands };
         const result = await runChecks(workspace, checks, { key: String(run), commit: work.commit, timeoutMs, reruns });
         // New files are the checks' own only if nobody else was at work since the seal: no edits, and no restart.
         if (!result.void && justSealed) await workspace.disownUntracked(work.commit);
-        return { ...result, commands: checks.map(({ command }) => command) };
+        return { ...result, commands };
       });
       if (checked.void && run < MAX_RUNS) continue;
       const { failure } = checked;
@@ -49,7 +51,7 @@ export const verifyStep: Step = {
         };
       }
       // With strays about, the landing queue has to check the commit by itself.
-      if (work.strays.length === 0) context.prove(work.tree, checked.commands);
+      if (work.strays.length === 0 && !work.stale) context.prove(work.tree, checked.commands);
       const warnings: string[] = [];
       for (const { command: line, ...check } of optionalChecks) {
         const key = `optional ${shortHash(line)}`;

@@ -24,7 +24,9 @@ export class CheckLine {
   async enter(ticket: Ticket): Promise<() => void> {
     const { job, owner } = ticket;
     if (this.site.settings.max_parallel_checks === 0) return () => {};
-    if (this.terminals.find(job.scope, owner)) this.#running.add(ticket);
+    const terminal = this.terminals.find(job.scope, owner);
+    // One that was lost is launched again, and its turn may have gone to another.
+    if (terminal && this.terminals.endOf(terminal)?.type !== "lost") this.#running.add(ticket);
     else await this.#awaitTurn(ticket);
     return () => {
       this.#running.delete(ticket);

@@ -1,6 +1,6 @@
 import type { Job } from "../api/job.ts";
 import { type Command, type CommandResult, SetupFailed } from "../api/workspace.ts";
-import { planOf, present, taskOf } from "../core/queries.ts";
+import { planOf, present } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Flake } from "../core/task.ts";
 import { placeOf, runCommand } from "./run-command.ts";
@@ -25,9 +25,9 @@ export abstract class CommandsIn {
     this.branch = state.branch;
   }
 
-  env(): Record<string, string> {
+  env(id = this.job.scope.task): Record<string, string> {
     // The checks of a base sync belong to no task. They run as the one that landed last.
-    const task = taskOf(this.site.ledger.state, this.job.scope) ?? this.plan.tasks.get(this.plan.lastLanded ?? "");
+    const task = this.plan.tasks.get(id ?? this.plan.lastLanded ?? "");
     return {
       WHILLY_TASK_ID: task?.task ?? "",
       WHILLY_ATTEMPT: String(Math.max(1, task?.attempts ?? 1)),
@@ -38,7 +38,7 @@ export abstract class CommandsIn {
 
   run(command: Command): Promise<CommandResult> {
     const owner = `${this.prefix} ${command.key}`;
-    const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...command.env, ...this.env() } };
+    const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...command.env, ...this.env(command.task) } };
     return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
   }
 

@@ -74,7 +74,7 @@ export class InPlace extends Workspaces {
 
   unlanded = async (): Promise<null> => null;
 
-  async removeQueues(): Promise<void> {}
+  async removeSpares(): Promise<void> {}
 
   /** Nothing has happened since the task last ended, so what it did then still counts as its work. */
   async #isAsLeft(task: TaskState, state: WorkspaceState): Promise<boolean> {

@@ -4,13 +4,14 @@ import type { Job } from "../api/job.ts";
 export class Turnstile {
   readonly #lines = new Map<string, Job[]>();
 
-  async pass<T>(name: string, job: Job, body: () => Promise<T>): Promise<T> {
+  /** A job also leaves the line once `instead` has its result. */
+  async pass<T>(name: string, job: Job, body: () => Promise<T>, instead = (): T | undefined => undefined): Promise<T> {
     const line = this.#lines.get(name) ?? [];
     this.#lines.set(name, line);
     line.push(job);
     try {
-      await job.until(() => line[0] === job);
-      return await body();
+      await job.until(() => line[0] === job || instead());
+      return instead() ?? (await body());
     } finally {
       line.splice(line.indexOf(job), 1);
       if (line.length === 0) this.#lines.delete(name);

@@ -40,7 +40,15 @@ export abstract class Workspaces {
   abstract release(job: Job, state: WorkspaceState, landedSource?: Sha): Promise<void>;
   /** Why `release` would keep it; null if it would not. */
   abstract unlanded(job: Job, state: WorkspaceState, landedSource: Sha): Promise<string | null>;
-  abstract removeQueues(): Promise<void>;
+  /** Removes those that nobody works in: the queue's, and those prepared ahead. */
+  abstract removeSpares(): Promise<void>;
+
+  /** Whether a task would gain by having its workspace prepared before it starts. */
+  get isSlow(): boolean {
+    return false;
+  }
+
+  async prepareAhead(_job: Job): Promise<void> {}
 
   /** The task that has the user's own folder, and with it the backlog file. No other may start meanwhile. */
   occupant(): TaskState | undefined {
@@ -59,15 +67,17 @@ export abstract class Workspaces {
    * Only a step's commands are adopted after a restart. The queue may take its work in another order, and whoever
    * asked for a check has gone.
    */
-  async closeUnowned(): Promise<void> {
-    const stale = this.terminals.all.filter(({ owner }) => placeOf(owner) !== "worktree");
+  async closeUnowned(only?: "queue"): Promise<void> {
+    const stale = this.terminals.all.filter(({ owner }) =>
+      only ? placeOf(owner) === only : placeOf(owner) !== "worktree",
+    );
     await Promise.all(stale.map((terminal) => this.terminals.close(terminal)));
   }
 
   /** Records a workspace, with a port of its own. */
   protected async plan(
     scope: Scope,
-    where: { workspace: string; path: string; branch: string | null; base: Sha },
+    where: { workspace: string; path: string; branch: string | null; base: Sha; ahead?: true },
   ): Promise<WorkspaceState> {
     const { ledger, world } = this.site;
     const { workspaces } = ledger.state;

@@ -81,6 +81,7 @@ export class Worktree extends CommandsIn implements Workspace {
     const dirty = changes.filter(({ path, dirtySubmodule }) => dirtySubmodule && !local.isExpected(path));
     return {
       ...sealed,
+      ...(this.state.stale && { stale: true }),
       strays: [...new Set([...strays, ...local.altered(left)])],
       foreignWork: [...new Set([...unpushed, ...dirty.map(({ path }) => path)])],
     };

@@ -9,11 +9,16 @@ import type { Lane } from "../core/pipeline.ts";
 import { present, taskOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { PREFIXES } from "./run-command.ts";
+import { setupAfter } from "./setup-inputs.ts";
 import { Workspaces, workspaceId } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
 
+const SLOW_MS = { checkout: 400, whole: 1000 };
+
 /** Makes, repairs and removes worktrees. A workspace's id is its path under the worktree folder. */
 export class Worktrees extends Workspaces {
+  #wasSlow = false;
+
   constructor(
     private readonly Kind: typeof Worktree,
     ...given: ConstructorParameters<typeof Workspaces>
@@ -21,18 +26,38 @@ export class Worktrees extends Workspaces {
     super(...given);
   }
 
+  override get isSlow(): boolean {
+    const { prepare_ahead, isolation } = this.site.settings;
+    // A copy is of the user's folder as it is when the task starts.
+    return this.#wasSlow && prepare_ahead && isolation === "worktree";
+  }
+
+  /** Whatever goes wrong here, the task meets again when it starts. */
+  override async prepareAhead(job: Job): Promise<void> {
+    await this.#provide(job, null, true).catch(() => {});
+  }
+
   /** The task's worktree, confirmed to be there, on its branch and set up. */
   ofTask(job: Job, lane?: Lane | null): Promise<Workspace> {
+    return this.#provide(job, lane, undefined);
+  }
+
+  #provide(job: Job, lane: Lane | null | undefined, ahead: true | undefined): Promise<Workspace> {
     const { ledger, world } = this.site;
     const task = present(taskOf(ledger.state, job.scope));
     const id = workspaceId(task, lane);
     return this.turnstile.pass(id, job, async () => {
+      const spare = this.#recorded(id);
+      if (spare?.ahead && !(await this.#take(job, task, spare))) await this.#discard(spare);
       let state = this.#recorded(id);
+      const beganAtMs = world.clock.nowMs();
       const branch = state?.branch ?? (await this.#branchFor(task, id, lane));
       const look = async ({ path }: WorkspaceState) => (await world.git.isOn(path, branch)) || world.git.status(path);
       let status = state && (await look(state));
       if (!state || !status) {
         if (!state && !lane) await this.around.beforeStart(job);
+        // One of that name may hold work, and whilly's own record of it may be gone.
+        if (ahead && (await world.git.tip(branch))) throw new UserError(`${branch} exists.`);
         const tip = await world.git.tip(landedBranch(task.plan));
         if (!tip) throw new UserError(`The branch ${landedBranch(task.plan)} has been deleted.`);
         // A folder that only needs repair keeps its record, and with it the list of files that must not land.
@@ -45,6 +70,7 @@ export class Worktrees extends Workspaces {
                 id,
                 branch,
                 state?.base ?? (lane && this.#recorded(workspaceId(task))?.base) ?? tip,
+                ahead,
               );
         await world.git.addWorktree(state.path, branch, lane?.from ?? tip);
         status = await look(state);
@@ -52,7 +78,9 @@ export class Worktrees extends Workspaces {
       if (status !== true) await this.#returnToBranch(state.path, branch, present(status));
       const worktree = this.#open(job, state, job.key);
       if (!state.ready) {
+        const checkoutMs = world.clock.nowMs() - beganAtMs;
         await worktree.prepare();
+        this.#wasSlow ||= checkoutMs > SLOW_MS.checkout || world.clock.nowMs() - beganAtMs > SLOW_MS.whole;
         job.record({ type: "workspace_ready", workspace: id, ignored: await worktree.ignored() });
       }
       return worktree;
@@ -92,13 +120,39 @@ export class Worktrees extends Workspaces {
     return exists ? this.#open(job, state, job.key).unlanded(landedSource) : null;
   }
 
-  /** Nobody works in the queue's worktrees, so they hold nothing to lose. */
-  async removeQueues(): Promise<void> {
+  async removeSpares(): Promise<void> {
+    for (const state of [...this.site.ledger.state.workspaces.values()])
+      if (state.task === null || state.ahead) await this.#discard(state);
+  }
+
+  /** Brings one that was prepared ahead up to what has landed since. False if it is of no use. */
+  async #take(job: Job, task: TaskState, state: WorkspaceState): Promise<boolean> {
+    const { world, settings, places } = this.site;
+    const { git, disk } = world;
+    const tip = await git.tip(landedBranch(task.plan));
+    if (!tip || !state.ready || !state.branch || !(await git.isOn(state.path, state.branch))) return false;
+    const copies = state.localFiles.filter(({ origin }) => origin === "copy");
+    if (copies.some(({ path, digest }) => digest !== disk.digest(join(places.root, path)))) return false;
+    if ((await git.mergeBase(state.base, tip)) !== state.base) return false;
+    const setup = setupAfter(
+      settings,
+      (await git.changedFiles(state.base, tip)).map(({ path }) => path),
+    );
+    if (setup === "void") return false;
+    // git refuses if a file of the set-up's is in the way.
+    if (tip !== state.base) await git.merge(state.path, tip).catch(() => {});
+    if ((await git.tip(state.branch)) !== tip) return false;
+    job.record({ type: "workspace_taken", workspace: state.id, base: tip, stale: setup === "doubtful" });
+    return true;
+  }
+
+  /** For one that nobody has worked in, and so holds nothing to lose. */
+  async #discard(state: WorkspaceState): Promise<void> {
     const { ledger, world } = this.site;
-    for (const state of [...ledger.state.workspaces.values()].filter(({ task }) => task === null)) {
-      await world.git.removeWorktree(state.path);
-      ledger.append(scoped(state, { type: "workspace_removed", workspace: state.id }));
-    }
+    await world.git.removeWorktree(state.path);
+    const at = state.branch && (await world.git.tip(state.branch));
+    if (state.branch && at) await world.git.deleteBranch(state.branch, at);
+    ledger.append(scoped(state, { type: "workspace_removed", workspace: state.id }));
   }
 
   /** A record in the user's own folder is from a run with no isolation, and names nothing to repair or remove. */
@@ -125,9 +179,15 @@ export class Worktrees extends Workspaces {
     return taken ? `whilly/${id}` : wanted;
   }
 
-  #plan(job: Job, id: string, branch: string | null, base: Sha): Promise<WorkspaceState> {
+  #plan(job: Job, id: string, branch: string | null, base: Sha, ahead?: true): Promise<WorkspaceState> {
     const path = this.#recorded(id)?.path ?? join(this.site.places.worktrees, id);
-    return this.plan(branch === null ? { ...job.scope, task: null } : job.scope, { workspace: id, path, branch, base });
+    return this.plan(branch === null ? { ...job.scope, task: null } : job.scope, {
+      workspace: id,
+      path,
+      branch,
+      base,
+      ahead,
+    });
   }
 
   async #returnToBranch(path: string, branch: string, { branch: found, head }: WorktreeStatus): Promise<void> {

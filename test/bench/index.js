@@ -1,9 +1,10 @@
 // npm run bench [WORD…] measures each figure whose name has one of the words, or all, against its target.
 import os from "node:os";
+import scale from "./scale.js";
 import throughput from "./throughput.js";
 
 const words = process.argv.slice(2);
-const figures = Object.entries({ ...throughput }).filter(
+const figures = Object.entries({ ...throughput, ...scale }).filter(
   ([name]) => words.length === 0 || words.some((word) => name.includes(word)),
 );
 

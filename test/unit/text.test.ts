@@ -29,12 +29,13 @@ test("a shell gives back any word as it was", () => {
 
 test("any ids give branch names that git accepts and that differ even without letter case", () => {
   const slugs = [];
-  for (const id of new Set(fc.sample(awkward, { ...SEEDED, numRuns: 150 }))) slugs.push(taskSlug(id, slugs));
+  for (const id of new Set(fc.sample(awkward, { ...SEEDED, numRuns: 150 })))
+    slugs.push(taskSlug(id, new Set(slugs.map((slug) => slug.toLowerCase()))));
   expect(new Set(slugs.map((slug) => slug.toLowerCase())).size).toBe(slugs.length);
   expect(
     slugs.filter((slug) => spawnSync("git", ["check-ref-format", `refs/heads/task/${slug}`]).status !== 0),
   ).toEqual([]);
-  expect([taskSlug("T-1", []), taskSlug("2.1", [])]).toEqual(["T-1", "2.1"]);
+  expect([taskSlug("T-1"), taskSlug("2.1")]).toEqual(["T-1", "2.1"]);
 });
 
 test.each([

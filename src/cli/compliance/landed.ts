@@ -16,7 +16,8 @@ export function settle(records: LandingRecord[], { found }: Branches): Landed[] 
     if (!record.confirmed && !inGit?.on) return [];
     // With no commit to read a tree from, the journal's word is all there is.
     const proof = proofs.findLast(
-      ({ tree, commands }) => (!inGit || tree === inGit.tree) && required.every((line) => commands.includes(line)),
+      ({ tree, commands }) =>
+        (!inGit || tree === (landing.checkedAs ?? inGit).tree) && required.every((line) => commands.includes(line)),
     );
     return {
       ...record,

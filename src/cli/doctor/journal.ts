@@ -97,7 +97,7 @@ async function moved(git: Git, plan: PlanState, landed: Branch, baseTip: Sha | n
     const fix = `git -C ${shellWord(checkout)} switch ${plan.base ? shellWord(plan.base) : "--detach"}`;
     notes.push(finding("landed_checked_out", `${name} is checked out in ${checkout}, so nothing can land on it.`, fix));
   }
-  const proposed = [...plan.tasks.values()].some(({ execution }) => execution?.proposal?.commit === commit);
+  const proposed = [...plan.tasks.values()].some(({ proposal }) => proposal?.commit === commit);
   if (!plan.tip || commit === plan.tip || proposed) return notes;
   const inBase = baseTip !== null && (await git.mergeBase(commit, baseTip)) === commit;
   if (inBase && !plan.ahead) return notes;

@@ -99,6 +99,17 @@ export const LANDING = {
     meaning: "Commands to run in each new worktree",
     flag: ["--setup <command>", "run in each new worktree"],
   },
+  prepare_ahead: {
+    kind: "boolean",
+    default: true,
+    meaning:
+      "Where that is slow, [prepare](performance.md#worktrees-ahead) the next tasks' worktrees while agents work",
+  },
+  setup_inputs: {
+    kind: "commands",
+    example: '["prisma/", "scripts/"]',
+    meaning: "All that `setup` reads besides package manifests and lock files, as in `.gitignore`",
+  },
   setup_timeout: { kind: "number", default: 1800, meaning: "Seconds for each setup command; 0 is no limit" },
   checks: { kind: "commands", example: '["npm test"]', meaning: "Commands that must pass before a task lands" },
   verify_commands: {

@@ -1,0 +1,26 @@
+import { scoped } from "../core/events.ts";
+import { ownedBy } from "../core/queries.ts";
+import type { PlanState } from "../core/state.ts";
+import { slugOf } from "./dispatch.ts";
+import type { Parts } from "./parts.ts";
+
+const AHEAD = "ahead";
+
+/** Has worktrees prepared for the tasks that are likely to start next, one for each slot. */
+export function prepareAhead(parts: Parts, plan: PlanState): void {
+  const { journal, workspaces, jobs, governor } = parts;
+  const { state } = journal;
+  if (!workspaces.isSlow || governor.startHold({ byPerson: false })) return;
+  const slots = state.run?.terms?.maxParallel ?? 1;
+  const spare = [...state.workspaces.values()].filter(({ ahead }) => ahead);
+  const next = parts.agendaOf(plan).upcoming(slots);
+  // A wrong guess stays, since its task will probably still come. This keeps those from piling up.
+  if (spare.length >= 2 * slots) return;
+  for (const task of next) {
+    const isFresh = !task.startedAtMs && !task.slug && ownedBy(state.workspaces, task).length === 0;
+    if (!isFresh || jobs.has(task) || parts.pipeline(task.spec).branchFor(task.spec) || governor.strain) continue;
+    // With a name it is not tried again, whatever comes of this.
+    journal.append(scoped(task, { type: "task_named", slug: slugOf(parts, plan, task) }));
+    jobs.ensure(task, AHEAD, (job) => workspaces.prepareAhead(job));
+  }
+}

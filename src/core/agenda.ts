@@ -1,0 +1,162 @@
+import type { Event } from "./events.ts";
+import { chainLengths } from "./graph.ts";
+import { inReview, statusOf, tasksOf } from "./queries.ts";
+import { byRank, sharedKeyFile } from "./schedule.ts";
+import type { PlanState, TaskState } from "./state.ts";
+import { isClosed, isLanded, type Status } from "./task.ts";
+
+interface Item {
+  task: TaskState;
+  status: Status;
+  /** One that has left the backlog is here only while it is under way. */
+  listed: boolean;
+  /** Its place when all are sorted as the scheduler would. */
+  rank: number;
+  chain: number;
+  /** How many of its dependencies have not landed. */
+  waitsFor: number;
+  dependents: Item[];
+  /** The list of ready tasks that it is in. */
+  shelf: Item[] | null;
+}
+
+const RESHAPING: Event["type"][] = ["task_defined", "tasks_listed", "task_assigned"];
+
+/** An index of one plan, kept up event by event, so that choosing what to start takes no pass over all its tasks. */
+export class Agenda {
+  /** Goes up whenever a task's status may have changed. */
+  revision = 0;
+  #items: Map<string, Item> | null = null;
+  /** The ready tasks by the agent that they name, since one agent can be held back alone. The first to start is last. */
+  #shelves = new Map<string, Item[]>();
+  #underWay = new Set<TaskState>();
+  #inReview = new Set<TaskState>();
+  #slugs = new Set<string>();
+
+  constructor(private readonly plan: PlanState) {}
+
+  /** Call it for each of the plan's events, once that is folded in. */
+  hear(event: Event): void {
+    const item = this.#items?.get(event.task ?? "");
+    if (item && !RESHAPING.includes(event.type)) this.#update(item);
+    else if (event.task !== null || event.type === "plan_merged" || RESHAPING.includes(event.type)) {
+      this.#items = null;
+      this.revision++;
+    }
+  }
+
+  get underWay(): TaskState[] {
+    this.#index();
+    return [...this.#underWay];
+  }
+
+  get inReview(): number {
+    this.#index();
+    return this.#inReview.size;
+  }
+
+  /** In lower case. */
+  get slugs(): ReadonlySet<string> {
+    this.#index();
+    return this.#slugs;
+  }
+
+  /** For each agent, the first `most` tasks that are ready and share no key file with one in progress, in their order. */
+  ready(most: number): { task: TaskState; chain: number }[] {
+    this.#index();
+    const claimed = [...this.#underWay].flatMap((task) =>
+      statusOf(task) === "in_progress" && !task.leftOut ? task.spec.keyFiles : [],
+    );
+    const found = [...this.#shelves.values()].flatMap((shelf) => {
+      const first: Item[] = [];
+      for (let at = shelf.length - 1; at >= 0 && first.length < most; at--) {
+        const item = shelf[at] as Item;
+        if (!sharedKeyFile(item.task.spec.keyFiles, claimed)) first.push(item);
+      }
+      return first;
+    });
+    return found.sort((a, b) => a.rank - b.rank);
+  }
+
+  /** Those most likely to start next: the ready ones, and those that wait only for tasks under way. */
+  upcoming(most: number): TaskState[] {
+    const items = this.#index();
+    const waits = new Map<Item, number>();
+    for (const { task } of this.#underWay)
+      for (const item of items.get(task)?.dependents ?? []) waits.set(item, (waits.get(item) ?? item.waitsFor) - 1);
+    const next = [...waits].flatMap(([item, left]) => (left === 0 && isStartable(item) ? item : []));
+    const ready = [...this.#shelves.values()].flatMap((shelf) => shelf.slice(-most));
+    return [...new Set([...ready, ...next])]
+      .sort((a, b) => a.rank - b.rank)
+      .slice(0, most)
+      .map(({ task }) => task);
+  }
+
+  #index(): Map<string, Item> {
+    if (this.#items) return this.#items;
+    const tasks = tasksOf(this.plan);
+    const chains = chainLengths(
+      tasks.filter((task) => !task.leftOut && !isClosed(statusOf(task))).map(({ spec }) => spec),
+    );
+    const sorted = tasks.map((task) => ({ task, spec: task.spec, chain: chains.get(task.task) ?? 0 })).sort(byRank);
+    const [items, listed] = [new Map<string, Item>(), new Set(this.plan.order)];
+    for (const [rank, { task, chain }] of sorted.entries())
+      items.set(task.task, {
+        task,
+        status: statusOf(task),
+        listed: listed.has(task.task),
+        rank,
+        chain,
+        waitsFor: 0,
+        dependents: [],
+        shelf: null,
+      });
+    for (const item of items.values()) {
+      for (const id of new Set(item.task.spec.dependencies)) {
+        const dependency = items.get(id);
+        dependency?.dependents.push(item);
+        if (!dependency || !isLanded(dependency.status)) item.waitsFor++;
+      }
+    }
+    [this.#items, this.#shelves, this.#underWay, this.#inReview] = [items, new Map(), new Set(), new Set()];
+    this.#slugs = new Set([...this.plan.tasks.values()].flatMap(({ slug }) => slug?.toLowerCase() ?? []));
+    for (const item of [...items.values()].reverse()) this.#shelve(item);
+    for (const task of tasks) this.#file(task);
+    return items;
+  }
+
+  #update(item: Item): void {
+    const status = statusOf(item.task);
+    this.#file(item.task);
+    if (status === item.status) return;
+    const change = Number(isLanded(item.status)) - Number(isLanded(status));
+    item.status = status;
+    this.revision++;
+    this.#shelve(item);
+    for (const dependent of change === 0 ? [] : item.dependents) {
+      dependent.waitsFor += change;
+      this.#shelve(dependent);
+    }
+    if (!item.listed && !item.task.execution) this.#items = null;
+  }
+
+  #file(task: TaskState): void {
+    this.#underWay[task.execution ? "add" : "delete"](task);
+    this.#inReview[inReview(task) ? "add" : "delete"](task);
+    if (task.slug) this.#slugs.add(task.slug.toLowerCase());
+  }
+
+  #shelve(item: Item): void {
+    const isReady = isStartable(item) && item.waitsFor === 0;
+    if (isReady === (item.shelf !== null)) return;
+    const agent = item.task.assignee ?? item.task.spec.agent ?? "";
+    const shelf = item.shelf ?? this.#shelves.get(agent) ?? [];
+    const at = shelf.findLastIndex(({ rank }) => rank >= item.rank);
+    if (isReady) shelf.splice(at + 1, 0, item);
+    else shelf.splice(at, 1);
+    if (isReady) this.#shelves.set(agent, shelf);
+    item.shelf = isReady ? shelf : null;
+  }
+}
+
+const isStartable = ({ status, task }: Item): boolean => status === "pending" && !task.leftOut;

@@ -1,0 +1,70 @@
+import type { Job } from "../api/job.ts";
+import type { LandingVerdict } from "../api/step.ts";
+import type { Sealed } from "../api/workspace.ts";
+import type { Landing, Sha } from "../core/events.ts";
+import type { Execution, TaskState } from "../core/state.ts";
+import type { Approval, Check } from "../core/task.ts";
+import { oneLine, plain, shorten } from "../core/text.ts";
+import type { Site } from "../workspaces/site.ts";
+import { approvalOf, inspect, reviewReason } from "./approval.ts";
+import { requiredChecks } from "./checks.ts";
+
+/** A task's work, waiting in the queue. */
+export interface Entry {
+  job: Job;
+  task: TaskState;
+  execution: Execution;
+  work: Sealed;
+  /** Set when the turn of one before it has landed it. */
+  verdict?: LandingVerdict;
+}
+
+/** An entry as one commit on top of another, with all that decides whether it may land. */
+export interface Stacked {
+  entry: Entry;
+  /** That which it is on top of, if it changes nothing. */
+  commit: Sha;
+  tree: Sha;
+  checks: Check[];
+  landing: Landing;
+  /** Why a person must approve it first. */
+  unapproved: ReturnType<typeof reviewReason>;
+}
+
+export async function stack(site: Site, entry: Entry, onto: Sha): Promise<Stacked | { conflicts: string[] }> {
+  const { git, redact } = site.world;
+  const { job, task, work } = entry;
+  const policy = site.policy();
+  const { tree, conflicts } = await git.mergeTrees(onto, work.commit);
+  if (conflicts.length > 0) return { conflicts };
+  const empty = tree === (await git.treeOf(onto));
+  const approval = approvalOf(entry.execution, work.tree);
+  const commit = empty ? onto : await git.commitTree(tree, [onto], commitMessage(task, approval));
+  const size = await inspect(site, job, entry, onto, commit);
+  const undoes = task.sentBack?.undo;
+  const checks = requiredChecks(policy, undoes ? undefined : task.spec);
+  const landing: Landing = {
+    commit: empty ? null : commit,
+    source: work.commit,
+    verified: checks.length > 0,
+    checks: checks.map(({ name }) => redact(name)),
+    approval,
+    size,
+    ...(undoes && { reverts: true }),
+    ...(!approval && !undoes && policy.review === "merge" && { reviewDue: true }),
+  };
+  return { entry, commit, tree, checks, landing, unapproved: approval ? null : reviewReason(policy, entry) };
+}
+
+function commitMessage({ spec, report, plan, steers, sentBack }: TaskState, approval: Approval | undefined): string {
+  // Indented, a line of the agent's cannot pass for one of whilly's trailers.
+  const said = shorten(plain(report?.message ?? "").trim(), 4000).replace(/^(?=whilly-)/gim, "  ");
+  const title = spec.quick && !spec.description ? (steers[0]?.text ?? spec.title) : spec.title;
+  const subject = shorten(oneLine(`${sentBack?.undo ? "Revert " : ""}${spec.id}: ${title}`), 100);
+  const trailers = [
+    `Whilly-${sentBack?.undo ? "Reverts" : "Task"}: ${spec.id}`,
+    `Whilly-Plan: ${plan}`,
+    ...(approval ? [`Whilly-Approved-By: ${oneLine(approval.by)}`] : []),
+  ];
+  return `${[subject, said, trailers.join("\n")].filter(Boolean).join("\n\n")}\n`;
+}
