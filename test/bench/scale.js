@@ -37,10 +37,9 @@ const perTask = (count) =>
     const child = box.start(process.execPath, WHILLY, "run", "tasks.json", "--headless", "--max-iterations", `${done}`);
     child.stderr.resume();
     let megabytes = 0;
-    const looking = setInterval(
-      () => child.exitCode === null && (megabytes = Math.max(megabytes, usageOf(box, child.pid).megabytes)),
-      2000,
-    );
+    const looking = setInterval(() => {
+      if (child.exitCode === null) megabytes = Math.max(megabytes, usageOf(box, child.pid).megabytes);
+    }, 2000);
     await once(child, "exit");
     clearInterval(looking);
     const times = eventsOf(box).flatMap(({ event, ts }) => (event === "task_complete" ? Date.parse(ts) : []));
