@@ -46,5 +46,8 @@ case $whilly_mode in
   piped) whilly_run "$@" </dev/null 2>&1 | /bin/cat ;;
 esac
 
-# Outside tmux, node-pty can lose the last output of a process that exits at once.
-[ -n "$TMUX" ] || sleep 0.1
+# node-pty can lose the last output of a process that exits. So this one stays until its last words have been read.
+if [ -n "$whilly_last_words" ]; then
+  printf %s "$whilly_last_words"
+  kill -STOP $$
+fi

@@ -1,6 +1,6 @@
 import type { Job } from "../api/job.ts";
 import { EXIT, UserError } from "../core/errors.ts";
-import { currentStep, ownedBy, present, statusOf } from "../core/queries.ts";
+import { currentStep, ownedBy, present, statusOf, workspaceOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Policy } from "../core/task.ts";
 import { count, duration } from "../core/text.ts";
@@ -16,8 +16,7 @@ export async function checkNow(parts: Parts, job: Job, task: TaskState): Promise
   const busy = () => ["setup", "verify", "land"].includes(currentStep(task) ?? "");
   if (everyCheck(parts.site.policy(), task).length === 0)
     throw new UserError('No checks are configured. Add them to whilly.toml, such as checks = ["npm test"].');
-  if (ownedBy(state.workspaces, task).length === 0)
-    throw new UserError(`${task.task} is ${statusOf(task)} and has no worktree to check.`);
+  if (!workspaceOf(state, task)) throw new UserError(`${task.task} is ${statusOf(task)} and has no worktree to check.`);
   const key = `${PREFIXES.asked}check`;
   if (busy() || parts.jobs.has(task, key)) throw new UserError(`${task.task} is being set up or checked just now.`);
 

@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.ts";
 import { type EventBody, scoped } from "../core/events.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isOwnStep, namesIn } from "../core/pipeline.ts";
-import { liveCommits, ownedBy, sameScope, statusOf } from "../core/queries.ts";
+import { liveCommits, ownedBy, sameScope, statusOf, workspaceOf } from "../core/queries.ts";
 import { recordingsIn, rewound } from "../core/replay.ts";
 import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
@@ -76,7 +76,7 @@ export async function cancel(parts: Parts, job: Job, task: TaskState): Promise<s
   if (isLanded(status)) throw new UserError(`${task.task} is ${status}, so there is nothing to cancel.`);
   await takeBack(parts, job, task, "skipped", "cancelled");
   if (task.landing) return `${task.task} is cancelled, but its work had just landed.`;
-  const [workspace] = ownedBy(parts.journal.state.workspaces, task);
+  const workspace = workspaceOf(parts.journal.state, task);
   return `${task.task} is cancelled.${workspace ? ` Its work is kept in ${workspace.path}` : ""}`;
 }
 
@@ -122,7 +122,7 @@ export async function takeOver(parts: Parts, job: Job, task: TaskState): Promise
     journal.append(scoped(task, { type: "task_assigned", agent: "human" }));
     if (status !== "pending") await takeBack(parts, job, task, "pending", "taken over by hand");
   }
-  const [workspace] = ownedBy(journal.state.workspaces, task);
+  const workspace = workspaceOf(journal.state, task);
   const where = workspace ? `Work in ${workspace.path}` : "It opens as a handoff once it can start";
   return `${task.task} is yours. ${where}\nWhen it is done: whilly handoff complete ${shellWord(task.task)}`;
 }

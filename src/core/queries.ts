@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import { describeConcerns } from "./concerns.ts";
 import type { Scope } from "./events.ts";
-import type { Execution, LandedCommit, PlanState, Review, State, TaskState } from "./state.ts";
+import type { Execution, LandedCommit, PlanState, Review, State, TaskState, WorkspaceState } from "./state.ts";
 import { type Need, STATUSES, type Status } from "./task.ts";
 
 const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
@@ -113,6 +113,10 @@ export const sameScope = (a: Scope, b: Scope): boolean =>
 /** The workspaces, terminals or conversations that belong to a task. */
 export const ownedBy = <T extends Scope>(things: Map<string, T>, owner: Scope): T[] =>
   [...things.values()].filter((thing) => sameScope(thing, owner));
+
+/** The task's own, before any lane's. One that is only prepared ahead is not yet its. */
+export const workspaceOf = (state: State, task: TaskState): WorkspaceState | undefined =>
+  ownedBy(state.workspaces, task).find(({ ahead }) => !ahead);
 
 export function tally(tasks: TaskState[]): Record<Status, number> {
   const counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;

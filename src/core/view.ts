@@ -10,6 +10,7 @@ import {
   statusOf,
   tally,
   tasksOf,
+  workspaceOf,
 } from "./queries.ts";
 import type { PlanState, State, TaskState, TerminalState } from "./state.ts";
 import { isClosed, isLanded, type LeftOut, type Need, type Status } from "./task.ts";
@@ -21,7 +22,7 @@ export type TaskView = ReturnType<typeof taskView>;
 export function taskView(state: State, task: TaskState) {
   const status = statusOf(task);
   const need = needOf(task);
-  const workspace = ownedBy(state.workspaces, task).find(({ ahead }) => !ahead);
+  const workspace = workspaceOf(state, task);
   const terminals = ownedBy(state.terminals, task).filter(({ pane }) => pane);
   const landing = isLanded(status) ? task.landing : null;
   const agent: TerminalState | undefined =

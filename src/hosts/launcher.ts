@@ -57,16 +57,21 @@ export const inheritedVariables = (without: string[] = []): [string, string | un
       /^[A-Za-z_]\w*$/.test(name) && !NOT_PASSED_ON.some((pattern) => pattern.test(name)) && !without.includes(name),
   );
 
-/** Writes the start file, which only this user can read and the launcher deletes, and returns the pane's command. */
+/**
+ * Writes the start file, which only this user can read and the launcher deletes, and returns the pane's command.
+ * With `lastWords`, the launcher prints those after the program's end and waits to be killed.
+ */
 export function prepareLaunch(
   folder: string,
   launch: Pick<Launch, "id" | "argv" | "cwd" | "env" | "without">,
   role: PaneRole,
+  lastWords = "",
 ) {
   const inherited = inheritedVariables(launch.without);
   const lines = [
     ...[...inherited, ...Object.entries(launch.env)].map(([name, value = ""]) => `export ${name}=${shellWord(value)}`),
     `whilly_mode=${MODES[role]}`,
+    `whilly_last_words=${shellWord(lastWords)}`,
     `whilly_cwd=${shellWord(launch.cwd)}`,
     `set -- ${launch.argv.map(shellWord).join(" ")}`,
   ];

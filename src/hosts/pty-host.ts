@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { closeSync, openSync, writeSync } from "node:fs";
 import xterm, { type Terminal as Emulator } from "@xterm/headless";
 import type { IPty } from "node-pty";
@@ -37,7 +38,9 @@ export class PtyHost implements Host {
   }
 
   async launch(launch: Launch): Promise<string> {
-    const [shell = "", ...args] = prepareLaunch(this.#folder, launch, launch.role);
+    // An escape that shows nothing, and that no output holds by chance.
+    const lastWords = `\x1b_${randomUUID()}\x1b\\`;
+    const [shell = "", ...args] = prepareLaunch(this.#folder, launch, launch.role, lastWords);
     const { exit } = launchFiles(this.#folder, launch.id);
     const pty = (await loadPty()).spawn(shell, args, { ...SIZE, name: "xterm-256color", cwd: "/", env: {} });
     const emulator = new xterm.Terminal({ ...SIZE, scrollback: 0, allowProposedApi: true });
@@ -45,7 +48,12 @@ export class PtyHost implements Host {
     this.#terminals.set(launch.id, terminal);
     const log = openSync(withFolder(launch.log), "a");
     emulator.onData((answer) => pty.write(answer));
-    pty.onData((data) => {
+    let tail = "";
+    pty.onData((chunk) => {
+      const heard = tail + chunk;
+      if (heard.includes(lastWords)) pty.kill("SIGKILL");
+      tail = heard.slice(-lastWords.length + 1);
+      const data = chunk.replace(lastWords, "");
       if (terminal.end) return;
       writeSync(log, data);
       if (launch.role === "agent") emulator.write(data);

@@ -160,7 +160,7 @@ export class BranchBase implements Base {
 
   #hasWorkUnderWay({ plan }: PlanState): boolean {
     const workspaces = [...this.site.ledger.state.workspaces.values()];
-    return workspaces.some((workspace) => workspace.plan === plan && workspace.task !== null && !workspace.kept);
+    return workspaces.some((it) => it.plan === plan && it.task !== null && !it.kept && !it.ahead);
   }
 
   #plan(job: Job): PlanState {

@@ -49,7 +49,10 @@ export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
 
 function treeOf(all: Process[], known: Set<number>): number[] {
   const groups = new Set(all.filter(({ marked }) => marked).map(({ group }) => group));
-  const tree = new Set(all.filter(({ pid, group }) => groups.has(group) || known.has(pid)).map(({ pid }) => pid));
+  // This one's own holds the user's shell.
+  groups.delete(all.find(({ pid }) => pid === process.pid)?.group ?? 0);
+  const roots = all.filter(({ pid, group, marked }) => marked || groups.has(group) || known.has(pid));
+  const tree = new Set(roots.map(({ pid }) => pid));
   for (const member of tree) for (const { pid, parent } of all) if (parent === member) tree.add(pid);
   tree.delete(process.pid);
   return [...tree];

@@ -2,7 +2,7 @@ import { redactorFor } from "../config/secrets.ts";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { openReview, ownedBy, planOf, present, statusOf } from "../core/queries.ts";
+import { openReview, planOf, present, statusOf, workspaceOf } from "../core/queries.ts";
 import type { ReviewSheet } from "../core/review-sheet.ts";
 import type { State, TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
@@ -58,7 +58,7 @@ async function landedDiff(root: string, { task }: TaskState, commit: Sha | null 
 async function unlandedDiff(root: string, state: State, task: TaskState): Promise<Diff> {
   const footing = lastFooting(state);
   const git = gitOn(root, footing);
-  const [workspace] = ownedBy(state.workspaces, task);
+  const workspace = workspaceOf(state, task);
   if (workspace?.branch === null) return inPlaceDiff(root, state, task, workspace);
   const status = workspace && (await git.status(workspace.path));
   const head = status?.head ?? (workspace?.branch && (await git.tip(workspace.branch)));

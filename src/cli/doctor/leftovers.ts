@@ -29,7 +29,9 @@ export async function examineLeftovers(patient: Patient): Promise<Note[]> {
     locked ? readState(root) : state,
   );
   const notes = [...spentWorktrees(state, locked === true), ...unrecorded(strays, root), ...copies, ...python];
-  const unlanded = [...state.workspaces.values()].filter((it) => it.branch && !hasLanded(taskOf(state, it))).length;
+  const unlanded = [...state.workspaces.values()].filter(
+    (it) => it.branch && !it.ahead && !hasLanded(taskOf(state, it)),
+  ).length;
   if (unlanded > 0)
     notes.push(ok("unlanded", `${count(unlanded, "worktree")} with unlanded work; see whilly clean --dry-run`));
   return notes.length > 0 ? notes : [ok("no_leftovers", "None")];

@@ -1,7 +1,7 @@
 import { UserError } from "../../core/errors.ts";
 import type { Isolation, Sha } from "../../core/events.ts";
 import { landedBranch } from "../../core/names.ts";
-import { ownedBy, planOf, present, statusOf } from "../../core/queries.ts";
+import { planOf, present, statusOf, workspaceOf } from "../../core/queries.ts";
 import type { PlanState, State, TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { isRepository } from "../../git/discover.ts";
@@ -60,7 +60,7 @@ export async function taskOrigin(root: string, state: State, task: TaskState): P
 
   const git = gitOn(root, footing);
   const unlanded = { what: `${task.task}'s unlanded work`, task, isPrivate: footing.isPrivate, overlay };
-  const [workspace] = ownedBy(state.workspaces, task);
+  const workspace = workspaceOf(state, task);
   if (workspace?.branch === null) {
     const left = workspace.kept && (await git.tip(leftBranch(workspace)));
     if (left) return { ...unlanded, commit: left };
