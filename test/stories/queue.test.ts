@@ -32,8 +32,7 @@ async function linedUp(rest, { later = [] } = {}) {
       .split("\n")
       .map((line) => line.split(" "));
   /** Every tree that the landed branch has pointed at, since A's. */
-  const tips = () =>
-    p.git("reflog", "--format=%T", "whilly/tasks/landed").split("\n").slice(0, -1).reverse();
+  const tips = () => p.git("reflog", "--format=%T", "whilly/tasks/landed").split("\n").slice(0, -1).reverse();
   return { p, run, checked, tips };
 }
 

@@ -35,7 +35,10 @@ function watched(given) {
 }
 
 test("after any events, the agenda offers what a pass over every task would", () => {
-  const moves = fc.array(fc.tuple(fc.nat(), fc.constantFrom("done", "done", "failed", "skipped")), { maxLength: 50, size: "max" });
+  const moves = fc.array(fc.tuple(fc.nat(), fc.constantFrom("done", "done", "failed", "skipped")), {
+    maxLength: 50,
+    size: "max",
+  });
   fc.assert(
     fc.property(specs, moves, (given, picks) => {
       const { run, plan, agenda } = watched(given);
