@@ -27,7 +27,7 @@ const specs = fc
 const ids = (tasks) => tasks.map(({ spec }) => spec.id);
 
 function watched(given) {
-  let agenda;
+  let agenda = null;
   const run = history(given, { hear: (event) => agenda?.hear(event) });
   const plan = run.state.plans.get("tasks");
   agenda = new Agenda(plan);
