@@ -46,6 +46,8 @@ const PANE_FORMAT = [
 /** All of these are set on this session alone. */
 const SESSION_OPTIONS = {
   "destroy-unattached": "off",
+  // A new window is found by its name until it is tagged, and the user's hook could rename or split it first.
+  "after-new-window": "",
   mouse: "on",
   status: "on",
   "status-style": "default",
@@ -131,7 +133,8 @@ export class Session {
       panes.length > 0
         ? ["new-window", "-t", this.target]
         : ["new-session", "-s", this.name, "-c", this.root.replaceAll("#", "##"), "-x", "200", "-y", "50"];
-    const window = `${this.target}=${id}`;
+    // The user's hooks may have renamed a new session's window already.
+    const window = `${this.target}${panes.length > 0 ? `=${id}` : "^"}`;
     try {
       const socket = await this.tmux.run(
         [...create, "-d", "-n", id, "-P", "-F", "#{socket_path}", "--", ...argv],
