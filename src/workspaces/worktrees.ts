@@ -90,8 +90,17 @@ export class Worktrees extends Workspaces {
   /** The landing queue's worktree, holding exactly this commit, freshly set up. `base` is the commit under it. */
   async ofQueue(job: Job, commit: Sha, base: Sha): Promise<Workspace> {
     const state = await this.#plan(job, `${job.scope.plan}/queue`, null, base);
-    await this.site.world.git.addWorktree(state.path, null, commit);
-    await this.site.world.git.reset(state.path, commit);
+    const { git } = this.site.world;
+    const checkOut = async () => {
+      await git.addWorktree(state.path, null, commit);
+      await git.reset(state.path, commit);
+    };
+    await checkOut().catch(async (error) => {
+      if (error instanceof UserError) throw error;
+      // It holds nobody's work, so one that a check has left locked or broken is made anew.
+      await git.removeWorktree(state.path).catch(() => Promise.reject(error));
+      await checkOut();
+    });
     const worktree = this.#open(job, state, `${PREFIXES.queue}${state.seq}`);
     await worktree.prepare();
     return worktree;
