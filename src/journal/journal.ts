@@ -52,7 +52,8 @@ export class Journal implements Ledger {
     try {
       return new Journal(openDatabase(path), nowMs);
     } catch (error) {
-      if (!isDamaged(error)) throw error;
+      // SQLite has no checksums, so damage inside an event shows only when that is parsed.
+      if (!isDamaged(error) && !(error instanceof SyntaxError)) throw error;
       throw new UserError(
         `${path} is damaged (${messageOf(error)}). Your branches and worktrees are untouched. ` +
           "Move the file aside, and whilly starts a new journal from the statuses in the backlog.",
