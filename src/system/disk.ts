@@ -70,7 +70,9 @@ export function makeIgnoredFolder(folder: string, except: string[] = []): void {
   const rules = join(folder, ".gitignore");
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const ours = basename(folder).includes("whilly") || fs.readdirSync(folder).length === 0;
-  if (ours && !fs.existsSync(rules)) fs.writeFileSync(rules, ["*", ...except.map((name) => `!${name}`), ""].join("\n"));
+  // A full disk leaves the file empty.
+  if (ours && disk.size(rules) === 0)
+    fs.writeFileSync(rules, ["*", ...except.map((name) => `!${name}`), ""].join("\n"));
 }
 
 export function withFolder(path: string): string {
