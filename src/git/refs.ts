@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Sha } from "../core/events.ts";
 import { endingIn } from "../system/attendant.ts";
 import { disk, orMissing } from "../system/disk.ts";
+import { linkedGitFolder } from "./discover.ts";
 import { type AskGit, gitAttendant, line, type RunGit } from "./run.ts";
 
 export const refOf = (branch: string | null): string => (branch === null ? "HEAD" : `refs/heads/${branch}`);
@@ -54,6 +55,8 @@ export class Refs {
     // Where HEADs are files, they say that nobody has it without a process being started.
     if (!existsSync(join(common, "reftable")) && !folders.some(isOn)) return null;
     const args = ["for-each-ref", "--count=1", "--format=%(worktreepath)", refOf(branch)];
-    return line(await this.git(this.root, args)) || null;
+    const checkout = line(await this.git(this.root, args)) || null;
+    // For a checkout whose git folder is elsewhere, git names that folder.
+    return checkout && checkout === linkedGitFolder(this.root) ? this.root : checkout;
   }
 }
