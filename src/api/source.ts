@@ -44,10 +44,10 @@ export interface Source {
   parse(text: string, options?: ReadOptions): Backlog;
   /**
    * Writes all or nothing, and returns how every task then reads. Returns null, having written nothing, if the source
-   * has changed since `read`.
+   * has changed since `read`, or must be left alone for now.
    */
   write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null;
-  /** Sets everything to pending. Returns false on the same terms. */
+  /** Sets everything to pending. Returns false if the source has changed. */
   reset(): boolean;
   /** Returns the id of the task that the new item is, or is part of; null on the same terms. */
   add(task: NewTask, taken: string[]): string | null;

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { NewTask } from "../api/format.ts";
 import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
 import type { Sighting } from "../core/backlog-edits.ts";
+import { isRebasing } from "../git/discover.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
 import { BacklogText } from "./backlog-text.ts";
 
@@ -13,7 +14,7 @@ export class FileSource implements Source {
   #stamp: string | null = null;
 
   constructor(
-    root: string,
+    private readonly root: string,
     readonly path: string,
   ) {
     this.#absolute = resolve(root, path);
@@ -36,6 +37,8 @@ export class FileSource implements Source {
   }
 
   write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null {
+    // git gives a rebase up if a tracked file changes under it.
+    if (isRebasing(this.root)) return null;
     return this.#edit((content) => content.apply(outcomes));
   }
 

@@ -60,6 +60,12 @@ export function linkedGitFolder(folder: string): string | null {
   return target ? resolve(folder, target) : null;
 }
 
+/** From before `--autostash` puts a checkout's changes away until they are back, and through any stop between. */
+export function isRebasing(root: string): boolean {
+  const gitFolder = linkedGitFolder(root) ?? join(root, ".git");
+  return ["rebase-merge", "rebase-apply"].some((name) => existsSync(join(gitFolder, name)));
+}
+
 /** What whilly needs of git and of the repository. The folder need not be one. */
 export async function probeGit(folder: string) {
   const ask = (...args: string[]) => gitRunner()(folder, args, { allow: "any" });
