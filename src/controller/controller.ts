@@ -21,6 +21,8 @@ import { deadlineFor, termsOf } from "./terms.ts";
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
 const SWEEP_MS = 1000;
 const SURVEY_MS = 5000;
+/** With this long between two ticks, the machine has slept. No clock says so on every system. */
+const ASLEEP_MS = 30_000;
 
 export interface RunRequest {
   /** The backlog, from the repository's root. */
@@ -48,6 +50,7 @@ export class Controller implements Commanded {
   #lastCommand = 0;
   #syncs = 0;
   #surveyedAtMs = 0;
+  #tickedAtMs = Infinity;
 
   /** Call it only with the lock held. `holder` is the name under which clients address this controller. */
   constructor(setup: Setup, holder: string) {
@@ -200,12 +203,12 @@ export class Controller implements Commanded {
     const parts = this.#parts;
     for (const backlog of parts.backlogs.values()) await backlog.takeEdits();
     await this.#surveyIfDue();
+    this.#noteSleep();
     parts.mailboxes.readAll();
     for (const { id, command } of parts.journal.inbox(this.#holder, this.#lastCommand)) {
       this.#lastCommand = id;
       obey(parts, this, id, command, () => {});
     }
-    // After a sleep every other time limit has passed too, and none of that is a task's fault.
     const outOfTime = this.#driven.size > 0 && parts.governor.outOfTime;
     if (outOfTime) this.#endEarly(outOfTime);
     if (this.#driven.size > 0) this.#decide();
@@ -292,6 +295,13 @@ export class Controller implements Commanded {
     await this.#tickUntil(quiet);
     await workspaces.closeUnowned();
     await workspaces.removeSpares().catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
+  }
+
+  #noteSleep(): void {
+    const nowMs = this.#parts.world.clock.nowMs();
+    const sleptMs = nowMs - this.#tickedAtMs;
+    this.#tickedAtMs = nowMs;
+    if (sleptMs >= ASLEEP_MS) this.#record({ type: "machine_woke", sleptMs });
   }
 
   async #surveyIfDue(): Promise<void> {

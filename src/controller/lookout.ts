@@ -69,7 +69,8 @@ export class Lookout {
     if (size !== this.#size || waitsForPerson) [this.#size, this.#activeAtMs] = [size, restarted ? 0 : this.#nowMs];
 
     const limitMs = site.settings.stall_minutes * 60_000;
-    const stalled = limitMs > 0 && this.#nowMs - this.#activeAtMs >= limitMs;
+    const wokeAtMs = need?.kind === "stalled" ? 0 : site.ledger.state.wokeAtMs;
+    const stalled = limitMs > 0 && this.#nowMs - Math.max(this.#activeAtMs, wokeAtMs) >= limitMs;
     if (!stalled) return need?.kind === "stalled" ? () => this.job.record({ type: "need_cleared", source }) : null;
     const text = `It has shown no sign of life for ${duration(limitMs)}.`;
     if (this.terminal.agent?.interactive && !this.#unattended)

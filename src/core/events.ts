@@ -108,6 +108,8 @@ export interface RunTerms {
 export type RepositoryEvent =
   | { type: "lock_taken"; holder: string }
   | { type: "lock_released" }
+  /** Nothing ran for this long, up to now. */
+  | { type: "machine_woke"; sleptMs: number }
   | {
       type: "run_started";
       pid: number;

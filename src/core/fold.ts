@@ -40,6 +40,9 @@ function evolveRepository(state: State, event: Event): void {
     case "lock_released":
       state.holder = null;
       break;
+    case "machine_woke":
+      discountSleep(state, event);
+      break;
     case "run_started": {
       const { pid, session, atMs, warnings, used, terms } = event;
       state.run = {
@@ -95,6 +98,15 @@ function evolveRepository(state: State, event: Event): void {
       if (state.run && event.plan && !state.run.plans.includes(event.plan)) state.run.plans.push(event.plan);
       break;
   }
+}
+
+/** A sleep counts against no check's or attempt's time limit. */
+function discountSleep(state: State, { atMs, sleptMs }: { atMs: number; sleptMs: number }): void {
+  const later = (sinceMs: number) => Math.min(sinceMs + sleptMs, atMs);
+  state.wokeAtMs = atMs;
+  for (const terminal of state.terminals.values()) terminal.plannedAtMs = later(terminal.plannedAtMs);
+  for (const { turn } of state.conversations.values())
+    if (turn?.workingSinceMs) turn.workingSinceMs = later(turn.workingSinceMs);
 }
 
 /** A reset forgets statuses, attempts and spend. The landed branch and the tasks' worktrees hold work, so they stay. */

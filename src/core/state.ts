@@ -35,6 +35,8 @@ export interface State {
   seq: number;
   /** The time of the last event. */
   atMs: number;
+  /** When the machine last woke from a sleep. */
+  wokeAtMs: number;
   /** The last process to take the lock, until it gives the lock back. Still set after a crash. */
   holder: string | null;
   run: RunState | null;
@@ -265,6 +267,7 @@ export interface TerminalState extends Scope {
   ready: boolean;
   /** The agent has confirmed its opening prompt. */
   prompted: boolean;
+  /** Moved on by any time that the machine has slept since. */
   plannedAtMs: number;
 }
 
@@ -313,6 +316,7 @@ export interface Turn {
 export const emptyState = (): State => ({
   seq: 0,
   atMs: 0,
+  wokeAtMs: 0,
   paused: null,
   errorStreak: 0,
   backOffUntilMs: 0,
