@@ -27,7 +27,10 @@ export interface Host {
   readonly typable: boolean;
   /** Starts the program and returns its pane. It takes no focus. */
   launch(launch: Launch): Promise<string>;
-  /** The pane of each of these terminals that still has one. `endOf` reports the others as ended from now on. */
+  /**
+   * The pane of each terminal that still has one, be it among these or not. `endOf` reports the rest of these as ended
+   * from now on.
+   */
   survey(ids: string[]): Promise<Map<string, string>>;
   /** How the terminal ended, once its log is whole; null while it runs. Cheap enough for every tick. */
   endOf(id: string): TerminalEnd | null;

@@ -1,6 +1,7 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
+import type { TerminalRole } from "../core/events.ts";
 import { plain } from "../core/text.ts";
 import { disk, withFolder } from "../system/disk.ts";
 import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";
@@ -10,6 +11,7 @@ import { pipeWord, TmuxGone } from "./tmux.ts";
 /** A child that outlives the program can hold the pane open. The log is taken as whole after this long. */
 const DRAIN_MS = 1000;
 const LOST = "lost";
+const WORKING_ROLES: string[] = ["agent", "check", "setup", "step"] satisfies TerminalRole[];
 
 /** Each terminal is a pane in a window of its own. The panel moves panes beside itself; their ids stay. */
 export class TmuxHost implements Host {
@@ -50,14 +52,17 @@ export class TmuxHost implements Host {
   }
 
   async survey(ids: string[]): Promise<Map<string, string>> {
-    const living = new Map((await this.#livingPanes()).map((pane) => [pane.terminal, pane.id]));
+    const panes = (await this.#livingPanes()).filter(
+      ({ role, terminal }) => WORKING_ROLES.includes(role) || ids.includes(terminal),
+    );
+    const living = new Map(panes.map((pane) => [pane.terminal, pane.id]));
     for (const id of ids.filter((id) => !living.has(id))) {
       const { exit, live, start } = this.#files(id);
       if (!disk.read(exit)) disk.write(exit, LOST);
       disk.remove(live);
       disk.remove(start);
     }
-    return new Map([...living].filter(([id]) => ids.includes(id)));
+    return living;
   }
 
   endOf(id: string): TerminalEnd | null {

@@ -116,6 +116,13 @@ export class Terminals {
     }
   }
 
+  /** Those that outlived a lost journal. Each would share its worktree with the next agent, and answer to no limit. */
+  async closeUnknown(): Promise<void> {
+    const { ledger, world } = this.#site;
+    const ids = [...(await world.host.survey([])).keys()].filter((id) => !ledger.state.terminals.has(id));
+    await Promise.all(ids.map((id) => world.host.close(id)));
+  }
+
   /** Has the host look for panes that went without a trace. */
   async survey(): Promise<void> {
     const ids = this.all.filter(({ id, pane }) => pane && !this.#closing.has(id)).map(({ id }) => id);
