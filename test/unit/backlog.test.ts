@@ -26,6 +26,11 @@ test("loose spellings read like the strict ones", () => {
   expect(parse(loose).tasks).toEqual(parse(strict).tasks);
 });
 
+test.each(["complete", "Completed", "finished", "closed"])("the status %s means done", (status) => {
+  const read = (word) => parse(plan({ id: "A", description: "a", status: word })).tasks;
+  expect(read(status)).toEqual(read("done"));
+});
+
 test.each([
   ["", /tasks.json: the file is empty/],
   ['{"tasks": [\n{"id": "A"}\n{"id": "B"}]}', /tasks.json:3:1: invalid JSON: a comma/],
