@@ -105,7 +105,8 @@ test("when .whilly is deleted under it the controller stops, and a new run takes
   const p = project({ agent: HALF_THEN_REST });
   const run = p.launch();
   await p.marked("half");
-  p.git("clean", "--quiet", "-xfd");
+  // git fails if the controller puts a file there meanwhile, but the journal has gone either way.
+  await p.start(["clean", "--quiet", "-xfd"], { program: "git", script: [] }).ended;
   expect((await run.ended).err).toMatch(/\.whilly was deleted/);
   expect(p.starts().map(isAlive)).toEqual([false]);
   await p.run(0);

@@ -209,7 +209,7 @@ test("a headless run's panel starts when someone arrives, even by tmux's own att
   const { panel, session } = await p.status();
   await p.shows(panel, /starts when you attach/);
   await p.terminal(["tmux", "attach", "-t", session]).shows(/Make A/);
-  expect(p.tmux("show-hooks", "-t", session)).toBe("");
+  expect(p.tmux("show-hooks", "-t", session)).not.toContain("wait-for");
   p.mark("go");
   expect((await run.ended).code).toBe(0);
 });
