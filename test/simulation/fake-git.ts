@@ -16,7 +16,7 @@ export function fakeGit(files, onMove) {
   function commitTree(tree, parents, message) {
     const id = `c${String(commits.size).padStart(4, "0")}`;
     const lineage = [...new Set([id, ...parents.flatMap(ancestors)])];
-    commits.set(id, { tree, content: JSON.parse(tree), ancestors: lineage, message });
+    commits.set(id, { tree, content: JSON.parse(tree), parents, ancestors: lineage, message });
     return id;
   }
 
@@ -56,7 +56,7 @@ export function fakeGit(files, onMove) {
   function moveBranch(branch, to, from) {
     assert.equal(branches.get(branch) ?? null, from, `${branch} was not where its mover thought`);
     branches.set(branch, to);
-    onMove(branch, commits.get(to).tree);
+    onMove(branch, commits.get(to).tree, commits.get(from)?.tree);
   }
 
   const changedSince = (folder, commit) => differing(contentOf(commit), filesIn(files, folder));
@@ -65,7 +65,8 @@ export function fakeGit(files, onMove) {
   const git = {
     tip: (branch) => branches.get(branch ?? "main") ?? null,
     hasCommit: (commit) => commits.has(commit),
-    treeOf: (commit) => commits.get(commit).tree,
+    treeOf: (commit) => commits.get(commit.endsWith("^") ? commits.get(commit.slice(0, -1)).parents[0] : commit).tree,
+    patchOf: (commit) => `the patch of ${commit}`,
     currentBranch: () => "main",
     tasksUnder: (_, commit) =>
       new Set(ancestors(commit).flatMap((id) => /^Whilly-Task: (.*)/m.exec(commits.get(id).message)?.[1] ?? [])),
@@ -117,7 +118,7 @@ export function fakeGit(files, onMove) {
     },
     commit(folder, { add, message }) {
       const worktree = worktrees.get(folder);
-      const added = Object.entries(filesIn(files, folder)).filter(([path]) => add.includes(path));
+      const added = add.map((path) => [path, files.get(`${folder}/${path}`)]);
       const tree = treeId({ ...contentOf(worktree.head), ...Object.fromEntries(added) });
       const parents = [worktree.head, ...(worktree.merging ? [worktree.merging] : [])];
       if (parents.length > 1 || tree !== git.treeOf(worktree.head))
@@ -136,5 +137,5 @@ export function fakeGit(files, onMove) {
     },
   };
   const log = (branch) => ancestors(branches.get(branch)).map((id) => commits.get(id).message);
-  return { git, log, contentAt: (branch) => contentOf(branches.get(branch)), worktrees };
+  return { git, log, commits, contentAt: (branch) => contentOf(branches.get(branch)), worktrees };
 }

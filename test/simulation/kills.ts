@@ -4,9 +4,6 @@ import { simulate } from "./simulate.ts";
 
 export const LANDED = "whilly/tasks/landed";
 
-const [FIRST_SEED, COUNT] = [process.env.SIMULATION_FIRST_SEED ?? 0, process.env.SIMULATION_SEEDS ?? 40].map(Number);
-export const SEEDS = Array.from({ length: COUNT }, (_, index) => FIRST_SEED + index);
-
 /** Runs the scenario, and checks what must hold of any run, however often its controller died. */
 export async function checkedRun(scenario, killAt) {
   const run = await simulate(scenario, killAt);
@@ -16,13 +13,23 @@ export async function checkedRun(scenario, killAt) {
     events.filter(({ need }) => need?.kind === "fault"),
     [],
   );
-  const ended = events.filter(({ type }) => type === "step_ended").map(({ task, key }) => `${task} ${key}`);
-  assert.deepEqual(ended, [...new Set(ended)]);
-  assert.equal(costOf(stage.state.plans.get("tasks").tasks.values()) ?? 0, stage.costUsd);
+  assert.deepEqual(doneTwice(events), []);
+  assert.equal(costOf(stage.tasks) ?? 0, stage.costUsd);
   assert(peak.agents <= (scenario.settings.max_agents || Infinity), `${peak.agents} agents lived at once`);
   assert(peak.checks <= (scenario.settings.max_parallel_checks || Infinity), `${peak.checks} checks ran at once`);
   assert.equal(terminals.size, 0);
   return run;
+}
+
+/** The steps that ended, and the landings, more than once in one pass of a task. */
+function doneTwice(events) {
+  const [passes, done] = [new Map(), new Set()];
+  return events.flatMap(({ type, task, key, landing, seq }) => {
+    if (type === "task_started") passes.set(task, seq);
+    if (type !== "step_ended" && !(type === "task_landed" && landing.commit)) return [];
+    const what = `${task} ${key ? `${passes.get(task)} ${key}` : `landed ${landing.commit}`}`;
+    return done.size === done.add(what).size ? [what] : [];
+  });
 }
 
 /** Runs the scenario once for each moment of its `calm` run, with a kill at that moment. */

@@ -1,14 +1,12 @@
 import { expect, test } from "vitest";
-import { loadPipeline } from "../../src/config/pipeline/index.ts";
-import { builtInSteps } from "../../src/steps/index.ts";
 import { checkedRun, killEverywhere } from "./kills.ts";
-import { settingsWith, simulate } from "./simulate.ts";
+import { recipe, settingsWith, simulate } from "./simulate.ts";
 import { exited } from "./stage.ts";
 import { randomFrom, Time } from "./time.ts";
 
 const START_MS = new Time().now;
 const after = (seconds) => new Date(START_MS + seconds * 1000).toISOString();
-const pipeline = loadPipeline("recipe:default", { root: "/repo", attempts: 1, steps: builtInSteps });
+const pipeline = recipe("default", 1);
 const eventsOf = (run, type) => run.events.filter((event) => event.type === type);
 /** The kill came after the run had ended, so the next controller began a new one. */
 const ranAgain = (run) => eventsOf(run, "run_ended").length > 1;

@@ -1,19 +1,23 @@
 import { agentsIn, lookupIn } from "../../src/agents/registry.ts";
 import { BacklogText } from "../../src/backlog/backlog-text.ts";
+import { quickSource } from "../../src/backlog/quick-source.ts";
+import { loadPipeline } from "../../src/config/pipeline/index.ts";
 import { settingsSchema } from "../../src/config/schema.ts";
 import { Controller } from "../../src/controller/controller.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
+import { attend, Desk } from "./desk.ts";
 import { fakeDisk } from "./fake-disk.ts";
 import { fakeGit } from "./fake-git.ts";
 import { fakeHost } from "./fake-host.ts";
 import { fakeJournal } from "./fake-journal.ts";
+import { limitBrokenBy } from "./limits.ts";
 import { Stage } from "./stage.ts";
 
 // The real controller, fold, steps and landing queue, in a world of fakes that a seed makes repeatable.
 
 const LIMIT_MS = 600_000;
 const PLACES = { root: "/repo", run: "/run", logs: "/logs", handoff: "/handoff", worktrees: "/trees" };
-const REQUEST = { path: "tasks.json", flags: {}, pid: 1, session: null, warnings: [] };
+const REQUEST = { flags: {}, pid: 1, session: null, warnings: [] };
 
 const EFFECTS = new Set([
   ...["append", "write", "copy", "move", "remove", "launch", "paste", "close"],
@@ -21,6 +25,10 @@ const EFFECTS = new Set([
 ]);
 
 const KILLED = new Error("killed");
+
+export const recipe = (name, attempts) =>
+  loadPipeline(`recipe:${name}`, { root: "/repo", attempts, steps: builtInSteps });
+const QUICK = recipe("quick", 1);
 
 export const settingsWith = (given) =>
   settingsSchema.parse({
@@ -33,40 +41,45 @@ export const settingsWith = (given) =>
   });
 
 /**
- * Runs the scenario's tasks to the end. Before and after each effect `killAt` is asked, with a count of those moments,
+ * Plays the scenario to the end. Before and after each effect `killAt` is asked, with a count of those moments,
  * whether the controller dies there. A dead one can do nothing more, and a new one starts from the journal. The moment
  * after one effect is also the moment before the next, unless something outside has changed in between.
  */
 export async function simulate(scenario, killAt = () => false) {
-  const { seed, tasks, settings, pipeline, wait = false } = scenario;
-  const stage = new Stage(seed);
+  const { seed, tasks, others = {}, pipeline, wait = false } = scenario;
+  const stage = new Stage(seed, scenario.settings, scenario.fileEvents);
   const { time, random, files } = stage;
-  const cast = scenario.cast(stage, scenario);
-  const repository = fakeGit(files, (branch, tree) => {
+  const repository = fakeGit(files, (branch, tree, before) => {
     if (!stage.passed.has(tree)) stage.breaches.push(`${branch} moved to a tree that no check has passed: ${tree}`);
+    if (before) cast.moved?.(branch, JSON.parse(before), JSON.parse(tree));
   });
   stage.passed.add(repository.git.treeOf(repository.git.tip(null)));
+  const cast = scenario.cast(stage, scenario, repository);
   const { host, terminals, peak } = fakeHost(cast, stage.fileEvent);
   const stored = fakeJournal(time);
-  const backlog = { text: JSON.stringify({ tasks: tasks.map((task) => ({ ...task, description: task.id })) }) };
-  const agents = lookupIn(agentsIn(settings, PLACES));
-  const outcome = { moments: 0, kills: 0, exitCode: null, error: null };
+  const backlogs = Object.entries({ "tasks.json": tasks, ...others }).map(([path, listed]) => ({
+    path,
+    text: JSON.stringify({ tasks: listed.map((task) => ({ ...task, description: task.id })) }),
+  }));
+  const agents = lookupIn(agentsIn(stage.settings, PLACES));
+  const outcome = { moments: 0, kills: 0, over: false, error: null };
+  const fail = (error) => {
+    outcome.error ??= error;
+  };
   let ids = 0;
-  /** Takes a command from a person, while a run is going. */
-  let post = null;
-  /** Posted and not yet answered. If the controller dies meanwhile, the client carries it out by itself. */
-  let asked = null;
 
   /** One controller's life: a run, or with a `command` only that. */
-  function live(command) {
-    let [dead, answered] = [false, false];
-    asked = null;
+  function live({ command, path, restarted }) {
+    const { settings } = stage;
+    let [dead, finish] = [false, null];
+    const end = new Promise((resolve) => {
+      finish = resolve;
+    });
     const moment = () => {
       if (!killAt(++outcome.moments)) return;
       dead = true;
-      post = null;
       outcome.kills++;
-      time.after(random.below(400), () => live(asked));
+      finish(null);
       throw KILLED;
     };
     const mortal = (name, call) => {
@@ -87,8 +100,11 @@ export async function simulate(scenario, killAt = () => false) {
     };
 
     const journal = stored.open();
-    journal.listen(({ type }) => {
-      if (type === "command_answered" && asked) [asked, answered] = [null, true];
+    const waiting = new Map();
+    journal.listen((event) => {
+      if (event.type === "command_answered") waiting.get(event.command)?.(event);
+      const broken = limitBrokenBy(event, journal.state, settings);
+      if (broken) stage.breaches.push(`${event.task}: ${broken}`);
     });
     journal.append = mortal("append", journal.append);
     const world = {
@@ -107,47 +123,51 @@ export async function simulate(scenario, killAt = () => false) {
     const controller = new Controller(
       {
         ...{ journal, world, settings, agents, places: PLACES, steps: builtInSteps },
-        pipeline: () => pipeline,
+        pipeline: ({ quick }) => (quick ? QUICK : pipeline),
         template: (name) => name,
-        openSource: () => memorySource(backlog, mortal),
+        openSource: (wanted) =>
+          wanted === quickSource.path
+            ? quickSource
+            : memorySource(
+                backlogs.find(({ path }) => path === wanted),
+                mortal,
+              ),
       },
       holder,
     );
     stage.state = journal.state;
     stage.wake = () => dead || controller.wake();
-    post = command ? null : (posted) => journal.post(holder, posted);
+    const life = command ? controller.answer(command) : controller.run({ ...REQUEST, path, wait, restarted });
+    life.then(finish, (error) => dead || fail(error));
 
-    // A run ends when all that is left waits for a review. Its person then decides, and runs it again.
-    const ended = (exitCode) => {
-      post = null;
-      const decision = command ? null : (asked ?? cast.decision?.());
-      // A decision that comes as the run is winding down is recorded, and left for the next.
-      const tooLate = answered && [...journal.state.plans.get("tasks").tasks.values()].some((task) => task.execution);
-      if (command || decision || tooLate) live(decision);
-      else outcome.exitCode = exitCode;
-    };
-    (command ? controller.answer(command) : controller.run({ ...REQUEST, wait })).then(ended, (error) => {
-      if (!dead) outcome.error = error;
-    });
+    const ask = (posted) =>
+      new Promise((resolve) => {
+        waiting.set(journal.post(holder, posted), resolve);
+        stage.fileEvent();
+        end.then(() => resolve(null));
+      });
+    return { ask, end };
   }
 
-  function people() {
-    cast.people?.();
-    const decision = post && !asked && cast.decision?.();
-    if (decision) {
-      asked = decision;
-      post(decision);
-      stage.fileEvent();
-    }
-    time.after(500, people);
-  }
-
-  live();
-  people();
-  await time.runUntil(() => outcome.exitCode !== null || outcome.error, LIMIT_MS);
+  const desk = new Desk(stage, live);
+  (cast.play ?? attend)(desk, cast).then(() => (outcome.over = true), fail);
+  await time.runUntil(() => outcome.over || outcome.error, LIMIT_MS);
   if (outcome.error) throw outcome.error;
-  const statuses = Object.fromEntries(JSON.parse(backlog.text).tasks.map(({ id, status = "pending" }) => [id, status]));
-  return { ...outcome, ...repository, stage, cast, events: stored.events, terminals, peak, statuses };
+  const listed = backlogs.flatMap(({ text }) => JSON.parse(text).tasks);
+  const statuses = Object.fromEntries(listed.map(({ id, status = "pending" }) => [id, status]));
+  const { exitCode, counts: commands } = desk;
+  return {
+    ...outcome,
+    ...repository,
+    exitCode,
+    commands,
+    stage,
+    cast,
+    events: stored.events,
+    terminals,
+    peak,
+    statuses,
+  };
 }
 
 function wrap(object, wrapper) {
@@ -157,14 +177,15 @@ function wrap(object, wrapper) {
 }
 
 function memorySource(backlog, mortal) {
+  const { path } = backlog;
   let [content, text] = [null, null];
   return {
-    path: "tasks.json",
+    path,
     changed: () => text !== backlog.text,
-    parse: (given) => new BacklogText(given, "tasks.json").backlog,
+    parse: (given) => new BacklogText(given, path).backlog,
     read(options) {
       text = backlog.text;
-      content = new BacklogText(text, "tasks.json", options);
+      content = new BacklogText(text, path, options);
       return content.backlog;
     },
     write: mortal("write", (outcomes) => {

@@ -4,10 +4,18 @@ import { randomFrom, Time } from "./time.ts";
 
 export const TURN_USD = 0.25;
 
-/** The one check of the simulated project: no broken file, no conflict left in, and not both halves of a clash. */
-export const isGreen = (content) =>
-  !Object.values(content).some((text) => text.includes("BROKEN") || text.includes("<<<<<<<")) &&
-  Object.values(content).filter((text) => text === "CLASH").length < 2;
+/** How likely a file event is to be lost, to come once more, and to come after a sweep or two. */
+const FILE_EVENTS = { dropped: 0.2, repeated: 0.25, delayed: 0.1 };
+
+/**
+ * The one check of the simulated project: no broken file, no conflict left in, not both halves of a clash, and no file
+ * that needs one that is missing.
+ */
+export function isGreen(content) {
+  const texts = Object.values(content);
+  const isBad = (text) => /BROKEN|<<<<<<</.test(text) || (text.startsWith("NEEDS ") && !(text.slice(6) in content));
+  return !texts.some(isBad) && texts.filter((text) => text === "CLASH").length < 2;
+}
 
 export const exited = (code) => ({ type: "exited", code });
 
@@ -26,14 +34,22 @@ export class Stage {
   state = null;
   wake = () => {};
 
-  constructor(seed) {
-    this.random = randomFrom(seed);
+  /** Each controller takes the `settings` as they are when it starts. */
+  constructor(seed, settings, odds = FILE_EVENTS) {
+    Object.assign(this, { random: randomFrom(seed), settings, odds });
   }
 
-  /** Some are dropped, as the real ones are. */
+  /** Those of every plan. */
+  get tasks() {
+    return [...this.state.plans.values()].flatMap(({ tasks }) => [...tasks.values()]);
+  }
+
   fileEvent = () => {
+    const { time, random, odds } = this;
     this.stirred = true;
-    if (this.random.chance(0.8)) this.time.after(this.random.below(30), () => this.wake());
+    if (random.chance(odds.dropped)) return;
+    do time.after(random.below(random.chance(odds.delayed) ? 2500 : 30), () => this.wake());
+    while (random.chance(odds.repeated));
   };
 
   tell({ env }, signal) {

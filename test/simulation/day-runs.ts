@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { EXIT } from "../../src/core/errors.ts";
+import { landedBranch } from "../../src/core/names.ts";
+import { inReview, liveCommits, openReview, statusOf } from "../../src/core/queries.ts";
+import { dayCast } from "./day-cast.ts";
+import { checkedRun } from "./kills.ts";
+import { recipe, settingsWith } from "./simulate.ts";
+import { randomFrom } from "./time.ts";
+import { PROTECTED } from "./witness.ts";
+
+const pipeline = recipe("default", 6);
+
+/** `day` has the `tasks`, any `others` by their backlog's path, and `play`. */
+export const scenarioOf = (seed, given, day) => ({
+  ...{ seed, pipeline, cast: dayCast, ...day },
+  settings: settingsWith({ protected: [PROTECTED], ...given }),
+});
+
+/** What must hold after any day, whatever people did. */
+export function expectDayKept(run) {
+  const { stage, cast, events, commits, git, statuses } = run;
+  cast.witness.expectNothingLost(run);
+
+  for (const task of stage.tasks) {
+    const { task: id, plan } = task;
+    const made = commits
+      .get(git.tip(landedBranch(plan)))
+      .ancestors.filter((commit) =>
+        new RegExp(`^Whilly-(Task|Reverts): ${id}$`, "m").test(commits.get(commit).message),
+      );
+    assert.deepEqual(
+      task.commits.map(({ commit }) => commit).sort(),
+      made.sort(),
+      `the journal and git differ on ${id}`,
+    );
+    for (const commit of made) {
+      const isRevertOfNothing = /^Revert .*\n\n\n/.test(commits.get(commit).message);
+      assert(!isRevertOfNothing, `${id} was reverted twice`);
+    }
+    if (!task.spec.quick) assert.equal(statuses[id], statusOf(task), `the backlog and the journal differ on ${id}`);
+    if (statusOf(task) === "merged")
+      for (const { commit } of task.commits)
+        assert.equal(
+          git.mergeBase(commit, git.tip("main")),
+          commit,
+          `${id} is called merged, but main lacks ${commit}`,
+        );
+  }
+
+  // However often it was asked, what a person was told is done is in the journal once, and what was refused is not.
+  for (const { command, answer } of cast.said) {
+    assert.doesNotMatch(answer.text, /no record of|was not where|Cannot read|is not a function/);
+    const message = command.message ?? command.note?.message;
+    if (!message || answer.exitCode === EXIT.interrupted) continue;
+    const taken = events.filter(({ decision, spec }) => (decision?.message ?? spec?.quick) === message).length;
+    const isDrop = command.verdict === "rejected" && command.task.startsWith("do-") && taken === 0;
+    if (!isDrop) assert.equal(taken, answer.exitCode === EXIT.ok ? 1 : 0, `${JSON.stringify(command)}: ${answer.text}`);
+  }
+}
+
+const KINDS = ["good", "good", "mends", "conflicts", "conflicts", "builds", "protected"];
+const hasLanded = (task) => liveCommits(task).length > 0;
+const anyTask = () => true;
+
+/** What a person may do, and to which tasks. */
+const ACTS = [
+  [inReview, (person, task) => person.decide(task, "approved")],
+  [inReview, (person, task) => person.decide(task, "approved")],
+  [inReview, (person, task) => person.decide(task, "approved")],
+  [inReview, (person, task) => person.decide(task, "rejected", "Not so.")],
+  [inReview, (person, task) => person.decide(task, "rejected")],
+  [inReview, (person, task) => person.decide(task, "commented", "Why?")],
+  [openReview, (person, task) => person.touchUp(task)],
+  [({ spec }) => spec.quick, (person, task) => person.decide(task, "approved")],
+  [hasLanded, (person, task) => person.revert(task)],
+  [hasLanded, (person, task) => person.revert(task)],
+  [hasLanded, (person, task) => person.revert(task, true)],
+  [hasLanded, (person, task) => person.rerun(task, "Once more.")],
+  [hasLanded, (person, task) => person.merge(task.plan, task.task)],
+  [hasLanded, (person, task) => person.merge(task.plan, task.task)],
+  [anyTask, (person, task) => person.merge(task.plan)],
+  [anyTask, (person, task, { chance }) => person.rerun(task, chance(0.5) && "Another way.")],
+  [({ execution }) => execution, (person, task) => person.cancel(task)],
+  [anyTask, (person) => person.stop()],
+  [anyTask, (person) => person.commit()],
+  [anyTask, (person) => person.quickJob()],
+  [anyTask, (person) => person.run("other.json")],
+  [anyTask, (person) => person.run("tasks.json")],
+];
+
+/** Two people do as they please with two backlogs, while the controller is killed again and again. */
+export async function daySeed(seed) {
+  const random = randomFrom(seed);
+  const { below, chance } = random;
+  const pick = (choices) => choices[below(choices.length)];
+  const backlog = (letter, length) =>
+    Array.from({ length }, (_, index) => ({
+      id: `${letter}${index}`,
+      kind: pick(KINDS),
+      agent: pick(["living", "one-shot"]),
+      review: chance(0.1),
+      dependencies: index > 0 && chance(0.25) ? [`${letter}${below(index)}`] : [],
+    }));
+
+  async function potter(person, stage) {
+    for (let acts = 3 + below(5); acts > 0; acts--) {
+      await stage.time.sleep(below(pick([100, 700, 1500])));
+      const open = ACTS.filter(([fits]) => stage.tasks.some(fits));
+      if (open.length === 0) continue;
+      const [fits, act] = pick(open);
+      await act(person, pick(stage.tasks.filter(fits)), random);
+    }
+  }
+
+  async function play(person, stage) {
+    const [pat, sam] = [person("Pat"), person("Sam")];
+    await pat.run("tasks.json");
+    await Promise.all([potter(pat, stage), potter(sam, stage)]);
+    await pat.finish();
+    for (const plan of stage.state.plans.keys()) await pat.merge(plan);
+  }
+
+  const settings = {
+    ...{ review: chance(0.6), review_before: pick(["land", "merge"]), max_in_review: below(3) },
+    ...{ max_parallel: 1 + below(3), max_agents: pick([0, 0, 2]), max_parallel_checks: below(3) },
+    ...{ budget_usd: pick([0, 0, 0.75, 1.5]), auto_merge: pick(["no", "no", "yes"]) },
+  };
+  const day = { tasks: backlog("T", 2 + below(2)), others: { "other.json": backlog("U", 1 + below(2)) }, play };
+  const odds = pick([0.005, 0.02, 0.04]);
+  const run = await checkedRun(scenarioOf(seed, settings, day), () => chance(odds));
+  expectDayKept(run);
+  return run;
+}

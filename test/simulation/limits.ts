@@ -1,0 +1,13 @@
+import { inReview, isWorking, plansOfRun, spentInRun, taskOf } from "../../src/core/queries.ts";
+
+/** Which limit this event goes over, if any. `state` has the event in it. */
+export function limitBrokenBy(event, state, { max_parallel, max_in_review, budget_usd }) {
+  if (event.type === "terminal_planned" && event.role === "agent")
+    return budget_usd > 0 && spentInRun(state) >= budget_usd && "an agent was launched with the budget spent";
+  if (event.type !== "task_started" || taskOf(state, event).spec.quick) return false;
+  const tasks = plansOfRun(state).flatMap((plan) => [...plan.tasks.values()]);
+  const working = tasks.filter((task) => isWorking(task) && !task.execution.byPerson && !task.spec.quick).length;
+  if (!event.byPerson && working > max_parallel) return `it started as one of ${working} at work`;
+  const waiting = tasks.filter((task) => task.plan === event.plan && inReview(task)).length;
+  return max_in_review > 0 && waiting >= max_in_review && `it started while ${waiting} waited for review`;
+}

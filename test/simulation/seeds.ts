@@ -1,0 +1,11 @@
+import { backlogSeed } from "./backlog-runs.ts";
+import { daySeed } from "./day-runs.ts";
+import { pipelineSeed } from "./pipeline-runs.ts";
+
+export const KINDS = { backlog: backlogSeed, pipeline: pipelineSeed, day: daySeed };
+const TURNS = ["day", "backlog", "day", "pipeline"];
+
+export const kindOf = (seed) => TURNS[seed % TURNS.length];
+
+/** A seed names one run, of one kind. It throws if the run breaks a promise. */
+export const runSeed = (seed) => KINDS[kindOf(seed)](seed);
