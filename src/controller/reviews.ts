@@ -59,12 +59,13 @@ export function decide(
 ): string {
   const file = messageFile(places.run, message);
   const written = world.disk.read(file);
-  const reviews = [...(task.execution?.reviews.values() ?? [])].map(({ decision }) => decision);
-  const taken = [...reviews, ...(task.execution?.comments ?? []), ...task.verdicts];
-  if (written === null || taken.some((decision) => decision?.message === message)) {
+  if (task.heeded.has(message)) {
     world.disk.remove(file);
     return `${task.task} is ${verdict}.`;
   }
+  // It was refused, by a controller that died before it could say why.
+  if (written === null)
+    throw new UserError(`${task.task} was not ${verdict}. See how it stands: whilly review ${shellWord(task.task)}`);
   const decision = { verdict, by, message, text: shorten(world.redact(plain(written)).trim(), MAX_KEPT_CHARS) };
   const hasLanded = !task.execution && task.unreviewed.length + liveCommits(task).length > 0;
   const shown = hasLanded ? (liveCommits(task).at(-1)?.commit ?? task.unreviewed.at(-1)) : openReview(task)?.[1].commit;
@@ -94,7 +95,7 @@ export function decide(
 function onQuickJob(state: State, task: TaskState, decision: Decision): EventBody[] | null {
   if (!task.spec.quick || !task.execution || openReview(task)) return null;
   if (decision.verdict === "rejected" && !decision.text)
-    return [{ type: "status_set", status: "skipped", reason: `dropped by ${decision.by}` }];
+    return [{ type: "status_set", status: "skipped", reason: `dropped by ${decision.by}`, message: decision.message }];
   const open = ownedBy(state.conversations, task).find(({ turn }) => turn?.report === null);
   if (!open) return null;
   if (decision.verdict !== "approved")

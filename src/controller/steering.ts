@@ -54,14 +54,6 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
   return `queued: it goes in ${atDialog() ? "once the dialog in its pane is answered" : "when nobody is typing in its pane"}.`;
 }
 
-/** What a client left in the message's file, which then goes. */
-function takeText({ world, places }: Parts, message: string): string {
-  const file = messageFile(places.run, message);
-  const text = shorten(world.redact(plain(world.disk.read(file) ?? "")).trim(), MAX_KEPT_CHARS);
-  world.disk.remove(file);
-  return text;
-}
-
 function whyNoAgent(task: TaskState): string | null {
   const id = shellWord(task.task);
   if (task.execution?.byPerson) return `${task.task} is a handoff and has no agent. See: whilly handoff show ${id}`;
@@ -80,15 +72,39 @@ export async function cancel(parts: Parts, job: Job, task: TaskState): Promise<s
   return `${task.task} is cancelled.${workspace ? ` Its work is kept in ${workspace.path}` : ""}`;
 }
 
-/** With `from`, the steps before that one stay done, and the pipeline is the one that they were done in. */
+/** The note's file goes only once the note is in the journal. Asked again with the same note, it only reports. */
 export async function rerun(
   parts: Parts,
   job: Job,
   task: TaskState,
   { from, note }: { from?: string; note?: { by: string; message: string } },
 ): Promise<string> {
-  const text = note && takeText(parts, note.message);
-  const noted = note && text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : [];
+  if (!note) return reopen(parts, job, task, from, []);
+  const { world, places } = parts;
+  const file = messageFile(places.run, note.message);
+  const text = shorten(world.redact(plain(world.disk.read(file) ?? "")).trim(), MAX_KEPT_CHARS);
+  try {
+    if (task.heeded.has(note.message)) return `${task.task} runs again, with your note.`;
+    return await reopen(
+      parts,
+      job,
+      task,
+      from,
+      text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : [],
+    );
+  } finally {
+    world.disk.remove(file);
+  }
+}
+
+/** With `from`, the steps before that one stay done, and the pipeline is the one that they were done in. */
+async function reopen(
+  parts: Parts,
+  job: Job,
+  task: TaskState,
+  from: string | undefined,
+  noted: EventBody[],
+): Promise<string> {
   if (from !== undefined) {
     const recording = recordingsIn(parts.journal.eventsAfter(0).filter((event) => sameScope(event, task))).at(-1);
     const keys = [...(recording?.steps.map(({ key }) => key) ?? []), ...(task.execution?.steps.keys() ?? [])];

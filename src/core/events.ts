@@ -159,7 +159,8 @@ export type TaskEvent =
   | { type: "status_seen"; status: Status; ticks?: Ticks }
   /** Its text is not, or is again, the one that its agent was given. */
   | { type: "task_edited"; edited: boolean }
-  | { type: "status_set"; status: Status; reason?: string }
+  /** `message` is as in a `Decision`. */
+  | { type: "status_set"; status: Status; reason?: string; message?: string }
   /** Overrides the backlog's and the settings' choice, until the task ends well or is assigned null. */
   | { type: "task_assigned"; agent: string | null }
   | {

@@ -34,6 +34,7 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
   commits: [],
   proposal: null,
   unreviewed: [],
+  heeded: new Set(),
   verdicts: [],
   sentBack: null,
   needySinceMs: null,
@@ -41,6 +42,8 @@ export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskSt
 });
 
 export function evolveTask(task: TaskState, event: Event): void {
+  const heeded = "decision" in event ? event.decision.message : event.type === "status_set" && event.message;
+  if (heeded) task.heeded.add(heeded);
   switch (event.type) {
     case "task_defined":
       task.spec = event.spec;

@@ -170,6 +170,8 @@ export interface TaskState extends Scope {
   proposal: (Landing & { seq: number }) | null;
   /** Those that wait for review before the merge. */
   unreviewed: Sha[];
+  /** The clients' names for the decisions that it has taken. A client whose controller dies asks again. */
+  heeded: Set<string>;
   /** What people have said of its landed work. */
   verdicts: Decision[];
   /** The last of those, if it asks for more, until the task has landed again. */

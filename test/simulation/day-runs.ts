@@ -52,9 +52,8 @@ export function expectDayKept(run) {
     assert.doesNotMatch(answer.text, /no record of|was not where|Cannot read|is not a function/);
     const message = command.message ?? command.note?.message;
     if (!message || answer.exitCode === EXIT.interrupted) continue;
-    const taken = events.filter(({ decision, spec }) => (decision?.message ?? spec?.quick) === message).length;
-    const isDrop = command.verdict === "rejected" && command.task.startsWith("do-") && taken === 0;
-    if (!isDrop) assert.equal(taken, answer.exitCode === EXIT.ok ? 1 : 0, `${JSON.stringify(command)}: ${answer.text}`);
+    const taken = events.filter((it) => (it.decision?.message ?? it.spec?.quick ?? it.message) === message).length;
+    assert.equal(taken, answer.exitCode === EXIT.ok ? 1 : 0, `${JSON.stringify(command)}: ${answer.text}`);
   }
 }
 
