@@ -52,6 +52,8 @@ export async function runStep(parts: Parts, job: Job, task: TaskState, due: DueS
     job.record({ type: "step_ended", key, result: JSON.parse(JSON.stringify(result, blanked)) });
   } catch (error) {
     if (error instanceof Stopped || error instanceof Halt) throw error;
+    // A person has taken the task back from under the step, so there is nothing to mend.
+    if (task.execution !== execution) throw new Stopped();
     const text = `${shorten(redact(plain(messageOf(error))), 1000)}\nMend that, then run: whilly resume`;
     job.record({ type: "need_raised", source: key, need: { kind: "fault", text } });
   }
