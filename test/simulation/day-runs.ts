@@ -128,5 +128,4 @@ export async function daySeed(seed) {
   const odds = pick([0.005, 0.02, 0.04]);
   const run = await checkedRun(scenarioOf(seed, settings, day), () => chance(odds));
   expectDayKept(run);
-  return run;
 }

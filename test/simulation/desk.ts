@@ -9,8 +9,6 @@ export class Desk {
   /** Resolves when the run has ended, however many controllers that took. Null when there is none. */
   running = null;
   exitCode = null;
-  /** How commands have fared. */
-  counts = { posted: 0, alone: 0, askedAgain: 0 };
   #holder = null;
 
   constructor(stage, live) {
@@ -35,10 +33,8 @@ export class Desk {
 
   async send(command) {
     for (;;) {
-      this.counts[this.#holder ? "posted" : "alone"]++;
       const answer = await (this.#holder ? this.#holder.ask(command) : this.#hold({ command }));
       if (answer) return answer;
-      this.counts.askedAgain++;
       await this.stage.time.sleep(POLL_MS);
     }
   }

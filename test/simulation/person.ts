@@ -1,7 +1,6 @@
 import { messageFile } from "../../src/controller/courier.ts";
 import { QUICK_JOBS } from "../../src/core/names.ts";
 import { awaitsMergeReview, isInRun, liveCommits, openReview, planAt, statusOf } from "../../src/core/queries.ts";
-import { isLanded } from "../../src/core/task.ts";
 import { treeId } from "./fake-git.ts";
 
 const LOOK_MS = 250;
@@ -27,6 +26,12 @@ export class Person {
   async run(path) {
     if (this.desk.running) await this.#send({ type: "join", path, flags: {}, reading: {} });
     else this.desk.start(path);
+  }
+
+  /** Waits until the run has ended, and starts another. */
+  async resume(path) {
+    await this.desk.running;
+    this.desk.start(path);
   }
 
   async quickJob() {
@@ -87,13 +92,16 @@ export class Person {
     git.moveBranch("main", git.commitTree(tree, [tip], "Notes"), tip);
   }
 
-  /** Lifts the budget, approves all that comes, and runs each plan until nothing is left that could run. */
+  /** Lifts the budget, approves all that comes, and runs each plan until nothing is left. */
   async finish() {
     const { stage, desk } = this;
     stage.settings = { ...stage.settings, budget_usd: 0 };
     for (;;) {
       const waiting = stage.tasks.find((task) => openReview(task) || awaitsMergeReview(task));
       if (waiting) await this.decide(waiting, "approved");
+      // A run would wait for someone to say what becomes of it.
+      const stranded = stage.tasks.find((task) => isStranded(task, stage.state.plans.get(task.plan)));
+      if (stranded) await this.cancel(stranded);
       const paths = [...stage.state.plans.values()].filter(hasWorkLeft).map(({ path }) => path);
       const path = paths.find((it) => !desk.running || !isInRun(stage.state, planAt(stage.state, it).plan));
       if (path) await this.run(path);
@@ -119,7 +127,8 @@ export class Person {
   }
 }
 
-function hasWorkLeft({ tasks }) {
-  const isReady = ({ spec }) => spec.dependencies.every((id) => isLanded(statusOf(tasks.get(id))));
-  return [...tasks.values()].some((task) => task.execution || (statusOf(task) === "pending" && isReady(task)));
-}
+const isStranded = (task, { tasks }) =>
+  statusOf(task) === "pending" &&
+  task.spec.dependencies.some((id) => ["skipped", "failed"].includes(statusOf(tasks.get(id))));
+
+const hasWorkLeft = ({ tasks }) => [...tasks.values()].some((task) => task.execution || statusOf(task) === "pending");

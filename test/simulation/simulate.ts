@@ -155,12 +155,11 @@ export async function simulate(scenario, killAt = () => false) {
   if (outcome.error) throw outcome.error;
   const listed = backlogs.flatMap(({ text }) => JSON.parse(text).tasks);
   const statuses = Object.fromEntries(listed.map(({ id, status = "pending" }) => [id, status]));
-  const { exitCode, counts: commands } = desk;
+  const { exitCode } = desk;
   return {
     ...outcome,
     ...repository,
     exitCode,
-    commands,
     stage,
     cast,
     events: stored.events,

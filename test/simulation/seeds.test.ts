@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { expectPromisesKept, scenarioOf } from "./backlog-runs.ts";
+import { checkedRun } from "./kills.ts";
+import { KINDS, kindOf, runSeed } from "./seeds.ts";
+import { Stage } from "./stage.ts";
+
+test.each(Array.from({ length: 500 }, (_, seed) => [seed, kindOf(seed)]))("seed %i, a %s", (seed) => runSeed(seed));
+
+test.each([
+  ["a turn opens while its idle agent is being closed to make room", "pipeline", 883],
+  ["a task is taken back as its land step begins", "day", 514],
+])("rare: %s", (_, kind, seed) => KINDS[kind](seed));
+
+test("file events are dropped, repeated, and delayed past a sweep", async () => {
+  const stage = new Stage(1);
+  const fates = new Set();
+  for (let event = 0; event < 100; event++) {
+    const [sentAtMs, delays] = [stage.time.now, []];
+    stage.wake = () => delays.push(stage.time.now - sentAtMs);
+    stage.fileEvent();
+    stage.time.after(5000, () => {});
+    await stage.time.runUntil(() => stage.time.now === sentAtMs + 5000, 5000);
+    fates.add(delays.length === 0 ? "dropped" : delays.length > 1 ? "repeated" : delays[0] > 1000 ? "late" : "prompt");
+  }
+  expect([...fates].sort()).toEqual(["dropped", "late", "prompt", "repeated"]);
+});
+
+test("with every file event dropped, the sweep alone ends a run", async () => {
+  const tasks = ["living", "one-shot", "human"].map((agent, index) => ({ id: `T${index}`, kind: "mends", agent }));
+  const scenario = { ...scenarioOf(1, tasks, {}), fileEvents: { dropped: 1 } };
+  expectPromisesKept(scenario, await checkedRun(scenario));
+});
