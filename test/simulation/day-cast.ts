@@ -1,17 +1,27 @@
 import { filesIn } from "./fake-disk.ts";
 import { Person } from "./person.ts";
-import { isGreen } from "./stage.ts";
+import { exited, isGreen } from "./stage.ts";
 import { PROTECTED, Witness } from "./witness.ts";
+
+const MANIFEST = "package.json";
 
 /**
  * Who plays in a day on which people review, revert, merge and add to the work. The scenario's `play` is given them.
  * Each turn leaves one new piece of work, and the task's `kind` says what else.
  */
-export function dayCast(stage, { tasks, others = {}, play }, repository) {
+export function dayCast(stage, { tasks, others = {}, play, pace = {} }, repository) {
   const { time, random, files } = stage;
   const kinds = new Map([tasks, ...Object.values(others)].flat().map(({ id, kind }) => [id, kind]));
   const witness = new Witness(stage);
   const [turns, worked, said] = [new Set(), new Set(), []];
+
+  /** However early a worktree was prepared, its task begins on what it depends on, set up for that. */
+  function expectFit(folder, { task: id, spec }, content) {
+    for (const other of spec.dependencies)
+      if (!witness.hasWorkOf(other, content)) stage.breaches.push(`${id} began without the work of ${other}`);
+    if (stage.settings.setup.length > 0 && repository.worktrees.get(folder).setUpFor !== (content[MANIFEST] ?? ""))
+      stage.breaches.push(`${id} began in a worktree that was not set up for its ${MANIFEST}`);
+  }
 
   function edit(folder, task) {
     const { task: id } = task;
@@ -23,9 +33,12 @@ export function dayCast(stage, { tasks, others = {}, play }, repository) {
     for (const [name, text] of Object.entries(now))
       if (!isGreen({ [name]: text, ...(text.startsWith("NEEDS ") && text.slice(6) in now && { [text.slice(6)]: "" }) }))
         files.set(`${folder}/${name}`, `mended by ${id}`);
-    if (!isFirst) return;
+    if (!isFirst) return void (now[`${id}.state`] === "CLASH" && files.set(`${folder}/${id}.state`, "mended"));
+    expectFit(folder, task, content);
     const [other] = witness.workIn(content);
     if (kind === "mends") files.set(`${folder}/${id}.state`, "BROKEN");
+    if (kind === "clashes") files.set(`${folder}/${id}.state`, "CLASH");
+    if (kind === "installs") files.set(`${folder}/${MANIFEST}`, id);
     if (kind === "conflicts") files.set(`${folder}/shared`, id);
     if (kind === "builds" && other) files.set(`${folder}/${id}.state`, `NEEDS ${other}`);
   }
@@ -51,8 +64,12 @@ export function dayCast(stage, { tasks, others = {}, play }, repository) {
     },
 
     async command(terminal) {
-      await time.sleep(5 + random.below(100));
-      stage.check(terminal);
+      const { role, cwd } = terminal;
+      const [worktree, manifest] = [repository.worktrees.get(cwd), files.get(`${cwd}/${MANIFEST}`) ?? ""];
+      await time.sleep((pace[`${role}Ms`] ?? 5) + random.below(100));
+      if (role !== "setup") return stage.check(terminal);
+      if (!terminal.end) worktree.setUpFor = manifest;
+      terminal.finish(exited(0));
     },
   };
 }

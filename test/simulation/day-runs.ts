@@ -20,6 +20,10 @@ export const scenarioOf = (seed, given, day) => ({
 export function expectDayKept(run) {
   const { stage, cast, events, commits, git, statuses } = run;
   cast.witness.expectNothingLost(run);
+  assert.deepEqual(
+    [...stage.state.workspaces.values()].filter(({ ahead }) => ahead).map(({ id }) => id),
+    [],
+  );
 
   for (const task of stage.tasks) {
     const { task: id, plan } = task;
@@ -58,6 +62,7 @@ export function expectDayKept(run) {
 }
 
 const KINDS = ["good", "good", "mends", "conflicts", "conflicts", "builds", "protected"];
+const CROWD_KINDS = ["good", "good", "good", "clashes", "clashes", "installs", "conflicts", "builds", "protected"];
 const hasLanded = (task) => liveCommits(task).length > 0;
 const anyTask = () => true;
 
@@ -87,45 +92,73 @@ const ACTS = [
   [anyTask, (person) => person.run("tasks.json")],
 ];
 
-/** Two people do as they please with two backlogs, while the controller is killed again and again. */
-export async function daySeed(seed) {
-  const random = randomFrom(seed);
-  const { below, chance } = random;
-  const pick = (choices) => choices[below(choices.length)];
-  const backlog = (letter, length) =>
-    Array.from({ length }, (_, index) => ({
-      id: `${letter}${index}`,
-      kind: pick(KINDS),
-      agent: pick(["living", "one-shot"]),
-      review: chance(0.1),
-      dependencies: index > 0 && chance(0.25) ? [`${letter}${below(index)}`] : [],
-    }));
+const backlogOf = ({ below, chance, pick }, letter, length, kinds) =>
+  Array.from({ length }, (_, index) => ({
+    id: `${letter}${index}`,
+    kind: pick(kinds),
+    agent: pick(["living", "one-shot"]),
+    review: chance(0.1),
+    dependencies: index > 0 && chance(0.25) ? [`${letter}${below(index)}`] : [],
+  }));
 
+/** Two people do as they please, with `pauses` between, and then have everything finished and merged. */
+function pottering(random, { acts, pauses }) {
+  const { below, pick } = random;
   async function potter(person, stage) {
-    for (let acts = 3 + below(5); acts > 0; acts--) {
-      await stage.time.sleep(below(pick([100, 700, 1500])));
+    for (let left = acts(); left > 0; left--) {
+      await stage.time.sleep(below(pick(pauses)));
       const open = ACTS.filter(([fits]) => stage.tasks.some(fits));
       if (open.length === 0) continue;
       const [fits, act] = pick(open);
       await act(person, pick(stage.tasks.filter(fits)), random);
     }
   }
-
-  async function play(person, stage) {
+  return async (person, stage) => {
     const [pat, sam] = [person("Pat"), person("Sam")];
     await pat.run("tasks.json");
     await Promise.all([potter(pat, stage), potter(sam, stage)]);
     await pat.finish();
     for (const plan of stage.state.plans.keys()) await pat.merge(plan);
-  }
+  };
+}
 
+async function killedAgainAndAgain(scenario, { chance }, odds) {
+  const run = await checkedRun(scenario, () => chance(odds));
+  expectDayKept(run);
+  return run;
+}
+
+/** Two small backlogs, and people who are busy with them. */
+export function daySeed(seed) {
+  const random = randomFrom(seed);
+  const { below, chance, pick } = random;
   const settings = {
     ...{ review: chance(0.6), review_before: pick(["land", "merge"]), max_in_review: below(3) },
     ...{ max_parallel: 1 + below(3), max_agents: pick([0, 0, 2]), max_parallel_checks: below(3) },
     ...{ budget_usd: pick([0, 0, 0.75, 1.5]), auto_merge: pick(["no", "no", "yes"]) },
   };
-  const day = { tasks: backlog("T", 2 + below(2)), others: { "other.json": backlog("U", 1 + below(2)) }, play };
-  const odds = pick([0.005, 0.02, 0.04]);
-  const run = await checkedRun(scenarioOf(seed, settings, day), () => chance(odds));
-  expectDayKept(run);
+  const day = {
+    tasks: backlogOf(random, "T", 2 + below(2), KINDS),
+    others: { "other.json": backlogOf(random, "U", 1 + below(2), KINDS) },
+    play: pottering(random, { acts: () => 3 + below(5), pauses: [100, 700, 1500] }),
+  };
+  return killedAgainAndAgain(scenarioOf(seed, settings, day), random, pick([0.005, 0.01, 0.03]));
+}
+
+/** More tasks than slots in a slow repository, so that worktrees are prepared ahead and work lands in batches. */
+export function crowdSeed(seed) {
+  const random = randomFrom(seed);
+  const { below, chance, pick } = random;
+  const slots = 2 + below(3);
+  const settings = {
+    ...{ max_parallel: slots, max_parallel_checks: pick([0, 0, 2]), setup: pick([[], ["npm ci"], ["build"]]) },
+    ...{ review: chance(0.2), review_before: "merge", budget_usd: pick([0, 0, 0, 1.25]) },
+  };
+  const day = {
+    tasks: backlogOf(random, "T", slots + 1 + below(2), CROWD_KINDS),
+    others: { "other.json": backlogOf(random, "U", 1, CROWD_KINDS) },
+    pace: { checkoutMs: pick([0, 450]), setupMs: pick([5, 1100, 1100]), checkMs: pick([300, 300, 3500]) },
+    play: pottering(random, { acts: () => below(4), pauses: [1500, 4000, 9000] }),
+  };
+  return killedAgainAndAgain(scenarioOf(seed, settings, day), random, pick([0.002, 0.005, 0.015]));
 }

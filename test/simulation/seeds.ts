@@ -1,9 +1,9 @@
 import { backlogSeed } from "./backlog-runs.ts";
-import { daySeed } from "./day-runs.ts";
+import { crowdSeed, daySeed } from "./day-runs.ts";
 import { pipelineSeed } from "./pipeline-runs.ts";
 
-export const KINDS = { backlog: backlogSeed, pipeline: pipelineSeed, day: daySeed };
-const TURNS = ["day", "backlog", "day", "pipeline"];
+export const KINDS = { backlog: backlogSeed, pipeline: pipelineSeed, day: daySeed, crowd: crowdSeed };
+const TURNS = ["day", "backlog", "crowd", "pipeline"];
 
 export const kindOf = (seed) => TURNS[seed % TURNS.length];
 

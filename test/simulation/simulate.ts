@@ -41,12 +41,14 @@ export const settingsWith = (given) =>
   });
 
 /**
- * Plays the scenario to the end. Before and after each effect `killAt` is asked, with a count of those moments,
+ * Plays the scenario to the end. Its `pace` may make a checkout, a set-up or a check slow.
+ *
+ * Before and after each effect `killAt` is asked, with a count of those moments,
  * whether the controller dies there. A dead one can do nothing more, and a new one starts from the journal. The moment
  * after one effect is also the moment before the next, unless something outside has changed in between.
  */
 export async function simulate(scenario, killAt = () => false) {
-  const { seed, tasks, others = {}, pipeline, wait = false } = scenario;
+  const { seed, tasks, others = {}, pipeline, wait = false, pace = {} } = scenario;
   const stage = new Stage(seed, scenario.settings, scenario.fileEvents);
   const { time, random, files } = stage;
   const repository = fakeGit(files, (branch, tree, before) => {
@@ -96,14 +98,16 @@ export async function simulate(scenario, killAt = () => false) {
     };
     const slow = (name, call) => {
       const guarded = mortal(name, call);
-      return name === "endOf" ? guarded : (...args) => time.sleep(random.below(8)).then(() => guarded(...args));
+      if (name === "endOf") return guarded;
+      const leastMs = (name === "addWorktree" && pace.checkoutMs) || 0;
+      return (...args) => time.sleep(leastMs + random.below(8)).then(() => guarded(...args));
     };
 
     const journal = stored.open();
     const waiting = new Map();
     journal.listen((event) => {
       if (event.type === "command_answered") waiting.get(event.command)?.(event);
-      const broken = limitBrokenBy(event, journal.state, settings);
+      const broken = limitBrokenBy(event, journal.state, settings, stored.events);
       if (broken) stage.breaches.push(`${event.task}: ${broken}`);
     });
     journal.append = mortal("append", journal.append);

@@ -10,7 +10,8 @@ export function randomFrom(seed) {
     const mixed = Math.imul(state ^ (state >>> 16), 0x45d9f3b);
     return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
   };
-  return { chance: (p) => next() < p, below: (n) => Math.floor(next() * n) };
+  const below = (n) => Math.floor(next() * n);
+  return { chance: (p) => next() < p, below, pick: (choices) => choices[below(choices.length)] };
 }
 
 /** A clock that jumps from one timer to the next. */

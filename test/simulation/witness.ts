@@ -29,6 +29,11 @@ export class Witness {
     return Object.keys(content).filter((name) => this.#owners.has(name) && (!id || this.#owners.get(name).task === id));
   }
 
+  /** Also true if a person has asked for it to go. */
+  hasWorkOf(id, content) {
+    return this.#reverted.has(id) || this.workIn(content, id).length > 0;
+  }
+
   undo(folder, id) {
     for (const name of this.workIn(filesIn(this.stage.files, folder), id)) {
       this.stage.files.delete(`${folder}/${name}`);
