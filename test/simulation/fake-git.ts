@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { UserError } from "../../src/core/errors.ts";
 import { filesIn } from "./fake-disk.ts";
 
 export const treeId = (content) => JSON.stringify(content, Object.keys(content).sort());
@@ -80,7 +81,10 @@ export function fakeGit(files, onMove) {
     mergeTrees,
     commitTree,
     moveBranch,
-    fastForward: moveBranch,
+    fastForward(branch, to, from) {
+      if (branches.get(branch) !== from) throw new UserError("git would not merge, and nothing was changed.");
+      moveBranch(branch, to, from);
+    },
     deleteBranch: (branch, at) => void (branches.get(branch) === at && branches.delete(branch)),
     changedSince: (folder, commit) => changedSince(folder, commit).filter((path) => path in contentOf(commit)),
     changedFiles: (from, to) =>

@@ -1,10 +1,7 @@
 // npm run simulate -- [COUNT [FIRST]]: runs that many seeds, on every core.
-import { once } from "node:events";
-import { rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
-import { build } from "esbuild";
+import { bundleWorker, runOn } from "./threads.js";
 
 const PROGRESS_EVERY = 1000;
 
@@ -14,25 +11,16 @@ if (!(count > 0 && first >= 0) || rest.length > 0) {
   process.exit(64);
 }
 
-// Inside the package, where the source finds its recipes.
-const folder = fileURLToPath(new URL(`../../dist.simulation-${process.pid}`, import.meta.url));
-const outfile = `${folder}/worker.mjs`;
-process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-process.on("SIGINT", () => process.exit(130));
-const entryPoints = [fileURLToPath(new URL("worker.ts", import.meta.url))];
-await build({ entryPoints, outfile, bundle: true, packages: "external", format: "esm", platform: "node" });
+const script = await bundleWorker();
 
 let [taken, done, failed] = [0, 0, 0];
 const tally = () => `${done} of ${count} seeds run, ${failed} failed, in ${Math.round(performance.now() / 1000)} s`;
 
 async function work() {
-  const worker = new Worker(outfile);
+  const worker = new Worker(script);
   while (taken < count) {
     const seed = first + taken++;
-    worker.postMessage(seed);
-    const [{ kind, failure }] = await once(worker, "message").catch((error) => {
-      throw new Error(`Seed ${seed} ended its thread. To repeat it: npm run simulate -- 1 ${seed}`, { cause: error });
-    });
+    const { kind, failure } = await runOn(worker, seed);
     if (failure) {
       failed++;
       console.log(`Seed ${seed} (${kind}) failed: ${failure}\nTo repeat it: npm run simulate -- 1 ${seed}\n`);

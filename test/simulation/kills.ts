@@ -8,12 +8,12 @@ export const LANDED = "whilly/tasks/landed";
 export async function checkedRun(scenario, killAt) {
   const run = await simulate(scenario, killAt);
   const { stage, events, terminals, peak } = run;
-  assert.deepEqual(stage.breaches, []);
+  assert(stage.breaches.length === 0, stage.breaches.join("\n"));
   assert.deepEqual(
     events.filter(({ need }) => need?.kind === "fault"),
     [],
   );
-  assert.deepEqual(doneTwice(events), []);
+  for (const what of doneTwice(events)) assert.fail(`${what} was done twice`);
   assert.equal(costOf(stage.tasks) ?? 0, stage.costUsd);
   assert(peak.agents <= (scenario.settings.max_agents || Infinity), `${peak.agents} agents lived at once`);
   assert(peak.checks <= (scenario.settings.max_parallel_checks || Infinity), `${peak.checks} checks ran at once`);
