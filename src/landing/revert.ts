@@ -18,6 +18,8 @@ export function revert(site: Site, queue: LandingQueue, job: Job, task: TaskStat
     const onto = await git.tip(branch);
     if (!onto) throw new UserError(`The branch ${branch} has been deleted.`);
     const commits = liveCommits(task).map(({ commit }) => commit);
+    // Another revert of it came first in the queue.
+    if (commits.length === 0) return null;
     const undone = await without(git, onto, commits);
     if ("conflicts" in undone) return `later work has changed the same lines, in ${listed(undone.conflicts)}`;
 
