@@ -50,8 +50,10 @@ export const verifyStep: Step = {
           reranSetup,
         };
       }
+      // A quick job may be approved while its agent works, so the checks may have read a file that came after the seal.
+      const { strays } = context.task.quick ? await workspace.seal() : work;
       // With strays about, the landing queue has to check the commit by itself.
-      if (work.strays.length === 0 && !work.stale) context.prove(work.tree, checked.commands);
+      if (work.strays.length + strays.length === 0 && !work.stale) context.prove(work.tree, checked.commands);
       const warnings: string[] = [];
       for (const { command: line, ...check } of optionalChecks) {
         const key = `optional ${shortHash(line)}`;
