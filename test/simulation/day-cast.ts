@@ -54,7 +54,7 @@ export function dayCast(stage, { tasks, others = {}, play, pace = {} }, reposito
       const { plan, task: id, owner } = stage.state.terminals.get(terminal.id);
       const { turn } = stage.state.conversations.get(owner);
       const task = stage.state.plans.get(plan).tasks.get(id);
-      await time.sleep(5 + random.below(300));
+      await time.sleep((pace.agentMs ?? 5) + random.below(300));
       if (terminal.end) return;
       const what = `turn ${turn.number} of ${owner}`;
       if (turns.has(what)) stage.breaches.push(`${id} did ${what} twice`);

@@ -53,10 +53,8 @@ test("killed anywhere, a part is merged, and two people's reverts of it make one
   const tasks = [{ id: "T1" }, { id: "T2", dependencies: ["T1"] }];
   return killedAnywhere({}, { tasks, play }, ({ statuses, cast, stage }, workOn) => {
     assert.deepEqual([statuses, workOn("main"), workOn(LANDED)], [{ T1: "skipped", T2: "done" }, ["T1.0"], ["T2.1"]]);
-    assert.deepEqual(
-      cast.said.map(({ answer }) => answer.exitCode),
-      [0, 0, 0],
-    );
+    // A controller that is there for one command tells the other person to try again.
+    assert.match(cast.said.map(({ answer }) => answer.exitCode).join(), /^0,0,(0|130)$/);
     assert.equal(stage.tasks[0].commits.length, 2);
   });
 });
@@ -112,4 +110,53 @@ test.each(["merge", "cancel"])("killed anywhere, a %s given as a task lands find
   return killedAnywhere({ review: true, review_before: "merge" }, { tasks: tasksNamed("T1"), play }, (_, workOn) =>
     assert.deepEqual(workOn("main"), ["T1.0"]),
   );
+});
+
+test("two reverts of one task that wait in a run's queue together make one commit", async () => {
+  async function play(person) {
+    const [pat, sam] = [person("Pat"), person("Sam")];
+    await pat.run("tasks.json");
+    const task = await pat.sees("T1", isDone);
+    await Promise.all([pat.revert(task), sam.revert(task)]);
+    await pat.finish();
+  }
+  const run = await checkedRun(
+    scenarioOf(1, {}, { tasks: [{ id: "T1" }, { id: "T2", review: true }], play, wait: true, pace: { checkMs: 3000 } }),
+  );
+  expectDayKept(run);
+  assert.equal(run.stage.tasks[0].commits.length, 2);
+});
+
+test("a quick job that is approved while its agent works lands a tree that was checked by itself", async () => {
+  async function play(person) {
+    const pat = person("Pat");
+    await pat.quickJob();
+    const task = await pat.sees("do-1", openReview);
+    await pat.decide(task, "rejected", "More.");
+    await pat.sees("do-1", () => [...pat.stage.state.conversations.values()].some(({ turn }) => turn?.report === null));
+    await pat.decide(task, "approved");
+    await pat.finish();
+  }
+  const run = await checkedRun(
+    scenarioOf(1, {}, { tasks: tasksNamed("T1"), play, wait: true, pace: { agentMs: 3000, checkMs: 6000 } }),
+  );
+  expectDayKept(run);
+  assert.deepEqual(run.cast.witness.workIn(run.contentAt("whilly/quick-jobs/landed")), ["do-1.0"]);
+});
+
+test("killed anywhere, a red batch is halved until its culprit is alone, and the next task's worktree is ready", () => {
+  async function play(person) {
+    const pat = person("Pat");
+    await pat.run("tasks.json");
+    await pat.sees("T1", (task) => task.execution);
+    await pat.finish();
+  }
+  const tasks = [{ id: "T1" }, { id: "T2", kind: "clashes" }, { id: "T3", kind: "clashes" }, { id: "T4" }];
+  const day = { tasks, play, pace: { checkoutMs: 450, checkMs: 600 } };
+  return killedAnywhere({ max_parallel: 3 }, day, ({ kills, events, statuses }) => {
+    assert.deepEqual(statuses, { T1: "done", T2: "done", T3: "done", T4: "done" });
+    if (kills > 0) return;
+    assert(events.some(({ task, check }) => !task && check?.passed === false));
+    assert(events.some(({ type }) => type === "workspace_taken"));
+  });
 });

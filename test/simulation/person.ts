@@ -24,8 +24,12 @@ export class Person {
 
   /** Starts a run of the backlog, or has it join the one that is going. */
   async run(path) {
-    if (this.desk.running) await this.#send({ type: "join", path, flags: {}, reading: {} });
-    else this.desk.start(path);
+    while (this.desk.running) {
+      const { data: joined } = await this.#send({ type: "join", path, flags: {}, reading: {} });
+      if (joined) return;
+      await this.stage.time.sleep(LOOK_MS);
+    }
+    this.desk.start(path);
   }
 
   /** Waits until the run has ended, and starts another. */

@@ -41,7 +41,7 @@ export const settingsWith = (given) =>
   });
 
 /**
- * Plays the scenario to the end. Its `pace` may make a checkout, a set-up or a check slow.
+ * Plays the scenario to the end. Its `pace` may make a checkout, a set-up, an agent or a check slow.
  *
  * Before and after each effect `killAt` is asked, with a count of those moments,
  * whether the controller dies there. A dead one can do nothing more, and a new one starts from the journal. The moment
