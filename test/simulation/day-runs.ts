@@ -62,7 +62,18 @@ export function expectDayKept(run) {
 }
 
 const KINDS = ["good", "good", "mends", "conflicts", "conflicts", "builds", "protected"];
-const CROWD_KINDS = ["good", "good", "good", "clashes", "clashes", "installs", "conflicts", "builds", "protected"];
+const CROWD_KINDS = [
+  "good",
+  "good",
+  "good",
+  "clashes",
+  "clashes",
+  "installs",
+  "conflicts",
+  "builds",
+  "builds",
+  "protected",
+];
 const hasLanded = (task) => liveCommits(task).length > 0;
 const anyTask = () => true;
 
@@ -103,7 +114,7 @@ const backlogOf = ({ below, chance, pick }, letter, length, kinds) =>
 
 /** Two people do as they please, with `pauses` between, and then have everything finished and merged. */
 function pottering(random, { acts, pauses }) {
-  const { below, pick } = random;
+  const { below, chance, pick } = random;
   async function potter(person, stage) {
     for (let left = acts(); left > 0; left--) {
       await stage.time.sleep(below(pick(pauses)));
@@ -118,6 +129,11 @@ function pottering(random, { acts, pauses }) {
     await pat.run("tasks.json");
     await Promise.all([potter(pat, stage), potter(sam, stage)]);
     await pat.finish();
+    // Only now is there much that was landed in a batch, or that other work builds on.
+    const landed = stage.tasks.filter(hasLanded);
+    const [through, regretted] = [pick(landed), pick(landed)];
+    if (through && chance(0.5)) await pat.merge(through.plan, through.task);
+    if (regretted && chance(0.5)) await pat.revert(regretted);
     for (const plan of stage.state.plans.keys()) await pat.merge(plan);
   };
 }

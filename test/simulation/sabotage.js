@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import { bundleWorker, runOn } from "./threads.js";
 
-const MAX_SEEDS = 2000;
+/** Those that `npm test` runs. */
+const MAX_SEEDS = 500;
 
 /** The fault, the failure that it must cause, and a file with the text to replace in it. */
 const FAULTS = [
