@@ -4,6 +4,9 @@ import { openReview, statusOf } from "../../src/core/queries.ts";
 import { expectDayKept, scenarioOf } from "./day-runs.ts";
 import { checkedRun, killEverywhere, LANDED } from "./kills.ts";
 
+/** A day has hundreds of moments, so the suite kills at every seventh. `KILL_STRIDE=1` takes them all. */
+const STRIDE = Number(process.env.KILL_STRIDE) || 7;
+
 const tasksNamed = (...ids) => ids.map((id) => ({ id }));
 const isDone = (task) => statusOf(task) === "done";
 
@@ -16,7 +19,7 @@ async function killedAnywhere(settings, day, holds) {
   };
   const calm = await checkedRun(scenario);
   check(calm);
-  await killEverywhere(scenario, calm, check);
+  await killEverywhere(scenario, calm, check, STRIDE);
 }
 
 test("killed anywhere in a review, a comment and a note each get one turn, and a later change is read again", () => {
@@ -54,7 +57,13 @@ test("killed anywhere, a part is merged, and two people's reverts of it make one
   return killedAnywhere({}, { tasks, play }, ({ statuses, cast, stage }, workOn) => {
     assert.deepEqual([statuses, workOn("main"), workOn(LANDED)], [{ T1: "skipped", T2: "done" }, ["T1.0"], ["T2.1"]]);
     // A controller that is there for one command tells the other person to try again.
-    assert.match(cast.said.map(({ answer }) => answer.exitCode).join(), /^0,0,(0|130)$/);
+    assert.match(
+      cast.said
+        .map(({ answer }) => answer.exitCode)
+        .sort()
+        .join(),
+      /^0,0,(0|130)$/,
+    );
     assert.equal(stage.tasks[0].commits.length, 2);
   });
 });

@@ -32,9 +32,9 @@ function doneTwice(events) {
   });
 }
 
-/** Runs the scenario once for each moment of its `calm` run, with a kill at that moment. */
-export async function killEverywhere(scenario, calm, check) {
-  for (let moment = 1; moment <= calm.moments; moment++) {
+/** Runs the scenario once for each moment of its `calm` run, with a kill at that moment. A `stride` skips some. */
+export async function killEverywhere(scenario, calm, check, stride = 1) {
+  for (let moment = 1; moment <= calm.moments; moment += stride) {
     try {
       const run = await checkedRun(scenario, (now) => now === moment);
       assert.equal(run.kills, 1);

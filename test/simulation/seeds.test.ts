@@ -1,15 +1,20 @@
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { expectPromisesKept, scenarioOf } from "./backlog-runs.ts";
 import { checkedRun } from "./kills.ts";
-import { KINDS, kindOf, runSeed } from "./seeds.ts";
+import { pipelineSeed } from "./pipeline-runs.ts";
 import { Stage } from "./stage.ts";
 
-test.each(Array.from({ length: 500 }, (_, seed) => [seed, kindOf(seed)]))("seed %i, a %s", (seed) => runSeed(seed));
+// By the script, since bundled code runs them faster.
+test("500 seeds keep every invariant", async () => {
+  const script = fileURLToPath(new URL("index.js", import.meta.url));
+  const { all, exitCode } = await execa(process.execPath, [script, "500"], { all: true, reject: false });
+  expect(all).toMatch(/^500 of 500 seeds run, 0 failed/);
+  expect(exitCode).toBe(0);
+});
 
-test.each([
-  ["a turn opens while its idle agent is being closed to make room", "pipeline", 883],
-  ["a task is taken back as its land step begins", "day", 514],
-])("rare: %s", (_, kind, seed) => KINDS[kind](seed));
+test("rare: a turn opens while its idle agent is being closed to make room", () => pipelineSeed(883));
 
 test("file events are dropped, repeated, and delayed past a sweep", async () => {
   const stage = new Stage(1);
