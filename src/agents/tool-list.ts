@@ -68,14 +68,20 @@ export const isMcp = (tool: string): boolean => tool.startsWith("mcp__");
  * A star is any text. A last one after a space may also be nothing, so `git log *` matches `git log`. With
  * `questionMarks`, each of those is any one character.
  */
-export const wildcard = (pattern: string, text: string, { questionMarks = false } = {}): boolean =>
-  new RegExp(
-    `^${escaped(pattern)
-      .replace(/\\./gs, (pair) => (questionMarks && pair === "\\?" ? "." : pair))
-      .replaceAll("*", ".*")
-      .replace(/ \.\*$/, "( .*)?")}$`,
-    "s",
-  ).test(text);
+export function wildcard(pattern: string, text: string, { questionMarks = false } = {}): boolean {
+  const fits = (whole: string): boolean => {
+    // Only the latest star ever needs to take more. A regular expression would try every share among all of them.
+    let [at, star, taken] = [0, -1, 0];
+    for (let index = 0; index < text.length; ) {
+      if (whole[at] === "*") [star, taken] = [at++, index];
+      else if (whole[at] === text[index] || (questionMarks && whole[at] === "?")) [at, index] = [at + 1, index + 1];
+      else if (star < 0) return false;
+      else [at, index] = [star + 1, ++taken];
+    }
+    return /^\**$/.test(whole.slice(at));
+  };
+  return fits(pattern) || (pattern.endsWith(" *") && fits(pattern.slice(0, -2)));
+}
 
 const escaped = (text: string) => text.replace(/[.+?^${}()|[\]\\]/g, "\\$&");
 

@@ -18,7 +18,7 @@ export function lessonsIn(message: string): { rest: string; lessons: { lesson: s
   };
 }
 
-const BULLET = /^[-*+][ \t]+(\S.*?)[ \t]*(?:\r?\n|$)/gm;
+const BULLET = /^[-*+][ \t]+(\S(?:.*[^ \t\r\n])?)[ \t]*(?:\r?\n|$)/gm;
 
 /** The bullets of the lessons file. */
 export const lessonsOfFile = (text: string): string[] => [...text.matchAll(BULLET)].map(([, lesson = ""]) => lesson);

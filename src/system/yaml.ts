@@ -19,10 +19,19 @@ export const withLineFeeds = (text: string): string => text.replace(/\r(?!\n)/g,
 
 /** The document keeps each value's place. */
 export function parseYaml(text: string, file: string): Document.Parsed {
-  const document = parseDocument(withLineFeeds(text), { merge: true, prettyErrors: false, logLevel: "error" });
+  const document = documentOf(text, file);
   const [error] = document.errors;
   if (!error) return document;
   throw new UserError(`${placeIn(text, error.pos[0], file)}: invalid YAML: ${FIXES[error.code] ?? error.message}.`);
+}
+
+function documentOf(text: string, file: string): Document.Parsed {
+  try {
+    return parseDocument(withLineFeeds(text), { merge: true, prettyErrors: false, logLevel: "error" });
+  } catch (error) {
+    // The parser recurses for each level, and runs out of stack.
+    throw error instanceof RangeError ? new UserError(`${file}: invalid YAML: it is nested too deeply.`) : error;
+  }
 }
 
 export function yamlValue(document: Document, file: string): unknown {

@@ -82,6 +82,8 @@ const unknown = (origin: string, field: string, fields: string[]): string =>
 const isTable = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
 
+/** No setting lies deeper. */
+const MAX_DEPTH = 8;
 const PART = /[\w-]+|"[^"]*"|'[^']*'/g;
 const DOTTED = `(?:${PART.source})(?:\\s*\\.\\s*(?:${PART.source}))*`;
 const HEADER = new RegExp(`^\\s*\\[\\s*(${DOTTED})\\s*\\]\\s*(#.*)?$`);
@@ -95,7 +97,7 @@ function lineFinder(text: string): (path: string[]) => number | undefined {
   for (const [index, line] of text.split(/\r?\n/).entries()) {
     const [header, key] = [HEADER.exec(line)?.[1], ASSIGNMENT.exec(line)?.[1]];
     if (header) table = partsOf(header);
-    const path = [...table, ...partsOf(key ?? "")];
+    const path = [...table, ...partsOf(key ?? "")].slice(0, MAX_DEPTH);
     for (let length = 1; length <= path.length; length++) {
       const name = path.slice(0, length).join("\n");
       if (!lines.has(name)) lines.set(name, index + 1);
