@@ -14,8 +14,18 @@ const COLUMNS = 320;
 const ROWS = { least: 24, unknown: 100, most: 300 };
 const SCROLLBACK_LINES = 10_000;
 
+/** Bytes that are no UTF-8, close together. A long stretch of them is not text, and would be slow to draw. */
+const UNDECODED = /\uFFFD(?:[^\uFFFD]{0,24}\uFFFD){0,200000}/g;
+const LEAST_BINARY_CHARS = 1024;
+
+const withoutBinary = (raw: string): string =>
+  raw.replace(UNDECODED, (stretch) => (stretch.length < LEAST_BINARY_CHARS ? stretch : "[… binary output …]"));
+
+export const withSaneCounts = (raw: string): string => raw.replace(HUGE_COUNT, `${ESC}[999`);
+
 /** What a terminal showed for this output, as plain text. Of a full-screen program, that is its last screen. */
-export async function readable(raw: string): Promise<string> {
+export async function readable(output: string): Promise<string> {
+  const raw = withoutBinary(output);
   if (!MOVES.test(raw)) return plain(raw);
   const { default: xterm } = await import("@xterm/headless");
   const terminal = new xterm.Terminal({
@@ -40,7 +50,7 @@ export async function readable(raw: string): Promise<string> {
     { prefix: "?", final: "l" },
     (modes) => ALTERNATE_SCREEN.some((mode) => modes.includes(mode)) && keepScreen(),
   );
-  await new Promise<void>((resolve) => terminal.write(raw.replace(HUGE_COUNT, `${ESC}[999`), resolve));
+  await new Promise<void>((resolve) => terminal.write(withSaneCounts(raw), resolve));
   keepScreen();
   const parts =
     buffer.active.type === "alternate" ? [textOf(buffer.normal), lastScreen] : [lastScreen, textOf(buffer.normal)];

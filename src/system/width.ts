@@ -48,7 +48,8 @@ export function toWidth(text: string, columns: number): string {
 
 /** Breaks one line wherever it reaches this many columns, as a terminal would. */
 export function chop(text: string, columns: number): string[] {
-  if (stringWidth(text) <= columns) return [text];
+  // No character takes more than two, and to measure is slow.
+  if (text.length * 2 <= columns || stringWidth(text) <= columns) return [text];
   const pieces = NARROW.test(text) ? text : charactersOf(text);
   const lines: string[] = [];
   let [line, used] = ["", 0];
