@@ -78,7 +78,7 @@ export class Changes {
   }
 }
 
-function linesOf(patches: string[]): ChangedFile["lines"] {
+export function linesOf(patches: string[]): ChangedFile["lines"] {
   const lines: ChangedFile["lines"] = { added: [], removed: [] };
   for (const patch of patches) {
     let number: number | null = null;
