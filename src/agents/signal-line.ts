@@ -35,6 +35,8 @@ const signalSchema = z.discriminatedUnion("type", [
 
 /** Null for a line that is no signal. One bad field does not cost the rest of its line. */
 export function parseSignal(line: string): Signal | null {
+  // To throw for each line of junk would be slow.
+  if (!line.trimEnd().endsWith("}")) return null;
   try {
     return signalSchema.safeParse(JSON.parse(line.replace(/^\uFEFF/, ""))).data ?? null;
   } catch {

@@ -16,6 +16,8 @@ export interface Launch {
   without?: string[];
   /** The file that receives all that the terminal prints. */
   log: string;
+  /** Past this the middle of the log is left out. */
+  maxLogMb: number;
 }
 
 /** `lost` means that the terminal went away without its program ending by itself. */

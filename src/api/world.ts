@@ -41,7 +41,14 @@ export interface Disk {
   /** The last `maxBytes` of the file at most; null if there is none. */
   read(path: string, maxBytes?: number): string | null;
   /** The whole lines from this byte offset on, each with the offset after it. `rest` adds what follows the last. */
-  readLines(path: string, offset: number, rest?: boolean): { text: string; end: number; unfinished?: boolean }[];
+  readLines(
+    path: string,
+    offset: number,
+    rest?: boolean,
+    most?: number,
+  ): { text: string; end: number; unfinished?: boolean }[];
+  /** Leaves it the same file, for whoever has it open. */
+  empty(path: string): void;
   /** In bytes; 0 if there is no file. */
   size(path: string): number;
   list(folder: string): string[];

@@ -46,6 +46,7 @@ export async function startDetached(
     cwd: root,
     env: {},
     log,
+    maxLogMb: settings.max_log_mb,
   };
   const host = session && new TmuxHost(session);
   const hasEnded = host

@@ -1,7 +1,7 @@
 import { mailboxIn } from "../agents/mailbox.ts";
 import { parseResult } from "../agents/result-file.ts";
-import { parseSignal } from "../agents/signal-line.ts";
 import type { AgentLookup, ProgramAgent } from "../api/agent.ts";
+import type { Signal } from "../api/signal.ts";
 import { UserError } from "../core/errors.ts";
 import { type EventBody, scoped } from "../core/events.ts";
 import { parkedAs, present, taskOf } from "../core/queries.ts";
@@ -11,18 +11,26 @@ import { plain, shorten } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Terminals } from "../workspaces/terminals.ts";
 import { Hearing } from "./hearing.ts";
+import { SignalFile } from "./signal-file.ts";
 import { BEHIND_DIALOG } from "./unattended.ts";
 
 /** A result that does not parse may only be half written. It is called malformed once it has stayed so this long. */
 const SETTLE_MS = 1500;
 
+const MAX_RESULT_BYTES = 1024 * 1024;
+const TOO_LARGE = Symbol("too large to read");
+type ResultText = string | typeof TOO_LARGE;
+
+const FLOODED =
+  "its agent floods the signal file. whilly takes those lines in sums, and passes over what it cannot keep up with, " +
+  "along with any spending that they report.";
+
 /** Reads what agents leave in their signal and result files, and records it. */
 export class Mailboxes {
   /** Agents that have got past their start-up dialogs since this controller began. */
   readonly provenReady = new Set<string>();
-  /** How far each signal file has been read. The journal hears of it only when a line meant something. */
-  readonly #offsets = new Map<string, number>();
-  readonly #malformed = new Map<string, { text: string; sinceMs: number; fault: string }>();
+  readonly #signalFiles = new Map<string, SignalFile>();
+  readonly #malformed = new Map<string, { text: ResultText; sinceMs: number; fault: string }>();
 
   constructor(
     private readonly site: Site,
@@ -31,11 +39,14 @@ export class Mailboxes {
   ) {}
 
   readAll(): void {
-    for (const conversation of this.site.ledger.state.conversations.values()) this.read(conversation);
+    for (const conversation of this.site.ledger.state.conversations.values()) {
+      this.read(conversation, { patient: true });
+    }
   }
 
-  read(conversation: ConversationState): void {
-    this.#readSignals(conversation);
+  /** A `patient` reading leaves a flood of signals for later. */
+  read(conversation: ConversationState, { patient = false } = {}): void {
+    this.#readSignals(conversation, { patient });
     if (conversation.turn && !conversation.turn.report) this.#readResult(conversation);
   }
 
@@ -87,25 +98,31 @@ export class Mailboxes {
     const { folder, prompt } = mailboxIn(conversation.folder);
     this.setResultAside(conversation);
     this.site.world.disk.remove(folder.startsWith(`${this.site.places.run}/`) ? folder : prompt);
-    this.#offsets.delete(conversation.id);
+    this.#signalFiles.delete(conversation.id);
   }
 
-  #readSignals(conversation: ConversationState): void {
-    const { id, folder, signalOffset } = conversation;
-    const start = Math.max(signalOffset, this.#offsets.get(id) ?? 0);
-    for (const { text, end, unfinished } of this.site.world.disk.readLines(mailboxIn(folder).signals, start, true)) {
-      const signal = parseSignal(text);
-      // A last line with no line feed counts once it parses, which half of a JSON object never does.
-      if (unfinished && !signal) break;
-      if (signal?.type === "ready") this.provenReady.add(conversation.agent);
-      // A dialog that is torn down with its pane looks like one that was answered.
-      const misleads = signal?.type === "working" && this.needOf(conversation)?.parked && this.#isGoing(conversation);
-      const events = signal && !misleads ? this.hearing(conversation).signal(signal) : [];
+  #readSignals(conversation: ConversationState, { patient }: { patient: boolean }): void {
+    const { id, folder, signalOffset, task } = conversation;
+    const file = this.#signalFiles.get(id) ?? new SignalFile(this.site, mailboxIn(folder).signals, signalOffset);
+    this.#signalFiles.set(id, file);
+    if (patient && file.isResting) return;
+    const wasFlooded = file.isFlooded;
+    const emptied = file.read((signals, offset) => {
+      const events = signals.flatMap((signal) => this.#eventsFor(conversation, signal));
       // One transaction, so that a crash neither loses a line nor counts its cost twice.
-      if (events.length > 0)
-        this.#record(conversation, ...events, { type: "signals_read", conversation: id, offset: end });
-      this.#offsets.set(id, end);
-    }
+      if (events.length > 0) this.#record(conversation, ...events, { type: "signals_read", conversation: id, offset });
+      return events.length > 0;
+    });
+    if (emptied && conversation.signalOffset > 0)
+      this.#record(conversation, { type: "signals_read", conversation: id, offset: 0 });
+    if (file.isFlooded && !wasFlooded) this.#record(conversation, { type: "notice", text: `${task}: ${FLOODED}` });
+  }
+
+  #eventsFor(conversation: ConversationState, signal: Signal): EventBody[] {
+    if (signal.type === "ready") this.provenReady.add(conversation.agent);
+    // A dialog that is torn down with its pane looks like one that was answered.
+    const misleads = signal.type === "working" && this.needOf(conversation)?.parked && this.#isGoing(conversation);
+    return misleads ? [] : this.hearing(conversation).signal(signal);
   }
 
   #isGoing(conversation: ConversationState): boolean {
@@ -116,7 +133,8 @@ export class Mailboxes {
   #readResult(conversation: ConversationState): void {
     const { disk, clock } = this.site.world;
     const source = faultSource(conversation.id);
-    const text = disk.read(mailboxIn(conversation.folder).result);
+    const { result } = mailboxIn(conversation.folder);
+    const text = disk.size(result) > MAX_RESULT_BYTES ? TOO_LARGE : disk.read(result);
     const known = this.#malformed.get(conversation.id);
     if (text === null) this.#forgetFault(conversation);
     else if (text !== known?.text) this.#takeResult(conversation, text);
@@ -127,10 +145,14 @@ export class Mailboxes {
     }
   }
 
-  #takeResult(conversation: ConversationState, text: string): void {
+  #takeResult(conversation: ConversationState, text: ResultText): void {
     const { clock, redact } = this.site.world;
     try {
-      const { report, usage } = parseResult(text, mailboxIn(conversation.folder).result);
+      const { result } = mailboxIn(conversation.folder);
+      if (text === TOO_LARGE) throw new UserError(`${result}: it is over 1 MB. Keep its message to a summary.`);
+      const { report, usage } = parseResult(text, result);
+      // What was signalled before it comes before it.
+      if (this.#signalFiles.get(conversation.id)?.isResting) this.#readSignals(conversation, { patient: false });
       const hearing = this.hearing(conversation);
       const events = hearing.report(report);
       // A result that parks the task just as it is parked was already taken before a crash, and so was its cost.

@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, openSync, writeSync } from "node:fs";
 import xterm, { type Terminal as Emulator } from "@xterm/headless";
 import type { IPty } from "node-pty";
 import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
 import { UserError } from "../core/errors.ts";
 import { plain } from "../core/text.ts";
-import { disk, withFolder } from "../system/disk.ts";
+import { CappedLog } from "../system/capped-log.ts";
+import { disk } from "../system/disk.ts";
+import { withSaneCounts } from "../system/readable.ts";
 import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";
 
 const SIZE = { cols: 160, rows: 50 };
+const MAX_UNDRAWN_CHARS = 256 * 1024;
+const MAX_ANSWERS_A_SECOND = 100;
 
 interface Terminal {
   pty: IPty;
@@ -25,6 +28,24 @@ export async function loadPty(): Promise<typeof import("node-pty")> {
   } catch {
     throw new UserError("Without tmux whilly needs the package node-pty, which did not install here. Install tmux.");
   }
+}
+
+/** Returns the way to show output to the emulator. In a flood it misses some, since what waits for it is in memory. */
+function drawer(emulator: Emulator, pty: IPty): (data: string) => void {
+  let [undrawn, second, answers] = [0, 0, 0];
+  // So are the answers that a program asks for and never reads.
+  emulator.onData((answer) => {
+    const now = Math.floor(Date.now() / 1000);
+    [second, answers] = [now, now === second ? answers + 1 : 1];
+    if (answers <= MAX_ANSWERS_A_SECOND) pty.write(answer);
+  });
+  return (data) => {
+    if (undrawn > MAX_UNDRAWN_CHARS) return;
+    undrawn += data.length;
+    emulator.write(withSaneCounts(data), () => {
+      undrawn -= data.length;
+    });
+  };
 }
 
 /** Terminals without tmux. Nobody can watch them, and they die with the controller. */
@@ -43,11 +64,11 @@ export class PtyHost implements Host {
     const [shell = "", ...args] = prepareLaunch(this.#folder, launch, launch.role, lastWords);
     const { exit } = launchFiles(this.#folder, launch.id);
     const pty = (await loadPty()).spawn(shell, args, { ...SIZE, name: "xterm-256color", cwd: "/", env: {} });
-    const emulator = new xterm.Terminal({ ...SIZE, scrollback: 0, allowProposedApi: true });
+    const emulator = new xterm.Terminal({ ...SIZE, scrollback: 0, allowProposedApi: true, logLevel: "off" });
     const terminal: Terminal = { pty, emulator, end: null, mark: null };
     this.#terminals.set(launch.id, terminal);
-    const log = openSync(withFolder(launch.log), "a");
-    emulator.onData((answer) => pty.write(answer));
+    const log = new CappedLog(launch.log, launch.maxLogMb);
+    const draw = drawer(emulator, pty);
     let tail = "";
     pty.onData((chunk) => {
       const heard = tail + chunk;
@@ -55,13 +76,13 @@ export class PtyHost implements Host {
       tail = heard.slice(-lastWords.length + 1);
       const data = chunk.replace(lastWords, "");
       if (terminal.end) return;
-      writeSync(log, data);
-      if (launch.role === "agent") emulator.write(data);
+      log.write(data);
+      if (launch.role === "agent") draw(data);
     });
     pty.onExit(() => {
       const code = disk.read(exit)?.trim();
       terminal.end = code ? { type: "exited", code: Number(code) } : { type: "lost" };
-      closeSync(log);
+      log.close();
       // The controller watches this folder.
       if (this.#terminals.has(launch.id)) disk.write(exit, code ?? "");
     });

@@ -3,15 +3,21 @@ import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
 import type { TerminalRole } from "../core/events.ts";
 import { plain } from "../core/text.ts";
+import { MB } from "../system/capped-log.ts";
 import { disk, withFolder } from "../system/disk.ts";
+import { packaged } from "../system/package.ts";
 import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";
 import { type Pane, type Session, tagPane } from "./session.ts";
 import { pipeWord, TmuxGone } from "./tmux.ts";
 
 /** A child that outlives the program can hold the pane open. The log is taken as whole after this long. */
 const DRAIN_MS = 1000;
+/** The same, while the log is still catching up with a flood. */
+const CATCH_UP_MS = 30_000;
 const LOST = "lost";
 const WORKING_ROLES: string[] = ["agent", "check", "setup", "step"] satisfies TerminalRole[];
+
+const ageOf = (file: string): number => Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 
 /** Each terminal is a pane in a window of its own. The panel moves panes beside itself; their ids stay. */
 export class TmuxHost implements Host {
@@ -31,10 +37,11 @@ export class TmuxHost implements Host {
   async launch(launch: Launch): Promise<string> {
     const { tmux, target } = this.#session;
     const argv = prepareLaunch(this.#folder, launch, launch.role);
-    const { live } = this.#files(launch.id);
+    const { live, prefix } = this.#files(launch.id);
     writeFileSync(live, "");
     const window = `${target}=${launch.id}`;
-    const pipe = `/bin/cat >> ${pipeWord(withFolder(launch.log))}; /bin/rm -f ${pipeWord(live)}`;
+    const words = [withFolder(launch.log), `${launch.maxLogMb * MB}`, prefix].map(pipeWord).join(" ");
+    const pipe = `set -- ${words}; . ${pipeWord(packaged("bin", "keep-log.sh"))}`;
     // One call, so that the pipe catches the first byte and no pane is ever without its tags.
     const create = () =>
       tmux.run(
@@ -71,7 +78,7 @@ export class TmuxHost implements Host {
     const code = disk.read(exit)?.trim();
     if (code === LOST) return { type: "lost" };
     if (code) {
-      const drained = !piping || Date.now() - statSync(exit).mtimeMs > DRAIN_MS;
+      const drained = !piping || Math.min(ageOf(exit), ageOf(live)) > DRAIN_MS || ageOf(exit) > CATCH_UP_MS;
       return drained ? { type: "exited", code: Number(code) } : null;
     }
     if (!piping && !this.#doubted.has(id)) {

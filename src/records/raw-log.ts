@@ -1,8 +1,8 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { KEY_SHAPES, secretValues } from "../core/secrets.ts";
+import { gapIn, gapOf, START_BYTES } from "../system/capped-log.ts";
 import { readable } from "../system/readable.ts";
 
-const HEAD_BYTES = 256 * 1024;
 const TAIL_BYTES = 768 * 1024;
 const LONGEST_KEY = 500;
 const CHUNK_BYTES = 1024 * 1024;
@@ -11,18 +11,22 @@ const CHUNK_BYTES = 1024 * 1024;
 export function excerptOf(path: string): Promise<string | null> {
   return withFile(path, "r", async (file, size) => {
     const text = async (start: number, length: number) => (await bytesAt(file, start, length)).toString();
-    if (size <= HEAD_BYTES + TAIL_BYTES) return readable(await text(0, size));
+    const gap = gapIn(file.fd);
+    if (gap.bytes === 0 && size <= START_BYTES + TAIL_BYTES) return readable(await text(0, size));
+    const resume = Math.max(gap.end, size - TAIL_BYTES);
     // A word that the cut goes through is dropped, because half a secret would not be recognised.
-    const [head, tail] = [await text(0, HEAD_BYTES), await text(size - TAIL_BYTES, TAIL_BYTES)];
+    const [head, tail] = [await text(0, START_BYTES), await text(resume, size - resume)];
     const headEnd = Math.max(0, ...["\n", " "].map((gap) => head.lastIndexOf(gap)));
     const parts = [head.slice(0, headEnd), tail.replace(/^\S*\s*/, "")];
     const [start = "", end = ""] = await Promise.all(parts.map(readable));
-    return `${start.trimEnd()}\n${leftOut(size - HEAD_BYTES - TAIL_BYTES, path)}\n${end}`;
+    return `${start.trimEnd()}\n${leftOut(resume + gap.shift - START_BYTES, path)}\n${end}`;
   });
 }
 
-export const leftOut = (bytes: number, path: string): string =>
-  `[… ${bytes.toLocaleString("en")} bytes left out. All of it is in ${path} …]`;
+export function leftOut(bytes: number, path: string): string {
+  const where = gapOf(path).bytes > 0 ? "What max_log_mb let whilly keep" : "All of it";
+  return `[… ${bytes.toLocaleString("en")} bytes left out. ${where} is in ${path} …]`;
+}
 
 /** Overwrites each secret with stars where it stands, so that the log is never copied and no offset in it moves. */
 export async function blankSecrets(path: string, env: Record<string, string | undefined>): Promise<void> {
@@ -31,7 +35,7 @@ export async function blankSecrets(path: string, env: Record<string, string | un
     .map((value) => Buffer.from(value))
     .sort((a, b) => b.length - a.length);
   const overlap = Math.max(LONGEST_KEY, secrets[0]?.length ?? 0);
-  await withFile(path, "r+", async (file, size) => {
+  const wasCutMeanwhile = await withFile(path, "r+", async (file, size) => {
     const buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES + overlap));
     for (let start = 0; start < size; start += CHUNK_BYTES) {
       const chunk = buffer.subarray(0, (await file.read(buffer, 0, buffer.length, start)).bytesRead);
@@ -50,7 +54,21 @@ export async function blankSecrets(path: string, env: Record<string, string | un
       }
       if (changed) await file.write(chunk, 0, chunk.length, start);
     }
+    await blankAroundGap(file);
+    return (await file.stat()).nlink === 0;
   });
+  if (wasCutMeanwhile) await blankSecrets(path, env);
+}
+
+/** The cap may have cut through a secret, and half of one would not be recognised. */
+async function blankAroundGap(file: FileHandle): Promise<void> {
+  const gap = gapIn(file.fd);
+  if (gap.bytes === 0) return;
+  const wordAt = async (start: number, edge: RegExp) =>
+    edge.exec((await bytesAt(file, start, LONGEST_KEY)).toString("latin1"))?.[0].length ?? 0;
+  const before = await wordAt(START_BYTES - LONGEST_KEY, /[!-~]*$/);
+  await file.write("*".repeat(before), START_BYTES - before);
+  await file.write("*".repeat(await wordAt(gap.end, /^[!-~]*/)), gap.end);
 }
 
 async function bytesAt(file: FileHandle, start: number, length: number): Promise<Buffer> {

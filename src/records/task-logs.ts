@@ -3,6 +3,7 @@ import type { Projection } from "../api/projection.ts";
 import { taskOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
+import { capLog } from "../system/capped-log.ts";
 import type { Archive } from "./archive.ts";
 import { blankSecrets, excerptOf } from "./raw-log.ts";
 
@@ -21,7 +22,9 @@ export const taskLogs = (archive: Archive): Projection => ({
       try {
         const output = ((await excerptOf(log)) ?? "").trimEnd();
         const lines = [heading, output, exitCode !== undefined && `EXIT_CODE=${exitCode}`].filter(Boolean);
-        archive.append(claim().log, event, archive.redact(`\n${lines.join("\n")}\n`), `(${basename(log)})\n`);
+        const path = claim().log;
+        archive.append(path, event, archive.redact(`\n${lines.join("\n")}\n`), `(${basename(log)})\n`);
+        capLog(path, archive.settings.max_log_mb);
       } finally {
         await blank();
       }

@@ -11,11 +11,12 @@ export const disk: Disk = {
     return bytes && decode(bytes);
   },
 
-  readLines(path, offset, rest) {
+  readLines(path, offset, rest, most = Number.POSITIVE_INFINITY) {
     const bytes = readBytes(path, () => offset) ?? Buffer.alloc(0);
     const lines = [];
     for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
       lines.push({ text: bytes.toString("utf8", start, end), end: offset + end + 1 });
+      if (lines.length >= most) return lines;
     }
     // A line too long to read whole is passed over, or it would hide every line after it.
     const end = offset + bytes.length;
@@ -56,6 +57,8 @@ export const disk: Disk = {
     await fs.promises.cp(from, via, { ...how, filter, mode: fs.constants.COPYFILE_FICLONE });
     fs.renameSync(via, withFolder(to));
   },
+
+  empty: (path) => void orMissing(() => fs.truncateSync(path)),
 
   move: (from, to) => void orMissing(() => fs.renameSync(from, to)),
 

@@ -43,7 +43,7 @@ export class Terminals {
   }
 
   async open(job: Job, { owner, role, about, agent, name: check, ...program }: Opening): Promise<TerminalState> {
-    const { ledger, world, places } = this.#site;
+    const { ledger, world, places, settings } = this.#site;
     const id = world.newId();
     const slug = taskOf(ledger.state, job.scope)?.slug ?? "base";
     const time = new Date(world.clock.nowMs()).toISOString().replace(/[-:]|\..*/g, "");
@@ -58,6 +58,7 @@ export class Terminals {
         name,
         label: `${job.scope.task ?? "base"} ${about}`,
         log,
+        maxLogMb: settings.max_log_mb,
         ...(role === "check" && { without: world.withheld }),
         ...program,
       });

@@ -10,6 +10,7 @@ import { taskFiles } from "../../src/records/files.ts";
 import { recordKeepers } from "../../src/records/index.ts";
 import { blankSecrets, excerptOf } from "../../src/records/raw-log.ts";
 import { Tail } from "../../src/records/tail.ts";
+import { capLog, START_BYTES } from "../../src/system/capped-log.ts";
 import { readable } from "../../src/system/readable.ts";
 
 const SECRET = "hunter2_hunter2";
@@ -28,7 +29,7 @@ function archive(given = {}) {
   const [logs, cursors] = [`${root}/logs`, `${root}/cursors`];
   fs.mkdirSync(logs);
   const journal = Journal.open(IN_MEMORY);
-  const settings = { agent_backend: "mine", log_ttl_days: 14, ...given };
+  const settings = { agent_backend: "mine", log_ttl_days: 14, max_log_mb: 32, ...given };
   const start = () =>
     recordKeepers(new Archive(settings, { root, logs }, { MY_TOKEN: SECRET }, journal)).map(
       (projection) => new Projector(projection, journal, cursors, (text) => complaints.push(text)),
@@ -335,6 +336,16 @@ describe("raw logs", () => {
     fs.writeFileSync(log, `${filler}${SECRET} pärt one\r\npart two`);
     await blankSecrets(log, { A_TOKEN: SECRET, PRIVATE_KEY: "pärt one\npart two", PLAIN: "éééééééé" });
     expect(fs.readFileSync(log, "utf8").replace(filler, "")).toBe(`${"*".repeat(15)} ${"*".repeat(19)}`);
+  });
+
+  test("no half of a secret is left where the cap cut through it", async () => {
+    const log = `${scratch()}/raw.log`;
+    const lines = (bytes) => "\n".repeat(bytes);
+    fs.writeFileSync(log, `${lines(START_BYTES - 7)}${SECRET}${lines(MB)}${SECRET}${lines(MB / 4 - 7)}`);
+    capLog(log, 1);
+    await blankSecrets(log, { A_TOKEN: SECRET });
+    const note = `[whilly left out ${MB + 16} bytes here: see max_log_mb]`;
+    expect(fs.readFileSync(log, "utf8").trim()).toBe(`*******\n${note}\n*******`);
   });
 
   test("a tail gives whole lines once, and of a drawn screen the lines that changed", async () => {

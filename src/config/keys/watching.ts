@@ -35,6 +35,11 @@ export const RECORDS = {
     default: 14,
     meaning: "Days after which a finished task's logs are deleted; 0 is never",
   },
+  max_log_mb: {
+    kind: "positive",
+    default: 32,
+    meaning: "The most that one [log](logs.md#the-cap) holds. Past it, the middle is left out.",
+  },
   verbose: {
     kind: "boolean",
     default: false,
