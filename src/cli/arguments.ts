@@ -5,6 +5,7 @@ import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { didYouMean, nearest } from "../core/nearest.ts";
 import { isInRun } from "../core/queries.ts";
+import { hasTask } from "../core/shelf.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { choosePlan } from "../journal/reader.ts";
@@ -86,11 +87,12 @@ export function requireTask(state: State, id: string, planName: string | undefin
   const plan = requirePlan(state, planName);
   const task = plan.tasks.get(id);
   if (task) return task;
-  const elsewhere = planName === undefined ? [...state.plans.values()].flatMap(({ tasks }) => tasks.get(id) ?? []) : [];
+  const elsewhere = planName === undefined ? [...state.plans.values()].filter((other) => hasTask(other, id)) : [];
   const running = elsewhere.filter((other) => isInRun(state, other.plan));
   const [meant, rival] = running.length > 0 ? running : elsewhere;
-  if (meant && !rival) return meant;
-  if (meant) {
+  const found = !rival && meant?.tasks.get(id);
+  if (found) return found;
+  if (rival) {
     const names = listed(elsewhere.map((other) => other.plan));
     throw new UserError(`Several plans have a task "${id}". Say which with --plan: ${names}.`);
   }

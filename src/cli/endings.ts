@@ -28,7 +28,7 @@ export function endingOf(path: string, { exitCode, reason }: { exitCode: number;
 /** The runs that have ended since this point in the journal. */
 export function endingsSince(root: string, seq: number): TurnEnding[] {
   let [opened, path] = ["", ""];
-  return eventsAfter(root, seq).flatMap((event) => {
+  return eventsOfRuns(root, seq + 1).flatMap((event) => {
     if (event.type === "plan_opened") opened = event.path;
     if (event.type === "run_started") path = opened;
     return event.type === "run_ended" ? [endingOf(path, event)] : [];
@@ -43,7 +43,7 @@ export function startOfTurns(root: string, seq: number): number {
   let start = 0;
   let opened = { seq: 0, path: "" };
   let last: { pid: number; path: string; ended: boolean } | undefined;
-  for (const event of eventsAfter(root, 0).filter((each) => each.seq <= seq)) {
+  for (const event of eventsOfRuns(root, 0).filter((each) => each.seq <= seq)) {
     if (event.type === "plan_opened") opened = event;
     if (event.type === "run_ended" && last) last.ended = true;
     if (event.type !== "run_started") continue;
@@ -54,9 +54,9 @@ export function startOfTurns(root: string, seq: number): number {
   return start;
 }
 
-function eventsAfter(root: string, seq: number): Event[] {
+function eventsOfRuns(root: string, fromSeq: number): Event[] {
   const journal = Journal.read(ownFiles(root).journal);
-  const events = journal.eventsAfter(seq);
+  const events = journal.past.ofRuns(fromSeq);
   journal.close();
   return events;
 }

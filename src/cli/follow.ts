@@ -52,23 +52,23 @@ export async function follow(root: string, journal: Journal, task: TaskState, { 
     print({ type: "event", at: at.toISOString(), text }, `${at.toTimeString().slice(0, 8)} ${text}`);
   }
 
-  let events = journal.eventsAfter(0);
+  let events = journal.past.about({ plan: task.plan, since: task.generation, task: task.task });
   const fromSeq = events.findLast((event) => event.type === "task_started" && sameScope(event, task))?.seq ?? 0;
-  for (let running = true; !readerGone; events = journal.eventsAfter(state.seq)) {
+  for (let running = true; !readerGone; events = journal.catchUp()) {
     for (const event of events) {
       evolve(state, event);
       if (event.seq >= fromSeq && sameScope(event, task)) await hear(event);
     }
     await printOutput();
-    const now = taskOf(state, task) ?? task;
-    const ended = !now.execution && statusOf(now) !== "pending" && ownedBy(state.terminals, now).length === 0;
+    const now = taskOf(journal.state, task) ?? task;
+    const ended = !now.execution && statusOf(now) !== "pending" && ownedBy(journal.state.terminals, now).length === 0;
     if (ended || !running) {
       for (const terminal of tails.keys()) await printOutput(terminal);
       const text = `${task.task} is ${statusOf(now)}${ended ? "" : ", and no run is going"}.`;
       return print({ type: "end", status: statusOf(now), text });
     }
     // What a run recorded just before it went is read in one more round.
-    running = isInRun(state, task.plan) && isRunning(root, state);
+    running = isInRun(journal.state, task.plan) && isRunning(root, journal.state);
     if (running) await sleep(POLL_MS);
   }
 }

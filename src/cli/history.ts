@@ -14,7 +14,7 @@ export function history(id: string | undefined, options: { json?: boolean; plan?
   const { plan } =
     id === undefined ? requirePlan(journal.state, options.plan) : requireTask(journal.state, id, options.plan);
   const state = emptyState();
-  const events = journal.eventsAfter(0).flatMap((event) => {
+  const events = journal.past.about({ plan, task: id }).flatMap((event) => {
     const line = narrate(evolve(state, event), event);
     const wanted =
       (event.plan === null ? isInRun(state, plan) : event.plan === plan) && (id === undefined || event.task === id);

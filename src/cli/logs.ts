@@ -10,6 +10,7 @@ import { duration, oneLine, shorten } from "../core/text.ts";
 import { costText, elapsedMs, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
+import type { Subject } from "../journal/past.ts";
 import { isRunning } from "../journal/reader.ts";
 import { type EventLine, eventLines } from "../records/event-lines.ts";
 import { seconds } from "../records/fields.ts";
@@ -41,8 +42,7 @@ export async function logs(id: string | undefined, options: LogOptions): Promise
   try {
     if (id === undefined) return list(root, journal, requirePlan(journal.state, options.plan), options);
     const task = requireTask(journal.state, id, options.plan);
-    const plan = requirePlan(journal.state, task.plan);
-    await (following ? follow(root, journal, task, options) : show(root, journal, plan, task, options));
+    await (following ? follow(root, journal, task, options) : show(root, journal, task, options));
   } finally {
     journal.close();
   }
@@ -50,7 +50,7 @@ export async function logs(id: string | undefined, options: LogOptions): Promise
 
 function list(root: string, journal: Journal, plan: PlanState, { json }: LogOptions): void {
   const { state } = journal;
-  const events = eventsByTask(journal, plan);
+  const events = eventsByTask(journal, { plan: plan.plan, since: plan.generation });
   const nowMs = isRunning(root, state) ? Date.now() : state.atMs;
   const entries = tasksOf(plan).map((task) => {
     const view = taskView(state, task);
@@ -77,14 +77,15 @@ function list(root: string, journal: Journal, plan: PlanState, { json }: LogOpti
   say(table([["TASK_ID", "STATUS", "DURATION", "COST", "LAST_EVENT"], ...rows]));
 }
 
-async function show(root: string, journal: Journal, plan: PlanState, task: TaskState, { json }: LogOptions) {
+async function show(root: string, journal: Journal, task: TaskState, { json }: LogOptions) {
   const { state } = journal;
   const redact = redactorFor(root);
   const files = taskFiles(
     logFolder(state, () => placesOf(root, loadSettings(root, {}).settings).logs),
     task,
   );
-  const events = eventsByTask(journal, plan).get(task.task) ?? [];
+  const since = journal.past.lastStarted(task) ?? task.generation;
+  const events = eventsByTask(journal, { plan: task.plan, since, task: task.task }).get(task.task) ?? [];
   const prompt = disk.read(files.prompt);
   const output = redact(await outputOf(state, task, files.log));
   if (json) {
@@ -121,12 +122,12 @@ async function outputOf(state: State, task: TaskState, path: string): Promise<st
 }
 
 /** From the journal, which outlives the event files. */
-function eventsByTask(journal: Journal, { plan }: PlanState): Map<string, EventLine[]> {
+function eventsByTask(journal: Journal, subject: Subject): Map<string, EventLine[]> {
   const byTask = new Map<string, EventLine[]>();
   const state = emptyState();
-  for (const event of journal.eventsAfter(0)) {
+  for (const event of journal.past.about(subject)) {
     evolve(state, event);
-    if (event.plan !== plan || event.task === null) continue;
+    if (event.plan !== subject.plan || event.task === null) continue;
     const lines = eventLines(event, state).filter((line) => "task_id" in line);
     if (lines.length > 0) byTask.set(event.task, [...(byTask.get(event.task) ?? []), ...lines]);
   }

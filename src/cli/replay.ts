@@ -13,9 +13,7 @@ export function replay(id: string | undefined, options: PlanOption & { json?: bo
   const journal = Journal.read(ownFiles(requireRoot(process.cwd())).journal);
   const { plan, generation } =
     id === undefined ? requirePlan(journal.state, options.plan) : requireTask(journal.state, id, options.plan);
-  const events = journal
-    .eventsAfter(0)
-    .filter((event) => event.plan === plan && event.generation === generation && (id ?? event.task) === event.task);
+  const events = journal.past.of({ plan, generation, task: id ?? null });
   journal.close();
   const executions = recordingsIn(events).map(executionOf);
   if (options.json) sayJson({ plan, executions });

@@ -28,6 +28,8 @@ export interface Limit {
 export const describeLimit = (agent: string, { untilMs, reserve }: Limit, nowMs: number): string =>
   `${agent} ${reserve ? "has used its share of the quota (max_usage_percent)" : "is at its usage limit"} until ${clockTime(untilMs, nowMs)}`;
 
+const GUIDING_PLANS = 10;
+
 /** Answers, from the journal and the settings, whether more may be spent, started or launched. */
 export class Governor {
   readonly #said = new Set<string>();
@@ -67,12 +69,12 @@ export class Governor {
     return { exitCode: EXIT.timeout, reason: `The run reached its timeout of ${duration(limitMs)}. All work is kept.` };
   }
 
-  /** Why an agent would not finish a new task of this plan in time. Until one has landed, other plans are the guide. */
+  /** Why an agent would not finish a new task of this plan in time. Until one has landed, the newest plans are the guide. */
   tooLateFor(plan: PlanState): string | null {
     const { run, plans } = this.#state;
     const untilMs = run?.terms?.untilMs;
     if (untilMs === undefined) return null;
-    const anyTask = () => [...plans.values()].flatMap(({ tasks }) => [...tasks.values()]);
+    const anyTask = () => [...plans.values()].slice(-GUIDING_PLANS).flatMap(({ tasks }) => [...tasks.values()]);
     const typicalMs = typicalMsOf(plan.tasks.values()) ?? typicalMsOf(anyTask());
     if (typicalMs === undefined || this.#nowMs + typicalMs <= untilMs) return null;
     return `a task takes about ${duration(typicalMs)}, and the run stops at ${deadlineOf(run, this.#nowMs)} (until)`;

@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.ts";
 import { type EventBody, scoped } from "../core/events.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isOwnStep, namesIn } from "../core/pipeline.ts";
-import { liveCommits, ownedBy, sameScope, statusOf, workspaceOf } from "../core/queries.ts";
+import { liveCommits, ownedBy, statusOf, workspaceOf } from "../core/queries.ts";
 import { recordingsIn, rewound } from "../core/replay.ts";
 import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
@@ -106,7 +106,7 @@ async function reopen(
   noted: EventBody[],
 ): Promise<string> {
   if (from !== undefined) {
-    const recording = recordingsIn(parts.journal.eventsAfter(0).filter((event) => sameScope(event, task))).at(-1);
+    const recording = recordingsIn(parts.journal.past.of(task)).at(-1);
     const keys = [...(recording?.steps.map(({ key }) => key) ?? []), ...(task.execution?.steps.keys() ?? [])];
     const names = [...new Set(keys.flatMap(namesIn))].filter((name) => name !== "sequence" && !isOwnStep(name));
     if (!recording || !names.includes(from)) {

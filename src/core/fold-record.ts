@@ -1,5 +1,6 @@
 import type { Event } from "./events.ts";
 import { callOf, currentStep, needOf } from "./queries.ts";
+import { tasksUnderWay } from "./shelf.ts";
 import type { Spending, State, TaskState } from "./state.ts";
 import type { Usage } from "./task.ts";
 
@@ -48,8 +49,8 @@ export function evolveDowntime({ plans, run, holder, atMs: lastSeenAtMs }: State
   if (type !== "run_started" && type !== "run_ended" && !crashed) return;
   // A machine that slept through the deadline ends its run late.
   const downAtMs = Math.min(crashed ? lastSeenAtMs : atMs, run?.terms?.untilMs ?? Infinity);
-  for (const task of [...plans.values()].flatMap(({ tasks }) => [...tasks.values()])) {
-    if (!task.execution || callOf(task)) continue;
+  for (const task of tasksUnderWay({ plans })) {
+    if (callOf(task)) continue;
     if (type === "run_started") notePhase(task, phaseOf(task), atMs);
     else notePhase(task, IDLE_PHASES.down, Math.max(downAtMs, task.phases.at(-1)?.atMs ?? 0));
   }

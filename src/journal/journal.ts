@@ -1,13 +1,14 @@
 import assert from "node:assert";
 import { existsSync, linkSync, rmSync } from "node:fs";
-import { deserialize, serialize } from "node:v8";
 import type { Ledger } from "../api/job.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import type { Event, NewEvent } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
+import { isShelved } from "../core/shelf.ts";
 import { emptyState, type State } from "../core/state.ts";
-import { build } from "../system/package.ts";
-import { isDamaged, Sqlite } from "./sqlite.ts";
+import { Past } from "./past.ts";
+import { Snapshots } from "./snapshots.ts";
+import { isDamaged, isFromSqlite, Sqlite } from "./sqlite.ts";
 
 const FORMAT_VERSION = 1;
 export const IN_MEMORY = ":memory:";
@@ -20,9 +21,8 @@ const DURABLE: Event["type"][] = ["landing_proposed", "usage_reported", "command
 
 const BUSY_TIMEOUT_MS = 10_000;
 const MIN_EVENTS_PER_SNAPSHOT = 500;
-
-/** A snapshot is only a cache, so one made by another build or another Node is not read. */
-const SNAPSHOT_MAKER = `${build} ${process.versions.v8}`;
+/** Saving this many tasks costs about as much as folding one event in each command that follows. */
+const TASKS_PER_EVENT_AT_REST = 10;
 
 const SCHEMA = `
   PRAGMA journal_mode = WAL;
@@ -40,6 +40,9 @@ const SCHEMA = `
 /** The events, their fold, and the inbox. Anyone may read and post; only the lock's holder appends. */
 export class Journal implements Ledger {
   readonly state: State;
+  readonly past: Past;
+  readonly #path: string;
+  readonly #snapshots: Snapshots;
   readonly #database: Sqlite;
   readonly #nowMs: () => number;
   readonly #listeners: ((event: Event) => void)[] = [];
@@ -50,7 +53,7 @@ export class Journal implements Ledger {
   /** Opens the journal at this path, making it if there is none. */
   static open(path: string, nowMs: () => number = Date.now): Journal {
     try {
-      return new Journal(openDatabase(path), nowMs);
+      return new Journal(path, nowMs);
     } catch (error) {
       // SQLite has no checksums, so damage inside an event shows only when that is parsed.
       if (!isDamaged(error) && !(error instanceof SyntaxError)) throw error;
@@ -61,17 +64,23 @@ export class Journal implements Ledger {
     }
   }
 
-  /** For readers: where there is no journal they get an empty one, and nothing is written. */
+  /** For readers: where there is no journal they get an empty one, and no file is made. */
   static read(path: string): Journal {
     return Journal.open(existsSync(path) ? path : IN_MEMORY);
   }
 
-  private constructor(database: Sqlite, nowMs: () => number) {
-    this.#database = database;
+  private constructor(path: string, nowMs: () => number) {
+    this.#path = path;
+    this.#database = openDatabase(path);
     this.#nowMs = nowMs;
-    this.state = this.#loadSnapshot() ?? emptyState();
+    this.past = new Past(this.#database, () => this.state.seq);
+    this.#snapshots = new Snapshots({ read: (query) => this.#read(query), foldTo: (seq) => this.#foldTo(seq) });
+    const saved = this.#snapshots.load();
+    this.state = saved ?? emptyState();
     this.#snapshotSeq = this.state.seq;
     this.catchUp();
+    // After an upgrade, whoever comes first spares the rest the whole fold.
+    if (!saved && this.state.seq >= MIN_EVENTS_PER_SNAPSHOT) this.#snapshot();
   }
 
   append(events: NewEvent[]): void {
@@ -103,10 +112,13 @@ export class Journal implements Ledger {
   }
 
   eventsAfter(seq: number): Event[] {
-    const sql = "SELECT seq, at_ms, body FROM events WHERE seq > ? ORDER BY seq";
-    return this.#database
-      .all<{ seq: number; at_ms: number; body: string }>(sql, [seq])
-      .map((row) => ({ ...(JSON.parse(row.body) as NewEvent), seq: row.seq, atMs: row.at_ms }));
+    return this.past.between(seq, Number.MAX_SAFE_INTEGER);
+  }
+
+  /** A copy of the state as it was after this event. */
+  stateAt(seq: number): State {
+    const saved = this.#snapshots.load();
+    return saved && saved.seq <= seq ? this.#foldTo(seq, saved) : this.#foldTo(seq);
   }
 
   /** The listener hears each later event just after it is folded in. */
@@ -126,13 +138,15 @@ export class Journal implements Ledger {
       .map(({ id, body }) => ({ id, command: JSON.parse(body) }));
   }
 
-  /** Saves the state if readers would otherwise have much to fold. */
-  snapshotIfDue(): void {
-    const tasks = [...this.state.plans.values()].reduce((sum, plan) => sum + plan.tasks.size, 0);
-    if (this.state.seq - this.#snapshotSeq < Math.max(MIN_EVENTS_PER_SNAPSHOT, tasks)) return;
-    const saved = serialize(this.state).toString("base64");
-    this.#database.run("INSERT OR REPLACE INTO snapshot VALUES (1, ?, ?)", [SNAPSHOT_MAKER, saved]);
-    this.#snapshotSeq = this.state.seq;
+  /** Saves the state if readers would otherwise have much to fold. `atRest`, nothing more is about to be appended. */
+  snapshotIfDue({ atRest = false } = {}): void {
+    const unsaved = this.state.seq - this.#snapshotSeq;
+    if (unsaved < (atRest ? 1 : MIN_EVENTS_PER_SNAPSHOT)) return;
+    const tasks = [...this.state.plans.values()].reduce(
+      (sum, plan) => sum + (isShelved(plan) ? 0 : plan.tasks.size),
+      0,
+    );
+    if (unsaved >= (atRest ? tasks / TASKS_PER_EVENT_AT_REST : tasks)) this.#snapshot();
   }
 
   close(): void {
@@ -140,12 +154,28 @@ export class Journal implements Ledger {
     this.#database.close();
   }
 
-  #loadSnapshot(): State | null {
-    const [row] = this.#database.all<{ state: string }>("SELECT state FROM snapshot WHERE maker = ?", [SNAPSHOT_MAKER]);
+  #snapshot(): void {
+    this.#snapshotSeq = this.state.seq;
     try {
-      return row ? (deserialize(Buffer.from(row.state, "base64")) as State) : null;
-    } catch {
-      return null;
+      this.#snapshots.save(this.#database, this.state);
+    } catch (error) {
+      // With a full disk or a read-only folder, readers only have more to fold.
+      if (!isFromSqlite(error)) throw error;
+    }
+  }
+
+  #foldTo(seq: number, state = emptyState()): State {
+    return this.#read((database) => new Past(database, () => seq).between(state.seq, seq)).reduce(evolve, state);
+  }
+
+  /** A state outlives its journal, and may still have a plan's tasks to load. */
+  #read<T>(query: (database: Sqlite) => T): T {
+    if (!this.#closed) return query(this.#database);
+    const database = openDatabase(existsSync(this.#path) ? this.#path : IN_MEMORY);
+    try {
+      return query(database);
+    } finally {
+      database.close();
     }
   }
 }

@@ -51,6 +51,8 @@ export class Sqlite {
 
 const codeOf = (error: unknown) => String((error as { code?: unknown }).code);
 
+export const isFromSqlite = (error: unknown): boolean => codeOf(error).startsWith("SQLITE_");
+
 export const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQLITE_BUSY");
 
 export const isDamaged = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error));

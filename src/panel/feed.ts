@@ -12,7 +12,7 @@ import { paneLives } from "../hosts/launcher.ts";
 import { Journal } from "../journal/journal.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { type Digest, digestOf } from "./digest.ts";
-import { lastRuns } from "./last-runs.ts";
+import { type LastRun, lastRuns } from "./last-runs.ts";
 import type { Facts } from "./model.ts";
 import { Tails } from "./tails.ts";
 import { followTimeline, type Moment } from "./timeline.ts";
@@ -25,8 +25,9 @@ export class Feed {
   #journal: Journal;
   #real = false;
   #running = false;
-  #moments: Moment[] | null = null;
-  #earlier: ReturnType<typeof lastRuns> | null = null;
+  /** These two are by plan. */
+  readonly #moments = new Map<string, Moment[]>();
+  readonly #earlier = new Map<string, LastRun | undefined>();
   #digested: { seq: number; plan: PlanState | undefined; digest: Digest } | null = null;
 
   constructor(
@@ -39,7 +40,7 @@ export class Feed {
 
   refresh(): void {
     if (!this.#real && existsSync(this.#path)) this.reopen();
-    if (this.#journal.catchUp().some(({ type }) => type === "run_started")) this.#earlier = null;
+    if (this.#journal.catchUp().some(({ type }) => type === "run_started")) this.#earlier.clear();
     this.#running = isRunning(this.root, this.#journal.state);
   }
 
@@ -47,7 +48,9 @@ export class Feed {
   reopen(): void {
     const journal = this.#open();
     this.#journal.close();
-    [this.#journal, this.#moments, this.#digested, this.#earlier] = [journal, null, null, null];
+    [this.#journal, this.#digested] = [journal, null];
+    this.#moments.clear();
+    this.#earlier.clear();
   }
 
   get facts(): Facts {
@@ -69,8 +72,10 @@ export class Feed {
         plan !== undefined && Math.floor(changedAtMs(resolve(this.root, plan.path)) ?? 0) > knownAtMs,
       nextBudgetUsd: () => settingsForViewers(this.root, plan?.flags ?? {}).budget_usd,
       timeline: () => {
-        this.#moments ??= followTimeline(this.#journal);
-        return this.#moments.filter((moment) => moment.plans.includes(plan?.plan ?? "")).reverse();
+        if (!plan) return [];
+        const moments = this.#moments.get(plan.plan) ?? followTimeline(this.#journal, plan.plan);
+        this.#moments.set(plan.plan, moments);
+        return moments.toReversed();
       },
       tail: (path) => this.tails.of(path),
       lives: (terminal) => paneLives(ownFiles(this.root).run, terminal),
@@ -94,9 +99,14 @@ export class Feed {
     const { run, atMs } = state;
     if (!plan || isInRun(state, plan.plan))
       return { run, live: this.#running, nowMs: this.#running ? Date.now() : (run?.end?.atMs ?? atMs) };
-    this.#earlier ??= lastRuns(this.#journal.eventsAfter(0));
+    if (!this.#earlier.has(plan.plan)) this.#earlier.set(plan.plan, this.#lastRunOf(plan));
     const last = this.#earlier.get(plan.plan);
     return { run: last?.run ?? null, live: false, nowMs: last?.run.end?.atMs ?? last?.untilMs ?? atMs };
+  }
+
+  #lastRunOf({ plan, generation }: PlanState): LastRun | undefined {
+    const search = (since: number) => lastRuns(this.#journal.past.about({ plan, since })).get(plan);
+    return search(generation) ?? search(generation - 1) ?? search(0);
   }
 
   #activeAtMs(task: TaskState): number | null {

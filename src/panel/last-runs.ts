@@ -4,9 +4,14 @@ import { emptyState, type RunState } from "../core/state.ts";
 
 const ABOUT_RUNS = ["plan_opened", "plan_joined", "run_started", "run_ended", "notice"];
 
+export interface LastRun {
+  run: RunState;
+  untilMs: number;
+}
+
 /** Each plan's last run, of which the state keeps only the latest. One that crashed ends with its plan's last event. */
-export function lastRuns(events: Event[]): Map<string, { run: RunState; untilMs: number }> {
-  const runs: ReturnType<typeof lastRuns> = new Map();
+export function lastRuns(events: Event[]): Map<string, LastRun> {
+  const runs = new Map<string, LastRun>();
   const state = emptyState();
   for (const event of events) {
     if (ABOUT_RUNS.includes(event.type)) evolve(state, event);

@@ -2,13 +2,13 @@ import { EXIT } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
 import { narrate } from "../core/narrator.ts";
+import { isInRun } from "../core/queries.ts";
 import { emptyState, type State } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
 
 export interface Moment {
   seq: number;
   atMs: number;
-  plans: string[];
   task: string | null;
   text: string;
   tone: "good" | "bad" | "urgent" | null;
@@ -17,25 +17,18 @@ export interface Moment {
 /** `whilly history` has the rest. */
 const KEPT = 10_000;
 
-/** The journal in words, oldest first. It is told from the start once, and from then on as it grows. */
-export function followTimeline(journal: Journal): Moment[] {
+/** A plan's events in words, oldest first. It is told from the start once, and from then on as it grows. */
+export function followTimeline(journal: Journal, plan: string): Moment[] {
   const moments: Moment[] = [];
   const hear = (event: Event, state: State) => {
     const { seq, atMs, task } = event;
+    if (event.plan ? event.plan !== plan : !isInRun(state, plan)) return;
     const text = aboutRun(event) ?? narrate(state, event);
-    if (text)
-      moments.push({
-        seq,
-        atMs,
-        plans: event.plan ? [event.plan] : [...(state.run?.plans ?? [])],
-        task,
-        text,
-        tone: toneOf(event),
-      });
+    if (text) moments.push({ seq, atMs, task, text, tone: toneOf(event) });
     if (moments.length > 2 * KEPT) moments.splice(0, KEPT);
   };
   const then = emptyState();
-  for (const event of journal.eventsAfter(0)) if (event.seq <= journal.state.seq) hear(event, evolve(then, event));
+  for (const event of journal.past.about({ plan })) hear(event, evolve(then, event));
   journal.listen((event) => hear(event, journal.state));
   return moments;
 }

@@ -5,12 +5,13 @@ import type { Settings } from "../config/schema.ts";
 import type { Event } from "../core/events.ts";
 import { redactor } from "../core/secrets.ts";
 import type { State, TaskState } from "../core/state.ts";
+import type { Past } from "../journal/past.ts";
 import { disk, makeIgnoredFolder, withFolder } from "../system/disk.ts";
 import { headerOf, logFolder, type TaskFiles, taskFiles } from "./files.ts";
 
 interface History {
   state: State;
-  eventsAfter(seq: number): Event[];
+  past: Past;
 }
 
 /** What the projections that write in the log folder have in common. */

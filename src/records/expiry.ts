@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import type { Projection } from "../api/projection.ts";
+import { tasksUnderWay } from "../core/shelf.ts";
 import { orMissing } from "../system/disk.ts";
 import type { Archive } from "./archive.ts";
 import { CONTROLLER_LOG, filesNamed, markIn, markOf, RAW_LOG, rawLogFolder } from "./files.ts";
@@ -19,7 +20,7 @@ export const expiry = (archive: Archive): Projection => ({
     if (event.type !== "run_started" || days === 0 || archive.isReplayed(event)) return;
     const folder = archive.folder(state);
     const plans = [...state.plans.values()];
-    const underWay = plans.flatMap(({ tasks }) => [...tasks.values()].filter(({ execution }) => execution));
+    const underWay = tasksUnderWay(state);
     const sparedMarks = new Set(underWay.map(markOf));
     const sparedFolders = new Set(underWay.map(({ plan, slug }) => join(folder, rawLogFolder(plan, slug ?? ""))));
     const planFolders = plans.map(({ plan }) => join(folder, rawLogFolder(plan)));

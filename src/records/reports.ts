@@ -9,24 +9,23 @@ import { type RunReport, reportOf } from "./report.ts";
 
 /** A JSON and a Markdown report for each plan when a run ends. */
 export function reports(archive: Archive): Projection {
-  let startSeq = 0;
   const sizes = new Map<string, number>();
   return {
     name: "reports",
     delivery: "at least once",
     hear(event, state) {
-      if (event.type === "run_started") startSeq = event.seq;
       const entering = (event.type === "run_started" || event.type === "plan_joined") && plansOfRun(state).at(-1);
       if (entering) sizes.set(entering.plan, entering.order.length);
       if (event.type !== "run_ended") return;
       // A run that `whilly stop` ends after a crash began in another process.
-      const earlier = archive.journal.eventsAfter(startSeq).filter(({ seq }) => seq <= event.seq);
-      const from = earlier.findLastIndex(({ type }) => type === "run_started") + 1;
+      const { past } = archive.journal;
+      const startSeq = past.lastSeqOf("run_started", event.seq);
+      const events = past.between(startSeq, event.seq);
       const written = plansOfRun(state).flatMap((plan) => {
         const path = reportPath(state, plan.plan);
-        const tasksAtStart = sizes.get(plan.plan) ?? lastListed(earlier.slice(0, from), plan.plan);
+        const tasksAtStart = sizes.get(plan.plan) ?? lastListed(past.of(plan), startSeq);
         const about = { project: archive.projectOf(plan.path), agent: archive.settings.agent_backend, tasksAtStart };
-        return path ? [{ path, json: archive.json(reportOf(state, plan, earlier.slice(from), about), 2) }] : [];
+        return path ? [{ path, json: archive.json(reportOf(state, plan, events, about), 2) }] : [];
       });
       return () => {
         for (const { path, json } of written) {
@@ -39,7 +38,7 @@ export function reports(archive: Archive): Projection {
   };
 }
 
-function lastListed(events: Event[], plan: string): number {
-  const listed = events.findLast((event) => event.type === "tasks_listed" && event.plan === plan);
+function lastListed(events: Event[], beforeSeq: number): number {
+  const listed = events.findLast((event) => event.type === "tasks_listed" && event.seq < beforeSeq);
   return listed?.type === "tasks_listed" ? listed.ids.length : 0;
 }

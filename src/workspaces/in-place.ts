@@ -3,6 +3,7 @@ import type { Workspace } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
 import { present, statusOf, taskOf } from "../core/queries.ts";
+import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { listed, shellWord } from "../core/text.ts";
@@ -18,9 +19,8 @@ export class InPlace extends Workspaces {
   /** A task has the folder from its start until its agent has gone and what it left is on record. */
   override occupant(): TaskState | undefined {
     const { state } = this.site.ledger;
-    const tasks = [...state.plans.values()].flatMap((plan) => [...plan.tasks.values()]);
     const unsettled = [...state.workspaces.values()].find((it) => !it.kept && taskOf(state, it));
-    return tasks.find(({ execution }) => execution) ?? (unsettled && taskOf(state, unsettled));
+    return tasksUnderWay(state)[0] ?? (unsettled && taskOf(state, unsettled));
   }
 
   ofTask(job: Job): Promise<Workspace> {

@@ -2,6 +2,7 @@ import type { Git } from "../api/git.ts";
 import type { Places } from "../config/places.ts";
 import { UserError } from "../core/errors.ts";
 import type { Isolation } from "../core/events.ts";
+import { tasksUnderWay } from "../core/shelf.ts";
 import type { State } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { checkGit, checkRepository, isRepository, notInGit } from "../git/discover.ts";
@@ -37,8 +38,7 @@ export function nextFooting(root: string, isolation: Isolation, state: State): F
 }
 
 function unfinished({ plans, workspaces }: State): string[] {
-  const tasks = [...plans.values()].flatMap((plan) => [...plan.tasks.values()]);
-  const underWay = tasks.filter(({ execution }) => execution).map(({ task }) => task);
+  const underWay = tasksUnderWay({ plans }).map(({ task }) => task);
   const held = [...workspaces.values()].filter(
     ({ task, branch, kept }) => task !== null && !underWay.includes(task) && (branch !== null || !kept),
   );

@@ -1,0 +1,101 @@
+import { deserialize, serialize } from "node:v8";
+import { isShelved, shelve, unlistedIn } from "../core/shelf.ts";
+import type { PlanState, State } from "../core/state.ts";
+import { build } from "../system/package.ts";
+import { INDEXES } from "./past.ts";
+import type { Sqlite } from "./sqlite.ts";
+
+/** A snapshot is only a cache, so one made by another build or another Node is not read. */
+const MAKER = `${build} ${process.versions.v8} shelved`;
+
+/** A row holds a plan's tasks as they were after one event, and never changes. */
+const SHELF = `CREATE TABLE IF NOT EXISTS shelf (
+  maker TEXT NOT NULL, plan TEXT NOT NULL, seq INTEGER NOT NULL, tasks TEXT NOT NULL, PRIMARY KEY (maker, plan, seq)
+);`;
+
+interface Head {
+  state: Omit<State, "plans">;
+  plans: { plan: Omit<PlanState, "tasks">; seq: number; underWay: boolean; unlisted: string[] }[];
+}
+
+interface Source {
+  /** Works after the journal is closed too. */
+  read<T>(query: (database: Sqlite) => T): T;
+  /** The plain fold up to this event. */
+  foldTo(seq: number): State;
+}
+
+/** Saves and loads the state. Each plan's tasks have a row of their own, so a plan that nobody asks about is free. */
+export class Snapshots {
+  readonly #rows = new WeakMap<PlanState, number>();
+
+  constructor(private readonly source: Source) {}
+
+  load(): State | null {
+    const head = this.#unpack<Head>("SELECT state AS packed FROM snapshot WHERE maker = ?", [MAKER]);
+    if (!head) return null;
+    const asOf = head.state.seq;
+    let folded: State | undefined;
+    const plans: State["plans"] = new Map();
+    for (const { plan: rest, seq, underWay, unlisted } of head.plans) {
+      const load = () => {
+        const sql = "SELECT tasks AS packed FROM shelf WHERE maker = ? AND plan = ? AND seq = ?";
+        const tasks = this.#unpack<PlanState["tasks"]>(sql, [MAKER, rest.plan, seq]);
+        if (tasks) return tasks;
+        // A writer has cleared the row away since, or it is damaged.
+        folded ??= this.source.foldTo(asOf);
+        return folded.plans.get(rest.plan)?.tasks ?? new Map();
+      };
+      const plan = underWay ? { ...rest, tasks: load() } : shelve(rest, unlisted, load);
+      this.#rows.set(plan, seq);
+      plans.set(plan.plan, plan);
+    }
+    return { ...head.state, plans };
+  }
+
+  save(database: Sqlite, { plans, ...state }: State): void {
+    database.exec(SHELF + INDEXES);
+    const sql = "SELECT plan, max(seq) AS seq FROM shelf WHERE maker = ? GROUP BY plan";
+    const newest = new Map(database.all<{ plan: string; seq: number }>(sql, [MAKER]).map((row) => [row.plan, row.seq]));
+    const rows = new Map<string, string>();
+    const entries = [...plans.values()].map((plan) => {
+      const seq = this.#rows.get(plan);
+      const about = { plan: withoutTasks(plan), unlisted: unlistedIn(plan) };
+      if (isShelved(plan) && seq !== undefined && seq === newest.get(plan.plan))
+        return { ...about, seq, underWay: false };
+      rows.set(plan.plan, pack(plan.tasks));
+      return { ...about, seq: state.seq, underWay: [...plan.tasks.values()].some(({ execution }) => execution) };
+    });
+    const head = pack({ state, plans: entries } satisfies Head);
+    database.transaction(() => {
+      database.run("DELETE FROM shelf WHERE maker < ? OR maker > ?", [MAKER, MAKER]);
+      for (const [plan, tasks] of rows) {
+        // The row before stays, for the readers that have loaded the last snapshot.
+        database.run("DELETE FROM shelf WHERE maker = ? AND plan = ? AND seq < ?", [
+          MAKER,
+          plan,
+          newest.get(plan) ?? 0,
+        ]);
+        database.run("INSERT OR REPLACE INTO shelf VALUES (?, ?, ?, ?)", [MAKER, plan, state.seq, tasks]);
+      }
+      database.run("INSERT OR REPLACE INTO snapshot VALUES (1, ?, ?)", [MAKER, head]);
+    });
+  }
+
+  #unpack<T>(sql: string, values: (string | number)[]): T | null {
+    try {
+      const [row] = this.source.read((database) => database.all<{ packed: string }>(sql, values));
+      return row ? (deserialize(Buffer.from(row.packed, "base64")) as T) : null;
+    } catch {
+      return null;
+    }
+  }
+}
+
+const pack = (value: unknown): string => serialize(value).toString("base64");
+
+/** A spread would load them. */
+function withoutTasks(plan: PlanState): Omit<PlanState, "tasks"> {
+  const keys = (Object.keys(plan) as (keyof PlanState)[]).filter((key) => key !== "tasks");
+  return Object.fromEntries(keys.map((key) => [key, plan[key]])) as Omit<PlanState, "tasks">;
+}
