@@ -81,6 +81,7 @@ export async function holdingLock<T>(
     const projectors = startProjections(project, journal);
     const drain = () => held.drain().then(() => Promise.all(projectors.map((projector) => projector.drain())));
     const result = await body({ ...held, drain }).finally(drain);
+    journal.snapshotIfDue({ atRest: true });
     if (!options.keepSession) await held.session?.closeIfUnused();
     return result;
   } finally {

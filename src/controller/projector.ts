@@ -4,7 +4,7 @@ import type { Effect, Projection } from "../api/projection.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
-import { emptyState, type State } from "../core/state.ts";
+import type { State } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import { disk } from "../system/disk.ts";
 
@@ -43,11 +43,8 @@ export class Projector {
 
   /** What a killed controller left unheard needs the state of its own moment, so the fold is made again. */
   #catchUp(journal: Journal): void {
-    const state = emptyState();
-    for (const event of journal.eventsAfter(0)) {
-      evolve(state, event);
-      if (event.seq > this.#heardSeq) this.#hear(event, state);
-    }
+    const state = journal.stateAt(this.#heardSeq);
+    for (const event of journal.eventsAfter(state.seq)) this.#hear(event, evolve(state, event));
   }
 
   #hear(event: Event, state: State): void {

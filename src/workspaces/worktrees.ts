@@ -7,6 +7,7 @@ import { type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import type { Lane } from "../core/pipeline.ts";
 import { present, taskOf } from "../core/queries.ts";
+import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { PREFIXES } from "./run-command.ts";
 import { setupAfter } from "./setup-inputs.ts";
@@ -180,10 +181,8 @@ export class Worktrees extends Workspaces {
     const taken =
       above.some(Boolean) ||
       (await world.git.branches(`${wanted}/`)).length > 0 ||
-      [...ledger.state.plans.values()].some(({ tasks }) =>
-        [...tasks.values()].some(
-          (other) => other !== task && other.execution?.branch?.toLowerCase() === wanted.toLowerCase(),
-        ),
+      tasksUnderWay(ledger.state).some(
+        (other) => other !== task && other.execution?.branch?.toLowerCase() === wanted.toLowerCase(),
       );
     return taken ? `whilly/${id}` : wanted;
   }
