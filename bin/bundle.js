@@ -1,14 +1,13 @@
 // Bundles src/ into one file in dist/, which `load.js` runs.
-import { createHash } from "node:crypto";
-import fs from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { BUNDLE } from "./load.js";
+const { createHash } = require("node:crypto");
+const fs = require("node:fs");
+const { join } = require("node:path");
+const { BUNDLE } = require("./load.js");
+const { loadedOnFirstCall, sqliteFoundNow } = require("./shortcuts.js");
 
-const self = fileURLToPath(import.meta.url);
-const root = join(self, "..", "..");
+const root = join(__dirname, "..");
 
-export async function bundleOrExit({ replace }) {
+async function bundleOrExit({ replace }) {
   const dist = join(root, "dist");
   // Built apart and renamed into place, so that two first starts at once never see half a bundle.
   const draft = `${dist}.${process.pid}`;
@@ -26,15 +25,16 @@ export async function bundleOrExit({ replace }) {
 }
 
 async function bundle(outdir) {
-  const { build } = await import("esbuild");
-  await build({
+  const { build } = require("esbuild");
+  const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: ["src/cli/main.ts"],
-    outfile: join(outdir, BUNDLE),
+    write: false,
     bundle: true,
     // Node 20 can keep compiled code for a script, and not for a module.
     format: "cjs",
-    supported: { "dynamic-import": false },
+    // With no templates left, `asAscii` cannot change what `String.raw` gives.
+    supported: { "dynamic-import": false, "template-literal": false },
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
@@ -42,11 +42,20 @@ async function bundle(outdir) {
     target: "node20",
     mainFields: ["module", "main"],
     // These are native.
-    external: ["libsql", "node-pty", "@napi-rs/keyring"],
+    external: ["node-pty", "@napi-rs/keyring"],
+    plugins: [loadedOnFirstCall, sqliteFoundNow(outdir)],
+    banner: { js: "(function (require, WHILLY_URL, WHILLY_IMPORT) {" },
+    footer: { js: "})" },
     define: { WHILLY_BUILD: JSON.stringify(sourceHash()), "import.meta.url": "WHILLY_URL" },
     logLevel: "silent",
   });
+  fs.mkdirSync(outdir, { recursive: true });
+  fs.writeFileSync(join(outdir, BUNDLE), asAscii(outputFiles[0].text));
 }
+
+/** esbuild has escaped all but regular expressions and comments. */
+const asAscii = (code) =>
+  code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 function sourceHash() {
   const files = fs.readdirSync(join(root, "src"), { recursive: true }).filter((name) => name.endsWith(".ts"));
@@ -55,4 +64,6 @@ function sourceHash() {
   return hash.digest("hex").slice(0, 12);
 }
 
-if (process.argv[1] === self) await bundleOrExit({ replace: true });
+module.exports = { bundleOrExit };
+
+if (require.main === module) bundleOrExit({ replace: true });

@@ -1,21 +1,21 @@
 // Runs the bundle from V8's code cache. Compiling it anew would take most of a short command's time.
-// An `import` of these would load all of their parts.
-const builtIn = process.getBuiltinModule;
-const [fs, { createRequire }, { join }, { pathToFileURL }, { Script }] = ["fs", "module", "path", "url", "vm"].map(
-  builtIn,
-);
+const fs = require("node:fs");
+const { createRequire } = require("node:module");
+const { join } = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { Script } = require("node:vm");
 
-export const BUNDLE = "whilly.cjs";
+const BUNDLE = "whilly.cjs";
 
-export function run(folder) {
+function run(folder) {
   const filename = join(folder, BUNDLE);
   // A cache holds the functions that one run called, and is read whole, so each command has its own.
   const command = /^[a-z]+$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
   // V8 tells sources apart by their length alone.
   const cache = join(folder, `${command}.${fs.statSync(filename).mtimeMs}.cache`);
   const cachedData = attempt(() => fs.readFileSync(cache));
-  const code = `(function (require, WHILLY_URL, WHILLY_IMPORT) {${fs.readFileSync(filename, "utf8")}\n})`;
-  const script = new Script(code, { filename, cachedData });
+  // The bundle is ASCII, and one function.
+  const script = new Script(fs.readFileSync(filename).toString("latin1"), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) {
     process.once("exit", (exitCode) => exitCode === 0 && attempt(() => keep(script, cache)));
   }
@@ -37,3 +37,5 @@ function attempt(action) {
     return undefined;
   }
 }
+
+module.exports = { BUNDLE, run };

@@ -81,7 +81,7 @@ const WORDS: Record<Concern["kind"], string> = {
 
 /** One phrase for each kind, such as "skips tests: a.test.js:4". */
 export const describeConcerns = (concerns: Concern[]): string[] =>
-  Object.entries(WORDS).flatMap(([kind, words]) => {
+  (concerns.length > 0 ? Object.entries(WORDS) : []).flatMap(([kind, words]) => {
     const places = concerns.flatMap((it) => (it.kind === kind ? `${it.path}${it.line ? `:${it.line}` : ""}` : []));
     return places.length > 0 ? `${words}: ${listed(places)}` : [];
   });

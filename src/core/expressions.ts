@@ -5,11 +5,16 @@ import type { Surroundings } from "./walk.ts";
 
 // Conditions and `{{ }}` are CEL. A value is put in once, so braces in a title or an output stay as they are.
 
-const cel = new Environment({
-  unlistedVariablesAreDyn: true,
-  homogeneousAggregateLiterals: false,
-  enableOptionalTypes: true,
-});
+let environment: Environment | undefined;
+
+function cel(): Environment {
+  environment ??= new Environment({
+    unlistedVariablesAreDyn: true,
+    homogeneousAggregateLiterals: false,
+    enableOptionalTypes: true,
+  });
+  return environment;
+}
 
 export class BadExpression extends Error {
   /** It names a step or an output that is not there, or not yet. */
@@ -70,7 +75,7 @@ export function scopeOf(task: TaskSpec, { previous, round, steps, variables }: S
 export function evaluate(expression: string, scope: Scope): unknown {
   try {
     const plainly = (_: string, value: unknown) => (typeof value === "bigint" ? Number(value) : value);
-    return JSON.parse(JSON.stringify(cel.evaluate(expression, scope), plainly) ?? "null");
+    return JSON.parse(JSON.stringify(cel().evaluate(expression, scope), plainly) ?? "null");
   } catch (error) {
     throw new BadExpression(expression, error);
   }
@@ -87,7 +92,7 @@ export function piecesOf(template: string): Piece[] {
       ({ index }) => start + 2 + index,
     );
     const end =
-      ends.slice(0, 8).find((at) => cel.check(template.slice(start + 2, at)).error?.name !== "ParseError") ?? ends[0];
+      ends.slice(0, 8).find((at) => cel().check(template.slice(start + 2, at)).error?.name !== "ParseError") ?? ends[0];
     if (end === undefined) throw new BadExpression(template.slice(start, start + 40), new Error("its }} is missing"));
     pieces.push(template.slice(copied, start), { expression: template.slice(start + 2, end).trim() });
     copied = end + 2;
@@ -145,9 +150,9 @@ const BINDERS = ["map", "filter", "all", "exists", "exists_one", "bind"];
 
 /** What an expression reads, such as `["steps", "plan", "outputs"]`, and its type where that can be known. */
 export function inspect(expression: string): { reads: string[][]; type: string | undefined } {
-  const { error, type } = cel.check(expression);
+  const { error, type } = cel().check(expression);
   if (error) throw new BadExpression(expression, error);
-  return { reads: readsOf(cel.parse(expression).ast, TYPE_NAMES), type };
+  return { reads: readsOf(cel().parse(expression).ast, TYPE_NAMES), type };
 }
 
 function readsOf(node: ASTNode, bound: string[]): string[][] {

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 
 /** Terminal output or anyone's text, reduced to printable characters, tabs and line feeds. */
 export function plain(text: string): string {
+  if (/^[ -~\n]*$/.test(text)) return text;
   return stripVTControlCharacters(text)
     .split("\n")
     .map(afterLastReturn)

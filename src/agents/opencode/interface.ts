@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import http from "node:http";
-import https from "node:https";
+import { createServer, request as requestPlain } from "node:http";
+import { request as requestSecure } from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
 import type { Bridge } from "../../api/adapter.ts";
@@ -11,10 +11,10 @@ import { loginVariables, type Server } from "./server.ts";
  * and the server cannot say when that is. So it connects through a relay, which sees it subscribe and load the session.
  */
 export async function openInterface(bridge: Bridge, server: Server, session: string) {
-  const relay = http.createServer((request, response) => {
+  const relay = createServer((request, response) => {
     const { method, headers, url = "" } = request;
     const target = new URL(`${server.url}/${url.replace(/^\//, "")}`);
-    const onward = (target.protocol === "https:" ? https : http).request(target, {
+    const onward = (target.protocol === "https:" ? requestSecure : requestPlain)(target, {
       method,
       headers: { ...headers, host: target.host },
       agent: false,

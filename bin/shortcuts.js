@@ -1,0 +1,49 @@
+// Plugins for esbuild that take work out of each start. The source means the same without them.
+const fs = require("node:fs");
+const { dirname, relative, sep } = require("node:path");
+
+/** Slow to load, and not needed by every start. Only their functions and classes can be imported. */
+const DEFERRED = /^(@marcbachmann\/cel-js|ignore|string-width|unbash|yaml|node:(crypto|http|https|readline))$/;
+
+/** Puts a stand-in for each function, which loads the real one when it is called. It is no use with `instanceof`. */
+const loadedOnFirstCall = {
+  name: "loaded-on-first-call",
+  setup(build) {
+    build.onResolve({ filter: DEFERRED }, ({ path, kind, importer }) =>
+      kind === "import-statement" && importer.endsWith(".ts") ? { path, namespace: "deferred" } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "deferred" }, async ({ path }) => {
+      const exported = Object.entries(await import(path));
+      const standIns = exported
+        .filter(([, value]) => typeof value === "function")
+        .map(([name], n) => {
+          const real = `require("${path}").${name}${name === "default" ? ` ?? require("${path}")` : ""}`;
+          return `function f${n}(...args) { const real = ${real}; return new.target ? new real(...args) : real(...args) }
+            export { f${n} as ${name} };`;
+        });
+      return { contents: standIns.join("\n"), resolveDir: __dirname };
+    });
+  },
+};
+
+/** libsql picks its native part by making a report on the whole process. Here it does that once, for the bundle. */
+const sqliteFoundNow = (outdir) => ({
+  name: "sqlite-found-now",
+  setup(build) {
+    build.onLoad({ filter: /[\\/]libsql[\\/]index\.js$/ }, ({ path }) => {
+      require(path);
+      const native = require.cache[path].children.find(({ filename }) => filename.endsWith(".node")).filename;
+      const source = fs.readFileSync(path, "utf8");
+      const rest = source.search(/^const \{[\w\s,]+\} = requireNative\(\);/m);
+      if (rest < 0) throw new Error(`${path} is not the version in package.json`);
+      // The package manager may move it later, and then it is looked for by name.
+      const contents = `function requireNative() {
+        const [file, name] = ${JSON.stringify([relative(outdir, native), `@libsql/${dirname(native).split(sep).at(-1)}`])};
+        try { return require(file) } catch { return require(name) }
+      }`;
+      return { contents: `"use strict"; ${contents}\n${source.slice(rest)}` };
+    });
+  },
+});
+
+module.exports = { loadedOnFirstCall, sqliteFoundNow };
