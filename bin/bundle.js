@@ -1,9 +1,9 @@
-// Bundles src/ into one file in dist/, which `load.js` runs.
+// Bundles src/ into dist/, for `load.js` to run.
 const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const { join } = require("node:path");
-const { BUNDLE } = require("./load.js");
-const { loadedOnFirstCall, sqliteFoundNow } = require("./shortcuts.js");
+const { APART, bundleName } = require("./load.js");
+const { loadedOnFirstCall, onlyFor, sqliteFoundNow } = require("./shortcuts.js");
 
 const root = join(__dirname, "..");
 
@@ -12,7 +12,8 @@ async function bundleOrExit({ replace }) {
   // Built apart and renamed into place, so that two first starts at once never see half a bundle.
   const draft = `${dist}.${process.pid}`;
   try {
-    await bundle(draft);
+    const hash = sourceHash();
+    for (const command of [undefined, ...APART]) await bundle(draft, hash, command);
     if (replace) fs.rmSync(dist, { recursive: true, force: true });
     fs.renameSync(draft, dist);
   } catch (error) {
@@ -24,7 +25,7 @@ async function bundleOrExit({ replace }) {
   }
 }
 
-async function bundle(outdir) {
+async function bundle(outdir, hash, command) {
   const { build } = require("esbuild");
   const { outputFiles } = await build({
     absWorkingDir: root,
@@ -43,14 +44,14 @@ async function bundle(outdir) {
     mainFields: ["module", "main"],
     // These are native.
     external: ["node-pty", "@napi-rs/keyring"],
-    plugins: [loadedOnFirstCall, sqliteFoundNow(outdir)],
+    plugins: [loadedOnFirstCall, sqliteFoundNow(outdir), ...(command ? [onlyFor(command)] : [])],
     banner: { js: "(function (require, WHILLY_URL, WHILLY_IMPORT) {" },
     footer: { js: "})" },
-    define: { WHILLY_BUILD: JSON.stringify(sourceHash()), "import.meta.url": "WHILLY_URL" },
+    define: { WHILLY_BUILD: JSON.stringify(hash), "import.meta.url": "WHILLY_URL" },
     logLevel: "silent",
   });
   fs.mkdirSync(outdir, { recursive: true });
-  fs.writeFileSync(join(outdir, BUNDLE), asAscii(outputFiles[0].text));
+  fs.writeFileSync(join(outdir, bundleName(command)), asAscii(outputFiles[0].text));
 }
 
 /** esbuild has escaped all but regular expressions and comments. */

@@ -5,12 +5,15 @@ const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
 
-const BUNDLE = "whilly.cjs";
+/** Scripts and status lines call these again and again, so each has a bundle without the others' code. */
+const APART = ["status"];
+
+const bundleName = (command) => (APART.includes(command) ? `${command}.cjs` : "whilly.cjs");
 
 function run(folder) {
-  const filename = join(folder, BUNDLE);
   // A cache holds the functions that one run called, and is read whole, so each command has its own.
   const command = /^[a-z]+$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
+  const filename = join(folder, bundleName(command));
   // V8 tells sources apart by their length alone.
   const cache = join(folder, `${command}.${fs.statSync(filename).mtimeMs}.cache`);
   const cachedData = attempt(() => fs.readFileSync(cache));
@@ -38,4 +41,4 @@ function attempt(action) {
   }
 }
 
-module.exports = { BUNDLE, run };
+module.exports = { APART, bundleName, run };

@@ -3,14 +3,15 @@ const fs = require("node:fs");
 const { dirname, relative, sep } = require("node:path");
 
 /** Slow to load, and not needed by every start. Only their functions and classes can be imported. */
-const DEFERRED = /^(@marcbachmann\/cel-js|ignore|string-width|unbash|yaml|node:(crypto|http|https|readline))$/;
+const DEFERRED =
+  /^(@marcbachmann\/cel-js|ignore|string-width|unbash|yaml|node:(child_process|crypto|http|https|readline))$/;
 
 /** Puts a stand-in for each function, which loads the real one when it is called. It is no use with `instanceof`. */
 const loadedOnFirstCall = {
   name: "loaded-on-first-call",
   setup(build) {
-    build.onResolve({ filter: DEFERRED }, ({ path, kind, importer }) =>
-      kind === "import-statement" && importer.endsWith(".ts") ? { path, namespace: "deferred" } : undefined,
+    build.onResolve({ filter: DEFERRED }, ({ path, importer }) =>
+      /\.ts$|commander/.test(importer) ? { path, namespace: "deferred" } : undefined,
     );
     build.onLoad({ filter: /./, namespace: "deferred" }, async ({ path }) => {
       const exported = Object.entries(await import(path));
@@ -46,4 +47,16 @@ const sqliteFoundNow = (outdir) => ({
   },
 });
 
-module.exports = { loadedOnFirstCall, sqliteFoundNow };
+/** Leaves out every other command's code. */
+const onlyFor = (command) => ({
+  name: "only-for",
+  setup(build) {
+    build.onResolve({ filter: /\.ts$/ }, ({ path, kind, importer }) =>
+      kind === "dynamic-import" && /cli[\\/](main\.ts|menu)/.test(importer) && path !== `../${command}.ts`
+        ? { external: true }
+        : undefined,
+    );
+  },
+});
+
+module.exports = { onlyFor, loadedOnFirstCall, sqliteFoundNow };

@@ -12,10 +12,10 @@ let refusals: Refusals | undefined;
 main().catch(fail);
 
 async function main(): Promise<void> {
-  const program = buildProgram();
   const line = translate(process.argv.slice(2));
   refusals = line.refusals;
   const [first, second] = line.args;
+  const program = buildProgram(first);
   if (first === undefined) await (await import("./welcome.ts")).welcome(() => program.outputHelp());
   else {
     if (!first.startsWith("-") && !isCommand(first)) (await import("./typo.ts")).requireBacklog(first, commandNames());

@@ -29,7 +29,9 @@ export const commandNames = (): string[] => [
 
 export const isCommand = (word: string): boolean => word === "help" || ENTRIES.some((entry) => nameOf(entry) === word);
 
-export function buildProgram(): Command {
+/** A line that starts with a command's name can reach no other, so `first` spares making those. */
+export function buildProgram(first?: string): Command {
+  const named = ENTRIES.find((entry) => nameOf(entry) === first);
   const program = new Command("whilly")
     .description("Runs a backlog with coding agents in tmux panes, checks their work, and lands what passes.")
     .usage("[BACKLOG] [options] | COMMAND [options]")
@@ -40,7 +42,7 @@ export function buildProgram(): Command {
     .addHelpText("after", examples(["whilly init", "whilly", "whilly tasks.json", "whilly attach", "whilly merge"]))
     .exitOverride();
   for (const [heading, entries] of Object.entries(MENU)) {
-    for (const entry of entries) register(program, entry).helpGroup(heading);
+    for (const entry of entries) if (entry === (named ?? entry)) register(program, entry).helpGroup(heading);
   }
   return program;
 }

@@ -1,5 +1,6 @@
 import { landedBranch } from "../core/names.ts";
 import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
+import type { State } from "../core/state.ts";
 import { duration, shellWord } from "../core/text.ts";
 import { deadlineOf, elapsedMs, headline, holdOn, remarkOn, type TaskView, taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
@@ -10,17 +11,23 @@ import { say, sayJson } from "./output.ts";
 import { nextSteps } from "./summary.ts";
 import { table } from "./table.ts";
 
-async function survey(root: string, planName: string | undefined) {
-  const state = readState(root);
+function survey(root: string, state: State, planName: string | undefined) {
   const plan = choosePlan(state, planName);
-  const session = lastSession(root, state);
   const views = (plan ? tasksOf(plan) : []).map((task) => taskView(state, task));
-  // Only tmux knows which panes are there now: with no controller, nobody records their end.
-  return { state, plan, session, views, running: isRunning(root, state), panes: (await session?.panes()) ?? [] };
+  return { plan, views, running: isRunning(root, state) };
+}
+
+/** Only tmux knows which panes are there now: with no controller, nobody records their end. */
+async function hasLivingAgents(root: string, state: State): Promise<boolean> {
+  if (state.terminals.size === 0) return false;
+  return ((await lastSession(root, state)?.panes()) ?? []).some(({ role }) => role === "agent");
 }
 
 export async function statusJson(root: string, planName?: string) {
-  const { state, plan, session, views, running, panes } = await survey(root, planName);
+  const state = readState(root);
+  const session = lastSession(root, state);
+  // tmux answers while the tasks are loaded.
+  const [panes, { plan, views, running }] = await Promise.all([session?.panes() ?? [], survey(root, state, planName)]);
   const untilMs = running ? state.run?.terms?.untilMs : undefined;
   return {
     running,
@@ -42,7 +49,8 @@ export async function statusJson(root: string, planName?: string) {
 export async function status(options: { json?: boolean; plan?: string }): Promise<void> {
   const root = requireRoot(process.cwd());
   if (options.json) return sayJson(await statusJson(root, options.plan));
-  const { state, plan, session, views, running, panes } = await survey(root, options.plan);
+  const state = readState(root);
+  const { plan, views, running } = survey(root, state, options.plan);
   if (!plan) return say("Nothing has run in this repository yet. Start with: whilly run tasks.json");
   const nowMs = running ? Date.now() : (state.run?.end?.atMs ?? Date.now());
   const rows = views.map((view) => {
@@ -59,11 +67,14 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
     return say(`It is not in the run that is going. To add it: whilly resume --plan ${shellWord(plan.plan)}`);
   if (running)
     return say(
-      [hold, `Running${deadline ? ` until ${deadline}` : ""}. Watch it with: whilly ${session ? "attach" : "panel"}`]
+      [
+        hold,
+        `Running${deadline ? ` until ${deadline}` : ""}. Watch it with: whilly ${state.run?.session ? "attach" : "panel"}`,
+      ]
         .filter(Boolean)
         .join("\n"),
     );
-  const orphans = panes.some(({ role }) => role === "agent");
+  const orphans = await hasLivingAgents(root, state);
   const head = orphans ? "No controller is running, but agents still are. whilly stop ends them." : "No run is going.";
   say([head, state.run?.end?.reason, ...nextSteps(state, plan, views)].filter(Boolean).join("\n"));
 }
@@ -72,7 +83,7 @@ function taskJson(view: TaskView, panes: Pane[]) {
   const { id, title, status, step, attempts, verified, worktree, branch, reason, commit, empty } = view;
   const terminal = (view.agent ?? view.command)?.id;
   const pane = panes.find((candidate) => candidate.terminal === terminal)?.id ?? null;
-  const contract = {
+  return {
     id,
     title,
     status,
@@ -82,9 +93,6 @@ function taskJson(view: TaskView, panes: Pane[]) {
     verified,
     needs: view.need && { kind: view.need.kind, text: view.need.text },
     pane,
-  };
-  return {
-    ...contract,
     worktree,
     branch,
     reason,

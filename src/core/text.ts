@@ -15,7 +15,10 @@ function afterLastReturn(line: string): string {
   return line.includes("\r") ? (line.split("\r").findLast((part) => part !== "") ?? "") : line;
 }
 
-export const oneLine = (text: string): string => plain(text).replace(/\s+/g, " ").trim();
+const TIDY = /^(?:[!-~]| (?=[!-~]))*$/;
+
+export const oneLine = (text: string): string =>
+  text.length < 200 && text[0] !== " " && TIDY.test(text) ? text : plain(text).replace(/\s+/g, " ").trim();
 
 export const shorten = (text: string, maxChars: number): string =>
   text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;

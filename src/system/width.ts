@@ -42,6 +42,7 @@ export function clip(text: string, columns: number): string {
 
 /** Cuts or pads it to exactly this many. */
 export function toWidth(text: string, columns: number): string {
+  if (text.length <= columns && NARROW.test(text)) return text.padEnd(columns);
   const clipped = clip(text, columns);
   return clipped + " ".repeat(Math.max(0, columns - stringWidth(clipped)));
 }
