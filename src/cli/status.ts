@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { landedBranch } from "../core/names.ts";
 import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
@@ -13,7 +14,11 @@ import { table } from "./table.ts";
 
 function survey(root: string, state: State, planName: string | undefined) {
   const plan = choosePlan(state, planName);
+  // V8 would start to optimise `taskView`, and Node waits for that before it exits: a third of this command's time.
+  setFlagsFromString("--no-turbofan");
   const views = (plan ? tasksOf(plan) : []).map((task) => taskView(state, task));
+  // Code caches are only read under the flags that they were made with.
+  setFlagsFromString("--turbofan");
   return { plan, views, running: isRunning(root, state) };
 }
 

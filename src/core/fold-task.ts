@@ -4,7 +4,7 @@ import { itemsToDo, type TaskSpec, wordingOf } from "./task.ts";
 
 const NOT_RUN = { attempts: 0, startedAtMs: null, endedAtMs: null, reason: null, report: null, landing: null };
 
-export const newTask = ({ plan, generation }: PlanState, spec: TaskSpec): TaskState => ({
+export const newTask = ({ plan, generation }: Pick<PlanState, "plan" | "generation">, spec: TaskSpec): TaskState => ({
   plan,
   generation,
   task: spec.id,
@@ -76,7 +76,7 @@ export function evolveTask(task: TaskState, event: Event): void {
       task.slug = event.slug;
       task.assignment = {
         wording: wordingOf(task.spec),
-        items: task.spec.items && itemsToDo(task.spec).map(({ id }) => id),
+        ...(task.spec.items && { items: itemsToDo(task.spec).map(({ id }) => id) }),
       };
       task.edited = false;
       task.startedAtMs = event.atMs;

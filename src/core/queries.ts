@@ -112,7 +112,7 @@ export const sameScope = (a: Scope, b: Scope): boolean =>
 
 /** The workspaces, terminals or conversations that belong to a task. */
 export const ownedBy = <T extends Scope>(things: Map<string, T>, owner: Scope): T[] =>
-  [...things.values()].filter((thing) => sameScope(thing, owner));
+  things.size === 0 ? [] : [...things.values()].filter((thing) => sameScope(thing, owner));
 
 /** The task's own, before any lane's. One that is only prepared ahead is not yet its. */
 export const workspaceOf = (state: State, task: TaskState): WorkspaceState | undefined =>

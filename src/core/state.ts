@@ -124,7 +124,7 @@ export interface TaskState extends Scope {
   ticks: Ticks | null;
   leftOut: LeftOut | null;
   /** What it said when it last started: its wording, and the items that were left to do. */
-  assignment: { wording: string; items: string[] | undefined } | null;
+  assignment: { wording: string; items?: string[] } | null;
   /** It no longer says that. */
   edited: boolean;
   slug: string | null;

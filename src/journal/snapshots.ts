@@ -1,7 +1,7 @@
-import { deserialize, serialize } from "node:v8";
 import { isShelved, shelve, unlistedIn } from "../core/shelf.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { build } from "../system/package.ts";
+import { pack, packTasks, unpack, unpackTasks } from "./packing.ts";
 import { INDEXES } from "./past.ts";
 import type { Sqlite } from "./sqlite.ts";
 
@@ -32,7 +32,7 @@ export class Snapshots {
   constructor(private readonly source: Source) {}
 
   load(): State | null {
-    const head = this.#unpack<Head>("SELECT state AS packed FROM snapshot WHERE maker = ?", [MAKER]);
+    const head = this.#row("SELECT state AS packed FROM snapshot WHERE maker = ?", [MAKER], unpack<Head>);
     if (!head) return null;
     const asOf = head.state.seq;
     let folded: State | undefined;
@@ -40,7 +40,7 @@ export class Snapshots {
     for (const { plan: rest, seq, underWay, unlisted } of head.plans) {
       const load = () => {
         const sql = "SELECT tasks AS packed FROM shelf WHERE maker = ? AND plan = ? AND seq = ?";
-        const tasks = this.#unpack<PlanState["tasks"]>(sql, [MAKER, rest.plan, seq]);
+        const tasks = this.#row(sql, [MAKER, rest.plan, seq], (text) => unpackTasks(rest, text));
         if (tasks) return tasks;
         // A writer has cleared the row away since, or it is damaged.
         folded ??= this.source.foldTo(asOf);
@@ -63,7 +63,7 @@ export class Snapshots {
       const about = { plan: withoutTasks(plan), unlisted: unlistedIn(plan) };
       if (isShelved(plan) && seq !== undefined && seq === newest.get(plan.plan))
         return { ...about, seq, underWay: false };
-      rows.set(plan.plan, pack(plan.tasks));
+      rows.set(plan.plan, packTasks(plan));
       return { ...about, seq: state.seq, underWay: [...plan.tasks.values()].some(({ execution }) => execution) };
     });
     const head = pack({ state, plans: entries } satisfies Head);
@@ -82,17 +82,15 @@ export class Snapshots {
     });
   }
 
-  #unpack<T>(sql: string, values: (string | number)[]): T | null {
+  #row<T>(sql: string, values: (string | number)[], parse: (text: string) => T): T | null {
     try {
       const [row] = this.source.read((database) => database.all<{ packed: string }>(sql, values));
-      return row ? (deserialize(Buffer.from(row.packed, "base64")) as T) : null;
+      return row ? parse(row.packed) : null;
     } catch {
       return null;
     }
   }
 }
-
-const pack = (value: unknown): string => serialize(value).toString("base64");
 
 /** A spread would load them. */
 function withoutTasks(plan: PlanState): Omit<PlanState, "tasks"> {
