@@ -14,6 +14,7 @@ import type { Settings } from "../config/schema.ts";
 import { loadSettings, permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
 import { stepsIn } from "../core/pipeline.ts";
+import type { State } from "../core/state.ts";
 import type { Policy, TaskSpec } from "../core/task.ts";
 import { listed, shorten } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
@@ -166,19 +167,16 @@ function remarksOn(project: Project): string[] {
 
 /** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
 export async function preflight(project: Project, path: string): Promise<Backlog> {
-  const { root, settings, places, agents, inTmux, warnings, registry, pipeline } = project;
+  const { root, settings, agents, warnings, registry, pipeline } = project;
+  const state = readState(root);
+  // git and tmux answer while the files are read. What is wrong with a file is still said first.
+  const probed = probe(project, state);
+  probed.catch(() => {});
   warnings.push(...remarksOn(project).filter((remark) => !warnings.includes(remark)));
   const { agents: named } = pipeline();
-  const backlog = await preview(root, openSource(registry, path), readState(root), settings);
+  const backlog = await preview(root, openSource(registry, path), state, settings);
   warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
-  const footing = nextFooting(root, settings.isolation, readState(root));
-  const [branch] = await inOrder([
-    openGit(root)
-      .currentBranch()
-      .catch(() => null),
-    checkFooting(places, footing),
-    inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
-  ]);
+  const [branch] = await probed;
   if (branch && /^whilly\/.+\/(landed|task\/[^/]+)$/.test(branch)) {
     throw new UserError(`You are on ${branch}, which is one of whilly's own branches. Switch to yours first.`);
   }
@@ -197,6 +195,17 @@ export async function preflight(project: Project, path: string): Promise<Backlog
   }
   if (settings.fallback_agent && open.length > 0) await agents(settings.fallback_agent).preflight();
   return backlog;
+}
+
+async function probe({ root, settings, places, inTmux }: Project, state: State) {
+  const footing = nextFooting(root, settings.isolation, state);
+  return inOrder([
+    openGit(root)
+      .currentBranch()
+      .catch(() => null),
+    checkFooting(places, footing),
+    inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
+  ]);
 }
 
 /** Like `Promise.all`, but of several failures it is always the first in the list that is thrown. */

@@ -22,8 +22,10 @@ export const isShelved = (plan: PlanState): boolean => shelved.has(plan);
 
 /** The ids of the tasks that have left the backlog. */
 export function unlistedIn(plan: PlanState): string[] {
+  const known = shelved.get(plan);
+  if (known) return known;
   const listed = new Set(plan.order);
-  return shelved.get(plan) ?? [...plan.tasks.keys()].filter((id) => !listed.has(id));
+  return [...plan.tasks.keys()].filter((id) => !listed.has(id));
 }
 
 /** Of every plan. Like `hasTask`, it loads none. */

@@ -58,9 +58,10 @@ export class Snapshots {
     const sql = "SELECT plan, max(seq) AS seq FROM shelf WHERE maker = ? GROUP BY plan";
     const newest = new Map(database.all<{ plan: string; seq: number }>(sql, [MAKER]).map((row) => [row.plan, row.seq]));
     const rows = new Map<string, string>();
+    const known = new Map<string, unknown>();
     const entries = [...plans.values()].map((plan) => {
       const seq = this.#rows.get(plan);
-      const about = { plan: withoutTasks(plan), unlisted: unlistedIn(plan) };
+      const about = { plan: withoutTasks(plan, known), unlisted: unlistedIn(plan) };
       if (isShelved(plan) && seq !== undefined && seq === newest.get(plan.plan))
         return { ...about, seq, underWay: false };
       rows.set(plan.plan, packTasks(plan));
@@ -92,8 +93,17 @@ export class Snapshots {
   }
 }
 
-/** A spread would load them. */
-function withoutTasks(plan: PlanState): Omit<PlanState, "tasks"> {
-  const keys = (Object.keys(plan) as (keyof PlanState)[]).filter((key) => key !== "tasks");
-  return Object.fromEntries(keys.map((key) => [key, plan[key]])) as Omit<PlanState, "tasks">;
+/** These are replaced and never changed, and most plans have the same. Saved as one object, they are loaded once. */
+const SHARED: (keyof PlanState)[] = ["flags", "checks", "policy", "reading"];
+
+/** A spread would load them. `known` holds the shared values by their JSON. */
+function withoutTasks(plan: PlanState, known: Map<string, unknown>): Omit<PlanState, "tasks"> {
+  const rest: Record<string, unknown> = {};
+  for (const key of Object.keys(plan) as (keyof PlanState)[]) if (key !== "tasks") rest[key] = plan[key];
+  for (const key of SHARED) {
+    const json = JSON.stringify(plan[key]);
+    if (known.has(json)) rest[key] = known.get(json);
+    else known.set(json, plan[key]);
+  }
+  return rest as Omit<PlanState, "tasks">;
 }

@@ -49,7 +49,10 @@ export const expiry = (archive: Archive): Projection => ({
 
 /** A link is neither a file nor a folder, so none is followed. */
 function inside(folder: string, kind: "files" | "folders"): string[] {
-  const entries = isReadable(folder) ? orMissing(() => fs.readdirSync(folder, { withFileTypes: true })) : null;
+  const entries =
+    fs.existsSync(folder) && isReadable(folder)
+      ? orMissing(() => fs.readdirSync(folder, { withFileTypes: true }))
+      : null;
   return (entries ?? [])
     .filter((entry) => (kind === "files" ? entry.isFile() : entry.isDirectory()))
     .map(({ name }) => join(folder, name));

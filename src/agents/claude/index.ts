@@ -1,6 +1,4 @@
 import type { Adapter } from "../../api/adapter.ts";
-import { runHeadless } from "./headless.ts";
-import { runInteractive } from "./interactive.ts";
 import { asLiteral, describeDialog } from "./screen.ts";
 
 export const adapter: Adapter = {
@@ -16,7 +14,9 @@ export const adapter: Adapter = {
   describeDialog,
 
   async drive(bridge) {
-    const run = bridge.interactive ? runInteractive : runHeadless;
+    const run = bridge.interactive
+      ? (await import("./interactive.ts")).runInteractive
+      : (await import("./headless.ts")).runHeadless;
     if (bridge.session) {
       const { code, began } = await run(bridge, { resume: bridge.session, prompt: bridge.followUp });
       // This is how it answers an id that it no longer has.

@@ -1,5 +1,4 @@
 import type { Adapter } from "../../api/adapter.ts";
-import { drive } from "./drive.ts";
 import { asLiteral, describeDialog, hasDraft } from "./screen.ts";
 
 export const adapter: Adapter = {
@@ -10,5 +9,5 @@ export const adapter: Adapter = {
   normalModel: (id) => id.replace(/^openai\//, ""),
   typing: { by: "paste", asLiteral, hasDraft },
   describeDialog,
-  drive,
+  drive: async (bridge) => (await import("./drive.ts")).drive(bridge),
 };

@@ -1,5 +1,4 @@
 import type { Adapter } from "../../api/adapter.ts";
-import { drive } from "./drive.ts";
 import { normalModel } from "./model.ts";
 
 /** OpenCode, driven through its HTTP server. When it is interactive, its own interface is attached to that server. */
@@ -11,5 +10,5 @@ export const adapter: Adapter = {
   normalModel,
   typing: { by: "adapter" },
   describeDialog: () => null,
-  drive,
+  drive: async (bridge) => (await import("./drive.ts")).drive(bridge),
 };
