@@ -11,7 +11,7 @@ const loadedOnFirstCall = {
   name: "loaded-on-first-call",
   setup(build) {
     build.onResolve({ filter: DEFERRED }, ({ path, importer }) =>
-      /\.ts$|commander/.test(importer) ? { path, namespace: "deferred" } : undefined,
+      /\.ts$|node_modules[\\/]commander[\\/]/.test(importer) ? { path, namespace: "deferred" } : undefined,
     );
     build.onLoad({ filter: /./, namespace: "deferred" }, async ({ path }) => {
       const exported = Object.entries(await import(path));
@@ -52,7 +52,7 @@ const onlyFor = (command) => ({
   name: "only-for",
   setup(build) {
     build.onResolve({ filter: /\.ts$/ }, ({ path, kind, importer }) =>
-      kind === "dynamic-import" && /cli[\\/](main\.ts|menu)/.test(importer) && path !== `../${command}.ts`
+      kind === "dynamic-import" && /cli[\\/](main|menu[\\/][\w-]+)\.ts$/.test(importer) && path !== `../${command}.ts`
         ? { external: true }
         : undefined,
     );
