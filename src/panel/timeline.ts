@@ -14,10 +14,11 @@ export interface Moment {
   tone: "good" | "bad" | "urgent" | null;
 }
 
-/** `whilly history` has the rest. */
+/** `whilly history` has what these two leave out. */
 const KEPT = 10_000;
+const RESETS_KEPT = 1;
 
-/** A plan's events in words, oldest first. It is told from the start once, and from then on as it grows. */
+/** A plan's events in words, oldest first. It is told once, and from then on as it grows. */
 export function followTimeline(journal: Journal, plan: string): Moment[] {
   const moments: Moment[] = [];
   const hear = (event: Event, state: State) => {
@@ -28,7 +29,8 @@ export function followTimeline(journal: Journal, plan: string): Moment[] {
     if (moments.length > 2 * KEPT) moments.splice(0, KEPT);
   };
   const then = emptyState();
-  for (const event of journal.past.about({ plan })) hear(event, evolve(then, event));
+  const since = (journal.state.plans.get(plan)?.generation ?? 0) - RESETS_KEPT;
+  for (const event of journal.past.about({ plan, since })) hear(event, evolve(then, event));
   journal.listen((event) => hear(event, journal.state));
   return moments;
 }

@@ -1,4 +1,4 @@
-// The commands that read the journal: on a large backlog, and after a year of runs.
+// The commands that read the journal: on a large backlog, and after a year of runs. COMMAND=WORD picks some of the latter.
 import fs from "node:fs";
 import Database from "libsql";
 import pty from "node-pty";
@@ -93,7 +93,7 @@ function withAndWithout(change, grows = []) {
       for (const box of [young, old]) await box.timeRun();
       addYear(old, change);
       const figures = [{ value: await whilly(old, "status"), unit: "ms for the first command after an upgrade" }];
-      for (const [name, measure] of COMMANDS) {
+      for (const [name, measure] of COMMANDS.filter(([name]) => name.includes(process.env.COMMAND ?? ""))) {
         const most = grows.includes(name) ? undefined : NOISE;
         figures.push(
           await against(
