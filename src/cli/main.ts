@@ -6,7 +6,7 @@ import { buildProgram, commandNames, isCommand } from "./program.ts";
 import { type Refusals, translate } from "./python.ts";
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+process.stdout.on("error", () => {});
 
 // zod reads this when it loads. Compiling a parser for each schema takes longer than the parsing that it saves.
 Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { version } from "../system/package.ts";
+import { writeToStderr } from "../system/stderr.ts";
 import type { Entry } from "./menu/entry.ts";
 import { LOOKING } from "./menu/looking.ts";
 import { RECORDS } from "./menu/records.ts";
@@ -40,6 +41,7 @@ export function buildProgram(first?: string): Command {
     .helpCommand(true)
     .showHelpAfterError("Run whilly --help for the commands, or whilly COMMAND --help for its options.")
     .addHelpText("after", examples(["whilly init", "whilly", "whilly tasks.json", "whilly attach", "whilly merge"]))
+    .configureOutput({ writeErr: writeToStderr })
     .exitOverride();
   for (const [heading, entries] of Object.entries(MENU)) {
     for (const entry of entries) if (entry === (named ?? entry)) register(program, entry).helpGroup(heading);

@@ -1,4 +1,3 @@
-import assert from "node:assert";
 import { describeConcerns } from "./concerns.ts";
 import type { Scope } from "./events.ts";
 import type { Execution, LandedCommit, PlanState, Review, State, TaskState, WorkspaceState } from "./state.ts";
@@ -103,7 +102,7 @@ export const taskOf = (state: State, scope: Scope): TaskState | undefined =>
 
 /** For code that runs on a plan's or a task's behalf, where its absence is a bug. */
 export function present<T>(value: T | null | undefined): T {
-  assert(value !== undefined && value !== null, "the journal has no record of what this job is for");
+  if (value === undefined || value === null) throw new Error("the journal has no record of what this job is for");
   return value;
 }
 

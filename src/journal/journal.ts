@@ -1,4 +1,3 @@
-import assert from "node:assert";
 import { existsSync, linkSync, rmSync } from "node:fs";
 import type { Ledger } from "../api/job.ts";
 import { messageOf, UserError } from "../core/errors.ts";
@@ -84,7 +83,7 @@ export class Journal implements Ledger {
   }
 
   append(events: NewEvent[]): void {
-    assert(!this.#closed, "the journal is closed");
+    if (this.#closed) throw new Error("the journal is closed");
     if (events.length === 0) return;
     const atMs = this.#nowMs();
     const isDurable = events.some(({ type }) => DURABLE.includes(type));
