@@ -10,7 +10,7 @@ const VERDICTS: Record<string, Style> = { passed: "good", warning: "urgent", fai
 
 /** The change as it was put up for review, under all that bears on it. It stays as it is while it is read. */
 export function reviewPage(task: TaskState, sheet: ReviewSheet, diff: Diff, rest?: TaskState[]): Page {
-  const title = `Review of ${task.task} at ${sheet.commit.slice(0, 10)}${rest ? ` (${rest.length} more)` : ""}: ${task.spec.title}`;
+  const title = `Review of ${task.task} at ${sheet.commit.slice(0, 10)}${rest?.length ? ` (${rest.length} more)` : ""}: ${task.spec.title}`;
   let places: (string | undefined)[] = [];
   const page = stillPage({ key: "enter", title, task }, (columns) => {
     const head = [...paragraph(sheet.asks, columns, "urgent"), ...sheetLines(task, sheet, columns), []];
