@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RunRequest } from "../controller/controller.ts";
+import type { Controller, RunRequest } from "../controller/controller.ts";
 import { type Held, type HoldOptions, holdingLock } from "../controller/hold.ts";
 import type { Project } from "../controller/project.ts";
 import { messageOf, UserError } from "../core/errors.ts";
@@ -26,16 +26,14 @@ export function alreadyRunning(state: State): UserError {
 /** A headless run prints JSON lines on stdout, in Python Whilly's shapes. Words for a person go to stderr. */
 export async function runInForeground(project: Project, path: string, wait: boolean, turn: Turn): Promise<void> {
   const announce = (held: Held) => {
-    const { journal, session } = held;
+    const { controller, journal, session } = held;
     turn.onHeld(held);
     const where = session
       ? ` in the tmux session ${session.name}. Watch it with: whilly attach`
       : ". Follow it with: whilly panel";
     warn(`Running ${path}${where}`);
-    journal.listen(
-      ({ type }) =>
-        project.headless && type === "task_ended" && sayJson({ event: "progress", ...figures(journal.state) }),
-    );
+    const sayProgress = () => sayJson({ event: "progress", ...figures(journal.state, controller.tallyOf) });
+    if (project.headless) journal.listen(({ type }) => type === "task_ended" && sayProgress());
   };
   for (let crashes = 0; ; crashes++) {
     try {
@@ -76,10 +74,11 @@ export async function control(
   return state;
 }
 
-function figures(state: State) {
+function figures(state: State, tallyOf: Controller["tallyOf"] = (plan) => tally(tasksOf(plan))) {
   const plan = present(plansOfRun(state)[0]);
-  const tasks = tasksOf(plan);
-  const { done, merged, failed } = tally(tasks);
+  const counts = tallyOf(plan);
+  const { done, merged, failed } = counts;
+  const total = Object.values(counts).reduce((sum, each) => sum + each);
   const elapsed_sec = Number(((Date.now() - present(state.run).startedAtMs) / 1000).toFixed(1));
-  return { done: done + merged, total: tasks.length, failed, cost_usd: costOfPlan(plan), elapsed_sec };
+  return { done: done + merged, total, failed, cost_usd: costOfPlan(plan), elapsed_sec };
 }

@@ -64,7 +64,7 @@ export class BacklogSync {
     if (now) this.#endRest();
     if (!written || this.#resting || agenda.revision === this.#agreed) return;
     const { revision } = agenda;
-    const tasks = this.plan.order.flatMap((id) => this.plan.tasks.get(id) ?? []);
+    const tasks = this.plan.order.map((id) => this.plan.tasks.get(id)).filter((task) => task !== undefined);
     const behind = new Map(
       tasks.flatMap((task) => (statusOf(task) === written.get(task.task) ? [] : [[task.task, outcomeOf(task)]])),
     );

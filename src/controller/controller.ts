@@ -61,6 +61,8 @@ export class Controller implements Commanded {
   /** Something outside may have changed. */
   readonly wake = (): void => this.#parts.bell.ring();
 
+  readonly tallyOf = (plan: PlanState) => this.#parts.agendaOf(plan).tally;
+
   /** Runs the backlog until nothing more can be done, and returns the exit code. */
   async run({ path, flags, wait, pid, session, warnings, restarted }: RunRequest): Promise<number> {
     const parts = this.#parts;

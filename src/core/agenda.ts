@@ -1,6 +1,6 @@
 import type { Event } from "./events.ts";
 import { chainLengths } from "./graph.ts";
-import { inReview, statusOf, tasksOf } from "./queries.ts";
+import { inReview, statusOf, tally, tasksOf } from "./queries.ts";
 import { byRank, sharedKeyFile } from "./schedule.ts";
 import type { PlanState, TaskState } from "./state.ts";
 import { isClosed, isLanded, type Status } from "./task.ts";
@@ -32,6 +32,7 @@ export class Agenda {
   #underWay = new Set<TaskState>();
   #inReview = new Set<TaskState>();
   #slugs = new Set<string>();
+  #tally = tally([]);
 
   constructor(private readonly plan: PlanState) {}
 
@@ -53,6 +54,12 @@ export class Agenda {
   get inReview(): number {
     this.#index();
     return this.#inReview.size;
+  }
+
+  /** How many tasks have each status. */
+  get tally(): Readonly<Record<Status, number>> {
+    this.#index();
+    return this.#tally;
   }
 
   /** In lower case. */
@@ -120,6 +127,7 @@ export class Agenda {
     }
     [this.#items, this.#shelves, this.#underWay, this.#inReview] = [items, new Map(), new Set(), new Set()];
     this.#slugs = new Set([...this.plan.tasks.values()].flatMap(({ slug }) => slug?.toLowerCase() ?? []));
+    this.#tally = tally(tasks);
     for (const item of [...items.values()].reverse()) this.#shelve(item);
     for (const task of tasks) this.#file(task);
     return items;
@@ -130,6 +138,8 @@ export class Agenda {
     this.#file(item.task);
     if (status === item.status) return;
     const change = Number(isLanded(item.status)) - Number(isLanded(status));
+    this.#tally[item.status]--;
+    this.#tally[status]++;
     item.status = status;
     this.revision++;
     this.#shelve(item);

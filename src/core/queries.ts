@@ -77,9 +77,10 @@ export const currentKey = (task: TaskState): string | null => openStep(task)?.[0
 
 /** The backlog's tasks in its order, then any that left it while still under way. */
 export function tasksOf(plan: PlanState): TaskState[] {
-  const tasks = new Set(plan.order.flatMap((id) => plan.tasks.get(id) ?? []));
-  for (const task of plan.tasks.values()) if (task.execution) tasks.add(task);
-  return [...tasks];
+  const { order, tasks } = plan;
+  const listed = order.map((id) => tasks.get(id)).filter((task) => task !== undefined);
+  if (listed.length === tasks.size) return listed;
+  return [...new Set([...listed, ...[...tasks.values()].filter(({ execution }) => execution)])];
 }
 
 /** Tasks whose commit is on the landed branch and not yet on the base. */

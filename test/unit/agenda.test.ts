@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Agenda } from "../../src/core/agenda.ts";
 import { chainLengths } from "../../src/core/graph.ts";
-import { statusOf, tasksOf } from "../../src/core/queries.ts";
+import { statusOf, tally, tasksOf } from "../../src/core/queries.ts";
 import { schedule } from "../../src/core/schedule.ts";
 import { history } from "../support/history.ts";
 
@@ -59,6 +59,7 @@ test("after any events, the agenda offers what a pass over every task would", ()
         expect(ids(offered).sort()).toEqual(ids(startable).sort());
         expect(offered[0]).toBe(schedule(all, 1)[0]);
         expect(ids(agenda.underWay).sort()).toEqual(ids(tasksOf(plan).filter(({ execution }) => execution)).sort());
+        expect(agenda.tally).toEqual(tally(tasksOf(plan)));
         const { spec, status } = all[pick % all.length];
         if (status === "pending") run.start(spec.id);
         else if (status === "in_progress") run.end(spec.id, ending);
