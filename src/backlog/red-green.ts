@@ -13,9 +13,9 @@ const SAYS_RED = [
   new RegExp(String.raw`^\W*failing\s+(?:[\w-]+\s+){0,2}${TESTS} for`, "i"),
 ];
 const MUST_FAIL =
-  /\b(?:must|should|will|expected to|(?:ensure|verify|confirm|watch|see) (?:that )?(?:they|it|them|the tests?)) fails?\b\W{0,3}(?:first|before|initially|until|at first|for now|$)|\(\W*(?:must|should|expected to) fail\W*\)|\btests? first\b/im;
+  /\b(?:must|should|will|expected to|(?:ensure|verify|confirm|watch|see) (?:that )?(?:they|it|them|the tests?)) fails?\b\W{0,3}(?:first|before|initially|until|at first|for now|$)|\(\W{0,9}(?:must|should|expected to) fail\W*\)|\btests? first\b/im;
 const TEST_WORK = new RegExp(
-  String.raw`^(?:\W*\[[^\]]{1,20}\])*\W*(?:(?:write|add|create|author)\s+(?:(?!and\b|with\b)[\w/-]+\s+){0,3}|(?:(?:unit|contract|integration|e2e|end-to-end|component|property|acceptance|regression|api)[\s/]+){1,2})${TESTS}(?!\s+(?:framework|runner|config|director|folder|environment|infra|setup|util|helper|fixture|data))`,
+  String.raw`^(?:[^\w[]*\[[^\]]{1,20}\])*\W*(?:(?:write|add|create|author)\s+(?:(?!and\b|with\b)[\w/-]+\s+){0,3}|(?:(?:unit|contract|integration|e2e|end-to-end|component|property|acceptance|regression|api)[\s/]+){1,2})${TESTS}(?!\s+(?:framework|runner|config|director|folder|environment|infra|setup|util|helper|fixture|data))`,
   "i",
 );
 const SAYS_GREEN =

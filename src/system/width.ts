@@ -21,7 +21,16 @@ export function stringWidth(text: string): number {
   if (!COMBINING.test(text)) return measure(text);
   // tmux gives each code point its own width, so every consonant of a conjunct takes a column.
   const pieces = charactersOf(text).flatMap((character) => (FUSED.test(character) ? character : [...character]));
-  return pieces.reduce((sum, piece) => sum + (NARROW.test(piece) ? piece.length : measure(piece)), 0);
+  return pieces.reduce((sum, piece) => sum + widthOfPiece(piece), 0);
+}
+
+/** To measure is slow, and a script has few code points. */
+const widths = new Map<string, number>();
+
+function widthOfPiece(piece: string): number {
+  const width = widths.get(piece) ?? measure(piece);
+  if (piece.length === 1) widths.set(piece, width);
+  return width;
 }
 
 /** Whether terminals could disagree on its width. */
@@ -66,8 +75,22 @@ export function chop(text: string, columns: number): string[] {
   return [...lines, line];
 }
 
+/** Node 20 copies the whole text for each character that it finds, so a long one is read in slices. */
+const SLICE = 256;
+
 /** What a person sees as single characters. */
-export const charactersOf = (text: string): string[] => Array.from(graphemesOf(text), ({ segment }) => segment);
+export function charactersOf(text: string): string[] {
+  const characters: string[] = [];
+  for (let [at, size] = [0, SLICE]; at < text.length; ) {
+    const found = Array.from(graphemesOf(text.slice(at, at + size)), ({ segment }) => segment);
+    // The cut may have split the last one, or half of a surrogate pair from the one before.
+    const sure = at + size >= text.length ? found : found.slice(0, -2);
+    characters.push(...sure);
+    at += sure.join("").length;
+    size = sure.length > 0 ? SLICE : 2 * size;
+  }
+  return characters;
+}
 
 /** Breaks plain text into lines of at most this many columns, between words where it can. */
 export function wrap(text: string, columns: number): string[] {

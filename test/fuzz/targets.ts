@@ -58,7 +58,11 @@ const backlog = (file) => (text) => {
     assert.deepEqual(shape(after), shape(tasks));
     for (const task of after) assert.equal(task.status, said.get(task.spec.id).status);
     if (status === "done") assert.ok(after.every((task) => isLanded(task.status)));
-    if (file.endsWith(".md")) assert.equal(content.text.replace(/\[.?\]/gu, ""), text.replace(/\[.?\]/gu, ""));
+    if (file.endsWith(".md"))
+      assert.equal(
+        content.text.replace(/\[(.?| ?[xX] ?| {2}|.\uFE0F)\]/gu, ""),
+        text.replace(/\[(.?| ?[xX] ?| {2}|.\uFE0F)\]/gu, ""),
+      );
   }
 };
 
@@ -73,9 +77,24 @@ const NOW_MS = Date.UTC(2030, 2, 31);
  * `seeds` are mutated, and `found` are inputs that once failed.
  */
 export const TARGETS = {
-  "backlog-markdown": { seeds: seeds.MARKDOWN_BACKLOGS, check: backlog("tasks.md") },
-  "backlog-json": { seeds: seeds.JSON_BACKLOGS, check: backlog("tasks.json") },
-  "backlog-yaml": { seeds: seeds.YAML_BACKLOGS, found: [` - ${"<<: ".repeat(5000)}\n:`], check: backlog("tasks.yaml") },
+  "backlog-markdown": {
+    seeds: seeds.MARKDOWN_BACKLOGS,
+    found: [`${"- [ ] ".repeat(99)}a`, "- [  ] a"],
+    check: backlog("tasks.md"),
+  },
+  "backlog-json": {
+    seeds: seeds.JSON_BACKLOGS,
+    found: ['{"userStories": [{"title": "a", "passes": {}}]}', '{"tasks": [{"title": "a", "review": {"by": "b"}}]}'],
+    check: backlog("tasks.json"),
+  },
+  "backlog-yaml": {
+    seeds: seeds.YAML_BACKLOGS,
+    found: [
+      ` - ${"<<: ".repeat(5000)}\n:`,
+      ...[":", "? b\n    : c", "&x b: c"].map((key) => `tasks:\n  - title: a\n    ${key}\n  - title: d`),
+    ],
+    check: backlog("tasks.yaml"),
+  },
   "backlog-add": {
     seeds: [...seeds.MARKDOWN_BACKLOGS, ...seeds.JSON_BACKLOGS, ...seeds.YAML_BACKLOGS],
     check(text) {

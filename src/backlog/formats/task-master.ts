@@ -16,7 +16,18 @@ import {
   topOf,
   under,
 } from "../syntax/data.ts";
-import { entryOf, prose, proseList, rankOf, readTask, status, taskSchema, text, wordMark } from "../syntax/fields.ts";
+import {
+  entryOf,
+  prose,
+  proseList,
+  rankOf,
+  readTask,
+  status,
+  taskSchema,
+  text,
+  wordIn,
+  wordMark,
+} from "../syntax/fields.ts";
 
 const schema = taskSchema({ status, priority: text, details: prose, test_strategy: proseList });
 
@@ -64,7 +75,7 @@ export const taskMaster: BacklogFormat<Data> = {
       const parent = read(data, at, index);
       const subtasks = subtasksOf(at);
       // Its subtasks stay open, but nobody wants them done yet.
-      const deferred = /deferred/i.test(String(under(at, "status")?.value));
+      const deferred = wordIn(under(at, "status")?.value).includes("deferred");
       if (subtasks.length === 0) return [Object.assign(parent, { parents: [] })];
       return subtasksUnder(data, deferred ? { ...parent, status: "pending", optional: true } : parent, subtasks);
     });

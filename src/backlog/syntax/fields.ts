@@ -62,6 +62,9 @@ export const status = word(`should be one of ${STATUSES.join(", ")}`)
   })
   .default("pending");
 
+/** In lower case. A list or an object holds none. */
+export const wordIn = (value: unknown): string => (typeof value === "object" ? "" : String(value).trim().toLowerCase());
+
 const FLAGS = [
   ["false", "true"],
   ["no", "yes"],
@@ -71,10 +74,7 @@ const FLAGS = [
 /** `passes` or `completed`. */
 export const flag = z
   .preprocess(
-    (value) =>
-      FLAGS.find((pair) => pair.includes(String(value).trim().toLowerCase()))?.indexOf(
-        String(value).trim().toLowerCase(),
-      ),
+    (value) => FLAGS.find((pair) => pair.includes(wordIn(value)))?.indexOf(wordIn(value)),
     z.number({ error: "should be true or false" }),
   )
   .transform((set): Status => (set ? "done" : "pending"))
@@ -145,7 +145,7 @@ export function entryOf(
     model: task.model || null,
     checks: task.checks,
     // Another tool may keep a reviewer's remarks under this name.
-    review: /^(true|yes)$/i.test(String(task.review)) || undefined,
+    review: /^(true|yes)$/.test(wordIn(task.review)) || undefined,
   };
 }
 

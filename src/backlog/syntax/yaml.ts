@@ -28,7 +28,9 @@ export function parseYamlData(text: string, file: string): Data {
     newKey(object, key) {
       if (text[object.offset] === "{") return { ...keyInBraces(text, object, key), before: `, ${key}: ` };
       // Before a key, since only there is it sure that no folded text is still going on.
-      const { offset } = object.children?.[1] ?? object;
+      const opensLine = ({ offset }: Node) =>
+        /\S/.test(text[offset] ?? "") && text.startsWith(`\n${marginOf(offset)}`, offset - marginOf(offset).length - 1);
+      const { offset } = object.children?.slice(1).find(opensLine) ?? object;
       return { at: offset, before: `${key}: `, after: lineEnd + marginOf(offset) };
     },
     withItemAfter(last, item) {
