@@ -25,6 +25,7 @@ type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
 export class Terminals {
   readonly checkLine: CheckLine;
   readonly #site: Site;
+  readonly #launching = new Map<string, Promise<unknown>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** These went while no controller watched. That is no sign of a program that keeps crashing. */
   readonly #missedEnds = new Set<string>();
@@ -52,7 +53,7 @@ export class Terminals {
     const terminal = present(ledger.state.terminals.get(id));
     const name = `${windowName(job.scope.task ?? "", slug)}${role === "agent" ? "" : `-${role}`}`;
     try {
-      const pane = await world.host.launch({
+      const launch = world.host.launch({
         id,
         role,
         name,
@@ -62,6 +63,11 @@ export class Terminals {
         ...(role === "check" && { without: world.withheld }),
         ...program,
       });
+      this.#launching.set(
+        id,
+        launch.catch(() => {}),
+      );
+      const pane = await launch.finally(() => this.#launching.delete(id));
       job.record({ type: "terminal_opened", terminal: id, pane });
       return terminal;
     } catch (error) {
@@ -90,6 +96,8 @@ export class Terminals {
     if (!this.#site.ledger.state.terminals.has(id)) return Promise.resolve();
     const close = async () => {
       const { host } = this.#site.world;
+      // Closed before it is there, it would start afterwards, and belong to nobody.
+      if (this.#launching.has(id)) await this.#launching.get(id);
       const end = host.endOf(id);
       await host.close(id);
       const exitCode = end?.type === "exited" ? end.code : undefined;

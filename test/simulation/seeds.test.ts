@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { expectPromisesKept, scenarioOf } from "./backlog-runs.ts";
 import { checkedRun } from "./kills.ts";
 import { pipelineSeed } from "./pipeline-runs.ts";
+import { runSeed } from "./seeds.ts";
 import { Stage } from "./stage.ts";
 
 // By the script, since bundled code runs them faster.
@@ -15,6 +16,8 @@ test("500 seeds keep every invariant", async () => {
 });
 
 test("rare: a turn opens while its idle agent is being closed to make room", () => pipelineSeed(883));
+
+test("rare: an agent is closed while it is being launched", () => runSeed(812));
 
 test("file events are dropped, repeated, and delayed past a sweep", async () => {
   const stage = new Stage(1);
