@@ -69,7 +69,7 @@ const backlog = (file) => (text) => {
 const COMPILING = { root: seeds.PACKAGE, steps: builtInSteps, attempts: 3, canFork: true, requireAgent() {} };
 const SCOPE = { item: { id: "{{ 1 }}", criteria: ["a"] }, iter: { index: 1n }, steps: {} };
 /** unbash reads a line again for each `$(` that is open, up to its limit of nesting, so 20,000 of them take seconds. */
-const SHELL_CHARS = 2000;
+const SHELL_CHARS = 1000;
 const NOW_MS = Date.UTC(2030, 2, 31);
 
 /**
@@ -91,7 +91,7 @@ export const TARGETS = {
     seeds: seeds.YAML_BACKLOGS,
     found: [
       ` - ${"<<: ".repeat(5000)}\n:`,
-      ...[":", "? b\n    : c", "&x b: c"].map((key) => `tasks:\n  - title: a\n    ${key}\n  - title: d`),
+      ...[":", "? b\n    : c", "&x b: c", "status: &x"].map((key) => `tasks:\n  - title: a\n    ${key}\n  - title: d`),
     ],
     check: backlog("tasks.yaml"),
   },
@@ -115,6 +115,9 @@ export const TARGETS = {
   },
   "toml-edits": {
     seeds: seeds.SETTINGS,
+    found: ["\uFEFFmax_parallel = 2"],
+    // A value that is replaced is parsed again for each of its lines.
+    longChars: 2000,
     check(text) {
       const given = (toml) => fromToml(toml, "whilly.toml", "repository").given;
       const values = (all) => Object.fromEntries(all.map(({ key, value }) => [key, value]));

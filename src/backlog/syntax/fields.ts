@@ -170,7 +170,7 @@ function markOf(
     spell(status) {
       const [, quote = "", old = ""] = /^(["']?)(.*?)\1$/s.exec(data.text.slice(start, end)) ?? [];
       if (!quote && /^(null|~|\*.*|)$/i.test(old))
-        return (data.text[start - 1] === ":" && !old ? " " : "") + fresh(status);
+        return (data.text[start - 1]?.trim() && !old ? " " : "") + fresh(status);
       return quote + inCaseOf(old, spell(status, old.toLowerCase())) + quote;
     },
   };

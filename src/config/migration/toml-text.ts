@@ -7,7 +7,7 @@ import type { Move } from "./moves.ts";
 
 /** The text with the new settings on top, and the lines that they replace turned into comments. */
 export function withMoves(text: string, moves: Move[]): string {
-  const lines = text.split("\n");
+  const lines = text.replace(/^\uFEFF/, "").split("\n");
   const replaced = moves.flatMap(({ replaces }) => replaces);
   const isWhole = (part: string[]) => orIfBadInput(() => parseToml(`${part.join("\n")}\n`, SETTINGS_FILE), null);
   for (const { line = 1 } of replaced) {
