@@ -6,6 +6,9 @@ const graphemesOf = (text: string) => {
   return segmenter.segment(text);
 };
 
+/** Node 20 copies the whole text for each character that it finds, so a long one is read in slices. */
+const SLICE = 256;
+
 /** One column for each character: ASCII, and the marks, lines and blocks that the panel is drawn with. */
 const NARROW = /^[ -~·…›●○■✓✗─-▟]*$/;
 
@@ -18,7 +21,7 @@ const FUSED = /\p{Extended_Pictographic}|\p{Regional_Indicator}|\p{Script=Hangul
 /** The terminal columns that one line of plain text takes. */
 export function stringWidth(text: string): number {
   if (NARROW.test(text)) return text.length;
-  if (!COMBINING.test(text)) return measure(text);
+  if (text.length <= SLICE && !COMBINING.test(text)) return widthOfPiece(text);
   // tmux gives each code point its own width, so every consonant of a conjunct takes a column.
   const pieces = charactersOf(text).flatMap((character) => (FUSED.test(character) ? character : [...character]));
   return pieces.reduce((sum, piece) => sum + widthOfPiece(piece), 0);
@@ -29,7 +32,7 @@ const widths = new Map<string, number>();
 
 function widthOfPiece(piece: string): number {
   const width = widths.get(piece) ?? measure(piece);
-  if (piece.length === 1) widths.set(piece, width);
+  if (/^.$/su.test(piece)) widths.set(piece, width);
   return width;
 }
 
@@ -74,9 +77,6 @@ export function chop(text: string, columns: number): string[] {
   }
   return [...lines, line];
 }
-
-/** Node 20 copies the whole text for each character that it finds, so a long one is read in slices. */
-const SLICE = 256;
 
 /** What a person sees as single characters. */
 export function charactersOf(text: string): string[] {
