@@ -50,7 +50,6 @@ test("the core does no I/O and reads no clock", () => {
   expect([...outside].sort()).toEqual([
     "@marcbachmann/cel-js",
     "ignore",
-    "node:assert",
     "node:crypto",
     "node:path",
     "node:util",
