@@ -52,24 +52,29 @@ export class Terminals {
     job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent, name: check });
     const terminal = present(ledger.state.terminals.get(id));
     const name = `${windowName(job.scope.task ?? "", slug)}${role === "agent" ? "" : `-${role}`}`;
+    const pane = await this.#launch(terminal, {
+      id,
+      role,
+      name,
+      label: `${job.scope.task ?? "base"} ${about}`,
+      log,
+      maxLogMb: settings.max_log_mb,
+      ...(role === "check" && { without: world.withheld }),
+      ...program,
+    });
+    // Should the journal be closed by now, the program stays: the next controller adopts it.
+    job.record({ type: "terminal_opened", terminal: id, pane });
+    return terminal;
+  }
+
+  async #launch(terminal: TerminalState, program: Launch): Promise<string> {
     try {
-      const launch = world.host.launch({
-        id,
-        role,
-        name,
-        label: `${job.scope.task ?? "base"} ${about}`,
-        log,
-        maxLogMb: settings.max_log_mb,
-        ...(role === "check" && { without: world.withheld }),
-        ...program,
-      });
+      const launch = this.#site.world.host.launch(program);
       this.#launching.set(
-        id,
+        terminal.id,
         launch.catch(() => {}),
       );
-      const pane = await launch.finally(() => this.#launching.delete(id));
-      job.record({ type: "terminal_opened", terminal: id, pane });
-      return terminal;
+      return await launch.finally(() => this.#launching.delete(terminal.id));
     } catch (error) {
       await this.close(terminal);
       throw error;

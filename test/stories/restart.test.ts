@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
 import { isAlive, until } from "../support/until.ts";
@@ -131,13 +132,25 @@ test("a detached controller that is killed starts again by itself, three times a
   expect(p.starts()).toHaveLength(1);
 });
 
-test("a headless controller that fails starts again by itself, and keeps its agent", async () => {
+test("a headless controller that fails starts again by itself, and keeps even the agent that it was launching", async () => {
   const p = project({
-    agent: 'ln -s "$WHILLY_SIGNAL_FILE" "$WHILLY_SIGNAL_FILE"; await go; rm "$WHILLY_SIGNAL_FILE"; edit; finish',
+    agent:
+      'ln -s "$WHILLY_SIGNAL_FILE" "$WHILLY_SIGNAL_FILE"; await go; rm "$WHILLY_SIGNAL_FILE"; await back; edit; finish',
   });
+  // tmux tells of the agent's pane only once the controller has failed.
+  const tmux = execFileSync("sh", ["-c", "command -v tmux"], { encoding: "utf8" }).trim();
+  const late = `until [ -e ${p.out}/go ] || [ ! -d ${p.out} ]; do sleep 0.05; done`;
+  p.write(
+    `${p.top}/bin/tmux`,
+    `#!/bin/sh\n${tmux} "$@" || exit\ncase "$*" in *new-session*) ;; *new-window*) ${late};; esac\n`,
+    0o755,
+  );
+  p.env.PATH = `${p.top}/bin:${p.env.PATH}`;
   const run = p.launch();
   await until("the failure", () => /The controller failed: ELOOP.*starts again in 1 s/.test(run.err));
   p.mark("go");
+  await until("the second controller", () => /starts again in 1 s.*Running /s.test(run.err));
+  p.mark("back");
   expect((await run.ended).code).toBe(0);
   expect([p.landed("A.txt"), p.starts().length]).toEqual(["made by A", 1]);
 });
