@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ownFiles } from "../config/places.ts";
-import { loadProject, preflight } from "../controller/project.ts";
+import { preflight } from "../controller/preflight.ts";
+import { loadProject } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { callOf, present } from "../core/queries.ts";

@@ -1,4 +1,5 @@
-import { loadProject, preflight } from "../controller/project.ts";
+import { preflight } from "../controller/preflight.ts";
+import { loadProject } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
 import { count } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";

@@ -227,6 +227,8 @@ export type TaskEvent =
   | { type: "check_waiting"; owner: string; waiting: boolean }
   | { type: "check_flaked"; flake: Flake }
   | { type: "steered"; text: string; via: "pane" | "send" }
+  /** What a person had typed into its pane and not sent, which whilly had to clear away. */
+  | { type: "draft_cleared"; text: string }
   | { type: "message_queued"; message: Message }
   | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }
   | { type: "tree_proven"; tree: Sha; commands: string[] }

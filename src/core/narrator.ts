@@ -99,6 +99,8 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return task.attempts > 0 && !event.seat ? `a new conversation with ${event.agent} takes over` : null;
     case "steered":
       return `steer: ${shorten(event.text, 200)}`;
+    case "draft_cleared":
+      return `text that was left unsent in its pane is cleared, and kept in whilly history: ${shorten(event.text, 80)}`;
     case "message_queued":
       return event.message.kind === "nudge" ? "its turn ended with no result, so it is nudged" : null;
     case "terminal_closed":

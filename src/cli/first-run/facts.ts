@@ -2,7 +2,7 @@ import type { Permissions } from "../../api/adapter.ts";
 import { SETTINGS } from "../../config/keys/index.ts";
 import { type DetectedCommands, isAnyDetected } from "../../config/layers/detected.ts";
 import { permissionsOf } from "../../config/settings.ts";
-import { NO_CHECKS } from "../../controller/project.ts";
+import { NO_CHECKS } from "../../controller/preflight.ts";
 import { count, dollars, duration, listed, oneLine, PERMISSIONS_OFF, shorten } from "../../core/text.ts";
 import { atMost, DOT, joined, type Line, paragraph, type Style, span, spread } from "../../panel/draw/spans.ts";
 import type { Ran } from "../../workspaces/scratch/commands.ts";

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { loadProject, preflight } from "../../controller/project.ts";
+import { preflight } from "../../controller/preflight.ts";
+import { loadProject } from "../../controller/project.ts";
 import { clockTime } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
 import { endingsSince } from "./endings.ts";

@@ -1,6 +1,7 @@
 import type { Settings } from "../../config/schema.ts";
 import { lockIsFree, send } from "../../controller/client.ts";
-import { type Project, preflight } from "../../controller/project.ts";
+import { preflight } from "../../controller/preflight.ts";
+import type { Project } from "../../controller/project.ts";
 import { isPipelineFile } from "../../controller/sources.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { listed } from "../../core/text.ts";

@@ -2,7 +2,7 @@ import { ADAPTERS } from "../../../agents/adapters.ts";
 import { denyPatternsOf } from "../../../config/policy.ts";
 import { SECRET_KEYS, withheldFromChecks } from "../../../config/secrets.ts";
 import { ownAgent, permissionsOf } from "../../../config/settings.ts";
-import { configuredCommands } from "../../../controller/project.ts";
+import { configuredCommands } from "../../../controller/preflight.ts";
 import { SECRET_NAME, secretVariables } from "../../../core/secrets.ts";
 import { count, listed, PERMISSIONS_OFF } from "../../../core/text.ts";
 import { dangerIn } from "../../../system/shell/guard.ts";
