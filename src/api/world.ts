@@ -24,6 +24,7 @@ export interface World {
   /** The variables that no check gets. */
   withheld?: string[];
   awake?: Awake;
+  ownTree?: undefined;
 }
 
 /** Keeps the machine from sleeping. Each call is safe to repeat. */

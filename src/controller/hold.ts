@@ -28,6 +28,8 @@ import { githubHub } from "../trackers/github/hub.ts";
 import { trackersOf } from "../trackers/index.ts";
 import { mirror } from "../trackers/mirror.ts";
 import { gitOn, lastFooting, nextFooting } from "../workspaces/isolation.ts";
+import { ownTree } from "../workspaces/own-tree/index.ts";
+import { withAddedChecks } from "./added-checks.ts";
 import { Controller } from "./controller.ts";
 import type { Project } from "./project.ts";
 import { Projector } from "./projector.ts";
@@ -105,11 +107,12 @@ export function makeFolders({ root, places }: Project) {
 }
 
 async function wire(
-  { root, settings: wanted, places, agents, inTmux, registry, pipeline, policy }: Project,
+  project: Project,
   journal: Journal,
   awake: Awake,
   { insideSocket, oneCommand }: HoldOptions,
 ): Promise<Held> {
+  const { root, settings: wanted, places, agents, inTmux, registry, pipeline } = project;
   const newId = () => randomUUID().slice(0, 8);
   const holder = newId();
   const marked = { WHILLY_HOLDER: holder };
@@ -134,6 +137,7 @@ async function wire(
     redact: redactor(secrets),
     withheld: withheldFromChecks(settings, secrets),
     awake,
+    ownTree: ownTree(root),
   };
   const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text: world.redact(text) }));
   const sources: Source[] = [];
@@ -146,7 +150,7 @@ async function wire(
     agents,
     steps: registry.steps,
     pipeline,
-    policy,
+    policy: withAddedChecks(project),
     template: promptsIn(root, settings.prompts_dir).read,
     openSource: open,
   };

@@ -1,0 +1,1 @@
+export const ownTree = (_root: string): undefined => undefined;
