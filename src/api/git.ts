@@ -24,6 +24,8 @@ export interface WorktreeStatus {
   /** The commit being merged in, if a merge is in progress. */
   merging: Sha | null;
   changes: Change[];
+  /** The files that git has as conflicting, and that hold a marker or are as git left them. */
+  unresolved: string[];
   /** A wholly ignored folder is one entry. */
   ignored: string[];
 }
@@ -44,6 +46,30 @@ export interface ListedWorktree {
   locked: boolean;
 }
 
+/** What an agent wrote in its worktree that is in none of its branch's commits. */
+export interface Leftovers {
+  files: string[];
+  /** The tips of commits that are on no branch, and its stash's entries. */
+  commits: Sha[];
+  /** Why they cannot be kept in git; null if they can. */
+  obstacle: string | null;
+}
+
+/** A commit as `git log` gives it. */
+export interface LoggedCommit {
+  id: Sha;
+  parents: Sha[];
+  message: string;
+  /** The files in which it differs from its first parent. */
+  paths: string[];
+}
+
+/** How a file in the person's checkout came to be as it is, where git and no editor has written it. */
+export interface GitVersion {
+  /** Its text before the commit that last changed it, if that commit is new. Null for a version that is an old one. */
+  before: string | null;
+}
+
 /** The repository. Commits are always passed as SHAs, because a branch can move between two calls. */
 export interface Git {
   /** A branch's commit, or HEAD's for null; null when there is no such branch. */
@@ -58,7 +84,7 @@ export interface Git {
   /** What this commit changed, as a patch. */
   patchOf(commit: Sha): Promise<string>;
   commitTree(tree: Sha, parents: Sha[], message: string): Promise<Sha>;
-  /** Moves or, from null, creates a branch. Throws if it is no longer at `from`, or is checked out anywhere. */
+  /** Moves or, from null, creates a branch. Throws if it is no longer at `from`, or a person has it checked out. */
   moveBranch(branch: string, to: Sha, from: Sha | null): Promise<void>;
   /** Deletes the branch only if it is at this commit and checked out nowhere. */
   deleteBranch(branch: string, at: Sha): Promise<void>;
@@ -66,13 +92,29 @@ export interface Git {
   fastForward(branch: string | null, to: Sha, from: Sha): Promise<void>;
   /** Reserves a plan's branch names for this checkout. False if another checkout of the repository has them. */
   claim(plan: string): Promise<boolean>;
+  /** Whether a plan of this name has ever run in this checkout. It outlasts the journal. */
+  hasClaimed(plan: string): Promise<boolean>;
   /** Whether `claim` would refuse. It reserves nothing. */
   claimedElsewhere(plan: string): Promise<boolean>;
   /** The branches whose names start with this, which ends in a slash. */
   branches(prefix: string): Promise<Branch[]>;
   /** The plan's tasks that a commit under this one names in its trailers, which survive a rebase. */
   tasksUnder(plan: string, commit: Sha): Promise<Set<string>>;
+  /** The commits under `tip` and under none of `without`, oldest first. With a `plan`, only those that name it. */
+  log(tip: Sha, without: Sha[], plan?: string): Promise<LoggedCommit[]>;
+  /** The newest commit under `tip` that the branch has ever been at, by its reflog; null if that is not known. */
+  forkPoint(branch: string | null, tip: Sha): Promise<Sha | null>;
+  /** A file's text in a commit; null if that has no such file. */
+  textAt(commit: Sha, path: string): Promise<string | null>;
+  /** A file's text at the HEAD of the user's own repository. */
   committedText(path: string): Promise<string | null>;
+  /** Null if the file has been edited by hand since git wrote it. `seenHead` is where HEAD was at the last look. */
+  gitVersion(path: string, seenHead: Sha | null): Promise<GitVersion | null>;
+  /** Gives the commit a ref that starts with this name, and returns the ref. */
+  keep(name: string, commit: Sha): Promise<string>;
+  /** The refs that `keep` has made, each with its commit's subject. */
+  keptRefs(): Promise<{ ref: string; commit: Sha; subject: string }[]>;
+  dropKept(ref: string): Promise<void>;
   /** The untracked files and folders in the user's checkout that `.worktreeinclude` lists. */
   includedFiles(): Promise<string[]>;
   /** Those of these paths in the user's checkout that are untracked, ignored or changed. */
@@ -85,6 +127,16 @@ export interface Git {
   status(folder: string): Promise<WorktreeStatus | null>;
   /** The folders in a worktree that hold nothing tracked, each ending in a slash. */
   untrackedFolders(folder: string): Promise<string[]>;
+  /** All in a worktree that git does not track, ignored or not. A folder with nothing tracked in it is one entry. */
+  untracked(folder: string): Promise<string[]>;
+  /** Notes that a worktree is set up, for a task with these words. What is written there later is somebody's work. */
+  markPrepared(folder: string, words: string[]): Promise<void>;
+  /** The words that it was last marked with; null if it never was. */
+  preparedFor(folder: string): Promise<string[] | null>;
+  /** `except` are files that are nobody's work. `isSecret` says whether a file's text must stay out of git. */
+  leftovers(folder: string, except: string[], isSecret: (text: string) => boolean): Promise<Leftovers>;
+  /** Makes a commit of HEAD with the leftover files, whose further parents are the leftover commits. */
+  commitLeftovers(folder: string, leftovers: Leftovers, message: string): Promise<Sha>;
   /** Whether it is plainly a worktree of this repository on that branch. It is quick, and false leaves it to `status`. */
   isOn(folder: string, branch: string): Promise<boolean>;
   /** The submodules and nested repositories that `commit` has moved, since `base`, to a commit that no remote has. */
@@ -105,6 +157,11 @@ export interface Git {
   changedSince(folder: string, commit: Sha): Promise<string[]>;
   /** Returns the conflicting files. With any, the merge stays in progress. */
   merge(folder: string, commit: Sha): Promise<string[]>;
-  /** Makes a detached worktree hold exactly this commit, apart from installed dependencies and caches. */
-  reset(folder: string, commit: Sha): Promise<void>;
+  /** Notes how these untracked files and folders are now, for `reset` to keep. */
+  markInstalled(folder: string, entries: string[]): Promise<void>;
+  /**
+   * Makes a detached worktree hold exactly this commit. With `warm` it also keeps what was marked as installed, if all
+   * of that is as it was, and returns whether it has.
+   */
+  reset(folder: string, commit: Sha, options?: { warm: boolean }): Promise<boolean>;
 }

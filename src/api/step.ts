@@ -1,12 +1,12 @@
 import type { Sha } from "../core/events.ts";
 import type { Scope } from "../core/expressions.ts";
 import type { Lane, Outcome, PipelineNode, StepResult } from "../core/pipeline.ts";
-import type { Check, Decision, Limits, Need, Policy, Report, TaskSpec } from "../core/task.ts";
+import type { Check, Concern, Decision, Limits, Need, Policy, Report, TaskSpec } from "../core/task.ts";
 import type { Permissions } from "./adapter.ts";
 import type { Parameters, PluginContext } from "./plugin.ts";
 import type { PullRequest } from "./pull-request.ts";
 import type { Planner } from "./question.ts";
-import type { Sealed, Workspace } from "./workspace.ts";
+import type { Rewrite, Sealed, Workspace } from "./workspace.ts";
 
 /** One kind of step: a plugin's, with more that only whilly's own steps may use. */
 export interface Step {
@@ -71,8 +71,6 @@ export interface StepContext extends PluginContext {
   /** The required checks, from the user's settings and backlog. */
   checks: Check[];
   checkTimeoutMs: number;
-  /** How often a failed one is run again. */
-  checkReruns: number;
   policy: Policy;
   /** What a person has said on having the task run again, and the patch that it has landed, if any. */
   sentBack(): Promise<{ text: string; patch: string } | null>;
@@ -100,9 +98,19 @@ export interface StepContext extends PluginContext {
   pause(ms: number, need?: Need): Promise<void>;
   notice(text: string): void;
   landedTip(): Promise<Sha>;
-  /** Tells the landing queue that these command lines passed on this tree. */
-  prove(tree: Sha, commands: string[]): void;
-  isProven(tree: Sha, commands: string[]): boolean;
+  /** Lends the body a clean room that holds exactly this commit, set up. `base` is the commit under it. */
+  inCleanRoom<T>(commit: Sha, base: Sha, body: (room: Workspace) => Promise<T>): Promise<T>;
+  /** Runs the checks on the work merged with all that has landed, in a clean room. The queue trusts a pass. */
+  verify(work: Sealed): Promise<Verification>;
+  /** What in the work's change needs a person's approval before it reaches their branch. */
+  flagsIn(work: Sealed): Promise<Concern[]>;
+  changesNothing(work: Sealed): Promise<boolean>;
+  /** Whether a failure of this step goes back to a program that has worked on the task. */
+  returnsToAgent: boolean;
+  /** What an agent of the task has been refused, if anything. */
+  refused: string | null;
+  /** Notes how the person's checkout stands, and gives the way to ask which of its files have changed since. */
+  watchCheckout(): Promise<() => Promise<string[]>>;
   /** Hands a commit to the landing queue, and waits for its verdict. */
   land(work: Sealed): Promise<LandingVerdict>;
   planner: Planner;
@@ -159,6 +167,16 @@ export interface ReviewRequest {
 export interface Failure {
   summary: string;
   output: string;
+  /** With this, the run says nothing about the commit, whichever way it went. */
+  rewrite?: Rewrite;
+}
+
+export interface Verification {
+  /** The landed branch's commit that the work was merged with; null if the work was checked by itself. */
+  onto: Sha | null;
+  failure: Failure | null;
+  /** How each optional check that failed ended. */
+  warnings: string[];
 }
 
 /** `onto` is the landed branch's commit that the work was tried against. */

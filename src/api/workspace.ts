@@ -38,12 +38,22 @@ export interface CommandResult {
 export interface Sealed {
   commit: Sha;
   tree: Sha;
+  /** The commit of the landed branch that the work stands on. */
+  base: Sha;
+  /** The files with a conflict that nobody has resolved. A merge that has any stays in progress. */
+  unresolved: string[];
   /** Files that lie in the workspace but not in the commit, apart from copies, caches and what set-up made. */
   strays: string[];
   /** Submodules and nested repositories with work that exists only here, which no commit of this one can carry. */
   foreignWork: string[];
-  /** The workspace was set up on an older commit than the work is on. */
-  stale?: true;
+}
+
+/** The tracked files that checks have changed, as a formatter does. */
+export interface Rewrite {
+  paths: string[];
+  /** The commit that was checked, and one that has the files as they were left. */
+  checked: Sha;
+  commit: Sha;
 }
 
 /** A checkout that a step works in. Steps reach files, commands and ports only through this. */
@@ -53,7 +63,7 @@ export interface Workspace {
   readonly branch: string | null;
   /** Spec files that the task should read, relative to `path`. */
   readonly specFiles: string[];
-  /** The `WHILLY_*` variables for anything that runs here. */
+  /** The variables for anything that runs here. */
   env(): Record<string, string>;
   /** The text of a file inside it; null if there is none. */
   read(path: string): string | null;
@@ -61,12 +71,10 @@ export interface Workspace {
   run(command: Command): Promise<CommandResult>;
   /** Records a check that has failed here and then passed, unless that is on record. */
   noteFlake(flake: Omit<Flake, "place">): void;
-  /** Runs `setup` again. Returns false if there is none, or it fails. */
-  setUpAgain(): Promise<boolean>;
-  /** Files from the last merge that still hold conflict markers. */
-  unresolved(): string[];
-  /** Commits what was left uncommitted, apart from files that never land. */
-  seal(message?: string): Promise<Sealed>;
+  /** Commits what was left uncommitted, apart from files that never land. `withConflicts` commits those too. */
+  seal(message?: string, options?: { withConflicts: boolean }): Promise<Sealed>;
+  /** Takes the rewritten files, if the work is still just as it was checked. */
+  takeFiles(rewrite: Rewrite): Promise<void>;
   /** The files that the sealed work changes. */
   changedFiles(): Promise<string[]>;
   /** Those of them that are new, as of this seal. */

@@ -24,7 +24,16 @@ export interface World {
   /** The variables that no check gets. */
   withheld?: string[];
   awake?: Awake;
-  ownTree?: undefined;
+  ownTree: OwnTree;
+}
+
+/** Has the programs that run in a workspace use its own files, and neither the person's nor another workspace's. */
+export interface OwnTree {
+  /** Makes what `variables` name. It is quick when that is there already. */
+  equip(folder: string): Promise<void>;
+  /** Turns the links and virtual environments that lead to the person's checkout. Returns why it cannot, or null. */
+  repoint(folder: string): Promise<string | null>;
+  variables(folder: string): Record<string, string>;
 }
 
 /** Keeps the machine from sleeping. Each call is safe to repeat. */

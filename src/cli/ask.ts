@@ -13,8 +13,23 @@ import { disk } from "../system/disk.ts";
 import type { Here } from "./here.ts";
 import { say, sayJson, warn } from "./output.ts";
 
+/** The commands that an agent may not give, each as a message names it. */
+const DECISIONS: Partial<Record<Command["type"], string>> = {
+  merge: "A merge",
+  decide: "A review",
+  revert: "A revert",
+  cancel: "To cancel a task",
+  rerun: "To run a task again",
+  takeover: "A takeover",
+  reset: "A reset",
+  clean: "What to remove",
+  parallel: "How many tasks run at once",
+};
+
 /** Has the command carried out, prints the answer, and takes its exit code. */
 export async function ask({ root, state }: Here, command: Command, { json = false } = {}): Promise<Answer> {
+  const decision = DECISIONS[command.type];
+  if (decision) requirePerson(decision);
   const flags = choosePlan(state, "plan" in command ? command.plan : undefined)?.flags ?? {};
   const answer = await send(root, command, flags);
   if (json && answer.data !== undefined) sayJson(answer.data);

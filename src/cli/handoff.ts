@@ -10,6 +10,7 @@ import { taskView } from "../core/view.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { disk, touch } from "../system/disk.ts";
 import { normalKey } from "../system/json.ts";
+import { requirePerson } from "./ask.ts";
 import { here } from "./here.ts";
 import { textOf } from "./input.ts";
 import { NoSuch } from "./no-such.ts";
@@ -49,6 +50,7 @@ interface CompleteOptions {
 
 /** Writes the result file, just as the person could by hand. The controller takes it from there. */
 export async function complete(id: string, options: CompleteOptions): Promise<void> {
+  requirePerson("A handoff");
   const status = REPORT_STATUSES.find((known) => known === normalKey(options.status));
   if (!status) throw new NoSuch(`--status is "${options.status}". Choose from: ${REPORT_STATUSES.join(", ")}.`);
   const usage = {

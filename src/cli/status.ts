@@ -127,6 +127,7 @@ function taskJson(view: TaskView, panes: Pane[]) {
     edited: view.edited,
     left_out: view.leftOut,
     concerns: view.concerns,
+    kept_work: view.keptWork,
     pull_request: view.pull,
   };
 }

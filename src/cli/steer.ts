@@ -7,7 +7,7 @@ import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { lastFooting } from "../workspaces/isolation.ts";
 import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
-import { ask, leaveText, requirePerson, sayHowToGoOn, whoAmI } from "./ask.ts";
+import { ask, leaveText, sayHowToGoOn, whoAmI } from "./ask.ts";
 import { here } from "./here.ts";
 import { textOf } from "./input.ts";
 import { say } from "./output.ts";
@@ -68,7 +68,6 @@ export async function revert(
   id: string,
   { byAgent = false, ...options }: PlanOption & { byAgent?: boolean },
 ): Promise<void> {
-  requirePerson("A revert");
   const at = here();
   const { plan, task } = requireTask(at.state, id, options.plan);
   const { exitCode } = await ask(at, { type: "revert", plan, task, by: await whoAmI(at.root), byAgent });

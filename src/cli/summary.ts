@@ -26,7 +26,12 @@ function summaryOf(state: State, plan: PlanState): string {
     view.waitsFor.some(({ status }) => !["pending", "in_progress"].includes(status));
   const notable = views.filter((view) =>
     isLanded(view.status)
-      ? view.kept || view.empty || view.edited || view.need || view.concerns.some(({ kind }) => kind !== "protected")
+      ? view.kept ||
+        view.keptWork.length > 0 ||
+        view.empty ||
+        view.edited ||
+        view.need ||
+        view.concerns.some(({ kind }) => kind !== "protected")
       : view.worktree || view.need || stuckBehind(view),
   );
   const lines = notable.slice(0, MAX_LISTED).flatMap((view) => {

@@ -2,8 +2,10 @@ import { join } from "node:path";
 import type { Permissions } from "../api/adapter.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import type { TaskSpec } from "../core/task.ts";
+import { shorten } from "../core/text.ts";
 import { markSecrets } from "./destinations.ts";
 import { flagOf, isKey, SETTINGS } from "./keys/index.ts";
+import { BOUND, boundAmong, RESUMED, stillBound } from "./layers/bound.ts";
 import { DETECTED, fromDetected } from "./layers/detected.ts";
 import { fromDotenv } from "./layers/dotenv.ts";
 import { type Given, LAYERS, notASetting, type Reading } from "./layers/given.ts";
@@ -21,6 +23,8 @@ export interface Loaded {
   warnings: string[];
   /** Where each value that is not a default comes from. */
   given: Given[];
+  /** What a run keeps among its flags, under `BOUND`. */
+  bound: unknown;
 }
 
 /** The last to give a setting wins: defaults, the user's file, the profile, `whilly.toml`, the pipeline, `.env`, the environment, flags. */
@@ -48,15 +52,17 @@ export function loadSettings(
     });
   const file = pipelineFileOf(root, sound.findLast(({ key }) => key === "pipeline")?.value as string | undefined);
   const rank = ({ layer }: Given) => LAYERS.indexOf(layer);
-  const profile = sound.findLast(({ key }) => key === "profile")?.value as string | undefined;
-  const all = [...sound, ...fromProfile(root, profile), ...fromPipeline(root, file)].sort((a, b) => rank(a) - rank(b));
+  const withBound = (now: Given[]) => [...now, ...stillBound(flags[BOUND], now)].sort((a, b) => rank(a) - rank(b));
+  const profile = withBound(sound).findLast(({ key }) => key === "profile")?.value as string | undefined;
+  const all = withBound([...sound, ...fromProfile(root, profile), ...fromPipeline(root, file)]);
   const given = winners(all);
   const settings = merge(given);
   markSecrets(settings, all, given);
   // A variable that a secret refers to is no slip, whatever it is called.
   const referred = given.flatMap(({ value }) => (typeof value === "string" && /^env:\s*(\w+)$/.exec(value)?.[1]) || []);
   const slips = warnings.filter((text) => !referred.some((name) => text.includes(`${name} is not a setting`)));
-  return { settings, given, warnings: [...slips, ...withoutEffect(given, settings)] };
+  const remarks = [...slips, ...withoutEffect(given, settings), ...aboutCarried(given)];
+  return { settings, given, bound: boundAmong(all), warnings: remarks };
 }
 
 /** Settings that have been broken since a run began must not keep a person from watching it. */
@@ -84,9 +90,16 @@ function fromFlags(flags: Record<string, unknown>): Reading {
   for (const [key, value] of Object.entries(flags)) {
     if (isKey(key)) reading.given.push({ key, path: [], value, layer: "flag", origin: flagOf(key) ?? key });
     else if (key === DETECTED) reading.given.push(...fromDetected(value));
-    else reading.warnings.push(notASetting(`The plan's flag ${key}`, undefined));
+    else if (key !== BOUND && key !== RESUMED) reading.warnings.push(notASetting(`The plan's flag ${key}`, undefined));
   }
   return reading;
+}
+
+function aboutCarried(given: Given[]): string[] {
+  const carried = given.filter((one) => one.carried && one.path.length === 0);
+  const values = carried.map(({ key, value }) => `${key} = ${shorten(JSON.stringify(value), 80)}`);
+  const text = `The backlog is unfinished, so it keeps this from its last run: ${values.join(", ")}. To change a setting, give it a new value.`;
+  return carried.length > 0 ? [text] : [];
 }
 
 /** Warnings for what was asked for and will not happen. */

@@ -1,23 +1,31 @@
+import { resolve } from "node:path";
 import type { Git } from "../api/git.ts";
 import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
 import type { Agenda } from "../core/agenda.ts";
 import { backlogEdits, readOptionsOf, reopensLanded, seenEvents } from "../core/backlog-edits.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/events.ts";
+import { meantAmong } from "../core/git-edits.ts";
 import { statusOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
-import { isClosed, isLanded, type Status } from "../core/task.ts";
+import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
 import type { Site } from "../workspaces/site.ts";
+import { isAway, renamedTo } from "./plan-choice.ts";
 
 /** A write takes time in proportion to the backlog, so a larger one is written less often. */
 const REST_MS_PER_TASK = 0.2;
 const SMALL = 200;
+/** An editor may take a file away for a moment as it saves. */
+const MISSING_MS = 500;
 
 interface Around {
   /** Whether an agent is at work in the folder that holds the backlog. */
   isShared(): boolean;
+  /** Whether the plan's tasks may run, which they do once its base has been chosen. */
+  isDriven(): boolean;
   agenda: Agenda;
   wake(): void;
+  openSource(path: string): Source;
 }
 
 /** Keeps one plan and its backlog in step: a person's edits come in, and statuses go out. */
@@ -29,11 +37,19 @@ export class BacklogSync {
   /** The agenda's revision that the source is known to agree with. */
   #agreed = -1;
   #resting: (() => void) | null = null;
+  #hasRead = false;
+  /** The checkout is on another branch than the plan's, so the file there is not the plan's backlog. */
+  #isAway = false;
+  /** The agenda's revision when git put the file back. git may have more to do, and gives up if the file changes. */
+  #putBackAt: number | null = null;
+  /** The tasks whose id stands for other text in the file. */
+  #displaced = new Set<string>();
+  #missingSinceMs: number | null = null;
 
   constructor(
     private readonly site: Site,
     readonly plan: PlanState,
-    private readonly source: Source,
+    private source: Source,
     private readonly around: Around,
   ) {}
 
@@ -47,20 +63,70 @@ export class BacklogSync {
 
   async takeEdits(): Promise<void> {
     if (this.source.refresh) await this.source.refresh();
-    if (!this.source.changed()) return;
+    const { world, ledger, places } = this.site;
+    if (this.#missingSinceMs !== null && world.clock.nowMs() - this.#missingSinceMs >= MISSING_MS)
+      await this.#followRename();
+    const hasNews = this.source.changed() || this.around.agenda.revision !== this.#agreed;
+    if (!hasNews || (await this.#lookAtCheckout()) || !this.source.changed()) return this.#noteHead();
     this.#written = null;
+    this.#missingSinceMs = null;
     try {
       const options = readOptionsOf(this.plan, this.plan.reading);
       const backlog = this.source.read(options);
-      const edits = await editsOf(this.plan, backlog, options, this.source, this.site.world.git);
-      this.site.ledger.append(this.around.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
+      const { edits, isGits } = await editsOf(this.plan, backlog, options, this.source, world.git, {
+        isLive: this.#hasRead,
+      });
+      // A switch of branch changes the files first.
+      if (isGits && (await this.#lookAtCheckout())) return;
+      ledger.append(this.around.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
+      const isDisplaced = ({ spec }: Backlog["tasks"][number]) =>
+        wordingOf(spec) !== wordingOf(this.plan.tasks.get(spec.id)?.spec ?? spec);
+      this.#displaced = new Set(isGits ? backlog.tasks.filter(isDisplaced).map(({ spec }) => spec.id) : []);
+      this.#putBackAt = isGits && this.#hasRead ? this.around.agenda.revision : null;
       this.specFiles = backlog.specFiles;
       [this.#written, this.#agreed] = [new Map(), -1];
       this.#lastComplaint = null;
+      this.#hasRead = true;
+      await this.#noteHead();
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
+      if (await this.#lookAtCheckout()) return;
+      if (this.isRevisable && world.disk.digest(resolve(places.root, this.plan.path)) === null)
+        this.#missingSinceMs = world.clock.nowMs();
       this.#complain(`${error.message} Until it is mended, whilly goes by the last good version.`);
     }
+  }
+
+  /** Returns whether the checkout is on another branch. Once it is back, the file is read again. */
+  async #lookAtCheckout(): Promise<boolean> {
+    const { world, ledger } = this.site;
+    const wasAway = this.#isAway;
+    const mayMove = !this.#hasRead || !this.around.isDriven();
+    this.#isAway = this.isRevisable && !world.folder && (await isAway(world.git, ledger.state, this.plan, { mayMove }));
+    if (wasAway && !this.#isAway) this.source = this.around.openSource(this.plan.path);
+    if (this.#isAway)
+      this.#complain(
+        `Your checkout is not on ${this.plan.base}, so ${this.plan.path} is left alone until it is. The work goes on.`,
+      );
+    return this.#isAway;
+  }
+
+  /** A commit that is newer than this can hold a decision of the person's. */
+  async #noteHead(): Promise<void> {
+    if (!this.isRevisable || this.#isAway || this.site.world.folder || this.source.changed()) return;
+    const head = await this.site.world.git.tip(null);
+    if (head && head !== this.plan.seenHead && !this.source.changed())
+      this.site.ledger.append(scoped(this.plan, { type: "backlog_seen", head }));
+  }
+
+  async #followRename(): Promise<void> {
+    this.#missingSinceMs = null;
+    const path = this.source.changed()
+      ? null
+      : await renamedTo(this.site.world.git, this.site.places.root, this.site.ledger.state, this.plan);
+    if (!path) return;
+    this.site.ledger.append(scoped(this.plan, { type: "plan_moved", path }));
+    this.source = this.around.openSource(path);
   }
 
   /**
@@ -70,9 +136,13 @@ export class BacklogSync {
   writeStatuses({ now }: { now: boolean }): void {
     const [written, { agenda }] = [this.#written, this.around];
     if (now) this.#endRest();
-    if (!written || this.#resting || agenda.revision === this.#agreed) return;
+    if (!written || this.#isAway || this.#resting || agenda.revision === this.#agreed) return;
+    if (!now && agenda.revision === this.#putBackAt) return;
     const { revision } = agenda;
-    const tasks = this.plan.order.map((id) => this.plan.tasks.get(id)).filter((task) => task !== undefined);
+    const tasks = this.plan.order
+      .map((id) => this.plan.tasks.get(id))
+      .filter((task) => task !== undefined)
+      .filter(({ task }) => !this.#displaced.has(task));
     const behind = new Map(
       tasks.flatMap((task) => (statusOf(task) === written.get(task.task) ? [] : [[task.task, outcomeOf(task)]])),
     );
@@ -144,18 +214,21 @@ function runOn({ task, spec, assignment }: TaskState): EventBody[] {
   ];
 }
 
-/** The events that the backlog's present tasks stand for. git is asked only when a landed task seems reopened. */
+/** The events that the backlog's present tasks stand for. git is asked only when they would change a known task. */
 export async function editsOf(
   plan: PlanState,
   backlog: Backlog,
   options: ReadOptions,
   source: Source,
   git: Git,
-): Promise<NewEvent[]> {
-  const text = reopensLanded(plan, backlog.tasks) ? await git.committedText(source.path) : null;
-  return backlogEdits(
-    plan,
-    backlog,
-    text === null ? null : orIfBadInput(() => source.parse(text, options).tasks, null),
-  );
+  { isLive }: { isLive: boolean },
+): Promise<{ edits: NewEvent[]; isGits: boolean }> {
+  const tasksIn = (text: string) => orIfBadInput(() => source.parse(text, options).tasks, null);
+  const committed = reopensLanded(plan, backlog.tasks) ? await git.committedText(source.path) : null;
+  const edits = backlogEdits(plan, backlog, committed === null ? null : tasksIn(committed), { isLive });
+  const version =
+    source.revised && plan.order.length > 0 && edits.length > 0 && (await git.gitVersion(source.path, plan.seenHead));
+  if (!version) return { edits, isGits: false };
+  const before = version.before === null ? null : (tasksIn(version.before) ?? []);
+  return { edits: meantAmong(plan, edits, { tasks: backlog.tasks, before, isLive }), isGits: true };
 }

@@ -19,6 +19,8 @@ export function addCarrier({ journal, agendaOf }: Parts, plan: PlanState): void 
   if (earlier && !isLanded(statusOf(earlier))) return;
   if (agenda.underWay.some(isWorking) || agenda.ready(1).length > 0) return;
   const tasks = unmerged(plan);
+  // Once it is pushed, a flagged change cannot be taken back.
+  if (tasks.some(({ unreviewed }) => unreviewed.length > 0)) return;
   const endedAtMs = earlier?.endedAtMs ?? -1;
   // The last one may have found that they come to no change.
   if (

@@ -79,7 +79,8 @@ export class Controller implements Commanded {
     const interrupted = state.run?.end ? [] : plansOfRun(state);
     this.#record({ type: "lock_taken", holder: this.#holder });
     const untilMs = deadlineFor(parts, { restarted });
-    const plan = await openPlan(parts, path, withDeadlineFixed(flags, untilMs));
+    const crashed = restarted ? interrupted.find((each) => each.path === path) : undefined;
+    const plan = await openPlan(parts, path, withDeadlineFixed(flags, untilMs), { wanted: crashed?.plan });
     // After a crash it is the same run, and so has the same plans.
     const beside = interrupted.includes(plan) ? interrupted.filter((other) => other !== plan) : [];
     for (const each of [plan, ...beside]) await this.serve(each.plan);
@@ -99,6 +100,7 @@ export class Controller implements Commanded {
     const [plans, finished] = [plansOfRun(state), this.#finished(ending)];
     this.#record({ type: "run_closing" });
     await this.#windDown({ closeAgents: true });
+    for (const each of plans) await this.#restoreLanded(each);
     const offerMerge = !this.#cutShort && parts.settings.auto_merge === "ask" && plans.some(awaitsMerge);
     for (const each of finished) {
       const partial = [...each.tasks.values()].some((task) => task.leftOut === "only" && !isClosed(statusOf(task)));
@@ -190,6 +192,8 @@ export class Controller implements Commanded {
     const plan = present(journal.state.plans.get(name));
     const backlog = new BacklogSync(site, plan, openSource(plan.path), {
       isShared: () => Boolean(workspaces.occupant()),
+      isDriven: () => this.#driven.has(plan) || this.#stopping,
+      openSource,
       agenda: this.#parts.agendaOf(plan),
       wake: this.wake,
     });
@@ -296,7 +300,10 @@ export class Controller implements Commanded {
     if (closeAgents || this.#cutShort) await Promise.all(terminals.all.map((terminal) => terminals.close(terminal)));
     await this.#tickUntil(quiet);
     await workspaces.closeUnowned();
-    await workspaces.removeSpares().catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
+    const keepHeld = !closeAgents && !this.#cutShort;
+    await workspaces
+      .removeSpares({ keepHeld })
+      .catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
   }
 
   #noteSleep(): void {
@@ -310,7 +317,15 @@ export class Controller implements Commanded {
     const nowMs = this.#parts.world.clock.nowMs();
     if (Math.abs(nowMs - this.#surveyedAtMs) < SURVEY_MS) return;
     this.#surveyedAtMs = nowMs;
-    await this.#parts.terminals.survey();
+    const { terminals, queue, jobs } = this.#parts;
+    await terminals.survey();
+    for (const plan of queue.isIdle ? this.#driven : [])
+      jobs.ensure(plan, "restore", (job) => queue.exclusively(job, () => this.#restoreLanded(plan)));
+  }
+
+  /** If git refuses, so will the next landing or merge, and that says why. */
+  #restoreLanded(plan: PlanState): Promise<void> {
+    return this.#parts.queue.restore(plan).catch(() => {});
   }
 
   #record(...bodies: EventBody[]): void {

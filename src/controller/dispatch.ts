@@ -3,10 +3,10 @@ import { scoped } from "../core/events.ts";
 import { QUICK_JOBS, taskSlug } from "../core/names.ts";
 import type { Outcome, StepResult } from "../core/pipeline.ts";
 import { keyFilesOf } from "../core/planning.ts";
-import { isWorking, ownedBy, plansOfRun, statusOf } from "../core/queries.ts";
+import { isWorking, ownedBy, plansOfRun, statusOf, workspaceOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
-import type { Execution, PlanState, TaskState } from "../core/state.ts";
-import { isLanded, type Status } from "../core/task.ts";
+import type { Execution, PlanState, State, TaskState } from "../core/state.ts";
+import { isErrand, isLanded, isSameTask, type Status, wordsOf } from "../core/task.ts";
 import { count } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
 import { describeLimit } from "./governor.ts";
@@ -67,6 +67,10 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
     // A task that a person has reopened starts once all of its last execution is gone.
     const { conversations, terminals } = journal.state;
     if (jobs.has(task) || ownedBy(conversations, task).length + ownedBy(terminals, task).length > 0) continue;
+    if (holdsAnothersPast(journal.state, task)) {
+      journal.append(scoped(task, { type: "task_replaced", earlier: retiredId(plan, task) }));
+      continue;
+    }
     const slug = slugOf(parts, plan, task);
     const { root, branchFor, files: ownFiles } = parts.pipeline(task.spec);
     const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec), ownFiles };
@@ -75,6 +79,17 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
   if (firstHold) return firstHold;
   const held = candidates.find(({ held }) => held);
   return held ? agentHold(parts, held.task) : null;
+}
+
+/** The task's id last ran with the text of another task. A person's note asks for more of that same work. */
+function holdsAnothersPast(state: State, task: TaskState): boolean {
+  const { formerSpec, startedAtMs, sentBack, spec } = task;
+  const hasPast = startedAtMs !== null || workspaceOf(state, task) !== undefined;
+  return formerSpec !== null && hasPast && !sentBack && !isErrand(spec) && !isSameTask(wordsOf(formerSpec), spec);
+}
+
+function retiredId({ tasks }: PlanState, { task }: TaskState): string {
+  for (let number = 1; ; number++) if (!tasks.has(`${task}~${number}`)) return `${task}~${number}`;
 }
 
 /** Why this task's agent cannot take it now, so that its slot goes to a task of another's. */

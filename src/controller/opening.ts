@@ -1,8 +1,11 @@
+import type { Git } from "../api/git.ts";
+import { RESUMED } from "../config/layers/bound.ts";
 import { scoped } from "../core/events.ts";
-import { planName, QUICK_JOBS, shortHash } from "../core/names.ts";
+import { landedBranch, planName, QUICK_JOBS, shortHash } from "../core/names.ts";
 import { planAt, present } from "../core/queries.ts";
-import type { PlanState } from "../core/state.ts";
+import type { PlanState, State } from "../core/state.ts";
 import type { Parts } from "./parts.ts";
+import { planFor } from "./plan-choice.ts";
 import { lapsedRefusals } from "./planning/readiness.ts";
 import { type ReadingSettings, readingFor } from "./preview.ts";
 
@@ -11,19 +14,42 @@ export async function openPlan(
   { journal, world, places, site, settings }: Parts,
   path: string,
   flags: Record<string, unknown>,
-  { reading = settings, aside = false }: { reading?: ReadingSettings; aside?: boolean } = {},
+  {
+    reading = settings,
+    aside = false,
+    wanted = flags[RESUMED],
+  }: { reading?: ReadingSettings; aside?: boolean; wanted?: unknown } = {},
 ): Promise<PlanState> {
   const { plans } = journal.state;
   const { pr, ...local } = site.policy();
   // A person lands a quick job, here.
   const policy = pr && path !== QUICK_JOBS ? { ...local, pr } : local;
-  const known = planAt(journal.state, path);
-  const name = planName(path, plans.keys());
-  const free = known || (await world.git.claim(name));
-  const scope = known ?? { plan: free ? name : `${name}-${shortHash(places.root)}`, generation: 1, task: null };
+  const known = await planFor(world.git, places.root, journal.state, path, wanted);
+  const { name, ranBefore } = known
+    ? { name: known.plan, ranBefore: false }
+    : await claimName(world.git, places.root, journal.state, path);
+  const scope = known ?? { plan: name, generation: 1, task: null };
   const terms = { flags, checks: policy.checks, policy, reading: readingFor(reading, known) };
-  journal.append(scoped(scope, { type: "plan_opened", path, ...terms, ...(aside && { aside }) }));
+  journal.append(
+    scoped(scope, { type: "plan_opened", path, ...terms, ...(aside && { aside }), ...(ranBefore && { ranBefore }) }),
+  );
   const plan = present(plans.get(scope.plan));
   journal.append(lapsedRefusals(plan, settings.gate === "off" && !settings.pipeline));
   return plan;
+}
+
+/** A backlog's second plan is named for its branch too. */
+async function claimName(
+  git: Git,
+  root: string,
+  state: State,
+  path: string,
+): Promise<{ name: string; ranBefore: boolean }> {
+  const isSecond = planAt(state, path) !== undefined;
+  const branch = isSecond ? (await git.currentBranch())?.replace(/[/.]/g, "-") : null;
+  const usual = planName(branch ? path.replace(/(\.[^./]+)?$/, `-${branch}$1`) : path, state.plans.keys());
+  const ranBefore = (await git.hasClaimed(usual)) || (await git.tip(landedBranch(usual))) !== null;
+  if (await git.claim(usual)) return { name: usual, ranBefore };
+  const name = `${usual}-${shortHash(root)}`;
+  return { name, ranBefore: (await git.tip(landedBranch(name))) !== null };
 }

@@ -1,4 +1,5 @@
 import type { Backlog } from "../api/source.ts";
+import { RESUMED } from "../config/layers/bound.ts";
 import { guardCommands } from "../config/policy.ts";
 import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
@@ -63,7 +64,7 @@ export async function preflight(project: Project, path: string): Promise<Backlog
   probed.catch(() => {});
   warnings.push(...remarksOn(project).filter((remark) => !warnings.includes(remark)));
   const { agents: named } = pipeline();
-  const backlog = await preview(root, openSource(registry, path), state, settings);
+  const backlog = await preview(root, openSource(registry, path), state, settings, project.flags[RESUMED]);
   warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
   const [branch] = await probed;
   if (branch && /^whilly\/.+\/(landed|task\/[^/]+)$/.test(branch)) {

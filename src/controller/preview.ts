@@ -5,12 +5,14 @@ import { UserError } from "../core/errors.ts";
 import { evolve } from "../core/fold.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { planAt, statusOf, tasksOf } from "../core/queries.ts";
+import { present, statusOf, tasksOf } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import type { Reading } from "../core/task.ts";
 import { listed } from "../core/text.ts";
+import { isRepository } from "../git/discover.ts";
 import { openGit } from "../git/repository.ts";
 import { editsOf } from "./backlog-sync.ts";
+import { isAway, planFor } from "./plan-choice.ts";
 
 export type ReadingSettings = Partial<Pick<Settings, "unit" | "tag" | "optional_steps" | "only">>;
 
@@ -29,12 +31,21 @@ export function readingFor(settings: ReadingSettings, plan: PlanState | undefine
  * The backlog as a run would find it: the journal outranks the file on what has landed or failed. The file's edits
  * are folded into `state`, which must be a reader's own copy.
  */
-export async function preview(root: string, source: Source, state: State, settings: ReadingSettings): Promise<Backlog> {
+export async function preview(
+  root: string,
+  source: Source,
+  state: State,
+  settings: ReadingSettings,
+  wanted?: unknown,
+): Promise<Backlog> {
   const { path } = source;
-  const plan = planAt(state, path);
+  const git = openGit(root);
+  const plan = await planFor(git, root, state, path, wanted);
   const options = readOptionsOf(plan, readingFor(settings, plan));
   await source.refresh?.();
-  const backlog = source.read(options);
+  const away = plan && source.revised && isRepository(root) && (await isAway(git, state, plan, { mayMove: true }));
+  const ownText = away ? await git.textAt(present(await git.tip(plan.base)), path) : null;
+  const backlog = ownText === null ? source.read(options) : source.parse(ownText, options);
   const unknown = settings.only?.find((id) => !backlog.has(id) && !plan?.tasks.get(id)?.splitInto.length);
   if (unknown !== undefined) {
     const ids = backlog.tasks.map(({ spec }) => spec.id);
@@ -53,8 +64,8 @@ export async function preview(root: string, source: Source, state: State, settin
         "Finish them as they are, or end them with whilly cancel ID.",
     );
   }
-  for (const event of await editsOf(plan, backlog, options, source, openGit(root)))
-    evolve(state, { ...event, seq: state.seq, atMs: state.atMs });
+  const { edits } = away ? { edits: [] } : await editsOf(plan, backlog, options, source, git, { isLive: false });
+  for (const event of edits) evolve(state, { ...event, seq: state.seq, atMs: state.atMs });
   const tasks = backlog.tasks.map((entry) => {
     const task = plan.tasks.get(entry.spec.id);
     return task ? { ...entry, status: statusOf(task) } : entry;

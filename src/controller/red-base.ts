@@ -117,15 +117,16 @@ export class RedBase {
       job.record({ type: "base_checked", commit, name, command, red, ...(why && { why: world.redact(why) }) });
     };
     try {
-      await queue.exclusively(job, async () => {
-        const workspace = await workspaces.ofQueue(job, commit, commit);
-        const terms = { commit, ...termsOfChecks(settings) };
-        for (const [index, earlier] of before.entries())
-          await runChecks(workspace, [earlier], { ...terms, key: `before ${index}`, reruns: 0 });
-        const run = await runChecks(workspace, [check], { ...terms, key: "base" });
-        if (run.void) record(null, "tracked files changed meanwhile");
-        else record(run.failure !== null);
-      });
+      const terms = { commit, ...termsOfChecks(settings) };
+      const failure = await queue.exclusively(job, () =>
+        workspaces.inCleanRoom(job, { commit, base: commit, adoptable: false }, async (room) => {
+          for (const [index, earlier] of before.entries())
+            await runChecks(room, [earlier], { ...terms, key: `before ${index}`, reruns: 0 });
+          return runChecks(room, [check], { ...terms, key: "base" });
+        }),
+      );
+      if (failure?.rewrite) record(null, "tracked files changed meanwhile");
+      else record(failure !== null);
     } catch (error) {
       if (error instanceof Stopped) throw error;
       record(null, messageOf(error));

@@ -6,14 +6,16 @@ import { Halt, messageOf, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { BadExpression, render, scopeOf } from "../core/expressions.ts";
 import { lessonsOfFile } from "../core/lessons.ts";
-import { landedBranch } from "../core/names.ts";
-import { isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
+import { isInLoop, isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
 import { liveCommits, planOf, present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
-import { requiredChecks } from "../landing/checks.ts";
+import { flagsOf, inspect } from "../landing/approval.ts";
+import { checksFor } from "../landing/checks.ts";
+import { verify } from "../landing/verify.ts";
 import { workspaceId } from "../workspaces/workspaces.ts";
+import { watchCheckout } from "./checkout-watch.ts";
 import { lessonsFile } from "./commands/lessons.ts";
 import { awaitDecision, decisionOnPull } from "./commands/reviews.ts";
 import { guardTask } from "./guard-task.ts";
@@ -74,7 +76,9 @@ async function resultOf(step: Step, context: () => StepContext): Promise<StepRes
 
 function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
   const { journal, world, settings, workspaces } = parts;
-  const { tasks, failures } = present(planOf(journal.state, task));
+  const plan = present(planOf(journal.state, task));
+  const { tasks, failures } = plan;
+  const execution = present(task.execution);
   const policy = parts.site.policy();
   const scope = () => scopeOf(task.spec, due);
   const isFilled = step.prepare || isOwnStep(due.kind) || Object.keys(due.params).length === 0;
@@ -85,11 +89,9 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     previous: due.previous,
     scope,
     wired: due.wired,
-    history: [...present(task.execution).steps.values()].flatMap(({ kind, result }) =>
-      result ? [{ kind, result }] : [],
-    ),
+    history: [...execution.steps.values()].flatMap(({ kind, result }) => (result ? [{ kind, result }] : [])),
     planFailures: failures,
-    checks: requiredChecks(policy, task.sentBack?.undo ? undefined : task.spec),
+    checks: checksFor(policy, task),
     policy,
     async sentBack() {
       if (!task.sentBack) return null;
@@ -100,7 +102,6 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     },
     guardTask: () => guardTask(parts, job, task),
     checkTimeoutMs: settings.verify_timeout * 1000,
-    checkReruns: settings.flaky_reruns,
     dependencies: task.spec.dependencies
       .flatMap((id) => tasks.get(id) ?? [])
       .map(({ spec, report }) => ({ task: spec, message: report?.message ?? "" })),
@@ -137,9 +138,21 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     pull: parts.pullOf(job, task),
     reviewPull: async () => decisionOnPull(job, task),
     notice: (text) => job.record({ type: "notice", text: world.redact(text) }),
-    landedTip: async () => present(await world.git.tip(landedBranch(task.plan))),
-    prove: (tree, commands) => job.record({ type: "tree_proven", tree, commands }),
-    isProven: (tree, commands) => commands.every((command) => task.execution?.proofs.get(tree)?.includes(command)),
+    landedTip: async () => present(plan.tip),
+    inCleanRoom: (commit, base, body) => workspaces.inCleanRoom(job, { commit, base, adoptable: true }, body),
+    verify: (work) => verify(parts.site, workspaces, job, { task, work, alone: due.lane !== null }),
+    async flagsIn({ base, commit }) {
+      await inspect(parts.site, job, { task, execution }, base, commit);
+      return flagsOf(policy, task);
+    },
+    changesNothing: async ({ base, tree }) => tree === (await world.git.treeOf(base)),
+    returnsToAgent:
+      !execution.byPerson &&
+      [...execution.steps.values()].some(({ kind }) => kind === "agent") &&
+      (isInLoop(due.key) || due.wired.includes("fail")),
+    refused: execution.refused,
+    watchCheckout: async () =>
+      execution.byPerson || task.spec.quick ? async () => [] : watchCheckout(parts.site, job),
     land: (work) => parts.queue.land(job, work),
   };
 }

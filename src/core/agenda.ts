@@ -21,7 +21,7 @@ interface Item {
   shelf: Item[] | null;
 }
 
-const RESHAPING: Event["type"][] = ["task_defined", "tasks_listed", "task_assigned"];
+const RESHAPING: Event["type"][] = ["task_defined", "tasks_listed", "task_assigned", "task_replaced"];
 
 /** An index of one plan, kept up event by event, so that choosing what to start takes no pass over all its tasks. */
 export class Agenda {

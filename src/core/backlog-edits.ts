@@ -3,7 +3,18 @@ import { type EventBody, type NewEvent, scoped } from "./events.ts";
 import { refusalOf, substanceOf } from "./planning.ts";
 import { statusOf, tasksOf } from "./queries.ts";
 import type { PlanState, TaskState } from "./state.ts";
-import { isLanded, type LeftOut, type Reading, type Status, type TaskSpec, type Ticks, wordingOf } from "./task.ts";
+import {
+  isClosed,
+  isLanded,
+  isSameTask,
+  type LeftOut,
+  type Reading,
+  type Status,
+  type TaskSpec,
+  type Ticks,
+  wordingOf,
+  wordsOf,
+} from "./task.ts";
 import { shellWord } from "./text.ts";
 
 /** How a task reads in its backlog. */
@@ -47,11 +58,17 @@ export function readOptionsOf(plan: PlanState | undefined, reading: Reading) {
  * The events that bring the journal up to the backlog as it now reads. `committed` is the backlog at HEAD: when
  * every status equals that one's, git has put the file back, and a landed task stays landed.
  */
-export function backlogEdits(plan: PlanState, { tasks, shown }: Listing, committed: ListedTask[] | null): NewEvent[] {
+export function backlogEdits(
+  plan: PlanState,
+  { tasks, shown }: Listing,
+  committed: ListedTask[] | null,
+  { isLive = true } = {},
+): NewEvent[] {
   const now = new Map(tasks.map((task) => [task.spec.id, marksOf(task)]));
   const known = [...plan.tasks.values()];
   const around = {
     shown,
+    isLive,
     putBack: committed?.every((task) => (now.get(task.spec.id) ?? marksOf(task)) === marksOf(task)) ?? false,
     tickedGroups: new Set(tasksOf(plan).flatMap(({ spec, ticks }) => (ticks?.parent && !spec.items ? spec.group : []))),
     wordings: new Set(known.flatMap(({ assignment, landing }) => (landing && assignment?.wording) || [])),
@@ -69,7 +86,8 @@ export function backlogEdits(plan: PlanState, { tasks, shown }: Listing, committ
     : [...events, ...scoped(plan, { type: "tasks_listed", ids, ...(leftOut.length > 0 && { leftOut }) })];
 }
 
-const marksOf = ({ status, spec }: ListedTask): string => `${status} ${spec.items?.map(({ closed }) => closed) ?? ""}`;
+export const marksOf = ({ status, spec }: ListedTask): string =>
+  `${status} ${spec.items?.map(({ closed }) => closed) ?? ""}`;
 
 /** Whether the file takes back the status of a task that has landed, which is when `committed` matters. */
 export const reopensLanded = (plan: PlanState, listed: ListedTask[]): boolean =>
@@ -86,6 +104,8 @@ export const seenEvents = (task: TaskState | undefined, { status, ticks }: Sight
 
 interface Around {
   shown: Listing["shown"];
+  /** The edit was made while the run was going, so its agents are at work. */
+  isLive: boolean;
   putBack: boolean;
   /** The parents that were ticked already. */
   tickedGroups: Set<string | undefined>;
@@ -107,7 +127,7 @@ function taskEdits(task: TaskState | undefined, entry: ListedTask, around: Aroun
 function statusEdits(
   task: TaskState | undefined,
   entry: ListedTask,
-  { shown, putBack, tickedGroups }: Around,
+  { shown, isLive, putBack, tickedGroups }: Around,
 ): EventBody[] {
   const { spec, status, ticks, leftOut } = entry;
   const current = task ? statusOf(task) : "pending";
@@ -120,7 +140,16 @@ function statusEdits(
   // Whoever rewrites a refused task is answering the gate.
   const isAnswered = task && refusalOf(task) && status === task.seen && substanceOf(spec) !== substanceOf(task.spec);
   if (isAnswered) return [{ type: "status_set", status: "pending", reason: "rewritten since it was refused" }];
+  const isAnother =
+    task?.execution && !isSameTask(wordsOf(task.formerSpec ?? task.spec), spec) && !isDeepStrictEqual(task.spec, spec);
+  if (isAnother && !isClosed(status) && !(isLive && current === "in_progress"))
+    return [{ type: "status_set", status: "pending", reason: "its text has been replaced" }];
   if (status === task?.seen || (task && status === shown(current))) return [];
+  if (isLanded(status) && current === "in_progress") {
+    const way = task?.execution?.byPerson ? "To hand it in: whilly handoff complete" : "To end it: whilly cancel";
+    const text = `${spec.id} is marked done in the backlog, perhaps by an agent. It is done once its work has landed. ${way} ${shellWord(spec.id)}`;
+    return [{ type: "notice", text }];
+  }
   // Only whilly can put a task in progress, so in a file that word asks for a start.
   const wanted = status === "in_progress" ? "pending" : status;
   if (wanted === "pending" && current === "in_progress") return [];

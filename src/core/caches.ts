@@ -1,9 +1,10 @@
-/**
- * Ignored folders that hold only installed dependencies or caches. They are trusted not to change what a check
- * proves, and the landing queue keeps them between checks. Any other ignored file might be source that never lands.
- */
+/** Folders that hold installed dependencies. */
+export const DEPENDENCIES = ["node_modules", ".venv", "venv", ".tox"];
+
+/** Folders and files that tools make again by themselves. None of them is anybody's work. */
 export const CACHES = [
-  ...["node_modules", ".venv", "venv", ".tox", ".gradle", ".cache", ".turbo", ".eslintcache"],
+  ...DEPENDENCIES,
+  ...[".gradle", ".cache", ".turbo", ".eslintcache", ".next", ".parcel-cache", ".nyc_output", ".hypothesis"],
   ...["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage", ".DS_Store"],
 ];
 

@@ -52,9 +52,6 @@ export const diagnose = (output: string): FailureClass | undefined => CLASSES.fi
 export const adviceFor = (name: string | undefined): string | undefined =>
   CLASSES.find((known) => known.name === name)?.advice;
 
-export const isMissingDependency = (name: string | undefined): boolean =>
-  name === "missing module" || name === "missing command";
-
 /** The classes that have come up more than once, the most frequent first. */
 export const recurring = (counts: ReadonlyMap<string, number>) =>
   [...counts]

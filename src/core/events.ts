@@ -129,6 +129,7 @@ export type RepositoryEvent =
   | { type: "run_closing" }
   | { type: "run_paused"; cause: "person" | "auth"; reason: string }
   | { type: "run_resumed" }
+  | { type: "kept_work_dropped"; ref: string }
   | { type: "lesson_settled"; lesson: string; approved: boolean }
   | { type: "run_backed_off"; untilMs: number }
   | { type: "starts_held"; reason: string | null }
@@ -153,6 +154,8 @@ export type PlanEvent =
       checks: Check[];
       reading?: Reading;
       policy?: Policy;
+      /** git shows that it has run in this checkout, under a journal that is gone. */
+      ranBefore?: true;
       /** It does not become the latest plan. */
       aside?: true;
     }
@@ -166,8 +169,18 @@ export type PlanEvent =
   /** What Python Whilly had spent on it. */
   | { type: "spend_carried"; costUsd: number }
   | { type: "plan_finished" }
-  /** `commit` is where the landed branch was, which may not be where whilly put it. */
-  | { type: "plan_merged"; tasks: string[]; commit?: Sha /** It took only the first part. */; partly?: true };
+  /** The backlog's file has been renamed. */
+  | { type: "plan_moved"; path: string }
+  /** The commit that the person's checkout was on when the backlog was last read or written. */
+  | { type: "backlog_seen"; head: Sha }
+  /** The landed work was moved onto a rewritten base. Each pair is a commit and its copy. */
+  | { type: "landed_rebased"; commits: [from: Sha, to: Sha][] }
+  /** These required checks passed in a clean room, on a tree that is no one task's. */
+  | { type: "branch_proven"; tree: Sha; commands: string[] }
+  /** `commit` is where the landed branch was. */
+  | { type: "plan_merged"; tasks: string[]; commit?: Sha /** It took only the first part. */; partly?: true }
+  /** The base has these tasks' work in commits of the person's own, as after a squash or an amend. */
+  | { type: "merged_as"; commits: [task: string, commit: Sha][] };
 
 export type TaskEvent =
   | { type: "task_defined"; spec: TaskSpec }
@@ -231,17 +244,41 @@ export type TaskEvent =
   | { type: "draft_cleared"; text: string }
   | { type: "message_queued"; message: Message }
   | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }
-  | { type: "tree_proven"; tree: Sha; commands: string[] }
+  /** Without `cleanRoom`, the checks may have run in the agent's worktree, which proves nothing. */
+  | { type: "tree_proven"; tree: Sha; commands: string[]; cleanRoom?: true }
+  /** With nobody to ask, its agent was refused this command or tool. */
+  | { type: "tool_refused"; text: string }
+  /** What its agent wrote and did not land is in the commit that this ref names. */
+  | { type: "work_kept"; ref: string; what: string }
+  /** Other work now has its id. All that it did goes by this id from here on. */
+  | { type: "task_replaced"; earlier: string }
+  /** The base has lost its work, so it no longer counts as landed. */
+  | { type: "landing_undone" }
   | { type: "landing_proposed"; landing: Landing }
   | { type: "task_landed"; landing: Landing };
 
+/** A step of one of the plan's tasks. */
+export interface StepAddress {
+  task: string;
+  key: string;
+}
+
 export type WorkspaceEvent = { workspace: string } & (
-  | { type: "workspace_planned"; path: string; branch: string | null; base: Sha; port: number; ahead?: true }
-  /** One that was prepared ahead is its task's now. With `stale`, its set-up may not fit this base. */
-  | { type: "workspace_taken"; base: Sha; stale: boolean }
+  | {
+      type: "workspace_planned";
+      path: string;
+      branch: string | null;
+      base: Sha;
+      port: number;
+      ahead?: true;
+      heldBy?: StepAddress;
+    }
+  /** A worktree that was prepared ahead is its task's now. */
+  | { type: "workspace_taken"; base: Sha }
   | { type: "workspace_ready"; ignored: string[] }
   | { type: "workspace_files_noted"; files: LocalFile[] }
-  | { type: "workspace_merged"; base: Sha; conflicts: string[] }
+  /** With a `bridge`, the base had been rewritten, and that commit was merged in its place. */
+  | { type: "workspace_merged"; base: Sha; conflicts: string[]; bridge?: Sha }
   | { type: "workspace_kept"; reason: string; inPlace?: boolean }
   | { type: "workspace_removed" }
 );

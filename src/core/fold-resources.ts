@@ -10,7 +10,8 @@ export function evolveResources(state: State, event: Event): void {
       const { workspace: id, path, branch, base, port, seq } = event;
       const blank = {
         ahead: event.ahead ?? false,
-        stale: false,
+        heldBy: event.heldBy ?? null,
+        bridge: null,
         ready: false,
         localFiles: [],
         ignored: [],
@@ -20,6 +21,12 @@ export function evolveResources(state: State, event: Event): void {
       state.workspaces.set(id, { ...scope, id, path, branch, base, port, seq, ...blank });
       return;
     }
+    case "work_kept":
+      state.keptWork.set(event.ref, { ...scope, what: event.what });
+      return;
+    case "kept_work_dropped":
+      state.keptWork.delete(event.ref);
+      return;
     case "terminal_planned": {
       const { terminal: id, owner, role, log, agent = null, atMs: plannedAtMs } = event;
       state.terminals.set(id, {
@@ -58,9 +65,10 @@ function evolveWorkspace(state: State, workspace: WorkspaceState, event: Event):
     case "workspace_merged":
       workspace.base = event.base;
       workspace.conflicts = event.conflicts;
+      workspace.bridge = event.bridge ?? workspace.bridge;
       break;
     case "workspace_taken":
-      Object.assign(workspace, { ahead: false, stale: event.stale, base: event.base });
+      Object.assign(workspace, { ahead: false, base: event.base });
       break;
     case "workspace_kept":
       workspace.kept = event.reason;

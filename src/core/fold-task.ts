@@ -1,10 +1,18 @@
-import type { Event } from "./events.ts";
+import type { Event, Sha } from "./events.ts";
 import type { PipelineNode } from "./pipeline.ts";
 import { unplanned } from "./planning.ts";
 import type { Execution, PlanState, TaskState } from "./state.ts";
 import { itemsToDo, type TaskSpec, wordingOf } from "./task.ts";
 
-const NOT_RUN = { attempts: 0, startedAtMs: null, endedAtMs: null, reason: null, report: null, landing: null };
+const NOT_RUN = {
+  attempts: 0,
+  startedAtMs: null,
+  endedAtMs: null,
+  reason: null,
+  report: null,
+  landing: null,
+  mergedAs: null,
+};
 
 export const newTask = ({ plan, generation }: Pick<PlanState, "plan" | "generation">, spec: TaskSpec): TaskState => ({
   plan,
@@ -17,6 +25,7 @@ export const newTask = ({ plan, generation }: Pick<PlanState, "plan" | "generati
   leftOut: null,
   assignment: null,
   edited: false,
+  formerSpec: null,
   slug: null,
   execution: null,
   rewind: null,
@@ -59,6 +68,7 @@ const newExecution = (pipeline: PipelineNode): Execution => ({
   comments: [],
   needs: new Map(),
   proofs: new Map(),
+  refused: null,
 });
 
 export function evolveTask(task: TaskState, event: Event): void {
@@ -66,6 +76,7 @@ export function evolveTask(task: TaskState, event: Event): void {
   if (heeded) task.heeded.add(heeded);
   switch (event.type) {
     case "task_defined":
+      if (task.slug && wordingOf(event.spec) !== wordingOf(task.spec)) task.formerSpec ??= task.spec;
       task.spec = event.spec;
       break;
     case "status_seen":
@@ -90,7 +101,7 @@ export function evolveTask(task: TaskState, event: Event): void {
       const { landing, report } = task;
       // What a person has said holds until the task lands.
       task.messages = new Map([...task.messages].filter(([, { kind }]) => kind === "steer" && !task.landing));
-      Object.assign(task, NOT_RUN, { rewind: null });
+      Object.assign(task, NOT_RUN, { rewind: null, formerSpec: null });
       if (kept.length > 0) task.report = report;
       if (kept.some(({ kind, result }) => kind === "land" && result.outcome === "ok")) task.landing = landing;
       task.slug = event.slug;
@@ -154,6 +165,9 @@ export function evolveTask(task: TaskState, event: Event): void {
       for (const landed of task.commits) landed.kept ||= isKept && commits.includes(landed.commit);
       break;
     }
+    case "landing_undone":
+      Object.assign(task, { landing: null, mergedAs: null, commits: [], unreviewed: [], sentBack: null });
+      break;
     case "concerns_found":
       task.concerns = event.concerns;
       break;
@@ -214,9 +228,16 @@ function evolveExecution(execution: Execution, event: Event): void {
       break;
     }
     case "tree_proven":
-      execution.proofs.set(event.tree, [...new Set([...(execution.proofs.get(event.tree) ?? []), ...event.commands])]);
+      if (event.cleanRoom) addProof(execution.proofs, event);
+      break;
+    case "tool_refused":
+      execution.refused ??= event.text;
       break;
   }
+}
+
+export function addProof(proofs: Map<Sha, string[]>, { tree, commands }: { tree: Sha; commands: string[] }): void {
+  proofs.set(tree, [...new Set([...(proofs.get(tree) ?? []), ...commands])]);
 }
 
 /** A step that follows a pull request may move on before a person has decided. */

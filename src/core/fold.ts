@@ -1,17 +1,19 @@
 import type { Event } from "./events.ts";
 import { evolveChecks } from "./fold-checks.ts";
 import { evolveConversations } from "./fold-conversation.ts";
+import { followRebase, replaceTask } from "./fold-identity.ts";
 import { evolveDowntime, evolveRecord } from "./fold-record.ts";
 import { evolveResources } from "./fold-resources.ts";
-import { evolveTask, newTask } from "./fold-task.ts";
+import { addProof, evolveTask, newTask } from "./fold-task.ts";
 import { PLANNING } from "./names.ts";
 import { evolvePlanning } from "./planning.ts";
 import { evolvePull } from "./pull.ts";
-import { costOfPlan, planOf, taskOf } from "./queries.ts";
+import { costOfPlan, planAt, planOf, taskOf } from "./queries.ts";
 import type { PlanState, State } from "./state.ts";
 import { isErrand } from "./task.ts";
 
 const KEPT_NOTICES = 20;
+const KEPT_PROOFS = 100;
 
 /**
  * Applies one event. The result depends on the events alone; the state is changed in place because it is large.
@@ -34,6 +36,7 @@ export function evolve(state: State, event: Event): State {
     evolveConversations(state, task, event);
     evolveRecord(task, event);
   }
+  if (plan && task && event.type === "task_replaced") replaceTask(state, plan, task, event.earlier);
   evolveHolds(state, event);
   return state;
 }
@@ -103,7 +106,10 @@ function evolveRepository(state: State, event: Event): void {
       const { plan, generation, path, flags, checks, policy = null, reading = { optional: false, only: [] } } = event;
       if (plan === null || generation === null) break;
       const known = planOf(state, event) ?? newGeneration(state, plan, generation);
-      state.plans.set(plan, Object.assign(known, { path, flags, checks, policy, reading }));
+      // Of several plans at one path, each for a branch of its own, the last in the map has the file.
+      if (planAt(state, path) !== known) state.plans.delete(plan);
+      state.plans.set(plan, Object.assign(known, { path, flags, checks, policy, reading, finished: false }));
+      known.ranBefore ||= event.ranBefore ?? false;
       known.planningUsd ??= state.earlyPlanningUsd.get(path) ?? null;
       state.earlyPlanningUsd.delete(path);
       if (!event.aside || (state.latestPlan === null && path !== PLANNING)) state.latestPlan = plan;
@@ -130,12 +136,15 @@ function newGeneration(state: State, name: string, generation: number): PlanStat
   const plan: PlanState = {
     ...{ path: "", flags: {}, checks: [], policy: null, reading: { optional: false, only: [] } },
     ...{ base: null, tip: null, baseCommit: null, ahead: false, order: [] },
+    ...{ finished: false, ranBefore: false, seenHead: null, proofs: new Map() },
     ...earlier,
     ...{ plan: name, generation, task: null, lastLanded: null, costUsd: null, settledUsd: 0, carriedUsd: null },
     ...{ planningUsd: null, failures: new Map(), tasks: new Map() },
   };
-  for (const [id, { spec, slug, unreviewed, pull }] of earlier?.tasks ?? [])
-    plan.tasks.set(id, { ...newTask(plan, spec), slug, unreviewed, pull, ...(isErrand(spec) && { resting: "done" }) });
+  for (const [id, { spec, slug, formerSpec, unreviewed, pull }] of earlier?.tasks ?? []) {
+    const kept = { slug, formerSpec, unreviewed, pull };
+    plan.tasks.set(id, { ...newTask(plan, spec), ...kept, ...(isErrand(spec) && { resting: "done" }) });
+  }
   for (const workspace of state.workspaces.values()) {
     if (workspace.plan === name) Object.assign(workspace, { generation, kept: null });
   }
@@ -183,6 +192,20 @@ function evolvePlan(plan: PlanState, event: Event): void {
     case "base_chosen":
       plan.base = event.base;
       break;
+    case "plan_moved":
+      plan.path = event.path;
+      break;
+    case "backlog_seen":
+      plan.seenHead = event.head;
+      break;
+    case "landed_rebased":
+      followRebase(plan, event.commits);
+      break;
+    case "tree_proven":
+    case "branch_proven":
+      if (event.type === "branch_proven" || event.cleanRoom) addProof(plan.proofs, event);
+      for (const tree of [...plan.proofs.keys()].slice(0, -KEPT_PROOFS)) plan.proofs.delete(tree);
+      break;
     case "base_synced":
       plan.tip = event.commit;
       plan.ahead = event.ahead;
@@ -218,13 +241,18 @@ function evolvePlan(plan: PlanState, event: Event): void {
     }
     case "plan_finished":
       plan.settledUsd = costOfPlan(plan) ?? 0;
+      plan.finished = true;
       break;
     case "plan_merged":
       if (!event.partly) plan.ahead = false;
+      if (!event.partly) plan.baseCommit = event.commit ?? plan.baseCommit;
       for (const task of event.partly ? [] : plan.tasks.values()) task.unreviewed = [];
       for (const task of event.tasks.map((id) => plan.tasks.get(id))) {
-        if (task?.resting === "done") task.resting = "merged";
+        if (task?.resting === "done") Object.assign(task, { resting: "merged", unreviewed: [] });
       }
+      break;
+    case "merged_as":
+      for (const [id, mergedAs] of event.commits) Object.assign(plan.tasks.get(id) ?? {}, { mergedAs });
       break;
   }
 }

@@ -18,7 +18,9 @@ function safeName(text: string): string {
 export function taskSlug(id: string, takenInLowerCase: ReadonlySet<string> = new Set()): string {
   const name = safeName(id);
   const collides = takenInLowerCase.has(name.toLowerCase());
-  return name && !collides ? name : `${name || "task"}-${shortHash(id)}`;
+  let slug = name && !collides ? name : `${name || "task"}-${shortHash(id)}`;
+  while (takenInLowerCase.has(slug.toLowerCase())) slug = `${name || "task"}-${shortHash(slug)}`;
+  return slug;
 }
 
 /** Unlike a git ref, a tmux window can bear an id in any script. */
@@ -66,6 +68,9 @@ export const QUICK_JOBS = "(quick jobs)";
 export const PLANNING = "(planning)";
 
 export const landedBranch = (plan: string): string => `whilly/${plan}/landed`;
+
+/** Under this lie the refs of what agents wrote and did not land. */
+export const KEPT_REFS = "refs/whilly/kept/";
 
 /** Names this checkout among all others, for its tmux session and its worktree folder. */
 export function repositoryName(root: string): string {

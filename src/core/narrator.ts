@@ -27,6 +27,8 @@ function aboutTheRun(event: Event): string | null {
       return "Nothing can move until you act.";
     case "plan_merged":
       return event.tasks.length > 0 ? `Merged: ${listed(event.tasks)}` : null;
+    case "plan_moved":
+      return `The backlog is now ${event.path}.`;
     case "plan_joined":
       return `The plan ${event.plan} joins the run.`;
     case "run_resumed":
@@ -106,7 +108,9 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
     case "terminal_closed":
       return event.lost ? "its agent went without a result, at no cost in attempts" : null;
     case "step_ended":
-      return event.result.outcome === "fail" && !event.result.final && !event.result.sentBack
+      return event.result.outcome === "fail" &&
+        !event.result.final &&
+        (!event.result.sentBack || event.result.questioned)
         ? `${shorten(event.result.summary ?? "", 200)}${event.result.diagnosis ? ` (${event.result.diagnosis})` : ""}`
         : null;
     case "check_ended": {
@@ -128,6 +132,10 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
         return `${event.status}: ${shorten(remark, 600)} (whilly gate answer ${shellWord(task.task)} TEXT)`;
       return task.splitInto.length > 0 ? null : `${event.status}${remark && `: ${shorten(remark, 200)}`}`;
     }
+    case "work_kept":
+      return `${event.what} did not land, and is kept. To see it: git show ${shellWord(event.ref)}`;
+    case "task_replaced":
+      return `its text is another task's now, which starts afresh. What the earlier one left goes by ${event.earlier}`;
     case "workspace_kept":
       return event.inPlace ? null : `its worktree is kept: ${event.reason}`;
     default:

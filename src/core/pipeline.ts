@@ -14,8 +14,10 @@ export interface StepResult {
   final?: boolean;
   /** The class of a failure, from `diagnose`. */
   diagnosis?: string;
-  /** The step ran `setup` a second time, which a task gets once. */
-  reranSetup?: boolean;
+  /** The agent has been asked whether it stands by a flagged change, which happens once. */
+  questioned?: true;
+  /** The files in the person's checkout that changed during an agent's turn. */
+  checkoutEdits?: string[];
   /** A person's comment. The step's body runs for it, and then the step again. */
   comment?: { text: string; by: string };
   /** A reviewer has sent the work back. The round that follows counts against no limit. */
@@ -98,6 +100,9 @@ export const stepsIn = (node: PipelineNode): (PipelineNode & { type: "step" })[]
 
 /** A step's key without its rounds, items and visits: the same each time its node is reached. */
 export const pathOf = (key: string): string => key.replace(/(?<=\/[#*])\d+|@\d+(?=\/|$)/g, "");
+
+/** Whether the step with this key is inside a `loop` or a `retry`. */
+export const isInLoop = (key: string): boolean => /\/#\d/.test(key);
 
 /** The ids or kinds of the nodes that a key passes through, outermost first. */
 export const namesIn = (key: string): string[] =>

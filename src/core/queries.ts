@@ -46,7 +46,8 @@ export function needOf(task: TaskState): Need | null {
   if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;
   if (awaitsMergeReview(task)) {
     const answer = task.landing?.commit || !task.report ? "" : ` Its agent answers: ${task.report.message}`;
-    const concerns = describeConcerns(task.concerns).map((phrase) => `\nIt ${phrase}.`);
+    const held = task.commits.filter(({ commit }) => task.unreviewed.includes(commit));
+    const concerns = describeConcerns(held.flatMap((commit) => commit.concerns)).map((phrase) => `\nIt ${phrase}.`);
     return {
       kind: "approval",
       text: `It has landed, and the merge waits for your review.${answer}${concerns.join("")}`,
@@ -78,12 +79,13 @@ export const currentStep = (task: TaskState): string | null => openStep(task)?.[
 
 export const currentKey = (task: TaskState): string | null => openStep(task)?.[0] ?? null;
 
-/** The backlog's tasks in its order, then any that left it while still under way, and its unfinished errands. */
+/** The backlog's tasks in its order, then any that left it while under way or unreviewed, and its unfinished errands. */
 export function tasksOf(plan: PlanState): TaskState[] {
   const { order, tasks } = plan;
   const listed = order.map((id) => tasks.get(id)).filter((task) => task !== undefined);
   if (listed.length === tasks.size) return listed;
-  const isOpen = ({ execution, spec, resting }: TaskState) => execution || (isErrand(spec) && !isLanded(resting));
+  const isOpen = ({ execution, spec, resting, unreviewed }: TaskState) =>
+    execution || unreviewed.length > 0 || (isErrand(spec) && !isLanded(resting));
   return [...new Set([...listed, ...[...tasks.values()].filter(isOpen)])];
 }
 
@@ -98,9 +100,9 @@ export function planOf(state: State, scope: Scope): PlanState | undefined {
   return plan?.generation === scope.generation ? plan : undefined;
 }
 
-/** The plan of the backlog at this path from the root, if it has ever run. */
+/** The plan that last ran the backlog at this path from the root. */
 export const planAt = (state: State, path: string): PlanState | undefined =>
-  [...state.plans.values()].find((plan) => plan.path === path);
+  [...state.plans.values()].findLast((plan) => plan.path === path);
 
 export const taskOf = (state: State, scope: Scope): TaskState | undefined =>
   scope.task === null ? undefined : planOf(state, scope)?.tasks.get(scope.task);
@@ -156,3 +158,13 @@ export const isInRun = ({ run }: State, plan: string | undefined): boolean => ru
 
 /** The plans of a run share one budget. */
 export const spentInRun = (state: State): number => plansOfRun(state).reduce((sum, plan) => sum + spentUsd(plan), 0);
+
+/** The tasks that depend on this one, directly or through others. */
+export function dependentsOf(plan: PlanState, task: TaskState): TaskState[] {
+  const users = new Map<string, TaskState[]>();
+  for (const other of tasksOf(plan))
+    for (const id of other.spec.dependencies) users.set(id, users.get(id)?.concat(other) ?? [other]);
+  const found = new Set([task]);
+  for (const each of found) for (const user of users.get(each.task) ?? []) found.add(user);
+  return [...found].slice(1);
+}

@@ -7,6 +7,7 @@ import type {
   Scope,
   SessionAddress,
   Sha,
+  StepAddress,
   TerminalRole,
   Used,
 } from "./events.ts";
@@ -59,6 +60,8 @@ export interface State {
   /** By path: what has been spent on planning each backlog that has yet to run. */
   earlyPlanningUsd: Map<string, number>;
   checks: ChecksState;
+  /** By ref: what agents wrote and did not land. */
+  keptWork: Map<string, Scope & { what: string }>;
   /** These three hold only what exists now. */
   workspaces: Map<string, WorkspaceState>;
   terminals: Map<string, TerminalState>;
@@ -95,6 +98,14 @@ export interface PlanState extends Scope {
   /** The checks of its latest run. */
   checks: Check[];
   policy: Policy | null;
+  /** Its latest run left nothing to do. */
+  finished: boolean;
+  /** It has run in this checkout under a journal that is gone, so only git knows what has landed. */
+  ranBefore: boolean;
+  /** The commit that the person's checkout was on when the backlog was last read or written. */
+  seenHead: Sha | null;
+  /** The latest trees on which required checks passed in a clean room, each with the command lines that ran. */
+  proofs: Map<Sha, string[]>;
   /** How its latest run read the backlog. Commands go on reading it so. */
   reading: Reading;
   /** The last commit of the base that the landed branch took in. */
@@ -134,8 +145,10 @@ export interface TaskState extends Scope, Planned {
   leftOut: LeftOut | null;
   /** What it said when it last started: its wording, and the items that were left to do. */
   assignment: { wording: string; items?: string[] } | null;
-  /** It no longer says that. */
+  /** The task's text has changed since its agent was given it. */
   edited: boolean;
+  /** The text that it last started with, if the backlog has changed that since. */
+  formerSpec: TaskSpec | null;
   slug: string | null;
   execution: Execution | null;
   rewind: Rewind | null;
@@ -169,6 +182,8 @@ export interface TaskState extends Scope, Planned {
   /** The last thing its agent reported, which its dependents are told. */
   report: Report | null;
   landing: Landing | null;
+  /** The person's commit that holds its work on the base, where that is not the commit that landed. */
+  mergedAs: Sha | null;
   /** Its latest pull request. */
   pull: Pull | null;
   /** What stood out in its change, when that was last looked at. */
@@ -231,6 +246,8 @@ export interface Execution {
   comments: Decision[];
   /** Trees on which checks passed, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
+  /** The first command or tool that an agent which was to edit was refused. */
+  refused: string | null;
 }
 
 export interface Review {
@@ -251,7 +268,7 @@ export interface StepState {
 export interface WorkspaceState extends Scope {
   id: string;
   path: string;
-  /** Null for the landing queue's own worktree. */
+  /** Null for a checkout of whilly's own. */
   branch: string | null;
   base: Sha;
   port: number;
@@ -260,8 +277,10 @@ export interface WorkspaceState extends Scope {
   ready: boolean;
   /** It was made before its task started, and holds nobody's work. */
   ahead: boolean;
-  /** It was set up on an older commit, so what passes there proves nothing. */
-  stale: boolean;
+  /** For a clean room: the step that has it, and finds it again after a restart. */
+  heldBy: StepAddress | null;
+  /** The last commit that was merged in to cross a rewrite of the base. */
+  bridge: Sha | null;
   localFiles: LocalFile[];
   /** What git ignored there once it was set up. */
   ignored: string[];
@@ -346,6 +365,7 @@ export const emptyState = (): State => ({
   tickets: new Map(),
   earlyPlanningUsd: new Map(),
   checks: { waiting: [], flakes: [], redOnBase: new Map(), streaks: new Map() },
+  keptWork: new Map(),
   workspaces: new Map(),
   terminals: new Map(),
   conversations: new Map(),

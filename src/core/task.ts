@@ -115,6 +115,20 @@ export function wordingOf({ description, criteria, items }: TaskSpec): string {
   return shortHash(texts.join(" ").replace(/\s+/g, " "), 12);
 }
 
+/** The share of a task's words that an edit of it keeps. A text with fewer of them is another task. */
+const KEPT_BY_AN_EDIT = 0.8;
+
+export const wordsOf = ({ title, description, criteria, items = [] }: TaskSpec): string[] => {
+  const text = [title, description, ...criteria, ...items.map((item) => item.text)].join(" ");
+  return [...new Set(text.toLowerCase().match(/\p{sc=Han}|[\p{L}\p{N}]+/gu))];
+};
+
+/** Whether a task is the one that had these words, however it has been added to or corrected since. */
+export function isSameTask(formerWords: string[], spec: TaskSpec): boolean {
+  const words = new Set(wordsOf(spec));
+  return formerWords.filter((word) => words.has(word)).length >= KEPT_BY_AN_EDIT * formerWords.length;
+}
+
 export interface Check {
   name: string;
   command: string;
@@ -127,7 +141,7 @@ export interface Check {
 /** One run of one check. */
 export interface CheckResult extends Partial<Check> {
   name: string;
-  /** In the task's worktree, on the merged tree in the landing queue, or because a person asked. */
+  /** In a step of the task's own, again in the landing queue, or because a person asked. */
   place: "worktree" | "queue" | "asked";
   passed: boolean;
   /** Such as "exited with code 1". */
@@ -175,7 +189,16 @@ export interface Policy {
 
 /** Something in a change that a person should look at. */
 export interface Concern {
-  kind: "protected" | "test_deleted" | "test_skipped" | "secret" | "unscanned";
+  kind:
+    | "protected"
+    | "check_changed"
+    | "test_deleted"
+    | "test_skipped"
+    | "secret"
+    | "own_secret"
+    | "huge"
+    | "vendored"
+    | "unscanned";
   path: string;
   line?: number;
 }

@@ -64,6 +64,7 @@ export function taskView(state: State, task: TaskState) {
     worktree: workspace?.path ?? null,
     branch: workspace?.branch ?? null,
     kept: workspace?.kept ?? null,
+    keptWork: [...state.keptWork].flatMap(([ref, kept]) => (sameScope(kept, task) ? { ref, what: kept.what } : [])),
     waitsFor: status === "pending" ? waitsFor(state, task) : [],
     startedAtMs: status === "pending" ? null : task.startedAtMs,
     endedAtMs: task.endedAtMs,
@@ -101,6 +102,7 @@ export function remarkOn(view: TaskView): string {
     view.ranHere && !view.verified && "unverified",
     view.reason,
     ...(view.ranHere ? describeConcerns(view.concerns.filter(({ kind }) => kind !== "protected")) : []),
+    ...view.keptWork.map(({ ref, what }) => `did not land: ${what} (kept in ${ref})`),
     view.kept && (view.branch ? `worktree kept: ${view.kept}` : view.kept),
   ];
   return oneLine(remarks.filter(Boolean).join("; "));

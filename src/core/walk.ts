@@ -190,10 +190,11 @@ function walkLoop({ body, max, until }: NodeOf<"loop">, at: Place): Walk {
 }
 
 function walkRetry({ body, max, backoffMs }: NodeOf<"retry">, at: Place): Walk {
+  let left = max ?? Infinity;
   for (let round = 1; ; round++) {
     const here = inside(at, "#", round);
     const walked = walkNode(body, here);
-    if (!goesRound(walked) || round >= (max ?? Infinity)) return walked;
+    if (!goesRound(walked) || (!walked.result.sentBack && --left <= 0)) return walked;
     const waited = backoffMs > 0 && step(inside(here, "wait"), OWN_STEPS.wait, { ms: backoffMs });
     if (waited && !isOk(waited)) return waited;
   }

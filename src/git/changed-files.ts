@@ -19,6 +19,8 @@ interface ChangedPath {
   /** git's letter for the kind of change. */
   status: string;
   lines: number;
+  /** git takes it for binary. */
+  unread: boolean;
 }
 
 /** Compares commits. */
@@ -32,6 +34,7 @@ export class Changes {
     root: string,
     env: Record<string, string>,
     private readonly objects: Objects,
+    private readonly sizesOf: (blobs: string[]) => Promise<Map<string, number>>,
   ) {
     this.#paths = gitAttendant(root, [...DIFF, "-z", "--raw", "--numstat"], env);
     this.#patches = gitAttendant(root, [...DIFF, "--unified=0"], env);
@@ -50,6 +53,7 @@ export class Changes {
         id,
         status,
         lines: (Number(added) || 0) + (Number(removed) || 0),
+        unread: added === "-",
       };
     });
   }
@@ -59,12 +63,20 @@ export class Changes {
     const isReadable = paths.reduce((sum, { lines }) => sum + lines, 0) <= MAX_LINES;
     const patch = isReadable && paths.length > 0 ? await this.#compare(this.#patches, from, to) : "";
     const patches = patch.split(/(?:^|\n)diff --git /).slice(1);
+    const sizes = await this.sizesOf(paths.flatMap(({ id, unread, status }) => (unread && status !== "D" ? id : [])));
     let next = 0;
-    return paths.map(({ path, status }) => {
+    return paths.map(({ path, status, id }) => {
       // A file that changes its type has two patches.
       const own = patches.slice(next, next + (status === "T" ? 2 : 1));
       next += own.length;
-      return { path, added: status === "A", deleted: status === "D", lines: isReadable ? linesOf(own) : null };
+      const lines = isReadable ? linesOf(own) : null;
+      return {
+        path,
+        added: status === "A",
+        deleted: status === "D",
+        lines,
+        ...(sizes.has(id) && { bytes: sizes.get(id) }),
+      };
     });
   }
 

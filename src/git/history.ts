@@ -1,5 +1,6 @@
+import type { LoggedCommit } from "../api/git.ts";
 import type { Sha } from "../core/events.ts";
-import { entries, gitRunner } from "./run.ts";
+import { entries, gitRunner, type RunGit } from "./run.ts";
 
 /** Those of the commits that no tip contains, each with whether the repository still has it. */
 export async function commitsOutside(
@@ -25,6 +26,28 @@ export async function tasksNamedUnder(root: string, plan: string, tips: Sha[]): 
   const messages = entries(await gitRunner()(root, ["log", "-z", "--format=%B", ...search, ...tips, "--"]));
   const trailers = messages.flatMap((text) => [...text.matchAll(/^Whilly-Task: (.*)\nWhilly-Plan: (.*)$/gm)]);
   return new Set(trailers.flatMap(([, task = "", named]) => (named === plan ? task : [])));
+}
+
+/** `Git.log`. */
+export async function logOf(
+  git: RunGit,
+  root: string,
+  tip: Sha,
+  without: Sha[],
+  plan?: string,
+): Promise<LoggedCommit[]> {
+  const shape = ["--format=%x00%x00%H %P%x00%B", "--name-only", "--no-renames", "--diff-merges=first-parent", "--root"];
+  const only = plan === undefined ? [] : ["--fixed-strings", `--grep=Whilly-Plan: ${plan}`];
+  const order = ["--topo-order", "--reverse", "--ignore-missing", "--no-show-signature"];
+  const { out } = await git(root, ["log", "-z", ...shape, ...only, ...order, tip, "--not", ...without, "--"]);
+  return out
+    .split(/\0\0(?=[0-9a-f]{40,64} [0-9a-f ]*\0)/)
+    .slice(1)
+    .map((record) => {
+      const [ids = "", message = "", ...paths] = record.split("\0");
+      const [id = "", ...parents] = ids.trim().split(" ");
+      return { id, parents, message, paths: paths.map((path) => path.replace(/^\n/, "")).filter(Boolean) };
+    });
 }
 
 export interface Commit {

@@ -44,11 +44,13 @@ const inFolder = (root: string): Env => ({ GIT_DIR: privateRepository(root), GIT
 const privateRunner = (root: string, env: Env): RunGit => gitRunner({ ...env, ...inFolder(root) });
 
 export function openPrivateGit(root: string, env: Env = {}): Git {
+  const own = openGit(root, env);
   return {
     ...openGit(root, env, inFolder(root)),
     tasksUnder: (plan, commit) => tasksNamedUnder(privateRepository(root), plan, [commit]),
-    // This is about what the user's own git may have put back.
-    committedText: openGit(root, env).committedText,
+    // These are about what the user's own git may have put back.
+    committedText: own.committedText,
+    gitVersion: (path) => own.gitVersion(path, null),
   };
 }
 

@@ -3,10 +3,14 @@ import { join } from "node:path";
 import type { Git } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
+import { KEPT_REFS } from "../core/names.ts";
 import { disk } from "../system/disk.ts";
 import { Changes } from "./changed-files.ts";
 import { diffWith } from "./diff.ts";
-import { tasksNamedUnder } from "./history.ts";
+import { linkedGitFolder, ROOT_POINTER } from "./discover.ts";
+import { gitVersion } from "./file-version.ts";
+import { logOf, tasksNamedUnder } from "./history.ts";
+import { commitLeftovers } from "./leftovers.ts";
 import { Objects } from "./objects.ts";
 import { Refs, refOf } from "./refs.ts";
 import { entries, gitRunner, line, type RunGit } from "./run.ts";
@@ -21,8 +25,20 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
   const [here, elsewhere] = [gitRunner(rootEnv), gitRunner(env)];
   const git: RunGit = (folder, args, options) => (folder === root ? here : elsewhere)(folder, args, options);
   const objects = new Objects(root, rootEnv);
-  const [refs, changes] = [new Refs(root, rootEnv, git), new Changes(root, rootEnv, objects)];
+  const refs = new Refs(root, rootEnv, git);
+  const changes = new Changes(root, rootEnv, objects, sizesOf);
   const checkoutOf = (branch: string) => refs.checkoutOf(branch);
+
+  async function sizesOf(blobs: string[]): Promise<Map<string, number>> {
+    if (blobs.length === 0) return new Map();
+    const { out } = await git(root, ["cat-file", "--batch-check"], { input: `${blobs.join("\n")}\n` });
+    return new Map([...out.matchAll(/^(\w+) blob (\d+)$/gm)].map(([, id = "", size]) => [id, Number(size)]));
+  }
+
+  async function textAt(commit: Sha, path: string): Promise<string | null> {
+    const { code, out } = await git(root, ["cat-file", "blob", `${commit}:${path}`], { allow: "any" });
+    return code === 0 ? out.replace(/^\uFEFF/, "") : null;
+  }
 
   async function treeOf(commit: Sha): Promise<Sha> {
     const found = await objects.recall(commit);
@@ -38,7 +54,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
     // A copy of a repository carries the original's claims along, but shares no branches with it.
     const theirs =
       sibling && (await git(owner, ["rev-parse", "--path-format=absolute", "--git-common-dir"], { allow: "any" }));
-    return { file, taken: Boolean(theirs && line(theirs) === common) };
+    return { file, isOurs: owner === root, taken: Boolean(theirs && line(theirs) === common) };
   }
 
   return {
@@ -79,7 +95,10 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
     async moveBranch(branch, to, from) {
       const checkout = await checkoutOf(branch);
-      if (checkout) {
+      // An agent that has switched to the branch keeps its files and its commit.
+      if (checkout && disk.read(join(linkedGitFolder(checkout) ?? checkout, ROOT_POINTER)) === root)
+        await git(checkout, ["update-ref", "-m", "whilly", "--no-deref", "HEAD", "HEAD"]);
+      else if (checkout) {
         throw new UserError(`${branch} is checked out in ${checkout}, so whilly cannot move it. Switch away from it.`);
       }
       await refs.update(branch, to, from);
@@ -110,6 +129,8 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       return !taken;
     },
 
+    hasClaimed: async (plan) => (await claimOn(plan)).isOurs,
+
     claimedElsewhere: async (plan) => (await claimOn(plan)).taken,
 
     async branches(prefix) {
@@ -123,10 +144,32 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
     tasksUnder: (plan, commit) => tasksNamedUnder(root, plan, [commit]),
 
-    async committedText(path) {
-      const { code, out } = await git(root, ["cat-file", "blob", `HEAD:${path}`], { allow: "any" });
-      return code === 0 ? out.replace(/^\uFEFF/, "") : null;
+    log: (tip, without, plan) => logOf(git, root, tip, without, plan),
+
+    forkPoint: async (branch, tip) =>
+      (branch && line(await git(root, ["merge-base", "--fork-point", refOf(branch), tip], { allow: "any" }))) || null,
+
+    textAt,
+
+    committedText: (path) => textAt("HEAD", path),
+
+    gitVersion: (path, seenHead) => gitVersion(git, root, path, seenHead),
+
+    commitLeftovers: (folder, leftovers, message) => commitLeftovers(env, folder, leftovers, message),
+
+    async keep(name, commit) {
+      const ref = `${KEPT_REFS}${name}-${commit.slice(0, 7)}`;
+      await git(root, ["update-ref", "-m", "whilly", ref, commit]);
+      return ref;
     },
+
+    async keptRefs() {
+      const { out } = await git(root, ["for-each-ref", "--format=%(refname) %(objectname) %(subject)", KEPT_REFS]);
+      const rows = [...out.matchAll(/^(\S+) (\w+) (.*)$/gm)];
+      return rows.map(([, ref = "", commit = "", subject = ""]) => ({ ref, commit, subject }));
+    },
+
+    dropKept: async (ref) => void (await git(root, ["update-ref", "-d", ref])),
 
     async includedFiles() {
       if (!existsSync(join(root, ".worktreeinclude"))) return [];

@@ -1,21 +1,30 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod";
 import type { Change, Git, WorktreeStatus } from "../api/git.ts";
-import { CACHES } from "../core/caches.ts";
 import { UserError } from "../core/errors.ts";
 import { orMissing } from "../system/disk.ts";
+import { readJson } from "../system/json.ts";
 import type { Changes } from "./changed-files.ts";
+import { type Conflict, unresolvedAmong } from "./conflicts.ts";
 import { linkedGitFolder, ROOT_POINTER } from "./discover.ts";
+import { leftoversIn, preparedFile } from "./leftovers.ts";
 import { link } from "./link.ts";
 import type { Objects } from "./objects.ts";
 import { type Refs, refOf } from "./refs.ts";
 import { asInput, entries, FROM_STDIN, line, type RunGit } from "./run.ts";
+import { Installed, untracked } from "./untracked.ts";
 
 type Operations = Pick<
   Git,
   | "worktrees"
   | "status"
   | "untrackedFolders"
+  | "untracked"
+  | "markPrepared"
+  | "preparedFor"
+  | "leftovers"
+  | "markInstalled"
   | "isOn"
   | "unpushedLinks"
   | "addWorktree"
@@ -40,6 +49,8 @@ export function worktreeOperations(
     last = result.catch(() => {});
     return result;
   }
+
+  const installed = new Map<string, Installed>();
 
   const inGitFolder = (folder: string, name: string) => {
     const gitFolder = linkedGitFolder(folder);
@@ -81,8 +92,19 @@ export function worktreeOperations(
       if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
       const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "-uall", "--ignored=matching"];
       const merging = inGitFolder(folder, "MERGE_HEAD")?.trim() ?? null;
-      return { ...parseStatus(entries(await git(folder, args))), merging };
+      const { conflicts, ...status } = parseStatus(entries(await git(folder, args)));
+      return { ...status, merging, unresolved: await unresolvedAmong(git, folder, conflicts) };
     },
+
+    untracked: (folder) => untracked(git, folder),
+
+    markPrepared: async (folder, words) => writeFileSync(preparedFile(folder), JSON.stringify(words)),
+
+    preparedFor: async (folder) => readJson(preparedFile(folder), z.array(z.string())) ?? null,
+
+    leftovers: (folder, except, isSecret) => leftoversIn(git, folder, except, isSecret),
+
+    markInstalled: async (folder, paths) => void installed.set(folder, await Installed.in(folder, paths)),
 
     async untrackedFolders(folder) {
       const listing = await git(folder, ["ls-files", "-z", "--others", "--directory", "--exclude-standard"]);
@@ -122,6 +144,7 @@ export function worktreeOperations(
     },
 
     async removeWorktree(folder) {
+      installed.delete(folder);
       await worktree(["remove", "--force", folder], existsSync(folder) ? [] : [128]);
     },
 
@@ -162,9 +185,17 @@ export function worktreeOperations(
       return entries(await git(folder, ["diff", "--name-only", "--diff-filter=U", "-z"]));
     },
 
-    async reset(folder, commit) {
-      await git(folder, ["checkout", "--quiet", "--force", "--detach", commit]);
-      await git(folder, ["clean", "--quiet", "-ffdx", ...CACHES.map((name) => `--exclude=${name}`)]);
+    async reset(folder, commit, { warm } = { warm: false }) {
+      const known = warm && installed.get(folder);
+      // A checkout passes over a file that the index has been told to overlook.
+      if (entries(await git(folder, ["ls-files", "-z", "-v"])).some((entry) => /^[a-zS] /.test(entry)))
+        await git(folder, ["read-tree", "--empty"]);
+      await git(folder, ["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit]);
+      const isWarm = known && (await known.restore(folder, await untracked(git, folder)));
+      if (isWarm) return true;
+      installed.delete(folder);
+      await git(folder, ["clean", "--quiet", "-ffdx"]);
+      return false;
     },
   };
 }
@@ -172,7 +203,7 @@ export function worktreeOperations(
 /** How many fields come before the path, by kind of line: ordinary, unmerged, untracked. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
 
-function parseStatus(lines: string[]): Omit<WorktreeStatus, "merging"> {
+function parseStatus(lines: string[]): Omit<WorktreeStatus, "merging" | "unresolved"> & { conflicts: Conflict[] } {
   const header = (name: string) => lines.find((text) => text.startsWith(`# branch.${name} `))?.split(" ")[2] ?? "";
   const changes = lines.flatMap((text): Change[] => {
     const fields = text.split(" ");
@@ -190,5 +221,10 @@ function parseStatus(lines: string[]): Omit<WorktreeStatus, "merging"> {
     ];
   });
   const ignored = lines.flatMap((text) => (text.startsWith("! ") ? text.slice(2) : []));
-  return { ignored, branch: header("head") === "(detached)" ? null : header("head"), head: header("oid"), changes };
+  const conflicts = lines.flatMap((text) => {
+    const [kind, , , , , , , , ours = "", theirs = "", ...path] = text.split(" ");
+    return kind === "u" ? { path: path.join(" "), ours, theirs } : [];
+  });
+  const branch = header("head") === "(detached)" ? null : header("head");
+  return { ignored, branch, head: header("oid"), changes, conflicts };
 }

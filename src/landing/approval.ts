@@ -3,33 +3,61 @@ import type { Job } from "../api/job.ts";
 import type { ReviewRequest } from "../api/step.ts";
 import { USUAL_FILES } from "../config/pipeline/files.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
-import { concernsIn, patternFor, sizeOf } from "../core/concerns.ts";
+import { barsLanding, concernsIn, flagsAmong, patternFor, sizeOf } from "../core/concerns.ts";
 import type { ChangeSize, Sha } from "../core/events.ts";
+import { KEY_SHAPES } from "../core/secrets.ts";
 import type { Execution, TaskState } from "../core/state.ts";
-import type { Approval, Policy } from "../core/task.ts";
+import type { Approval, Concern, Policy } from "../core/task.ts";
 import type { Site } from "../workspaces/site.ts";
+import { changedChecks } from "./check-definitions.ts";
+import { checksFor } from "./checks.ts";
 
 /** A person may end the execution at any moment, so it is held apart from its task. */
 type Underway = { task: TaskState; execution: Execution };
 
 /** Looks through the task's change, and notes what a person should see in it. */
 export async function inspect(
-  { world, settings, policy }: Site,
+  site: Site,
   job: Job,
   { task, execution }: Underway,
   from: Sha,
   to: Sha,
 ): Promise<ChangeSize> {
+  const { concerns, size } = await concernsBetween(site, task, execution.ownFiles, from, to);
+  if (JSON.stringify(concerns) !== JSON.stringify(task.concerns)) job.record({ type: "concerns_found", concerns });
+  return size;
+}
+
+/** `ownFiles` are those of the task's pipeline. */
+export async function concernsBetween(
+  { world: { git, redact }, settings, policy }: Site,
+  task: TaskState,
+  ownFiles: string[],
+  from: Sha,
+  to: Sha,
+): Promise<{ concerns: Concern[]; size: ChangeSize }> {
   const own = [
     ...[SETTINGS_FILE, ".worktreeinclude", ".whilly", ...USUAL_FILES],
     ...[settings.learnings_file, settings.prompts_dir, ...settings.plugins],
-    ...execution.ownFiles,
+    ...ownFiles,
   ].map((path) => patternFor(posix.normalize(path)));
-  const files = await world.git.changedFiles(from, to);
-  const concerns = concernsIn(files, policy().protected, own);
-  if (JSON.stringify(concerns) !== JSON.stringify(task.concerns)) job.record({ type: "concerns_found", concerns });
-  return sizeOf(files);
+  const all = await git.changedFiles(from, to);
+  const { reconciles } = task.spec;
+  // What a merge takes unchanged from the person's own commits is theirs.
+  const notTheirs = reconciles && new Set((await git.changedFiles(reconciles, to)).map(({ path }) => path));
+  const files = notTheirs ? all.filter(({ path }) => notTheirs.has(path)) : all;
+  const commands = checksFor(policy(), task).map(({ command }) => command);
+  const concerns = concernsIn(files, {
+    protectedPaths: [policy().protected, own],
+    changedChecks: await changedChecks(git, commands, files, { from, to }),
+    isOwnSecret: (line) => redact(line) !== line.replace(KEY_SHAPES, "<secret>"),
+  });
+  return { concerns, size: sizeOf(all) };
 }
+
+/** What keeps the task's change, as last inspected, from the person's branch. An undoing is what they asked for. */
+export const flagsOf = (policy: Policy, task: TaskState): Concern[] =>
+  task.sentBack?.undo ? [] : flagsAmong(task.concerns, { hasChecks: checksFor(policy, task).length > 0 });
 
 const reviewsOf = ({ reviews }: Execution) => [...reviews.values()].filter(({ question }) => !question);
 
@@ -41,11 +69,13 @@ export function approvalOf(execution: Execution, tree: Sha): Approval | undefine
 }
 
 /** Once a person has been asked about a task's change, it needs their approval whatever the settings come to say. */
-export function reviewReason({ review }: Policy, { task, execution }: Underway): ReviewRequest["reason"] | null {
+export function reviewReason(site: Site, { task, execution }: Underway): ReviewRequest["reason"] | null {
+  const policy = site.policy();
   const reviews = reviewsOf(execution);
   const kept = [...execution.steps.values()].some(({ result }) => result?.approved);
   if (reviews.at(-1)?.decision?.verdict === "approved") return "changed";
-  if (review === "land" || task.spec.review) return "review";
-  if (task.concerns.some(({ kind }) => kind === "protected")) return "protected";
+  if (policy.review === "land" || task.spec.review) return "review";
+  // Work that goes straight into the person's folder has no merge to wait at.
+  if (task.concerns.some(barsLanding) || (site.world.folder && flagsOf(policy, task).length > 0)) return "protected";
   return reviews.length > 0 || kept ? "review" : null;
 }

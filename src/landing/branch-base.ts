@@ -2,14 +2,17 @@ import type { Job } from "../api/job.ts";
 import { AwaitsReview, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { goesByPull } from "../core/pull.ts";
 import { liveCommits, planOf, present, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import type { Site } from "../workspaces/site.ts";
 import { type Base, Irreconcilable } from "./base.ts";
+import { moveLanded } from "./landed-branch.ts";
 import { mergePart } from "./merge-part.ts";
+import { mayMoveTo } from "./own-branch.ts";
 import type { LandingQueue } from "./queue.ts";
+import { recoverLandings } from "./recover.ts";
+import { type Refusal, takeIn, undoing } from "./take-in.ts";
 
 /** The traffic between a plan's landed branch and the user's own branch, in both directions. */
 export class BranchBase implements Base {
@@ -27,35 +30,20 @@ export class BranchBase implements Base {
   protected async follow(job: Job, chosen?: string): Promise<void> {
     const { git } = this.site.world;
     const plan = this.plan(job);
-    const branch = landedBranch(plan.plan);
-    const tip = await this.#landedTip(job, plan);
-    const oldBaseTip = plan.tip && (await git.tip(plan.base));
-    if (tip && oldBaseTip && plan.ahead && (await git.mergeBase(tip, oldBaseTip)) === tip) {
-      const dropped = tip !== plan.tip && (await this.#dropped(plan, oldBaseTip));
-      if (dropped) job.record({ type: "notice", text: dropped });
-      else this.#markMerged(job, plan, tip);
-    }
-
-    const idle = !tip || this.startsAfresh(plan, tip);
-    const base = chosen ?? (idle || !oldBaseTip || goesByPull(plan) ? await git.currentBranch() : plan.base);
+    const current = await git.currentBranch();
+    const base = chosen ?? ((await mayMoveTo(git, this.site.ledger.state, plan, current)) ? current : plan.base);
     if (base !== plan.base) job.record({ type: "base_chosen", base });
     const baseTip = present(await git.tip(base));
-    if (idle) {
-      if (tip !== baseTip) await git.moveBranch(branch, baseTip, tip);
-      return job.record({ type: "base_synced", commit: baseTip, ahead: false, baseCommit: baseTip });
-    }
-    const taken = await this.#takeIn(job, plan, tip, baseTip);
-    if (typeof taken === "string") return;
-    job.record({ type: "base_synced", commit: plan.tip ?? tip, ahead: true, baseCommit: plan.baseCommit });
+    const refusal = await this.#takeIn(job, plan, baseTip);
     const isSettling = (task: TaskState) =>
       task.spec.reconciles === baseTip && ["pending", "in_progress"].includes(statusOf(task));
-    if (![...plan.tasks.values()].some(isSettling))
-      job.record({ type: "notice", text: `${taken.refusal} The run goes on without those commits.` });
+    if (refusal && ![...plan.tasks.values()].some(isSettling))
+      job.record({ type: "notice", text: `${refusal.cause} The run goes on without those commits.` });
   }
 
-  /** With no work of its own to keep, the landed branch starts again from wherever the base now is. */
-  protected startsAfresh(plan: PlanState, tip: Sha): boolean {
-    return tip === plan.tip && !plan.ahead && !this.#hasWorkUnderWay(plan);
+  /** Whether nothing ever lands on the landed branch. */
+  protected onlyMirrors(_plan: PlanState): boolean {
+    return false;
   }
 
   /** The user's branch is read at the start of a run, and written only by a merge. */
@@ -68,112 +56,57 @@ export class BranchBase implements Base {
       const { git } = this.site.world;
       const plan = this.plan(job);
       const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
-      const tip = await this.#landedTip(job, plan);
       const baseTip = await git.tip(plan.base);
       if (!baseTip)
         throw new UserError(`The branch ${base} is gone. Merge where you want the work: git merge ${branch}`);
-      const tasks = unmerged(plan).length;
       const byHand = `To merge by hand, on ${base} run: git merge ${branch}`;
-      if (!tip || (await git.mergeBase(tip, baseTip)) === tip) {
-        const dropped = tip !== plan.tip && (await this.#dropped(plan, baseTip));
-        if (dropped) throw new UserError(dropped);
-        this.#markMerged(job, plan, tip ?? undefined);
+      const refusal = plan.ahead ? await this.#takeIn(job, plan, baseTip) : null;
+      if (refusal && !refusal.mendable)
+        throw new UserError(`${refusal.cause} Nothing was changed. ${refusal.fix ?? byHand}`);
+      if (!plan.ahead) {
+        this.#markMerged(job, plan, undefined);
         return `Nothing to merge: ${base} has everything that has landed.`;
       }
-      const dropped = await this.#dropped(plan, tip, baseTip);
-      if (dropped) throw new UserError(dropped);
+      const tip = present(plan.tip);
       if (through && liveCommits(through).at(-1)?.commit !== tip)
         return mergePart(this.site, this.queue, job, through, { tip, baseTip });
       const unreviewed = [...plan.tasks.values()].filter((task) => task.unreviewed.length > 0).map(({ task }) => task);
       if (unreviewed.length > 0)
         throw new AwaitsReview(`The merge waits for your review of ${listed(unreviewed)}. See: whilly review`);
-      const taken = await this.#takeIn(job, plan, tip, baseTip);
-      if (typeof taken !== "string" && taken.mendable)
+      if (refusal)
         throw new Irreconcilable(
-          taken.refusal,
+          refusal.cause,
           baseTip,
           `To have an agent settle it: whilly merge --by-agent\n${byHand}`,
         );
-      if (typeof taken !== "string")
-        throw new UserError(`${taken.refusal} Nothing was changed. ${taken.fix ?? byHand}`);
-      // Someone else has moved the landed branch, so whilly has never checked this tree.
-      const failure = taken === plan.tip ? null : await this.queue.check(job, this.queue.checksOf(job), taken, baseTip);
-      if (failure)
-        throw new UserError(`${branch} has commits that whilly did not land, and ${failure.summary}. ${byHand}`);
-      await git.fastForward(plan.base, taken, baseTip);
-      this.#markMerged(job, plan, taken);
+      // The settings may have gained a check since the work landed.
+      const failure = await this.queue.proveBranch(job, tip, baseTip);
+      if (failure) {
+        const fix = "Have a task mend that with whilly rerun ID --note TEXT, or undo one with whilly revert ID.";
+        throw new UserError(`On ${branch}, ${failure.summary}. Nothing was changed. ${fix}`);
+      }
+      const tasks = unmerged(plan).length;
+      await git.fastForward(plan.base, tip, baseTip);
+      this.#markMerged(job, plan, tip);
       return `Merged ${tasks > 0 ? count(tasks, "task") : branch} into ${base}.`;
     });
   }
 
-  /** Returns the landed branch's new commit, which contains the base's. */
-  async #takeIn(
-    job: Job,
-    plan: PlanState,
-    tip: Sha,
-    baseTip: Sha,
-  ): Promise<Sha | { refusal: string; fix?: string; mendable?: true }> {
+  async #takeIn(job: Job, plan: PlanState, baseTip: Sha): Promise<Refusal | null> {
     const { git } = this.site.world;
-    const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
-    const common = await git.mergeBase(tip, baseTip);
-    if (!common) return { refusal: `${base} and ${branch} have no commit in common.` };
-    const { baseCommit } = plan;
-    const dropped =
-      baseCommit &&
-      (await git.hasCommit(baseCommit)) &&
-      (await git.mergeBase(baseCommit, baseTip)) !== baseCommit &&
-      (await git.mergeBase(baseCommit, tip)) === baseCommit;
-    if (dropped) {
-      return {
-        refusal: `${base} was rewritten after ${branch} took it in, and a merge would bring its old commits back.`,
-        fix: `Move the landed work over, then merge again: git rebase --onto ${base} ${baseCommit.slice(0, 12)} ${branch} && git switch ${base}`,
-      };
+    const isMirror = this.onlyMirrors(plan);
+    if (!plan.tip && !isMirror && plan.ranBefore) await recoverLandings(this.site, plan, baseTip);
+    if (plan.tip && !isMirror && (await git.hasCommit(plan.tip))) {
+      await this.queue.restore(plan);
+      return takeIn(this.site, this.queue, job, plan, baseTip);
     }
-    let commit = common === baseTip ? tip : baseTip;
-    if (common !== baseTip && common !== tip) {
-      const { tree, conflicts } = await git.mergeTrees(baseTip, tip);
-      if (conflicts.length > 0)
-        return { refusal: `New commits on ${base} conflict with ${branch} in ${listed(conflicts)}.`, mendable: true };
-      // The base is the first parent, because this commit will one day be on the base's own line.
-      commit = await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`);
-      const failure = await this.queue.check(job, this.queue.checksOf(job), commit, tip);
-      if (failure)
-        return {
-          refusal: `With the new commits on ${base} merged into ${branch}, ${failure.summary}.`,
-          mendable: true,
-        };
-    }
-    if (commit !== tip) await git.moveBranch(branch, commit, tip);
-    // If the branch stays where someone else put it, whilly's own last commit remains the one on record.
-    const own = commit === tip && commit !== baseTip ? (plan.tip ?? tip) : commit;
-    job.record({ type: "base_synced", commit: own, ahead: commit !== baseTip, baseCommit: baseTip });
-    return commit;
-  }
-
-  /** Says so if someone has moved the landed branch back, so that none of these commits has some done task's work. */
-  async #dropped(plan: PlanState, ...commits: Sha[]): Promise<string | null> {
-    let missing = unmerged(plan);
-    for (const commit of commits) {
-      const there = missing.length > 0 ? await this.site.world.git.tasksUnder(plan.plan, commit) : new Set();
-      missing = missing.filter(({ task }) => !there.has(task));
-    }
-    const commit = missing.at(-1)?.landing?.commit;
-    if (!commit) return null;
-    const branch = landedBranch(plan.plan);
-    const last = plan.ahead && plan.tip && !commits.includes(plan.tip) ? plan.tip : commit;
-    const fix = `To have it done again: whilly rerun ID. To get it back: git branch -f ${branch} ${last.slice(0, 12)}`;
-    return `${branch} was moved back, and no longer has the work of ${listed(missing.map(({ task }) => task))}. ${fix}`;
-  }
-
-  /** A deleted landed branch comes back if done tasks are on it and nowhere else. */
-  async #landedTip(job: Job, plan: PlanState): Promise<Sha | null> {
-    const { git } = this.site.world;
-    const branch = landedBranch(plan.plan);
-    const tip = await git.tip(branch);
-    if (tip || !plan.ahead || !plan.tip || !(await git.hasCommit(plan.tip))) return tip;
-    await git.moveBranch(branch, plan.tip, null);
-    job.record({ type: "notice", text: `${branch} had been deleted. It is back at ${plan.tip.slice(0, 10)}.` });
-    return plan.tip;
+    await moveLanded(this.site, plan, baseTip);
+    const lost = plan.ahead && !isMirror ? unmerged(plan) : [];
+    this.site.ledger.append(
+      lost.flatMap((task) => undoing(task, "pending", "git no longer has the commit that it landed")),
+    );
+    job.record({ type: "base_synced", commit: baseTip, ahead: false, baseCommit: baseTip });
+    return null;
   }
 
   #markMerged(job: Job, plan: PlanState, commit: Sha | undefined): void {
@@ -182,11 +115,6 @@ export class BranchBase implements Base {
     );
     if (tasks.length > 0 || plan.ahead)
       job.record({ type: "plan_merged", tasks: tasks.map(({ task }) => task), commit });
-  }
-
-  #hasWorkUnderWay({ plan }: PlanState): boolean {
-    const workspaces = [...this.site.ledger.state.workspaces.values()];
-    return workspaces.some((it) => it.plan === plan && it.task !== null && !it.kept && !it.ahead);
   }
 
   protected plan(job: Job): PlanState {

@@ -1,8 +1,9 @@
 import type { Failure } from "../api/step.ts";
-import type { Workspace } from "../api/workspace.ts";
+import { SetupFailed, type Workspace } from "../api/workspace.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
+import type { TaskState } from "../core/state.ts";
 import type { Check, Policy, TaskSpec } from "../core/task.ts";
 import { fenced, listed } from "../core/text.ts";
 
@@ -15,11 +16,14 @@ export const requiredChecks = (policy: Pick<Policy, "checks">, task: TaskSpec | 
 /** `task` is the one that it runs as, where that is not the workspace's. */
 export type RunCheck = Check & { task?: string };
 
-interface ChecksRun {
-  /** Null only if every check passed, on files that stayed as the commit has them. */
-  failure: Failure | null;
-  /** Tracked files changed meanwhile, so the run says nothing about the commit, whichever way it went. */
-  void: boolean;
+/** The own checks of a task that undoes its work were for that work. */
+export const checksFor = (policy: Policy, { spec, sentBack }: TaskState): Check[] =>
+  requiredChecks(policy, sentBack?.undo ? undefined : spec);
+
+/** What the agent is told of a clean room that could not be set up on its commit. Any other error is thrown again. */
+export function setupFailure(error: unknown): Failure {
+  if (!(error instanceof SetupFailed)) throw error;
+  return { summary: error.message, output: `The ${error.message}.\n\n${fenced(error.output)}` };
 }
 
 export const termsOfChecks = ({ verify_timeout, flaky_reruns }: Settings) => ({
@@ -27,12 +31,15 @@ export const termsOfChecks = ({ verify_timeout, flaky_reruns }: Settings) => ({
   reruns: flaky_reruns,
 });
 
-/** Runs the checks in order, up to the first that fails each time it is run, on a workspace that holds `commit`. */
+/**
+ * Runs the checks in order, up to the first that fails each time it is run, on a workspace that holds `commit`. Returns
+ * null only if all of them passed, on files that stayed as the commit has them.
+ */
 export async function runChecks(
   workspace: Workspace,
   checks: RunCheck[],
   { key: runKey, commit, timeoutMs, reruns }: { key: string; commit: Sha; timeoutMs: number; reruns: number },
-): Promise<ChecksRun> {
+): Promise<Failure | null> {
   for (const [index, { name, command, source, task, optional }] of checks.entries()) {
     const run = async (rerun: number) => {
       // With the command in the key, a check that was edited between two runs is not taken for the old one.
@@ -54,19 +61,21 @@ export async function runChecks(
     while (result.exitCode !== 0 && !result.blocked && result.changed.length === 0 && result.rerun < reruns)
       result = await run(result.rerun + 1);
     const { changed, rerun } = result;
+    const rewrite =
+      changed.length > 0 ? { paths: changed, checked: commit, commit: (await workspace.seal()).commit } : undefined;
     if (result.exitCode !== 0) {
       const summary = `check \`${name}\` ${result.ending}`;
       const again = rerun > 0 ? ` It failed ${rerun + 1} times in a row.` : "";
       const printed = result.output ? `The end of its output:\n\n${fenced(result.output)}` : "It printed nothing.";
       const output = `The check ${name === command ? "" : `${name}, `}\`${command}\` ${result.ending}.${again} ${printed}`;
-      return { failure: { summary, output }, void: changed.length > 0 };
+      return { summary, output, rewrite };
     }
     if (changed.length > 0) {
       const summary = `tracked files changed while \`${name}\` ran: ${listed(changed)}`;
       const output = `The checks do not count, because ${summary}. They must leave tracked files as they are.`;
-      return { failure: { summary, output }, void: true };
+      return { summary, output, rewrite };
     }
     if (rerun > 0) workspace.noteFlake({ name, failures: rerun, ending: first.ending, log: first.log });
   }
-  return { failure: null, void: false };
+  return null;
 }

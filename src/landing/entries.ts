@@ -4,9 +4,10 @@ import type { Sealed } from "../api/workspace.ts";
 import type { Landing, Sha } from "../core/events.ts";
 import type { Execution, TaskState } from "../core/state.ts";
 import type { Check } from "../core/task.ts";
+import { bridged } from "../git/ancestry.ts";
 import type { Site } from "../workspaces/site.ts";
-import { approvalOf, inspect, reviewReason } from "./approval.ts";
-import { requiredChecks } from "./checks.ts";
+import { approvalOf, flagsOf, inspect, reviewReason } from "./approval.ts";
+import { checksFor } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";
 
 /** A task's work, waiting in the queue. */
@@ -36,25 +37,26 @@ export async function stack(site: Site, entry: Entry, onto: Sha): Promise<Stacke
   const { git, redact } = site.world;
   const { job, task, work } = entry;
   const policy = site.policy();
-  const { tree, conflicts } = await git.mergeTrees(onto, work.commit);
+  const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
   if (conflicts.length > 0) return { conflicts };
   const { reconciles } = task.spec;
   const merged = reconciles && (await git.mergeBase(reconciles, work.commit)) === reconciles ? [reconciles] : [];
   const empty = merged.length === 0 && tree === (await git.treeOf(onto));
   const approval = approvalOf(entry.execution, work.tree);
-  const commit = empty ? onto : await git.commitTree(tree, [onto, ...merged], commitMessage(task, approval));
+  const commit = empty ? onto : await git.commitTree(tree, [onto, ...merged], redact(commitMessage(task, approval)));
   const size = await inspect(site, job, entry, onto, commit);
   const undoes = task.sentBack?.undo;
-  const checks = requiredChecks(policy, undoes ? undefined : task.spec);
+  const checks = checksFor(policy, task);
+  const isFlagged = flagsOf(policy, task).length > 0;
   const landing: Landing = {
     commit: empty ? null : commit,
     source: work.commit,
-    verified: checks.length > 0,
+    verified: checks.length > 0 && !isFlagged,
     checks: checks.map(({ name }) => redact(name)),
     approval,
     size,
     ...(undoes && { reverts: true }),
-    ...(!approval && !undoes && policy.review === "merge" && { reviewDue: true }),
+    ...(!approval && !undoes && (policy.review === "merge" || isFlagged) && { reviewDue: true }),
   };
-  return { entry, onto, commit, tree, checks, landing, unapproved: approval ? null : reviewReason(policy, entry) };
+  return { entry, onto, commit, tree, checks, landing, unapproved: approval ? null : reviewReason(site, entry) };
 }

@@ -62,8 +62,9 @@ export class FolderBase implements Base {
   async #deliver(job: Job, options: { refill: boolean }): Promise<string | null> {
     const { git } = this.site.world;
     const plan = this.#plan(job);
-    const [tip, known] = await Promise.all([git.tip(landedBranch(plan.plan)), git.tip(FOLDER_BRANCH)]);
-    if (!tip || !known) return null;
+    const { tip } = plan;
+    const known = await git.tip(FOLDER_BRANCH);
+    if (!tip || !known || !(await git.hasCommit(tip))) return null;
     const common = present(await git.mergeBase(tip, known));
     if (common !== tip) {
       const inTheWay = await this.write(common, tip, options);

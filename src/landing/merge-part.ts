@@ -11,7 +11,7 @@ import type { LandingQueue } from "./queue.ts";
 
 /** Brings the landed branch, up to this task's last commit, into the base. Call it only inside `exclusively`. */
 export async function mergePart(
-  { world: { git, redact }, ledger }: Site,
+  { world: { git }, ledger }: Site,
   queue: LandingQueue,
   job: Job,
   through: TaskState,
@@ -41,9 +41,6 @@ export async function mergePart(
     throw refuse(
       `That part has ${ids(revived)} but not the revert that came later. Merge through a later task, or all.`,
     );
-  const common = await git.mergeBase(tip, baseTip);
-  if (!common || (plan.baseCommit && !(await contains(git, baseTip, plan.baseCommit))))
-    throw refuse(`${base} was rewritten after ${branch} took it in. whilly merge says how to go on.`);
 
   let { commit } = last;
   if (!(await contains(git, commit, baseTip))) {
@@ -51,10 +48,7 @@ export async function mergePart(
     if (conflicts.length > 0) throw refuse(`New commits on ${base} conflict with that part in ${listed(conflicts)}.`);
     commit = await git.commitTree(tree, [baseTip, commit], `Merge ${branch} through ${through.task}\n`);
   }
-  const checks = queue.checksOf(job);
-  const isProven =
-    commit === last.commit && !last.checkedAs && checks.every(({ name }) => last.checks?.includes(redact(name)));
-  const failure = isProven ? null : await queue.check(job, checks, commit, baseTip);
+  const failure = await queue.proveBranch(job, commit, baseTip);
   if (failure) throw refuse(`With only that part merged into ${base}, ${failure.summary}.`);
   await git.fastForward(plan.base, commit, baseTip);
 

@@ -134,7 +134,7 @@ export class PullBranch {
     const message = isOnlyMerge
       ? `Merge ${await this.#hub.target()} into ${this.task.pull?.branch}\n`
       : commitMessage(this.task, landing.approval);
-    return git.commitTree(tree, parents, this.#hub.inert(message));
+    return git.commitTree(tree, parents, this.#hub.inert(this.site.world.redact(message)));
   }
 
   async #recordPush(workspace: Workspace): Promise<void> {

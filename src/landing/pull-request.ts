@@ -139,8 +139,11 @@ export class TaskPull implements PullRequest {
 
   async merge(seen: PullSighting, method: MergeMethod): Promise<LandingVerdict | null> {
     const { commit, tree } = present(this.record?.head);
+    const { ledger, world } = this.site;
+    const base = present(await world.git.mergeBase(present(planOf(ledger.state, this.task)?.tip), commit));
     const merge = () => this.#hub.merge(seen, method).then(() => null);
-    return (await this.#branch.vetted({ commit, tree, strays: [], foreignWork: [] }, merge)).verdict;
+    return (await this.#branch.vetted({ commit, tree, base, unresolved: [], strays: [], foreignWork: [] }, merge))
+      .verdict;
   }
 
   async finish(seen: PullSighting): Promise<void> {
@@ -160,7 +163,9 @@ export class TaskPull implements PullRequest {
       const approval = this.approval(seen) ?? { by, atMs: this.site.world.clock.nowMs(), commit: seen.head };
       // Commits that were pushed there at the last moment have had no check of whilly's.
       const verified = landing.verified && seen.head === pushed;
-      const merged = { ...landing, commit, source, approval, verified, pull: address?.url };
+      // The pull request was its review.
+      const { reviewDue: _, ...reviewed } = landing;
+      const merged = { ...reviewed, commit, source, approval, verified, pull: address?.url };
       this.job.record({ type: "pull_ended", end: "merged" }, { type: "task_landed", landing: merged });
     });
   }

@@ -1,19 +1,18 @@
 import type { Job } from "../api/job.ts";
 import type { Failure, LandingVerdict } from "../api/step.ts";
-import { type Sealed, SetupFailed } from "../api/workspace.ts";
-import { UserError } from "../core/errors.ts";
+import type { Sealed } from "../api/workspace.ts";
 import { type EventBody, type Landing, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { Check, CheckResult } from "../core/task.ts";
-import { fenced } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
 import type { Site } from "../workspaces/site.ts";
 import { Turnstile } from "../workspaces/turnstile.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
-import { type RunCheck, runChecks, termsOfChecks } from "./checks.ts";
+import { type RunCheck, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
 import { type Entry, type Stacked, stack } from "./entries.ts";
+import { moveLanded } from "./landed-branch.ts";
 
 const LINE = "queue";
 const MAX_BATCH = 32;
@@ -42,6 +41,10 @@ export class LandingQueue {
     return this.#turnstile.pass(LINE, job, body);
   }
 
+  get isIdle(): boolean {
+    return this.#waiting.size === 0 && this.#checking === null;
+  }
+
   /** Squashes the task's work onto the landed branch as one commit. */
   async land(job: Job, work: Sealed): Promise<LandingVerdict> {
     const task = present(taskOf(this.site.ledger.state, job.scope));
@@ -67,7 +70,7 @@ export class LandingQueue {
   async vet(job: Job, work: Sealed, baseTip: Sha): Promise<Stacked | LandingVerdict> {
     const { ledger, world } = this.site;
     const task = present(taskOf(ledger.state, job.scope));
-    const onto = present(await world.git.tip(landedBranch(task.plan)));
+    const onto = present(planOf(ledger.state, task)?.tip);
     // The landed branch stays behind a base that it conflicts with, and then its carrier has to settle that.
     const { conflicts } = task.spec.carrier ? await world.git.mergeTrees(baseTip, work.commit) : { conflicts: [] };
     if (conflicts.length > 0) return { type: "conflict", onto: baseTip, files: conflicts };
@@ -103,19 +106,37 @@ export class LandingQueue {
     ledger.append(events);
   }
 
-  /** Runs the checks on a commit in the queue's own worktree. Call it only inside `exclusively`. */
+  /** Puts the landed branch back, if something else has moved it. Call it only inside `exclusively`. */
+  async restore(plan: PlanState): Promise<void> {
+    await this.settle(plan);
+    if (plan.tip && (await this.site.world.git.hasCommit(plan.tip))) await moveLanded(this.site, plan, plan.tip);
+  }
+
+  /** Runs the settings' checks on a commit that is no task's, unless its tree has passed them all. */
+  async proveBranch(job: Job, commit: Sha, base: Sha): Promise<Failure | null> {
+    const checks = this.checksOf(job);
+    const commands = checks.map(({ command }) => command);
+    const tree = await this.site.world.git.treeOf(commit);
+    const proven = planOf(this.site.ledger.state, job.scope)?.proofs.get(tree) ?? [];
+    if (commands.every((command) => proven.includes(command))) return null;
+    const failure = await this.check(job, checks, commit, base);
+    if (!failure) job.record({ type: "branch_proven", tree, commands });
+    return failure;
+  }
+
+  /** Runs the checks on a commit in a clean room. Call it only inside `exclusively`. */
   async check(job: Job, checks: RunCheck[], commit: Sha, base: Sha): Promise<Failure | null> {
     if (checks.length === 0) return null;
     this.#checking ??= { entries: [], sinceMs: this.#nowMs };
     try {
-      const workspace = await this.workspaces.ofQueue(job, commit, base);
-      return (await runChecks(workspace, checks, { key: commit, commit, ...termsOfChecks(this.site.settings) }))
-        .failure;
+      const terms = { key: commit, commit, ...termsOfChecks(this.site.settings) };
+      return await this.workspaces.inCleanRoom(job, { commit, base, adoptable: false }, (room) =>
+        runChecks(room, checks, terms),
+      );
     } catch (error) {
       // A check whose job was stopped must not go on in the worktree that the next one gets.
       await this.workspaces.closeUnowned("queue");
-      if (!(error instanceof SetupFailed)) throw error;
-      return { summary: error.message, output: `The ${error.message}.\n\n${fenced(error.output)}` };
+      return setupFailure(error);
     } finally {
       this.#checking = null;
     }
@@ -133,14 +154,13 @@ export class LandingQueue {
 
   async #takeTurn(entry: Entry): Promise<LandingVerdict> {
     const { job, task, work } = entry;
-    const branch = landedBranch(task.plan);
-    if (task.proposal) await this.settle(present(planOf(this.site.ledger.state, task)));
+    const plan = present(planOf(this.site.ledger.state, task));
+    if (task.proposal) await this.settle(plan);
     if (task.landing?.commit && task.landing.source === work.commit) {
       await this.afterLanding(job);
       return { type: "landed", commit: task.landing.commit };
     }
-    const onto = await this.site.world.git.tip(branch);
-    if (!onto) throw new UserError(`The branch ${branch} has been deleted.`);
+    const onto = present(plan.tip);
     const first = await stack(this.site, entry, onto);
     if ("conflicts" in first) return { type: "conflict", onto, files: first.conflicts };
 
@@ -204,7 +224,7 @@ export class LandingQueue {
       const own = results.filter(({ passed, command }) => passed && commands.some((line) => redact(line) === command));
       const verdicts = own.map((check): EventBody => ({ type: "check_ended", check }));
       return entry.task.execution === entry.execution
-        ? scoped(entry.task, ...verdicts, { type: "tree_proven", tree, commands })
+        ? scoped(entry.task, ...verdicts, { type: "tree_proven", tree, commands, cleanRoom: true })
         : [];
     });
     ledger.append(proofs);
@@ -212,7 +232,7 @@ export class LandingQueue {
   }
 
   async #advance(batch: Stacked[], onto: Sha): Promise<LandingVerdict> {
-    const { ledger, world } = this.site;
+    const { ledger } = this.site;
     const [{ entry }, { commit, tree }] = [present(batch[0]), present(batch.at(-1))];
     const forEach = (type: "landing_proposed" | "task_landed") =>
       batch.flatMap((each) =>
@@ -223,7 +243,7 @@ export class LandingQueue {
       );
     if (commit !== onto) {
       ledger.append(forEach("landing_proposed"));
-      await world.git.moveBranch(landedBranch(entry.task.plan), commit, onto);
+      await moveLanded(this.site, present(planOf(ledger.state, entry.task)), commit);
     }
     ledger.append(forEach("task_landed"));
     for (const each of batch) each.entry.verdict = { type: "landed", commit: each.landing.commit };

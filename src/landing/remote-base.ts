@@ -1,11 +1,11 @@
 import type { Job } from "../api/job.ts";
 import { ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import { landedBranch } from "../core/names.ts";
 import { carrierOf, goesByPull, openPullOf, REMOTE_PREFIX } from "../core/pull.ts";
 import { present, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { BranchBase } from "./branch-base.ts";
+import { moveLanded } from "./landed-branch.ts";
 
 /**
  * For a plan that goes by pull request, the base is the remote's branch: the user's own may lag behind what has been
@@ -58,15 +58,14 @@ export class RemoteBase extends BranchBase {
     const done = [...plan.tasks.values()].filter((it) => it.landing && statusOf(it) === "done" && !left.includes(it));
     const tasks = done.map(({ task }) => task);
     // A squash leaves the landed commits outside the base, so the branch starts again from there.
-    if (left.length === 0) await git.moveBranch(landedBranch(plan.plan), tip, await git.tip(landedBranch(plan.plan)));
+    if (left.length === 0) await moveLanded(this.site, plan, tip);
     job.record({ type: "plan_merged", tasks, commit: tip, ...(left.length > 0 && { partly: true as const }) });
     if (left.length === 0) job.record({ type: "base_synced", commit: tip, ahead: false, baseCommit: tip });
     return this.catchUp(job);
   }
 
-  protected override startsAfresh(plan: PlanState, tip: Sha): boolean {
-    // Nothing lands there, so it only mirrors the remote.
-    return plan.policy?.pr?.per === "task" || super.startsAfresh(plan, tip);
+  protected override onlyMirrors(plan: PlanState): boolean {
+    return plan.policy?.pr?.per === "task";
   }
 
   async #fetch(): Promise<{ base: string; tip: Sha }> {

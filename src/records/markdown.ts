@@ -41,6 +41,7 @@ export function markdownOf(report: RunReport): string {
   const flagged = tasks.flatMap(({ id, concerns, approved_by }) =>
     describeConcerns(concerns).map((phrase) => [id, phrase, approved_by ?? ""]),
   );
+  const kept = tasks.flatMap(({ id, kept_work }) => kept_work.map(({ ref, what }) => [id, what, ref]));
   const flakes = report.flakes.map(({ task_id, name, place, failures, ending, log }) => [
     task_id ?? "",
     name,
@@ -62,6 +63,7 @@ export function markdownOf(report: RunReport): string {
     section("Summary", ["Item", "Value"], summary),
     section("Tasks", ["Task", "Title", "Status", "Attempts", "Time", "Cost", "Commit", "Remark"], taskRows),
     section("Flagged changes", ["Task", "Its change", "Approved by"], flagged),
+    section("Kept, and not landed", ["Task", "What", "Where"], kept),
     section("Checks", ["Task", "Check", "Place", "Latest result"], checks),
     section("Flaky checks", ["Task", "Check", "Place", "Failures", "First failure", "Its log"], flakes),
     section("Recurring failures", ["Class", "Times", "Advice"], failures),

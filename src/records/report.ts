@@ -90,6 +90,7 @@ function taskRow(state: State, task: TaskState, nowMs: number) {
     worktree: view.worktree,
     approved_by: task.landing?.approval?.by ?? null,
     concerns: task.concerns,
+    kept_work: view.keptWork,
     checks: task.checks.map(({ name, optional, place, passed, ending, tookMs }) => ({
       name,
       required: !optional,

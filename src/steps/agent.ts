@@ -59,6 +59,7 @@ export const agentStep: Step = {
     // A reader is to find the work in git, and to leave it as it was.
     const before =
       role.permissions === "read" && (await context.once("before", async () => (await workspace.seal()).commit));
+    const checkoutEdits = before ? null : await context.watchCheckout();
     const take = async (request: TurnRequest) => {
       const turn = () => context.turn(workspace, request);
       const isKept = Object.keys(outputs).length > 0 || before;
@@ -81,7 +82,14 @@ export const agentStep: Step = {
       return { outcome: "fail", summary, output: `Your answer cannot be used: ${verdict.fault}.` };
     }
     const summary = first.status === "partial" ? "reported as partly done" : undefined;
-    return { outcome: "ok", summary, output: first.message, outputs: { status: first.status, ...verdict.value } };
+    const edits = (await checkoutEdits?.()) ?? [];
+    return {
+      outcome: "ok",
+      summary,
+      output: first.message,
+      outputs: { status: first.status, ...verdict.value },
+      ...(edits.length > 0 && { checkoutEdits: edits }),
+    };
   },
 };
 

@@ -46,19 +46,19 @@ const joinStep: Step = {
     const conflicts = new Set<string>();
     for (const lane of context.params.lanes as Lane[]) {
       const work = await context.once(`seal ${lane.id}`, async () => {
-        const own = context.hasWorkspace(lane) && (await context.workspace(lane));
-        return own && { unresolved: own.unresolved(), commit: (await own.seal()).commit };
+        if (!context.hasWorkspace(lane)) return null;
+        return (await context.workspace(lane)).seal(undefined, { withConflicts: true });
       });
       if (!work) continue;
       const files = await context.once(`merge ${lane.id}`, async () => {
         const found = await workspace.mergeIn(work.commit, work);
-        await workspace.seal("Bring a branch of the pipeline back");
+        await workspace.seal("Bring a branch of the pipeline back", { withConflicts: true });
         return found;
       });
       for (const file of files) conflicts.add(file);
       await context.release(lane, work.commit);
     }
-    const files = [...new Set([...conflicts, ...workspace.unresolved()])];
+    const files = [...new Set([...conflicts, ...(await workspace.seal()).unresolved])];
     if (files.length === 0) return { outcome: "ok" };
     const summary = `its branches conflict in ${listed(files, 30)}`;
     return {

@@ -5,7 +5,7 @@ import type { StepResult } from "../core/pipeline.ts";
 import type { Decision } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { unapproved, withAnswer } from "./review.ts";
-import { seal, strayNote } from "./seal.ts";
+import { MAX_REWRITES, offer, strayNote, takeRewrite } from "./seal.ts";
 import { WORDING } from "./wording.ts";
 
 /** Hands the work to the landing queue, and puts it to a person for as long as the queue wants that. */
@@ -15,13 +15,18 @@ export const landStep: Step = {
 
   async run(context) {
     const workspace = await context.workspace();
+    let rewrites = 0;
     for (let round = 0; ; round++) {
-      const work = await context.once(`seal ${round}`, () => seal(workspace));
+      const work = await context.once(`offer ${round}`, () => offer(context, workspace));
       if ("outcome" in work) return work;
       const verdict = await context.once(`verdict ${round}`, () => context.land(work));
       if (verdict.type === "landed") {
         const { commit } = verdict;
         return { outcome: "ok", summary: commit ? undefined : "it changed nothing", outputs: { commit } };
+      }
+      if (verdict.type === "red" && verdict.failure.rewrite && rewrites++ < MAX_REWRITES) {
+        await context.once(`rewrite ${round}`, () => takeRewrite(workspace, verdict.onto, verdict.failure));
+        continue;
       }
       if (verdict.type !== "unapproved") return sendBack(context, workspace, work, verdict);
       const refusal = await putToPerson(context, String(round), work, verdict.reason);

@@ -54,7 +54,7 @@ export function brief(
   ];
   const judged =
     checks.length > 0
-      ? `whilly runs these checks in ${WORDING[workspace.isolation].place}, and your work lands only if all of them pass. ` +
+      ? `whilly runs these checks ${WORDING[workspace.isolation].checked}, and your work lands only if all of them pass. ` +
         `Run them yourself before you report.\n\n${bullets(checks.map(({ command }) => command))}`
       : "No checks are configured, so your work lands as you leave it. Test it yourself before you report.";
   const where = { worktree: workspace.path, branch: workspace.branch ?? "" };

@@ -1,25 +1,76 @@
+import type { Failure, StepContext } from "../api/step.ts";
 import type { Sealed, Workspace } from "../api/workspace.ts";
+import { describeConcerns } from "../core/concerns.ts";
+import type { Sha } from "../core/events.ts";
 import type { StepResult } from "../core/pipeline.ts";
-import { listed } from "../core/text.ts";
+import { bullets, listed } from "../core/text.ts";
+
+/** A formatter among the checks rewrites files once or twice. Checks that do so every time are at fault. */
+export const MAX_REWRITES = 2;
+
+const refuse = (summary: string, fix: string): StepResult => ({
+  outcome: "fail",
+  summary,
+  output: `It cannot land: ${summary}. ${fix}`,
+});
 
 /** Commits the work as it stands. Work that cannot land whole is sent back instead. */
 export async function seal(workspace: Workspace, message?: string): Promise<Sealed | StepResult> {
-  const sendBack = (summary: string, fix: string): StepResult => ({
-    outcome: "fail",
-    summary,
-    output: `It cannot land: ${summary}. ${fix}`,
-  });
-  const marked = workspace.unresolved();
-  if (marked.length > 0) return sendBack(`conflict markers are still in ${listed(marked)}`, "Resolve each conflict.");
   const work = await workspace.seal(message);
+  if (work.unresolved.length > 0) {
+    return refuse(
+      `a conflict is unresolved in ${listed(work.unresolved)}`,
+      "Take out all conflict markers, and indent a line that only looks like one. Where a file has none, as a " +
+        "binary or a deleted one, put the right version there and git add it.",
+    );
+  }
   if (work.foreignWork.length === 0) return work;
-  return sendBack(
+  return refuse(
     `${listed(work.foreignWork)} is a repository of its own, with changes that exist only in this worktree`,
     "Only this repository's own files can land. Make them ordinary files here, or report that a person must decide.",
   );
 }
 
-/** A check can pass here thanks to a file that the commit lacks, so the agent is told of them with any failure. */
+/** The same for work that is to land, which must also be what the agent meant to hand in. */
+export async function offer(context: StepContext, workspace: Workspace): Promise<Sealed | StepResult> {
+  const work = await seal(workspace);
+  if ("outcome" in work) return work;
+  return ((await context.changesNothing(work)) ? whyNothing(context) : await question(context, work)) ?? work;
+}
+
+/** To change nothing is a result only if nothing has kept the agent from its worktree. */
+function whyNothing({ history, refused }: StepContext): StepResult | null {
+  if (refused !== null)
+    return { outcome: "fail", summary: `it changed nothing, and its agent was refused \`${refused}\``, final: true };
+  const edits = [...new Set(history.flatMap(({ result }) => result.checkoutEdits ?? []))];
+  if (edits.length === 0) return null;
+  const summary = `it changed nothing in its worktree, while these changed in your checkout: ${listed(edits)}`;
+  const output =
+    `Your worktree has no change, and these files in the person's own checkout changed while you worked: ${listed(edits)}. ` +
+    "Only what is in your worktree can land. Do the work there, and leave the checkout as it is now.";
+  return { outcome: "fail", summary, output, final: history.some(({ result }) => result.summary === summary) };
+}
+
+async function question(context: StepContext, work: Sealed): Promise<StepResult | null> {
+  if (!context.returnsToAgent || context.history.some(({ result }) => result.questioned)) return null;
+  const phrases = describeConcerns(await context.flagsIn(work));
+  if (phrases.length === 0) return null;
+  const output =
+    `Your change needs a second look:\n\n${bullets(phrases.map((phrase) => `It ${phrase}`))}\n\n` +
+    "Undo whatever of this the task does not call for, and make the code pass the checks as they were. If the task " +
+    "does call for it, leave it and say why in your report. It then waits for a person's approval.";
+  const summary = "its agent is asked to undo that, or to stand by it";
+  return { outcome: "fail", summary, output, sentBack: true, questioned: true };
+}
+
+/** Gives the workspace the tracked files as the checks rewrote them on the work, merged with `onto`. */
+export async function takeRewrite(workspace: Workspace, onto: Sha | null, { rewrite }: Failure): Promise<null> {
+  if (onto) await workspace.mergeIn(onto);
+  if (rewrite) await workspace.takeFiles(rewrite);
+  return null;
+}
+
+/** A check may pass for the agent thanks to a file that the commit lacks, so it is told of them with any failure. */
 export const strayNote = ({ strays }: Sealed): string =>
   strays.length === 0
     ? ""

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import type { Step, StepContext } from "../api/step.ts";
-import type { Workspace } from "../api/workspace.ts";
-import { TEST_FILE } from "../core/concerns.ts";
+import type { Sealed, Workspace } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
-import type { Sha } from "../core/events.ts";
 import type { StepResult } from "../core/pipeline.ts";
+import { TEST_FILE } from "../core/test-changes.ts";
 import { bullets, listed, shorten } from "../core/text.ts";
 import { runChecks } from "../landing/checks.ts";
 import { seal } from "./seal.ts";
@@ -23,11 +22,11 @@ const fail = (summary: string, fix: string): StepResult => ({
 });
 
 const onSealed =
-  (judge: (context: StepContext, workspace: Workspace, commit: Sha) => Promise<StepResult>): Step["run"] =>
+  (judge: (context: StepContext, workspace: Workspace, work: Sealed) => Promise<StepResult>): Step["run"] =>
   async (context) => {
     const workspace = await context.workspace();
     const work = await context.once("seal", () => seal(workspace));
-    return "outcome" in work ? work : judge(context, workspace, work.commit);
+    return "outcome" in work ? work : judge(context, workspace, work);
   };
 
 function paramsOf<T>(schema: z.ZodType<T>, params: unknown): T {
@@ -41,7 +40,7 @@ export const failingStep: Step = {
   edits: false,
   needsChecks: true,
 
-  run: onSealed(async ({ checks, checkTimeoutMs: timeoutMs, once }, workspace, commit) => {
+  run: onSealed(async ({ checks, checkTimeoutMs: timeoutMs, once, inCleanRoom }, workspace, { commit }) => {
     const files = await once("files", () => workspace.changedFiles());
     const others = files.filter((path) => !holdsTests(workspace, path));
     if (files.length === 0) return fail("there is no new test", "Write one that fails because of the bug.");
@@ -54,15 +53,16 @@ export const failingStep: Step = {
       optional: true as const,
       source: "reproduction",
     }));
-    const run = await runChecks(workspace, expected, { key: "failing", commit, timeoutMs, reruns: 0 });
-    await workspace.disownUntracked(commit);
-    if (run.void) return fail(run.failure?.summary ?? "files changed", "The checks must leave tracked files alone.");
-    if (!run.failure)
+    const terms = { key: "failing", commit, timeoutMs, reruns: 0 };
+    const base = workspace.env().WHILLY_BASE_SHA ?? commit;
+    const failure = await once("checks", () => inCleanRoom(commit, base, (room) => runChecks(room, expected, terms)));
+    if (failure?.rewrite) return fail(failure.summary, "The checks must leave tracked files alone.");
+    if (!failure)
       return fail(
         "the checks pass with the new test",
         "It must be one that they run, and that fails until the bug is fixed.",
       );
-    return { outcome: "ok", output: run.failure.output, outputs: { files, commit } };
+    return { outcome: "ok", output: failure.output, outputs: { files, commit } };
   }),
 };
 
@@ -75,7 +75,7 @@ export const unchangedStep: Step = {
     new: { type: "boolean", description: "Test files may be added.", default: false },
   },
 
-  run: onSealed(async ({ params }, workspace, commit) => {
+  run: onSealed(async ({ params }, workspace, { commit }) => {
     const shape = z.object({
       since: z
         .string()

@@ -34,7 +34,10 @@ export abstract class CommandsIn {
   env(id = this.job.scope.task): Record<string, string> {
     // The checks of a base sync belong to no task. They run as the one that landed last.
     const task = this.plan.tasks.get(id ?? this.plan.lastLanded ?? "");
-    return taskVariables(task, this.state.port, this.state.base);
+    return {
+      ...this.site.world.ownTree.variables(this.path),
+      ...taskVariables(task, this.state.port, this.state.base),
+    };
   }
 
   read(path: string): string | null {
@@ -46,7 +49,9 @@ export abstract class CommandsIn {
 
   run(command: Command): Promise<CommandResult> {
     const owner = `${this.prefix} ${command.key}`;
-    const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...command.env, ...this.env(command.task) } };
+    const withheld = (command.role === "check" && this.site.world.withheld) || [];
+    const own = Object.entries(this.env(command.task)).filter(([name]) => !withheld.includes(name));
+    const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...Object.fromEntries(own), ...command.env } };
     return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
   }
 
@@ -57,37 +62,25 @@ export abstract class CommandsIn {
     this.job.record({ type: "check_flaked", flake: { ...flake, name: world.redact(flake.name), place } });
   }
 
-  async setUpAgain(): Promise<boolean> {
-    try {
-      await this.setUp("setup again");
-      return this.site.settings.setup.length > 0;
-    } catch (error) {
-      if (error instanceof SetupFailed) return false;
-      throw error;
-    }
-  }
-
-  /** Runs `setup`, and has what it left noted, even if it failed. */
-  protected async setUp(key: string): Promise<void> {
-    const { setup, setup_timeout } = this.site.settings;
-    if (setup.length === 0) return;
-    const before = await this.job.once(`${this.prefix} ${key}`, () => this.changedPaths());
-    for (const [index, line] of setup.entries()) {
-      const result = await this.run({
-        key: `${key}.${index}`,
-        role: "setup",
-        name: line,
-        line,
-        timeoutMs: setup_timeout * 1000,
-      });
+  /** Runs these of the `setup` commands, and has what they left noted, even if one failed. */
+  async setUp(from = 0, to = this.site.settings.setup.length): Promise<void> {
+    const { settings, world } = this.site;
+    const key = `setup ${this.state.seq}`;
+    const lines = [...settings.setup.entries()].slice(from, to);
+    const before =
+      lines.length > 0 ? await this.job.once(`${this.prefix} ${key}${from || ""}`, () => this.changedPaths()) : [];
+    let obstacle = await world.ownTree.repoint(this.path);
+    for (const [index, line] of lines) {
+      const timeoutMs = settings.setup_timeout * 1000;
+      const result = await this.run({ key: `${key}.${index}`, role: "setup", name: line, line, timeoutMs });
+      obstacle = await world.ownTree.repoint(this.path);
       const failed = result.exitCode !== 0;
-      if (failed || index === setup.length - 1) await this.noteNew("setup", before);
+      if (failed || index === to - 1) await this.noteNew("setup", before);
       if (failed)
-        throw new SetupFailed(
-          `setup \`${this.site.world.redact(line)}\` ${result.ending}; see ${result.log}`,
-          result.output,
-        );
+        throw new SetupFailed(`setup \`${world.redact(line)}\` ${result.ending}; see ${result.log}`, result.output);
     }
+    if (obstacle && to === settings.setup.length)
+      throw new SetupFailed(`set-up will not do: ${obstacle.replace(/\.$/, "")}`, "");
   }
 
   protected noteFiles(files: LocalFile[]): void {

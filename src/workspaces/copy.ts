@@ -12,7 +12,7 @@ export class Copy extends Worktree {
   override readonly isolation = "copy";
 
   /** What has landed, and what the task has done, win over the folder's version of a file. */
-  protected override async copyIn(): Promise<void> {
+  override async copyIn(): Promise<void> {
     const { git, disk } = this.site.world;
     const { root } = this.site.places;
     const own = ownFolders(this.site.places);

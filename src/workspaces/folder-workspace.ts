@@ -2,7 +2,6 @@ import { join } from "node:path";
 import type { Sealed, Workspace } from "../api/workspace.ts";
 import type { Disk } from "../api/world.ts";
 import type { LocalFile, Sha } from "../core/events.ts";
-import { landedBranch } from "../core/names.ts";
 import { present } from "../core/queries.ts";
 import type { State, WorkspaceState } from "../core/state.ts";
 import { CommandsIn } from "./commands-in.ts";
@@ -22,18 +21,16 @@ export const notWork = (disk: Disk, state: State, { path: root, localFiles }: Wo
 export class FolderWorkspace extends CommandsIn implements Workspace {
   readonly isolation = "none";
 
-  prepare(): Promise<void> {
-    return this.setUp(`setup ${this.state.seq}`);
-  }
-
   /** The landed branch stands still while a task has the folder, so nothing is ever merged in. */
-  unresolved = (): string[] => [];
   mergeIn = async (): Promise<string[]> => [];
+
+  /** The checks ran here, so the files are as they left them. */
+  takeFiles = async (): Promise<void> => {};
 
   async seal(): Promise<Sealed> {
     const [tree, start] = await Promise.all([this.#snapshot(), this.#start()]);
     const commit = await this.site.world.git.commitTree(tree, [start], `Work on ${this.job.scope.task}\n`);
-    return { commit, tree, strays: [], foreignWork: [] };
+    return { commit, tree, base: start, unresolved: [], strays: [], foreignWork: [] };
   }
 
   /**
@@ -81,7 +78,7 @@ export class FolderWorkspace extends CommandsIn implements Workspace {
   }
 
   async #start(): Promise<Sha> {
-    return present(await this.site.world.git.tip(landedBranch(this.plan.plan)));
+    return present(this.plan.tip);
   }
 
   #snapshot(): Promise<Sha> {

@@ -9,7 +9,7 @@ import { isLanded } from "../core/task.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { FolderWorkspace, notWork } from "./folder-workspace.ts";
 import { PREFIXES } from "./run-command.ts";
-import { Workspaces, workspaceId } from "./workspaces.ts";
+import { type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";
 
 /** In the private repository: the folder as a task left it when it ended without landing. */
 export const leftBranch = ({ id }: WorkspaceState): string => `left/${id}`;
@@ -42,17 +42,21 @@ export class InPlace extends Workspaces {
         state = await this.plan(job.scope, { workspace: id, path: places.root, branch: null, base });
       }
       const workspace = this.#open(job, state, job.key);
-      if (!state.ready) await workspace.prepare();
+      if (!state.ready) await workspace.setUp();
       if (!state.ready || state.kept) job.record({ type: "workspace_ready", workspace: id, ignored: [] });
       return workspace;
     });
   }
 
   /** The commit is a snapshot of the folder, so it is checked there. */
-  async ofQueue(job: Job, commit: string): Promise<Workspace> {
+  async inCleanRoom<T>(
+    job: Job,
+    { commit, adoptable }: RoomRequest,
+    body: (room: Workspace) => Promise<T>,
+  ): Promise<T> {
     const { state } = this.site.ledger;
     const own = present(state.workspaces.get(workspaceId(present(taskOf(state, job.scope)))));
-    return this.#open(job, own, `${PREFIXES.queue}${commit}`);
+    return body(this.#open(job, own, adoptable ? job.key : `${PREFIXES.queue}${commit}`));
   }
 
   isSpent = (state: WorkspaceState): boolean => !state.kept;

@@ -34,7 +34,7 @@ export class LocalFiles {
     return !file || (file.origin !== "copy" && !this.#isUntouched(file));
   }
 
-  /** Any checkout that whilly prepares has it, so a check that passes with it here proves the commit. */
+  /** Any checkout that whilly prepares has it. */
   isExpected(path: string): boolean {
     const file = this.#find(path);
     return file !== undefined && file.origin !== "check" && this.#isUntouched(file);
@@ -45,13 +45,17 @@ export class LocalFiles {
     return path === this.backlog || this.isExpected(path);
   }
 
-  /** Local files that someone has changed in a way that git's list of changed `paths` does not show by itself. */
-  altered(paths: string[]): string[] {
-    const editedCopy = (file: LocalFile) =>
+  /** The copies of the person's files that someone has changed. git may ignore them, and they never land. */
+  altered(): string[] {
+    const isEdited = (file: LocalFile) =>
       file.origin === "copy" && this.#digest(file) !== null && !this.#isUntouched(file);
-    const grown = ({ path, digest }: LocalFile) =>
-      path.endsWith("/") && digest !== null && paths.filter((other) => other.startsWith(path)).length > Number(digest);
-    return this.files.filter((file) => editedCopy(file) || grown(file)).map(({ path }) => path);
+    return this.files.filter(isEdited).map(({ path }) => path);
+  }
+
+  /** The backlog, and the single files that are as they were copied in or made. */
+  untouched(): string[] {
+    const files = this.files.filter((file) => !file.path.endsWith("/") && this.#isUntouched(file));
+    return [...(this.backlog ? [this.backlog] : []), ...files.map(({ path }) => path)];
   }
 
   #find(path: string): LocalFile | undefined {

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/schema.ts";
+import { isCache } from "../core/caches.ts";
 import { matcherOf } from "../core/concerns.ts";
 
 const MANIFESTS = [
@@ -18,17 +19,32 @@ const MANIFESTS = [
   ...[".gitmodules", ".gitattributes", ".worktreeinclude"],
 ];
 
-/** These do nothing but fetch what the manifests list. */
-const INSTALLS =
-  /^(npm (ci|i|install)|(pnpm|yarn|bun|bundle|composer|poetry) install|yarn|uv sync|go mod download|cargo fetch)( +--?[\w=-]+)*$/;
+/** These do nothing but fetch what the manifests list, or point at the source where it lies. */
+const INSTALLS = [
+  /^(npm (ci|i|install)|(pnpm|yarn|bun|bundle|composer|poetry|pdm) install|yarn|uv sync|go mod download|cargo fetch)( +--?[\w=-]+)*$/,
+  /^(uv venv|python[\d.]* -m venv \.?venv)( +--?[\w=-]+)*$/,
+  /^([\w./]*python[\d.]* -m |uv |[\w./]*\/)?pip3? install( +(-r +\S*requirements\S*|-e +["']?\.(\[[\w,-]+\])?["']?|--?[\w=-]+|[a-z][\w=.-]*))+$/i,
+];
 
-/**
- * What became of a set-up now that these files have changed under it: it is `void`, `sound`, or, where whilly cannot
- * know what the commands read, `doubtful`.
- */
-export function setupAfter({ setup, setup_inputs }: Settings, paths: string[]): "void" | "doubtful" | "sound" {
-  if (setup.length === 0 || paths.length === 0) return "sound";
+/** An install that leaves anything else has built it, from source that a later commit may change. */
+const INSTALLED = /(^|\/)(vendor|\.bundle|\.yarn|\.pnp\.[\w.]+|[^/]*\.egg-info|[^/]*[.-]lock(\.\w+)?)$|^\.husky\/_$/;
+
+/** In a `package.json`: what has an install read the project's own source. A hook installer does not. */
+const READS_SOURCE = /"((pre|post)?install|prepare)"\s*:\s*"(?!(husky|lefthook|simple-git-hooks)( install)?")|"file:/;
+
+/** Whether a change to these files makes a set-up useless. */
+export function voidsSetup({ setup, setup_inputs }: Settings, paths: string[]): boolean {
+  if (setup.length === 0) return false;
   const isInput = matcherOf([...MANIFESTS, ...setup_inputs]);
-  if (paths.some((path) => isInput(path) || setup.some((line) => line.includes(path)))) return "void";
-  return setup_inputs.length > 0 || setup.every((line) => INSTALLS.test(line.trim())) ? "sound" : "doubtful";
+  return paths.some((path) => isInput(path) || setup.some((line) => line.includes(path)));
 }
+
+/** How many of the first set-up commands read nothing but the files that `voidsSetup` knows of. */
+export function lastingCommands({ setup, setup_inputs }: Settings, packageJson: string): number {
+  if (setup_inputs.length > 0) return setup.length;
+  const isInstall = (line: string) => line.split("&&").every((part) => INSTALLS.some((form) => form.test(part.trim())));
+  const first = READS_SOURCE.test(packageJson) ? 0 : setup.findIndex((line) => !isInstall(line));
+  return first < 0 ? setup.length : first;
+}
+
+export const isInstalled = (path: string): boolean => isCache(path) || INSTALLED.test(path);

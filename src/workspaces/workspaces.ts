@@ -1,6 +1,6 @@
 import type { Job } from "../api/job.ts";
 import type { Workspace } from "../api/workspace.ts";
-import { type Scope, type Sha, scoped } from "../core/events.ts";
+import { type Scope, type Sha, scoped, type WorkspaceEvent } from "../core/events.ts";
 import type { Lane } from "../core/pipeline.ts";
 import { planOf, present, statusOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
@@ -12,6 +12,18 @@ import { Turnstile } from "./turnstile.ts";
 
 export const workspaceId = ({ plan, slug }: TaskState, lane?: Lane | null): string =>
   `${plan}/task/${slug}${lane ? `+${lane.id}` : ""}`;
+
+export interface RoomRequest {
+  commit: Sha;
+  /** The commit under it. */
+  base: Sha;
+  /** The job is a step, which after a restart takes up the room with the commands that are running in it. */
+  adoptable: boolean;
+}
+
+export type Placement = Omit<Extract<WorkspaceEvent, { type: "workspace_planned" }>, "type" | "port"> & {
+  port?: number;
+};
 
 export interface Surroundings {
   /** The documents that a plan's backlog points to. */
@@ -32,16 +44,16 @@ export abstract class Workspaces {
 
   /** The task's workspace, or one of its lanes', confirmed to be there and set up. */
   abstract ofTask(job: Job, lane?: Lane | null): Promise<Workspace>;
-  /** Where the landing queue checks this commit. `base` is the commit under it. */
-  abstract ofQueue(job: Job, commit: Sha, base: Sha): Promise<Workspace>;
+  /** Lends the body a checkout that no agent works in, which holds exactly this commit and is set up for it. */
+  abstract inCleanRoom<T>(job: Job, request: RoomRequest, body: (room: Workspace) => Promise<T>): Promise<T>;
   /** Whether it is due to be released, once its task is at rest. */
   abstract isSpent(state: WorkspaceState): boolean;
   /** Removes it, or records why it is kept. `landedSource` is the commit that landed, if not the one on record. */
   abstract release(job: Job, state: WorkspaceState, landedSource?: Sha): Promise<void>;
   /** Why `release` would keep it; null if it would not. */
   abstract unlanded(job: Job, state: WorkspaceState, landedSource: Sha): Promise<string | null>;
-  /** Removes those that nobody works in: the queue's, the readers', and those prepared ahead. */
-  abstract removeSpares(): Promise<void>;
+  /** Removes those that nobody works in: the clean rooms, the readers', and those prepared ahead. */
+  abstract removeSpares(options: { keepHeld: boolean }): Promise<void>;
 
   /** A folder in which an agent that is asked something finds this commit. With none it is the user's own. */
   async forReading(_job: Job, _commit: Sha | null): Promise<string> {
@@ -80,15 +92,14 @@ export abstract class Workspaces {
   }
 
   /** Records a workspace, with a port of its own. */
-  protected async plan(
-    scope: Scope,
-    where: { workspace: string; path: string; branch: string | null; base: Sha; ahead?: true },
-  ): Promise<WorkspaceState> {
+  protected async plan(scope: Scope, where: Placement): Promise<WorkspaceState> {
     const { ledger, world } = this.site;
     const { workspaces } = ledger.state;
-    let port: number;
-    do port = await world.freePort();
-    while ([...workspaces.values()].some((other) => other.port === port));
+    let { port } = where;
+    while (port === undefined) {
+      const free = await world.freePort();
+      if (![...workspaces.values()].some((other) => other.port === free)) port = free;
+    }
     ledger.append(scoped(scope, { type: "workspace_planned", ...where, port }));
     return present(workspaces.get(where.workspace));
   }

@@ -1,12 +1,15 @@
 import { join, resolve } from "node:path";
-import type { WorktreeStatus } from "../api/git.ts";
-import type { Sealed, Workspace } from "../api/workspace.ts";
+import type { Leftovers, WorktreeStatus } from "../api/git.ts";
+import type { Rewrite, Sealed, Workspace } from "../api/workspace.ts";
 import { isInside } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
+import { markedFiles } from "../core/conflict-markers.ts";
 import type { Isolation, LocalFile, Sha } from "../core/events.ts";
-import { landedBranch } from "../core/names.ts";
+import { present } from "../core/queries.ts";
+import { holdsSecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
-import { listed } from "../core/text.ts";
+import { count, listed } from "../core/text.ts";
+import { bridged, contains } from "../git/ancestry.ts";
 import { CommandsIn } from "./commands-in.ts";
 import { LocalFiles } from "./local-files.ts";
 
@@ -19,28 +22,15 @@ const sealing = new WeakMap<WorkspaceState, Promise<unknown>>();
 export class Worktree extends CommandsIn implements Workspace {
   readonly isolation: Isolation = "worktree";
 
-  /** Copies the user's local files in and runs `setup`. */
-  async prepare(): Promise<void> {
-    await this.copyIn();
-    await this.setUp(`setup ${this.state.seq}`);
-  }
-
   /** What git ignores there, for one that has just been prepared. */
   async ignored(): Promise<string[]> {
     const isBare = this.site.settings.setup.length + this.state.localFiles.length === 0;
     return isBare ? [] : (await this.#status()).ignored;
   }
 
-  unresolved(): string[] {
-    return this.state.conflicts.filter((path) => {
-      const text = this.site.world.disk.read(join(this.path, path)) ?? "";
-      return /^<{7} /m.test(text) && /^>{7} /m.test(text);
-    });
-  }
-
-  seal(message = `Work on ${this.job.scope.task}`): Promise<Sealed> {
+  seal(message = `Work on ${this.job.scope.task}`, { withConflicts } = { withConflicts: false }): Promise<Sealed> {
     // Branches that only read share a worktree, and git lets one command at its index.
-    const sealed = (sealing.get(this.state) ?? Promise.resolve()).then(() => this.#seal(message));
+    const sealed = (sealing.get(this.state) ?? Promise.resolve()).then(() => this.#seal(message, withConflicts));
     sealing.set(
       this.state,
       sealed.catch(() => {}),
@@ -56,13 +46,14 @@ export class Worktree extends CommandsIn implements Workspace {
     return paths;
   }
 
-  async #seal(message: string): Promise<Sealed> {
+  async #seal(message: string, withConflicts: boolean): Promise<Sealed> {
     const { git } = this.site.world;
     const local = this.#local;
-    const [before, tip] = await Promise.all([this.#status(), git.tip(landedBranch(this.plan.plan))]);
-    const heads = before.merging ? [before.head, before.merging] : [before.head];
-    // The agent may have merged or rebased by itself, so the base on record may be an old one.
-    const base = (tip && (await git.mergeBase(tip, ...heads))) ?? this.state.base;
+    const before = await this.#status();
+    const base = await this.#baseOf(before);
+    const { head, unresolved } = before;
+    if (unresolved.length > 0 && !withConflicts)
+      return { commit: head, tree: await git.treeOf(head), base, unresolved, strays: [], foreignWork: [] };
     const sealed = await git.commit(this.path, {
       add: before.changes.filter(({ path, unstaged }) => unstaged && local.isWork(path)).map(({ path }) => path),
       pin: local.pinned(),
@@ -72,9 +63,10 @@ export class Worktree extends CommandsIn implements Workspace {
       message: `${message}\n`,
       ...(before.changes.length === 0 && { clean: before.head }),
     });
-    const [{ changes, ignored }, unpushed] = await Promise.all([
+    const [{ changes, ignored }, unpushed, files] = await Promise.all([
       sealed.commit === before.head ? before : this.#status(),
       git.unpushedLinks(this.path, base, sealed.commit),
+      git.changedFiles(base, sealed.commit),
     ]);
     const left = changes.map(({ path }) => path);
     const newlyIgnored = ignored.filter((path) => !isCache(path) && !this.state.ignored.includes(path));
@@ -82,10 +74,30 @@ export class Worktree extends CommandsIn implements Workspace {
     const dirty = changes.filter(({ path, dirtySubmodule }) => dirtySubmodule && !local.isExpected(path));
     return {
       ...sealed,
-      ...(this.state.stale && { stale: true }),
-      strays: [...new Set([...strays, ...local.altered(left)])],
+      base,
+      unresolved: markedFiles(files, this.state.conflicts),
+      strays: [...new Set([...strays, ...local.altered()])],
       foreignWork: [...new Set([...unpushed, ...dirty.map(({ path }) => path)])],
     };
+  }
+
+  /** The commit of the landed branch, as it is or as it was before a rewrite, that the work stands on. */
+  async #baseOf({ head, merging }: WorktreeStatus): Promise<Sha> {
+    const { git } = this.site.world;
+    const { base, bridge } = this.state;
+    const tip = present(this.plan.tip);
+    const heads = merging ? [head, merging] : [head];
+    // The agent may have aborted the merge that was to cross a rewrite.
+    const isAborted =
+      bridge && merging !== bridge && (await git.hasCommit(bridge)) && !(await contains(git, head, bridge));
+    const isRewritten = !(await contains(git, tip, base)) && (await git.hasCommit(base));
+    // It may also have merged or rebased by itself, so the base on record may be an old one.
+    return (await git.mergeBase((isAborted && bridge) || (isRewritten ? base : tip), ...heads)) ?? base;
+  }
+
+  async takeFiles({ paths, commit, checked }: Rewrite): Promise<void> {
+    const { git } = this.site.world;
+    if ((await this.seal()).tree === (await git.treeOf(checked))) await git.restore(this.path, paths, commit);
   }
 
   changedFiles(): Promise<string[]> {
@@ -113,17 +125,23 @@ export class Worktree extends CommandsIn implements Workspace {
   }
 
   async mergeIn(commit: Sha, lane?: { unresolved: string[] }): Promise<string[]> {
-    if (!(await this.#status()).merging) {
-      await this.seal();
+    const { git } = this.site.world;
+    const underWay = (await this.#status()).merging;
+    let target = underWay ?? commit;
+    if (!underWay) {
+      const { base } = await this.seal();
+      if (!lane) target = await bridged(git, commit, base);
       await this.#clearWayFor(commit);
     }
-    const conflicts = await this.site.world.git.merge(this.path, commit);
-    const marked = lane ? [...new Set([...this.unresolved(), ...lane.unresolved, ...conflicts])] : conflicts;
+    const conflicts = await git.merge(this.path, target);
+    const marked = lane ? [...new Set([...this.state.conflicts, ...lane.unresolved, ...conflicts])] : conflicts;
+    const isBridge = !lane && target !== commit && (await contains(git, target, commit));
     this.job.record({
       type: "workspace_merged",
       workspace: this.state.id,
       base: lane ? this.state.base : commit,
       conflicts: marked,
+      ...(isBridge && { bridge: target }),
     });
     await this.copyIn();
     return conflicts;
@@ -137,8 +155,30 @@ export class Worktree extends CommandsIn implements Workspace {
     if (branch !== this.branch) return `it has been switched to ${branch ?? "a detached HEAD"}`;
     if (merging) return "a merge is in progress in it";
     const dirty = changes.map(({ path }) => path).filter((path) => !local.isDisposable(path));
-    const files = [...new Set([...dirty, ...local.altered(changes.map(({ path }) => path))])];
-    return files.length > 0 ? `it has files that did not land: ${listed(files, 5)}` : null;
+    const files = [...new Set([...dirty, ...local.altered()])];
+    return files.length > 0
+      ? `it has files that did not land: ${listed(files, 5)}`
+      : (await this.#leftovers()).obstacle;
+  }
+
+  /** Puts what the agent wrote beside its commits under a ref of its own, so that the worktree can go. */
+  async keepLeftovers(): Promise<void> {
+    const { git, redact } = this.site.world;
+    const leftovers = await this.#leftovers();
+    const { files, commits } = leftovers;
+    if (files.length + commits.length === 0) return;
+    const parts = [listed(files, 5), commits.length > 0 && `${count(commits.length, "commit")} from no branch`];
+    const what = redact(parts.filter(Boolean).join(" and "));
+    const message = `${this.job.scope.task} did not land: ${what}\n\n${commits.join("\n")}\n`;
+    const ref = await git.keep(this.state.id, await git.commitLeftovers(this.path, leftovers, message));
+    this.job.record({ type: "work_kept", ref, what });
+  }
+
+  #leftovers(): Promise<Leftovers> {
+    const { git, redact } = this.site.world;
+    const isSecret = (text: string) =>
+      redact(text) !== text || text.split("\n").some((line) => holdsSecret(line.slice(0, 2000)));
+    return git.leftovers(this.path, this.#local.untouched(), isSecret);
   }
 
   get #local(): LocalFiles {
@@ -157,10 +197,13 @@ export class Worktree extends CommandsIn implements Workspace {
     return (await this.#status()).changes.map(({ path }) => path);
   }
 
-  /** Never over a file that is already there, unless it is the committed version of a spec file. */
-  protected async copyIn(): Promise<void> {
+  /** Copies the user's local files in: never over a file that is there, unless it is a spec file's committed version. */
+  async copyIn({ specs: withSpecs } = { specs: true }): Promise<void> {
     const { git, disk } = this.site.world;
-    const [included, specs] = await Promise.all([git.includedFiles(), git.uncommitted(this.specFiles)]);
+    const [included, specs] = await Promise.all([
+      git.includedFiles(),
+      git.uncommitted(withSpecs ? this.specFiles : []),
+    ]);
     const changed = specs.length > 0 ? await this.changedPaths() : [];
     const there = (path: string) =>
       disk.digest(join(this.path, path)) !== null || disk.list(join(this.path, path)).length > 0;

@@ -4,14 +4,15 @@ import type { Job } from "../api/job.ts";
 import type { Workspace } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
 import { type Sha, scoped } from "../core/events.ts";
-import { landedBranch } from "../core/names.ts";
+import { shortHash } from "../core/names.ts";
 import type { Lane } from "../core/pipeline.ts";
-import { present, taskOf } from "../core/queries.ts";
+import { planOf, present, taskOf } from "../core/queries.ts";
 import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
-import { PREFIXES } from "./run-command.ts";
-import { setupAfter } from "./setup-inputs.ts";
-import { Workspaces, workspaceId } from "./workspaces.ts";
+import { isSameTask, wordsOf } from "../core/task.ts";
+import { CleanRooms, type SpareRequest } from "./clean-rooms.ts";
+import { voidsSetup } from "./setup-inputs.ts";
+import { type Placement, type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
 
 const SLOW_MS = { checkout: 400, whole: 1000 };
@@ -19,6 +20,10 @@ const SLOW_MS = { checkout: 400, whole: 1000 };
 /** Makes, repairs and removes worktrees. A workspace's id is its path under the worktree folder. */
 export class Worktrees extends Workspaces {
   #wasSlow = false;
+  readonly #rooms = new CleanRooms(this.site, {
+    checkOut: (job, id, request) => this.#checkOut(job, id, request),
+    open: (job, state, prefix) => this.#open(job, state, prefix),
+  });
 
   constructor(
     private readonly Kind: typeof Worktree,
@@ -43,9 +48,10 @@ export class Worktrees extends Workspaces {
     return this.#provide(job, lane, undefined);
   }
 
-  #provide(job: Job, lane: Lane | null | undefined, ahead: true | undefined): Promise<Workspace> {
+  async #provide(job: Job, lane: Lane | null | undefined, ahead: true | undefined): Promise<Workspace> {
     const { ledger, world } = this.site;
     const task = present(taskOf(ledger.state, job.scope));
+    if (!lane) await this.#avoidAnothersWork(job, task);
     const id = workspaceId(task, lane);
     return this.turnstile.pass(id, job, async () => {
       const spare = this.#recorded(id);
@@ -59,28 +65,22 @@ export class Worktrees extends Workspaces {
         if (!state && !lane) await this.around.beforeStart(job);
         // One of that name may hold work, and whilly's own record of it may be gone.
         if (ahead && (await world.git.tip(branch))) throw new UserError(`${branch} exists.`);
-        const tip = await world.git.tip(landedBranch(task.plan));
-        if (!tip) throw new UserError(`The branch ${landedBranch(task.plan)} has been deleted.`);
+        const tip = this.#landedTip(task);
         // A folder that only needs repair keeps its record, and with it the list of files that must not land.
         const vanished = !state || world.disk.list(state.path).length === 0;
-        state =
-          state && !vanished
-            ? state
-            : await this.#plan(
-                job,
-                id,
-                branch,
-                state?.base ?? (lane && this.#recorded(workspaceId(task))?.base) ?? tip,
-                ahead,
-              );
+        const base = state?.base ?? (lane && this.#recorded(workspaceId(task))?.base) ?? tip;
+        if (!state || vanished) state = await this.#plan(job, { workspace: id, branch, base, ahead });
         await world.git.addWorktree(state.path, branch, lane?.from ?? tip);
         status = await look(state);
       }
       if (status !== true) await this.#returnToBranch(state.path, branch, present(status));
       const worktree = this.#open(job, state, job.key);
+      await world.ownTree.equip(state.path);
       if (!state.ready) {
         const checkoutMs = world.clock.nowMs() - beganAtMs;
-        await worktree.prepare();
+        await worktree.copyIn();
+        await worktree.setUp();
+        await world.git.markPrepared(state.path, wordsOf(task.spec));
         this.#wasSlow ||= checkoutMs > SLOW_MS.checkout || world.clock.nowMs() - beganAtMs > SLOW_MS.whole;
         job.record({ type: "workspace_ready", workspace: id, ignored: await worktree.ignored() });
       }
@@ -88,36 +88,35 @@ export class Worktrees extends Workspaces {
     });
   }
 
-  /** The landing queue's worktree, holding exactly this commit, freshly set up. `base` is the commit under it. */
-  async ofQueue(job: Job, commit: Sha, base: Sha): Promise<Workspace> {
-    const state = await this.#spare(job, `${job.scope.plan}/queue`, commit, base);
-    const worktree = this.#open(job, state, `${PREFIXES.queue}${state.seq}`);
-    await worktree.prepare();
-    return worktree;
+  inCleanRoom<T>(job: Job, request: RoomRequest, body: (room: Workspace) => Promise<T>): Promise<T> {
+    return this.#rooms.lend(job, request, body);
   }
 
   /** A plan's readers share one, with no set-up. It is put back for each, since whilly cannot hold every agent to reading. */
   override async forReading(job: Job, commit: Sha | null): Promise<string> {
     if (!commit) return super.forReading(job, commit);
     const id = `${job.scope.plan}/+reading`;
-    return (await this.turnstile.pass(id, job, () => this.#spare(job, id, commit, commit))).path;
+    const request = { commit, base: commit, warm: false };
+    return (await this.turnstile.pass(id, job, () => this.#checkOut(job, id, request))).state.path;
   }
 
   /** A worktree that is no task's, holding exactly this commit. */
-  async #spare(job: Job, id: string, commit: Sha, base: Sha): Promise<WorkspaceState> {
-    const state = await this.#plan(job, id, null, base);
+  async #checkOut(job: Job, id: string, { commit, base, warm, heldBy }: SpareRequest) {
+    // Set-up may have written the port into what is kept.
+    const port = warm ? this.#recorded(id)?.port : undefined;
+    const state = await this.#plan(job, { workspace: id, branch: null, base, heldBy, port });
     const { git } = this.site.world;
     const checkOut = async () => {
       await git.addWorktree(state.path, null, commit);
-      await git.reset(state.path, commit);
+      return git.reset(state.path, commit, { warm });
     };
-    await checkOut().catch(async (error) => {
+    const isWarm = await checkOut().catch(async (error) => {
       if (error instanceof UserError) throw error;
       // It holds nobody's work, so one that a check has left locked or broken is made anew.
       await git.removeWorktree(state.path).catch(() => Promise.reject(error));
-      await checkOut();
+      return checkOut();
     });
-    return state;
+    return { state, isWarm };
   }
 
   /** Only a landed task's worktree is ever removed. If that task is to run again, it starts from what has landed. */
@@ -132,6 +131,7 @@ export class Worktrees extends Workspaces {
     const landedSource = source ?? present(taskOf(this.site.ledger.state, state)?.landing).source;
     const reason = await this.unlanded(job, state, landedSource);
     if (reason) return job.record({ type: "workspace_kept", workspace: state.id, reason });
+    if (this.#exists(state)) await this.#open(job, state, job.key).keepLeftovers();
     await git.removeWorktree(state.path);
     if (state.branch) await git.deleteBranch(state.branch, landedSource);
     job.record({ type: "workspace_removed", workspace: state.id });
@@ -139,33 +139,48 @@ export class Worktrees extends Workspaces {
 
   /** Why `release` would keep the worktree; null if it would not. */
   async unlanded(job: Job, state: WorkspaceState, landedSource: Sha): Promise<string | null> {
-    const exists = this.site.world.disk.list(state.path).length > 0;
-    return exists ? this.#open(job, state, job.key).unlanded(landedSource) : null;
+    return this.#exists(state) ? this.#open(job, state, job.key).unlanded(landedSource) : null;
   }
 
-  async removeSpares(): Promise<void> {
-    for (const state of [...this.site.ledger.state.workspaces.values()])
+  async removeSpares({ keepHeld }: { keepHeld: boolean }): Promise<void> {
+    for (const state of [...this.site.ledger.state.workspaces.values()]) {
+      if (keepHeld && this.#rooms.isHeld(state)) continue;
       if (state.task === null || state.ahead) await this.#discard(state);
+    }
+  }
+
+  #exists({ path }: WorkspaceState): boolean {
+    return this.site.world.disk.list(path).length > 0;
+  }
+
+  #landedTip(task: TaskState): Sha {
+    return present(planOf(this.site.ledger.state, task)?.tip);
+  }
+
+  /** A worktree that the journal has no record of may be from an earlier backlog, whose task had the same id. */
+  async #avoidAnothersWork(job: Job, task: TaskState): Promise<void> {
+    const { world, places } = this.site;
+    const id = workspaceId(task);
+    const words = this.#recorded(id) ? null : await world.git.preparedFor(join(places.worktrees, id));
+    if (!words || isSameTask(words, task.spec)) return;
+    job.record({ type: "task_named", slug: `${task.slug}-${shortHash(wordsOf(task.spec).join(" "))}` });
   }
 
   /** Brings one that was prepared ahead up to what has landed since. False if it is of no use. */
   async #take(job: Job, task: TaskState, state: WorkspaceState): Promise<boolean> {
     const { world, settings, places } = this.site;
     const { git, disk } = world;
-    const tip = await git.tip(landedBranch(task.plan));
-    if (!tip || !state.ready || !state.branch || !(await git.isOn(state.path, state.branch))) return false;
+    const tip = this.#landedTip(task);
+    if (!state.ready || !state.branch || !(await git.isOn(state.path, state.branch))) return false;
     const copies = state.localFiles.filter(({ origin }) => origin === "copy");
     if (copies.some(({ path, digest }) => digest !== disk.digest(join(places.root, path)))) return false;
     if ((await git.mergeBase(state.base, tip)) !== state.base) return false;
-    const setup = setupAfter(
-      settings,
-      (await git.changedFiles(state.base, tip)).map(({ path }) => path),
-    );
-    if (setup === "void") return false;
+    const changed = (await git.changedFiles(state.base, tip)).map(({ path }) => path);
+    if (voidsSetup(settings, changed)) return false;
     // git refuses if a file of the set-up's is in the way.
     if (tip !== state.base) await git.merge(state.path, tip).catch(() => {});
     if ((await git.tip(state.branch)) !== tip) return false;
-    job.record({ type: "workspace_taken", workspace: state.id, base: tip, stale: setup === "doubtful" });
+    job.record({ type: "workspace_taken", workspace: state.id, base: tip });
     return true;
   }
 
@@ -200,15 +215,9 @@ export class Worktrees extends Workspaces {
     return taken ? `whilly/${id}` : wanted;
   }
 
-  #plan(job: Job, id: string, branch: string | null, base: Sha, ahead?: true): Promise<WorkspaceState> {
-    const path = this.#recorded(id)?.path ?? join(this.site.places.worktrees, id);
-    return this.plan(branch === null ? { ...job.scope, task: null } : job.scope, {
-      workspace: id,
-      path,
-      branch,
-      base,
-      ahead,
-    });
+  #plan(job: Job, where: Omit<Placement, "path">): Promise<WorkspaceState> {
+    const path = this.#recorded(where.workspace)?.path ?? join(this.site.places.worktrees, where.workspace);
+    return this.plan(where.branch === null ? { ...job.scope, task: null } : job.scope, { ...where, path });
   }
 
   async #returnToBranch(path: string, branch: string, { branch: found, head }: WorktreeStatus): Promise<void> {

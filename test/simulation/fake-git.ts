@@ -10,14 +10,15 @@ export function fakeGit(files, onMove) {
   const branches = new Map();
   const worktrees = new Map();
 
+  const idOf = (commit) => (commit.endsWith("^") ? commits.get(commit.slice(0, -1)).parents[0] : commit);
   const contentOf = (commit) => commits.get(commit).content;
   const differing = (a, b) => Object.keys({ ...a, ...b }).filter((path) => a[path] !== b[path]);
   const ancestors = (commit) => commits.get(commit).ancestors;
 
   function commitTree(tree, parents, message) {
     const id = `c${String(commits.size).padStart(4, "0")}`;
-    const lineage = [...new Set([id, ...parents.flatMap(ancestors)])];
-    commits.set(id, { tree, content: JSON.parse(tree), parents, ancestors: lineage, message });
+    const lineage = [...new Set([id, ...parents.map(idOf).flatMap(ancestors)])];
+    commits.set(id, { tree, content: JSON.parse(tree), parents: parents.map(idOf), ancestors: lineage, message });
     return id;
   }
 
@@ -66,13 +67,31 @@ export function fakeGit(files, onMove) {
   const git = {
     tip: (branch) => branches.get(branch ?? "main") ?? null,
     hasCommit: (commit) => commits.has(commit),
-    treeOf: (commit) => commits.get(commit.endsWith("^") ? commits.get(commit.slice(0, -1)).parents[0] : commit).tree,
+    treeOf: (commit) => commits.get(idOf(commit)).tree,
     patchOf: (commit) => `the patch of ${commit}`,
     currentBranch: () => "main",
     tasksUnder: (_, commit) =>
       new Set(ancestors(commit).flatMap((id) => /^Whilly-Task: (.*)/m.exec(commits.get(id).message)?.[1] ?? [])),
     committedText: () => null,
+    textAt: () => null,
+    forkPoint: () => null,
+    log: (tip, without) =>
+      ancestors(tip)
+        .filter((id) => !without.flatMap(ancestors).includes(id))
+        .sort()
+        .map((id) => {
+          const { parents, message, content } = commits.get(id);
+          return { id, parents, message, paths: differing(parents[0] ? contentOf(parents[0]) : {}, content) };
+        }),
+    keep: (name) => name,
     claim: () => true,
+    hasClaimed: () => false,
+    allUncommitted: () => [],
+    untracked: () => [],
+    markPrepared: () => {},
+    preparedFor: () => null,
+    markInstalled: () => {},
+    leftovers: () => ({ files: [], commits: [], obstacle: null }),
     isOn: (folder, branch) => worktrees.get(folder)?.branch === branch,
     unpushedLinks: () => [],
     includedFiles: () => [],
@@ -91,7 +110,10 @@ export function fakeGit(files, onMove) {
       differing(contentOf(from), contentOf(to)).map((path) => ({
         path,
         deleted: !(path in contentOf(to)),
-        lines: { added: [], removed: [] },
+        lines: {
+          added: (contentOf(to)[path]?.split("\n") ?? []).map((text, number) => ({ text, number })),
+          removed: [],
+        },
       })),
     restore: (_, paths) => assert.deepEqual(paths, []),
 
@@ -104,7 +126,15 @@ export function fakeGit(files, onMove) {
         untracked: !(path in tracked),
         unstaged: true,
       }));
-      return { branch: worktree.branch, head: worktree.head, merging: worktree.merging, changes, ignored: [] };
+      const unresolved = worktree.conflicts.filter((path) => files.get(`${folder}/${path}`)?.includes("<<<<<<<"));
+      return {
+        branch: worktree.branch,
+        head: worktree.head,
+        merging: worktree.merging,
+        changes,
+        unresolved,
+        ignored: [],
+      };
     },
     addWorktree(folder, branch, at) {
       if (worktrees.has(folder)) return;

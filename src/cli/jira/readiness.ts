@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { detectProject } from "../../config/detect/index.ts";
 import type { Settings } from "../../config/schema.ts";
-import { TEST_FILE } from "../../core/concerns.ts";
 import { UserError } from "../../core/errors.ts";
+import { TEST_FILE } from "../../core/test-changes.ts";
 import { filesIn } from "../../git/discover.ts";
 import { lastAsked } from "../../trackers/jira/classify.ts";
 import type { Snapshot } from "../../trackers/jira/snapshot.ts";

@@ -12,8 +12,12 @@ export const UPKEEP: Entry[] = [
   {
     usage: "clean",
     summary: "remove worktrees and branches that have landed, and list what is kept",
-    examples: ["whilly clean --dry-run", "whilly clean"],
-    options: [new Option("--dry-run", "only say what would be removed"), json()],
+    examples: ["whilly clean --dry-run", "whilly clean", "whilly clean --drop-kept"],
+    options: [
+      new Option("--dry-run", "only say what would be removed"),
+      new Option("--drop-kept", "also drop what agents wrote and did not land, which is kept under refs/whilly/kept"),
+      json(),
+    ],
     action: async (options) => (await import("../clean.ts")).clean(options),
   },
   {

@@ -1,15 +1,18 @@
 import { discoverBacklogs } from "../../backlog/discover.ts";
+import { BOUND, boundFlags, RESUMED } from "../../config/layers/bound.ts";
 import { ownFiles } from "../../config/places.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { send } from "../../controller/client.ts";
+import { planFor, renamedTo } from "../../controller/plan-choice.ts";
 import { preflight } from "../../controller/preflight.ts";
 import { loadProject, type Project } from "../../controller/project.ts";
 import { hasPassed, withoutPastDeadline } from "../../core/deadline.ts";
 import { UserError } from "../../core/errors.ts";
 import { isInRun, planAt } from "../../core/queries.ts";
-import type { State } from "../../core/state.ts";
+import type { PlanState, State } from "../../core/state.ts";
 import { listed } from "../../core/text.ts";
-import { requireRoot, rootOrHere } from "../../git/discover.ts";
+import { isRepository, requireRoot, rootOrHere } from "../../git/discover.ts";
+import { openGit } from "../../git/repository.ts";
 import { isLocked } from "../../journal/lock.ts";
 import { isRunning, readState } from "../../journal/reader.ts";
 import { findBacklog, NO_BACKLOG, type Options, requirePlan } from "../arguments.ts";
@@ -45,7 +48,14 @@ export async function run(backlogs: string[], options: RunOptions): Promise<void
   const paths = options.all ? discoverBacklogs(root) : named.map((name) => targetOf(project, name, state));
   if (paths.length === 0) throw new UserError(`--all has nothing to run: ${NO_BACKLOG}`);
   const unique = [...new Set(paths)];
-  const agreed = await agreeOn(project, state, unique, options);
+  const plans = await Promise.all(unique.map((path) => planFor(openGit(root), root, state, path)));
+  const bound = await boundBy(
+    plans.flatMap((plan) => plan ?? []),
+    root,
+    project.flags,
+    options,
+  );
+  const agreed = await agreeOn(bound, state, unique, options);
   if (agreed) await start(agreed.project, agreed.state, unique, options);
 }
 
@@ -57,17 +67,22 @@ export async function resume(backlog: string | undefined, options: RunOptions): 
   const mayAdopt = !options.plan && !isRunning(root, state);
   if (mayAdopt && (await adoptPythonRun(root, state, state_file, path))) state = readState(root);
   if (path && !planAt(state, path)) return run([backlog as string], options);
-  const plan = (path && planAt(state, path)) || requirePlan(state, options.plan);
+  const git = openGit(root);
+  const here = path && (await planFor(git, root, state, path).catch(() => undefined));
+  const plan = here || (path && planAt(state, path)) || requirePlan(state, options.plan);
   if (isRunning(root, state) && !options.headless && isInRun(state, plan.plan)) {
     refuseNewSettings(options);
     return say((await send(root, { type: "resume" }, plan.flags)).text);
   }
-  await start(
-    await projectFor(root, { ...withoutPastDeadline(plan.flags, Date.now()), ...flagsOf(root, [], options) }, options),
-    state,
-    [plan.path],
-    options,
-  );
+  const flags = { ...withoutPastDeadline(plan.flags, Date.now()), ...flagsOf(root, [], options), [RESUMED]: plan.plan };
+  const moved = isRepository(root) ? await renamedTo(git, root, state, plan) : null;
+  await start(await boundBy([plan], root, flags, options), state, [moved ?? plan.path], options);
+}
+
+/** The project with the limits and checks that these plans still have, and with all of its own noted for the next run. */
+function boundBy(plans: PlanState[], root: string, given: Options, options: RunOptions): Promise<Project> {
+  const flags = { ...given, ...boundFlags(plans) };
+  return projectFor(root, { ...flags, [BOUND]: loadSettings(root, flags).bound }, options);
 }
 
 const projectFor = (root: string, flags: Options, { detach, headless }: RunOptions): Promise<Project> =>

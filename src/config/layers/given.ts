@@ -28,6 +28,8 @@ export interface Given {
   fallback?: boolean;
   /** It may be meant for another program, so a bad value is passed over. */
   shared?: boolean;
+  /** Its layer no longer gives it, and it holds because the backlog is unfinished. */
+  carried?: boolean;
 }
 
 export interface Reading {

@@ -1,28 +1,39 @@
 import type { Job } from "../../api/job.ts";
+import { REPOSITORY, scoped } from "../../core/events.ts";
 import { shellWord } from "../../core/text.ts";
 import { privateRepository } from "../../git/private.ts";
 import type { Outcome } from "../commands/index.ts";
 import type { Parts } from "../parts.ts";
 import { cleanLandedBranches, cleanStrays } from "./branches.ts";
+import { type CleanOptions, cleanKeptWork } from "./kept.ts";
 import { cleanEmptyFolders, cleanLauncherFiles, cleanSession } from "./litter.ts";
 import { cleanScratchCopies } from "./scratch.ts";
 import { isKept, type Kept, type Thing, type Verdict } from "./verdict.ts";
 import { cleanWorktrees } from "./worktrees.ts";
 
 /** Removes what has landed, going by git and the disk as they are now, and accounts for all that stays. */
-export async function clean(parts: Parts, job: Job, { dryRun }: { dryRun: boolean }): Promise<Outcome> {
+export async function clean(parts: Parts, job: Job, options: CleanOptions): Promise<Outcome> {
+  const { dryRun } = options;
   const worktrees = await cleanWorktrees(parts, job, dryRun);
   const verdicts = [
     ...worktrees,
     ...(await cleanStrays(parts, job, dryRun)),
     ...(await cleanLandedBranches(parts, worktrees, dryRun)),
+    ...(await cleanKeptWork(parts.world.git, options)),
     ...(await cleanScratchCopies(parts.places, dryRun)),
     ...cleanEmptyFolders(parts, dryRun),
     ...cleanLauncherFiles(parts, dryRun),
     ...(await cleanSession(parts, dryRun)),
   ];
+  await forgetDropped(parts);
   const aimed = (thing: Verdict) => (parts.world.folder && isKept(thing) ? inPrivate(parts.places.root, thing) : thing);
   return reportOn(verdicts.map(aimed), dryRun);
+}
+
+async function forgetDropped({ journal, world }: Parts): Promise<void> {
+  const refs = new Set((await world.git.keptRefs()).map(({ ref }) => ref));
+  const dropped = [...journal.state.keptWork.keys()].filter((ref) => !refs.has(ref));
+  journal.append(dropped.flatMap((ref) => scoped(REPOSITORY, { type: "kept_work_dropped", ref })));
 }
 
 export function reportOn(verdicts: Verdict[], dryRun: boolean) {
@@ -44,7 +55,7 @@ function describe({ kind, name, path, branch }: Thing): string {
   if (kind === "session") return `the tmux session ${name}`;
   if (kind === "record") return `the record of ${name}'s worktree ${path}, which is gone with its branch`;
   if (kind === "copy") return `the copy of ${name} in ${path}`;
-  if (kind === "branch") return `the branch ${branch}`;
+  if (kind === "branch" || kind === "ref") return `the ${kind} ${branch}`;
   return `${name ? `${name}'s` : "the"} ${kind} ${path}${branch ? ` and its branch ${branch}` : ""}`;
 }
 

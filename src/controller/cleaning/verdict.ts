@@ -2,7 +2,7 @@ import type { ByHand } from "../../workspaces/strays.ts";
 
 export interface Thing {
   /** A `record` is the journal's memory of a worktree that has gone. */
-  kind: "worktree" | "copy" | "record" | "branch" | "folder" | "file" | "session";
+  kind: "worktree" | "copy" | "record" | "branch" | "ref" | "folder" | "file" | "session";
   /** The task's id for its worktree or branch, the session's name, or what a scratch copy holds. */
   name: string | null;
   path: string | null;

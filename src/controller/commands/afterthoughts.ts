@@ -2,8 +2,8 @@ import type { Job } from "../../api/job.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { awaitsMerge, goesByPull } from "../../core/pull.ts";
-import { liveCommits, planOf, present, statusOf, tasksOf } from "../../core/queries.ts";
-import type { PlanState, TaskState } from "../../core/state.ts";
+import { dependentsOf, liveCommits, planOf, present, statusOf } from "../../core/queries.ts";
+import type { TaskState } from "../../core/state.ts";
 import { type Decision, isLanded } from "../../core/task.ts";
 import { listed, shellWord } from "../../core/text.ts";
 import { revert } from "../../landing/revert.ts";
@@ -62,14 +62,4 @@ export async function revertTask(
   return {
     text: `${task.task} is reverted, and skipped.${names}${awaitsMerge(plan) ? " whilly merge brings that into your branch." : ""}`,
   };
-}
-
-/** Directly or through others. */
-function dependentsOf(plan: PlanState, task: TaskState): TaskState[] {
-  const users = new Map<string, TaskState[]>();
-  for (const other of tasksOf(plan))
-    for (const id of other.spec.dependencies) users.set(id, users.get(id)?.concat(other) ?? [other]);
-  const found = new Set([task]);
-  for (const each of found) for (const user of users.get(each.task) ?? []) found.add(user);
-  return [...found].slice(1);
 }

@@ -61,7 +61,7 @@ const commandSchema = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("lessons"), lessons: z.array(z.string()), approved: z.boolean() }),
   z.object({ type: z.literal("parallel"), max: z.int().min(1) }),
-  z.object({ type: z.literal("clean"), dryRun: z.boolean() }),
+  z.object({ type: z.literal("clean"), dryRun: z.boolean(), dropKept: z.boolean().optional() }),
   z.object({ type: z.literal("reset"), path: z.string() }),
   z.object({ type: z.literal("adopt"), path: z.string(), costUsd: z.number() }),
   z.object({ type: z.literal("add"), path: z.string(), text: z.string(), after: z.array(z.string()) }),

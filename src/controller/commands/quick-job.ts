@@ -1,11 +1,13 @@
 import { scoped } from "../../core/events.ts";
 import { landedBranch, QUICK_JOBS } from "../../core/names.ts";
 import { isInRun, planAt } from "../../core/queries.ts";
+import type { PlanState } from "../../core/state.ts";
 import { bareSpec } from "../../core/task.ts";
 import { oneLine, plain, shorten } from "../../core/text.ts";
 import { messageFile } from "../left-text.ts";
 import { openPlan } from "../opening.ts";
 import type { Parts } from "../parts.ts";
+import { planFor } from "../plan-choice.ts";
 import type { Commanded, Outcome } from "./index.ts";
 
 interface Request {
@@ -15,11 +17,18 @@ interface Request {
   model: string | null;
 }
 
+/** The plan of the quick jobs that are for the branch that the checkout is on. */
+async function planForJob(parts: Parts, flags: Request["flags"]): Promise<PlanState> {
+  const { state } = parts.journal;
+  const known = await planFor(parts.world.git, parts.places.root, state, QUICK_JOBS);
+  return known && known === planAt(state, QUICK_JOBS) ? known : openPlan(parts, QUICK_JOBS, flags, { aside: true });
+}
+
 /** Puts a job into the journal, with the text that the client left in the message's file. */
 export async function addQuickJob(parts: Parts, controller: Commanded, request: Request): Promise<Outcome> {
   const { journal, world, places } = parts;
   const { message, flags, agent, model } = request;
-  const plan = planAt(journal.state, QUICK_JOBS) ?? (await openPlan(parts, QUICK_JOBS, flags, { aside: true }));
+  const plan = await planForJob(parts, flags);
   // A run takes the base in when it starts, which may be hours ago.
   if (!journal.state.run?.end && isInRun(journal.state, plan.plan)) await controller.sync(plan);
   const file = messageFile(places.run, message);

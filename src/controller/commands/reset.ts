@@ -1,9 +1,11 @@
 import type { Job } from "../../api/job.ts";
+import { BOUND } from "../../config/layers/bound.ts";
 import { UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
-import { landedBranch } from "../../core/names.ts";
-import { planAt } from "../../core/queries.ts";
+import { landedBranch, planName } from "../../core/names.ts";
+import { openPlan } from "../opening.ts";
 import type { Parts } from "../parts.ts";
+import { planFor } from "../plan-choice.ts";
 import { readingFor } from "../preview.ts";
 import { inFewTries } from "./add-task.ts";
 import type { Commanded } from "./index.ts";
@@ -13,7 +15,12 @@ export async function reset(parts: Parts, controller: Commanded, job: Job, path:
   const { journal, backlogs, settings, jobs } = parts;
   const { state } = journal;
   if (state.run?.holder === state.holder) throw new UserError("A run is going. End it with whilly stop, then reset.");
-  const plan = planAt(state, path);
+  const { git } = parts.world;
+  // With no plan on record, the next run would learn from git that the tasks have landed.
+  const ranBefore = () => git.hasClaimed(planName(path, state.plans.keys()));
+  const plan =
+    (await planFor(git, parts.places.root, state, path)) ??
+    ((await ranBefore()) ? await openPlan(parts, path, {}) : undefined);
   const source = parts.openSource(path);
   await source.refresh?.();
   inFewTries(source, () => (source.read(readingFor(settings, plan)) && source.reset()) || null);
@@ -26,7 +33,8 @@ export async function reset(parts: Parts, controller: Commanded, job: Job, path:
   journal.append(underWay.flatMap((task) => scoped(task, { type: "status_set", status: "pending", reason: "reset" })));
   const settled = () => [...plan.tasks.values()].every((task) => !jobs.has(task));
   await job.until(() => ours(state.conversations).length + ours(state.terminals).length === 0 && settled());
-  const { flags, checks, reading } = plan;
+  const { checks, reading } = plan;
+  const { [BOUND]: _, ...flags } = plan.flags;
   journal.append(
     scoped({ ...plan, generation: plan.generation + 1 }, { type: "plan_opened", path, flags, checks, reading }),
   );

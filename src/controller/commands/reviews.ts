@@ -3,7 +3,6 @@ import type { ReviewRequest } from "../../api/step.ts";
 import { describeConcerns } from "../../core/concerns.ts";
 import { UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
-import { landedBranch } from "../../core/names.ts";
 import { placeOf } from "../../core/pipeline.ts";
 import { liveCommits, openReview, ownedBy, present, statusOf } from "../../core/queries.ts";
 import type { State, TaskState } from "../../core/state.ts";
@@ -17,7 +16,7 @@ import { remarkOnLanded } from "./afterthoughts.ts";
 
 /** Asks once, however often its step is run. While the need stands, a restart does not run that step at all. */
 export async function awaitDecision(
-  { world, site }: Parts,
+  { site }: Parts,
   job: Job,
   task: TaskState,
   name: string,
@@ -29,8 +28,7 @@ export async function awaitDecision(
   if (!reviews.has(review)) {
     // The queue has just done so for any other reason.
     if (reason === "stage") {
-      const base = await world.git.mergeBase(present(await world.git.tip(landedBranch(task.plan))), work.commit);
-      if (base) await inspect(site, job, { task, execution }, base, work.commit);
+      await inspect(site, job, { task, execution }, work.base, work.commit);
       await job.until(() => true);
     }
     // Several branches may ask at once, in the same words.

@@ -79,7 +79,10 @@ export class Hearing {
         const fix = signal.unlisted
           ? "To let it, add it to the tools of its agent file."
           : 'To let it, add the command to allow = [...] in whilly.toml, or set permissions = "all".';
-        return [{ type: "notice", text: `${this.task.task}: the agent was refused \`${what}\`. ${fix}` }];
+        return [
+          { type: "notice", text: `${this.task.task}: the agent was refused \`${what}\`. ${fix}` },
+          ...(conversation.turn?.aside ? [] : [{ type: "tool_refused" as const, text: what }]),
+        ];
       }
     }
   }

@@ -4,7 +4,7 @@ import type { Question, Reply } from "../../api/question.ts";
 import type { Role, TurnRequest } from "../../api/step.ts";
 import { ownFiles } from "../../config/places.ts";
 import type { Sha } from "../../core/events.ts";
-import { landedBranch, shortHash } from "../../core/names.ts";
+import { shortHash } from "../../core/names.ts";
 import { planOf, present, taskOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
 import { fill, oneLine, shorten } from "../../core/text.ts";
@@ -51,7 +51,7 @@ export async function prepare<T>(
     .replace(/\n{3,}(?=#)/g, "\n\n")
     .trim()}\n\n${format}`;
   const isCurrent = subject && (subject.ahead || world.folder || parts.backlogs.has(subject.plan));
-  const landed = isCurrent ? await world.git.tip(landedBranch(subject.plan)) : null;
+  const landed = isCurrent ? subject.tip : null;
   const commit = landed ?? (world.folder ? null : await world.git.tip(null));
   const key = shortHash(JSON.stringify([prompt, runner, model ?? settings.model, timeless || commit]), 16);
   const earlier = terms.fresh || attended ? null : world.disk.read(answerFile(parts, name, key));

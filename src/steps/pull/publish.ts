@@ -4,7 +4,7 @@ import type { StepResult } from "../../core/pipeline.ts";
 import type { PullSighting } from "../../core/pull-sighting.ts";
 import { listed } from "../../core/text.ts";
 import { putToPerson, sendBack } from "../land.ts";
-import { seal } from "../seal.ts";
+import { offer } from "../seal.ts";
 import { keepAnswer } from "./comments.ts";
 import { type Move, watch } from "./watch.ts";
 
@@ -41,7 +41,7 @@ export async function publish(context: StepContext, { withBase = false } = {}): 
   const { pull, params } = context;
   await context.pause(0);
   const workspace = await context.workspace();
-  const first = await seal(workspace);
+  const first = await offer(context, workspace);
   if ("outcome" in first) return first;
   const { conflicts, tip } = await pull.takeIn(workspace);
   if (conflicts.length > 0) {

@@ -1,0 +1,140 @@
+import fs from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { isInside } from "../config/places.ts";
+import type { Sha } from "../core/events.ts";
+import { shortHash } from "../core/names.ts";
+import { disk, orMissing } from "../system/disk.ts";
+import { packaged } from "../system/package.ts";
+import { linkedGitFolder } from "./discover.ts";
+import { entries, gitRunner, line } from "./run.ts";
+
+// The worktrees of a repository share its settings, hooks and stash. Each of whilly's gets a copy of the first two and
+// an empty stash, in `whilly-own` in its git folder, and `bin/private-git/git` has git use those.
+
+/** What git keeps in the folder that all worktrees share, and must go on finding there. */
+const SHARED = ["HEAD", "objects", "refs", "reftable", "packed-refs", "logs", "worktrees", "shallow"];
+
+interface Setting {
+  scope: string;
+  key: string;
+  value: string | null;
+}
+
+function ownFolder(worktree: string): string | null {
+  const gitFolder = linkedGitFolder(worktree);
+  return gitFolder && join(gitFolder, "whilly-own");
+}
+
+/** The variables with which programs in this worktree use its own git state. */
+export function ownGitVariables(worktree: string, path: string): Record<string, string> {
+  const own = ownFolder(worktree);
+  if (!own || !fs.existsSync(own)) return {};
+  return {
+    PATH: `${packaged("bin", "private-git")}:${path}`,
+    WHILLY_OWN_GITCONFIG: join(own, "global"),
+    WHILLY_OWN_GITCONFIG_FOR: `${process.env.HOME ?? ""}:${process.env.GIT_CONFIG_GLOBAL ?? ""}`,
+  };
+}
+
+/** The entries of the worktree's own stash. */
+export function privateStash(worktree: string): Sha[] {
+  const own = ownFolder(worktree);
+  const log = own && disk.read(join(own, "stash", "logs", "refs", "stash"));
+  return [...(log ?? "").matchAll(/^\w+ (\w+) /gm)].map(([, commit = ""]) => commit);
+}
+
+/** Does nothing for a worktree that has it already, or a folder that is no worktree. */
+export async function makeOwnGitState(worktree: string): Promise<void> {
+  const own = ownFolder(worktree);
+  if (!own || fs.existsSync(own)) return;
+  const git = gitRunner();
+  const [shared, programs, listing] = await Promise.all([
+    git(worktree, ["rev-parse", "--path-format=absolute", "--git-common-dir"]).then(line),
+    git(worktree, ["--exec-path"]).then(line),
+    git(worktree, ["config", "--list", "--show-scope", "-z"]).then(entries),
+  ]);
+  const settings = settingsIn(listing).filter(({ scope }) => scope !== "command");
+  const inForce = (key: string) => settings.findLast((setting) => setting.key === key)?.value;
+  const draft = fs.mkdtempSync(`${own}-`);
+  const common = join(draft, "common");
+  fs.mkdirSync(join(common, "hooks"), { recursive: true });
+  for (const name of SHARED) fs.symlinkSync(join(shared, name), join(common, name));
+  copyIfThere(join(shared, "info"), join(common, "info"));
+
+  const hooksPath = inForce("core.hookspath")?.replace(/^~(?=\/)/, () => process.env.HOME ?? "~");
+  const hasOwnHooks = hooksPath && !isAbsolute(hooksPath) && isInside(worktree, resolve(worktree, hooksPath));
+  if (!hasOwnHooks)
+    copyIfThere(hooksPath ? resolve(worktree, hooksPath) : join(shared, "hooks"), join(common, "hooks"));
+  const overrides = {
+    "core.bare": "false",
+    ...(hooksPath && !hasOwnHooks && { "core.hookspath": join(own, "common", "hooks") }),
+    "lfs.storage": resolve(shared, inForce("lfs.storage") ?? "lfs"),
+    // Seen from here, some of the person's objects could look unused.
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+  };
+  const local = settings.filter(
+    ({ scope, key }) => scope === "local" && !(key in overrides) && key !== "core.worktree",
+  );
+  const added = Object.entries(overrides).map(([key, value]) => ({ scope: "local", key, value }));
+  writeSettings(join(common, "config"), [...local, ...added]);
+  writeSettings(
+    join(draft, "global"),
+    settings.filter(({ scope }) => scope === "global"),
+  );
+
+  // A repository of its own with the same objects, since git keeps a stash only under the shared name refs/stash.
+  const stash = join(draft, "stash");
+  fs.mkdirSync(join(stash, "refs"), { recursive: true });
+  for (const name of ["objects", "info", "shallow"]) fs.symlinkSync(join("..", "common", name), join(stash, name));
+  const format = local.filter(({ key }) => /^(core\.repositoryformatversion|extensions\.objectformat)$/.test(key));
+  writeSettings(join(stash, "config"), [...format, { scope: "local", key: "include.path", value: "../common/config" }]);
+  fs.symlinkSync(wrappedPrograms(shared, programs), join(draft, "programs"));
+  moveUnlessThere(draft, own);
+}
+
+/** git puts its own programs first on the PATH of hooks and aliases. In this copy of them, `git` is whilly's. */
+function wrappedPrograms(shared: string, programs: string): string {
+  const wrapper = packaged("bin", "private-git", "git");
+  const names = disk.list(programs).filter((name) => name !== "git");
+  const folder = join(shared, "whilly", `programs-${shortHash([programs, wrapper, ...names].join("\n"))}`);
+  if (fs.existsSync(folder)) return folder;
+  fs.mkdirSync(join(shared, "whilly"), { recursive: true });
+  const draft = fs.mkdtempSync(`${folder}-`);
+  for (const name of names) fs.symlinkSync(join(programs, name), join(draft, name));
+  fs.symlinkSync(wrapper, join(draft, "git"));
+  moveUnlessThere(draft, folder);
+  return folder;
+}
+
+function moveUnlessThere(draft: string, folder: string): void {
+  if (fs.existsSync(folder)) disk.remove(draft);
+  else fs.renameSync(draft, folder);
+}
+
+/** Links are followed, so that nothing is written through one. */
+function copyIfThere(from: string, to: string): void {
+  for (const name of disk.list(from)) {
+    if (name.endsWith(".sample")) continue;
+    orMissing(() => fs.cpSync(join(from, name), join(to, name), { recursive: true, dereference: true }));
+  }
+}
+
+/** The listing has a scope and then a setting, with what its files include already in place. */
+function settingsIn(listing: string[]): Setting[] {
+  return listing.flatMap((scope, index) => {
+    const [key = "", ...value] = listing[index + 1]?.split("\n") ?? [];
+    if (index % 2 === 1 || /^include(if)?\./.test(key)) return [];
+    return { scope, key, value: value.length > 0 ? value.join("\n") : null };
+  });
+}
+
+function writeSettings(file: string, settings: Setting[]): void {
+  const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const blocks = settings.map(({ key, value }) => {
+    const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(key) ?? [];
+    const head = subsection === undefined ? section : `${section} ${quoted(subsection)}`;
+    return `[${head}]\n\t${name}${value === null ? "" : ` = ${quoted(value)}`}\n`;
+  });
+  fs.writeFileSync(file, blocks.join(""), { mode: 0o600 });
+}

@@ -1,0 +1,110 @@
+import type { Git, LoggedCommit } from "../api/git.ts";
+import type { Sha } from "../core/events.ts";
+import { liveCommits, present, statusOf } from "../core/queries.ts";
+import type { PlanState, TaskState } from "../core/state.ts";
+import { isLanded } from "../core/task.ts";
+import { applyChange } from "../git/ancestry.ts";
+
+/** Of the base's commits that might be a squash of one of whilly's, no more than these are tried. */
+const MAX_TRIED = 30;
+
+const REVERTS = /^This reverts commit (\w{40,64})(?:, reversing\s+changes made to (\w+))?/gm;
+
+/** What the person has done to the base since the landed branch last took it in. */
+export interface BaseHistory {
+  /** The landed branch has commits that must not reach the base again, so a merge of the two will not do. */
+  diverged: boolean;
+  /** The commits that the base is still to get, oldest first. */
+  due: LoggedCommit[];
+  /** The tasks whose work the base has, each with the person's commit that holds it, where that is news. */
+  delivered: Map<TaskState, Sha | null>;
+  /** The tasks whose work the base had, and has no more. */
+  undone: TaskState[];
+}
+
+export async function baseHistory(git: Git, plan: PlanState, baseTip: Sha): Promise<BaseHistory> {
+  const tip = present(plan.tip);
+  const [missing, gained, forkPoint] = await Promise.all([
+    git.log(tip, [baseTip]),
+    git.log(baseTip, [tip]),
+    git.forkPoint(plan.base, tip),
+  ]);
+  const landed = [...plan.tasks.values()].filter((task) => task.landing && isLanded(statusOf(task)));
+  const holderOf = (task: TaskState) => task.mergedAs ?? liveCommits(task).at(-1)?.commit;
+  const everOnBase = [baseTip, plan.baseCommit, forkPoint].filter((commit) => commit !== null);
+  const neverMerged = new Set((missing.length > 0 ? await git.log(tip, everOnBase) : []).map(({ id }) => id));
+  for (const task of landed) if (statusOf(task) === "merged") neverMerged.delete(holderOf(task) ?? "");
+  const holders = new Set(landed.map(holderOf));
+  const wanted = missing.filter(({ id, parents }) => parents.length === 1 && (neverMerged.has(id) || holders.has(id)));
+  const copies = await copiesAmong(git, wanted, gained);
+
+  const history: BaseHistory = {
+    diverged: copies.size > 0 || missing.some(({ id }) => !neverMerged.has(id)),
+    due: wanted.filter(({ id }) => neverMerged.has(id) && !copies.has(id)),
+    delivered: new Map(),
+    undone: [],
+  };
+  const lacked = new Map(wanted.map((commit) => [commit.id, commit]));
+  const reverted = await revertedBy(git, gained);
+  for (const task of landed) {
+    const last = holderOf(task);
+    if (!last || (neverMerged.has(last) && !copies.has(last))) continue;
+    const commit = lacked.get(last);
+    const holder = commit ? (copies.get(last) ?? (await reworkedIn(git, commit, gained, baseTip))) : last;
+    const isUndone = !holder || (reverted.has(holder) && !(await hasChange(git, baseTip, holder)));
+    if (isUndone) history.undone.push(task);
+    else history.delivered.set(task, commit ? holder : null);
+  }
+  return history;
+}
+
+async function hasChange(git: Git, holder: Sha, commit: Sha): Promise<boolean> {
+  const tree = await git.treeOf(holder);
+  const again = await applyChange(git, tree, `${commit}^`, commit);
+  return again.conflicts.length === 0 && again.tree === tree;
+}
+
+const touching = (commits: LoggedCommit[], { paths }: LoggedCommit): LoggedCommit[] =>
+  commits.filter((other) => paths.some((path) => other.paths.includes(path)));
+
+/** For each commit that the person has rebased, picked or squashed, the commit of theirs that has its change. */
+async function copiesAmong(git: Git, commits: LoggedCommit[], theirs: LoggedCommit[]): Promise<Map<Sha, Sha>> {
+  // A squash's own message quotes the others, indented.
+  const squeezed = (text: string) => text.replace(/\s+/g, "");
+  const quoting = theirs
+    .filter(({ message }) => message.includes("Whilly-Plan: "))
+    .map(({ id, message }) => ({ id, text: squeezed(message) }));
+  const copies = new Map<Sha, Sha>();
+  let squash: Sha | undefined;
+  for (const commit of commits.toReversed()) {
+    let copy = squash ?? quoting.find(({ text }) => text.includes(squeezed(commit.message)))?.id;
+    for (const { id } of copy ? [] : touching(theirs, commit).slice(0, MAX_TRIED)) {
+      if (copy || !(await hasChange(git, id, commit.id))) continue;
+      copy = id;
+      const whole = await git.mergeTrees(id, commit.id);
+      if (whole.conflicts.length === 0 && whole.tree === (await git.treeOf(id))) squash = id;
+    }
+    if (copy) copies.set(commit.id, copy);
+  }
+  return copies;
+}
+
+/** For a commit that the base once had: the person's commit that has some of its change, or their own version of it. */
+async function reworkedIn(git: Git, commit: LoggedCommit, theirs: LoggedCommit[], baseTip: Sha): Promise<Sha | null> {
+  const [first] = touching(theirs, commit);
+  if (!first) return null;
+  const { tree, conflicts } = await applyChange(git, await git.treeOf(baseTip), `${commit.id}^`, commit.id);
+  if (conflicts.length > 0) return first.id;
+  const lacking = await git.changedFiles(baseTip, await git.commitTree(tree, [baseTip], "Again\n"));
+  return lacking.length < commit.paths.length ? first.id : null;
+}
+
+/** The commits that `git revert` has undone among these, with all that a reverted merge brought in. */
+async function revertedBy(git: Git, commits: LoggedCommit[]): Promise<Set<Sha>> {
+  const reverted = new Set<Sha>();
+  for (const [, commit = "", mainline] of commits.flatMap(({ message }) => [...message.matchAll(REVERTS)])) {
+    reverted.add(commit);
+    for (const { id } of mainline ? await git.log(commit, [mainline]) : []) reverted.add(id);
+  }
+  return reverted;
+}

@@ -1,0 +1,24 @@
+import type { Git } from "../api/git.ts";
+import { goesByPull } from "../core/pull.ts";
+import type { PlanState, State } from "../core/state.ts";
+import { contains } from "../git/ancestry.ts";
+
+/**
+ * Whether a plan may take this branch for its base. It belongs to the one that it started on, for as long as that
+ * exists and the plan has work for it. With none, it may move to a branch that has all that it has merged.
+ */
+export async function mayMoveTo(
+  git: Git,
+  { workspaces }: State,
+  plan: PlanState,
+  branch: string | null,
+): Promise<boolean> {
+  if (!plan.tip || plan.base === branch || goesByPull(plan) || !(await git.tip(plan.base))) return true;
+  const hasWork = [...workspaces.values()].some(
+    (it) => it.plan === plan.plan && it.task !== null && !it.kept && !it.ahead,
+  );
+  if (plan.ahead || hasWork) return false;
+  const tip = await git.tip(branch);
+  const hasMerged = [...plan.tasks.values()].some(({ commits }) => commits.length > 0);
+  return !hasMerged || (tip !== null && contains(git, tip, plan.baseCommit));
+}

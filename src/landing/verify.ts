@@ -1,0 +1,63 @@
+import type { Job } from "../api/job.ts";
+import type { Verification } from "../api/step.ts";
+import type { Sealed, Workspace } from "../api/workspace.ts";
+import type { Sha } from "../core/events.ts";
+import { shortHash } from "../core/names.ts";
+import { planOf, present } from "../core/queries.ts";
+import type { TaskState } from "../core/state.ts";
+import { bridged } from "../git/ancestry.ts";
+import type { Site } from "../workspaces/site.ts";
+import type { Workspaces } from "../workspaces/workspaces.ts";
+import { checksFor, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
+
+interface Subject {
+  commit: Sha;
+  tree: Sha;
+  /** The landed branch's commit that the work has been merged with. */
+  onto: Sha | null;
+}
+
+/** `StepContext.verify`. Work that is only a part of its task is checked `alone`. */
+export async function verify(
+  site: Site,
+  workspaces: Workspaces,
+  job: Job,
+  { task, work, alone }: { task: TaskState; work: Sealed; alone: boolean },
+): Promise<Verification> {
+  const policy = site.policy();
+  const terms = termsOfChecks(site.settings);
+  const checks = checksFor(policy, task);
+  const commands = checks.map(({ command }) => command);
+  const itself: Subject = { commit: work.commit, tree: work.tree, onto: null };
+  const subject = async () => (!alone && (await merged(site, task, work))) || itself;
+  const { commit, tree, onto } = await job.once(`subject ${work.commit}`, subject);
+  const isProven = () => commands.every((command) => task.execution?.proofs.get(tree)?.includes(command));
+  // The optional checks may need what the required ones build.
+  if (isProven() && policy.optionalChecks.length === 0) return { onto, failure: null, warnings: [] };
+
+  async function checkIn(room: Workspace): Promise<Verification> {
+    const failure = await runChecks(room, checks, { key: commit, commit, ...terms });
+    if (failure) return { onto, failure, warnings: [] };
+    if (!isProven()) job.record({ type: "tree_proven", tree, commands, cleanRoom: true });
+    const warnings: string[] = [];
+    for (const { command: line, ...check } of policy.optionalChecks) {
+      const key = `optional ${shortHash(line)}`;
+      const { exitCode, ending } = await room.run({ ...check, key, role: "check", line, timeoutMs: terms.timeoutMs });
+      if (exitCode !== 0) warnings.push(`optional check \`${check.name}\` ${ending}`);
+    }
+    return { onto, failure: null, warnings };
+  }
+
+  return workspaces
+    .inCleanRoom(job, { commit, base: onto ?? work.base, adoptable: true }, checkIn)
+    .catch((error: unknown) => ({ onto, failure: setupFailure(error), warnings: [] }));
+}
+
+/** Null if nothing has landed since the work began, or if the two conflict, which is for the landing to report. */
+async function merged({ world: { git }, ledger }: Site, task: TaskState, work: Sealed): Promise<Subject | null> {
+  const onto = present(planOf(ledger.state, task)?.tip);
+  if (onto === work.base) return null;
+  const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
+  if (conflicts.length > 0 || tree === work.tree) return null;
+  return { commit: await git.commitTree(tree, [onto], `Work on ${task.task}\n`), tree, onto };
+}
