@@ -7,7 +7,7 @@ import { BUILT_IN, commandsOf } from "../config/profile/schema.ts";
 import { pipelineOf, unmetIn } from "../config/profile/stages.ts";
 import { loadSettings } from "../config/settings.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { count, listed, shellWord } from "../core/text.ts";
+import { count, shellWord } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";
 import { builtInSteps } from "../steps/index.ts";
 import { withFolder } from "../system/disk.ts";
@@ -55,7 +55,7 @@ export function validate(typed: string | undefined, { json }: Json): void {
       sayJson({ valid: true, error: null, id: profile.id, type: profile.type, no_effect: unmet });
       return;
     }
-    if (unmet.length > 0) note(`these have no effect in this version: ${listed(unmet)}.`);
+    if (unmet.length > 0) note(`these have no effect in this version: ${unmet.join(", ")}.`);
     say(
       `${name} is valid: ${count(profile.checks.length, "check")}, ${count(profile.stages.length, "stage")}, ${reviewText(profile)}.`,
     );

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { Sqlite } from "../../src/journal/sqlite.ts";
 import { project, task } from "../support/project.ts";
 
 const LANDED = "whilly/tasks/landed";
@@ -167,4 +168,29 @@ test("it reads a private history, while the run goes on", async () => {
   expect(["Landed branch", "Audit trail", "Isolation"].map(during.status)).toEqual(["PASS", "PASS", "PARTIAL"]);
   expect(during.summary.repository_commit).toBeNull();
   expect((await run.ended).code).toBe(0);
+});
+
+test("profile keys that nothing enforces never pass, now or for an earlier run whose journal does not list them", async () => {
+  const p = project({
+    files: {
+      "app.yaml": `name: app\nrepositories: [{ id: docs, writable: false }]\nrelease_policy: { tag: true }
+environment: stage\nverification_commands: [{ name: unit, command: "true", repair_max_attempts: 2 }]\n`,
+      "other.json": JSON.stringify({ tasks: [task("B")] }),
+    },
+  });
+  const unmet = {
+    status: "PARTIAL",
+    gap: expect.stringContaining("repositories, release_policy, environment, repair_max_attempts of the check unit"),
+  };
+  await p.run(0, "--profile", "app.yaml");
+  expect((await report(p)).row("Profile")).toMatchObject(unmet);
+
+  await p.whilly(0, "run", "other.json", "--headless");
+  const database = new Sqlite(`${p.root}/.whilly/journal.db`, 1000);
+  database.exec("DROP TRIGGER events_stay");
+  database.exec(
+    "UPDATE events SET body = json_set(body, '$.policy.profile.unmet', json('[]')) WHERE type = 'plan_opened'",
+  );
+  database.close();
+  expect((await report(p)).row("Profile")).toMatchObject(unmet);
 });

@@ -5,7 +5,8 @@ import { afterAll, expect, test } from "vitest";
 import { denyPatternsOf } from "../../src/config/policy.ts";
 import { loadProfile, NO_PROFILE } from "../../src/config/profile/index.ts";
 import { backlogOf } from "../../src/config/profile/plan.ts";
-import { pipelineOf } from "../../src/config/profile/stages.ts";
+import { BUILT_IN } from "../../src/config/profile/schema.ts";
+import { pipelineOf, unmetIn } from "../../src/config/profile/stages.ts";
 import { concernsIn, describeConcerns } from "../../src/core/concerns.ts";
 import { patchLines } from "../../src/core/patch.ts";
 
@@ -63,6 +64,35 @@ test("a profile adds to the one that it extends, and replaces a check of the sam
   expect(profile.checks.map(({ name }) => name)).toEqual(["syntax", "tests", "lint"]);
   expect(profile.checks[1].command).toBe("tox");
 });
+
+test.each([
+  ["repositories: [{ id: docs, writable: false }]", ["repositories"]],
+  [
+    "release_policy: { tag: true }\nenvironment: stage\noutputs: { a: b }",
+    ["release_policy", "environment", "outputs"],
+  ],
+  ["repositories: []\nrelease_policy: {}\nenvironment: ''", []],
+  ["verification_commands: [{ name: t, command: x, repair_max_attempts: 0 }]", ["repair_max_attempts of the check t"]],
+  ["sources: [{ type: json_plan, config: { path: a.json } }]", []],
+  ["sources: [{ type: json_plan, filters: { label: x } }]", ["filters of the source json_plan"]],
+  ["sources: [{ type: json_plan }, { type: json_plan }]", ["each source json_plan but the first"]],
+  ["sinks: [{ type: github_pr, config: { draft: true, reviewers: [a] } }]", ["config.reviewers of the sink github_pr"]],
+  ["pipeline: [{ id: a, title: A, agent_mode: human, config: { prompt: x } }]", ["agent_mode of the stage a"]],
+  ["pipeline: [{ id: a, type: verify, title: A, config: { prompt: x } }]", ["config.prompt of the stage a"]],
+  [
+    "repositories: [{ id: r, role: qa }]\nplan: [{ id: a, title: A, repo_role: qa }]",
+    ["repositories", "repo_role of the stage a"],
+  ],
+  ["human_loop: { required_steps: [sign] }", ["human_loop.required_steps for the absent stage sign"]],
+  ["project: { id: a, workspace: /srv/app }", ["project.workspace outside the repository"]],
+])("of %j, nothing acts on %j, in the file or in one that extends it", (text, unmet) => {
+  const parent = { "a.yaml": text.startsWith("project") ? text : `${HEAD}${text}` };
+  expect(unmetIn(load(parent))).toEqual(unmet);
+  expect(unmetIn(load({ "heir.yaml": "extends: a.yaml", ...parent }))).toEqual(unmet);
+});
+
+test("the built-in profiles ask for nothing in vain", () =>
+  expect(BUILT_IN.flatMap((name) => unmetIn(loadProfile(root, name)))).toEqual([]));
 
 test("a gate between two stages of work is a step, and sends back only the stage before it", () => {
   const stages =

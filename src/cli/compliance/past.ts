@@ -22,6 +22,7 @@ export interface Past {
   landings: LandingRecord[];
   trails: Trail[];
   runs: EventOf<"run_started">[];
+  openings: EventOf<"plan_opened">[];
   trips: EventOf<"guard_tripped">[];
   /** The first conversation of each agent that is no person. */
   agents: Map<string, number>;
@@ -33,7 +34,7 @@ export interface Past {
 export function readPast(events: Event[]): Past {
   const past: Past = {
     ...{ state: emptyState(), beganAtMs: events[0]?.atMs ?? null, spending: new Spending() },
-    ...{ landings: [], trails: [], runs: [], trips: [], agents: new Map(), lines: new Map() },
+    ...{ landings: [], trails: [], runs: [], openings: [], trips: [], agents: new Map(), lines: new Map() },
   };
   const landings = new Landings(past.landings);
   for (const event of events) {
@@ -41,6 +42,7 @@ export function readPast(events: Event[]): Past {
     const [plan, task] = [planOf(state, event), taskOf(state, event)];
     past.spending.hear(event);
     if (event.type === "run_started") past.runs.push(event);
+    if (event.type === "plan_opened") past.openings.push(event);
     if (event.type === "guard_tripped") past.trips.push(event);
     if (event.type === "conversation_opened" && !event.person && !past.agents.has(event.agent))
       past.agents.set(event.agent, event.seq);

@@ -9,6 +9,7 @@ import { readTextFile } from "../../system/text-file.ts";
 import type { Given } from "../layers/given.ts";
 import { isInside } from "../places.ts";
 import { parseProfile } from "./file.ts";
+import { idleKeysIn } from "./idle-keys.ts";
 import { BUILT_IN, OTHER_NAMES, type ProfileFile, RUNNERS, type Stage } from "./schema.ts";
 import { inOrder } from "./stages.ts";
 
@@ -35,6 +36,8 @@ export interface Profile {
   plan: Stage[];
   sources: NonNullable<ProfileFile["sources"]>;
   sinks: NonNullable<ProfileFile["sinks"]>;
+  /** The keys in its files that nothing acts on, apart from those of its stages, sources and sinks. */
+  idleKeys: string[];
 }
 
 /** What `generic` comes to, apart from its plan. Most runs use it, and need not read its file. */
@@ -56,6 +59,7 @@ export const NO_PROFILE: Profile = {
   plan: [],
   sources: [],
   sinks: [],
+  idleKeys: [],
 };
 
 export function builtInNamed(name: string): string | undefined {
@@ -83,8 +87,8 @@ export function loadProfile(root: string, name: string, heirs: string[] = []): P
       ? NO_PROFILE
       : kindOf(root, type);
   const workspace = own.project?.workspace ? relative(root, resolve(root, own.project.workspace)) : parent.workspace;
-  const isAmiss = workspace && isInside(root, resolve(root, workspace)) && !existsSync(resolve(root, workspace));
-  if (isAmiss)
+  const isOutside = !isInside(root, resolve(root, workspace));
+  if (!isOutside && !existsSync(resolve(root, workspace)))
     throw new UserError(`${file}: project.workspace: there is no folder ${workspace}. Correct it, or make it.`);
   const id = own.project?.id ?? own.name ?? own.project?.name ?? basename(file, extname(file));
   const runner = own.default_runner ?? own.project?.default_runner;
@@ -105,7 +109,7 @@ export function loadProfile(root: string, name: string, heirs: string[] = []): P
     description: own.description ?? own.project?.description ?? "",
     files: [...(builtIn ? [] : [file]), ...parent.files],
     // Python Whilly's is often a path on the machine that it ran on.
-    workspace: workspace && isInside(root, resolve(root, workspace)) ? workspace : ".",
+    workspace: workspace && !isOutside ? workspace : ".",
     agent: RUNNERS[runner ?? ""] ?? parent.agent,
     // One with the name of an inherited check takes its place.
     checks: [...new Map([...parent.checks, ...checks].map((check) => [check.name, check])).values()],
@@ -118,6 +122,11 @@ export function loadProfile(root: string, name: string, heirs: string[] = []): P
     plan: gated(inOrder(plan), own),
     sources: own.sources ?? parent.sources,
     sinks: own.sinks ?? parent.sinks,
+    idleKeys: [
+      ...parent.idleKeys,
+      ...idleKeysIn(own, [...stages, ...plan]),
+      ...(isOutside ? ["project.workspace outside the repository"] : []),
+    ],
   };
 }
 

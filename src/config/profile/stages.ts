@@ -1,5 +1,6 @@
 import { shellWord } from "../../core/text.ts";
 import type { Opened } from "../pipeline/files.ts";
+import { idleKeysOfStage, idleSinks, idleSources } from "./idle-keys.ts";
 import type { Profile } from "./index.ts";
 import { commandsOf, STAGE_TYPES, type Stage } from "./schema.ts";
 
@@ -105,11 +106,16 @@ export const idleStages = ({ stages }: Profile, byPull: boolean): string[] =>
 
 /** What the profile asks for and whilly will not do. */
 export function unmetIn(profile: Profile, byPull = profile.sinks.some(({ type }) => type === "github_pr")): string[] {
-  const { sources, sinks, checks } = profile;
-  return [
+  const { idleKeys, checks, stages, plan } = profile;
+  const unmet = [
+    ...idleKeys,
     ...checks.flatMap(({ name, source }) => (source === "ci" && !byPull ? `the CI check ${name}` : [])),
     ...idleStages(profile, byPull).map((id) => `the stage ${id}`),
-    ...sources.flatMap(({ type }) => (type === "json_plan" ? [] : `the source ${type}`)),
-    ...sinks.flatMap(({ type }) => (["github_pr", "ci_status"].includes(type) && !byPull ? `the sink ${type}` : [])),
+    ...idleSources(profile),
+    ...idleSinks(profile, byPull),
+    ...stages.flatMap((stage) => idleKeysOfStage(stage, isWork(stage))),
+    // A task that is made of a plan's step gets no `config.prompt`.
+    ...plan.flatMap((step) => (stages.some(({ id }) => id === step.id) ? [] : idleKeysOfStage(step, false))),
   ];
+  return [...new Set(unmet)];
 }

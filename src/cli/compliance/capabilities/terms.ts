@@ -2,7 +2,7 @@ import { count, dollars, listed } from "../../../core/text.ts";
 import { promisesGivenUp } from "../../../workspaces/isolation.ts";
 import { citeEvents, citeSetting } from "../cite.ts";
 import type { Facts } from "../facts.ts";
-import { reviewTurnedOff, unmetPromises } from "../mismatches.ts";
+import { reviewTurnedOff, unmetEarlier, unmetPromises } from "../mismatches.ts";
 import { fail, NO_RUN, partial, type Rating, rating } from "./rating.ts";
 
 export function isolation(facts: Facts): Rating {
@@ -60,5 +60,6 @@ export function profile(facts: Facts): Rating {
     ...unmetPromises(facts).map((gap) =>
       partial(gap, "See to those parts outside whilly, or take them out of the profile."),
     ),
+    ...unmetEarlier(facts).map((gap) => partial(gap, "See to those parts outside whilly, for that run's work.")),
   );
 }
