@@ -1,7 +1,8 @@
 import { EXIT } from "../core/errors.ts";
+import { refusalOf } from "../core/planning.ts";
 import { awaitsMergeReview, parkedAs, taskOf, tasksOf } from "../core/queries.ts";
 import { conclude, schedule } from "../core/schedule.ts";
-import type { ConversationState, PlanState, TerminalState } from "../core/state.ts";
+import type { ConversationState, PlanState, RunState, TerminalState } from "../core/state.ts";
 import { candidatesOf, isBehindDialog, reviewHold, statusInRun } from "./dispatch.ts";
 import type { Ending } from "./governor.ts";
 import type { Parts } from "./parts.ts";
@@ -26,7 +27,8 @@ export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolea
   // The rest takes a pass over every task, and while one is at work only a limit can end the run.
   const isLimited = governor.outOfBudget || governor.outOfTurns || journal.state.paused?.cause === "auth";
   if (!isLimited && left.some(({ status }) => status === "in_progress")) return null;
-  const [wait, standings] = [stays(), plans.map(standingOf)];
+  const wait = stays();
+  const standings = plans.map((plan) => standingOf(plan, journal.state.run));
   const exitCode = [EXIT.failed, EXIT.waiting].find((code) => standings.some((it) => it.exitCode === code)) ?? EXIT.ok;
   const waits = standings.some((standing) => standing.waitsOnPerson);
   const isEndless = plans.some(({ plan }) => parts.backlogs.get(plan)?.isEndless);
@@ -58,14 +60,19 @@ export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolea
   return { exitCode: exitCode === EXIT.failed ? exitCode : EXIT.waiting, reason: paused.reason };
 }
 
-/** How the plan would end if nothing more could be done. */
-export const standingOf = (plan: PlanState) =>
-  conclude(
+/** How the plan would end if nothing more could be done. With no `run`, all that whilly has landed counts. */
+export function standingOf(plan: PlanState, run: RunState | null = null) {
+  // A run that has been through a crash began before its controller did, by a time that is not on record.
+  const sinceMs = run && run.used.ms === 0 ? run.startedAtMs : 0;
+  return conclude(
     tasksOf(plan).map((task) => ({
       spec: task.spec,
       status: awaitsMergeReview(task) ? "human_loop" : statusInRun(task),
+      refused: !task.leftOut && refusalOf(task) !== null,
+      landedInRun: task.landing !== null && (task.endedAtMs ?? 0) >= sinceMs,
     })),
   );
+}
 
 function isUnderWay({ journal, mailboxes }: Parts, conversation: ConversationState): boolean {
   const running = Boolean(taskOf(journal.state, conversation)?.execution);

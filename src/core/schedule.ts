@@ -67,17 +67,26 @@ export function byUrgency(a: Candidate["spec"], b: Candidate["spec"]): number {
   return collator.compare(a.phase, b.phase);
 }
 
+interface Concluded extends Pick<Candidate, "spec" | "status"> {
+  /** The Decision Gate has skipped it. */
+  refused?: boolean;
+  landedInRun?: boolean;
+}
+
 /**
  * How a run ends once nothing works and nothing can start. `waitsOnPerson` means that a person could still set
- * something going: a task is blocked, wants a decision, or stands behind a skipped one.
+ * something going: a task is blocked, wants a decision, or stands behind a skipped one, or the Decision Gate has
+ * refused tasks and the run has landed none.
  */
-export function conclude(candidates: Pick<Candidate, "spec" | "status">[]): {
+export function conclude(candidates: Concluded[]): {
   exitCode: number;
   waitsOnPerson: boolean;
 } {
   const withStatus = (...statuses: Status[]) => candidates.filter((task) => statuses.includes(task.status));
   const skipped = new Set(withStatus("skipped").map((task) => task.spec.id));
+  const allRefused = candidates.some((task) => task.refused) && !candidates.some((task) => task.landedInRun);
   const waitsOnPerson =
+    allRefused ||
     withStatus("blocked", "human_loop").length > 0 ||
     withStatus("pending").some((task) => task.spec.dependencies.some((id) => skipped.has(id)));
   if (withStatus("failed").length > 0) return { exitCode: EXIT.failed, waitsOnPerson };

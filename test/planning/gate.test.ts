@@ -36,6 +36,29 @@ test("a refused task costs nothing, and runs once it is answered, overruled or r
   expect(p.prompt("A")).toMatch(/What must be true.*\nAnswer: It should say hello/);
 });
 
+test("a run whose tasks are all refused exits 4, whatever landed before it, and the next backlog still runs", async () => {
+  const p = advised({ tasks: [ready("A"), task("B")], settings: 'gate = "strict"' });
+  await p.run(0);
+  p.editBacklog((tasks) => tasks.push(task("C")));
+  const { out, err } = await p.run(4);
+  expect(JSON.parse(out.trim().split("\n").at(-1)).exit_code).toBe(4);
+  expect(err).toMatch(/ {2}C skipped: The Decision Gate refused it/);
+  p.write("more.json", JSON.stringify({ tasks: [ready("D")] }));
+  expect((await p.whilly(4, "run", "tasks.json", "more.json", "--headless")).err).toContain("more.json: 1 done");
+  await p.run(0, "--only", "A");
+});
+
+test("a run that may wait stays for the answer when its tasks are all refused", async () => {
+  const p = advised({ tasks: [task("A")], settings: 'gate = "strict"' });
+  const run = p.launch("--wait");
+  await until(
+    "the run to wait",
+    () => p.has(".whilly/journal.db") && p.events().some(({ type }) => type === "run_stuck"),
+  );
+  await p.whilly(0, "gate", "overrule", "A");
+  expect([(await run.ended).code, await p.statuses()]).toEqual([0, { A: "done" }]);
+});
+
 test("the model refuses with a question, proceeds on an error, and is answered from the panel", async () => {
   const p = advised({
     tasks: [ready("A"), ready("B"), ready("C"), ready("D", { dependencies: ["A"] })],
@@ -79,15 +102,15 @@ test("a refused issue is relabelled and gets the question once, and comes back w
     labels: ["whilly:ready", "bug"],
   });
   p.answers("gate", REFUSAL);
-  const run = () => p.whilly(0, "github", "--go", "--headless");
-  await run();
+  const run = (code) => p.whilly(code, "github", "--go", "--headless");
+  await run(4);
   expect(p.question("gate")).toMatch(/untrusted text.*Make the login faster/s);
   expect(issue.labelNames).toEqual(["bug", "needs-clarification"]);
   expect(issue.said.map(({ body }) => body)).toEqual([expect.stringContaining("Web or mobile?")]);
   await p.whilly(0, "gate", "answer", "GH-1", "Web");
   await until("the label", () => issue.labelNames.includes("whilly:ready"));
   expect(issue.labelNames).toEqual(["bug", "whilly:ready"]);
-  await run();
+  await run(0);
   expect([await p.statuses(), issue.said.length]).toEqual([{ "GH-1": "done" }, 2]);
 });
 
@@ -104,7 +127,7 @@ test("a controller that is killed while the gate thinks does not ask again", asy
 
 test("a refusal lapses with its cause", async () => {
   const p = advised({ tasks: [ready("A", { test_steps: [] }), task("B")], settings: 'gate = "strict"' });
-  await p.run(0);
+  await p.run(4);
   await p.whilly(0, "run", "tasks.json", "--headless", "--verify-command", "t=true");
   expect(await p.statuses()).toEqual({ A: "done", B: "skipped" });
   await p.whilly(0, "run", "tasks.json", "--headless", "--gate", "off");
