@@ -1,8 +1,9 @@
-import type { Agent, AgentLookup } from "../api/agent.ts";
+import type { Agent, AgentLookup, ProgramAgent } from "../api/agent.ts";
 import type { PluginAgent } from "../api/plugin.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { UserError } from "../core/errors.ts";
+import { findProgram } from "../system/exec.ts";
 import { ADAPTERS } from "./adapters.ts";
 import { builtInAgent } from "./built-in.ts";
 import { commandAgent, programAgent } from "./command.ts";
@@ -30,6 +31,23 @@ export function agentsIn(
   for (const [name, table] of Object.entries(settings.agents))
     agents.set(name.toLowerCase(), commandAgent(name, table, root));
   return agents;
+}
+
+/** The agent with a program that may be looked for, and not started. `bin` is the setting that names the program. */
+export function heldBack(agent: ProgramAgent, bin: { key: string; value: string; origin: string }, root: string) {
+  const setting = `${bin.origin}: ${bin.key} is ${bin.value}`;
+  return {
+    ...agent,
+    headless: undefined,
+    attended: undefined,
+    async preflight() {
+      if (findProgram(bin.value, root)) return;
+      throw new UserError(`${setting}, which was not found as an executable. Install it, or correct the path.`);
+    },
+    async command(): Promise<never> {
+      throw new UserError(`${setting}, which this repository is not trusted to run. To allow that: whilly trust`);
+    },
+  };
 }
 
 export function lookupIn(registered: ReadonlyMap<string, Registered>): AgentLookup {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../config/schema.ts";
-import { loadSettings } from "../config/settings.ts";
+import { loadPermitted } from "../controller/trust/index.ts";
 import { EXIT, ServiceError, UserError } from "../core/errors.ts";
 import { isInRun, planAt } from "../core/queries.ts";
 import { duration } from "../core/text.ts";
@@ -31,7 +31,7 @@ const EVERYTHING = ["all", "*", "-"];
 
 export async function github(references: string[], options: GithubOptions): Promise<void> {
   const root = rootOrHere(process.cwd());
-  const { settings } = loadSettings(root, settingFlags(options));
+  const { settings } = loadPermitted(root, settingFlags(options));
   const selection = await selectionOf(root, settings, references, options);
   const importOnce = async (): Promise<Saved> => {
     const fetched = await fetchIssues(root, settings, selection, { patient: true, onWait: sayWaiting });

@@ -52,7 +52,7 @@ export async function runIfWanted(root: string, { path, open }: Saved, options: 
   if (options.dryRun || open === 0) return;
   const asks = onTerminal() && !options.json;
   if (options.go || options.yes || (asks && (await agreesTo(`Run ${path} now?`))))
-    return (await import("./run/index.ts")).run([relative(".", resolve(root, path))], options);
+    return (await import("./trust/run.ts")).run([relative(".", resolve(root, path))], options);
   const unused = KEYS.filter((key) => key in settingFlags(options)).flatMap((key) => flagOf(key) ?? []);
   if (unused.length > 0) note(`nothing is run now, so give ${listed(unused)} to the run.`);
   if (!options.json) say(`To run it: whilly run ${asTyped(root, path)}`);

@@ -4,6 +4,7 @@ import { NoSuch, NotConfigured } from "./no-such.ts";
 import { warn } from "./output.ts";
 import { buildProgram, commandNames, isCommand } from "./program.ts";
 import { type Refusals, translate } from "./python.ts";
+import { admit } from "./trust/admission.ts";
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 process.stdout.on("error", () => {});
@@ -12,13 +13,13 @@ process.stdout.on("error", () => {});
 Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
 
 let refusals: Refusals | undefined;
-main().catch(fail);
+main().catch(explain).catch(fail);
 
 async function main(): Promise<void> {
   const line = translate(process.argv.slice(2));
   refusals = line.refusals;
   const [first, second] = line.args;
-  const program = buildProgram(first);
+  const program = buildProgram(first).hook("preAction", (_, command) => admit(command));
   if (first === undefined) await (await import("./welcome.ts")).welcome(() => program.outputHelp());
   else {
     if (!first.startsWith("-") && !isCommand(first)) (await import("./typo.ts")).requireBacklog(first, commandNames());
@@ -27,6 +28,10 @@ async function main(): Promise<void> {
     }
     await program.parseAsync(line.args, { from: "user" });
   }
+}
+
+async function explain(error: unknown): Promise<never> {
+  throw error instanceof UserError ? (await import("./trust/left-out.ts")).blamingTrust(error) : error;
 }
 
 function fail(error: unknown): void {

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { placesOf } from "../config/places.ts";
 import { guardCommands } from "../config/policy.ts";
-import { loadSettings } from "../config/settings.ts";
+import { loadPermitted } from "../controller/trust/index.ts";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { planOf, present } from "../core/queries.ts";
 import { disk } from "../system/disk.ts";
@@ -45,7 +45,7 @@ class Tryout {
     const { root, state } = here();
     const task = id === undefined ? null : requireTask(state, id, this.options.plan);
     const plan = task ? present(planOf(state, task)) : requirePlan(state, this.options.plan);
-    const { settings } = loadSettings(root, plan.flags);
+    const { settings } = loadPermitted(root, plan.flags);
     const dev = this.options.shell ? undefined : settings.dev;
     if (!dev && !onTerminal()) {
       const fix = settings.dev ? "leave out --shell" : 'set dev in whilly.toml, such as dev = "npm run dev"';

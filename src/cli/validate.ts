@@ -7,6 +7,7 @@ import { readState } from "../journal/reader.ts";
 import type { Options } from "./arguments.ts";
 import { note, say, sayJson } from "./output.ts";
 import { flagsOf, targetOf } from "./target.ts";
+import { blamingTrust, leftOutText } from "./trust/left-out.ts";
 
 /** Everything that `run` checks before it starts, and nothing after. */
 export async function validate(backlog: string | undefined, options: Options & { json?: boolean }): Promise<void> {
@@ -15,10 +16,11 @@ export async function validate(backlog: string | undefined, options: Options & {
     const project = await loadProject(root, flagsOf(root, [backlog], options));
     const path = targetOf(project, backlog, readState(root));
     const { tasks } = await preflight(project, path);
-    const { warnings, settings } = project;
+    const { warnings, settings, leftOut } = project;
     const checks = project.policy().checks.length;
+    const all = leftOut.length > 0 ? [...warnings, leftOutText(leftOut)] : warnings;
     if (options.json)
-      return sayJson({ valid: true, error: null, backlog: path, tasks: tasks.length, checks, warnings });
+      return sayJson({ valid: true, error: null, backlog: path, tasks: tasks.length, checks, warnings: all });
     for (const warning of warnings) note(warning);
     const how =
       project.pipelineFile === "recipe:default"
@@ -26,7 +28,7 @@ export async function validate(backlog: string | undefined, options: Options & {
         : `pipeline ${project.pipelineFile}`;
     say(`${path} is ready to run: ${count(tasks.length, "task")}, ${count(checks, "check")}, ${how}.`);
   } catch (error) {
-    if (options.json && error instanceof UserError) sayJson({ valid: false, error: error.message });
+    if (options.json && error instanceof UserError) sayJson({ valid: false, error: blamingTrust(error).message });
     throw error;
   }
 }

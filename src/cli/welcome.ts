@@ -33,7 +33,7 @@ export async function welcome(showHelp: () => void): Promise<void> {
 
   const chosen = await choose(offers, obvious);
   if (chosen.length === 0) return;
-  const { run } = await import("./run/index.ts");
+  const { run } = await import("./trust/run.ts");
   await run(
     chosen.map(({ path }) => resolve(root, path)),
     {},

@@ -12,13 +12,15 @@ import { isStepTask } from "../config/profile/plan.ts";
 import { pipelineOf } from "../config/profile/stages.ts";
 import { promptsIn } from "../config/prompts.ts";
 import type { Settings } from "../config/schema.ts";
-import { loadSettings, permissionsOf } from "../config/settings.ts";
+import { permissionsOf } from "../config/settings.ts";
 import { orIfBadInput } from "../core/errors.ts";
 import type { Policy, TaskSpec } from "../core/task.ts";
 import { PERMISSIONS_OFF } from "../core/text.ts";
 import { findProgram } from "../system/exec.ts";
 import { promisesGivenUp } from "../workspaces/isolation.ts";
-import { builtIns, loadPlugin, type Registry } from "./registry.ts";
+import { builtIns, holdBackAgents, loadPlugin, type Registry } from "./registry.ts";
+import { loadPermitted } from "./trust/index.ts";
+import type { Program } from "./trust/programs.ts";
 
 /** A repository with its settings read. */
 export interface Project {
@@ -26,6 +28,8 @@ export interface Project {
   flags: Record<string, unknown>;
   settings: Settings;
   warnings: string[];
+  /** What the repository names and may not run, because it is not trusted. */
+  leftOut: Program[];
   places: Places;
   layout: Layout;
   registry: Registry;
@@ -48,7 +52,7 @@ export async function loadProject(
   flags: Record<string, unknown>,
   isHeadless = (_: Settings) => false,
 ): Promise<Project> {
-  const { settings, warnings } = loadSettings(root, flags);
+  const { settings, warnings, leftOut } = loadPermitted(root, flags);
   const places = placesOf(root, settings);
   const layout = loadLayout(settings.layout, root);
   const headless = isHeadless(settings);
@@ -71,6 +75,7 @@ export async function loadProject(
     );
   }
   const registry = builtIns(settings, places, { unwatched: headless || !inTmux });
+  holdBackAgents(registry, settings, leftOut);
   for (const name of settings.plugins) await loadPlugin(registry, name);
   const agents = lookupIn(registry.agents);
   const pipelineFile = pipelineFileOf(root, settings.pipeline);
@@ -105,11 +110,14 @@ export async function loadProject(
     [isStepTask, instead(pipelineFile)],
   ];
   const pipeline = (task?: TaskSpec) => (special.find(([isFor]) => task && isFor(task))?.[1] ?? usual)();
+  // The notifiers are made by now, and the shell guard still has to judge the line that a run would use.
+  const notifyCommand = leftOut.find(({ key }) => key === "notify_command")?.value ?? settings.notify_command;
   return {
     root,
     flags,
-    settings,
+    settings: { ...settings, notify_command: notifyCommand },
     warnings,
+    leftOut,
     places,
     layout,
     registry,

@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as z from "zod";
-import { agentsIn, type Registered } from "../agents/registry.ts";
+import { agentsIn, heldBack, type Registered } from "../agents/registry.ts";
+import type { ProgramAgent } from "../api/agent.ts";
 import type { Notifier } from "../api/notifier.ts";
 import type { Plugin, PluginApi, PluginSource } from "../api/plugin.ts";
 import type { Step } from "../api/step.ts";
@@ -11,12 +12,14 @@ import { BUILT_IN_SOURCES } from "../backlog/listed-source.ts";
 import { STRATEGIES } from "../config/pipeline/strategies.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
+import { ownAgent } from "../config/settings.ts";
 import { validatorOf } from "../core/answers.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { builtInNotifiers } from "../notify/index.ts";
 import { builtInSteps } from "../steps/index.ts";
 import { importOutside } from "../system/package.ts";
 import { issueSource } from "./issue-source.ts";
+import type { Program } from "./trust/programs.ts";
 
 const method = z.custom((value) => typeof value === "function", { error: "should be a function" });
 const params = z
@@ -69,6 +72,14 @@ export function builtIns(settings: Settings, places: Places, mode: { unwatched?:
   for (const [name, agent] of agentsIn(settings, places, mode)) whilly.agent(name, agent);
   for (const [name, notify] of Object.entries(builtInNotifiers(settings))) whilly.notifier(name, notify);
   return whilly;
+}
+
+/** A built-in agent whose program is left out must not be mistaken for the one on `PATH`. */
+export function holdBackAgents({ root, agents }: Registry, settings: Settings, leftOut: Program[]): void {
+  for (const [name, agent] of agents) {
+    const program = leftOut.find(({ key }) => key === `${name}_bin`);
+    if (program && !ownAgent(settings, name)) agents.set(name, heldBack(agent as ProgramAgent, program, root));
+  }
 }
 
 /** A path is from the repository's root, and a package is the repository's own. */

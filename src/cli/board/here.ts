@@ -1,5 +1,5 @@
 import type { Settings } from "../../config/schema.ts";
-import { loadSettings } from "../../config/settings.ts";
+import { loadPermitted } from "../../controller/trust/index.ts";
 import { rootOrHere } from "../../git/discover.ts";
 import { openBoard } from "../../trackers/github/board-tracker.ts";
 import type { Board } from "../../trackers/github/project.ts";
@@ -14,7 +14,7 @@ export interface Here {
 
 export function here(): Here {
   const root = rootOrHere(process.cwd());
-  return { root, settings: loadSettings(root, {}).settings };
+  return { root, settings: loadPermitted(root, {}).settings };
 }
 
 export const noBoard = (): NotConfigured =>

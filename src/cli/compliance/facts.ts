@@ -34,14 +34,16 @@ export async function gatherFacts(root: string, docsFolder: string | null): Prom
     const past = readPast(journal.eventsAfter(0));
     const flags = choosePlan(past.state, undefined)?.flags ?? {};
     const project = await loadProject(root, flags);
+    const { settings, given } = loadSettings(root, flags);
     const tips = await readTips(root);
     const eventLog = readEventLog(project, past);
     const backlogs = await readPlans(root, past.state);
     const later = journal.eventsAfter(past.state.seq);
     const branches = await auditBranches(root, past, later, tips);
     return {
-      project,
-      given: loadSettings(root, flags).given,
+      // The report describes every setting, and so also a program that it may not run.
+      project: { ...project, settings },
+      given,
       head: tips.own.get(null) ?? null,
       past,
       lastSeq: later.at(-1)?.seq ?? past.state.seq,
@@ -52,7 +54,7 @@ export async function gatherFacts(root: string, docsFolder: string | null): Prom
       backlogs: backlogs.filter(({ record }) =>
         later.every(({ type, plan }) => type !== "task_landed" || plan !== record?.plan),
       ),
-      docs: docsFolder ? settingsInDocs(docsFolder, project) : [],
+      docs: docsFolder ? settingsInDocs(docsFolder, { ...project, settings }) : [],
     };
   } finally {
     journal.close();

@@ -6,6 +6,7 @@ import type { Project } from "../../controller/project.ts";
 import { isLanded } from "../../core/task.ts";
 import { shorten } from "../../core/text.ts";
 import { exec, findProgram } from "../../system/exec.ts";
+import { blamingTrust, NeedsTrust } from "../trust/left-out.ts";
 import { apparentLogin } from "./logins.ts";
 import { attempt, edit, finding, type Note, ok, warning } from "./note.ts";
 import type { Patient } from "./patient.ts";
@@ -41,6 +42,8 @@ async function examine(project: Project, name: string, { role, file }: Use): Pro
   const { root, settings } = project;
   const subject = `${name} (${role})`;
   const agent = await attempt(() => project.agents(name));
+  const cause = blamingTrust(agent);
+  if (cause instanceof NeedsTrust) return [warning("agent_untrusted", `${subject}: ${cause.message}`, "whilly trust")];
   if (agent instanceof Error) return [finding("agent_unknown", `${subject}: ${agent.message}`, edit(file))];
   if (agent.type === "person") return [ok("agent", `${subject}: a person`)];
 
@@ -66,11 +69,16 @@ async function examine(project: Project, name: string, { role, file }: Use): Pro
 
 async function describe(project: Project, name: string, { title }: Adapter): Promise<string> {
   const program = programOf(project, name);
+  if (leftOutBin(project, name)) return `${title} at ${program}, which was not asked for its version`;
   const printed = program ? (await exec(program, ["--version"], { timeoutMs: VERSION_TIMEOUT_MS })).out : "";
   return `${title} ${shorten(/\d+\.\d\S*/.exec(printed)?.[0] ?? printed.trim(), 40)} at ${program}`;
 }
 
-function programOf({ root, settings }: Project, name: string): string | null {
+const leftOutBin = ({ leftOut }: Project, name: string): string | undefined =>
+  leftOut.find(({ key }) => key === `${name}_bin`)?.value;
+
+function programOf(project: Project, name: string): string | null {
+  const { root, settings } = project;
   const bin = { claude: settings.claude_bin, codex: settings.codex_bin, opencode: settings.opencode_bin }[name];
-  return findProgram(bin ?? name, root);
+  return findProgram(leftOutBin(project, name) ?? bin ?? name, root);
 }

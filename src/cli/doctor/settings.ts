@@ -8,6 +8,7 @@ import type { Settings } from "../../config/schema.ts";
 import { resolveSecret, SECRET_KEYS } from "../../config/secrets.ts";
 import { loadSettings, permissionsOf } from "../../config/settings.ts";
 import { count } from "../../core/text.ts";
+import { leftOutText } from "../trust/left-out.ts";
 import { attempt, edit, finding, type Note, ok, warning } from "./note.ts";
 import type { Patient } from "./patient.ts";
 
@@ -16,7 +17,7 @@ export async function examineSettings({ root, project, inRepository }: Patient):
   const file = join(root, "whilly.toml");
   if (project instanceof Error) return [finding("settings_invalid", project.message, fixFor(project.message, root))];
   if (!inRepository) return [];
-  const { settings, flags } = project;
+  const { settings, flags, leftOut } = project;
   const checks = await attempt(async () => project.policy().checks.length);
   if (checks instanceof Error) return [finding("settings_invalid", checks.message, fixFor(checks.message, root))];
   const source = existsSync(file) ? "whilly.toml" : "No whilly.toml, so the defaults";
@@ -29,6 +30,7 @@ export async function examineSettings({ root, project, inRepository }: Patient):
     ...warnings.map((text) => warning("unknown_setting", text, fixFor(text, root))),
     ...(await examineSecrets(settings, given, root)),
   ];
+  if (leftOut.length > 0) notes.push(warning("untrusted", leftOutText(leftOut), "whilly trust"));
   if (checks === 0) {
     const text = 'No checks are configured, so tasks land unverified. Add some, such as checks = ["npm test"].';
     notes.push(warning("no_checks", text, edit(file)));

@@ -6,6 +6,7 @@ import { NO_CHECKS } from "../../controller/preflight.ts";
 import { count, dollars, duration, listed, oneLine, PERMISSIONS_OFF, shorten } from "../../core/text.ts";
 import { atMost, DOT, joined, type Line, paragraph, type Style, span, spread } from "../../panel/draw/spans.ts";
 import type { Ran } from "../../workspaces/scratch/commands.ts";
+import { describeProgram } from "../trust/left-out.ts";
 import { isBuiltIn, type Outline } from "./outline.ts";
 import type { Trial } from "./trial.ts";
 
@@ -49,6 +50,7 @@ export function factsOf(situation: Situation, columns: number): Fact[] {
   ].filter(Boolean);
   const facts: Record<string, Line[]> = {
     Agent: [...unguardedSteps(outline), ...agentLines(outline)],
+    Trust: trustLines(situation),
     ...commandLines(situation, columns),
     Base: baseLines(situation).flatMap(([text, style]) => prose(text, style)),
     Limits: limitLines(outline),
@@ -65,6 +67,15 @@ export function factsOf(situation: Situation, columns: number): Fact[] {
     Notes: notes.flatMap((text) => prose(text)),
   };
   return Object.entries(facts).flatMap(([label, lines]) => (lines.length > 0 ? { label, lines } : []));
+}
+
+function trustLines({ outline: { project }, redact }: Situation): Line[] {
+  const { leftOut } = project;
+  if (leftOut.length === 0) return [];
+  return [
+    alarm("Enter lets this repository run, as you:"),
+    ...leftOut.map((program) => [span(redact(describeProgram(program)))]),
+  ];
 }
 
 /** A pipeline's agent file can switch permissions off for its step. */

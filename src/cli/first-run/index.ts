@@ -1,5 +1,6 @@
 import { DETECTED, readDetected } from "../../config/layers/detected.ts";
 import type { Project } from "../../controller/project.ts";
+import { isTrusted, trustToRun } from "../../controller/trust/index.ts";
 import { UserError } from "../../core/errors.ts";
 import { isInRun, planAt } from "../../core/queries.ts";
 import type { PlanState, State } from "../../core/state.ts";
@@ -7,16 +8,29 @@ import { isRunning, readState } from "../../journal/reader.ts";
 import { onTerminal } from "../output.ts";
 import { detectedFor, noteOn, reloaded } from "./detected.ts";
 
+interface Options {
+  yes?: boolean;
+  detach?: boolean;
+}
+
+interface Agreed {
+  project: Project;
+  state: State;
+}
+
 /**
  * The project as these backlogs are to run, with what was detected for them now or at their first run. If one of them
- * is new, a person at the terminal is asked first. Null if they leave.
+ * is new, a person at the terminal is asked first. Null if they leave. To agree is to trust the repository.
  */
-export async function agreeOn(
-  given: Project,
-  state: State,
-  paths: string[],
-  options: { yes?: boolean; detach?: boolean },
-): Promise<{ project: Project; state: State } | null> {
+export async function agreeOn(given: Project, state: State, paths: string[], options: Options): Promise<Agreed | null> {
+  const agreed = await chooseTerms(given, state, paths, options);
+  if (!agreed) return null;
+  const { project } = agreed;
+  trustToRun(project.root);
+  return project.leftOut.length > 0 ? { ...agreed, project: await reloaded(project, {}) } : agreed;
+}
+
+async function chooseTerms(given: Project, state: State, paths: string[], options: Options): Promise<Agreed | null> {
   const { root } = given;
   const plans = paths.map((path) => planAt(state, path));
   // A backlog that joins a run takes that run's settings.
@@ -25,15 +39,19 @@ export async function agreeOn(
   if (host && !given.headless) for (const plan of plans) if (plan) requireItsChecks(state, plan, host);
   const kept = [...plans, host].map((plan) => plan?.flags[DETECTED]).find(Boolean);
   const project = kept ? await reloaded(given, { [DETECTED]: kept }) : given;
-  if (plans.every(Boolean)) return { project, state };
+  const isUnasked = options.yes || options.detach || project.headless || !onTerminal();
+  // A journal that came with the repository must not spare it the screen.
+  if (plans.every(Boolean) && (isUnasked || isTrusted(root))) return { project, state };
 
   if (options.yes && !joins) {
+    // Trust comes before this load, because a later one would lose the notes on what was detected.
+    trustToRun(root);
     const detected = detectedFor(project);
     const accepted = await reloaded(given, { [DETECTED]: detected });
     accepted.warnings.push(...noteOn(detected));
     return { project: accepted, state };
   }
-  if (options.yes || options.detach || project.headless || !onTerminal()) return { project, state };
+  if (isUnasked) return { project, state };
 
   const { askPerson } = await import("./dialogue.ts");
   const shown = host ? await reloaded(given, { ...host.flags, ...given.flags }) : project;
@@ -41,7 +59,7 @@ export async function agreeOn(
   if (!detected) return null;
   const now = readState(root);
   // Otherwise they have agreed to other settings than would hold.
-  if (isRunning(root, now) !== joins) return agreeOn(given, now, paths, options);
+  if (isRunning(root, now) !== joins) return chooseTerms(given, now, paths, options);
   return { project: joins ? project : await reloaded(given, { [DETECTED]: detected }), state: now };
 }
 

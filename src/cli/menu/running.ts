@@ -17,7 +17,7 @@ export const RUNNING: Entry[] = [
     isDefault: true,
     examples: ["whilly tasks.json", "whilly run tasks.json --headless --budget-usd 10", "whilly --all"],
     options: [new Option("--all", "run every backlog that is found, in turn"), ...runOptions()],
-    action: async (backlogs, options) => (await import("../run/index.ts")).run(backlogs, options),
+    action: async (backlogs, options) => (await import("../trust/run.ts")).run(backlogs, options),
   },
   {
     usage: "do [text...]",

@@ -32,6 +32,17 @@ export const SETTING_UP: Entry[] = [
     action: async (options) => (await import("../init.ts")).init(options),
   },
   {
+    usage: "trust",
+    summary: "let every command run this repository's plugins and programs, and list them",
+    examples: ["whilly trust", "whilly trust --dry-run", "whilly trust --revoke"],
+    options: [
+      new Option("--dry-run", "only say whether it is trusted, and what it names"),
+      new Option("--revoke", "take the trust back").conflicts("dryRun"),
+      json(),
+    ],
+    action: async (options) => (await import("../trust/index.ts")).trust(options),
+  },
+  {
     usage: "completion <shell>",
     summary: "print the script that completes commands, flags and task ids in bash, zsh or fish",
     examples: ["whilly completion bash", "whilly completion fish > ~/.config/fish/completions/whilly.fish"],

@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { send } from "../../controller/client.ts";
 import type { Inquiry, Outcome } from "../../controller/planning/inquiries.ts";
 import { loadProject, type Project } from "../../controller/project.ts";
+import { allowRunning } from "../../controller/trust/index.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { dollars } from "../../core/text.ts";
 import { checkRepository, isRepository, notInGit, rootOrHere } from "../../git/discover.ts";
@@ -33,9 +34,10 @@ export class NoAnswer extends UserError {
   }
 }
 
-/** The project, once it is plain that its agent can be asked. */
+/** The project, once it is plain that its agent can be asked. To ask it is to run the repository. */
 export async function projectToAsk(options: AskingOptions, named?: string): Promise<Project> {
   const root = rootOrHere(process.cwd());
+  allowRunning();
   const project = await loadProject(root, flagsOf(root, [named], options));
   if (project.settings.isolation === "worktree" && !isRepository(root)) throw notInGit(root);
   if (options.go && project.settings.isolation === "worktree") await checkRepository(root);
