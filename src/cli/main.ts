@@ -5,6 +5,7 @@ import { warn } from "./output.ts";
 import { buildProgram, commandNames, isCommand } from "./program.ts";
 import { type Refusals, translate } from "./python.ts";
 import { admit } from "./trust/admission.ts";
+import { blamingTrust } from "./trust/left-out.ts";
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 process.stdout.on("error", () => {});
@@ -13,7 +14,7 @@ process.stdout.on("error", () => {});
 Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
 
 let refusals: Refusals | undefined;
-main().catch(explain).catch(fail);
+main().catch(fail);
 
 async function main(): Promise<void> {
   const line = translate(process.argv.slice(2));
@@ -30,17 +31,13 @@ async function main(): Promise<void> {
   }
 }
 
-async function explain(error: unknown): Promise<never> {
-  throw error instanceof UserError ? (await import("./trust/left-out.ts")).blamingTrust(error) : error;
-}
-
 function fail(error: unknown): void {
   const refused =
     refusals?.[error instanceof NoSuch ? "unknown" : error instanceof NotConfigured ? "unconfigured" : "usage"] ??
     EXIT.badInput;
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : refused;
   else if (error instanceof UserError) {
-    warn(`whilly: ${error.message}`);
+    warn(`whilly: ${blamingTrust(error).message}`);
     process.exitCode = error.exitCode ?? refused;
   } else {
     warn(`whilly stopped: ${process.env.WHILLY_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`);

@@ -1,5 +1,7 @@
 import type { Command } from "commander";
+import { whenLeftOut } from "../../controller/trust/left-out.ts";
 import { note, onTerminal } from "../output.ts";
+import { leftOutText } from "./left-out.ts";
 
 /** These start no program and take no lock, so trust is nothing to them. */
 const INERT = [
@@ -26,11 +28,10 @@ export async function admit(command: Command): Promise<void> {
   const mayShowScreen = onTerminal() && !options.yes && !options.headless && !options.detach;
   const isRun = isAmong(["run"]);
   const leadsToRun = isRun || (!options.dryRun && Boolean(options.go || options.run));
-  const { allowRunning, whenLeftOut } = await import("../../controller/trust/index.ts");
-  if (isAmong(RUNNING) || (leadsToRun && !mayShowScreen)) return allowRunning();
+  if (isAmong(RUNNING) || (leadsToRun && !mayShowScreen))
+    return (await import("../../controller/trust/index.ts")).allowRunning();
   // The screen before a first run lists what is left out, and the person's Enter allows it.
   if (isRun) return;
-  const { leftOutText } = await import("./left-out.ts");
   whenLeftOut((programs) => note(leftOutText(programs)));
   if (isAmong(READING)) return;
   const { requireOwnGitFolders, requireOwnJournal } = await import("./foreign-journal.ts");

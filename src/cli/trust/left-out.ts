@@ -1,4 +1,4 @@
-import { lastLeftOut } from "../../controller/trust/index.ts";
+import { lastLeftOut } from "../../controller/trust/left-out.ts";
 import type { Program } from "../../controller/trust/programs.ts";
 import { UserError } from "../../core/errors.ts";
 import { listed, oneLine, shorten } from "../../core/text.ts";

@@ -1,4 +1,5 @@
-import { allowRunning, lastLeftOut } from "../../controller/trust/index.ts";
+import { allowRunning } from "../../controller/trust/index.ts";
+import { lastLeftOut } from "../../controller/trust/left-out.ts";
 import { indented, note, onTerminal, say } from "../output.ts";
 import { askUntil } from "../question.ts";
 import { run as runBacklogs } from "../run/index.ts";
