@@ -80,6 +80,8 @@ export function nextSteps(state: State, plan: PlanState, views: TaskView[]): str
     waiting > 0 &&
       !views.some(({ need }) => need?.kind === "approval") &&
       `To go through what has landed: whilly review${option}`,
+    views.some(({ need }) => need?.kind === "refused") &&
+      `To run a refused task: whilly gate answer ID TEXT${option}, or whilly gate overrule ID${option}, then whilly resume${option}`,
     handoffs && "To see what waits for you: whilly handoff list",
     asks && `To answer an agent: whilly send ID TEXT${option}, then whilly resume${option}`,
     views.some(({ status }) => status === "failed") &&

@@ -134,7 +134,7 @@ export class Controller implements Commanded {
 
   #finished(ending: Ending): PlanState[] {
     const plans = ending.reason === null && !this.#cutShort ? plansOfRun(this.#parts.journal.state) : [];
-    return plans.filter((plan) => standingOf(plan).exitCode === EXIT.ok);
+    return plans.filter((plan) => standingOf(plan, this.#parts.journal.state.run).exitCode === EXIT.ok);
   }
 
   /** As `auto_merge` says. Returns true if that has given an agent more to do. */

@@ -253,7 +253,11 @@ export const TARGETS = {
       const patch = `diff --git a/x b/x\n--- /dev/null\n+++ b/x\n@@ -0,0 +1,${added.length} @@\n+${added.join("\n+")}\n`;
       const lines = linesOf([patch]);
       assert.deepEqual(lines, { added: added.map((line, index) => ({ number: index + 1, text: line })), removed: [] });
-      concernsIn([{ path, deleted: false, lines }], ["*.lock"]);
+      concernsIn([{ path, deleted: false, lines }], {
+        protectedPaths: [["*.lock"]],
+        changedChecks: [],
+        isOwnSecret: () => false,
+      });
       const git = async (_, args) => ({ out: args.includes("--numstat") ? `${added.length}\t0\t${path}\0` : patch });
       assert.deepEqual((await diffWith(git, "", [])).files, [{ path, added: added.length, removed: 0 }]);
     },

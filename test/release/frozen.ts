@@ -40,6 +40,7 @@ export function thawed(release) {
   p.git("reset", "--quiet", "--hard");
   p.write("whilly.toml", settings);
   p.write("tasks.json", fs.readFileSync(`${from}/backlog.txt`));
+  p.write(".git/whilly/tasks.owner", p.root);
   p.write(".whilly/.gitignore", "*\n");
   p.write(".whilly/journal.db", fs.readFileSync(`${from}/journal.db`));
 

@@ -138,7 +138,15 @@ test.each([
   ["ci/README.md", [], [], []],
 ])("a change to %s, of %j for %j", (file, added, removed, phrases) => {
   const lines = { added: added.map((text, index) => ({ number: index + 1, text })), removed };
-  expect(describeConcerns(concernsIn([{ path: file, deleted: false, lines }], ["./ci/**", "!*.md"]))).toEqual(phrases);
+  expect(
+    describeConcerns(
+      concernsIn([{ path: file, deleted: false, lines }], {
+        protectedPaths: [["./ci/**", "!*.md"]],
+        changedChecks: [],
+        isOwnSecret: () => false,
+      }),
+    ),
+  ).toEqual(phrases);
 });
 
 test("each line of a patch knows its place in the new file", () => {
