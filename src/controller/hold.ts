@@ -122,8 +122,9 @@ async function wire(
   if (footing.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
   const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
   const secrets = { ...process.env, ...knownSecrets(settings, root) };
+  const git = gitOn(root, footing, marked);
   const world: World = {
-    git: gitOn(root, footing, marked),
+    git,
     folder: footing.isPrivate ? openFolder(root, marked) : undefined,
     hub: githubHub(root, settings, marked),
     host: session
@@ -137,7 +138,7 @@ async function wire(
     redact: redactor(secrets),
     withheld: withheldFromChecks(settings, secrets),
     awake,
-    ownTree: ownTree(root),
+    ownTree: ownTree(root, git),
   };
   const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text: world.redact(text) }));
   const sources: Source[] = [];

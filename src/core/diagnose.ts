@@ -1,3 +1,4 @@
+import { shortHash } from "./names.ts";
 import type { StepResult } from "./pipeline.ts";
 
 interface FailureClass {
@@ -63,10 +64,13 @@ export const recurring = (counts: ReadonlyMap<string, number>) =>
 const NOISE =
   /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|duration\w*:? [\d.]+|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|\/tmp\/\S+|\(node:\d+\)/gi;
 
+/** The same for two runs of one failure. */
+export const symptomOf = (output: string): string => shortHash(output.replace(NOISE, ""));
+
 /** How many of the latest failures in a row are one and the same. */
 export function repeatsOfLast(results: StepResult[]): number {
   const failures = results
     .filter(({ outcome }) => outcome === "fail")
-    .map(({ output = "" }) => output.replace(NOISE, ""));
+    .map(({ symptom, output = "" }) => symptom ?? symptomOf(output));
   return failures.length - 1 - failures.findLastIndex((failure) => failure !== failures.at(-1));
 }

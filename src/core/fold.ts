@@ -207,6 +207,7 @@ function evolvePlan(plan: PlanState, event: Event): void {
       for (const tree of [...plan.proofs.keys()].slice(0, -KEPT_PROOFS)) plan.proofs.delete(tree);
       break;
     case "base_synced":
+      plan.formerTip = plan.tip;
       plan.tip = event.commit;
       plan.ahead = event.ahead;
       plan.baseCommit = event.baseCommit;
@@ -231,6 +232,7 @@ function evolvePlan(plan: PlanState, event: Event): void {
     case "task_landed":
       if (!event.landing.commit || event.landing.pull) break;
       plan.tip = event.landing.commit;
+      delete plan.formerTip;
       plan.ahead = true;
       plan.lastLanded = event.task;
       break;

@@ -14,6 +14,8 @@ export interface StepResult {
   final?: boolean;
   /** The class of a failure, from `diagnose`. */
   diagnosis?: string;
+  /** Tells one failure from another, where `output` also says what changes from round to round. */
+  symptom?: string;
   /** The agent has been asked whether it stands by a flagged change, which happens once. */
   questioned?: true;
   /** The files in the person's checkout that changed during an agent's turn. */

@@ -114,6 +114,8 @@ export interface PlanState extends Scope {
   base: string | null;
   /** Where whilly last put the landed branch. */
   tip: Sha | null;
+  /** Where the branch still is, if whilly ended between recording a new base and moving it. */
+  formerTip?: Sha | null;
   /** The landed branch has commits that the base lacks. */
   ahead: boolean;
   lastLanded: string | null;

@@ -100,12 +100,12 @@ export class BranchBase implements Base {
       await this.queue.restore(plan);
       return takeIn(this.site, this.queue, job, plan, baseTip);
     }
-    await moveLanded(this.site, plan, baseTip);
     const lost = plan.ahead && !isMirror ? unmerged(plan) : [];
     this.site.ledger.append(
       lost.flatMap((task) => undoing(task, "pending", "git no longer has the commit that it landed")),
     );
     job.record({ type: "base_synced", commit: baseTip, ahead: false, baseCommit: baseTip });
+    await moveLanded(this.site, plan, baseTip);
     return null;
   }
 

@@ -66,7 +66,9 @@ export async function runChecks(
     if (result.exitCode !== 0) {
       const summary = `check \`${name}\` ${result.ending}`;
       const again = rerun > 0 ? ` It failed ${rerun + 1} times in a row.` : "";
-      const printed = result.output ? `The end of its output:\n\n${fenced(result.output)}` : "It printed nothing.";
+      // An agent that is given a path in a clean room would edit the file there.
+      const relative = result.output?.replaceAll(`file://${workspace.path}/`, "").replaceAll(`${workspace.path}/`, "");
+      const printed = relative ? `The end of its output:\n\n${fenced(relative)}` : "It printed nothing.";
       const output = `The check ${name === command ? "" : `${name}, `}\`${command}\` ${result.ending}.${again} ${printed}`;
       return { summary, output, rewrite };
     }

@@ -13,11 +13,11 @@ export async function moveLanded({ world: { git }, ledger }: Site, plan: PlanSta
   const branch = landedBranch(plan.plan);
   const found = await git.tip(branch);
   if (found === to) return;
-  const isStray =
-    found && found !== plan.tip && !(await isUnderAny(git, found, [to, plan.tip, await git.tip(plan.base)]));
+  const isOwn = found === plan.tip || found === plan.formerTip;
+  const isStray = found && !isOwn && !(await isUnderAny(git, found, [to, plan.tip, await git.tip(plan.base)]));
   const kept = isStray && (await git.keep(`${plan.plan}/landed`, found));
   await git.moveBranch(branch, to, found);
-  if (found === plan.tip || !(kept || plan.ahead)) return;
+  if (isOwn || !(kept || plan.ahead)) return;
   const what = found ? `was moved to ${found.slice(0, 10)}, and not by whilly` : "had been deleted";
   const rest = kept ? ` The commits that it had gained are kept in ${kept}.` : "";
   ledger.append(

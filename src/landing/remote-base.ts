@@ -57,10 +57,13 @@ export class RemoteBase extends BranchBase {
     const left = unmerged(plan).filter(({ task }) => !carried.has(task));
     const done = [...plan.tasks.values()].filter((it) => it.landing && statusOf(it) === "done" && !left.includes(it));
     const tasks = done.map(({ task }) => task);
-    // A squash leaves the landed commits outside the base, so the branch starts again from there.
-    if (left.length === 0) await moveLanded(this.site, plan, tip);
+
     job.record({ type: "plan_merged", tasks, commit: tip, ...(left.length > 0 && { partly: true as const }) });
-    if (left.length === 0) job.record({ type: "base_synced", commit: tip, ahead: false, baseCommit: tip });
+    // A squash leaves the landed commits outside the base, so the branch starts again from there.
+    if (left.length === 0) {
+      job.record({ type: "base_synced", commit: tip, ahead: false, baseCommit: tip });
+      await moveLanded(this.site, plan, tip);
+    }
     return this.catchUp(job);
   }
 

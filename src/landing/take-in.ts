@@ -62,7 +62,6 @@ export async function takeIn(
 
   const isLost = history.undone.length > 0 && !(await contains(git, commit, tip));
   const kept = isLost ? ` Its commits are kept in ${await git.keep(`${plan.plan}/landed`, tip)}.` : "";
-  await moveLanded(site, plan, commit);
   const again = ({ task }: TaskState) => `To have it done again: whilly rerun ${shellWord(task)}`;
   site.ledger.append([
     ...history.undone.flatMap((task) =>
@@ -76,6 +75,7 @@ export async function takeIn(
       { type: "base_synced", commit, ahead: commit !== baseTip, baseCommit: baseTip },
     ),
   ]);
+  await moveLanded(site, plan, commit);
   return null;
 }
 

@@ -1,6 +1,6 @@
 import type { LandingVerdict, ReviewRequest, Step, StepContext } from "../api/step.ts";
 import type { Sealed, Workspace } from "../api/workspace.ts";
-import { diagnose } from "../core/diagnose.ts";
+import { diagnose, symptomOf } from "../core/diagnose.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import type { Decision } from "../core/task.ts";
 import { listed } from "../core/text.ts";
@@ -58,6 +58,7 @@ export async function sendBack(
     summary: `with the landed work, ${summary}`,
     output: `${redInQueue}\n\n${output}${strayNote(work)}`,
     diagnosis: diagnose(output)?.name,
+    symptom: symptomOf(output),
   };
 }
 

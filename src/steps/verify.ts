@@ -1,5 +1,5 @@
 import type { Step } from "../api/step.ts";
-import { diagnose } from "../core/diagnose.ts";
+import { diagnose, symptomOf } from "../core/diagnose.ts";
 import { MAX_REWRITES, offer, strayNote, takeRewrite } from "./seal.ts";
 import { WORDING } from "./wording.ts";
 
@@ -26,6 +26,7 @@ export const verifyStep: Step = {
         summary: `${onto ? "with the landed work, " : ""}${failure.summary}`,
         output: [onto ? redInQueue : redAlone, failure.output + strayNote(work)].filter(Boolean).join("\n\n"),
         diagnosis: diagnose(failure.output)?.name,
+        symptom: symptomOf(failure.output),
       };
     }
   },

@@ -46,8 +46,8 @@ export function backlogCast(stage, { tasks }) {
     },
 
     async command(terminal) {
-      const { role, cwd, env } = terminal;
-      if (role === "check" && cwd.includes("/task/")) tally(counts.checks, env.WHILLY_TASK_ID);
+      const { role, env } = terminal;
+      if (role === "check" && !stage.isQueues(terminal)) tally(counts.checks, env.WHILLY_TASK_ID);
       await time.sleep(5 + random.below(100));
       if (role === "setup") terminal.finish(exited(0));
       else stage.check(terminal);

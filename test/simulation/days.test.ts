@@ -136,7 +136,7 @@ test("two reverts of one task that wait in a run's queue together make one commi
   assert.equal(run.stage.tasks[0].commits.length, 2);
 });
 
-test("a quick job that is approved while its agent works lands a tree that was checked by itself", async () => {
+test("a quick job that is approved while its agent works lands its late edit too, after a check of its own", async () => {
   async function play(person) {
     const pat = person("Pat");
     await pat.quickJob();
@@ -150,7 +150,7 @@ test("a quick job that is approved while its agent works lands a tree that was c
     scenarioOf(1, {}, { tasks: tasksNamed("T1"), play, wait: true, pace: { agentMs: 3000, checkMs: 6000 } }),
   );
   expectDayKept(run);
-  assert.deepEqual(run.cast.witness.workIn(run.contentAt("whilly/quick-jobs/landed")), ["do-1.0"]);
+  assert.deepEqual(run.cast.witness.workIn(run.contentAt("whilly/quick-jobs/landed")), ["do-1.0", "do-1.1"]);
 });
 
 test("killed anywhere, a red batch is halved until its culprit is alone, and the next task's worktree is ready", () => {
@@ -160,10 +160,10 @@ test("killed anywhere, a red batch is halved until its culprit is alone, and the
     await pat.sees("T1", (task) => task.execution);
     await pat.finish();
   }
-  const tasks = [{ id: "T1" }, { id: "T2", kind: "clashes" }, { id: "T3", kind: "clashes" }, { id: "T4" }];
+  const tasks = [{ id: "T1" }, ...["T2", "T3", "T4"].map((id) => ({ id, kind: "clashes" })), { id: "T5" }];
   const day = { tasks, play, pace: { checkoutMs: 450, checkMs: 600 } };
-  return killedAnywhere({ max_parallel: 3 }, day, ({ kills, events, statuses }) => {
-    assert.deepEqual(statuses, { T1: "done", T2: "done", T3: "done", T4: "done" });
+  return killedAnywhere({ max_parallel: 4, max_parallel_checks: 4 }, day, ({ kills, events, statuses }) => {
+    assert.deepEqual(Object.values(statuses), Array(5).fill("done"));
     if (kills > 0) return;
     assert(events.some(({ task, check }) => !task && check?.passed === false));
     assert(events.some(({ type }) => type === "workspace_taken"));

@@ -10,7 +10,7 @@ const pipeline = recipe("default", 1);
 const eventsOf = (run, type) => run.events.filter((event) => event.type === type);
 /** The kill came after the run had ended, so the next controller began a new one. */
 const ranAgain = (run) => eventsOf(run, "run_ended").length > 1;
-const isQueue = ({ cwd }) => cwd.endsWith("/queue");
+const isQueue = ({ inQueue }) => inQueue;
 
 /** Agents take `workMs` and write `writes`. Checks take `checkMs`, and fail where `fails` says so. */
 function night(count, given, { workMs = () => 50, checkMs = () => 50, writes = () => "work", fails, begin } = {}) {
@@ -27,7 +27,7 @@ function night(count, given, { workMs = () => 50, checkMs = () => 50, writes = (
         await stage.report(terminal, "complete");
       },
       async command(terminal) {
-        checks.push(terminal);
+        checks.push(Object.assign(terminal, { inQueue: stage.isQueues(terminal) }));
         await stage.time.sleep(checkMs(terminal));
         if (fails?.(terminal, checks)) terminal.finish(exited(1));
         else stage.check(terminal);
@@ -79,7 +79,7 @@ test("checks take turns in the order they came, the queue's first, and waiting i
 });
 
 test("killed anywhere, checks keep to their number, and a flake is run again and recorded once", async () => {
-  const fails = (check, all) => check === all.find((other) => other.cwd === check.cwd && !isQueue(other));
+  const fails = (check, all) => check === all.find((other) => other.label === check.label && !isQueue(other));
   const scenario = night(2, { max_parallel_checks: 1, flaky_reruns: 2 }, { checkMs: () => 700, fails });
   const holds = (run) => {
     expect([run.exitCode, run.cast.checks.filter((check) => !isQueue(check)).length]).toEqual([0, 4]);
@@ -122,10 +122,11 @@ test("a task under way goes on over a red base, and its landing lets the rest st
 });
 
 test("failures on a base that has moved on since do not count", async () => {
-  const workMs = (id) => ({ T1: 50, T2: 5000, T3: 6000, T4: 20_000, T5: 20_000, T6: 50 })[id];
+  const workMs = (id) => ({ T1: 1000, T2: 50, T3: 60, T4: 20_000, T5: 20_000, T6: 50 })[id];
+  const checkMs = ({ env }) => (["T2", "T3"].includes(env.WHILLY_TASK_ID) ? 5000 : 50);
   const fails = (check) =>
     ["T2", "T3"].includes(check.env.WHILLY_TASK_ID) || (isQueue(check) && !check.label.startsWith("T"));
-  const run = await checkedRun(night(6, { max_parallel: 3 }, { workMs, fails }));
+  const run = await checkedRun(night(6, { max_parallel: 3, max_parallel_checks: 3 }, { workMs, checkMs, fails }));
   expect(eventsOf(run, "base_checked")).toMatchObject([{ red: true }]);
   expect(eventsOf(run, "starts_held")).toEqual([]);
 });

@@ -51,14 +51,18 @@ const FAULTS = [
   [
     "unverified: part of a batch is merged on the whole one's checks",
     /main moved to a tree that no check has passed/,
-    ["landing/merge-part.ts", "!last.checkedAs", "true"],
+    ["landing/queue.ts", "commands.every((command) => proven.includes(command))", "true"],
   ],
   [
     "unverified: a batch takes unapproved work along",
     /without an approval/,
     ["landing/queue.ts", "&& !next.unapproved", ""],
   ],
-  ["ahead: a set-up outlives its manifest", /not set up for/, ["workspaces/worktrees.ts", 'setup === "void"', "false"]],
+  [
+    "ahead: a set-up outlives its manifest",
+    /not set up for/,
+    ["workspaces/worktrees.ts", "voidsSetup(settings, changed)", "false"],
+  ],
   [
     "limits: one task too many starts",
     /at work|worked at once/,

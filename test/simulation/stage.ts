@@ -1,3 +1,4 @@
+import { placeOf } from "../../src/workspaces/run-command.ts";
 import { filesIn } from "./fake-disk.ts";
 import { treeId } from "./fake-git.ts";
 import { randomFrom, Time } from "./time.ts";
@@ -64,6 +65,11 @@ export class Stage {
     this.fileEvent();
     await this.time.sleep(this.random.below(20));
     if (terminal.argv[0] === "/one-shot") terminal.finish(exited(0));
+  }
+
+  /** Whether the landing queue runs the command, and no step of a task. Ask while it runs. */
+  isQueues({ id }) {
+    return placeOf(this.state.terminals.get(id).owner) === "queue";
   }
 
   check(terminal) {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Git } from "../../api/git.ts";
 import type { OwnTree } from "../../api/world.ts";
 import { makeOwnGitState, ownGitVariables } from "../../git/own-state.ts";
 import { disk } from "../../system/disk.ts";
@@ -9,7 +10,7 @@ import { LOCAL_FOLDER, Redirection } from "./redirection.ts";
 import { isSharedBuildFolder, redirectedVariables } from "./variables.ts";
 
 /** For the checkout at `root`, as this process's environment sees it. A workspace that is the checkout needs nothing. */
-export function ownTree(root: string): OwnTree {
+export function ownTree(root: string, git: Pick<Git, "untracked">): OwnTree {
   let probed: Promise<Python | null> | undefined;
   let python: Python | null = null;
 
@@ -28,7 +29,8 @@ export function ownTree(root: string): OwnTree {
     async repoint(folder) {
       if (folder === root) return null;
       const redirection = new Redirection(root, folder);
-      return (await repointLinks(redirection)) ?? python?.staleInstall(redirection) ?? null;
+      const obstacle = await repointLinks(redirection, await git.untracked(folder));
+      return obstacle ?? python?.staleInstall(redirection) ?? null;
     },
 
     variables(folder) {

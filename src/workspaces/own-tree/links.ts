@@ -2,8 +2,7 @@ import fs from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { DEPENDENCIES } from "../../core/caches.ts";
-import { gitRunner } from "../../git/run.ts";
-import { untracked } from "../../git/untracked.ts";
+
 import { disk, lstat } from "../../system/disk.ts";
 import { stagingOf } from "../copy.ts";
 import { pythonAt } from "./python.ts";
@@ -12,10 +11,10 @@ import { orUnreadable, type Redirection } from "./redirection.ts";
 const BUILD_FOLDERS = ["build", "dist", "out", "target", "_build", ".next"];
 
 /** `OwnTree.repoint`, for what has been linked or copied from the checkout. */
-export async function repointLinks(redirection: Redirection): Promise<string | null> {
+export async function repointLinks(redirection: Redirection, untracked: string[]): Promise<string | null> {
   const { root, folder } = redirection;
   let obstacle: string | null = null;
-  for (const entry of await untracked(gitRunner(), folder)) {
+  for (const entry of untracked) {
     const path = join(folder, entry);
     const target = redirection.targetOf(path);
     const real = orUnreadable(() => fs.realpathSync(path));
