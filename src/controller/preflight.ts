@@ -11,6 +11,7 @@ import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
 import { readState } from "../journal/reader.ts";
 import { checkFooting, nextFooting } from "../workspaces/isolation.ts";
+import { leadsToCheckout } from "../workspaces/own-tree/command-lines.ts";
 import { checkDelivery, checkRepos } from "./delivery.ts";
 import { checkReadiness } from "./planning/readiness.ts";
 import { preview } from "./preview.ts";
@@ -74,6 +75,7 @@ export async function preflight(project: Project, path: string): Promise<Backlog
   const open = backlog.tasks.filter(
     ({ status, leftOut }) => !leftOut && (status === "pending" || status === "in_progress"),
   );
+  refuseChecksOfCheckout(project, open);
   if (path !== QUICK_JOBS) warnings.push(...checkReadiness(project, planAt(state, path), open));
   await checkRepos(
     root,
@@ -92,6 +94,15 @@ export async function preflight(project: Project, path: string): Promise<Backlog
   }
   if (settings.fallback_agent && open.length > 0) await agents(settings.fallback_agent).preflight();
   return backlog;
+}
+
+function refuseChecksOfCheckout({ root, settings, policy }: Project, tasks: Backlog["tasks"]): void {
+  if (settings.isolation === "none") return;
+  const lines = [...policy().checks.map(({ command }) => command), ...tasks.flatMap(({ spec }) => spec.checks)];
+  for (const line of new Set(lines)) {
+    const cause = leadsToCheckout(root, line);
+    if (cause) throw new UserError(`The check \`${shorten(line, 80)}\` ${cause}`);
+  }
 }
 
 async function probe({ root, settings, places, inTmux }: Project, state: State) {

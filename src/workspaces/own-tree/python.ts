@@ -15,6 +15,9 @@ const MAX_SCRIPT_BYTES = 64 * 1024;
 /** Python reads these files in the order of their names, and the others may import from the folders in this one. */
 const PATH_FILE = "00-whilly.pth";
 
+/** The `.pth` files, and the modules through which an editable install finds its source. */
+export const IMPORT_HOOK = /\.pth$|^_.*\.py$/;
+
 const PROBE = `import sys
 del sys.path[0]
 import json, site, sysconfig
@@ -108,7 +111,6 @@ export class Python {
     return null;
   }
 
-  /** The `.pth` files, and the modules through which an editable install finds its source. */
   #copyImportHooks(from: string, to: string, redirection: Redirection): void {
     const { prefix, isVenv } = this.facts;
     // The environment may itself lie in the checkout.
@@ -124,7 +126,7 @@ export class Python {
       const path = resolve(from, line.trim());
       return isVenv && isInside(prefix, path) ? path : redirection.path(path);
     };
-    for (const name of disk.list(from).filter((it) => /\.pth$|^_.*\.py$/.test(it))) {
+    for (const name of disk.list(from).filter((it) => IMPORT_HOOK.test(it))) {
       const text = disk.read(join(from, name)) ?? "";
       const turned = name.endsWith(".pth") ? text.split(/\r?\n/).map(turnLine).join("\n") : turn(text);
       if (name.endsWith(".pth") || turned !== text) fs.writeFileSync(join(to, name), turned);
@@ -152,5 +154,5 @@ export class Python {
 const startedBy = (python: string, script: string): string =>
   `#!/bin/sh\n'''exec' ${shellWord(python)} "$0" "$@"\n' '''\n${script.replace(/^#!.*\n('''exec'.*\n' '''\n)?/, "")}`;
 
-const sitePackagesOf = (venv: string): string =>
+export const sitePackagesOf = (venv: string): string =>
   join(venv, "lib", disk.list(join(venv, "lib"))[0] ?? "", "site-packages");
