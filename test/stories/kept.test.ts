@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { project, task } from "../support/project.ts";
+
+const keptRefs = (p) => p.git("for-each-ref", "--format=%(refname)", "refs/whilly/kept");
+
+test("what an agent wrote and did not land is kept and named, without caches or the person's secrets", async () => {
+  const p = project({
+    tasks: [task("A"), task("tidy")],
+    files: {
+      ".gitignore": "lib/\ngenerated\n.env\nnode_modules\n__pycache__\n",
+      ".worktreeinclude": ".env\n",
+      notes: "",
+    },
+    settings: 'setup = ["mkdir generated; echo made > generated/a; echo made > generated/b"]',
+    agent: `mkdir -p __pycache__ node_modules/dep; echo x > __pycache__/x.pyc; echo x > node_modules/dep/index.js
+      if [ $ID = A ]; then
+        git switch -q --detach; echo idea > idea; git add idea; git commit -qm "An idea"; git switch -q -
+        echo stashed > notes; git stash -q; mkdir lib; echo source > lib/new.js; echo edited > generated/a
+      fi; edit; finish`,
+  });
+  p.write(".env", "SERVICE_KEY=0123456789abcdef\n");
+  const { err } = await p.run(0);
+  const [{ ref, what }] = (await p.task("A")).kept_work;
+  expect([keptRefs(p), p.git("worktree", "list").split("\n").length]).toEqual([ref, 1]);
+  expect(p.git("diff", "--name-only", `${ref}^`, ref)).toBe("generated/a\nlib/new.js");
+  expect(p.git("log", "-p", "-m", "--format=", ref)).toMatch(/(?=.*\+idea)(?=.*\+stashed)(?=.*\+edited)/s);
+  expect(what).toContain("lib/new.js");
+  for (const text of [err, (await p.whilly(0, "report")).out, (await p.whilly(0, "clean")).out])
+    expect(text).toContain(ref);
+
+  await p.whilly(0, "clean", "--drop-kept", "--dry-run");
+  expect(keptRefs(p)).toBe(ref);
+  await p.whilly(0, "clean", "--drop-kept");
+  expect([keptRefs(p), (await p.task("A")).kept_work]).toEqual(["", []]);
+});
+
+test("a secret or a huge file that did not land keeps its worktree, and stays out of git", async () => {
+  const p = project({
+    tasks: [task("secret"), task("huge")],
+    files: { ".gitignore": ".env\n*.bin\n" },
+    agent: `if [ $ID = secret ]; then echo A=1 > .env; else head -c 6000000 /dev/zero > model.bin; fi; edit; finish`,
+  });
+  await p.run(0);
+  const { kept } = JSON.parse((await p.whilly(0, "clean", "--json")).out);
+  const reasons = Object.fromEntries(kept.map(({ name, reason }) => [name, reason]));
+  expect(reasons).toMatchObject({
+    secret: expect.stringContaining(".env"),
+    huge: expect.stringContaining("model.bin"),
+  });
+  expect(keptRefs(p)).toBe("");
+});
