@@ -28,7 +28,7 @@ async function bundle(outdir, hash, command) {
   const { build } = require("esbuild");
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: ["src/cli/main.ts"],
+    entryPoints: [command === "keeplog" ? "src/hosts/log-keeper.ts" : "src/cli/main.ts"],
     write: false,
     bundle: true,
     // Node 20 can keep compiled code for a script, and not for a module.

@@ -5,8 +5,8 @@ const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
 
-/** Scripts and status lines call these again and again, so each has a bundle without the others' code. */
-const APART = ["status"];
+/** These start again and again, for status lines and for every pane, so each has a bundle without the others' code. */
+const APART = ["status", "keeplog"];
 
 const DIST = join(__dirname, "..", "dist");
 

@@ -1,6 +1,7 @@
 import { orIfBadInput, UserError } from "../core/errors.ts";
-import { redactor, secretValues, secretVariables } from "../core/secrets.ts";
+import { secretValues, secretVariables } from "../core/secrets.ts";
 import { readTextFile } from "../system/text-file.ts";
+import { DotenvFiles } from "./dotenv-files.ts";
 import { readKeyring } from "./keyring.ts";
 import { type Entries, KEYS, SETTINGS, type SettingKey, spellingOf, variableOf } from "./keys/index.ts";
 import { readDotenv } from "./layers/dotenv.ts";
@@ -8,6 +9,7 @@ import { isOurs, keyOfVariable } from "./layers/variables.ts";
 import { pathFrom } from "./places.ts";
 import type { Settings } from "./schema.ts";
 import { Secret } from "./secret.ts";
+import { SecretStore } from "./secret-store.ts";
 import { settingsForViewers } from "./settings.ts";
 
 type SecretKey = { [Key in SettingKey]: Entries[Key]["kind"] extends "secret" ? Key : never }[SettingKey];
@@ -62,9 +64,15 @@ export function knownSecrets(
   );
 }
 
-/** Blanks the environment's secrets and the settings'. Without `settings`, it reads what it can of them. */
+/** The secrets of the environment, the settings and the dotenv files, in the root and in each of the `copies` of it. */
+export function secretStoreFor(root: string, settings: Settings, copies = (): string[] => []): SecretStore {
+  const files = new DotenvFiles(root, copies);
+  return new SecretStore(secretValues({ ...process.env, ...knownSecrets(settings, root) }), (how) => files.list(how));
+}
+
+/** Blanks all of those. Without `settings`, it reads what it can of them. */
 export const redactorFor = (root: string, settings = settingsForViewers(root, {})): ((text: string) => string) =>
-  redactor({ ...process.env, ...knownSecrets(settings, root) });
+  secretStoreFor(root, settings).redact;
 
 /** A copy of the JSON value with each string blanked, before any escaping can disguise a secret. */
 export const redacted = <T>(value: T, redact: (text: string) => string): T =>

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
 import type { Source } from "../api/source.ts";
-import type { Awake, World } from "../api/world.ts";
+import type { Awake, Clock, World } from "../api/world.ts";
 import { isInside, ownFiles } from "../config/places.ts";
 import { promptsIn } from "../config/prompts.ts";
-import { knownSecrets, redactorFor, withheldFromChecks } from "../config/secrets.ts";
+import type { SecretStore } from "../config/secret-store.ts";
+import { knownSecrets, secretStoreFor, withheldFromChecks } from "../config/secrets.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { redactor } from "../core/secrets.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import { makePrivateRepository, openFolder } from "../git/private.ts";
 import { sessionFor } from "../hosts/find-session.ts";
@@ -18,7 +18,7 @@ import { notifications } from "../notify/index.ts";
 import { slack } from "../notify/slack/index.ts";
 import { Archive } from "../records/archive.ts";
 import { recordKeepers } from "../records/index.ts";
-import { disk, makeIgnoredFolder, touch } from "../system/disk.ts";
+import { disk, makeIgnoredFolder, makePrivate, touch } from "../system/disk.ts";
 import { inhibitor } from "../system/inhibitor.ts";
 import { loadMeter } from "../system/load.ts";
 import { freePort } from "../system/ports.ts";
@@ -30,6 +30,7 @@ import { mirror } from "../trackers/mirror.ts";
 import { gitOn, lastFooting, nextFooting } from "../workspaces/isolation.ts";
 import { ownTree } from "../workspaces/own-tree/index.ts";
 import { withAddedChecks } from "./added-checks.ts";
+import { clockFor } from "./clock.ts";
 import { Controller } from "./controller.ts";
 import type { Project } from "./project.ts";
 import { Projector } from "./projector.ts";
@@ -76,7 +77,14 @@ export async function holdingLock<T>(
     if (journal.state.holder) await outlastMarked(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
     const awake = inhibitor();
     cleanUps.push(awake.release);
-    const held = await wire(project, journal, awake, options);
+    const secrets = secretStoreFor(project.root, project.settings, () =>
+      [...journal.state.workspaces.values()].map(({ path }) => path),
+    );
+    journal.redact = secrets.redact;
+    const clock = clockFor(journal.state, files.own);
+    journal.steadyMs = clock.nowMs;
+    journal.listen(({ type }) => type === "workspace_planned" && makeWorktreeFolder(project.places.worktrees));
+    const held = await wire(project, journal, { awake, secrets, clock }, options);
     cleanUps.push(watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake));
     const stop = () => held.controller.stop();
     for (const name of STOP_SIGNALS) process.on(name, stop);
@@ -84,7 +92,7 @@ export async function holdingLock<T>(
     cleanUps.push(() => process.off("SIGINT", stop).off("SIGTERM", stop));
     cleanUps.push(stopIfRemoved(files.lock, held.controller));
     cleanUps.push(touchOnGrowth(journal, files.changed));
-    const projectors = startProjections(project, journal);
+    const projectors = startProjections(project, journal, secrets);
     const drain = () => held.drain().then(() => Promise.all(projectors.map((projector) => projector.drain())));
     const result = await body({ ...held, drain }).finally(drain);
     journal.snapshotIfDue({ atRest: true });
@@ -103,13 +111,24 @@ export function makeFolders({ root, places }: Project) {
     if (isInside(files.own, folder)) mkdirSync(folder, { recursive: true });
     else makeIgnoredFolder(folder);
   }
+  makePrivate(places.worktrees);
   return files;
+}
+
+/** Left to git or a copy, the folder would be made open to all. */
+function makeWorktreeFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch {
+    // The worktree that is to go there meets the same fault, and its task reports it.
+  }
+  makePrivate(folder);
 }
 
 async function wire(
   project: Project,
   journal: Journal,
-  awake: Awake,
+  { awake, secrets, clock }: { awake: Awake; secrets: SecretStore; clock: Clock },
   { insideSocket, oneCommand }: HoldOptions,
 ): Promise<Held> {
   const { root, settings: wanted, places, agents, inTmux, registry, pipeline } = project;
@@ -121,26 +140,25 @@ async function wire(
   const settings = { ...wanted, isolation: footing.isolation };
   if (footing.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
   const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
-  const secrets = { ...process.env, ...knownSecrets(settings, root) };
   const git = gitOn(root, footing, marked);
   const world: World = {
     git,
     folder: footing.isPrivate ? openFolder(root, marked) : undefined,
     hub: githubHub(root, settings, marked),
     host: session
-      ? new TmuxHost(session, { insideSession: insideSocket !== undefined })
-      : new (await import("../hosts/pty-host.ts")).PtyHost(root),
+      ? new TmuxHost(session, secrets, { insideSession: insideSocket !== undefined })
+      : new (await import("../hosts/pty-host.ts")).PtyHost(root, secrets),
     disk,
-    clock: { nowMs: Date.now, after },
+    clock,
     newId,
     freePort,
     load: loadMeter(places.worktrees),
-    redact: redactor(secrets),
-    withheld: withheldFromChecks(settings, secrets),
+    redact: secrets.redact,
+    withheld: withheldFromChecks(settings, { ...process.env, ...knownSecrets(settings, root) }),
     awake,
     ownTree: ownTree(root, git),
   };
-  const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text: world.redact(text) }));
+  const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text }));
   const sources: Source[] = [];
   const open = (path: string) => sources[sources.push(openSource(registry, path, complain)) - 1] as Source;
   const setup = {
@@ -163,16 +181,20 @@ async function wire(
   };
 }
 
-function startProjections({ root, settings, places, registry }: Project, journal: Journal): Projector[] {
-  const redact = redactorFor(root, settings);
+function startProjections(
+  { root, settings, places, registry }: Project,
+  journal: Journal,
+  secrets: SecretStore,
+): Projector[] {
+  const { redact } = secrets;
   const complain = (text: string) => {
     try {
-      journal.append(scoped(REPOSITORY, { type: "notice", text: redact(text) }));
+      journal.append(scoped(REPOSITORY, { type: "notice", text }));
     } catch {
       // The disk that failed the projection may hold the journal too. The controller meets that by itself.
     }
   };
-  const archive = new Archive(settings, places, { ...process.env, ...knownSecrets(settings, root) }, journal);
+  const archive = new Archive(settings, places, secrets, journal);
   const { cursors } = ownFiles(root);
   const projections = [
     ...recordKeepers(archive),
@@ -183,15 +205,6 @@ function startProjections({ root, settings, places, registry }: Project, journal
     ),
   ];
   return projections.map((projection) => new Projector(projection, journal, cursors, complain));
-}
-
-function after(delayMs: number, callback: () => void): () => void {
-  if (delayMs > 0) {
-    const timer = setTimeout(callback, delayMs);
-    return () => clearTimeout(timer);
-  }
-  const immediate = setImmediate(callback);
-  return () => clearImmediate(immediate);
 }
 
 /** With `.whilly` deleted, as `git clean -x` does, nobody could see or stop this controller, or be kept out by it. */

@@ -13,6 +13,13 @@ export const messageFile = (run: string, id: string): string => join(run, `${id}
 export const keepable = ({ world }: Pick<Site, "world">, text: string, most = MAX_KEPT_CHARS): string =>
   shorten(world.redact(plain(text)).trim(), most);
 
+/** For a file that has been read, and whose secrets nobody needs any longer. */
+export function blankFile({ world }: Pick<Site, "world">, path: string): void {
+  const text = world.disk.read(path) ?? "";
+  const blanked = world.redact(text);
+  if (blanked !== text) world.disk.write(path, blanked);
+}
+
 /**
  * Acts on what a client has left, and only then removes it: a client whose controller dies first asks again. It is
  * null if the command has been carried out or refused already.

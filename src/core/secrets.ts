@@ -1,20 +1,10 @@
+import { Blanker, KEY_SHAPES, type KnownSecret } from "./blanker.ts";
+
+export { KEY_SHAPES };
+
 type Environment = Record<string, string | undefined>;
 
 export const SECRET_NAME = /TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY/i;
-
-/** Keys that their issuers have made recognisable. */
-export const KEY_SHAPES = new RegExp(
-  [
-    /\b(?:AKIA|ASIA)[0-9A-Z]{16}\b/,
-    /\b(?:gh[pousr]_|npm_|hf_)[A-Za-z0-9]{30,255}\b/,
-    /\b(?:github_pat_|glpat-|xox[abeprs]-|[sr]k_live_|ATATT)[\w=-]{20,400}/,
-    /\bsk-(?=[\w-]{0,40}\d)(?=[\w-]{0,60}[A-Za-z0-9]{12})[\w-]{24,400}/,
-    /\bAIza[\w-]{35}/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "g",
-);
 
 const URL_PASSWORD = /\w:\/\/[^\s/:@]{0,200}:([^\s/@]{1,200})@/;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/;
@@ -29,27 +19,84 @@ export function holdsSecret(line: string): boolean {
   return value !== undefined && !STAND_IN.test(value);
 }
 
+/** A shorter value would be found in other words. */
+const MIN_CHARS = 8;
+
+/** These names are as often of something harmless, so the value decides. */
+const PASSWORD_NAME = /(^|[_.-])(PASS|PWD|PW|PASSPHRASE|PASSCODE)(_?\d+)?$|(DB|PG|SSH|SMTP)PASS$/i;
+const KEY_NAME = /(^|[_.-])(KEYS?|PAT|AUTH|SALT|PEPPER)(_?\d+|_BASE|_B64|_BASE64|_HEX|_PROD|_LIVE|_OLD)?$/i;
+const HARMLESS_NAME =
+  /^(PWD|OLDPWD|GPG_KEY|GIT_CONFIG_KEY_\d+)$|(PUBLIC|PUBLISHABLE|(^|_)PUB)_(\w+_)?KEY|(^|_)(SORT|CACHE|PARTITION|FOREIGN|ROUTING|PROJECT)_KEY$/i;
+/** What such a name holds may look random, and is no secret. */
+const LABEL_NAME = /PUBLIC|PUBLISHABLE|(^|_)(ID|SID|UUID|SHA|HASH|COMMIT|REV|VERSION|TAG|NAME|HOST|BUCKET|DIR|PATH)$/i;
+
+const COMMON_WORD =
+  /^(password|postgres(ql)?|change[_-]?(me|this)|development|production|localhost|undefined|disabled|required|optional|placeholder|\$\{\w+\}|<[\w -]+>|x+|\*+|0+)$/i;
+const SHORT_WORDS = /^(?=.{0,15}$)[A-Za-z][a-z]*([_.:-][a-z]+)*$/;
+const FILE_NAME = /^[\w./-]+\.(pem|key|json|p8|p12|pfx|jks|crt|pub|txt|gpg|asc)$/;
+const PLAIN_URL = /^\w+:\/\/[^\s@]*$/;
+
+/** The part of a value that is a credential under any name. */
+const CREDENTIALS = [
+  URL_PASSWORD,
+  /\w:\/\/(\w{20,200})@/,
+  /(?:^|[?&; ])(?:[\w-]{0,30}(?:token|secret|password|api_?key|accountkey|accesskey)|pwd|key|sig)=([^\s&;]+)/i,
+  /\/\/(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(\S+)/,
+  /^(?:Bearer|Basic) ([\w.+/=~-]{12,})$/,
+  /^(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})$/,
+  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^"]*)/,
+];
+
+/** Whether it has a long word in which letters and digits take turns, as in no name that a person makes up. */
+const looksRandom = (value: string): boolean =>
+  (value.match(/[A-Za-z0-9]{12,}/g) ?? []).some((word) => (word.match(/\d+|\D+/g) ?? []).length >= 5);
+
+/** A key in base64 may start with a slash too. */
+function isPath(value: string): boolean {
+  const isKey = /^[A-Za-z0-9+/=]+$/.test(value) && (looksRandom(value) || /[+=]/.test(value));
+  return FILE_NAME.test(value) || (/^(~|\.{0,2})\//.test(value) && !isKey);
+}
+
+function isSecret(name: string, value: string): boolean {
+  if (isPath(value)) return false;
+  if (SECRET_NAME.test(name)) return true;
+  if (HARMLESS_NAME.test(name)) return false;
+  return PASSWORD_NAME.test(name) || (KEY_NAME.test(name) && !SHORT_WORDS.test(value) && !PLAIN_URL.test(value));
+}
+
+/** The secrets in one variable: its value, by its name, and any credential within that. */
+function secretsOf(name: string, whole: string): KnownSecret[] {
+  const value = whole.trim();
+  const parts = CREDENTIALS.flatMap((pattern) => pattern.exec(value)?.[1] ?? []).filter(
+    (part) => !isPath(part) && (looksRandom(part) || !STAND_IN.test(part)),
+  );
+  return [...(isSecret(name, value) ? [value] : []), ...parts]
+    .filter((part) => part.length >= MIN_CHARS && !COMMON_WORD.test(part))
+    .map((part) => ({ name, value: part }));
+}
+
+/** The values to blank. */
+export const secretValues = (env: Environment): KnownSecret[] =>
+  Object.entries(env).flatMap(([name, value = ""]) => secretsOf(name, value));
+
+/** The same for a line of a dotenv file, where a random word is a secret under almost any name. */
+export function dotenvSecrets({ name, value }: { name: string; value: string }): KnownSecret[] {
+  const isWord = /^[\w.+/=!#$%^&*~-]+$/.test(value) && !/\.[a-z]{2,6}$/.test(value) && !isPath(value);
+  const isRandom = isWord && (looksRandom(value) || /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(value));
+  const isLabel = LABEL_NAME.test(name) || HARMLESS_NAME.test(name);
+  return isRandom && !isLabel ? [{ name, value }] : secretsOf(name, value);
+}
+
 /** The variables that hold a secret, by their name or their value. Without its proxy a program reaches nothing. */
 export const secretVariables = (env: Environment): string[] =>
   Object.entries(env).flatMap(([name, value = ""]) => {
     const isSwitch = /^(\d{0,6}|true|false|yes|no|on|off)$/i.test(value);
-    return !isSwitch && !/_proxy$/i.test(name) && (SECRET_NAME.test(name) || holdsSecret(value)) ? [name] : [];
+    const holds = SECRET_NAME.test(name) || holdsSecret(value) || secretsOf(name, value).length > 0;
+    return !isSwitch && !/_proxy$/i.test(name) && holds ? [name] : [];
   });
-
-/** Longest first. A short one would be found in other words. */
-export const secretValues = (env: Environment): { name: string; value: string }[] =>
-  Object.entries(env)
-    .flatMap(([name, whole = ""]) => {
-      const value = SECRET_NAME.test(name) ? whole : (URL_PASSWORD.exec(whole)?.[1] ?? "");
-      return value.length >= 8 && (value === whole || !STAND_IN.test(value)) ? [{ name, value }] : [];
-    })
-    .sort((a, b) => b.value.length - a.value.length);
 
 /** Returns a function that blanks the environment's secrets, and any key of a known shape. */
 export function redactor(env: Environment): (text: string) => string {
-  const secrets = secretValues(env);
-  return (text) =>
-    secrets
-      .reduce((rest, { name, value }) => rest.replaceAll(value, () => `<${name}>`), text)
-      .replace(KEY_SHAPES, "<secret>");
+  const blanker = new Blanker(secretValues(env));
+  return (text) => blanker.blank(text);
 }

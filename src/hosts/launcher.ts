@@ -1,12 +1,14 @@
 import { spawn } from "node:child_process";
-import { existsSync, openSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import type { Launch } from "../api/host.ts";
+import type { SecretStore } from "../config/secret-store.ts";
 import { shellWord } from "../core/text.ts";
 import { withFolder } from "../system/disk.ts";
-import { packaged } from "../system/package.ts";
+import { packaged, whillyArgv } from "../system/package.ts";
 import { endMarked } from "../system/processes.ts";
+import { type LogOrder, logOrderFor } from "./terminal-log.ts";
 
 type PaneRole = Launch["role"] | "panel" | "waiting panel" | "shell";
 
@@ -38,10 +40,18 @@ const TERM_GRACE_MS = 3000;
 /** The launcher puts this variable in the environment of every process in a terminal's tree. */
 export const endTerminalTree = (id: string): Promise<void> => endMarked(`WHILLY_TERMINAL=${id}`, TERM_GRACE_MS);
 
-/** The launcher's files for one terminal. `live` is removed when the pane's output has all been logged. */
+/** The launcher's files for one terminal. `live` holds the pid of its log's keeper, until all output has been logged. */
 export function launchFiles(folder: string, id: string) {
   const prefix = join(folder, id);
-  return { prefix, start: `${prefix}.start`, exit: `${prefix}.exit`, live: `${prefix}.live`, paste: `${prefix}.paste` };
+  const file = (kind: string) => `${prefix}.${kind}`;
+  return {
+    prefix,
+    start: file("start"),
+    order: file("order"),
+    exit: file("exit"),
+    live: file("live"),
+    paste: file("paste"),
+  };
 }
 
 /** Whether a pane's program is still there, as far as its files tell. A reboot leaves them behind. */
@@ -80,11 +90,28 @@ export function prepareLaunch(
   return ["/bin/sh", packaged("bin", "launch.sh"), prefix, launch.id];
 }
 
+/** What `bin/keep-log.sh` hands to the keeper of a log. */
+export type KeeperOrder = LogOrder & { exit: string; live: string };
+
+/**
+ * Writes the order for the keeper of the launch's log, and returns the shell line that starts the keeper. The order
+ * holds the secrets, so only this user can read it, and that line deletes it first.
+ */
+export function prepareKeeper(folder: string, launch: Launch, secrets: SecretStore, quote = shellWord): string {
+  const { prefix, order, exit, live } = launchFiles(folder, launch.id);
+  const content: KeeperOrder = { ...logOrderFor(launch, secrets), exit, live };
+  writeFileSync(withFolder(order), JSON.stringify(content), { mode: 0o600 });
+  const words = [prefix, ...whillyArgv("keeplog")].map((word) => quote(word));
+  return `set -- ${words.join(" ")}; . ${quote(packaged("bin", "keep-log.sh"))}`;
+}
+
 /** Starts a program with no terminal at all, to outlive the caller. Returns the way to ask whether it has ended. */
-export function launchInBackground(folder: string, launch: Launch): () => boolean {
-  const [shell = "", ...args] = prepareLaunch(folder, launch, launch.role);
-  const log = openSync(withFolder(launch.log), "a");
-  const child = spawn(shell, args, { detached: true, stdio: ["ignore", log, log], env: {} });
+export function launchInBackground(folder: string, launch: Launch, secrets: SecretStore): () => boolean {
+  const argv = prepareLaunch(folder, launch, launch.role);
+  const line = `"$@" 2>&1 | { ${prepareKeeper(folder, launch, secrets)}; }`;
+  // These say where whilly's bundle is kept, if that is not beside its source.
+  const env = { HOME: process.env.HOME, XDG_CACHE_HOME: process.env.XDG_CACHE_HOME };
+  const child = spawn("/bin/sh", ["-c", line, "sh", ...argv], { detached: true, stdio: "ignore", env });
   child.unref();
   return () => child.exitCode !== null || child.signalCode !== null;
 }

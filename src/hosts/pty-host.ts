@@ -3,12 +3,13 @@ import xterm, { type Terminal as Emulator } from "@xterm/headless";
 import type { IPty } from "node-pty";
 import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
+import type { SecretStore } from "../config/secret-store.ts";
 import { UserError } from "../core/errors.ts";
 import { plain } from "../core/text.ts";
-import { CappedLog } from "../system/capped-log.ts";
 import { disk } from "../system/disk.ts";
 import { withSaneCounts } from "../system/readable.ts";
 import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";
+import { logOrderFor, TerminalLog } from "./terminal-log.ts";
 
 const SIZE = { cols: 160, rows: 50 };
 const MAX_UNDRAWN_CHARS = 256 * 1024;
@@ -35,7 +36,7 @@ function drawer(emulator: Emulator, pty: IPty): (data: string) => void {
   let [undrawn, second, answers] = [0, 0, 0];
   // So are the answers that a program asks for and never reads.
   emulator.onData((answer) => {
-    const now = Math.floor(Date.now() / 1000);
+    const now = Math.floor(performance.now() / 1000);
     [second, answers] = [now, now === second ? answers + 1 : 1];
     if (answers <= MAX_ANSWERS_A_SECOND) pty.write(answer);
   });
@@ -54,7 +55,10 @@ export class PtyHost implements Host {
   readonly #terminals = new Map<string, Terminal>();
   readonly #folder: string;
 
-  constructor(root: string) {
+  constructor(
+    root: string,
+    private readonly secrets: SecretStore,
+  ) {
     this.#folder = ownFiles(root).run;
   }
 
@@ -67,7 +71,7 @@ export class PtyHost implements Host {
     const emulator = new xterm.Terminal({ ...SIZE, scrollback: 0, allowProposedApi: true, logLevel: "off" });
     const terminal: Terminal = { pty, emulator, end: null, mark: null };
     this.#terminals.set(launch.id, terminal);
-    const log = new CappedLog(launch.log, launch.maxLogMb);
+    const log = new TerminalLog(logOrderFor(launch, this.secrets));
     const draw = drawer(emulator, pty);
     let tail = "";
     pty.onData((chunk) => {
@@ -76,7 +80,7 @@ export class PtyHost implements Host {
       tail = heard.slice(-lastWords.length + 1);
       const data = chunk.replace(lastWords, "");
       if (terminal.end) return;
-      log.write(data);
+      log.write(Buffer.from(data));
       if (launch.role === "agent") draw(data);
     });
     pty.onExit(() => {

@@ -1,23 +1,23 @@
-import { existsSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
+import type { SecretStore } from "../config/secret-store.ts";
 import type { TerminalRole } from "../core/events.ts";
 import { plain } from "../core/text.ts";
-import { MB } from "../system/capped-log.ts";
-import { disk, withFolder } from "../system/disk.ts";
-import { packaged } from "../system/package.ts";
-import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";
+import { disk } from "../system/disk.ts";
+import { signal } from "../system/processes.ts";
+import { endTerminalTree, launchFiles, prepareKeeper, prepareLaunch } from "./launcher.ts";
 import { type Pane, type Session, tagPane } from "./session.ts";
 import { pipeWord, TmuxGone } from "./tmux.ts";
 
-/** A child that outlives the program can hold the pane open. The log is taken as whole after this long. */
-const DRAIN_MS = 1000;
-/** The same, while the log is still catching up with a flood. */
+/** How long a log may take to catch up with a program that has ended, before it is taken as whole. */
 const CATCH_UP_MS = 30_000;
+/** The same for a program that whilly has ended. */
+const LAST_WORDS_MS = 2000;
+const POLL_MS = 10;
 const LOST = "lost";
 const WORKING_ROLES: string[] = ["agent", "check", "setup", "step"] satisfies TerminalRole[];
-
-const ageOf = (file: string): number => Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 
 /** Each terminal is a pane in a window of its own. The panel moves panes beside itself; their ids stay. */
 export class TmuxHost implements Host {
@@ -25,10 +25,14 @@ export class TmuxHost implements Host {
   readonly #session: Session;
   readonly #folder: string;
   readonly #insideSession: boolean;
+  readonly #secrets: SecretStore;
   readonly #doubted = new Set<string>();
+  /** When each program was first seen to have ended. */
+  readonly #exitedAtMs = new Map<string, number>();
 
   /** A controller that lives inside the session is going down with it, and must not make it anew. */
-  constructor(session: Session, { insideSession = false } = {}) {
+  constructor(session: Session, secrets: SecretStore, { insideSession = false } = {}) {
+    this.#secrets = secrets;
     this.#session = session;
     this.#folder = ownFiles(session.root).run;
     this.#insideSession = insideSession;
@@ -37,11 +41,9 @@ export class TmuxHost implements Host {
   async launch(launch: Launch): Promise<string> {
     const { tmux, target } = this.#session;
     const argv = prepareLaunch(this.#folder, launch, launch.role);
-    const { live, prefix } = this.#files(launch.id);
-    writeFileSync(live, "");
+    writeFileSync(this.#files(launch.id).live, "");
     const window = `${target}=${launch.id}`;
-    const words = [withFolder(launch.log), `${launch.maxLogMb * MB}`, prefix].map(pipeWord).join(" ");
-    const pipe = `set -- ${words}; . ${pipeWord(packaged("bin", "keep-log.sh"))}`;
+    const pipe = prepareKeeper(this.#folder, launch, this.#secrets, pipeWord);
     // One call, so that the pipe catches the first byte and no pane is ever without its tags.
     const create = () =>
       tmux.run(
@@ -64,9 +66,11 @@ export class TmuxHost implements Host {
     );
     const living = new Map(panes.map((pane) => [pane.terminal, pane.id]));
     for (const id of ids.filter((id) => !living.has(id))) {
-      const { exit, live, start } = this.#files(id);
+      const { exit, live, start, order } = this.#files(id);
       if (!disk.read(exit)) disk.write(exit, LOST);
+      if (this.#isLogging(id)) continue;
       disk.remove(live);
+      disk.remove(order);
       disk.remove(start);
     }
     return living;
@@ -78,7 +82,9 @@ export class TmuxHost implements Host {
     const code = disk.read(exit)?.trim();
     if (code === LOST) return { type: "lost" };
     if (code) {
-      const drained = !piping || Math.min(ageOf(exit), ageOf(live)) > DRAIN_MS || ageOf(exit) > CATCH_UP_MS;
+      const exitedAtMs = this.#exitedAtMs.get(id) ?? performance.now();
+      this.#exitedAtMs.set(id, exitedAtMs);
+      const drained = !piping || performance.now() - exitedAtMs > CATCH_UP_MS;
       return drained ? { type: "exited", code: Number(code) } : null;
     }
     if (!piping && !this.#doubted.has(id)) {
@@ -136,8 +142,17 @@ export class TmuxHost implements Host {
     await endTerminalTree(id);
     const pane = paneMayLive && (await this.#session.panes()).find(({ terminal }) => terminal === id);
     if (pane) await this.#session.tmux.ask(["kill-pane", "-t", pane.id]);
+    const giveUpAtMs = performance.now() + LAST_WORDS_MS;
+    while (this.#isLogging(id) && performance.now() < giveUpAtMs) await sleep(POLL_MS);
     for (const file of Object.values(files)) disk.remove(file);
     this.#doubted.delete(id);
+    this.#exitedAtMs.delete(id);
+  }
+
+  /** The keeper of a log outlives its pane by a moment, and a quick program may be gone before the keeper is up. */
+  #isLogging(id: string): boolean {
+    const pid = Number(disk.read(this.#files(id).live));
+    return pid > 0 && signal(pid, 0);
   }
 
   #files(id: string) {

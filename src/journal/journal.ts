@@ -5,7 +5,9 @@ import type { Event, NewEvent } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
 import { isShelved } from "../core/shelf.ts";
 import { emptyState, type State } from "../core/state.ts";
+import { makePrivate } from "../system/disk.ts";
 import { Past } from "./past.ts";
+import { withProseBlanked } from "./prose.ts";
 import { Snapshots } from "./snapshots.ts";
 import { isDamaged, isFromSqlite, Sqlite } from "./sqlite.ts";
 
@@ -18,6 +20,8 @@ export const IN_MEMORY = ":memory:";
  */
 const DURABLE: Event["type"][] = ["landing_proposed", "usage_reported", "command_answered", "run_ended"];
 
+/** Two clocks that agree are still read at different moments. */
+const MAX_JITTER_MS = 20;
 const BUSY_TIMEOUT_MS = 10_000;
 const MIN_EVENTS_PER_SNAPSHOT = 500;
 /** Saving this many tasks costs about as much as folding one event in each command that follows. */
@@ -40,6 +44,10 @@ const SCHEMA = `
 export class Journal implements Ledger {
   readonly state: State;
   readonly past: Past;
+  /** Blanks the secrets in what is appended. The lock's holder sets it. */
+  redact = (text: string): string => text;
+  /** The holder's steady clock. Without one, durations go by the time of day. */
+  steadyMs: (() => number) | null = null;
   readonly #path: string;
   readonly #snapshots: Snapshots;
   readonly #database: Sqlite;
@@ -86,14 +94,16 @@ export class Journal implements Ledger {
     if (this.#closed) throw new Error("the journal is closed");
     if (events.length === 0) return;
     const atMs = this.#nowMs();
+    const skewMs = atMs - (this.steadyMs?.() ?? atMs);
     const isDurable = events.some(({ type }) => DURABLE.includes(type));
     if (isDurable !== this.#syncs) this.#database.exec(`PRAGMA synchronous = ${isDurable ? "FULL" : "NORMAL"}`);
     this.#syncs = isDurable;
     this.#database.transaction(() => {
       for (const [index, event] of events.entries()) {
         const { plan, generation, task, type } = event;
+        const stored = withProseBlanked(Math.abs(skewMs) > MAX_JITTER_MS ? { ...event, skewMs } : event, this.redact);
         // The number is explicit, so that a writer that has missed an event fails instead of forking history.
-        const row = [this.state.seq + index + 1, atMs, plan, generation, task, type, JSON.stringify(event)];
+        const row = [this.state.seq + index + 1, atMs, plan, generation, task, type, JSON.stringify(stored)];
         this.#database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row);
       }
     });
@@ -181,6 +191,8 @@ export class Journal implements Ledger {
 
 function openDatabase(path: string): Sqlite {
   if (path !== IN_MEMORY && !existsSync(path)) create(path);
+  // SQLite gives the two files beside a database the database's mode, but only when it makes them.
+  if (path !== IN_MEMORY) for (const suffix of ["", "-wal", "-shm"]) makePrivate(path + suffix);
   const database = new Sqlite(path, BUSY_TIMEOUT_MS);
   const format = database.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
   if (format === 0) database.exec(SCHEMA);
@@ -200,6 +212,7 @@ function create(path: string): void {
   const database = new Sqlite(temporary, 0);
   database.exec(SCHEMA);
   database.close();
+  makePrivate(temporary);
   try {
     linkSync(temporary, path);
   } catch (error) {

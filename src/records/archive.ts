@@ -2,12 +2,12 @@ import { appendFileSync, existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
+import type { SecretStore } from "../config/secret-store.ts";
 import type { Event } from "../core/events.ts";
-import { redactor } from "../core/secrets.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { inertJson } from "../core/text.ts";
 import type { Past } from "../journal/past.ts";
-import { disk, makeIgnoredFolder, withFolder } from "../system/disk.ts";
+import { disk, makeIgnoredFolder, PRIVATE_FILE, withPrivateFolder, writePrivate } from "../system/disk.ts";
 import { headerOf, logFolder, type TaskFiles, taskFiles } from "./files.ts";
 
 interface History {
@@ -23,10 +23,10 @@ export class Archive {
   constructor(
     readonly settings: Settings,
     readonly places: Places,
-    readonly env: Record<string, string | undefined>,
+    readonly secrets: SecretStore,
     readonly journal: History,
   ) {
-    this.redact = redactor(env);
+    this.redact = secrets.redact;
     this.#seqAtStart = journal.state.seq;
   }
 
@@ -47,7 +47,7 @@ export class Archive {
     const about = { title: task.spec.title, agent, timestamp: new Date(atMs).toISOString() };
     return () => {
       const files = taskFiles(folder, task);
-      if (!existsSync(files.log)) disk.write(files.log, this.redact(headerOf(task, about)));
+      if (!existsSync(files.log)) writePrivate(files.log, this.redact(headerOf(task, about)));
       return files;
     };
   }
@@ -57,7 +57,7 @@ export class Archive {
     const end = this.isReplayed(event) ? disk.read(path) : null;
     if (end?.includes(mark)) return;
     const torn = end && !end.endsWith("\n");
-    appendFileSync(withFolder(path), torn ? `\n${text}` : text);
+    appendFileSync(withPrivateFolder(path), torn ? `\n${text}` : text, { mode: PRIVATE_FILE });
   }
 
   /** Secrets are blanked before JSON's escapes can disguise them. */

@@ -99,7 +99,7 @@ function aboutTask(event: Event, state: State, task: TaskState): Fields | null {
         text: event.need.text,
       };
     case "task_ended":
-      return ending(task, event.status, event.atMs);
+      return ending(task, event.status, state.atMs);
     case "status_set":
       // The statuses that a backlog starts out with are no news.
       if (task.startedAtMs === null && !event.reason) return null;

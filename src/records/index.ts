@@ -6,8 +6,9 @@ import { httpTrace } from "./http-trace.ts";
 import { prompts } from "./prompts.ts";
 import { reports } from "./reports.ts";
 import { runLog } from "./run-log.ts";
+import { signalBlanking } from "./signal-blanking.ts";
 import { taskLogs } from "./task-logs.ts";
 
 /** The projections that write the files in the log folder. */
 export const recordKeepers = (archive: Archive): Projection[] =>
-  [expiry, prompts, eventFiles, runLog, taskLogs, httpTrace, reports].map((keeper) => keeper(archive));
+  [expiry, prompts, eventFiles, runLog, taskLogs, signalBlanking, httpTrace, reports].map((keeper) => keeper(archive));

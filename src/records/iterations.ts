@@ -14,7 +14,8 @@ export function iterationsOf(events: Event[], tasksLeft: number): Iteration[] {
   const agents = new Set<string>();
   let left = tasksLeft + events.filter(lands).length;
   for (const event of events) {
-    const { task, atMs } = event;
+    const { task } = event;
+    const atMs = event.atMs - (event.skewMs ?? 0);
     if (task === null) continue;
     let open = latest.get(task);
     const step = event.type === "turn_opened" ? event.step : null;

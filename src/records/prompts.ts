@@ -3,7 +3,7 @@ import type { Projection } from "../api/projection.ts";
 import type { Event } from "../core/events.ts";
 import { taskOf } from "../core/queries.ts";
 import { plain } from "../core/text.ts";
-import { disk } from "../system/disk.ts";
+import { disk, writePrivate } from "../system/disk.ts";
 import type { Archive } from "./archive.ts";
 
 /** `<id>_prompt.txt`: the latest prompt, which holds the task, the last failure and all that a person has said. */
@@ -22,7 +22,7 @@ export const prompts = (archive: Archive): Projection => ({
       const prompt = early ?? disk.read(source);
       if (prompt === null) return;
       const [path, text] = [claim().prompt, archive.redact(plain(prompt))];
-      if (disk.read(path) !== text) disk.write(path, text);
+      if (disk.read(path) !== text) writePrivate(path, text);
     };
   },
 });

@@ -1,7 +1,7 @@
 import type { Projection } from "../api/projection.ts";
 import type { Event } from "../core/events.ts";
 import { plansOfRun } from "../core/queries.ts";
-import { disk } from "../system/disk.ts";
+import { writePrivate } from "../system/disk.ts";
 import type { Archive } from "./archive.ts";
 import { markdownBeside, reportPath } from "./files.ts";
 import { markdownOf } from "./markdown.ts";
@@ -30,8 +30,8 @@ export function reports(archive: Archive): Projection {
       return () => {
         for (const { path, json } of written) {
           // From the JSON, whose secrets are blanked already: Markdown's escapes would disguise them.
-          disk.write(markdownBeside(path), markdownOf(JSON.parse(json) as RunReport));
-          disk.write(path, json);
+          writePrivate(markdownBeside(path), markdownOf(JSON.parse(json) as RunReport));
+          writePrivate(path, json);
         }
       };
     },

@@ -4,17 +4,19 @@ import { taskOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
 import { capLog } from "../system/capped-log.ts";
+import { starOut } from "../system/star-out.ts";
 import type { Archive } from "./archive.ts";
-import { blankSecrets, excerptOf } from "./raw-log.ts";
+import { excerptOf } from "./raw-log.ts";
 
-/** `<id>.log`: a section for each of the task's terminals, added when it closes. Its raw log loses its secrets then. */
+/** `<id>.log`: a section for each of the task's terminals, added when it closes. */
 export const taskLogs = (archive: Archive): Projection => ({
   name: "task_logs",
   delivery: "at least once",
   hear(event, state) {
     if (event.type !== "terminal_closed" || !event.log) return;
     const { log, exitCode } = event;
-    const blank = () => blankSecrets(log, archive.env);
+    // For the secrets that became known only after they were printed.
+    const blank = () => starOut(log, archive.secrets.forBytes());
     const task = taskOf(state, event);
     if (!task) return blank;
     const [claim, heading] = [archive.claimer(state, task, event), headingOf(task, log)];

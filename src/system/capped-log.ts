@@ -1,8 +1,7 @@
 import fs from "node:fs";
-import { orMissing, withFolder } from "./disk.ts";
+import { orMissing, PRIVATE_FILE, withPrivateFolder } from "./disk.ts";
 
 // A log that nears its cap is replaced by its start, a note, and an end of a quarter of the cap, and then grows again.
-// Under tmux `bin/keep-log.sh` does the same, because no controller need be running.
 
 export const MB = 1024 * 1024;
 /** The note always stands here, so a reader need not know the cap. */
@@ -42,7 +41,7 @@ export function capLog(path: string, maxMb: number): void {
     const buffer = Buffer.allocUnsafe(START_BYTES);
     const bytesAt = (at: number) => buffer.subarray(0, fs.readSync(descriptor, buffer, 0, buffer.length, at));
     try {
-      fs.writeFileSync(draft, bytesAt(0));
+      fs.writeFileSync(draft, bytesAt(0), { mode: PRIVATE_FILE });
       fs.appendFileSync(draft, noteOf(resume + gapIn(descriptor).shift - START_BYTES));
       for (let at = resume; at < size; at += buffer.length) fs.appendFileSync(draft, bytesAt(at));
       fs.renameSync(draft, path);
@@ -55,26 +54,41 @@ export function capLog(path: string, maxMb: number): void {
 /** A log that this process writes. What cannot be written is lost, and the program that printed it runs on. */
 export class CappedLog {
   #descriptor: number;
-  #size = 0;
+  /** Without the preview. */
+  #size: number;
+  #hasPreview = false;
 
   constructor(
     private readonly path: string,
     private readonly maxMb: number,
   ) {
-    this.#descriptor = fs.openSync(withFolder(path), "a");
+    this.#descriptor = this.#open();
+    this.#size = fs.fstatSync(this.#descriptor).size;
   }
 
-  write(text: string): void {
+  /** The `preview` follows the bytes until the next write, which takes it back. */
+  write(bytes: Buffer, preview: Buffer): void {
     try {
-      this.#size += fs.writeSync(this.#descriptor, text);
-      if (this.#size <= fullAt(this.maxMb)) return;
-      capLog(this.path, this.maxMb);
-      const next = fs.openSync(withFolder(this.path), "a");
-      this.close();
-      [this.#descriptor, this.#size] = [next, fs.fstatSync(next).size];
+      if (this.#hasPreview) fs.ftruncateSync(this.#descriptor, this.#size);
+      this.#hasPreview = false;
+      this.#size += fs.writeSync(this.#descriptor, bytes);
+      if (this.#size > fullAt(this.maxMb)) this.#cut();
+      this.#hasPreview = preview.length > 0 && fs.writeSync(this.#descriptor, preview) > 0;
     } catch {
       // The disk is full, or the folder is no longer ours to write in.
     }
+  }
+
+  #cut(): void {
+    capLog(this.path, this.maxMb);
+    const next = this.#open();
+    this.close();
+    this.#descriptor = next;
+    this.#size = fs.fstatSync(next).size;
+  }
+
+  #open(): number {
+    return fs.openSync(withPrivateFolder(this.path), "a", PRIVATE_FILE);
   }
 
   close(): void {

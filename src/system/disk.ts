@@ -5,6 +5,8 @@ import { basename, dirname, join } from "node:path";
 import type { Disk } from "../api/world.ts";
 
 const MAX_READ_BYTES = 8 * 1024 * 1024;
+const PRIVATE_FOLDER = 0o700;
+export const PRIVATE_FILE = 0o600;
 
 export const disk: Disk = {
   read(path, maxBytes = MAX_READ_BYTES) {
@@ -38,11 +40,7 @@ export const disk: Disk = {
     return createHash("sha256").update(fs.readFileSync(path)).digest("base64url");
   },
 
-  write(path, text) {
-    const temporary = `${withFolder(path)}.${process.pid}.tmp`;
-    fs.writeFileSync(temporary, text);
-    fs.renameSync(temporary, path);
-  },
+  write: (path, text) => replace(withFolder(path), text),
 
   copy: (from, to) => fs.cpSync(from, withFolder(to), { recursive: true, verbatimSymlinks: true }),
 
@@ -68,20 +66,48 @@ export const disk: Disk = {
 
 /**
  * Makes a folder that only this user can read, and that git ignores without a line in the user's own rules. A folder
- * that is not named for whilly and already holds files is the user's, and is left as it is.
+ * that is not named for whilly and already holds other files is the user's, and is left as it is.
  */
 export function makeIgnoredFolder(folder: string, except: string[] = []): void {
-  const rules = join(folder, ".gitignore");
-  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const ours = basename(folder).includes("whilly") || fs.readdirSync(folder).length === 0;
+  const file = join(folder, ".gitignore");
+  const rules = ["*", ...except.map((name) => `!${name}`), ""].join("\n");
+  fs.mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+  if (!basename(folder).includes("whilly") && disk.list(folder).length > 0 && disk.read(file) !== rules) return;
+  makePrivate(folder);
   // A full disk leaves the file empty.
-  if (ours && disk.size(rules) === 0)
-    fs.writeFileSync(rules, ["*", ...except.map((name) => `!${name}`), ""].join("\n"));
+  if (disk.size(file) === 0) fs.writeFileSync(file, rules);
 }
 
+/** Takes away the group's and the others' access to a file or a folder, if it is there and is this user's. */
+export function makePrivate(path: string): void {
+  const stats = fs.statSync(path, { throwIfNoEntry: false });
+  if (!stats || stats.uid !== process.getuid?.() || (stats.mode & 0o077) === 0) return;
+  try {
+    fs.chmodSync(path, stats.mode & 0o700);
+  } catch {
+    // The file system is read-only, or has no modes.
+  }
+}
+
+/** Makes the file's folder. In `.whilly`, which any part of whilly may find deleted, what is made is private. */
 export function withFolder(path: string): string {
+  if (path.includes("/.whilly/")) return withPrivateFolder(path);
   fs.mkdirSync(dirname(path), { recursive: true });
   return path;
+}
+
+export function withPrivateFolder(path: string): string {
+  fs.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+  return path;
+}
+
+/** As `disk.write`, for a file that only this user may read. */
+export const writePrivate = (path: string, text: string): void => replace(withPrivateFolder(path), text, PRIVATE_FILE);
+
+function replace(path: string, text: string, mode?: number): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  fs.writeFileSync(temporary, text, { mode });
+  fs.renameSync(temporary, path);
 }
 
 export type Encoding = "utf-8" | "utf-16le" | "utf-16be";

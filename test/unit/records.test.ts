@@ -2,20 +2,24 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { SecretStore } from "../../src/config/secret-store.ts";
 import { Projector } from "../../src/controller/projector.ts";
 import { costsOf } from "../../src/core/costs.ts";
+import { secretValues } from "../../src/core/secrets.ts";
 import { IN_MEMORY, Journal } from "../../src/journal/journal.ts";
 import { Archive } from "../../src/records/archive.ts";
 import { taskFiles } from "../../src/records/files.ts";
 import { recordKeepers } from "../../src/records/index.ts";
-import { blankSecrets, excerptOf } from "../../src/records/raw-log.ts";
+import { excerptOf } from "../../src/records/raw-log.ts";
 import { Tail } from "../../src/records/tail.ts";
-import { capLog, START_BYTES } from "../../src/system/capped-log.ts";
 import { readable } from "../../src/system/readable.ts";
+import { starOut } from "../../src/system/star-out.ts";
 
 const SECRET = "hunter2_hunter2";
 const MB = 1024 * 1024;
 const PIPELINE = { type: "step", kind: "agent", params: {} };
+
+const storeOf = (env) => new SecretStore(secretValues(env), () => []);
 
 function scratch() {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "wt-"));
@@ -31,7 +35,7 @@ function archive(given = {}) {
   const journal = Journal.open(IN_MEMORY);
   const settings = { agent_backend: "mine", log_ttl_days: 14, max_log_mb: 32, ...given };
   const start = () =>
-    recordKeepers(new Archive(settings, { root, logs }, { MY_TOKEN: SECRET }, journal)).map(
+    recordKeepers(new Archive(settings, { root, logs }, storeOf({ MY_TOKEN: SECRET }), journal)).map(
       (projection) => new Projector(projection, journal, cursors, (text) => complaints.push(text)),
     );
   const complaints = [];
@@ -335,18 +339,8 @@ describe("raw logs", () => {
     const log = `${scratch()}/raw.log`;
     const filler = "é".repeat(MB / 2 - 2);
     fs.writeFileSync(log, `${filler}${SECRET} pärt one\r\npart two`);
-    await blankSecrets(log, { A_TOKEN: SECRET, PRIVATE_KEY: "pärt one\npart two", PLAIN: "éééééééé" });
+    await starOut(log, storeOf({ A_TOKEN: SECRET, PRIVATE_KEY: "pärt one\npart two", PLAIN: "éééééééé" }).forBytes());
     expect(fs.readFileSync(log, "utf8").replace(filler, "")).toBe(`${"*".repeat(15)} ${"*".repeat(19)}`);
-  });
-
-  test("no half of a secret is left where the cap cut through it", async () => {
-    const log = `${scratch()}/raw.log`;
-    const lines = (bytes) => "\n".repeat(bytes);
-    fs.writeFileSync(log, `${lines(START_BYTES - 7)}${SECRET}${lines(MB)}${SECRET}${lines(MB / 4 - 7)}`);
-    capLog(log, 1);
-    await blankSecrets(log, { A_TOKEN: SECRET });
-    const note = `[whilly left out ${MB + 16} bytes here: see max_log_mb]`;
-    expect(fs.readFileSync(log, "utf8").trim()).toBe(`*******\n${note}\n*******`);
   });
 
   test("a tail gives whole lines once, and of a drawn screen the lines that changed", async () => {

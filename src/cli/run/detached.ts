@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { secretStoreFor } from "../../config/secrets.ts";
 import { makeFolders } from "../../controller/hold.ts";
 import type { Project } from "../../controller/project.ts";
 import { UserError } from "../../core/errors.ts";
@@ -48,10 +49,11 @@ export async function startDetached(
     log,
     maxLogMb: settings.max_log_mb,
   };
-  const host = session && new TmuxHost(session);
+  const secrets = secretStoreFor(root, settings);
+  const host = session && new TmuxHost(session, secrets);
   const hasEnded = host
     ? await host.launch(launch).then(() => () => host.endOf(id) !== null)
-    : launchInBackground(places.run, launch);
+    : launchInBackground(places.run, launch, secrets);
 
   try {
     for (let ended = false; !ended; await sleep(POLL_MS)) {

@@ -1,33 +1,18 @@
 import { join } from "node:path";
+import { type Assignment, assignmentsIn } from "../../core/dotenv.ts";
 import { disk } from "../../system/disk.ts";
 import type { Reading } from "./given.ts";
-import { fromVariables, isOurs, type Variable } from "./variables.ts";
+import { fromVariables, isOurs } from "./variables.ts";
 
 export const DOTENV = ".env";
 
-export interface Assignment extends Variable {
-  line: number;
-  /** Offsets of its whole lines, with the last one's end. */
-  start: number;
-  end: number;
-}
+export type { Assignment };
 
-// Not `util.parseEnv`: that gives no places, loses the line after one with no "=", and cuts `a#b` short.
-const ASSIGNMENT =
-  /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=(?:[ \t]*(?:"((?:\\[\s\S]|[^"\\])*)"|'([^']*)'|`([^`]*)`)[ \t]*(?:#.*)?|(.*))$(?:\r\n|\r|\n)?/gm;
-
-/** The assignments that are whilly's. Nothing is expanded. */
-export function parseDotenv(text: string): Assignment[] {
-  return [...text.matchAll(ASSIGNMENT)].flatMap((match) => {
-    const [whole, spelt = "", double, single, backticked, bare = ""] = match;
-    const name = /^whilly_/i.test(spelt) ? spelt.toUpperCase() : spelt;
-    if (!isOurs(name)) return [];
-    const unescaped = double?.replace(/\\(["\\n])/g, (_, letter) => (letter === "n" ? "\n" : letter));
-    const value = unescaped ?? single ?? backticked ?? bare.replace(/[ \t]#.*/, "").trim();
-    const line = text.slice(0, match.index).split(/\r\n|\r|\n/).length;
-    return { name, value: value.replaceAll("\r\n", "\n"), line, start: match.index, end: match.index + whole.length };
-  });
-}
+/** The assignments that are whilly's. */
+export const parseDotenv = (text: string): Assignment[] =>
+  assignmentsIn(text)
+    .map(({ name, ...rest }) => ({ name: /^whilly_/i.test(name) ? name.toUpperCase() : name, ...rest }))
+    .filter(({ name }) => isOurs(name));
 
 /** `.env` is the project's before it is whilly's: it may be a virtualenv, encrypted, or someone else's to read. */
 export function readDotenv(root: string): { variables: Assignment[]; warnings: string[] } {

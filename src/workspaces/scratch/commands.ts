@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../config/schema.ts";
-import { knownSecrets, withheldFromChecks } from "../../config/secrets.ts";
+import { knownSecrets, secretStoreFor, withheldFromChecks } from "../../config/secrets.ts";
 import { messageOf } from "../../core/errors.ts";
-import { redactor } from "../../core/secrets.ts";
 import { duration, plain } from "../../core/text.ts";
 import { inheritedVariables } from "../../hosts/launcher.ts";
 import { taskVariables } from "../task-variables.ts";
@@ -45,7 +44,7 @@ export class ScratchCommands {
     private readonly onlooker: Onlooker,
   ) {
     const secrets = { ...process.env, ...knownSecrets(project.settings, project.root) };
-    this.redact = redactor(secrets);
+    this.redact = secretStoreFor(project.root, project.settings, () => [copy.path]).redact;
     this.#withheld = withheldFromChecks(project.settings, secrets);
   }
 
@@ -86,7 +85,7 @@ export class ScratchCommands {
     how: { env: Record<string, string>; seconds: number; without?: string[]; input?: "pipe" },
   ): Promise<Ran> {
     const { copy, onlooker } = this;
-    const startedAtMs = Date.now();
+    const startedAtMs = performance.now();
     if (onlooker.stop.aborted) return { line, passed: false, ending: "was stopped", tookMs: 0 };
     const print = (text: string) => onlooker.print(this.redact(plain(text)));
     print(`$ ${line}`);
@@ -114,7 +113,7 @@ export class ScratchCommands {
         : []),
     ]);
     over.abort();
-    const tookMs = Date.now() - startedAtMs;
+    const tookMs = Math.round(performance.now() - startedAtMs);
     await copy.endProcesses();
     await Promise.race([Promise.allSettled(drained), sleep(DRAIN_MS, null, { ref: false })]);
     for (const stream of child.stdio) stream?.destroy();

@@ -1,0 +1,124 @@
+export interface KnownSecret {
+  name: string;
+  value: string;
+}
+
+interface Span {
+  start: number;
+  end: number;
+  name: string;
+}
+
+/** Keys that their issuers have made recognisable: the ways in which each kind starts, and what follows. */
+const KINDS: [prefixes: string[], rest: RegExp][] = [
+  [["AKIA", "ASIA"], /[0-9A-Z]{16}\b/],
+  [["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "npm_", "hf_"], /[A-Za-z0-9]{30,255}\b/],
+  [["xoxa-", "xoxb-", "xoxe-", "xoxp-", "xoxr-", "xoxs-"], /[\w=-]{20,400}/],
+  [["github_pat_", "glpat-", "sk_live_", "rk_live_", "ATATT"], /[\w=-]{20,400}/],
+  [["sk-"], /(?=[\w-]{0,40}\d)(?=[\w-]{0,60}[A-Za-z0-9]{12})[\w-]{24,400}/],
+  [["AIza"], /[\w-]{35}/],
+];
+
+const KEY_PREFIXES = KINDS.flatMap(([prefixes]) => prefixes);
+
+export const KEY_SHAPES = new RegExp(
+  KINDS.map(([prefixes, rest]) => `\\b(?:${prefixes.join("|")})${rest.source}`).join("|"),
+  "g",
+);
+
+const ESCAPE = "\x1b";
+/** What a terminal's output may hold in the middle of a secret: colours, moves of the cursor, and CR before LF. */
+const UNSEEN = new RegExp(`${ESCAPE}\\[[0-9;:?]{0,40}[A-Za-z]|\\r{1,2}(?=\\n)`, "g");
+const UNSEEN_BEGUN = new RegExp(`(?:${ESCAPE}(?:\\[[0-9;:?]{0,40})?|\\r{1,2})$`);
+const KEY_BEGUN = new RegExp(`\\b(?:${KEY_PREFIXES.join("|")})[\\w=-]{0,400}$`);
+const LONGEST_KEY = 420;
+
+/** The text as a terminal shows it. */
+export const seenOf = (text: string): string => text.replace(UNSEEN, "");
+
+/** Finds known secrets, and keys of a known shape, in text. */
+export class Blanker {
+  readonly #spellings: KnownSecret[];
+
+  /** Of two secrets with one value, the first gives the name. `encode` suits them to text that stands for bytes. */
+  constructor(secrets: KnownSecret[], encode = (text: string) => text) {
+    const named = secrets.flatMap(({ name, value }) => spellingsOf(value).map((it) => [it, name] as const));
+    this.#spellings = [...new Map(named.reverse())].map(([value, name]) => ({
+      name: encode(name),
+      value: encode(value),
+    }));
+  }
+
+  /** Each secret becomes `<NAME>`. */
+  blank(text: string): string {
+    let blanked = "";
+    let from = 0;
+    for (const { start, end, name } of this.spansIn(text)) {
+      blanked += `${text.slice(from, start)}<${name}>`;
+      from = end;
+    }
+    return blanked + text.slice(from);
+  }
+
+  /** Where the secrets stand, in order. Secrets that overlap are one span. */
+  spansIn(text: string): Span[] {
+    const seen = seenOf(text);
+    const found: Span[] = [];
+    for (const { name, value } of this.#spellings) {
+      for (let start = seen.indexOf(value); start >= 0; start = seen.indexOf(value, start + value.length))
+        found.push({ start, end: start + value.length, name });
+    }
+    for (const { 0: key, index } of seen.matchAll(KEY_SHAPES))
+      found.push({ start: index, end: index + key.length, name: "secret" });
+
+    const spans: Span[] = [];
+    for (const span of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+      const last = spans.at(-1);
+      if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
+      else spans.push(span);
+    }
+    const placeOf = placesIn(text);
+    return spans.map(({ start, end, name }) => ({ start: placeOf(start), end: placeOf(end - 1) + 1, name }));
+  }
+
+  /** How much of a stream's text can be blanked for good. The rest may prove to be the start of a secret. */
+  settledLength(text: string): number {
+    const whole = text.length - (UNSEEN_BEGUN.exec(text.slice(-50))?.[0].length ?? 0);
+    const seen = seenOf(text.slice(0, whole));
+    const begun = Math.max(
+      KEY_BEGUN.exec(seen.slice(-LONGEST_KEY))?.[0].length ?? 0,
+      ...[...KEY_PREFIXES, ...this.#spellings.map(({ value }) => value)].map((value) => overlapOf(seen, value)),
+    );
+    if (begun === 0) return whole;
+    const cut = placesIn(text)(seen.length - begun);
+    return this.spansIn(text).find(({ start, end }) => start < cut && cut < end)?.start ?? cut;
+  }
+}
+
+/** A value as it is, as JSON and a URL hold it, and each line of it that is a long word, such as those of a key. */
+function spellingsOf(value: string): string[] {
+  const words = value.split("\n").flatMap((line) => /^\s*([\w+/=-]{12,})\s*$/.exec(line)?.[1] ?? []);
+  const inUrl = /^[ -~]*$/.test(value) ? [encodeURIComponent(value)] : [];
+  return [seenOf(value), JSON.stringify(value).slice(1, -1), ...inUrl, ...words].filter(Boolean);
+}
+
+/** The length of the longest end of the text that begins the value, short of the whole value. */
+function overlapOf(text: string, value: string): number {
+  const first = value.charAt(0);
+  for (let at = text.indexOf(first, text.length - value.length + 1); at >= 0; at = text.indexOf(first, at + 1)) {
+    if (value.startsWith(text.slice(at))) return text.length - at;
+  }
+  return 0;
+}
+
+/** Returns the way from an offset in `seenOf(text)` to the offset in the text. Ask in rising order. */
+function placesIn(text: string): (seenOffset: number) => number {
+  const unseen = text.matchAll(UNSEEN);
+  let next: RegExpExecArray | undefined;
+  let skipped = 0;
+  return (offset) => {
+    for (next ??= unseen.next().value; next && next.index <= offset + skipped; next = unseen.next().value)
+      skipped += next[0].length;
+    return offset + skipped;
+  };
+}
