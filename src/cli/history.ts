@@ -8,7 +8,9 @@ import { Journal } from "../journal/journal.ts";
 import { requirePlan, requireTask } from "./arguments.ts";
 import { say, sayJson } from "./output.ts";
 
-/** What happened to one task, or in the whole plan, oldest first. A steer is given whole. */
+const indented = (text: string): string => text.replaceAll("\n", "\n    ");
+
+/** What happened to one task, or in the whole plan, oldest first. A steer and a cleared draft are given whole. */
 export function history(id: string | undefined, options: { json?: boolean; plan?: string }): void {
   const journal = Journal.read(ownFiles(requireRoot(process.cwd())).journal);
   const { plan } =
@@ -20,13 +22,17 @@ export function history(id: string | undefined, options: { json?: boolean; plan?
       (event.plan === null ? isInRun(state, plan) : event.plan === plan) && (id === undefined || event.task === id);
     if (!line || !wanted) return [];
     const about = { at: new Date(event.atMs).toISOString(), task: event.task };
+    if (event.type === "draft_cleared") {
+      const { type, text } = event;
+      return { ...about, type, text, line: `${event.task}: unsent text, cleared from its pane: ${indented(text)}` };
+    }
     if (event.type !== "steered") return { ...about, type: event.type, text: line, line };
     return {
       ...about,
       type: "steer",
       via: event.via,
       text: event.text,
-      line: `${event.task}: steer (${event.via}): ${event.text.replaceAll("\n", "\n    ")}`,
+      line: `${event.task}: steer (${event.via}): ${indented(event.text)}`,
     };
   });
   journal.close();

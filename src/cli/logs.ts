@@ -51,7 +51,7 @@ export async function logs(id: string | undefined, options: LogOptions): Promise
 function list(root: string, journal: Journal, plan: PlanState, { json }: LogOptions): void {
   const { state } = journal;
   const events = eventsByTask(journal, { plan: plan.plan, since: plan.generation });
-  const nowMs = isRunning(root, state) ? Date.now() : state.atMs;
+  const nowMs = isRunning(root, state) ? Date.now() - state.skewMs : state.atMs;
   const entries = tasksOf(plan).map((task) => {
     const view = taskView(state, task);
     return { task, view, elapsed: elapsedMs(view, nowMs), last: events.get(task.task)?.at(-1)?.event ?? null };

@@ -10,14 +10,14 @@ const SAMPLE_MS = 5000;
 /** Measures the machine, and the disk that holds `folder`, at most once in each sampling period. */
 export function loadMeter(folder: string): World["load"] {
   let before = cpuTimes();
-  let sampledAtMs = Date.now();
+  let sampledAtMs = performance.now();
   let load: ReturnType<World["load"]> | null = null;
   return () => {
-    if (load && Date.now() - sampledAtMs < SAMPLE_MS) return load;
+    if (load && performance.now() - sampledAtMs < SAMPLE_MS) return load;
     const now = cpuTimes();
-    const settled = Date.now() - sampledAtMs >= SAMPLE_MS && now.total > before.total;
+    const settled = performance.now() - sampledAtMs >= SAMPLE_MS && now.total > before.total;
     const cpuPercent = settled ? 100 * (1 - (now.idle - before.idle) / (now.total - before.total)) : 0;
-    [before, sampledAtMs] = [now, Date.now()];
+    [before, sampledAtMs] = [now, performance.now()];
     load = { cpuPercent, memoryPercent: memoryPercent(), freeGb: freeGb(folder) };
     return load;
   };

@@ -19,12 +19,12 @@ const KILL_WAIT_MS = 2000;
 /** Ends the processes that carry `NAME=value`, and their descendants: SIGTERM, then SIGKILL after the grace. */
 export async function endMarked(marker: string, graceMs: number): Promise<void> {
   const signalled = new Set<number>();
-  const forceAtMs = Date.now() + graceMs;
-  for (let pauseMs = 2; Date.now() < forceAtMs + KILL_WAIT_MS; pauseMs = Math.min(POLL_MS, 2 * pauseMs)) {
+  const forceAtMs = performance.now() + graceMs;
+  for (let pauseMs = 2; performance.now() < forceAtMs + KILL_WAIT_MS; pauseMs = Math.min(POLL_MS, 2 * pauseMs)) {
     const tree = treeOf(await listProcesses(marker, signalled.size > 0), signalled);
     if (tree.length === 0) return;
     for (const pid of tree) {
-      if (Date.now() >= forceAtMs) signal(pid, "SIGKILL");
+      if (performance.now() >= forceAtMs) signal(pid, "SIGKILL");
       else if (!signalled.has(pid)) signal(pid, "SIGTERM");
       signalled.add(pid);
     }
@@ -34,8 +34,9 @@ export async function endMarked(marker: string, graceMs: number): Promise<void> 
 
 /** Waits until no process carries `NAME=value`, or the time is up. */
 export async function outlastMarked(marker: string, patienceMs: number): Promise<void> {
-  const giveUpAtMs = Date.now() + patienceMs;
-  while (Date.now() < giveUpAtMs && (await listProcesses(marker)).some(({ marked }) => marked)) await sleep(POLL_MS);
+  const giveUpAtMs = performance.now() + patienceMs;
+  while (performance.now() < giveUpAtMs && (await listProcesses(marker)).some(({ marked }) => marked))
+    await sleep(POLL_MS);
 }
 
 /** Returns whether the process was there. Signal 0 only asks. */

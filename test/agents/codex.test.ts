@@ -169,6 +169,6 @@ describe("codex, in parts", () => {
     ["\x1b[1m!\x1b[0m", true],
     ["\x1b[2m›      │\x1b[0m› \x1b[2mAsk a follow-up question\x1b[0m", true],
   ])("the input box %j holds a draft: %s", (box, draft) => {
-    expect(adapter.typing.hasDraft(`› an earlier message\n\n${box}\n  ? for shortcuts`)).toBe(draft);
+    expect(adapter.typing.draftIn(`› an earlier message\n\n${box}\n  ? for shortcuts`) !== null).toBe(draft);
   });
 });

@@ -90,17 +90,20 @@ test("unattended, a start-up dialog parks the tasks of its agent alone, and they
   expect((await run.ended).code).toBe(0);
 });
 
-test("unattended, a draft left in Codex's box does not keep a message out", async () => {
+test("unattended, a draft left in Codex's box does not keep a message out, and is kept in the history", async () => {
   const model = script(() => p.marked("typed").then(() => ({ text: "Thinking." })), { text: COMPLETE });
   const p = project({ tasks: [task("A", { agent: "codex" })], settings: 'agent_mode = "interactive"' });
   await RIGS.codex(p, model);
   const run = p.launch("--unattended");
   const { pane } = await p.when("A", (entry) => model.heard[0] && entry?.pane);
-  p.tmux("send-keys", "-t", pane, "-l", "my unfinished thought");
-  await p.shows(pane, /my unfinished thought/);
+  const draft = `my unfinished thought, ${"which goes on ".repeat(5)}\n\nand has an end`.replace(" \n", "\n");
+  p.tmux("set-buffer", draft, ";", "paste-buffer", "-p", "-t", pane);
+  await p.shows(pane, /and has an end/);
   p.mark("typed");
   expect(await run.ended).toMatchObject({ code: 0, err: expect.stringContaining("left unsent") });
   expect(model.heard[1].latest).toContain("Your turn ended without a result");
+  const { events } = JSON.parse((await p.whilly(0, "history", "A", "--json")).out);
+  expect(events.filter(({ type }) => type === "draft_cleared")).toMatchObject([{ text: draft }]);
 });
 
 test("headless Claude Code reports its quota in the middle of a turn", async () => {

@@ -1,13 +1,14 @@
 import type { Adapter } from "../../api/adapter.ts";
-import { asLiteral, describeDialog, hasDraft } from "./screen.ts";
+import { asLiteral, describeDialog, draftIn } from "./screen.ts";
 
 export const adapter: Adapter = {
   title: "Codex",
   package: "@openai/codex",
   oldestVersion: "0.177.3",
   loginFix: "Run codex login, or check the key, the credit and the model that Codex is set to use.",
+  tellsCost: false,
   normalModel: (id) => id.replace(/^openai\//, ""),
-  typing: { by: "paste", asLiteral, hasDraft },
+  typing: { by: "paste", asLiteral, draftIn },
   describeDialog,
   drive: async (bridge) => (await import("./drive.ts")).drive(bridge),
 };

@@ -14,15 +14,20 @@ export const asLiteral = (text: string): string => ` ${text} `;
 export const asOpening = (text: string): string => (/^\s*!/.test(text) ? `Message:\n${text}` : text);
 
 /** The input box starts with `›`, or `!` in shell mode. When empty it shows a dim hint. */
-export function hasDraft(screen: string): boolean {
+export function draftIn(screen: string): string | null {
   // A side chat is drawn to the right of a bar.
   const lines = screen.split("\n").map((line) => line.replace(/│.*/, ""));
-  const box = lines.findLast((line) => /^[›!]/.test(plain(line)));
-  if (box === undefined) return false;
+  const top = lines.findLastIndex((line) => /^[›!]/.test(plain(line)));
+  const box = lines[top];
+  if (box === undefined) return null;
   const [, ...styled] = box.slice(box.search(/[›!]/) + 1).split("\x1b[");
   const hint = styled.filter(startsDim).map((part) => part.slice(part.indexOf("m") + 1));
   const text = plain(box).slice(1).trim();
-  return text === "" || text !== hint.join("").trim();
+  if (text !== "" && text === hint.join("").trim()) return null;
+  // The box's further lines are indented, and a blank line divides the last of them from the footer.
+  const below = lines.slice(top + 1).map((line) => plain(line).trimEnd().replace(/^ {2}/, ""));
+  const footer = below.findLastIndex((line, index) => line !== "" && below[index - 1] === "");
+  return [plain(box).replace(/^› ?/, "").trimEnd(), ...below.slice(0, Math.max(0, footer))].join("\n").trim();
 }
 
 function startsDim(afterEscape: string): boolean {

@@ -1,11 +1,13 @@
 import { mailboxIn, messageFiles } from "../../agents/mailbox.ts";
 import type { Typing } from "../../api/adapter.ts";
 import type { Job } from "../../api/job.ts";
+import type { Clock } from "../../api/world.ts";
 import { taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { Message, Need } from "../../core/task.ts";
+import { wallMsOf } from "../../system/clock.ts";
 import type { Site } from "../../workspaces/site.ts";
-import { messageFile } from "../left-text.ts";
+import { blankFile, keepable, messageFile } from "../left-text.ts";
 import type { Parts } from "../parts.ts";
 import { isAnsweredByRelaunch, isUnattended } from "./unattended.ts";
 
@@ -16,6 +18,9 @@ const DRAFT_MS = 60_000;
 const LOOK_AGAIN_MS = 500;
 
 const DRAFT: Need = { kind: "draft", text: "A message waits until you send or clear what you have typed in its pane." };
+
+/** Each pane's last key: by the wall clock, as tmux tells it, and by the steady one. */
+const lastKeys = new WeakMap<TerminalState, { wallMs: number; atMs: number }>();
 
 export const wholeText = ({ world, places }: Site, message: Message): string =>
   world.disk.read(messageFile(places.run, message.id)) ?? message.text;
@@ -66,7 +71,7 @@ async function deliver(
 ): Promise<void> {
   const { host, disk, clock } = parts.world;
   const typing = parts.mailboxes.programOf(conversation)?.typing ?? { by: "paste" };
-  const person = await whatPersonDoes(parts, terminal, typing);
+  const { person, draft } = await whatPersonDoes(parts, terminal, typing);
   // The agent may have put up a dialog while whilly looked.
   parts.mailboxes.read(conversation);
   const message = task.execution && parts.journal.state.terminals.has(terminal.id) ? next() : undefined;
@@ -74,7 +79,8 @@ async function deliver(
   const held = message?.stage === "queued" && !(person === "perhaps a draft" && message.kind === "steer") && person;
   if (held === "an old draft" && conversation.turn?.report === null && isUnattended(parts.site, conversation)) {
     const text = `${task.task}: text that was left unsent in its pane keeps a message out. Its agent is restarted.`;
-    job.record({ type: "notice", text });
+    const kept = keepable(parts, draft ?? "");
+    job.record(...(kept ? [{ type: "draft_cleared" as const, text: kept }] : []), { type: "notice", text });
     return parts.terminals.close(terminal);
   }
   const shown = task.execution?.needs.has(terminal.id);
@@ -109,20 +115,30 @@ async function deliver(
     if (disk.size(posted) === 0 && disk.size(taken) === 0) disk.write(posted, text);
   }
   job.record({ type: "message_moved", message: id, stage: "sent" });
+  blankFile(parts, messageFile(parts.places.run, id));
 }
 
 async function whatPersonDoes(
   { world }: Parts,
   terminal: TerminalState,
   typing: Typing,
-): Promise<"typing" | "draft" | "an old draft" | "perhaps a draft" | null> {
-  if (!world.host.typable) return null;
+): Promise<{ person: "typing" | "draft" | "an old draft" | "perhaps a draft" | null; draft?: string }> {
+  if (!world.host.typable) return { person: null };
   const { screen, cursorColumn, lastKeyAtMs } = await world.host.look(terminal.id);
-  const quietMs = world.clock.nowMs() - (lastKeyAtMs ?? 0);
-  if (quietMs < TYPING_MS) return "typing";
+  const quietMs = lastKeyAtMs === null ? Infinity : sinceKeyMs(world.clock, terminal, lastKeyAtMs);
+  if (quietMs < TYPING_MS) return { person: "typing" };
   // An adapter that delivers by itself, or has keys that put a draft aside, goes round it.
-  if (typing.by === "adapter") return null;
-  if (typing.hasDraft?.(screen)) return quietMs < DRAFT_MS ? "draft" : "an old draft";
-  if (typing.hasDraft) return null;
-  return !typing.keysFirst && cursorColumn > 0 && quietMs < DRAFT_MS ? "perhaps a draft" : null;
+  if (typing.by === "adapter") return { person: null };
+  if (typing.draftIn) {
+    const draft = typing.draftIn(screen);
+    return draft === null ? { person: null } : { person: quietMs < DRAFT_MS ? "draft" : "an old draft", draft };
+  }
+  return { person: !typing.keysFirst && cursorColumn > 0 && quietMs < DRAFT_MS ? "perhaps a draft" : null };
+}
+
+function sinceKeyMs(clock: Clock, terminal: TerminalState, wallMs: number): number {
+  const known = lastKeys.get(terminal);
+  const atMs = known?.wallMs === wallMs ? known.atMs : clock.nowMs() - Math.max(0, wallMsOf(clock) - wallMs);
+  lastKeys.set(terminal, { wallMs, atMs });
+  return clock.nowMs() - atMs;
 }
