@@ -5,11 +5,16 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Adapter, Assignment, Bridge } from "../api/adapter.ts";
 import type { Signal, Spend } from "../api/signal.ts";
+import { DotenvFiles } from "../config/dotenv-files.ts";
+import { SecretStore } from "../config/secret-store.ts";
+import { redacted } from "../config/secrets.ts";
 import { messageOf } from "../core/errors.ts";
-import { redactor } from "../core/secrets.ts";
+import { secretValues } from "../core/secrets.ts";
 import { plain } from "../core/text.ts";
 import { disk } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
+import { starOut } from "../system/star-out.ts";
+import { Brake } from "./brake.ts";
 import { mailboxIn, messageFiles, waitingMessages } from "./mailbox.ts";
 import { asArgument } from "./prompt-argument.ts";
 
@@ -21,8 +26,12 @@ const METERED = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens", "
 export async function runBridge(adapter: Adapter, assignment: Assignment, folder: string): Promise<number> {
   const mailbox = mailboxIn(folder);
   const own = join(folder, "agent");
-  fs.mkdirSync(own, { recursive: true });
-  const redact = redactor(process.env);
+  fs.mkdirSync(own, { recursive: true, mode: 0o700 });
+  const dotenvFiles = new DotenvFiles(process.cwd(), () => []);
+  const secrets = new SecretStore(secretValues(process.env), () => dotenvFiles.list());
+  const { redact } = secrets;
+  const show = (text: string) => void process.stdout.write(`${redact(plain(text))}\n`);
+  const brake = new Brake(mailbox, show);
   const readers: (() => void)[] = [];
   const readAll = () => {
     for (const read of readers) read();
@@ -33,13 +42,14 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
 
   const quotas = new Map<string | undefined, string>();
   const signal = (line: Signal) => {
-    const text = JSON.stringify(line);
+    if (brake.mutes(line)) return;
+    const text = JSON.stringify(redacted(line, redact));
     // An agent repeats its last reading whenever it redraws, and every line here counts as a sign of life.
     if (line.type === "quota" && quotas.get(line.window) === text) return;
     if (line.type === "quota") quotas.set(line.window, text);
     fs.appendFileSync(mailbox.signals, `${text}\n`);
+    brake.hear(line);
   };
-  const show = (text: string) => void process.stdout.write(`${redact(plain(text))}\n`);
   const ended = (child: ChildProcess) =>
     new Promise<number>((resolve, reject) => {
       child.once("error", reject);
@@ -51,6 +61,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
     prompt: disk.read(mailbox.prompt) ?? "",
     followUp: disk.read(mailbox.followUp) ?? "",
     folder: own,
+    underBudget: brake.underBudget,
     signal,
     show,
 
@@ -105,6 +116,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
       let watched = false;
       const read = () => {
         if (!watched) watched = watch(path, read);
+        const from = offset;
         for (let lines = disk.readLines(path, offset); lines.length > 0; lines = disk.readLines(path, offset)) {
           for (const { text, end } of lines) {
             // A listener may read again from inside this loop.
@@ -113,6 +125,8 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
             passOn(text, onLine, () => {});
           }
         }
+        // A hook's input holds what was said, and stays in whilly's folder.
+        if (offset > from && path.startsWith(own)) starOut(path, secrets.forBytes(), from).catch(() => {});
       };
       readers.push(read);
       setImmediate(read);
@@ -127,6 +141,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
           // Taken before it is delivered: a message may be lost to a crash and reported so, but never comes twice.
           disk.move(posted, taken);
           const text = disk.read(taken) ?? "";
+          disk.write(taken, redact(text));
           last = last
             .then(() => deliver(text))
             .catch((error: unknown) => {
@@ -139,7 +154,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
       read();
     },
   };
-  return adapter.drive(bridge);
+  return adapter.drive(bridge).finally(() => brake.settle());
 }
 
 function watch(path: string, onChange: () => void): boolean {

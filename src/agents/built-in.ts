@@ -1,6 +1,7 @@
 import type { Adapter, Assignment } from "../api/adapter.ts";
 import type { ProgramAgent } from "../api/agent.ts";
 import { denyPatternsOf } from "../config/policy.ts";
+import { whyUnpriced } from "../config/prices.ts";
 import type { Settings } from "../config/schema.ts";
 import { permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
@@ -41,7 +42,13 @@ export function builtInAgent(
     interactive,
     typing: adapter.typing,
     watched: adapter,
-    preflight: async () => void (await locate()),
+    async preflight() {
+      await locate();
+      // With some prices given, it depends on each task's model, and is asked at its launch.
+      const hasBudget = settings.budget_usd > 0 || settings.task_budget_usd > 0;
+      if (hasBudget && !adapter.tellsCost && Object.keys(settings.prices).length === 0)
+        throw new UserError(whyUnpriced(name, name === settings.agent_backend ? (settings.model ?? null) : null));
+    },
     howToReport: () => HOW_TO_REPORT,
     howToAnswer: HOW_TO_ANSWER,
 

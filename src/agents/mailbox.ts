@@ -8,6 +8,8 @@ export const mailboxIn = (folder: string): Mailbox => ({
   followUp: join(folder, "follow-up.md"),
   result: join(folder, "result.json"),
   signals: join(folder, "signals.jsonl"),
+  allowance: join(folder, "allowance.json"),
+  stopped: join(folder, "stopped.json"),
 });
 
 /** A message for an adapter to deliver is `posted` by whilly, and renamed to `taken` by the adapter. */

@@ -14,6 +14,8 @@ export interface Adapter {
   oldestVersion: string;
   /** What a person does about a rejected key, as a sentence. */
   loginFix: string;
+  /** False for one that only counts tokens, so that its cost comes from `prices`. */
+  tellsCost: boolean;
   /** The model id as this agent spells it. */
   normalModel(id: string): string;
   /** How whilly's later messages reach it when it is interactive. */
@@ -34,8 +36,8 @@ export type Typing =
       keysFirst?: string;
       /** Keeps the input box from taking any of the text as a command. */
       asLiteral?(text: string): string;
-      /** Whether a person's unsent text is in the box. `screen` has its colour escapes. A paste waits while it is. */
-      hasDraft?(screen: string): boolean;
+      /** A person's unsent text in the box, or null. `screen` has its colour escapes. A paste waits while there is any. */
+      draftIn?(screen: string): string | null;
     };
 
 /** What one launch is to do. */
@@ -75,6 +77,8 @@ export interface Bridge extends Assignment {
   followUp: string;
   /** A private folder that lasts as long as the conversation, across relaunches. */
   folder: string;
+  /** A limit on money holds, so each call's cost should be signalled before the call after next. */
+  underBudget: boolean;
   /** The text itself if it fits a command line, else a sentence that names a file in `folder` that holds it. */
   asArgument(text: string): string;
 

@@ -1,7 +1,7 @@
 import type { Check, Report } from "../core/task.ts";
 import type { Adapter, Permissions, Typing } from "./adapter.ts";
 
-/** The files in a conversation's folder. The agent writes `result` and `signals`, and whilly the rest. */
+/** The files in a conversation's folder. The agent writes `result`, `signals` and `stopped`, and whilly the rest. */
 export interface Mailbox {
   folder: string;
   /** The whole task, and all that an agent that continues its session needs to hear. */
@@ -9,6 +9,9 @@ export interface Mailbox {
   followUp: string;
   result: string;
   signals: string;
+  /** What a built-in agent may still spend, and its note that it has stopped for that. */
+  allowance: string;
+  stopped: string;
 }
 
 export interface Briefing {
@@ -50,7 +53,7 @@ export interface ProgramAgent extends AgentBase {
   /** The result that an exit with code 0 stands for, judged by the output; null if none. */
   readOutput?(output: string, prompt: string): Report | null;
   /** Set by an agent that can be relied on to signal `ready`, `prompted` and `working`. */
-  watched?: Pick<Adapter, "describeDialog" | "loginFix">;
+  watched?: Pick<Adapter, "describeDialog" | "loginFix" | "tellsCost">;
 }
 
 /** A person, or anything else that works without a terminal and answers through the mailbox. */

@@ -1,4 +1,6 @@
+import type { Left } from "../agents/allowance.ts";
 import type { Role } from "../api/step.ts";
+import { HAIR_USD } from "../config/prices.ts";
 import { DEFAULT_GUARDS } from "../config/schema.ts";
 import { EXIT } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
@@ -8,11 +10,10 @@ import type { PlanState, TaskState, TerminalState, Turn } from "../core/state.ts
 import type { Limits, Quota, Report } from "../core/task.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
 import { deadlineOf } from "../core/view.ts";
+import { wallMsOf } from "../system/clock.ts";
 import type { Site } from "../workspaces/site.ts";
 
 const WARN_AT = 0.8;
-/** Sums of prices are not exact: ten times 0.1 is a hair under 1. */
-const HAIR_USD = 1e-9;
 
 export interface Ending {
   exitCode: number;
@@ -64,13 +65,19 @@ export class Governor {
 
   get outOfTime(): Ending | null {
     const { run } = this.#state;
-    if (this.#nowMs >= (run?.terms?.untilMs ?? Infinity)) {
-      const reason = `The run reached its deadline of ${deadlineOf(run, this.#nowMs)} (until). All work is kept.`;
+    if (this.#wallMs >= (run?.terms?.untilMs ?? Infinity)) {
+      const reason = `The run reached its deadline of ${deadlineOf(run, this.#wallMs)} (until). All work is kept.`;
       return { exitCode: EXIT.timeout, reason };
     }
     const limitMs = this.site.settings.timeout * 1000;
-    if (!run || limitMs === 0 || run.used.ms + this.#nowMs - run.startedAtMs < limitMs) return null;
+    if (!run || limitMs === 0 || this.runMs < limitMs) return null;
     return { exitCode: EXIT.timeout, reason: `The run reached its timeout of ${duration(limitMs)}. All work is kept.` };
+  }
+
+  /** How long the run has taken, with the crashed runs that it continues. */
+  get runMs(): number {
+    const { run } = this.#state;
+    return run ? run.used.ms + this.#nowMs - run.startedAtMs : 0;
   }
 
   /** Why an agent would not finish a new task of this plan in time. Until one has landed, the newest plans are the guide. */
@@ -80,8 +87,8 @@ export class Governor {
     if (untilMs === undefined) return null;
     const anyTask = () => [...plans.values()].slice(-GUIDING_PLANS).flatMap(({ tasks }) => [...tasks.values()]);
     const typicalMs = typicalMsOf(plan.tasks.values()) ?? typicalMsOf(anyTask());
-    if (typicalMs === undefined || this.#nowMs + typicalMs <= untilMs) return null;
-    return `a task takes about ${duration(typicalMs)}, and the run stops at ${deadlineOf(run, this.#nowMs)} (until)`;
+    if (typicalMs === undefined || this.#wallMs + typicalMs <= untilMs) return null;
+    return `a task takes about ${duration(typicalMs)}, and the run stops at ${deadlineOf(run, this.#wallMs)} (until)`;
   }
 
   /** Set once the task has spent its own budget. Its agent may not run then, in a turn or between two. */
@@ -98,7 +105,7 @@ export class Governor {
     const minutes = this.site.settings.process_timeout_minutes;
     const overspent = this.overOwnBudget(task);
     if (overspent) return overspent;
-    const workedMs = turn.workedMs + this.#nowMs - (turn.workingSinceMs ?? this.#nowMs);
+    const workedMs = this.#workedMs(turn);
     const reached = [
       minutes > 0 && workedMs >= minutes * 60_000 && `${duration(minutes * 60_000)} of work (process_timeout_minutes)`,
       limits && workedMs >= limits.wallMs && `${duration(limits.wallMs)} of work (limits.wall)`,
@@ -109,6 +116,24 @@ export class Governor {
       limits && turn.calls > limits.turns && `more than ${count(limits.turns, "model call")} (limits.turns)`,
     ].find(Boolean);
     return reached ? { message: `The attempt was stopped after ${reached}.`, final: false } : null;
+  }
+
+  /** What is left of each limit that `outOfBudget`, `outOfTime` and `verdictOn` hold this turn to. */
+  leftFor(task: TaskState, turn: Turn, limits: Limits | undefined): Left {
+    const { budget_usd, task_budget_usd, timeout, process_timeout_minutes: minutes } = this.site.settings;
+    const { run, holder } = this.#state;
+    const inRun = run?.holder === holder && !run?.end;
+    const rest = (limit: number, used: number) => (limit > 0 ? limit - used : undefined);
+    return {
+      runUsd: rest(budget_usd, this.#spentUsd),
+      taskUsd: rest(task_budget_usd, task.execution?.costUsd ?? 0),
+      stepUsd: limits && limits.budgetUsd - turn.costUsd,
+      stepCalls: limits && limits.turns - turn.calls,
+      stepMs: limits && limits.wallMs - this.#workedMs(turn),
+      attemptMs: rest(minutes * 60_000, this.#workedMs(turn)),
+      runMs: inRun ? rest(timeout * 1000, this.runMs) : undefined,
+      untilMs: inRun ? run?.terms?.untilMs : undefined,
+    };
   }
 
   /** As many agents live as `max_agents` allows. */
@@ -132,7 +157,7 @@ export class Governor {
   limitOf(agent: string, task: TaskState): Limit | null {
     const [limitedMs, reservedMs] = [this.#state.limitedUntilMs.get(agent) ?? 0, this.reservedUntil(agent, task) ?? 0];
     const untilMs = Math.max(limitedMs, reservedMs);
-    return untilMs > this.#nowMs ? { untilMs, reserve: reservedMs > limitedMs } : null;
+    return untilMs > this.#wallMs ? { untilMs, reserve: reservedMs > limitedMs } : null;
   }
 
   /** Until when the rest of this agent's quota is kept for the person, whose own quick jobs may therefore use it. */
@@ -141,7 +166,7 @@ export class Governor {
     if (max === 0 || task.spec.quick) return null;
     const resets = this.#quotasOf(agent).map(({ percent, resetsAtMs }) => (percent >= max ? resetsAtMs : 0));
     const untilMs = Math.max(0, ...resets);
-    return untilMs > this.#nowMs ? untilMs : null;
+    return untilMs > this.#wallMs ? untilMs : null;
   }
 
   /** The task's own agent, or the fallback while that one is at a limit. Who reviews a task is not the task's to say. */
@@ -160,7 +185,7 @@ export class Governor {
   get launchHold(): string | null {
     const { paused, backOffUntilMs } = this.#state;
     if (backOffUntilMs > this.#nowMs)
-      return `five API errors in a row; waiting until ${clockTime(backOffUntilMs, this.#nowMs)}`;
+      return `five API errors in a row; waiting until ${clockTime(backOffUntilMs + this.#state.skewMs, this.#wallMs)}`;
     return paused?.cause === "auth" ? "the run is paused" : (this.outOfBudget?.reason ?? null);
   }
 
@@ -236,6 +261,10 @@ export class Governor {
     }
   }
 
+  #workedMs(turn: Turn): number {
+    return turn.workedMs + this.#nowMs - (turn.workingSinceMs ?? this.#nowMs);
+  }
+
   #quotasOf(agent: string): Quota[] {
     return [...(this.#state.quotas.get(agent)?.values() ?? [])];
   }
@@ -246,6 +275,11 @@ export class Governor {
 
   get #nowMs(): number {
     return this.site.world.clock.nowMs();
+  }
+
+  /** For the deadline and for resets, which are times of day. */
+  get #wallMs(): number {
+    return wallMsOf(this.site.world.clock);
   }
 
   get #spentUsd(): number {

@@ -1,13 +1,16 @@
 import { join } from "node:path";
+import { readStop } from "../agents/allowance.ts";
+import { mailboxIn } from "../agents/mailbox.ts";
 import { momentOf } from "../core/deadline.ts";
 import type { RunTerms, Used } from "../core/events.ts";
 import type { PlanState } from "../core/state.ts";
+import { wallMsOf } from "../system/clock.ts";
 import type { Parts } from "./parts.ts";
 
 /** When a run that starts now stops. One that whilly has `restarted`, or that follows in turn, keeps its deadline. */
 export function deadlineFor({ journal, settings, world }: Parts, { restarted = false }): number | undefined {
   const { run } = journal.state;
-  const [lastMs, nowMs] = [run?.terms?.untilMs, world.clock.nowMs()];
+  const [lastMs, nowMs] = [run?.terms?.untilMs, wallMsOf(world.clock)];
   if (restarted && lastMs !== undefined && (settings.until !== undefined || !run?.end)) return lastMs;
   if (settings.until !== undefined) return momentOf(settings.until, nowMs) ?? undefined;
   // A run that follows a crash is the same run to its limits.
@@ -21,7 +24,7 @@ export function termsOf(
   { restarted = false, untilMs }: { restarted?: boolean; untilMs?: number },
 ): RunTerms {
   const last = journal.state.run?.terms;
-  const now = new Date(world.clock.nowMs());
+  const now = new Date(wallMsOf(world.clock));
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
   const stamp = local
     .toISOString()
@@ -46,5 +49,9 @@ export function usedByCrashedRun({ journal, terminals, world }: Parts, lastSeenA
   const { run } = journal.state;
   if (!run || run.end) return { ms: 0, turns: 0 };
   const untilMs = terminals.all.some((terminal) => !terminals.endOf(terminal)) ? world.clock.nowMs() : lastSeenAtMs;
-  return { ms: run.used.ms + untilMs - run.startedAtMs, turns: run.used.turns };
+  const stops = terminals.all.flatMap(({ owner }) => {
+    const folder = journal.state.conversations.get(owner)?.folder;
+    return (folder && readStop(world.disk, mailboxIn(folder))?.runMs) || [];
+  });
+  return { ms: Math.max(run.used.ms + untilMs - run.startedAtMs, ...stops), turns: run.used.turns };
 }

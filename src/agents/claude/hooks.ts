@@ -8,7 +8,7 @@ import { toolInput } from "./shapes.ts";
 const NEWER_HOOKS = { since: "2.1.358", names: ["StopFailure", "Interrupt"] };
 const READ_HOOKS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop"];
 /** These only show that work goes on. Their input holds tool output, and is not kept. */
-const TOOL_HOOKS = ["PostToolUse", "PostToolUseFailure"];
+export const TOOL_HOOKS = ["PostToolUse", "PostToolUseFailure"];
 
 export const interactiveHooks = (version: string): string[] => [
   ...READ_HOOKS,

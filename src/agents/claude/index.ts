@@ -8,6 +8,7 @@ export const adapter: Adapter = {
   oldestVersion: "2.1.47",
   loginFix:
     "Run claude and sign in with /login, or check ANTHROPIC_API_KEY, the account's credit and the model's name.",
+  tellsCost: true,
   normalModel: (id) => id.replace(/^anthropic\//, ""),
   // Ctrl-S puts a half-typed draft aside. Claude Code brings it back once the message is sent.
   typing: { by: "paste", keysFirst: "\x13", asLiteral },

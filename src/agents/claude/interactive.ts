@@ -4,12 +4,12 @@ import { permissionAnswer } from "../hook-server.ts";
 import { nobodyApproves, tellRefused } from "../refusal.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { failureSignal } from "./failure.ts";
-import { answeringHook, type Hook, hookSettings, interactiveHooks, readHook } from "./hooks.ts";
+import { answeringHook, type Hook, hookSettings, interactiveHooks, readHook, TOOL_HOOKS } from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
 import { asLiteral, asWritten } from "./screen.ts";
 import { describeUse, isSubagent, subjectOf } from "./shapes.ts";
 import { Spending } from "./spending.ts";
-import { readStatus, statusLineSettings } from "./status-line.ts";
+import { awaitStatusLine, readStatus, statusLineSettings } from "./status-line.ts";
 import { Turn } from "./turn.ts";
 import { activityOf } from "./user-files.ts";
 
@@ -98,6 +98,7 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
   }
 
   const listening = hookSettings(interactiveHooks(bridge.version), hookLog);
+  if (bridge.underBudget) for (const name of TOOL_HOOKS) listening.hooks[name]?.push(awaitStatusLine(statusLog));
   const refusing = bridge.unattended && {
     PermissionRequest: [{ hooks: [answeringHook(bridge, opening.resume ? "asks-resumed" : "asks", refuse)] }],
   };

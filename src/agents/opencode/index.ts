@@ -7,6 +7,7 @@ export const adapter: Adapter = {
   package: "opencode-ai",
   oldestVersion: "1.19.5",
   loginFix: "Run opencode auth login, and check that opencode models lists the model.",
+  tellsCost: true,
   normalModel,
   typing: { by: "adapter" },
   describeDialog: () => null,

@@ -32,7 +32,7 @@ interface Outlets {
 export class Turns {
   private turn: Turn | null = null;
   private awaited = false;
-  private lastSignMs = 0;
+  private lastSignMs = -Infinity;
   private readonly userMessages = new Set<string>();
   private readonly prompts = new Set<string>();
 
@@ -54,8 +54,8 @@ export class Turns {
       if (type === "message.updated") this.onMessage(properties.info);
       if (type === "message.part.updated") this.onPart(properties.part);
     }
-    if (this.turn && Date.now() - this.lastSignMs >= SIGN_OF_LIFE_MS) {
-      this.lastSignMs = Date.now();
+    if (this.turn && performance.now() - this.lastSignMs >= SIGN_OF_LIFE_MS) {
+      this.lastSignMs = performance.now();
       this.outlets.signal({ type: "working" });
     }
   }
@@ -99,7 +99,7 @@ export class Turns {
   private end(turn: Turn): void {
     this.turn = null;
     this.awaited = false;
-    this.lastSignMs = 0;
+    this.lastSignMs = -Infinity;
     const ending = endingOf(turn);
     if (ending.type !== "interrupted" || turn.error) this.outlets.onEnd(ending);
     else void this.confirm(ending);

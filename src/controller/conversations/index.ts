@@ -10,20 +10,25 @@ import { ownedBy, planOf, present, taskOf, undelivered } from "../../core/querie
 import type { ConversationState, TaskState } from "../../core/state.ts";
 import type { Report } from "../../core/task.ts";
 import { requiredChecks } from "../../landing/checks.ts";
+import { wallMsOf } from "../../system/clock.ts";
 import { Turnstile } from "../../workspaces/turnstile.ts";
-import { messageFile } from "../left-text.ts";
+import { blankFile, messageFile } from "../left-text.ts";
+import { Allowances } from "./allowances.ts";
 import { wholeText } from "./courier.ts";
 import { ProgramTurn, type TurnParts } from "./program-turn.ts";
 import { isUnattended, NOBODY_THERE } from "./unattended.ts";
 
 /** Lends a task's conversations to its steps, one numbered turn at a time. */
 export class Conversations {
+  readonly allowances: Allowances;
   readonly #turnstile = new Turnstile();
 
   constructor(
-    private readonly parts: TurnParts,
+    private readonly parts: Omit<TurnParts, "allowances">,
     private readonly agents: AgentLookup,
-  ) {}
+  ) {
+    this.allowances = new Allowances(parts);
+  }
 
   /** Opens this step's turn, or takes it up again after a restart, and waits for its result. */
   async turn(job: Job, workspace: Desk, request: TurnRequest): Promise<Report & { unguarded?: boolean }> {
@@ -43,10 +48,17 @@ export class Conversations {
         const briefing = () => this.#briefing(task, conversation, agent, workspace, request);
         if (agent.type === "person") return this.#handOff(job, conversation, agent, briefing());
         this.parts.site.world.disk.write(mailboxIn(conversation.folder).prompt, briefing().prompt);
-        const report = await new ProgramTurn(this.parts, job, agent, conversation, workspace, {
-          briefing,
-          ...request,
-        }).run();
+        const report = await new ProgramTurn(
+          { ...this.parts, allowances: this.allowances },
+          job,
+          agent,
+          conversation,
+          workspace,
+          {
+            briefing,
+            ...request,
+          },
+        ).run();
         if (report) return { ...report, unguarded: !agent.watched };
         await this.close(job, conversation);
       }
@@ -76,7 +88,10 @@ export class Conversations {
     mailboxes.read(conversation);
     mailboxes.clear(conversation);
     const task = present(taskOf(this.#state, conversation));
-    if (task.landing && ownedBy(this.#state.conversations, task).length === 1) {
+    const isLast = ownedBy(this.#state.conversations, task).length === 1;
+    for (const { id, stage } of task.messages.values())
+      if (isLast && stage !== "queued") blankFile(site, messageFile(site.places.run, id));
+    if (task.landing && isLast) {
       for (const id of task.messages.keys()) site.world.disk.remove(messageFile(site.places.run, id));
       const text = `${task.task} landed before its agent got your last message. To have it done again: whilly rerun`;
       if (undelivered(task).some(({ kind }) => kind === "steer")) job.record({ type: "notice", text });
@@ -196,7 +211,7 @@ export class Conversations {
       const need = { kind: "handoff" as const, text: `Yours to do, in ${briefing.cwd}` };
       if (!this.parts.mailboxes.needOf(conversation))
         job.record({ type: "need_raised", source: conversation.id, need });
-      for (const [name, text] of Object.entries(agent.files(briefing, clock.nowMs())))
+      for (const [name, text] of Object.entries(agent.files(briefing, wallMsOf(clock))))
         disk.write(join(folder, name), text);
       // Last, because this file is the sign that the handoff is open.
       disk.write(prompt, briefing.prompt);

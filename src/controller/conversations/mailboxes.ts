@@ -2,6 +2,7 @@ import { mailboxIn } from "../../agents/mailbox.ts";
 import { parseResult } from "../../agents/result-file.ts";
 import type { AgentLookup, ProgramAgent } from "../../api/agent.ts";
 import type { Signal } from "../../api/signal.ts";
+import { isUnpriced } from "../../config/prices.ts";
 import { UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { parkedAs, present, taskOf } from "../../core/queries.ts";
@@ -10,6 +11,7 @@ import type { Need } from "../../core/task.ts";
 import { plain, shorten } from "../../core/text.ts";
 import type { Site } from "../../workspaces/site.ts";
 import type { Terminals } from "../../workspaces/terminals.ts";
+import { blankFile } from "../left-text.ts";
 import { Hearing } from "./hearing.ts";
 import { SignalFile } from "./signal-file.ts";
 import { BEHIND_DIALOG } from "./unattended.ts";
@@ -29,6 +31,8 @@ const FLOODED =
 export class Mailboxes {
   /** Agents that have got past their start-up dialogs since this controller began. */
   readonly provenReady = new Set<string>();
+  /** Agents that have used tokens at no known price since this controller began, each with that model. */
+  readonly unpriced = new Map<string, string | null>();
   readonly #signalFiles = new Map<string, SignalFile>();
   readonly #malformed = new Map<string, { text: ResultText; sinceMs: number; fault: string }>();
 
@@ -89,7 +93,9 @@ export class Mailboxes {
   /** Moves the result file out of the way, so that it can close no other turn. */
   setResultAside(conversation: ConversationState): void {
     const { result } = mailboxIn(conversation.folder);
-    this.site.world.disk.move(result, result.replace(/\.json$/, ".last.json"));
+    const aside = result.replace(/\.json$/, ".last.json");
+    this.site.world.disk.move(result, aside);
+    blankFile(this.site, aside);
     this.#forgetFault(conversation);
   }
 
@@ -109,6 +115,10 @@ export class Mailboxes {
     const wasFlooded = file.isFlooded;
     const emptied = file.read((signals, offset) => {
       const events = signals.flatMap((signal) => this.#eventsFor(conversation, signal));
+      for (const event of events) {
+        if (event.type === "usage_reported" && isUnpriced(event.usage))
+          this.unpriced.set(conversation.agent, event.model ?? null);
+      }
       // One transaction, so that a crash neither loses a line nor counts its cost twice.
       if (events.length > 0) this.#record(conversation, ...events, { type: "signals_read", conversation: id, offset });
       return events.length > 0;

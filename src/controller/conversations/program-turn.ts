@@ -1,17 +1,22 @@
+import { readStop } from "../../agents/allowance.ts";
+import { mailboxIn } from "../../agents/mailbox.ts";
 import type { Briefing, ProgramAgent } from "../../api/agent.ts";
 import type { TerminalEnd } from "../../api/host.ts";
 import type { Job } from "../../api/job.ts";
 import type { TurnRequest } from "../../api/step.ts";
 import type { Desk } from "../../api/workspace.ts";
+import { priceOf, whyUnpriced } from "../../config/prices.ts";
 import type { Settings } from "../../config/schema.ts";
 import { Halt } from "../../core/errors.ts";
 import { parkedAs, present, taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState, Turn } from "../../core/state.ts";
 import type { Need, Report, Setback } from "../../core/task.ts";
 import { fenced, oneLine, usefulEnd } from "../../core/text.ts";
+import { wallMsOf } from "../../system/clock.ts";
 import type { Site } from "../../workspaces/site.ts";
 import type { Terminals } from "../../workspaces/terminals.ts";
 import type { Governor } from "../governor.ts";
+import type { Allowances } from "./allowances.ts";
 import { wholeText } from "./courier.ts";
 import { Lookout } from "./lookout.ts";
 import type { Mailboxes } from "./mailboxes.ts";
@@ -35,6 +40,7 @@ export interface TurnParts {
   terminals: Terminals;
   mailboxes: Mailboxes;
   governor: Governor;
+  allowances: Allowances;
 }
 
 export type Move = () => unknown;
@@ -59,6 +65,7 @@ export class ProgramTurn {
     this.#turn = present(conversation.turn);
     this.#task = present(taskOf(parts.site.ledger.state, conversation));
     this.#earlierNeed = this.#need;
+    parts.allowances.holdTo(conversation, request.role.limits);
   }
 
   /** Returns the turn's result, or null if another agent is to take the turn over. */
@@ -105,6 +112,8 @@ export class ProgramTurn {
     if (terminal && end) return () => this.#afterEnd(terminal, end);
     const verdict = governor.verdictOn(this.#task, this.#turn, this.request.role.limits);
     if (verdict) return () => this.#cutOff(verdict);
+    const unpriced = this.#whyUnpriced;
+    if (unpriced) return () => this.#halt(unpriced);
     const { setback } = this.conversation;
     if (setback && !this.#isOver(setback)) return null;
     if (setback && (!terminal || terminal.agent?.interactive)) return () => this.#carryOn();
@@ -118,6 +127,26 @@ export class ProgramTurn {
     if (this.#lookout?.terminal !== terminal)
       this.#lookout = new Lookout(this.parts, this.job, this.agent, this.conversation, terminal);
     return this.#lookout.nextMove();
+  }
+
+  /** Why a built-in agent may not go on: it is under a budget, and what it spends cannot be counted. */
+  get #whyUnpriced(): string | null {
+    const { site, mailboxes } = this.parts;
+    const { budget_usd, task_budget_usd, prices } = site.settings;
+    const { agent, limited } = this.conversation;
+    if (!this.agent.watched || (budget_usd === 0 && task_budget_usd === 0 && !limited)) return null;
+    const used = mailboxes.unpriced.get(agent);
+    if (used !== undefined) return whyUnpriced(agent, used);
+    if (this.agent.watched.tellsCost || this.#terminal) return null;
+    const { model } = this.request.briefing();
+    const hasPrice = model ? priceOf(model, prices) : Object.keys(prices).length > 0;
+    return hasPrice ? null : whyUnpriced(agent, model);
+  }
+
+  async #halt(reason: string): Promise<void> {
+    const terminal = this.#terminal;
+    if (terminal) await this.parts.terminals.close(terminal);
+    throw new Halt(`${reason} Then run: whilly resume`);
   }
 
   /** Whether its agent is to be ended for `max_usage_percent`. Its next launch then waits, as at any limit. */
@@ -169,7 +198,9 @@ export class ProgramTurn {
     const { governor, site } = this.parts;
     if (setback.kind === "limit" && setback.reserve)
       return !governor.reservedUntil(this.conversation.agent, this.#task);
-    return !governor.launchHold && (setback.kind === "auth" || site.world.clock.nowMs() >= setback.untilMs);
+    // A limit ends at a time of day, and a back-off after a duration.
+    const nowMs = setback.kind === "limit" ? wallMsOf(site.world.clock) : site.world.clock.nowMs();
+    return !governor.launchHold && (setback.kind === "auth" || nowMs >= setback.untilMs);
   }
 
   #carryOn(): void {
@@ -195,6 +226,7 @@ export class ProgramTurn {
     const followUp = messages.length > 0 ? messages.map((message) => wholeText(site, message)) : goOn;
     site.world.disk.write(mailbox.prompt, briefing.prompt);
     site.world.disk.write(mailbox.followUp, followUp.filter(Boolean).join("\n\n"));
+    if (this.agent.watched) this.parts.allowances.grant(this.conversation);
     if (this.#need) this.job.record({ type: "need_cleared", source: id });
     if (!briefing.prompt) this.job.record({ type: "need_raised", source: id, need: FIRST_MESSAGE });
     await terminals.open(this.job, {
@@ -224,10 +256,15 @@ export class ProgramTurn {
   }
 
   async #afterEnd(terminal: TerminalState, end: TerminalEnd): Promise<void> {
-    const { terminals, mailboxes } = this.parts;
+    const { site, terminals, mailboxes } = this.parts;
     // It may have written its result just before it went.
     mailboxes.read(this.conversation);
     if (this.#turn.report || parkedAs(this.#need) || this.conversation.setback) return terminals.close(terminal);
+    const stop = readStop(site.world.disk, mailboxIn(this.conversation.folder));
+    if (stop) {
+      this.job.record({ type: "notice", text: `${this.#task.task}: its agent stopped itself: ${stop.reason}` });
+      return terminals.close(terminal);
+    }
     if (end.type === "lost" || KILLED.includes(end.code)) return terminals.close(terminal, { lost: true });
 
     const output = terminals.output(terminal);

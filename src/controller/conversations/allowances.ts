@@ -1,0 +1,73 @@
+import type { Allowance } from "../../agents/allowance.ts";
+import { mailboxIn } from "../../agents/mailbox.ts";
+import { ownFiles } from "../../config/places.ts";
+import { taskOf } from "../../core/queries.ts";
+import type { ConversationState } from "../../core/state.ts";
+import type { Limits } from "../../core/task.ts";
+import type { TurnParts } from "./program-turn.ts";
+
+/** A bridge takes an allowance that keeps changing as the sign of a controller at work. */
+const RENEW_MS = 1000;
+
+/** Keeps each built-in agent's bridge told of what is left of its limits, in case this controller dies. */
+export class Allowances {
+  readonly #limits = new WeakMap<ConversationState, Limits | undefined>();
+  #renewedAtMs = Number.NEGATIVE_INFINITY;
+  #turns = "";
+
+  constructor(private readonly parts: Omit<TurnParts, "allowances">) {}
+
+  /** These are the limits of the step that has the conversation's turn. */
+  holdTo(conversation: ConversationState, limits: Limits | undefined): void {
+    this.#limits.set(conversation, limits);
+  }
+
+  /** For an agent that is about to be launched. */
+  grant(conversation: ConversationState): void {
+    this.parts.site.world.disk.remove(mailboxIn(conversation.folder).stopped);
+    this.#write(conversation);
+  }
+
+  /** Call it on each tick of a run. Spending alone dates no allowance, since a bridge reads on from the offsets. */
+  renew(): void {
+    const { site, terminals, mailboxes } = this.parts;
+    const conversations = [...site.ledger.state.conversations.values()];
+    const turns = conversations.map(({ id, turn }) => `${id} ${turn?.number}`).join();
+    const nowMs = site.world.clock.nowMs();
+    if (turns === this.#turns && nowMs - this.#renewedAtMs < RENEW_MS) return;
+    this.#turns = turns;
+    this.#renewedAtMs = nowMs;
+    for (const conversation of conversations) {
+      // After a restart, a turn's limits are known only once its step has taken it up again.
+      const awaitsLimits = conversation.limited && !conversation.turn?.report && !this.#limits.has(conversation);
+      const isLive = terminals.find(conversation, conversation.id) && mailboxes.programOf(conversation)?.watched;
+      if (isLive && !awaitsLimits) this.#write(conversation);
+    }
+  }
+
+  #write(conversation: ConversationState): void {
+    const { site, governor } = this.parts;
+    const { state } = site.ledger;
+    const { turn, folder, limited } = conversation;
+    const task = taskOf(state, conversation);
+    if (!task || !turn) return;
+    const left = governor.leftFor(task, turn, turn.report ? undefined : this.#limits.get(conversation));
+    const spenders = [...state.conversations.values()]
+      .filter((other) => left.runUsd !== undefined || taskOf(state, other) === task)
+      .map((other) => ({
+        signals: mailboxIn(other.folder).signals,
+        offset: other.signalOffset,
+        model: other.model,
+        sameTask: taskOf(state, other) === task,
+      }));
+    const allowance: Allowance = {
+      left,
+      spenders,
+      prices: site.settings.prices,
+      underBudget: limited || left.runUsd !== undefined || left.taskUsd !== undefined,
+      runMs: governor.runMs,
+      lock: ownFiles(site.places.root).lock,
+    };
+    site.world.disk.write(mailboxIn(folder).allowance, JSON.stringify(allowance));
+  }
+}
