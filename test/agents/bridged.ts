@@ -1,6 +1,5 @@
 import fs from "node:fs";
-import { buildSync } from "esbuild";
-import { PACKAGE, project } from "../support/project.ts";
+import { project, WHILLY } from "../support/project.ts";
 import { until } from "../support/until.ts";
 import { rig as claude } from "./claude-rig.ts";
 import { rig as codex } from "./codex-rig.ts";
@@ -8,18 +7,11 @@ import { rig as opencode } from "./opencode-rig.ts";
 
 export const RIGS = { claude, codex, opencode };
 
-const ENTRY = `
-  import { runBridge } from "./src/agents/bridge.ts";
-  import { ADAPTERS } from "./src/agents/adapters.ts";
-  runBridge(ADAPTERS.get(process.argv[4]), JSON.parse(process.argv[2]), process.argv[3]).then((code) => process.exit(code));`;
-
 /** The adapter and the real agent with no controller, for what the agents' contract does not reach. */
 export async function bridged(name, reply, settings = {}) {
   const p = project();
   await RIGS[name](p, reply, settings);
-  const [script, folder] = [`${p.top}/bridge.cjs`, `${p.top}/mailbox`];
-  const stdin = { contents: ENTRY, resolveDir: PACKAGE };
-  buildSync({ stdin, outfile: script, bundle: true, platform: "node", mainFields: ["module", "main"] });
+  const folder = `${p.top}/mailbox`;
   p.write(`${folder}/prompt.md`, "Paint the shed");
   p.write(`${folder}/follow-up.md`, "Go on");
 
@@ -36,6 +28,9 @@ export async function bridged(name, reply, settings = {}) {
       session: null,
     };
     return [
+      "bridge",
+      name,
+      folder,
       JSON.stringify({
         ...unset,
         denyPatterns: [],
@@ -43,8 +38,6 @@ export async function bridged(name, reply, settings = {}) {
         permissions: "edits",
         ...assignment,
       }),
-      folder,
-      name,
     ];
   };
   const signals = (type) =>
@@ -63,10 +56,10 @@ export async function bridged(name, reply, settings = {}) {
       fs.renameSync(`${folder}/message`, `${folder}/1.posted`);
     },
     signalled: (type, count = 1) => until(`${type} ${count}`, () => signals(type)[count - 1]),
-    headless: (assignment = {}) => p.start(argumentsFor({ ...assignment, interactive: false }), { script: [script] }),
+    headless: (assignment = {}) => p.start(argumentsFor({ ...assignment, interactive: false })),
     /** Returns the pane. */
     interactive(assignment = {}) {
-      const command = [process.execPath, script, ...argumentsFor({ ...assignment, interactive: true })];
+      const command = [process.execPath, WHILLY, ...argumentsFor({ ...assignment, interactive: true })];
       return p.tmux("new-session", "-d", "-x", "120", "-y", "40", "-P", "-F", "#{pane_id}", ...command);
     },
   };

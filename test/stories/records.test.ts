@@ -34,7 +34,7 @@ test("a run leaves logs and a report, and the commands read them", async () => {
     .events()
     .filter(({ type }) => type === "terminal_planned")
     .map(({ log }) => p.read(log));
-  expect(raw.join("")).toContain("A has **************,");
+  expect(raw.join("")).toContain("A has <MY_TOKEN>,");
   expect((await p.whilly(0, "logs")).out).toMatch(
     /^TASK_ID +STATUS +DURATION +COST +LAST_EVENT\nA +done +\d+s +\$0.25 +task_complete\nB +failed .*\nC +pending +- +- +-\n$/,
   );

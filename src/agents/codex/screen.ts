@@ -24,10 +24,11 @@ export function draftIn(screen: string): string | null {
   const hint = styled.filter(startsDim).map((part) => part.slice(part.indexOf("m") + 1));
   const text = plain(box).slice(1).trim();
   if (text !== "" && text === hint.join("").trim()) return null;
-  // The box's further lines are indented, and a blank line divides the last of them from the footer.
-  const below = lines.slice(top + 1).map((line) => plain(line).trimEnd().replace(/^ {2}/, ""));
-  const footer = below.findLastIndex((line, index) => line !== "" && below[index - 1] === "");
-  return [plain(box).replace(/^› ?/, "").trimEnd(), ...below.slice(0, Math.max(0, footer))].join("\n").trim();
+  // The box's further lines are indented, and a rule closes it. With no rule, too much is kept rather than too little.
+  const below = lines.slice(top + 1).map((line) => plain(line).trimEnd());
+  const rule = below.findIndex((line) => line.startsWith("─"));
+  const rest = (rule < 0 ? below : below.slice(0, rule)).map((line) => line.replace(/^ {2}/, ""));
+  return [plain(box).replace(/^› ?/, "").trimEnd(), ...rest].join("\n").trim();
 }
 
 function startsDim(afterEscape: string): boolean {
