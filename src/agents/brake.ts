@@ -8,7 +8,7 @@ import { type Allowance, parseAllowance, type Stop } from "./allowance.ts";
 import { Tab } from "./tab.ts";
 
 const LOOK_MS = 250;
-/** A controller that has not renewed the allowance for this long is frozen, as by Ctrl-Z, or is running no backlog. */
+/** A controller that has not renewed the allowance for this long is frozen, as by Ctrl-Z, or is not this agent's. */
 const STALE_MS = 5000;
 
 const ENDS_WORK: Signal["type"][] = ["waiting", "finished", "limit", "error"];

@@ -5,7 +5,7 @@ import { DEFAULT_GUARDS } from "../config/schema.ts";
 import { EXIT } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { typicalMsOf } from "../core/outlook.ts";
-import { parkedAs, spentUsd, taskOf } from "../core/queries.ts";
+import { parkedAs, planAt, spentUsd, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState, TerminalState, Turn } from "../core/state.ts";
 import type { Limits, Quota, Report } from "../core/task.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
@@ -125,7 +125,7 @@ export class Governor {
     const inRun = run?.holder === holder && !run?.end;
     const rest = (limit: number, used: number) => (limit > 0 ? limit - used : undefined);
     return {
-      runUsd: rest(budget_usd, this.#spentUsd),
+      runUsd: rest(budget_usd, Math.max(this.#spentUsd, this.#spentOnBacklogOf(task))),
       taskUsd: rest(task_budget_usd, task.execution?.costUsd ?? 0),
       stepUsd: limits && limits.budgetUsd - turn.costUsd,
       stepCalls: limits && limits.turns - turn.calls,
@@ -259,6 +259,13 @@ export class Governor {
       const text = `${agent} reports no quota, so whilly cannot know how much is used, and max_usage_percent cannot hold for it.`;
       this.#once(`quota ${agent}`, text);
     }
+  }
+
+  /** An inquiry is paid for by the backlog that it is about, which need be in no run. */
+  #spentOnBacklogOf({ spec: { inquiry } }: TaskState): number {
+    if (inquiry === undefined) return 0;
+    const plan = planAt(this.#state, inquiry);
+    return plan ? spentUsd(plan) : (this.#state.earlyPlanningUsd.get(inquiry) ?? 0);
   }
 
   #workedMs(turn: Turn): number {

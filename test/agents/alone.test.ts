@@ -86,6 +86,27 @@ test("with no controller an agent stops at its step's limits", async () => {
   expect([model.calls <= 4, p.read(launches(p)[0].log)]).toEqual([true, expect.stringContaining("limits.turns")]);
 });
 
+test("an agent that a later controller adopts goes by that controller's budget", async () => {
+  const p = project({ tasks: [task("A", { agent: "codex" })], settings: 'allow = ["touch"]' });
+  let calls = 0;
+  await RIGS.codex(p, async () => {
+    p.mark("asked");
+    await p.marked("alone");
+    return { shell: `touch coat-${++calls}` };
+  });
+  for (const [index, budgetUsd] of [100, 2 * CALL_USD].entries()) {
+    const run = p.launch("--budget-usd", `${budgetUsd}`);
+    await p.marked("asked");
+    const { folder } = p.events().find(({ type }) => type === "conversation_opened");
+    await until(`allowance ${index}`, () => JSON.parse(p.read(`${folder}/allowance.json`)).left.runUsd === budgetUsd);
+    run.child.kill("SIGKILL");
+    await run.ended;
+  }
+  p.mark("alone");
+  await until("the agent to stop", () => p.read(launches(p)[0].log).includes("it reached budget_usd"));
+  expect(calls).toBeOneOf([2, 3]);
+});
+
 test("with a controller, one agent may use most of the budget", async () => {
   const p = project({
     tasks: ["A", "B", "C"].map((id) => task(id, { agent: "codex" })),

@@ -28,7 +28,10 @@ export class Allowances {
     this.#write(conversation);
   }
 
-  /** Call it on each tick of a run. Spending alone dates no allowance, since a bridge reads on from the offsets. */
+  /**
+   * Call it on each tick. It leaves the agents whose turns this controller has not taken up, as one that only carries
+   * out a command has not. Spending alone dates no allowance, since a bridge reads on from the offsets.
+   */
   renew(): void {
     const { site, terminals, mailboxes } = this.parts;
     const conversations = [...site.ledger.state.conversations.values()];
@@ -38,10 +41,8 @@ export class Allowances {
     this.#turns = turns;
     this.#renewedAtMs = nowMs;
     for (const conversation of conversations) {
-      // After a restart, a turn's limits are known only once its step has taken it up again.
-      const awaitsLimits = conversation.limited && !conversation.turn?.report && !this.#limits.has(conversation);
       const isLive = terminals.find(conversation, conversation.id) && mailboxes.programOf(conversation)?.watched;
-      if (isLive && !awaitsLimits) this.#write(conversation);
+      if (isLive && this.#limits.has(conversation)) this.#write(conversation);
     }
   }
 
