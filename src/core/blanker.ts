@@ -63,36 +63,56 @@ export class Blanker {
   /** Where the secrets stand, in order. Secrets that overlap are one span. */
   spansIn(text: string): Span[] {
     const seen = seenOf(text);
-    const found: Span[] = [];
-    for (const { name, value } of this.#spellings) {
-      for (let start = seen.indexOf(value); start >= 0; start = seen.indexOf(value, start + value.length))
-        found.push({ start, end: start + value.length, name });
-    }
-    for (const { 0: key, index } of seen.matchAll(KEY_SHAPES))
-      found.push({ start: index, end: index + key.length, name: "secret" });
-
-    const spans: Span[] = [];
-    for (const span of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
-      const last = spans.at(-1);
-      if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
-      else spans.push(span);
-    }
     const placeOf = placesIn(text);
-    return spans.map(({ start, end, name }) => ({ start: placeOf(start), end: placeOf(end - 1) + 1, name }));
+    const shown = (seen === text ? [] : merged(this.#find(seen))).map(({ start, end, name }) => ({
+      start: placeOf(start),
+      end: placeOf(end - 1) + 1,
+      name,
+    }));
+    // The text is searched as it stands too, since a broken escape takes a secret's first letter for its own last.
+    return merged([...shown, ...this.#find(text)]);
   }
 
   /** How much of a stream's text can be blanked for good. The rest may prove to be the start of a secret. */
   settledLength(text: string): number {
     const whole = text.length - (UNSEEN_BEGUN.exec(text.slice(-50))?.[0].length ?? 0);
     const seen = seenOf(text.slice(0, whole));
-    const begun = Math.max(
-      KEY_BEGUN.exec(seen.slice(-LONGEST_KEY))?.[0].length ?? 0,
-      ...[...KEY_PREFIXES, ...this.#spellings.map(({ value }) => value)].map((value) => overlapOf(seen, value)),
+    const begun = this.#begunLength(seen);
+    const cut = Math.min(
+      begun > 0 ? placesIn(text)(seen.length - begun) : whole,
+      text.length - this.#begunLength(text),
     );
-    if (begun === 0) return whole;
-    const cut = placesIn(text)(seen.length - begun);
+    if (cut === text.length) return cut;
     return this.spansIn(text).find(({ start, end }) => start < cut && cut < end)?.start ?? cut;
   }
+
+  #find(text: string): Span[] {
+    const found: Span[] = [];
+    for (const { name, value } of this.#spellings) {
+      for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length))
+        found.push({ start, end: start + value.length, name });
+    }
+    for (const { 0: key, index } of text.matchAll(KEY_SHAPES))
+      found.push({ start: index, end: index + key.length, name: "secret" });
+    return found;
+  }
+
+  /** How much of the text's end may be the start of a secret. */
+  #begunLength(text: string): number {
+    const starts = [...KEY_PREFIXES, ...this.#spellings.map(({ value }) => value)];
+    const key = KEY_BEGUN.exec(text.slice(-LONGEST_KEY))?.[0] ?? "";
+    return starts.reduce((most, value) => Math.max(most, overlapOf(text, value)), key.length);
+  }
+}
+
+function merged(found: Span[]): Span[] {
+  const spans: Span[] = [];
+  for (const span of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = spans.at(-1);
+    if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
+    else spans.push(span);
+  }
+  return spans;
 }
 
 /** A value as it is, as JSON and a URL hold it, and each line of it that is a long word, such as those of a key. */

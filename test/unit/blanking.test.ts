@@ -61,6 +61,7 @@ test("a secret is found in colours, in JSON, in a URL, line by line, and overlap
   expect(redact("\x1b[31mmade1\x1b[0mup2value3a!")).toBe("\x1b[31m<A_KEY>!");
   expect(redact('p@ss \\"word\\" p%40ss%20%22word%22')).toBe("<B_PASS> <B_PASS>");
   expect(redact(`${PEM.replaceAll("\n", "\r\n")} 2: TWFkZVVwTGluZU9uZQ`)).toBe("<C_KEY> 2: <C_KEY>");
+  expect(redact(`\x1b[${VALUE}`)).toBe("\x1b[<A_KEY>");
   expect(redact(`${VALUE}-and-more4`)).toBe("<A_KEY>");
 });
 
