@@ -44,7 +44,10 @@ export interface Awake {
 }
 
 export interface Clock {
+  /** Steady: it takes no notice when the machine's clock is set. Every duration goes by it. */
   nowMs(): number;
+  /** The time of day, where that can differ. Read it with `wallMsOf`. */
+  wallMs?(): number;
   /** Calls back once after the delay, unless the returned function is called first. */
   after(delayMs: number, callback: () => void): () => void;
 }

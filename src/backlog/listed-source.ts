@@ -55,7 +55,7 @@ export class ListedSource implements Source {
   /** Only the first answer is waited for. */
   async refresh(): Promise<void> {
     const first = this.#askedAtMs === 0;
-    if (!first && Date.now() - this.#askedAtMs < (this.lister.pollSeconds ?? Infinity) * 1000) return;
+    if (!first && performance.now() - this.#askedAtMs < (this.lister.pollSeconds ?? Infinity) * 1000) return;
     this.#askedAtMs = Infinity;
     const asked = this.#ask();
     if (first) await asked;
@@ -73,7 +73,7 @@ export class ListedSource implements Source {
       this.#text = `failed: ${messageOf(error)}`;
       this.#failure = new UserError(`${this.path}: its source failed: ${messageOf(error).replace(/\.$/, "")}.`);
     }
-    this.#askedAtMs = Date.now();
+    this.#askedAtMs = performance.now();
   }
 
   get isEndless(): boolean {

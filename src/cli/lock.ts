@@ -22,7 +22,7 @@ export async function lock(options: { json?: boolean }): Promise<void> {
   const died = !heldBefore && !held && state.holder !== null;
   const run = isRunning(root, state) ? state.run : null;
   const crashed = died && state.run?.holder === state.holder ? state.run : null;
-  const sinceMs = run?.startedAtMs ?? (held && state.holder ? takenAtMs : null);
+  const sinceMs = run ? run.startedAtMs + state.skewMs : held && state.holder ? takenAtMs : null;
   const pid = run?.pid ?? (held ? lockingPid(files.lock) : null);
   const backlog = run ? (choosePlan(state, undefined)?.path ?? null) : null;
 

@@ -17,6 +17,7 @@ import { seconds } from "../records/fields.ts";
 import { logFolder, taskFiles } from "../records/files.ts";
 import { excerptOf, leftOut } from "../records/raw-log.ts";
 import { headingOf } from "../records/task-logs.ts";
+import { steadyNowMs } from "../system/clock.ts";
 import { disk } from "../system/disk.ts";
 import { requirePlan, requireTask } from "./arguments.ts";
 import { follow } from "./follow.ts";
@@ -51,7 +52,7 @@ export async function logs(id: string | undefined, options: LogOptions): Promise
 function list(root: string, journal: Journal, plan: PlanState, { json }: LogOptions): void {
   const { state } = journal;
   const events = eventsByTask(journal, { plan: plan.plan, since: plan.generation });
-  const nowMs = isRunning(root, state) ? Date.now() - state.skewMs : state.atMs;
+  const nowMs = isRunning(root, state) ? steadyNowMs(state) : state.atMs;
   const entries = tasksOf(plan).map((task) => {
     const view = taskView(state, task);
     return { task, view, elapsed: elapsedMs(view, nowMs), last: events.get(task.task)?.at(-1)?.event ?? null };

@@ -19,6 +19,7 @@ import { lastSession } from "../hosts/find-session.ts";
 import type { Pane } from "../hosts/session.ts";
 import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
+import { steadyNowMs } from "../system/clock.ts";
 import { NOTHING_HAS_RUN } from "./arguments.ts";
 import { say, sayJson } from "./output.ts";
 import { nextSteps } from "./summary.ts";
@@ -68,11 +69,11 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
   if (options.json) return sayJson(await statusJson(root, options.plan));
   const state = readState(root);
   const { plan, views, running } = survey(root, state, options.plan);
-  const inquiry = aboutInquiry(state, Date.now());
+  const inquiry = aboutInquiry(state, steadyNowMs(state));
   // A command that was killed while it asked is still on record as the holder.
   const asking = inquiry && isLocked(ownFiles(root).lock) && inquiry;
   if (!plan) return say(asking || NOTHING_HAS_RUN);
-  const nowMs = running ? Date.now() : (state.run?.end?.atMs ?? Date.now());
+  const nowMs = (!running && state.run?.end?.atMs) || steadyNowMs(state);
   const rows = views.map((view) => {
     const elapsed = elapsedMs(view, nowMs);
     const time = elapsed === null ? "" : duration(elapsed);

@@ -217,6 +217,7 @@ export class Controller implements Commanded {
     await this.#surveyIfDue();
     this.#noteSleep();
     parts.mailboxes.readAll();
+    parts.conversations.allowances.renew();
     for (const { id, command } of parts.journal.inbox(this.#holder, this.#lastCommand)) {
       this.#lastCommand = id;
       this.#unanswered.add(id);

@@ -337,7 +337,8 @@ export interface Scope {
 
 export const REPOSITORY: Scope = { plan: null, generation: null, task: null };
 
-export type NewEvent = Scope & EventBody;
+/** `skewMs` is how far the wall clock, which gives `atMs`, had been set ahead of the controller's steady one. */
+export type NewEvent = Scope & EventBody & { skewMs?: number };
 export type Event = NewEvent & { seq: number; atMs: number };
 
 export const scoped = (scope: Scope, ...bodies: EventBody[]): NewEvent[] =>

@@ -19,7 +19,10 @@ const KEPT_PROOFS = 100;
  * Applies one event. The result depends on the events alone; the state is changed in place because it is large.
  * An event of an unknown type, or of an earlier generation, changes nothing.
  */
-export function evolve(state: State, event: Event): State {
+export function evolve(state: State, stamped: Event): State {
+  // The state keeps the steady clock's times, so the difference of two is a duration.
+  const event = stamped.skewMs ? { ...stamped, atMs: stamped.atMs - stamped.skewMs } : stamped;
+  state.skewMs = stamped.skewMs ?? 0;
   evolveChecks(state, event);
   evolveDowntime(state, event);
   state.seq = event.seq;

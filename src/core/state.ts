@@ -40,6 +40,8 @@ export interface State {
   atMs: number;
   /** When the machine last woke from a sleep. */
   wokeAtMs: number;
+  /** The state's times are by the steady clock. Add this to one for its time of day. */
+  skewMs: number;
   /** The last process to take the lock, until it gives the lock back. Still set after a crash. */
   holder: string | null;
   run: RunState | null;
@@ -353,6 +355,7 @@ export interface Turn {
 export const emptyState = (): State => ({
   seq: 0,
   atMs: 0,
+  skewMs: 0,
   wokeAtMs: 0,
   paused: null,
   errorStreak: 0,

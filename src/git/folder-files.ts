@@ -60,9 +60,10 @@ export async function checkFolderSize(places: Places): Promise<void> {
     );
   await inTemporaryFolder("count", async (scratch) => {
     await gitRunner()(scratch, ["init", "--quiet", "--bare", "--template="]);
-    const [startedAtMs, timeoutMs] = [Date.now(), LIMIT.seconds * 1000];
+    const [startedAtMs, timeoutMs] = [performance.now(), LIMIT.seconds * 1000];
     const files = await folderFiles(root, scratch, ownFolders(places), timeoutMs).catch((error: Error) => {
-      if (Date.now() - startedAtMs >= timeoutMs) throw tooMuch(`more files than git lists in ${LIMIT.seconds} s`);
+      if (performance.now() - startedAtMs >= timeoutMs)
+        throw tooMuch(`more files than git lists in ${LIMIT.seconds} s`);
       throw new UserError(`The files of ${root} cannot be listed: ${error.message}`);
     });
     if (files.size > LIMIT.files) throw tooMuch(`more than ${LIMIT.files.toLocaleString("en")} files`);

@@ -11,6 +11,7 @@ import type { PlanState, TaskState } from "../core/state.ts";
 import { paneLives } from "../hosts/launcher.ts";
 import { Journal } from "../journal/journal.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
+import { steadyNowMs } from "../system/clock.ts";
 import { type Digest, digestOf } from "./digest.ts";
 import { type LastRun, lastRuns } from "./last-runs.ts";
 import type { Facts } from "./model.ts";
@@ -98,7 +99,7 @@ export class Feed {
     const { state } = this.#journal;
     const { run, atMs } = state;
     if (!plan || isInRun(state, plan.plan))
-      return { run, live: this.#running, nowMs: this.#running ? Date.now() : (run?.end?.atMs ?? atMs) };
+      return { run, live: this.#running, nowMs: this.#running ? steadyNowMs(state) : (run?.end?.atMs ?? atMs) };
     if (!this.#earlier.has(plan.plan)) this.#earlier.set(plan.plan, this.#lastRunOf(plan));
     const last = this.#earlier.get(plan.plan);
     return { run: last?.run ?? null, live: false, nowMs: last?.run.end?.atMs ?? last?.untilMs ?? atMs };

@@ -24,7 +24,7 @@ export class Stagehand {
   #work: Promise<unknown> = Promise.resolve();
   readonly #latest = new Map<string, string>();
   #flags: Record<string, unknown> = {};
-  #busyAtMs = Date.now();
+  #busyAtMs = performance.now();
 
   constructor(
     private readonly root: string,
@@ -62,9 +62,9 @@ export class Stagehand {
 
   /** The controller ends the session itself, unless someone is in it then. This is for when they have left. */
   closeIfAbandoned(): void {
-    if (isLocked(ownFiles(this.root).lock)) this.#busyAtMs = Date.now();
-    else if (Date.now() - this.#busyAtMs > LINGER_MS) {
-      this.#busyAtMs = Date.now();
+    if (isLocked(ownFiles(this.root).lock)) this.#busyAtMs = performance.now();
+    else if (performance.now() - this.#busyAtMs > LINGER_MS) {
+      this.#busyAtMs = performance.now();
       this.#then(() => this.#session.closeIfUnused());
     }
   }

@@ -26,7 +26,7 @@ export class Tails {
 
   /** What is known of it now. The same array is returned until the log changes. */
   of(path: string): string[] {
-    const tail = this.#tails.get(path) ?? { size: 0, lines: [], loading: false, readAtMs: 0 };
+    const tail = this.#tails.get(path) ?? { size: 0, lines: [], loading: false, readAtMs: -Infinity };
     this.#tails.delete(path);
     this.#tails.set(path, tail);
     for (const old of [...this.#tails.keys()].slice(0, -KEPT_LOGS)) this.#tails.delete(old);
@@ -45,7 +45,7 @@ export class Tails {
   }
 
   async #load(path: string, tail: Tail): Promise<void> {
-    if (tail.loading || Date.now() - tail.readAtMs < REREAD_MS) return;
+    if (tail.loading || performance.now() - tail.readAtMs < REREAD_MS) return;
     tail.loading = true;
     try {
       const size = disk.size(path);
@@ -56,7 +56,7 @@ export class Tails {
       const cut = size > TAIL_BYTES || lines.length > MAX_LINES;
       Object.assign(tail, {
         size,
-        readAtMs: Date.now(),
+        readAtMs: performance.now(),
         lines: cut ? ["[… whilly logs has the earlier output …]", ...lines.slice(1).slice(-MAX_LINES)] : lines,
       });
       this.onLoad();

@@ -8,6 +8,9 @@ export const UPTIME_GRAIN_MS = 2000;
 
 export const wallMsOf = (clock: Clock): number => clock.wallMs?.() ?? clock.nowMs();
 
+/** For a process with no steady clock: the present, to compare with the times in this state. */
+export const steadyNowMs = ({ skewMs }: { skewMs: number }): number => Date.now() - skewMs;
+
 /** Counts the machine's sleep, and takes no notice when its clock is set. */
 export const sinceBootMs = (): number => Math.round(uptime() * 1000);
 

@@ -21,8 +21,8 @@ export class Progress {
   #seq: number;
   #task: TaskState | undefined;
   #doing = "";
-  #saidAtMs = Date.now();
-  readonly #beganAtMs = Date.now();
+  #saidAtMs = performance.now();
+  readonly #beganAtMs = performance.now();
   #ended = false;
   readonly #following: Promise<void>;
 
@@ -80,17 +80,17 @@ export class Progress {
     const { costUsd } = this.#task.execution;
     const facts = [
       `${this.#doing || "Asking"}…`,
-      duration(Date.now() - this.#beganAtMs),
+      duration(performance.now() - this.#beganAtMs),
       costUsd > 0 && dollars(costUsd),
     ];
     const line = facts.filter(Boolean).join("  ");
     if (process.stderr.isTTY) this.#redraw(line);
-    else if (Date.now() - this.#saidAtMs > REMINDER_MS) this.#say(line);
+    else if (performance.now() - this.#saidAtMs > REMINDER_MS) this.#say(line);
   }
 
   #say(text: string): void {
     this.#redraw("");
-    this.#saidAtMs = Date.now();
+    this.#saidAtMs = performance.now();
     warn(text);
   }
 

@@ -10,6 +10,7 @@ import type { State } from "../../core/state.ts";
 import { timeOfDay } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
 import { writtenReport } from "../../records/files.ts";
+import { steadyNowMs } from "../../system/clock.ts";
 import { sayJson, warn } from "../output.ts";
 import { closingSummary } from "../summary.ts";
 import type { Turn } from "./in-turn.ts";
@@ -83,6 +84,6 @@ function figures(state: State, tallyOf: Controller["tallyOf"] = (plan) => tally(
   const counts = tallyOf(plan);
   const { done, merged, failed } = counts;
   const total = Object.values(counts).reduce((sum, each) => sum + each);
-  const elapsed_sec = Number(((Date.now() - present(state.run).startedAtMs) / 1000).toFixed(1));
+  const elapsed_sec = Number(((steadyNowMs(state) - present(state.run).startedAtMs) / 1000).toFixed(1));
   return { done: done + merged, total, failed, cost_usd: costOfPlan(plan), elapsed_sec };
 }

@@ -15,13 +15,13 @@ const LOOK_MS = 500;
  * that holds up other backlogs so. Returns the way to stop watching.
  */
 export function setAsideWhenIdle({ controller, journal }: Held, { stall_minutes }: Settings): () => void {
-  let busyAtMs = Date.now();
+  let busyAtMs = performance.now();
   const timer = setInterval(() => {
     const waiting = allWaiting(journal.state);
-    if (waiting.length === 0 && !journal.state.run?.stuck) busyAtMs = Date.now();
+    if (waiting.length === 0 && !journal.state.run?.stuck) busyAtMs = performance.now();
     // Stopping closes an agent that has asked something, so a person who is there gets time to answer.
     const patienceMs = waiting.some(isWorking) ? stall_minutes * 60_000 || Infinity : LOOK_MS;
-    if (Date.now() - busyAtMs > patienceMs) controller.stop(SET_ASIDE);
+    if (performance.now() - busyAtMs > patienceMs) controller.stop(SET_ASIDE);
   }, LOOK_MS);
   return () => clearInterval(timer);
 }

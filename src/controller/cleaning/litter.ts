@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { byHand } from "../../hosts/describe.ts";
 import { lastSession } from "../../hosts/find-session.ts";
+import { wallMsOf } from "../../system/clock.ts";
 import { surveyFolders } from "../../workspaces/strays.ts";
 import type { Parts } from "../parts.ts";
 import { kept, thing, type Verdict } from "./verdict.ts";
@@ -36,7 +37,7 @@ export function cleanLauncherFiles({ places, journal, world }: Parts, dryRun: bo
     if (!id || journal.state.terminals.has(id) || id === process.env.WHILLY_TERMINAL) return [];
     const path = join(places.run, name);
     const writtenAtMs = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Number.POSITIVE_INFINITY;
-    if (unrecorded && world.clock.nowMs() - writtenAtMs < LAUNCH_GRACE_MS) return [];
+    if (unrecorded && wallMsOf(world.clock) - writtenAtMs < LAUNCH_GRACE_MS) return [];
     if (!dryRun) world.disk.remove(path);
     return thing("file", { path });
   });

@@ -6,6 +6,7 @@ import { REPOSITORY, scoped } from "../../core/events.ts";
 import { planAt, planOf, plansOfRun, present, tasksOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
 import { count, dollars } from "../../core/text.ts";
+import { wallMsOf } from "../../system/clock.ts";
 import { clean } from "../cleaning/index.ts";
 import { Stopped } from "../jobs.ts";
 import { withLeft } from "../left-text.ts";
@@ -158,7 +159,8 @@ async function carryOut(
       const held =
         paused !== null ||
         red.length > 0 ||
-        Math.max(backOffUntilMs, ...limitedUntilMs.values()) > parts.world.clock.nowMs();
+        backOffUntilMs > parts.world.clock.nowMs() ||
+        Math.max(...limitedUntilMs.values()) > wallMsOf(parts.world.clock);
       if (held) job.record({ type: "run_resumed" });
       const retried = retryFaults(parts);
       const said = [held && "Resumed.", retried > 0 && `Trying ${count(retried, "blocked step")} again.`];

@@ -10,6 +10,7 @@ import { parkedAs, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { Need, Report } from "../../core/task.ts";
 import { oneLine, shorten } from "../../core/text.ts";
+import { wallMsOf } from "../../system/clock.ts";
 import { tripped } from "../../system/shell/guard.ts";
 import type { Site } from "../../workspaces/site.ts";
 import { describeLimit } from "../governor.ts";
@@ -123,7 +124,7 @@ export class Hearing {
   }
 
   limit(resetsAtMs: number, { reserve = false } = {}): EventBody[] {
-    const nowMs = this.site.world.clock.nowMs();
+    const nowMs = wallMsOf(this.site.world.clock);
     const untilMs = Number.isNaN(resetsAtMs) ? nowMs + UNKNOWN_RESET_MS : Math.max(resetsAtMs, nowMs + this.#backOffMs);
     const text = `${describeLimit(this.conversation.agent, { untilMs, reserve }, nowMs)}. whilly carries on then.`;
     const setback = { kind: "limit" as const, untilMs, ...(reserve && { reserve }) };
@@ -211,7 +212,7 @@ export class Hearing {
 
   #quota(window: string, percent: number, toldResetMs: number): EventBody[] {
     const { agent } = this.conversation;
-    const nowMs = this.site.world.clock.nowMs();
+    const nowMs = wallMsOf(this.site.world.clock);
     const resetsAtMs = Number.isNaN(toldResetMs) ? nowMs + UNKNOWN_RESET_MS : toldResetMs;
     const known = this.site.ledger.state.quotas.get(agent)?.get(window);
     const isSame =

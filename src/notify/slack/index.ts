@@ -42,7 +42,7 @@ export function slack(root: string, settings: Settings, { redact, complain }: Ar
     try {
       await send(shorten(text, MAX_CHARS));
     } catch (error) {
-      if (error instanceof ServiceError && error.kind === "outage") restsUntilMs = Date.now() + REST_MS;
+      if (error instanceof ServiceError && error.kind === "outage") restsUntilMs = performance.now() + REST_MS;
       const fault = messageOf(error);
       if (!said.has(fault)) complain(fault.includes("Slack") ? fault : `Slack: ${fault}`);
       said.add(fault);
@@ -82,7 +82,7 @@ export function slack(root: string, settings: Settings, { redact, complain }: Ar
       const text = safe(
         [`whilly (${basename(root)}): ${news.text}`, news.url, linkTo(task)].filter(Boolean).join("\n"),
       );
-      return () => (Date.now() < restsUntilMs ? undefined : deliver(forTasks, text));
+      return () => (performance.now() < restsUntilMs ? undefined : deliver(forTasks, text));
     },
   };
 }

@@ -84,8 +84,8 @@ export class Gh {
   async #call(method: string, path: string, body: unknown): Promise<HttpResponse> {
     const { root, settings, host } = this;
     const limit = this.#limit;
-    if (limit && !this.options.patient && limit.untilMs > Date.now())
-      throw new ServiceError("outage", limit.message, limit.untilMs - Date.now());
+    if (limit && !this.options.patient && limit.untilMs > performance.now())
+      throw new ServiceError("outage", limit.message, limit.untilMs - performance.now());
     const program = findProgram(settings.gh_bin, root);
     if (!program) {
       const fix = "Install it from https://cli.github.com, or set gh_bin to its path.";
@@ -102,7 +102,7 @@ export class Gh {
     if (answer && !fault && (result.code === 0 || answer.json !== undefined)) return answer;
     const error = fault ?? failureOf(result, host);
     if (env.GITHUB_TOKEN) error.message = error.message.replaceAll(env.GITHUB_TOKEN, "<token>");
-    if (error.waitMs > 0) this.#limit = { untilMs: Date.now() + error.waitMs, message: error.message };
+    if (error.waitMs > 0) this.#limit = { untilMs: performance.now() + error.waitMs, message: error.message };
     throw error;
   }
 }

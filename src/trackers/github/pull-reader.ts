@@ -106,14 +106,14 @@ export class PullReader {
   /** A comment's `authorAssociation` will not do: a member of the organisation may have no access at all. */
   async #writes(login: string): Promise<boolean> {
     const known = this.#access.get(login);
-    if (known && Date.now() - known.atMs < ACCESS_KEPT_MS) return known.writes;
+    if (known && performance.now() - known.atMs < ACCESS_KEPT_MS) return known.writes;
     const path = `repos/${fullName(this.repo)}/collaborators/${encodeURIComponent(login)}/permission`;
     const { permission } = await this.gh.rest("GET", path, z.object({ permission: z.string() })).catch((error) => {
       if (error instanceof ServiceError && error.kind === "missing") return { permission: "none" };
       throw error;
     });
     const writes = ["admin", "maintain", "write"].includes(permission);
-    this.#access.set(login, { writes, atMs: Date.now() });
+    this.#access.set(login, { writes, atMs: performance.now() });
     return writes;
   }
 }

@@ -51,10 +51,13 @@ export class ScratchCommands {
   /** Runs `setup`, up to the first command that fails. */
   async setUp(): Promise<Ran[]> {
     const { setup, setup_timeout } = this.project.settings;
+    const { ownTree, path } = this.copy;
     const ran: Ran[] = [];
+    await ownTree.repoint(path);
     for (const line of setup) {
       if (ran.at(-1)?.passed === false) break;
       ran.push(await this.#run(line, { env: this.#asTask, seconds: setup_timeout }));
+      await ownTree.repoint(path);
     }
     return ran;
   }
@@ -89,9 +92,10 @@ export class ScratchCommands {
     if (onlooker.stop.aborted) return { line, passed: false, ending: "was stopped", tookMs: 0 };
     const print = (text: string) => onlooker.print(this.redact(plain(text)));
     print(`$ ${line}`);
+    const own = Object.entries(copy.ownTree.variables(copy.path)).filter(([name]) => !how.without?.includes(name));
     const child = spawn("/bin/sh", ["-c", line], {
       cwd: copy.path,
-      env: Object.fromEntries([...inheritedVariables(how.without), ...Object.entries(how.env), copy.marker]),
+      env: Object.fromEntries([...inheritedVariables(how.without), ...own, ...Object.entries(how.env), copy.marker]),
       stdio: [how.input ?? "ignore", "pipe", "pipe"],
       detached: true,
     });

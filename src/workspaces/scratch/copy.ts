@@ -3,6 +3,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
 import type { Git } from "../../api/git.ts";
+import type { OwnTree } from "../../api/world.ts";
 import type { Places } from "../../config/places.ts";
 import { isCache } from "../../core/caches.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -16,6 +17,7 @@ import { readJson } from "../../system/json.ts";
 import { freePort } from "../../system/ports.ts";
 import { endMarked } from "../../system/processes.ts";
 import { stagingOf } from "../copy.ts";
+import { ownTree } from "../own-tree/index.ts";
 import { type ByHand, folderByHand } from "../strays.ts";
 import { fill } from "./fill.ts";
 import type { Origin } from "./origin.ts";
@@ -42,6 +44,7 @@ const topOf = ({ worktrees }: Places): string => `${worktrees}-try`;
  * lies beside it, and a lock of its own says whether whoever made it is still there.
  */
 export class ScratchCopy {
+  readonly ownTree: OwnTree;
   readonly #git: Git;
   #unlock: (() => void) | null = null;
   #brought: string[] = [];
@@ -52,6 +55,7 @@ export class ScratchCopy {
     private readonly record: ScratchRecord,
   ) {
     this.#git = record.repository === "private" ? openPrivateGit(root) : openGit(root);
+    this.ownTree = ownTree(root, record.repository === "none" ? { untracked: async () => disk.list(path) } : this.#git);
   }
 
   /** The caller must `close` it. `taken` are the ports that tasks have leased. */
@@ -67,6 +71,7 @@ export class ScratchCopy {
     copy.#note({});
     try {
       copy.#brought = await fill(path, origin, copy.#git, places, specFiles);
+      await copy.ownTree.equip(path);
       return copy;
     } catch (error) {
       await copy.close();
