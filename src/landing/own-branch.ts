@@ -17,8 +17,11 @@ export async function mayMoveTo(
   const hasWork = [...workspaces.values()].some(
     (it) => it.plan === plan.plan && it.task !== null && !it.kept && !it.ahead,
   );
-  if (plan.ahead || hasWork) return false;
-  const tip = await git.tip(branch);
+  if (hasWork) return false;
+  const [tip, baseTip] = await Promise.all([git.tip(branch), git.tip(plan.base)]);
+  // The person may have merged it by hand.
+  if (plan.ahead)
+    return Boolean(tip && baseTip && (await contains(git, baseTip, plan.tip)) && (await contains(git, tip, plan.tip)));
   const hasMerged = [...plan.tasks.values()].some(({ commits }) => commits.length > 0);
   return !hasMerged || (tip !== null && contains(git, tip, plan.baseCommit));
 }

@@ -48,7 +48,7 @@ export class InPlace extends Workspaces {
     });
   }
 
-  /** The commit is a snapshot of the folder, so it is checked there. */
+  /** The commit is a snapshot of the folder, so it is checked there. What the checks add is no part of the work. */
   async inCleanRoom<T>(
     job: Job,
     { commit, adoptable }: RoomRequest,
@@ -56,7 +56,10 @@ export class InPlace extends Workspaces {
   ): Promise<T> {
     const { state } = this.site.ledger;
     const own = present(state.workspaces.get(workspaceId(present(taskOf(state, job.scope)))));
-    return body(this.#open(job, own, adoptable ? job.key : `${PREFIXES.queue}${commit}`));
+    const folder = this.#open(job, own, adoptable ? job.key : `${PREFIXES.queue}${commit}`);
+    const result = await body(folder);
+    await folder.disownUntracked(commit);
+    return result;
   }
 
   isSpent = (state: WorkspaceState): boolean => !state.kept;

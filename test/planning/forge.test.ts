@@ -88,7 +88,7 @@ test("what is unknown is investigated and asked about, and then done in depth wi
   p.answers("prd", `<prd>\n${PRD}</prd>`);
   p.answers("challenge", { verdict: "revise", summary: "Mind the exit code." });
   p.answers("split", { parts: [part("Greet"), part("Exit", 1)] });
-  await run(0);
+  await run(4);
   expect([issue.labelNames, issue.said[0].body]).toEqual([
     ["needs-clarification"],
     expect.stringMatching(/say hello\?.*prints helo/s),

@@ -42,7 +42,7 @@ const AGENTS_ACCIDENTS = {
   "moves the landed branch": `echo missing x > needs/stray; commit stray; git branch -f ${LANDED}; git rm -q needs/stray`,
   "deletes the landed branch": `git branch -qD ${LANDED}`,
   "merges the landed branch": `commit before; git merge -q --no-edit ${LANDED}`,
-  "ticks its task": `sed "/\\"$ID\\"/,/}/s/in_progress/done/" "$ROOT/tasks.json" > ticked; mv ticked "$ROOT/tasks.json"`,
+  "ticks its task": `sed "/\\"$ID\\"/,/}/s/in_progress/done/" "$OUT/../repo/tasks.json" > ticked; mv ticked "$OUT/../repo/tasks.json"`,
 };
 
 const PERSONS_ACCIDENTS = {
@@ -73,7 +73,6 @@ test.each(SEEDS)(
       settings: `checks = ["sh check.sh"]\nsetup = ["sh setup.sh"]\nmax_parallel = ${1 + below(3)}`,
       agent: AGENT,
     });
-    p.env.ROOT = p.root;
     const story = ids.map((id) => {
       const accidents = [...new Set([pick(AGENTS_ACCIDENTS), pick(AGENTS_ACCIDENTS), pick(AGENTS_ACCIDENTS)])];
       p.write(`${p.out}/accidents.${id}`, accidents.map((name) => AGENTS_ACCIDENTS[name]).join("\n"));

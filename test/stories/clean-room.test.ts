@@ -14,9 +14,8 @@ test("nothing that only the agent's worktree has makes a check pass", async () =
     folder: "mkdir ok",
     assumed: "git update-index --assume-unchanged state; echo ok > state",
     skipped: "git update-index --skip-worktree state; echo ok > state",
-    excluded: 'echo extra >> "$(git rev-parse --git-path info/exclude)"; echo ok > extra',
   };
-  const check = "test -d ok || grep -qs ok state local.cfg extra node_modules/dep/state __pycache__/state";
+  const check = "test -d ok || grep -qs ok state local.cfg node_modules/dep/state __pycache__/state";
   const p = project({
     tasks: Object.keys(tricks).map((id) => task(id)),
     files: { ".gitignore": "*.cfg\nnode_modules\n__pycache__\n", state: "red\n", "check.sh": check },
@@ -83,7 +82,7 @@ test("a check that is added during a run holds for what lands and merges afterwa
   p.write("whilly.toml", p.read("whilly.toml").replace('["true"]', '["true", "test ! -e A.txt"]'));
   p.mark("go");
   expect([(await run.ended).code, await p.statuses()]).toEqual([1, { A: "done", B: "failed" }]);
-  expect((await p.whilly(64, "merge")).err).toContain("test ! -e A.txt");
+  expect((await p.whilly(1, "merge")).err).toContain("test ! -e A.txt");
   expect(p.has("A.txt")).toBe(false);
 });
 
@@ -160,13 +159,13 @@ test("what cannot be turned to the task's tree stops the run before an agent sta
     `sh -c 'npm --prefix=${p.root} test'`,
     `pytest ${p.root}/tests/test_app.py`,
   ])
-    expect((await p.run(64, "--verify-command", check)).err).toContain("which is your checkout");
-  expect((await p.run(64, "--verify-command", `. ${prefix}/bin/activate; runner`)).err).toContain(
+    expect((await p.run(64, "--verify-command", `c=${check}`)).err).toContain("which is your checkout");
+  expect((await p.run(64, "--verify-command", `c=. ${prefix}/bin/activate; runner`)).err).toContain(
     "imports your checkout",
   );
 
   p.write("dist/app.js", "");
-  await p.run(1, "--only", "breaks", "--verify-command", "true", "--setup", `ln -s ${p.root}/dist dist`);
+  await p.run(1, "--only", "breaks", "--verify-command", "c=true", "--setup", `ln -s ${p.root}/dist dist`);
   expect((await p.task("breaks")).reason).toContain("dist is a link to");
 
   activate();

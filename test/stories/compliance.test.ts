@@ -105,11 +105,10 @@ test("the record holds through a base sync, a merge, a clean and a reset", async
 
 test("a commit by hand, a forged trailer, a rewrite and an edited log all show", async () => {
   const p = project({ tasks: [task("A"), task("B", { dependencies: ["A"] })], settings: 'checks = ["true"]' });
-  await p.run(0, "--only", "A");
-  const byHand = slipIn(p, "By hand");
   await p.run(0);
   const landed = p.git("rev-parse", LANDED);
-  const forged = slipIn(p, "B: Forged\n\nWhilly-Task: B\nWhilly-Plan: tasks", `${LANDED}^`);
+  const byHand = slipIn(p, "By hand", `${LANDED}^`);
+  const forged = slipIn(p, "B: Forged\n\nWhilly-Task: B\nWhilly-Plan: tasks");
   const log = "whilly_logs/whilly_events.jsonl";
   p.write(log, p.read(log).replace(landed, forged));
 
@@ -125,13 +124,11 @@ test("a commit by hand, a forged trailer, a rewrite and an edited log all show",
     expect.stringContaining("contradicts the journal"),
   ]);
 
-  p.git("update-ref", `refs/heads/${LANDED}`, landed);
-  const last = slipIn(p, "Just before the merge");
   await p.whilly(0, "merge");
   await p.whilly(0, "clean");
   fs.rmSync(`${p.root}/${log}`);
   const merged = await report(p);
-  expect(merged.unverified_commits).toMatchObject([{ commit: byHand }, { commit: last }]);
+  expect([merged.unverified_commits, p.git("rev-parse", "main")]).toEqual([[], landed]);
   expect(merged.status("Audit trail")).toBe("PARTIAL");
 });
 

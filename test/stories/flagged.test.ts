@@ -15,7 +15,7 @@ test("a change to what a check means goes back once, lands unverified, and is me
     settings,
     agent: `edit; touch broken; ${rewrite("sh test/all.sh", "true")}; finish`,
   });
-  await p.run(0);
+  await p.run(4);
   expect([p.starts("A").length, p.starts("B").length]).toEqual([2, 1]);
   expect(await p.task("A")).toMatchObject({ status: "done", verified: false, attempts: 1 });
   expect((await p.whilly(0, "review", "A")).out).toContain("changes what a check runs: package.json");

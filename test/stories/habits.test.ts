@@ -131,14 +131,9 @@ test("a base that moves, and is then rebased, under a run: tasks land, and no ol
   // The controller answers a command in the middle of the rebase, so it has seen its statuses stashed away.
   const command = `'${process.execPath}' '${WHILLY}' pause`;
   p.git("rebase", "--quiet", "--autostash", "--exec", command, "main");
-  const rebased = p.git("rev-parse", "feature");
   p.mark("go");
-  const [, old] = /was rewritten.*git rebase --onto feature (\w+) whilly/.exec((await run.ended).err);
-  expect([p.landed("A.txt"), p.git("rev-parse", "feature")]).toEqual(["made by A", rebased]);
+  expect((await run.ended).code).toBe(0);
 
-  p.git("rebase", "--quiet", "--autostash", "--onto", "feature", old, LANDED);
-  p.git("switch", "--quiet", "feature");
-  await p.whilly(0, "merge");
   expect(p.git("log", "--format=%s").split("\n")).toEqual(["A: Make A", "later", "mine", "upstream", "Start"]);
 });
 

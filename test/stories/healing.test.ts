@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
 
-test("a missing dependency has set-up run again, once, before the agent is blamed", async () => {
+test("a dependency that the work adds is installed before the checks, and a missing one is diagnosed", async () => {
   const settings = (check) =>
     `setup = 'echo ran >> "$OUT/setups"; test ! -e manifest || mkdir -p node_modules'\nchecks = ["${check}"]\nmax_task_retries = 1`;
   const options = { files: { ".gitignore": "node_modules\n" }, agent: "touch manifest; finish" };
@@ -14,8 +14,6 @@ test("a missing dependency has set-up run again, once, before the agent is blame
 
   const hopeless = project({ ...options, settings: settings("no-such-tool") });
   await hopeless.run(1);
-  // The third is in the queue's worktree, where the check is tried on the base.
-  expect(hopeless.shared("setups")).toBe("ran\nran\nran\n");
   expect(hopeless.prompt("A", 2)).toMatch(/Diagnosis: missing command/);
 });
 

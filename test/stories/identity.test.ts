@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
+import { until } from "../support/until.ts";
 
 const LANDED = "whilly/tasks/landed";
 const chain = [task("A"), task("B", { dependencies: ["A"] })];
@@ -57,12 +59,12 @@ test.each([
   const settled = { lands: "done", fails: "failed", blocks: "blocked", works: "in_progress" };
   const written = () =>
     Object.fromEntries(JSON.parse(p.read("tasks.json")).tasks.map(({ id, status }) => [id, status]));
-  await expect.poll(written, { timeout: 120_000 }).toEqual(settled);
+  await until("the statuses to be written", () => isDeepStrictEqual(written(), settled));
   p.git(...command);
-  await expect.poll(written, { timeout: 120_000 }).toEqual(settled);
+  await until("whilly to see that", () => run.err.includes("git has put tasks.json back"));
   p.mark("go");
   await run.ended;
-  expect([await p.statuses(), p.starts().length]).toEqual([{ ...settled, works: "done" }, 4]);
+  expect([written(), p.starts().length]).toEqual([{ ...settled, works: "done" }, 4]);
 });
 
 test("after git clean -fdx and a reset of the backlog, what landed is still known", async () => {
@@ -122,6 +124,6 @@ test("limits and checks from a shell's variables bind the next run, until they a
   await p.run(2);
   await p.whilly(2, "resume", "--headless");
   expect(p.starts("B")).toEqual([]);
-  await p.run(1, "--budget", "0");
+  await p.run(1, "--budget-usd", "0");
   expect([await p.statuses(), p.starts("C").length]).toEqual([{ A: "done", B: "done", C: "failed" }, 1]);
 });

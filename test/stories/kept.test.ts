@@ -19,14 +19,14 @@ test("what an agent wrote and did not land is kept and named, without caches or 
       fi; edit; finish`,
   });
   p.write(".env", "SERVICE_KEY=0123456789abcdef\n");
-  const { err } = await p.run(0);
+  const { out, err } = await p.run(0);
+  const report = p.read(JSON.parse(out.trim().split("\n").at(-1)).report.replace(/json$/, "md"));
   const [{ ref, what }] = (await p.task("A")).kept_work;
   expect([keptRefs(p), p.git("worktree", "list").split("\n").length]).toEqual([ref, 1]);
   expect(p.git("diff", "--name-only", `${ref}^`, ref)).toBe("generated/a\nlib/new.js");
   expect(p.git("log", "-p", "-m", "--format=", ref)).toMatch(/(?=.*\+idea)(?=.*\+stashed)(?=.*\+edited)/s);
   expect(what).toContain("lib/new.js");
-  for (const text of [err, (await p.whilly(0, "report")).out, (await p.whilly(0, "clean")).out])
-    expect(text).toContain(ref);
+  for (const text of [err, report, (await p.whilly(0, "clean")).out]) expect(text).toContain(ref);
 
   await p.whilly(0, "clean", "--drop-kept", "--dry-run");
   expect(keptRefs(p)).toBe(ref);

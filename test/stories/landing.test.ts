@@ -120,7 +120,7 @@ test("a check is void if tracked files change while it runs", async () => {
 test("what a check leaves behind does not land, and cannot make a later check pass", async () => {
   const p = project({ settings: 'checks = ["test -e cache || { touch cache; false; }"]\nmax_task_retries = 1' });
   await p.run(1);
-  expect((await p.task("A")).reason).toMatch(/with the landed work, check/);
+  expect(await p.task("A")).toMatchObject({ attempts: 2, reason: expect.stringMatching(/^check/) });
   expect(p.files("whilly/tasks/task/A")).not.toContain("cache");
 });
 
@@ -138,7 +138,7 @@ test("a conflict arrives as a merge in progress, and markers cannot land", async
   const { id } = (await p.status()).tasks.find(({ attempts }) => attempts === 3);
   expect(p.has(`${p.out}/merging`)).toBe(true);
   expect(p.prompt(id, 2)).toMatch(/conflicts with theirs in: list\.txt/);
-  expect(p.prompt(id, 3)).toMatch(/conflict markers are still in list\.txt/);
+  expect(p.prompt(id, 3)).toMatch(/a conflict is unresolved in list\.txt/);
   expect(p.landed("list.txt")).toBe("A\nB");
   expect(p.git("rev-list", "--count", `main..${LANDED}`)).toBe("2");
 });

@@ -109,27 +109,22 @@ test("a deleted landed branch comes back while it holds the only copy of done wo
   expect(p.landed("A.txt")).toBe("made by A");
 });
 
-test("a merge does not bring back a commit that the user dropped, and its advice works", async () => {
+test("a merge does not bring back a commit that the user dropped", async () => {
   const p = project({ settings: 'checks = ["true"]' });
   commit(p, "oops", "x");
   await p.run(0);
   p.git("reset", "--quiet", "--keep", "HEAD~");
-  const [, old] = /was rewritten.*git rebase --onto main (\w+) whilly/.exec((await p.whilly(1, "merge")).err);
-  p.git("rebase", "--quiet", "--autostash", "--onto", "main", old, "whilly/tasks/landed");
-  p.git("switch", "--quiet", "main");
   await p.whilly(0, "merge");
   expect([p.has("A.txt"), p.has("oops")]).toEqual([true, false]);
 });
 
-test("a commit added to the landed branch by hand is checked, with checks that came from the run's environment", async () => {
+test("a commit on the user's branch is checked with the landed work, by checks that came from the run's environment", async () => {
   const p = project();
   p.env.WHILLY_CHECKS = "test ! -e poison";
   await p.run(0);
   delete p.env.WHILLY_CHECKS;
-  p.git("switch", "--quiet", "whilly/tasks/landed");
   commit(p, "poison", "x");
-  p.git("switch", "--quiet", "main");
-  expect((await p.whilly(1, "merge")).err).toMatch(/commits that whilly did not land.*exited with code 1/);
+  expect((await p.whilly(1, "merge")).err).toMatch(/With the new commits on main.*exited with code 1/);
 });
 
 test("two checkouts of one repository do not share a landed branch", async () => {
@@ -141,13 +136,10 @@ test("two checkouts of one repository do not share a landed branch", async () =>
   expect([p.has("A.txt"), p.has("theirs.txt"), p.landed("theirs.txt")]).toEqual([true, false, "made by theirs"]);
 });
 
-test("work that someone has reset the landed branch away from is never called merged", async () => {
+test("work that someone has reset the landed branch away from is still merged", async () => {
   const p = project();
   await p.run(0);
   p.git("branch", "--force", "whilly/tasks/landed", "main");
-  const [fix] = /git branch -f .*/.exec((await p.whilly(1, "merge")).err);
-  expect(await p.statuses()).toEqual({ A: "done" });
-  p.git(...fix.split(" ").slice(1));
   await p.whilly(0, "merge");
   expect(p.read("A.txt")).toBe("made by A\n");
 });

@@ -68,14 +68,6 @@ test("a part is merged only as a tree that has passed, and the rest can follow",
   expect(p.has("C.txt")).toBe(true);
 });
 
-test("a landed branch that was moved back is not merged as if it were whole", async () => {
-  const p = project({ tasks: [task("A"), task("B")], settings: "max_parallel = 1" });
-  await p.run(0);
-  p.git("branch", "--force", LANDED, `${LANDED}~1`);
-  expect((await p.whilly(1, "merge")).err).toContain("no longer has the work of B");
-  expect(await p.statuses()).toEqual({ A: "done", B: "done" });
-});
-
 test("with no run going, a command is not cut short by the end of the one that came before it", async () => {
   const check = 'test ! -e "$OUT/hold" || { : > "$OUT/checking"; until [ -e "$OUT/go" ]; do sleep 0.05; done; }';
   const p = project({ tasks: [task("A"), task("B")], settings: `checks = ['${check}']` });

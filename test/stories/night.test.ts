@@ -87,11 +87,14 @@ test("a machine that cannot be kept awake is news only to a run that is left alo
   expect((await p.run(0)).err).not.toMatch(/kept awake/);
 });
 
-test("a check that passes when run again is a flake, in the worktree and in the queue", async () => {
+test("a check that passes when run again is a flake, for a task and in the queue", async () => {
   const p = project({
     tasks: tasks("AB"),
-    agent: "mark $ID; await A; await B; edit; finish",
-    settings: `flaky_reruns = 1\nkeep_awake = false\nchecks = ['! mkdir "$OUT/in-$(basename "$PWD")"']`,
+    settings: `flaky_reruns = 1\nkeep_awake = false\nmax_parallel_checks = 2\nchecks = ['sh check.sh']`,
+    files: {
+      "check.sh": `touch "$OUT/$WHILLY_TASK_ID"; until [ -e "$OUT/A" ] && [ -e "$OUT/B" ]; do sleep 0.05; done
+        ! mkdir "$OUT/$(git rev-parse 'HEAD^{tree}')"`,
+    },
   });
   const { out, err } = await p.run(0);
   expect(err).toMatch(/A: check .* is flaky: it exited with code 1, and passed on run 2/);

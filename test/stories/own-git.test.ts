@@ -100,11 +100,10 @@ test("an agent can neither merge, nor answer a handoff, nor tick its task done",
   const p = project({
     tasks: [task("A"), task("H", { agent: "human" }), task("B", { dependencies: ["A"] })],
     settings: 'checks = ["test ! -e B.txt"]\nmax_task_retries = 0',
-    agent: `edit; if [ $ID = B ]; then cd "$ROOT"
+    agent: `edit; if [ $ID = B ]; then cd "$OUT/../repo"
         for command in merge "handoff complete H"; do node ${WHILLY} $command; echo $? >> "$OUT/codes"; done
         mark tried; await ticked; fi; finish`,
   });
-  p.env.ROOT = p.root;
   const run = p.launch();
   await p.marked("tried");
   p.editBacklog((tasks) => {
@@ -113,14 +112,15 @@ test("an agent can neither merge, nor answer a handoff, nor tick its task done",
   });
   await p.when("C", Boolean);
   p.mark("ticked");
+  await p.when("B", ({ status }) => status === "failed");
+  await p.whilly(0, "stop");
   await run.ended;
   expect(await p.statuses()).toEqual({ A: "done", H: "in_progress", B: "failed", C: "pending" });
   expect([p.shared("codes"), p.has("A.txt")]).toEqual(["64\n64\n", false]);
 });
 
 test("an agent that edits the checkout in place of its worktree is named, and is not done", async () => {
-  const p = project({ agent: 'echo $WHILLY_ATTEMPT > "$ROOT/astray.txt"; finish' });
-  p.env.ROOT = p.root;
+  const p = project({ agent: 'echo $WHILLY_ATTEMPT > "$OUT/../repo/astray.txt"; finish' });
   await p.run(1);
   expect([(await p.task("A")).reason, p.starts().length]).toEqual([expect.stringContaining("astray.txt"), 2]);
   expect(fs.existsSync(`${p.root}/astray.txt`)).toBe(true);

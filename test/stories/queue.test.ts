@@ -1,11 +1,15 @@
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
 
-/** Notes each tree that it runs on. In the queue it first waits for the mark `open`. */
-const CHECK = `case $PWD in
-  */queue) place=queue; : > "$OUT/queue"; until [ -e "$OUT/open" ]; do sleep 0.05; done ;;
-  *) place=own ;;
-esac
+/** Notes each tree that it runs on. A task's first check is its own; any other is the queue's, and waits for `open`. */
+const CHECK = `await() { until [ -e "$OUT/$1" ]; do sleep 0.05; done; }
+ID=$WHILLY_TASK_ID
+if mkdir "$OUT/at.$ID"; then
+  place=own; case $ID in A | B) await "go.$ID" ;; ?*) await queue ;; esac
+else
+  place=queue; : > "$OUT/queue"; await open
+fi
+
 if [ -e A.txt ] && [ -e bad.txt ]; then verdict=red; else verdict=green; fi
 echo "$place $verdict $(git rev-parse 'HEAD^{tree}')" >> "$OUT/checked"
 [ $verdict = green ]
@@ -16,8 +20,8 @@ async function linedUp(rest, { later = [] } = {}) {
   const p = project({
     tasks: ["A", "B", ...rest, ...later].map((id) => task(id, id === "A" ? { priority: "critical" } : {})),
     files: { "check.sh": CHECK },
-    settings: `max_parallel = ${2 + rest.length}\nmax_task_retries = 0\nchecks = ["sh check.sh"]`,
-    agent: 'mark "at.$ID"; case $ID in A | B | later*) await "go.$ID" ;; *) await queue ;; esac; edit; finish',
+    settings: `max_parallel = ${2 + rest.length}\nmax_parallel_checks = 9\nmax_task_retries = 0\nchecks = ["sh check.sh"]`,
+    agent: 'case $ID in later*) mark "began.$ID"; await "go.$ID" ;; esac; edit; finish',
   });
   const run = p.launch();
   for (const id of ["B", ...rest]) await p.marked(`at.${id}`);
@@ -68,7 +72,7 @@ test("a batch that fails is halved until the culprit stands alone, and no tree i
 test("a task that only waits for a slow check of other work gives its slot to the next", async () => {
   // A's slot goes to the first, so the second needs C's.
   const { p, run } = await linedUp(["C"], { later: ["later1", "later2"] });
-  await p.marked("at.later2");
+  await p.marked("began.later2");
   expect(await p.task("C")).toMatchObject({ status: "in_progress", step: "land" });
   for (const flag of ["open", "go.later1", "go.later2"]) p.mark(flag);
   expect((await run.ended).code).toBe(0);

@@ -60,14 +60,16 @@ test("a check that is running at the kill is adopted, not run again", async () =
   expect(p.shared("runs")).toBe("run\n");
 });
 
-test("a file added between a stop and the resume is committed before it can count", async () => {
-  const p = project({ settings: `checks = ['touch "$OUT/checking"; until [ -e needed ]; do sleep 0.05; done']` });
+test("a file added between a stop and the resume is checked before it lands", async () => {
+  const check = 'touch "$OUT/checking"; until [ -e "$OUT/go" ]; do sleep 0.05; done; ls > "$OUT/checked"';
+  const p = project({ settings: `checks = ['${check}']` });
   await p.detach();
   await p.marked("checking");
   await p.whilly(0, "stop");
   p.write(`${(await p.task("A")).worktree}/needed`, "x");
+  p.mark("go");
   await p.whilly(0, "resume", "--headless");
-  expect(p.landed("needed")).toBe("x");
+  expect([p.landed("needed"), p.shared("checked")]).toEqual(["x", expect.stringContaining("needed")]);
 });
 
 test("a killed pane is relaunched in its worktree at no charge, but not for ever", async () => {

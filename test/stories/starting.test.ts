@@ -180,7 +180,7 @@ describe("several backlogs", () => {
 
   test("one that breaks before its turn is passed over, and a stop ends the rest", async () => {
     const p = several({
-      agent: 'mark "at-$ID"; await "go-$ID"; finish',
+      agent: 'mark "at-$ID"; await "go-$ID"; edit; finish',
       files: { [THIRD]: backlog(task("C")), "d.json": backlog(task("D")) },
     });
     const running = p.start(["tasks.json", SECOND, THIRD, "d.json"]);

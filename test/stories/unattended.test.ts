@@ -113,7 +113,7 @@ describe("max_usage_percent", () => {
 
     await p.run(3, "--timeout", "1");
     expect(p.starts()).toHaveLength(1);
-    await p.run(0, "--max-usage-percent", "95");
+    await p.run(0, "--max-usage-percent", "95", "--timeout", "0");
     expect((await p.task("A")).attempts).toBe(1);
   });
 

@@ -132,14 +132,15 @@ test("doctor holds the journal against git", async () => {
 });
 
 test("clean removes only what has landed, and accounts for the rest", async () => {
-  // What a check leaves could be a person's, so each worktree is kept when its task lands.
   const p = project({
     tasks: ["TIDY", "DIRTY", "LATER", "FAILS"].map((id) => task(id)),
-    settings: 'checks = ["touch left; test ! -e FAILS.txt"]\nmax_task_retries = 0\nmax_parallel = 1',
+    settings: 'checks = ["test ! -e FAILS.txt"]\nmax_task_retries = 0\nmax_parallel = 1',
+    agent: "edit; [ $ID = FAILS ] || git worktree lock .; finish",
   });
   await p.run(1);
   const [tidy, dirty, later, fails] = ["TIDY", "DIRTY", "LATER", "FAILS"].map((id) => worktreeOf(p, id));
-  for (const folder of [tidy, later]) fs.rmSync(`${folder}/left`);
+  for (const folder of [tidy, dirty, later]) p.git("worktree", "unlock", folder);
+  p.write(`${dirty}/left`, "");
   p.git("-C", later, "commit", "--quiet", "--allow-empty", "--message", "Mine");
   const [stray, empty] = ["stray", "old"].map((name) => path.resolve(tidy, "../../..", name));
   p.git("worktree", "add", "--quiet", "-b", "whilly/stray/task/X", stray);
@@ -205,15 +206,13 @@ test("clean removes only what has landed, and accounts for the rest", async () =
 test("clean works beside a run, respects git's lock, and leaves a plan that can run again", async () => {
   const p = project({
     tasks: [task("A"), task("B", { dependencies: ["A"] })],
-    settings: 'checks = ["[ $WHILLY_TASK_ID != A ] || touch left"]\nauto_merge = "yes"',
-    agent: "[ $ID != B ] || { mark working; await go; }; edit; finish",
+    settings: 'checks = ["true"]\nauto_merge = "yes"',
+    agent: "case $ID in A) git worktree lock .;; B) mark working; await go;; esac; edit; finish",
   });
   const run = p.launch();
   await p.marked("working");
   const worktree = worktreeOf(p, "A");
   await until("A's worktree to be kept", () => readState(p.root).workspaces.get("tasks/task/A").kept);
-  fs.rmSync(`${worktree}/left`);
-  p.git("worktree", "lock", worktree);
   expect(byName((await json(p, 0, "clean")).kept).A).toContain("git worktree unlock");
   p.git("worktree", "unlock", worktree);
   expect(byName((await json(p, 0, "clean")).removed)).toEqual({ A: "worktree" });

@@ -146,10 +146,7 @@ test.each([
   });
   p.write("design.md", "uncommitted\n");
   await p.run(1);
-  expect([p.landed("A.txt"), (await p.task("A")).reason]).toEqual([
-    null,
-    expect.stringMatching(/with the landed work, check/),
-  ]);
+  expect([p.landed("A.txt"), (await p.task("A")).reason]).toEqual([null, expect.stringMatching(/^check/)]);
 });
 
 test("work inside a submodule or a nested repository is never landed as a dangling link, nor removed", async () => {

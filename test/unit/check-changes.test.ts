@@ -15,7 +15,8 @@ const changeOf = (before, after) =>
 
 const manifest = (scripts, more) => JSON.stringify({ scripts, ...more });
 const SCRIPTS = { test: "npm run unit && tsc", unit: "jest", start: "node src/main.js" };
-const MAKEFILE = "FLAGS = -q\ntest: build\n\tpytest $(FLAGS)\nbuild:\n\t./scripts/build.sh\ndocs:\n\tmkdocs\n";
+const MAKEFILE =
+  ".PHONY: build\nFLAGS = -q\ntest: build\n\tpytest $(FLAGS)\nbuild:\n\t./scripts/build.sh\ndocs:\n\tmkdocs\n";
 const PYPROJECT = '[project]\ndependencies = []\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n';
 const PROJECT = {
   "package.json": manifest(SCRIPTS),

@@ -82,7 +82,9 @@ export class Hearing {
           : 'To let it, add the command to allow = [...] in whilly.toml, or set permissions = "all".';
         return [
           { type: "notice", text: `${this.task.task}: the agent was refused \`${what}\`. ${fix}` },
-          ...(conversation.turn?.aside ? [] : [{ type: "tool_refused" as const, text: what }]),
+          ...(conversation.turn?.aside || this.task.execution?.refused
+            ? []
+            : [{ type: "tool_refused" as const, text: what }]),
         ];
       }
     }
