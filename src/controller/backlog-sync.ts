@@ -15,7 +15,7 @@ import { isAway, renamedTo } from "./plan-choice.ts";
 /** A write takes time in proportion to the backlog, so a larger one is written less often. */
 const REST_MS_PER_TASK = 0.2;
 const SMALL = 200;
-/** An editor may take a file away for a moment as it saves. */
+/** git or an editor may take a file away for a moment as it writes. */
 const MISSING_MS = 500;
 
 interface Around {
@@ -44,7 +44,7 @@ export class BacklogSync {
   #putBackAt: number | null = null;
   /** The tasks whose id stands for other text in the file. */
   #displaced = new Set<string>();
-  #missingSinceMs: number | null = null;
+  #missing: { sinceMs: number; complaint: string } | null = null;
 
   constructor(
     private readonly site: Site,
@@ -64,12 +64,12 @@ export class BacklogSync {
   async takeEdits(): Promise<void> {
     if (this.source.refresh) await this.source.refresh();
     const { world, ledger, places } = this.site;
-    if (this.#missingSinceMs !== null && world.clock.nowMs() - this.#missingSinceMs >= MISSING_MS)
-      await this.#followRename();
+    if (this.#missing && world.clock.nowMs() - this.#missing.sinceMs >= MISSING_MS)
+      await this.#followRename(this.#missing.complaint);
     const hasNews = this.source.changed() || this.around.agenda.revision !== this.#agreed;
     if (!hasNews || (await this.#lookAtCheckout()) || !this.source.changed()) return this.#noteHead();
     this.#written = null;
-    this.#missingSinceMs = null;
+    this.#missing = null;
     try {
       const options = readOptionsOf(this.plan, this.plan.reading);
       const backlog = this.source.read(options);
@@ -91,9 +91,10 @@ export class BacklogSync {
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       if (await this.#lookAtCheckout()) return;
+      const complaint = `${error.message} Until it is mended, whilly goes by the last good version.`;
       if (this.isRevisable && world.disk.digest(resolve(places.root, this.plan.path)) === null)
-        this.#missingSinceMs = world.clock.nowMs();
-      this.#complain(`${error.message} Until it is mended, whilly goes by the last good version.`);
+        this.#missing = { sinceMs: world.clock.nowMs(), complaint };
+      else this.#complain(complaint);
     }
   }
 
@@ -119,12 +120,11 @@ export class BacklogSync {
       this.site.ledger.append(scoped(this.plan, { type: "backlog_seen", head }));
   }
 
-  async #followRename(): Promise<void> {
-    this.#missingSinceMs = null;
-    const path = this.source.changed()
-      ? null
-      : await renamedTo(this.site.world.git, this.site.places.root, this.site.ledger.state, this.plan);
-    if (!path) return;
+  async #followRename(complaint: string): Promise<void> {
+    this.#missing = null;
+    if (this.source.changed()) return;
+    const path = await renamedTo(this.site.world.git, this.site.places.root, this.site.ledger.state, this.plan);
+    if (!path) return this.#complain(complaint);
     this.site.ledger.append(scoped(this.plan, { type: "plan_moved", path }));
     this.source = this.around.openSource(path);
   }

@@ -133,7 +133,7 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return task.splitInto.length > 0 ? null : `${event.status}${remark && `: ${shorten(remark, 200)}`}`;
     }
     case "work_kept":
-      return `${event.what} did not land, and is kept. To see it: git show ${shellWord(event.ref)}`;
+      return `kept what did not land: ${event.what}. To see it: git show ${shellWord(event.ref)}`;
     case "task_replaced":
       return `its text is another task's now, which starts afresh. What the earlier one left goes by ${event.earlier}`;
     case "workspace_kept":

@@ -21,7 +21,7 @@ const AGENT = `write() { N=$((N + 1)); LINE="line-$ID-$$-$N."; mkdir -p "$(dirna
   need() { echo "$1 $LINE" > "needs/$ID"; }
   commit() { git add -A; git commit -qm "$1" --no-verify; }
   mkdir "$OUT/turn.$$"; await "turn.$$/go"
-  if [ -e "$OUT/began.$ID" ]; then rm -f "needs/$ID"; else mark "began.$ID"; write "src/$ID"; . "$OUT/accidents.$ID"; fi
+  if [ -e "$OUT/began.$ID" ]; then rm -f "needs/$ID" needs/stray; else mark "began.$ID"; write "src/$ID"; . "$OUT/accidents.$ID"; fi
   finish`;
 
 const AGENTS_ACCIDENTS = {
@@ -75,6 +75,8 @@ test.each(SEEDS)(
     });
     const story = ids.map((id) => {
       const accidents = [...new Set([pick(AGENTS_ACCIDENTS), pick(AGENTS_ACCIDENTS), pick(AGENTS_ACCIDENTS)])];
+      // git itself would destroy a hidden edit in a later stash or reset.
+      accidents.sort((a, b) => a.includes("hidden") - b.includes("hidden"));
       p.write(`${p.out}/accidents.${id}`, accidents.map((name) => AGENTS_ACCIDENTS[name]).join("\n"));
       return `${id} ${accidents.join(", ")}`;
     });
