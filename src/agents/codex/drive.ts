@@ -16,6 +16,9 @@ const BOUNDED_RETRIES = ["-c", "features.unbounded_connection_retries=false"];
 const NO_DAEMON = "--no-daemon";
 const NO_UPDATE_DIALOG = ["-c", "check_for_update_on_startup=false"];
 
+/** A login shell sets PATH anew, and would lead back to the person's git and their checkout. */
+const NO_LOGIN_SHELL = ["-c", "allow_login_shell=false"];
+
 export async function drive(bridge: Bridge): Promise<number> {
   const conversation = new Conversation(bridge);
   const list = toolListOf(bridge);
@@ -24,6 +27,7 @@ export async function drive(bridge: Bridge): Promise<number> {
     ...(list ? toolOptions(list) : []),
     ...(bridge.model ? [`--model=${bridge.model}`] : []),
     ...BOUNDED_RETRIES,
+    ...NO_LOGIN_SHELL,
     ...serveHooks(bridge, (hook) => conversation.answer(hook)),
   ];
 
