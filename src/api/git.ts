@@ -66,7 +66,7 @@ export interface LoggedCommit {
 
 /** How a file in the person's checkout came to be as it is, where git and no editor has written it. */
 export interface GitVersion {
-  /** Its text before the commit that last changed it, if that commit is new. Null for a version that is an old one. */
+  /** Its text before the change that a person meant, by a new commit or by hand. Null for a version that is an old one. */
   before: string | null;
 }
 
@@ -108,8 +108,8 @@ export interface Git {
   textAt(commit: Sha, path: string): Promise<string | null>;
   /** A file's text at the HEAD of the user's own repository. */
   committedText(path: string): Promise<string | null>;
-  /** Null if the file has been edited by hand since git wrote it. `seenHead` is where HEAD was at the last look. */
-  gitVersion(path: string, seenHead: Sha | null): Promise<GitVersion | null>;
+  /** Null if git has had no part in the file's text since the last look, with HEAD at `seenHead`. */
+  gitVersion(path: string, last?: { seenHead: Sha | null; seenAtMs: number }): Promise<GitVersion | null>;
   /** Gives the commit a ref that starts with this name, and returns the ref. */
   keep(name: string, commit: Sha): Promise<string>;
   /** The refs that `keep` has made, each with its commit's subject. */
@@ -130,9 +130,9 @@ export interface Git {
   /** All in a worktree that git does not track, ignored or not. A folder with nothing tracked in it is one entry. */
   untracked(folder: string): Promise<string[]>;
   /** Notes that a worktree is set up, for a task with these words. What is written there later is somebody's work. */
-  markPrepared(folder: string, words: string[]): Promise<void>;
+  markPrepared(folder: string, words: string[][]): Promise<void>;
   /** The words that it was last marked with; null if it never was. */
-  preparedFor(folder: string): Promise<string[] | null>;
+  preparedFor(folder: string): Promise<string[][] | null>;
   /** `except` are files that are nobody's work. `isSecret` says whether a file's text must stay out of git. */
   leftovers(folder: string, except: string[], isSecret: (text: string) => boolean): Promise<Leftovers>;
   /** Makes a commit of HEAD with the leftover files, whose further parents are the leftover commits. */

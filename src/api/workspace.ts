@@ -44,6 +44,8 @@ export interface Sealed {
   unresolved: string[];
   /** Files that lie in the workspace but not in the commit, apart from copies, caches and what set-up made. */
   strays: string[];
+  /** Files that lead to this workspace by its whole path, so that they work only while it is there. */
+  tiedHere?: string[];
   /** Submodules and nested repositories with work that exists only here, which no commit of this one can carry. */
   foreignWork: string[];
 }

@@ -32,7 +32,9 @@ export interface OwnTree {
   /** Makes what `variables` name. It is quick when that is there already. */
   equip(folder: string): Promise<void>;
   /** Turns the links and virtual environments that lead to the person's checkout. Returns why it cannot, or null. */
-  repoint(folder: string): Promise<string | null>;
+  repoint(folder: string, how?: { isForAgent: boolean }): Promise<string | null>;
+  /** Turns the paths in a dotenv file that has been copied in. Returns whether that changed it. */
+  turnCopy(folder: string, path: string): boolean;
   variables(folder: string): Record<string, string>;
 }
 

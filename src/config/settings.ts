@@ -5,7 +5,7 @@ import type { TaskSpec } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
 import { markSecrets } from "./destinations.ts";
 import { flagOf, isKey, SETTINGS } from "./keys/index.ts";
-import { BOUND, boundAmong, RESUMED, stillBound } from "./layers/bound.ts";
+import { BOUND, BOUND_OVER, boundAmong, RESUMED, stillBound } from "./layers/bound.ts";
 import { DETECTED, fromDetected } from "./layers/detected.ts";
 import { fromDotenv } from "./layers/dotenv.ts";
 import { type Given, LAYERS, notASetting, type Reading } from "./layers/given.ts";
@@ -24,7 +24,7 @@ export interface Loaded {
   /** Where each value that is not a default comes from. */
   given: Given[];
   /** What a run keeps among its flags, under `BOUND`. */
-  bound: unknown;
+  bound: unknown[];
 }
 
 /** The last to give a setting wins: defaults, the user's file, the profile, `whilly.toml`, the pipeline, `.env`, the environment, flags. */
@@ -90,7 +90,8 @@ function fromFlags(flags: Record<string, unknown>): Reading {
   for (const [key, value] of Object.entries(flags)) {
     if (isKey(key)) reading.given.push({ key, path: [], value, layer: "flag", origin: flagOf(key) ?? key });
     else if (key === DETECTED) reading.given.push(...fromDetected(value));
-    else if (key !== BOUND && key !== RESUMED) reading.warnings.push(notASetting(`The plan's flag ${key}`, undefined));
+    else if (![BOUND, BOUND_OVER, RESUMED].includes(key))
+      reading.warnings.push(notASetting(`The plan's flag ${key}`, undefined));
   }
   return reading;
 }

@@ -8,7 +8,7 @@ import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/event
 import { meantAmong } from "../core/git-edits.ts";
 import { statusOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
-import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
+import { blankedSpec, isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
 import type { Site } from "../workspaces/site.ts";
 import { isAway, renamedTo } from "./plan-choice.ts";
 
@@ -72,7 +72,10 @@ export class BacklogSync {
     this.#missing = null;
     try {
       const options = readOptionsOf(this.plan, this.plan.reading);
-      const backlog = this.source.read(options);
+      const read = this.source.read(options);
+      // As the journal has them.
+      const tasks = read.tasks.map((task) => ({ ...task, spec: blankedSpec(task.spec, world.redact) }));
+      const backlog = { ...read, tasks };
       const { edits, isGits } = await editsOf(this.plan, backlog, options, this.source, world.git, {
         isLive: this.#hasRead,
       });
@@ -227,7 +230,7 @@ export async function editsOf(
   const committed = reopensLanded(plan, backlog.tasks) ? await git.committedText(source.path) : null;
   const edits = backlogEdits(plan, backlog, committed === null ? null : tasksIn(committed), { isLive });
   const version =
-    source.revised && plan.order.length > 0 && edits.length > 0 && (await git.gitVersion(source.path, plan.seenHead));
+    source.revised && plan.order.length > 0 && edits.length > 0 && (await git.gitVersion(source.path, plan));
   if (!version) return { edits, isGits: false };
   const before = version.before === null ? null : (tasksIn(version.before) ?? []);
   return { edits: meantAmong(plan, edits, { tasks: backlog.tasks, before, isLive }), isGits: true };

@@ -7,7 +7,7 @@ import { orIfBadInput, UserError } from "../core/errors.ts";
 import { goesByPull } from "../core/pull.ts";
 import { planAt, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
-import { wordingOf } from "../core/task.ts";
+import { isSameTask, wordsOf } from "../core/task.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { mayMoveTo } from "../landing/own-branch.ts";
 
@@ -29,7 +29,11 @@ export async function planFor(
   const branch = await git.currentBranch().catch(() => null);
   const isHere = ({ base }: PlanState) => base === branch || base === null || branch === null;
   const last = atPath.at(-1);
-  const own = atPath.findLast(isHere) ?? (last && (await mayMoveTo(git, state, last, branch)) ? last : undefined);
+  // Unmerged work goes to another branch only with the tasks that it was done for.
+  const comesAlong = async (plan: PlanState) =>
+    (!plan.ahead || goesByPull(plan) || !existsSync(resolve(root, path)) || isFileOf(plan, root, path)) &&
+    mayMoveTo(git, state, plan, branch);
+  const own = atPath.findLast(isHere) ?? (last && (await comesAlong(last)) ? last : undefined);
   if (own) return own;
   for (const plan of all.toReversed().filter((other) => !existsSync(resolve(root, other.path))))
     if (isFileOf(plan, root, path) && (isHere(plan) || (await mayMoveTo(git, state, plan, branch)))) return plan;
@@ -63,25 +67,29 @@ export async function renamedTo(git: Git, root: string, state: State, plan: Plan
   return found.length === 1 ? (found[0] ?? null) : null;
 }
 
-/** The tasks in a file that are the plan's own, by their id and their text. */
-function ownTasksIn(plan: PlanState, root: string, path: string): ListedTask[] {
-  const tasks = orIfBadInput(() => new FileSource(root, path).read(readOptionsOf(plan, plan.reading)).tasks, []);
-  return tasks.filter(({ spec }) => {
-    const known = plan.tasks.get(spec.id);
-    return known && wordingOf(known.spec) === wordingOf(spec);
-  });
+const tasksIn = (plan: PlanState, root: string, path: string): ListedTask[] =>
+  orIfBadInput(() => new FileSource(root, path).read(readOptionsOf(plan, plan.reading)).tasks, []);
+
+/** By its id and its text. */
+function isTaskOf(plan: PlanState, { spec }: ListedTask): boolean {
+  const known = plan.tasks.get(spec.id);
+  return known !== undefined && isSameTask(wordsOf(known.spec), spec);
 }
 
-const isFileOf = (plan: PlanState, root: string, path: string): boolean =>
-  2 * ownTasksIn(plan, root, path).length > plan.order.length;
+/** Tasks may have been added to it, and finished ones taken out. */
+function isFileOf(plan: PlanState, root: string, path: string): boolean {
+  const tasks = tasksIn(plan, root, path);
+  const own = tasks.filter((task) => isTaskOf(plan, task)).length;
+  return own > 0 && 2 * own >= Math.min(tasks.length, plan.order.length);
+}
 
 /** A file that has come along from another branch would have tasks built without the work that it shows as done. */
 function refuseBorrowedStatuses(plan: PlanState, root: string): void {
   const elsewhere = new Set(
     [...unmerged(plan), ...tasksOf(plan).filter(({ execution }) => execution)].map(({ task }) => task),
   );
-  const ids = ownTasksIn(plan, root, plan.path).flatMap(({ spec, status }) =>
-    status !== "pending" && elsewhere.has(spec.id) ? spec.id : [],
+  const ids = tasksIn(plan, root, plan.path).flatMap((task) =>
+    task.status !== "pending" && elsewhere.has(task.spec.id) && isTaskOf(plan, task) ? task.spec.id : [],
   );
   if (ids.length === 0) return;
   throw new UserError(

@@ -9,8 +9,8 @@ import { present, statusOf, tasksOf } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import type { Reading } from "../core/task.ts";
 import { listed } from "../core/text.ts";
-import { isRepository } from "../git/discover.ts";
 import { openGit } from "../git/repository.ts";
+import { isRepository } from "../system/git-folder.ts";
 import { editsOf } from "./backlog-sync.ts";
 import { isAway, planFor } from "./plan-choice.ts";
 

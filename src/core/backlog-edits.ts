@@ -141,7 +141,10 @@ function statusEdits(
   const isAnswered = task && refusalOf(task) && status === task.seen && substanceOf(spec) !== substanceOf(task.spec);
   if (isAnswered) return [{ type: "status_set", status: "pending", reason: "rewritten since it was refused" }];
   const isAnother =
-    task?.execution && !isSameTask(wordsOf(task.formerSpec ?? task.spec), spec) && !isDeepStrictEqual(task.spec, spec);
+    task &&
+    (task.execution || current === "skipped" || current === "failed") &&
+    !isSameTask(wordsOf(task.formerSpec ?? task.spec), spec) &&
+    !isDeepStrictEqual(task.spec, spec);
   if (isAnother && !isClosed(status) && !(isLive && current === "in_progress"))
     return [{ type: "status_set", status: "pending", reason: "its text has been replaced" }];
   if (status === task?.seen || (task && status === shown(current))) return [];

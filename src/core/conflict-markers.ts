@@ -14,14 +14,17 @@ export function markedFiles(files: ChangedFile[], conflicted: string[]): string[
   const mayQuote = ({ path, added }: ChangedFile) =>
     !conflicted.includes(path) &&
     (added ? PROSE.test(path) || TEST_FILE.test(path) : TEST_FILE.test(path) && TEST_DATA.test(path));
-  return files.filter((file) => !mayQuote(file) && gainsMarker(file)).map(({ path }) => path);
+  return files
+    .filter((file) => !mayQuote(file) && gainsMarker(file, conflicted.includes(file.path)))
+    .map(({ path }) => path);
 }
 
-function gainsMarker({ path, lines }: ChangedFile): boolean {
+function gainsMarker({ path, lines }: ChangedFile, hadConflict: boolean): boolean {
   return (lines?.added ?? []).some(({ number, text }, index, all) => {
     if (OUTER_MARKER.test(text)) return true;
     const above = all[index - 1];
-    const isUnderline = PROSE.test(path) && above?.number === number - 1 && above.text.trim().length === 7;
+    const isUnderline =
+      (PROSE.test(path) || !hadConflict) && above?.number === number - 1 && above.text.trim().length === 7;
     return MIDDLE_MARKER.test(text) && !isUnderline;
   });
 }

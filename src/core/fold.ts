@@ -139,7 +139,7 @@ function newGeneration(state: State, name: string, generation: number): PlanStat
   const plan: PlanState = {
     ...{ path: "", flags: {}, checks: [], policy: null, reading: { optional: false, only: [] } },
     ...{ base: null, tip: null, baseCommit: null, ahead: false, order: [] },
-    ...{ finished: false, ranBefore: false, seenHead: null, proofs: new Map() },
+    ...{ finished: false, ranBefore: false, seenHead: null, seenAtMs: 0, proofs: new Map() },
     ...earlier,
     ...{ plan: name, generation, task: null, lastLanded: null, costUsd: null, settledUsd: 0, carriedUsd: null },
     ...{ planningUsd: null, failures: new Map(), tasks: new Map() },
@@ -208,6 +208,9 @@ function evolvePlan(plan: PlanState, event: Event): void {
     case "branch_proven":
       if (event.type === "branch_proven" || event.cleanRoom) addProof(plan.proofs, event);
       for (const tree of [...plan.proofs.keys()].slice(0, -KEPT_PROOFS)) plan.proofs.delete(tree);
+      break;
+    case "status_seen":
+      plan.seenAtMs = event.atMs + (event.skewMs ?? 0);
       break;
     case "base_synced":
       plan.formerTip = plan.tip;

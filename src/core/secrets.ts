@@ -19,8 +19,8 @@ export function holdsSecret(line: string): boolean {
   return value !== undefined && !STAND_IN.test(value);
 }
 
-/** A shorter value would be found in other words. */
-const MIN_CHARS = 8;
+/** A shorter value would be found in other words, unless it mixes letters and digits. */
+const LONG_ENOUGH = /^(.{8}|(?=.*[A-Za-z])(?=.*\d).{6})/s;
 
 /** These names are as often of something harmless, so the value decides. */
 const PASSWORD_NAME = /(^|[_.-])(PASS|PWD|PW|PASSPHRASE|PASSCODE)(_?\d+)?$|(DB|PG|SSH|SMTP)PASS$/i;
@@ -32,7 +32,7 @@ const LABEL_NAME = /PUBLIC|PUBLISHABLE|(^|_)(ID|SID|UUID|SHA|HASH|COMMIT|REV|VER
 
 const COMMON_WORD =
   /^(password|postgres(ql)?|change[_-]?(me|this)|development|production|localhost|undefined|disabled|required|optional|placeholder|\$\{\w+\}|<[\w -]+>|x+|\*+|0+)$/i;
-const SHORT_WORDS = /^(?=.{0,15}$)[A-Za-z][a-z]*([_.:-][a-z]+)*$/;
+const SHORT_WORDS = /^(?=.{0,15}$)[A-Za-z][a-z]{0,9}([_.:-][a-z]{1,10})*$/;
 const FILE_NAME = /^[\w./-]+\.(pem|key|json|p8|p12|pfx|jks|crt|pub|txt|gpg|asc)$/;
 const PLAIN_URL = /^\w+:\/\/[^\s@]*$/;
 
@@ -71,7 +71,7 @@ function secretsOf(name: string, whole: string): KnownSecret[] {
     (part) => !isPath(part) && (looksRandom(part) || !STAND_IN.test(part)),
   );
   return [...(isSecret(name, value) ? [value] : []), ...parts]
-    .filter((part) => part.length >= MIN_CHARS && !COMMON_WORD.test(part))
+    .filter((part) => LONG_ENOUGH.test(part) && !COMMON_WORD.test(part))
     .map((part) => ({ name, value: part }));
 }
 

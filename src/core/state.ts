@@ -106,6 +106,8 @@ export interface PlanState extends Scope {
   ranBefore: boolean;
   /** The commit that the person's checkout was on when the backlog was last read or written. */
   seenHead: Sha | null;
+  /** The time of day at which a status was last read from the backlog or written to it. */
+  seenAtMs: number;
   /** The latest trees on which required checks passed in a clean room, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
   /** How its latest run read the backlog. Commands go on reading it so. */

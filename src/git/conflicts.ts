@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { OUTER_MARKER } from "../core/conflict-markers.ts";
 import { disk, lstat } from "../system/disk.ts";
-import { linkedGitFolder } from "./discover.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 import { line, type RunGit } from "./run.ts";
 
 /** An unmerged entry of the index, with each side's object. A side that lacks the file has zeros. */

@@ -2,7 +2,7 @@ import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Sha } from "../core/events.ts";
 import { inTemporaryFolder, orMissing } from "../system/disk.ts";
-import { linkedGitFolder } from "./discover.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 import { asInput, entries, FROM_STDIN, gitRunner, line, type RunGit } from "./run.ts";
 
 export interface Diff {

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { versionAtLeast } from "../core/text.ts";
 import { orMissing } from "../system/disk.ts";
+import { gitFolderOf, isRepository, linkedGitFolder } from "../system/git-folder.ts";
 import { entries, gitRunner, line } from "./run.ts";
 
 /** The first with `merge-tree --write-tree`, which merges without touching a checkout. */
@@ -11,9 +12,6 @@ export const OLDEST_GIT = "2.38";
 
 /** In the git folder of each worktree that whilly makes, this file names the checkout that it serves. */
 export const ROOT_POINTER = "whilly-root";
-
-/** Whether this root is the top of a checkout. */
-export const isRepository = (root: string): boolean => existsSync(join(root, ".git"));
 
 /**
  * The top of the checkout around this folder, or else the nearest folder that whilly has been set up in, or null.
@@ -52,17 +50,9 @@ export const notInGit = (folder: string): UserError =>
     `${folder} is not in a git repository. Go to your project, or make one here: git init && git add -A && git commit\n${WITHOUT_GIT}`,
   );
 
-/** Where a linked worktree's `.git` file points; null for any other folder. */
-export function linkedGitFolder(folder: string): string | null {
-  const file = join(folder, ".git");
-  if (!orMissing(() => statSync(file))?.isFile()) return null;
-  const target = /^gitdir: (.*)$/m.exec(readFileSync(file, "utf8"))?.[1];
-  return target ? resolve(folder, target) : null;
-}
-
 /** From before `--autostash` puts a checkout's changes away until they are back, and through any stop between. */
 export function isRebasing(root: string): boolean {
-  const gitFolder = linkedGitFolder(root) ?? join(root, ".git");
+  const gitFolder = gitFolderOf(root);
   return ["rebase-merge", "rebase-apply"].some((name) => existsSync(join(gitFolder, name)));
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { GitVersion } from "../api/git.ts";
 import type { Sha } from "../core/events.ts";
-import { linkedGitFolder } from "./discover.ts";
+import { gitFolderOf } from "../system/git-folder.ts";
 import { line, type RunGit } from "./run.ts";
 
 const LOCK = { pollMs: 20, polls: 100 };
@@ -13,11 +13,12 @@ export async function gitVersion(
   git: RunGit,
   root: string,
   path: string,
-  seenHead: Sha | null,
+  { seenHead, seenAtMs }: { seenHead: Sha | null; seenAtMs: number } = { seenHead: null, seenAtMs: Infinity },
 ): Promise<GitVersion | null> {
   const ask = (...args: string[]) => git(root, args, { allow: "any" });
+  const textOf = async (name: string) => (await ask("cat-file", "blob", name)).out.replace(/^\uFEFF/, "");
   // git writes the files first and the index last.
-  const lock = join(linkedGitFolder(root) ?? join(root, ".git"), "index.lock");
+  const lock = join(gitFolderOf(root), "index.lock");
   for (let polls = 0; polls < LOCK.polls && existsSync(lock); polls++) await sleep(LOCK.pollMs);
 
   const blob = line(await ask("hash-object", "--", path));
@@ -28,7 +29,16 @@ export async function gitVersion(
     ask("diff-files", "--quiet", "--", path),
   ]);
   const [known, committed, staged] = listing.out.split("\n");
-  if (!blob || known !== blob) return null;
+  const changerSince = async () =>
+    seenHead && line(await ask("log", "-1", "--format=%H", `${seenHead}..HEAD`, "--", path));
+  if (!blob) return null;
+  if (known !== blob) {
+    // The index has the time at which git last wrote the file. If that is news, the edit was made to git's version.
+    const [, seconds, nanoseconds] =
+      /mtime: (\d+):(\d+)/.exec((await ask("ls-files", "--debug", "--", path)).out) ?? [];
+    const isPutBack = Number(seconds) * 1000 + Number(nanoseconds) / 1e6 > seenAtMs && staged === committed;
+    return isPutBack && !(await changerSince()) ? { before: await textOf(`:${path}`) } : null;
+  }
   // A stash that has been applied leaves the index as it was.
   if (staged !== blob) return { before: null };
   if (edited.code !== 0) return null;
@@ -36,10 +46,10 @@ export async function gitVersion(
     const isOld = line(await ask("log", "--all", "-1", "--format=%H", `--find-object=${blob}`, "--", path));
     return isOld ? { before: null } : null;
   }
-  const changer = seenHead && line(await ask("log", "-1", "--format=%H", `${seenHead}..HEAD`, "--", path));
-  if (!changer) return { before: null };
+  const changer = await changerSince();
+  if (!changer || !seenHead) return { before: null };
   const isRewritten = (await ask("merge-base", "--is-ancestor", seenHead, "HEAD")).code !== 0;
   const older = isRewritten ? seenHead : `${changer}^`;
   if (line(await ask("rev-parse", `${older}:${path}`)) === blob) return { before: null };
-  return { before: (await ask("cat-file", "blob", `${older}:${path}`)).out.replace(/^\uFEFF/, "") };
+  return { before: await textOf(`${older}:${path}`) };
 }

@@ -6,7 +6,7 @@ import { HUGE_BYTES } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import { listed } from "../core/text.ts";
 import { disk, inTemporaryFolder, lstat } from "../system/disk.ts";
-import { linkedGitFolder } from "./discover.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 import { privateStash } from "./own-state.ts";
 import { asInput, entries, gitRunner, line, type RunGit } from "./run.ts";
 import { untracked, walk } from "./untracked.ts";
@@ -14,7 +14,10 @@ import { untracked, walk } from "./untracked.ts";
 const MAX = { files: 2000, bytes: 50 * 2 ** 20 };
 /** More changed files than this among the installed packages are an installer's doing. */
 const MAX_PATCHED = 20;
-const TOOL_OUTPUT = /(^|\/)(\.whilly|coverage|htmlcov|[^/]*\.(egg-info|tsbuildinfo|pyc))$|^\.husky\/_$/;
+/** By one of these, a folder is a tool's: a cache, a virtual environment or a report of coverage. */
+const TOOL_MARKS = ["CACHEDIR.TAG", "pyvenv.cfg", "lcov.info", "coverage-final.json", "clover.xml", "coverage_html.js"];
+const TOOL_OUTPUT =
+  /^(coverage\/tmp|htmlcov)$|(^|\/)(\.whilly|lcov-report|[^/]*\.(egg-info|tsbuildinfo|pyc))$|^\.husky\/_$/;
 const DOTENV = /(^|\/)\.env[^/]*$|\.(env|pem|key)$/;
 
 /** In a worktree's git folder. Its time is when the set-up ended. */
@@ -68,7 +71,7 @@ async function writtenFiles(git: RunGit, folder: string): Promise<Map<string, St
         patched.set(path, stats);
       return isPackage && stats.birthtimeMs <= preparedAtMs;
     }
-    if (isCache(path) || TOOL_OUTPUT.test(path) || has("CACHEDIR.TAG") || has("pyvenv.cfg")) return false;
+    if (isCache(path) || TOOL_OUTPUT.test(path) || TOOL_MARKS.some(has)) return false;
     const isRepository = has(".git") && (lstat(join(folder, path, ".git"))?.ctimeMs ?? 0) > preparedAtMs;
     if (isRepository || (isNew && (stats.isFile() || stats.isSymbolicLink()))) written.set(path, stats);
     return !isRepository && basename(path) !== ".git";
@@ -76,21 +79,20 @@ async function writtenFiles(git: RunGit, folder: string): Promise<Map<string, St
   return patched.size > MAX_PATCHED ? written : new Map([...written, ...patched]);
 }
 
-/** The stash's entries, and the commits that a checkout or a reset left behind, unless HEAD has all that they changed. */
+/** The stash's entries, and the commits that a checkout, a reset or a rebase left behind, unless HEAD has all that they changed. */
 async function strandedCommits(git: RunGit, folder: string): Promise<Sha[]> {
   const moves = entries(
     await git(folder, ["log", "-z", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"], { allow: "any" }),
   );
-  const left = moves.slice(1).filter((_, index) => /^\w+ (checkout|reset):/.test(moves[index] ?? ""));
-  const candidates = new Set([...left.map((move) => move.replace(/ .*/s, "")), ...privateStash(folder)]);
+  const commitOf = (move: string) => move.replace(/ .*/s, "");
+  const left = moves.slice(1).filter((_, index) => /^\w+ (checkout:|reset:|[^:]*\(start\):)/.test(moves[index] ?? ""));
+  const madeHere = new Set(moves.filter((move) => /^\w+ commit\b/.test(move)).map(commitOf));
+  const candidates = new Set([...left.map(commitOf), ...privateStash(folder)]);
   const stranded: Sha[] = [];
   for (const commit of candidates) {
-    const onNoBranch = await git(
-      folder,
-      ["rev-list", "-1", commit, "--not", "HEAD", "--branches", "--remotes", "--tags"],
-      { allow: "any" },
-    );
-    if (!onNoBranch.out) continue;
+    // Nobody would look for the agent's work on a branch that the agent has named.
+    const holders = madeHere.has(commit) ? ["--branches=whilly/*"] : ["--branches", "--remotes", "--tags"];
+    if (!(await git(folder, ["rev-list", "-1", commit, "--not", "HEAD", ...holders], { allow: "any" })).out) continue;
     const merged = await git(folder, ["merge-tree", "--write-tree", "HEAD", commit], { allow: "any" });
     const hasUntracked =
       (await git(folder, ["rev-parse", "--quiet", "--verify", `${commit}^3`], { allow: [1] })).code === 0;

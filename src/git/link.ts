@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { basename, join } from "node:path";
-import { linkedGitFolder } from "./discover.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 
 /** With one of these, git has more to set up in a new worktree than `link` knows of. */
 const NOT_PLAIN = ["reftable", "config.worktree", "info/sparse-checkout"];

@@ -4,8 +4,8 @@ import { isInside } from "../config/places.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import { disk, orMissing } from "../system/disk.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 import { packaged } from "../system/package.ts";
-import { linkedGitFolder } from "./discover.ts";
 import { entries, gitRunner, line } from "./run.ts";
 
 // The worktrees of a repository share its settings, hooks and stash. Each of whilly's gets a copy of the first two and
@@ -31,6 +31,9 @@ export function ownGitVariables(worktree: string, path: string): Record<string, 
   if (!own || !fs.existsSync(own)) return {};
   return {
     PATH: `${packaged("bin", "private-git")}:${path}`,
+    // This installer writes into the shared git folder by itself.
+    SKIP_INSTALL_SIMPLE_GIT_HOOKS: "1",
+    ...(!process.env.BASH_ENV && { BASH_ENV: packaged("bin", "private-git", "after-login.sh") }),
     WHILLY_OWN_GITCONFIG: join(own, "global"),
     WHILLY_OWN_GITCONFIG_FOR: `${process.env.HOME ?? ""}:${process.env.GIT_CONFIG_GLOBAL ?? ""}`,
   };

@@ -5,7 +5,7 @@ import { FOLDER_BRANCH, type Folder } from "../api/folder.ts";
 import type { Git } from "../api/git.ts";
 import { CACHES } from "../core/caches.ts";
 import { disk, orMissing } from "../system/disk.ts";
-import { isRepository } from "./discover.ts";
+import { isRepository } from "../system/git-folder.ts";
 import { folderFiles } from "./folder-files.ts";
 import { tasksNamedUnder } from "./history.ts";
 import { Refs } from "./refs.ts";
@@ -50,7 +50,7 @@ export function openPrivateGit(root: string, env: Env = {}): Git {
     tasksUnder: (plan, commit) => tasksNamedUnder(privateRepository(root), plan, [commit]),
     // These are about what the user's own git may have put back.
     committedText: own.committedText,
-    gitVersion: (path) => own.gitVersion(path, null),
+    gitVersion: (path) => own.gitVersion(path),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Sha } from "../core/events.ts";
 import { REMOTE_PREFIX } from "../core/pull.ts";
 import { endingIn } from "../system/attendant.ts";
 import { disk, orMissing } from "../system/disk.ts";
-import { linkedGitFolder } from "./discover.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 import { type AskGit, gitAttendant, line, type RunGit } from "./run.ts";
 
 export const refOf = (branch: string | null): string =>

@@ -5,9 +5,10 @@ import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { KEPT_REFS } from "../core/names.ts";
 import { disk } from "../system/disk.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 import { Changes } from "./changed-files.ts";
 import { diffWith } from "./diff.ts";
-import { linkedGitFolder, ROOT_POINTER } from "./discover.ts";
+import { ROOT_POINTER } from "./discover.ts";
 import { gitVersion } from "./file-version.ts";
 import { logOf, tasksNamedUnder } from "./history.ts";
 import { commitLeftovers } from "./leftovers.ts";
@@ -153,7 +154,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
     committedText: (path) => textAt("HEAD", path),
 
-    gitVersion: (path, seenHead) => gitVersion(git, root, path, seenHead),
+    gitVersion: (path, last) => gitVersion(git, root, path, last),
 
     commitLeftovers: (folder, leftovers, message) => commitLeftovers(env, folder, leftovers, message),
 

@@ -4,10 +4,11 @@ import * as z from "zod";
 import type { Change, Git, WorktreeStatus } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
 import { orMissing } from "../system/disk.ts";
+import { linkedGitFolder } from "../system/git-folder.ts";
 import { readJson } from "../system/json.ts";
 import type { Changes } from "./changed-files.ts";
 import { type Conflict, unresolvedAmong } from "./conflicts.ts";
-import { linkedGitFolder, ROOT_POINTER } from "./discover.ts";
+import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
 import { link } from "./link.ts";
 import type { Objects } from "./objects.ts";
@@ -100,7 +101,7 @@ export function worktreeOperations(
 
     markPrepared: async (folder, words) => writeFileSync(preparedFile(folder), JSON.stringify(words)),
 
-    preparedFor: async (folder) => readJson(preparedFile(folder), z.array(z.string())) ?? null,
+    preparedFor: async (folder) => readJson(preparedFile(folder), z.array(z.array(z.string()))) ?? null,
 
     leftovers: (folder, except, isSecret) => leftoversIn(git, folder, except, isSecret),
 

@@ -1,18 +1,16 @@
-import { existsSync, linkSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { Ledger } from "../api/job.ts";
-import { messageOf, UserError } from "../core/errors.ts";
+import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import type { Event, NewEvent } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
 import { isShelved } from "../core/shelf.ts";
 import { emptyState, type State } from "../core/state.ts";
-import { makePrivate } from "../system/disk.ts";
+import { Backup, backupPathOf } from "./backup.ts";
+import { IN_MEMORY, openDatabase } from "./database.ts";
 import { Past } from "./past.ts";
 import { withProseBlanked } from "./prose.ts";
 import { Snapshots } from "./snapshots.ts";
-import { isDamaged, isFromSqlite, Sqlite } from "./sqlite.ts";
-
-const FORMAT_VERSION = 1;
-export const IN_MEMORY = ":memory:";
+import { isDamaged, isFromSqlite, type Sqlite } from "./sqlite.ts";
 
 /**
  * Every event survives the process. These wait for the disk, and with them all before, so that they survive the
@@ -22,23 +20,9 @@ const DURABLE: Event["type"][] = ["landing_proposed", "usage_reported", "command
 
 /** Two clocks that agree are still read at different moments. */
 const MAX_JITTER_MS = 20;
-const BUSY_TIMEOUT_MS = 10_000;
 const MIN_EVENTS_PER_SNAPSHOT = 500;
 /** Saving this many tasks costs about as much as folding one event in each command that follows. */
 const TASKS_PER_EVENT_AT_REST = 10;
-
-const SCHEMA = `
-  PRAGMA journal_mode = WAL;
-  CREATE TABLE events (
-    seq INTEGER PRIMARY KEY, at_ms INTEGER NOT NULL,
-    plan TEXT, generation INTEGER, task TEXT, type TEXT NOT NULL, body TEXT NOT NULL
-  );
-  CREATE TRIGGER events_keep BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
-  CREATE TRIGGER events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
-  CREATE TABLE inbox (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, body TEXT NOT NULL);
-  CREATE TABLE snapshot (id INTEGER PRIMARY KEY CHECK (id = 1), maker TEXT NOT NULL, state TEXT NOT NULL);
-  PRAGMA user_version = ${FORMAT_VERSION};
-`;
 
 /** The events, their fold, and the inbox. Anyone may read and post; only the lock's holder appends. */
 export class Journal implements Ledger {
@@ -51,13 +35,15 @@ export class Journal implements Ledger {
   readonly #path: string;
   readonly #snapshots: Snapshots;
   readonly #database: Sqlite;
+  readonly #backup: Backup | null;
   readonly #nowMs: () => number;
   readonly #listeners: ((event: Event) => void)[] = [];
   #snapshotSeq: number;
   #closed = false;
   #syncs = true;
+  #hasAppended = false;
 
-  /** Opens the journal at this path, making it if there is none. */
+  /** Opens the journal at this path. If there is none, it is made, from its backup if there is one. */
   static open(path: string, nowMs: () => number = Date.now): Journal {
     try {
       return new Journal(path, nowMs);
@@ -66,19 +52,23 @@ export class Journal implements Ledger {
       if (!isDamaged(error) && !(error instanceof SyntaxError)) throw error;
       throw new UserError(
         `${path} is damaged (${messageOf(error)}). Your branches and worktrees are untouched. ` +
-          "Move the file aside, and whilly starts a new journal from the statuses in the backlog.",
+          "Move the file aside, and whilly goes on from its backup, or else from the statuses in the backlog.",
       );
     }
   }
 
-  /** For readers: where there is no journal they get an empty one, and no file is made. */
+  /** For readers: where there is no journal they get its backup or an empty one, and no file is made. */
   static read(path: string): Journal {
-    return Journal.open(existsSync(path) ? path : IN_MEMORY);
+    if (existsSync(path)) return Journal.open(path);
+    const backup = backupPathOf(path);
+    return (backup && existsSync(backup) && orIfBadInput(() => Journal.open(backup), null)) || Journal.open(IN_MEMORY);
   }
 
   private constructor(path: string, nowMs: () => number) {
     this.#path = path;
-    this.#database = openDatabase(path);
+    const backup = backupPathOf(path);
+    this.#backup = backup ? new Backup(backup) : null;
+    this.#database = openDatabase(path, (fresh) => this.#backup?.restoreInto(fresh));
     this.#nowMs = nowMs;
     this.past = new Past(this.#database, () => this.state.seq);
     this.#snapshots = new Snapshots({ read: (query) => this.#read(query), foldTo: (seq) => this.#foldTo(seq) });
@@ -107,6 +97,8 @@ export class Journal implements Ledger {
         this.#database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row);
       }
     });
+    this.#hasAppended = true;
+    if (isDurable || events.some(({ type }) => type === "base_synced")) this.#backup?.catchUpWith(this.#database);
     this.catchUp();
   }
 
@@ -159,6 +151,8 @@ export class Journal implements Ledger {
   }
 
   close(): void {
+    if (this.#hasAppended && !this.#closed) this.#backup?.catchUpWith(this.#database);
+    this.#backup?.close();
     this.#closed = true;
     this.#database.close();
   }
@@ -186,38 +180,5 @@ export class Journal implements Ledger {
     } finally {
       database.close();
     }
-  }
-}
-
-function openDatabase(path: string): Sqlite {
-  if (path !== IN_MEMORY && !existsSync(path)) create(path);
-  // SQLite gives the two files beside a database the database's mode, but only when it makes them.
-  if (path !== IN_MEMORY) for (const suffix of ["", "-wal", "-shm"]) makePrivate(path + suffix);
-  const database = new Sqlite(path, BUSY_TIMEOUT_MS);
-  const format = database.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
-  if (format === 0) database.exec(SCHEMA);
-  if (format > FORMAT_VERSION) {
-    throw new UserError(
-      `${path} was written by a newer whilly (format ${format}; this one reads up to ${FORMAT_VERSION}). Update whilly.`,
-    );
-  }
-  database.exec("PRAGMA synchronous = FULL");
-  return database;
-}
-
-// The file appears with its tables already in it, so neither a crash nor a second process meets half a schema.
-function create(path: string): void {
-  const temporary = `${path}.${process.pid}.tmp`;
-  rmSync(temporary, { force: true });
-  const database = new Sqlite(temporary, 0);
-  database.exec(SCHEMA);
-  database.close();
-  makePrivate(temporary);
-  try {
-    linkSync(temporary, path);
-  } catch (error) {
-    if (!existsSync(path)) throw error;
-  } finally {
-    rmSync(temporary);
   }
 }

@@ -1,4 +1,5 @@
 import type { NewEvent } from "../core/events.ts";
+import { blankedSpec } from "../core/task.ts";
 
 /** The fields that hold words for a person or an agent. Others, such as paths, ids and commands, are acted on. */
 const PROSE = new Set([
@@ -9,14 +10,8 @@ const PROSE = new Set([
 /** A step's own value, and a command's result, may be text that is yet to be written to the person's files. */
 const OPAQUE = new Set(["value", "data"]);
 
-/** These copy the backlog, the settings or the pipeline, or are compared with a fresh text. */
-const VERBATIM = new Set<NewEvent["type"]>([
-  "task_defined",
-  "plan_opened",
-  "task_started",
-  "task_rewound",
-  "starts_held",
-]);
+/** These copy the settings or the pipeline, or are compared with a fresh text. */
+const VERBATIM = new Set<NewEvent["type"]>(["plan_opened", "task_started", "task_rewound", "starts_held"]);
 
 /** The event with the secrets in its prose blanked. What a restart must read back exactly is left as it is. */
 export function withProseBlanked(event: NewEvent, redact: (text: string) => string): unknown {
@@ -27,5 +22,6 @@ export function withProseBlanked(event: NewEvent, redact: (text: string) => stri
     if (value === null || typeof value !== "object" || "toJSON" in value) return value;
     return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, blanked(part, name)]));
   };
+  if (event.type === "task_defined") return { ...event, spec: blankedSpec(event.spec, redact) };
   return VERBATIM.has(event.type) ? event : blanked(event, "");
 }

@@ -1,4 +1,5 @@
 import type { Git, LoggedCommit } from "../api/git.ts";
+import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import { liveCommits, present, statusOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
@@ -7,6 +8,10 @@ import { applyChange } from "../git/ancestry.ts";
 
 /** Of the base's commits that might be a squash of one of whilly's, no more than these are tried. */
 const MAX_TRIED = 30;
+const MIN_SHARED_LINES = 10;
+
+/** How a person who reverts by hand says so. */
+const SAYS_UNDO = /\b(revert|undo|back(ed|ing|s)?[ -]?out|roll(ed|ing|s)?[ -]?back)/i;
 
 const REVERTS = /^This reverts commit (\w{40,64})(?:, reversing\s+changes made to (\w+))?/gm;
 
@@ -50,8 +55,9 @@ export async function baseHistory(git: Git, plan: PlanState, baseTip: Sha): Prom
     const last = holderOf(task);
     if (!last || (neverMerged.has(last) && !copies.has(last))) continue;
     const commit = lacked.get(last);
-    const holder = commit ? (copies.get(last) ?? (await reworkedIn(git, commit, gained, baseTip))) : last;
-    const isUndone = !holder || (reverted.has(holder) && !(await hasChange(git, baseTip, holder)));
+    const holder = commit ? (copies.get(last) ?? (await reworkedIn(git, commit, gained))) : last;
+    const isReverted = async (id: Sha) => reverted.has(id) || (await isBackedOut(git, id, gained));
+    const isUndone = !holder || ((await isReverted(holder)) && !(await hasChange(git, baseTip, holder)));
     if (isUndone) history.undone.push(task);
     else history.delivered.set(task, commit ? holder : null);
   }
@@ -84,19 +90,66 @@ async function copiesAmong(git: Git, commits: LoggedCommit[], theirs: LoggedComm
       const whole = await git.mergeTrees(id, commit.id);
       if (whole.conflicts.length === 0 && whole.tree === (await git.treeOf(id))) squash = id;
     }
+    for (const { id } of copy ? [] : touching(theirs, commit).slice(0, MAX_TRIED))
+      if (!copy && isMostly(await overlapOf(git, commit.id, id))) copy = id;
     if (copy) copies.set(commit.id, copy);
   }
   return copies;
 }
 
+interface Overlap {
+  /** How many lines the one commit adds or removes. */
+  lines: number;
+  /** How many of those the other adds or removes too. */
+  shared: number;
+  /** Whether both make a file of one name. */
+  sharesNewFile: boolean;
+}
+
+async function overlapOf(git: Git, commit: Sha, other: Sha): Promise<Overlap> {
+  const [ours = [], theirs = []] = await Promise.all([commit, other].map((id) => git.changedFiles(`${id}^`, id)));
+  const linesOf = (files: ChangedFile[]) =>
+    files.flatMap(({ path, lines }) =>
+      [...(lines?.added ?? []).map(({ text }) => `+${text}`), ...(lines?.removed ?? []).map((text) => `-${text}`)]
+        .filter((text) => /[\p{L}\p{N}]/u.test(text))
+        .map((text) => `${path}\0${text}`),
+    );
+  const [lines, others] = [linesOf(ours), new Set(linesOf(theirs))];
+  const shared = lines.filter((line) => others.has(line));
+  const isAdded = (line: string) => line.includes("\0+");
+  const made = new Set(theirs.flatMap(({ path, added }) => (added ? path : [])));
+  return {
+    lines: lines.length,
+    // Two changes that only replace the same line have nothing in common.
+    shared: shared.some(isAdded) || !lines.some(isAdded) ? shared.length : 0,
+    sharesNewFile: ours.some(({ path, added }) => added && made.has(path)),
+  };
+}
+
+/** A squash that the person has touched up. Less than this, two authors may come to by themselves. */
+const isMostly = ({ lines, shared, sharesNewFile }: Overlap): boolean =>
+  2 * shared >= lines && shared >= (sharesNewFile ? 1 : MIN_SHARED_LINES);
+
 /** For a commit that the base once had: the person's commit that has some of its change, or their own version of it. */
-async function reworkedIn(git: Git, commit: LoggedCommit, theirs: LoggedCommit[], baseTip: Sha): Promise<Sha | null> {
-  const [first] = touching(theirs, commit);
-  if (!first) return null;
-  const { tree, conflicts } = await applyChange(git, await git.treeOf(baseTip), `${commit.id}^`, commit.id);
-  if (conflicts.length > 0) return first.id;
-  const lacking = await git.changedFiles(baseTip, await git.commitTree(tree, [baseTip], "Again\n"));
-  return lacking.length < commit.paths.length ? first.id : null;
+async function reworkedIn(git: Git, commit: LoggedCommit, theirs: LoggedCommit[]): Promise<Sha | null> {
+  for (const { id } of touching(theirs, commit).slice(0, MAX_TRIED)) {
+    const { shared, sharesNewFile } = await overlapOf(git, commit.id, id);
+    if (shared > 0 || sharesNewFile) return id;
+  }
+  return null;
+}
+
+/** Whether one of these commits says that it undoes something, and takes out all that this commit changed. */
+async function isBackedOut(git: Git, commit: Sha, theirs: LoggedCommit[]): Promise<boolean> {
+  for (const { id } of theirs.filter(({ message }) => SAYS_UNDO.test(message)).slice(0, MAX_TRIED)) {
+    const lacksIt = async (holder: Sha) => {
+      const tree = await git.treeOf(holder);
+      const undone = await applyChange(git, tree, commit, `${commit}^`);
+      return undone.conflicts.length === 0 && undone.tree === tree;
+    };
+    if ((await lacksIt(id)) && !(await lacksIt(`${id}^`))) return true;
+  }
+  return false;
 }
 
 /** The commits that `git revert` has undone among these, with all that a reverted merge brought in. */

@@ -4,7 +4,7 @@ import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import { TEST_FILE } from "../core/test-changes.ts";
 import { callOf, parseShell, scriptsOf, wordOf } from "../system/shell/syntax.ts";
-import { MAKEFILES, makeRecipes } from "./make-recipes.ts";
+import { includesOf, MAKEFILES, makeRecipes } from "./make-recipes.ts";
 import { packageScripts, settingsOf, TOOLS } from "./tool-settings.ts";
 
 const MAX_LINES = 300;
@@ -13,7 +13,11 @@ const ACROSS_PACKAGES = /^(turbo|nx|lerna|-r|--recursive|-ws|--workspaces?|-w|--
 const INTERPRETER = /^(\.|source|(ba|da|z|k)?sh|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
 const SHELL_SCRIPT = /^#!.*\b(ba|da|z|k)?sh\b/;
 /** A check that starts the product runs code that tasks are meant to change. */
-const PRODUCT = /^(src|lib|app|bin|cmd|pkg)\/(?!.*(test|check|verify|lint))|^(main|index|app|cli|server)\.\w+$/;
+const PRODUCT =
+  /^(src|lib|app|bin|cmd|pkg)\/(?!.*(test|check|verify|lint|spec|validate|\bci\b))|^(main|index|app|cli|server)\.\w+$/;
+
+/** How a shell script names its own folder. */
+const OWN_FOLDER = /\$\(dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?\)|\$\{0%\/\*\}/g;
 
 /** The part of a file's text that a check depends on. Two texts with equal parts give the check the same meaning. */
 type Part = (text: string) => unknown;
@@ -102,8 +106,15 @@ class Reach {
     const targets = args.filter((word, index) => !/^-|=|^\d+$/.test(word) && !/^-[Cf]$/.test(args[index - 1] ?? ""));
     for (const name of [optionIn(args, ["-f", "--file"]) ?? MAKEFILES].flat()) {
       const path = posix.join(folder, name);
-      const lines = makeRecipes((await this.read(path)) ?? "", targets);
-      if (lines.length > 0) this.#note(path, (text) => makeRecipes(text, targets));
+      const texts = new Map([[path, (await this.read(path)) ?? ""]]);
+      // A Map's iterator also visits what is added meanwhile.
+      for (const text of texts.values())
+        for (const file of includesOf(text).map((it) => posix.join(folder, it)))
+          if (!texts.has(file)) texts.set(file, (await this.read(file)) ?? "");
+      const recipesOf = (all: Map<string, string>) => makeRecipes([...all.values()].join("\n"), targets);
+      const lines = recipesOf(texts);
+      for (const file of lines.length > 0 ? texts.keys() : [])
+        this.#note(file, (text) => recipesOf(new Map(texts).set(file, text)));
       for (const line of lines) await this.follow(line, folder);
     }
   }
@@ -121,8 +132,15 @@ class Reach {
       const text =
         /^\/|[$*\n]/.test(word) || path.startsWith("..") || PRODUCT.test(path) ? null : await this.read(path);
       if (text === null) continue;
-      this.#note(path, (whole) => whole);
-      if (/\.(ba)?sh$/.test(path) || SHELL_SCRIPT.test(text)) await this.follow(text, folder);
+      const isShellScript = /\.(ba)?sh$/.test(path) || SHELL_SCRIPT.test(text);
+      // A file of tests is held to what any other is.
+      if (isShellScript || !TEST_FILE.test(path) || !/\b(assert|expect)/.test(text)) this.#note(path, (whole) => whole);
+      const own = posix.relative(folder, posix.dirname(path)) || ".";
+      if (isShellScript)
+        await this.follow(
+          text.replace(OWN_FOLDER, () => own),
+          folder,
+        );
       return;
     }
   }

@@ -1,7 +1,12 @@
 export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 
-/** A prerequisite with another name, unless it is phony, builds the product, and tasks are meant to change that. */
 const CHECKING = /test|check|lint|verify|^ci$/;
+const BUILDING = /^(all|build|compile|install|deps|setup|clean|venv|dist)([_-]|$)/;
+
+export const includesOf = (makefile: string): string[] =>
+  [...makefile.matchAll(/^[-s]?include +(.*)/gm)]
+    .flatMap(([, names = ""]) => wordsIn(names))
+    .filter((name) => !/[$*]|^\//.test(name));
 
 interface Rule {
   prerequisites: string[];
@@ -19,10 +24,14 @@ export function makeRecipes(makefile: string, targets: string[]): string[] {
   const reached = new Set(
     targets.length > 0 ? targets : [...rules.keys()].filter((name) => name[0] !== ".").slice(0, 1),
   );
+  // What builds the product is there for tasks to change.
+  const isStep = (name: string) =>
+    CHECKING.test(name) ||
+    (!BUILDING.test(name) &&
+      (phony.includes(name) || (!/[./]/.test(name) && rules.get(name)?.prerequisites.every((it) => !/[.$]/.test(it)))));
   // A Set's iterator also visits what is added meanwhile.
   for (const target of reached)
-    for (const next of rules.get(target)?.prerequisites ?? [])
-      if (phony.includes(next) || CHECKING.test(next)) reached.add(next);
+    for (const next of rules.get(target)?.prerequisites ?? []) if (isStep(next)) reached.add(next);
   const lines = [...reached].flatMap((target) => rules.get(target)?.recipe ?? []);
   // A leading dash has make pass over a failure.
   return lines.map((line) =>

@@ -63,6 +63,17 @@ const SECTION_START = /^(?=\[+[\w.:*" -]+\]+\s*(?:#.*)?$)/m;
 
 const squeezed = (text: string): string => text.replace(/\s+/g, "");
 
+/** Each line that matches, with the further indented ones under it. */
+function statementsWith(pattern: RegExp, text: string): string[] {
+  let depth = Infinity;
+  return text.split("\n").filter((line) => {
+    const indent = line.search(/\S/);
+    if (indent > depth || indent < 0) return indent >= 0;
+    depth = pattern.test(line) ? indent : Infinity;
+    return depth !== Infinity;
+  });
+}
+
 /** The way to pick the tool's settings out of this file; null if it holds none. */
 export function settingsOf(
   { names: [name = ""], files, steering }: Tool,
@@ -70,7 +81,7 @@ export function settingsOf(
 ): ((text: string) => unknown) | null {
   const file = posix.basename(path);
   if (files.test(file)) return squeezed;
-  if (steering?.file.test(file)) return (text) => text.split("\n").filter((line) => steering.line.test(line));
+  if (steering?.file.test(file)) return (text) => statementsWith(steering.line, text);
   if (file === "package.json")
     return (text) => [name, `${name}Config`].map((key) => manifestSchema.parse(jsonIn(text))[key]);
   if (!["pyproject.toml", "setup.cfg", "tox.ini"].includes(file)) return null;

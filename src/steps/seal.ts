@@ -35,6 +35,12 @@ export async function seal(workspace: Workspace, message?: string): Promise<Seal
 export async function offer(context: StepContext, workspace: Workspace): Promise<Sealed | StepResult> {
   const work = await seal(workspace);
   if ("outcome" in work) return work;
+  if (work.tiedHere?.length && context.checks.length > 0) {
+    return refuse(
+      `${listed(work.tiedHere)} leads to ${workspace.path}, which is removed once the work has landed`,
+      "Use a path that is relative to the file or to the repository.",
+    );
+  }
   return ((await context.changesNothing(work)) ? whyNothing(context) : await question(context, work)) ?? work;
 }
 

@@ -69,11 +69,12 @@ export abstract class CommandsIn {
     const lines = [...settings.setup.entries()].slice(from, to);
     const before =
       lines.length > 0 ? await this.job.once(`${this.prefix} ${key}${from || ""}`, () => this.changedPaths()) : [];
-    let obstacle = await world.ownTree.repoint(this.path);
+    const repoint = () => world.ownTree.repoint(this.path, { isForAgent: this.state.task !== null });
+    let obstacle = await repoint();
     for (const [index, line] of lines) {
       const timeoutMs = settings.setup_timeout * 1000;
       const result = await this.run({ key: `${key}.${index}`, role: "setup", name: line, line, timeoutMs });
-      obstacle = await world.ownTree.repoint(this.path);
+      obstacle = await repoint();
       const failed = result.exitCode !== 0;
       if (failed || index === to - 1) await this.noteNew("setup", before);
       if (failed)

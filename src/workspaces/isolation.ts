@@ -5,10 +5,11 @@ import type { Isolation } from "../core/events.ts";
 import { tasksUnderWay } from "../core/shelf.ts";
 import type { State } from "../core/state.ts";
 import { listed } from "../core/text.ts";
-import { checkGit, checkRepository, isRepository, notInGit } from "../git/discover.ts";
+import { checkGit, checkRepository, notInGit } from "../git/discover.ts";
 import { checkFolderSize } from "../git/folder-files.ts";
 import { openPrivateGit } from "../git/private.ts";
 import { openGit } from "../git/repository.ts";
+import { isRepository } from "../system/git-folder.ts";
 
 /** Where tasks work, and which repository holds the history. Everything else follows from these two. */
 export interface Footing {

@@ -3,6 +3,7 @@ import type { Leftovers, WorktreeStatus } from "../api/git.ts";
 import type { Rewrite, Sealed, Workspace } from "../api/workspace.ts";
 import { isInside } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
+import type { ChangedFile } from "../core/concerns.ts";
 import { markedFiles } from "../core/conflict-markers.ts";
 import type { Isolation, LocalFile, Sha } from "../core/events.ts";
 import { present } from "../core/queries.ts";
@@ -10,6 +11,7 @@ import { holdsSecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import { bridged, contains } from "../git/ancestry.ts";
+import { lstat } from "../system/disk.ts";
 import { CommandsIn } from "./commands-in.ts";
 import { LocalFiles } from "./local-files.ts";
 
@@ -69,16 +71,38 @@ export class Worktree extends CommandsIn implements Workspace {
       git.changedFiles(base, sealed.commit),
     ]);
     const left = changes.map(({ path }) => path);
-    const newlyIgnored = ignored.filter((path) => !isCache(path) && !this.state.ignored.includes(path));
+    const newlyIgnored = ignored.filter(
+      (path) => !isCache(path) && !path.startsWith(".whilly/") && !this.state.ignored.includes(path),
+    );
     const strays = [...left, ...newlyIgnored].filter((path) => !local.isExpected(path));
     const dirty = changes.filter(({ path, dirtySubmodule }) => dirtySubmodule && !local.isExpected(path));
     return {
       ...sealed,
       base,
-      unresolved: markedFiles(files, this.state.conflicts),
+      unresolved: await this.#markedAmong(files, sealed.commit, base),
+      tiedHere: files.flatMap((file) => (this.#leadsHere(file) ? file.path : [])),
       strays: [...new Set([...strays, ...local.altered()])],
       foreignWork: [...new Set([...unpushed, ...dirty.map(({ path }) => path)])],
     };
+  }
+
+  /** A marker that could be a quotation is none in a file that a merge has changed. */
+  async #markedAmong(files: ChangedFile[], commit: Sha, base: Sha): Promise<string[]> {
+    const all = files.map(({ path }) => path);
+    if (markedFiles(files, all).length === 0) return [];
+    const merges = (await this.site.world.git.log(commit, [base])).filter(({ parents }) => parents.length > 1);
+    return markedFiles(files, [...this.state.conflicts, ...merges.flatMap(({ paths }) => paths)]);
+  }
+
+  /** Whether it is a link into this worktree, or quotes a path in it. */
+  #leadsHere({ path, lines }: ChangedFile): boolean {
+    const here = `${this.path}/`;
+    const quoted = ["'", '"', "`", "file://"].map((mark) => mark + here);
+    return (lines?.added ?? []).some(
+      ({ text }) =>
+        quoted.some((start) => text.includes(start)) ||
+        (text.startsWith(here) && lstat(join(this.path, path))?.isSymbolicLink()),
+    );
   }
 
   /** The commit of the landed branch, as it is or as it was before a rewrite, that the work stands on. */
@@ -167,7 +191,7 @@ export class Worktree extends CommandsIn implements Workspace {
     const leftovers = await this.#leftovers();
     const { files, commits } = leftovers;
     if (files.length + commits.length === 0) return;
-    const parts = [listed(files, 5), commits.length > 0 && `${count(commits.length, "commit")} from no branch`];
+    const parts = [listed(files, 5), commits.length > 0 && `${count(commits.length, "commit")} off its branch`];
     const what = redact(parts.filter(Boolean).join(" and "));
     const message = `${this.job.scope.task} did not land: ${what}\n\n${commits.join("\n")}\n`;
     const ref = await git.keep(this.state.id, await git.commitLeftovers(this.path, leftovers, message));
@@ -199,7 +223,7 @@ export class Worktree extends CommandsIn implements Workspace {
 
   /** Copies the user's local files in: never over a file that is there, unless it is a spec file's committed version. */
   async copyIn({ specs: withSpecs } = { specs: true }): Promise<void> {
-    const { git, disk } = this.site.world;
+    const { git, disk, ownTree } = this.site.world;
     const [included, specs] = await Promise.all([
       git.includedFiles(),
       git.uncommitted(withSpecs ? this.specFiles : []),
@@ -211,6 +235,11 @@ export class Worktree extends CommandsIn implements Workspace {
     // Noted first: a copy that the journal did not know of could land.
     this.#note("copy", paths, this.site.places.root);
     for (const path of paths) disk.copy(join(this.site.places.root, path), join(this.path, path));
+    this.#note(
+      "copy",
+      paths.filter((path) => ownTree.turnCopy(this.path, path)),
+      this.path,
+    );
   }
 
   /** git refuses a merge that would overwrite an uncommitted file, even one of ours that can be made again. */

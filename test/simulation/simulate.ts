@@ -122,7 +122,7 @@ export async function simulate(scenario, killAt = () => false) {
       newId: () => `id${++ids}`,
       freePort: async () => 20_000 + random.below(500),
       redact: (text) => text,
-      ownTree: { equip: async () => {}, repoint: async () => null, variables: () => ({}) },
+      ownTree: { equip: async () => {}, repoint: async () => null, turnCopy: () => false, variables: () => ({}) },
     };
     const holder = world.newId();
     const controller = new Controller(

@@ -197,3 +197,49 @@ test.each([
   expect(p.prompt("B", 2)).toContain("a conflict is unresolved in");
   expect([p.landed("text"), p.landed("picture")]).toEqual(["both", "\0both"]);
 });
+
+test.each([
+  ["a link", 'ln -s "$PWD/local" used'],
+  ["a quoted path", `echo "require('$PWD/local')" > used`],
+])("work that leads to the agent's worktree by %s is sent back", async (_, tie) => {
+  const p = project({
+    files: { ".gitignore": "local\n" },
+    settings: checksOf("true"),
+    agent: `touch local; rm -f used; if [ $WHILLY_ATTEMPT = 1 ]; then ${tie}; else edit; fi; finish`,
+  });
+  await p.run(0);
+  expect([p.prompt("A", 2), p.landed("used")]).toEqual([expect.stringContaining("used leads to"), null]);
+});
+
+test("a linked program, a copied .env and linked packages lead to each tree's own", async () => {
+  const p = project({
+    files: { ".gitignore": ".env\nnode_modules\n", ".worktreeinclude": ".env\n", "src/lib": "old" },
+    settings: checksOf('. ./.env; echo $(app) $(cat $LIBS/lib node_modules/dep) $DATA > "$OUT/check"'),
+    agent: "printf '#!/bin/sh\\necho new' > cli; echo new > src/lib; echo patched > node_modules/dep; finish",
+  });
+  p.write("cli", "#!/bin/sh\necho old", 0o755);
+  p.git("add", "cli");
+  p.git("commit", "-qm", "Add the program");
+  p.write("node_modules/dep", "installed\n");
+  p.write(".env", `LIBS=${p.root}/src\nDATA=${p.root}/data\n`);
+  fs.mkdirSync(`${p.top}/bin`);
+  fs.symlinkSync(`${p.root}/cli`, `${p.top}/bin/app`);
+  p.env.PATH = `${p.top}/bin:${p.env.PATH}`;
+  await p.run(0, "--setup", `ln -s ${p.root}/node_modules node_modules`);
+  expect([p.shared("check"), p.read("node_modules/dep")]).toEqual([
+    `new new installed ${p.root}/data\n`,
+    "installed\n",
+  ]);
+});
+
+test("markers in a new document count after a merge, and a heading or a quoted conflict does not", async () => {
+  const p = project({
+    tasks: [task("merges"), task("quotes")],
+    settings: "max_task_retries = 0",
+    agent: `if [ $ID = quotes ]; then printf 'Example\\n=======\\n' > doc.py; printf '<<<<<<< HEAD\\n' > conflicts.md
+      else git switch -qc side; echo a > NEWS.md; git add -A; git commit -qm a; git switch -q -
+        echo b > NEWS.md; git add -A; git commit -qm b; git merge side; git commit -qam merged; fi; finish`,
+  });
+  await p.run(1);
+  expect(await p.statuses()).toEqual({ merges: "failed", quotes: "done" });
+});

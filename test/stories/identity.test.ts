@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
@@ -67,10 +68,63 @@ test.each([
   expect([written(), p.starts().length]).toEqual([{ ...settled, works: "done" }, 4]);
 });
 
-test("after git clean -fdx and a reset of the backlog, what landed is still known", async () => {
+test("an edit on top of a stashed backlog decides only what it changes", async () => {
+  const p = project({
+    tasks: [task("A"), task("B"), task("C")],
+    settings,
+    agent: "[ $ID = A ] || touch broken; edit; finish",
+  });
+  await p.run(1);
+  await p.whilly(0, "revert", "A");
+  p.git("stash", "-q");
+  p.editBacklog((tasks) => Object.assign(tasks[2], { status: "skipped" }));
+  await p.run(1);
+  expect([await p.statuses(), p.starts().length]).toEqual([{ A: "skipped", B: "failed", C: "skipped" }, 3]);
+});
+
+test("a checklist's new line under a failed id runs, and one with a slip mended does not", async () => {
+  const list = (...titles) => titles.map((title, at) => `- [ ] T00${at + 1} ${title}\n`).join("");
+  const files = { "TODO.md": list("Add tests for the billing module", "Migarte the store") };
+  const p = project({
+    backlog: "TODO.md",
+    files,
+    settings,
+    agent: '[ -e "$OUT/second" ] || touch broken; edit; finish',
+  });
+  await p.run(1);
+  p.mark("second");
+  p.write("TODO.md", list("Add tests for the search module", "Migrate the store"));
+  await p.run(1);
+  expect([await p.statuses(), p.landed("broken")]).toEqual([{ T001: "done", T002: "failed" }, null]);
+});
+
+test("the work for a deleted branch does not come along with another backlog", async () => {
+  const p = project({ settings });
+  p.git("switch", "-qc", "spike");
+  await p.run(0);
+  p.git("switch", "-qf", "main");
+  p.git("branch", "-qD", "spike");
+  p.write("tasks.json", backlogOf(task("B")));
+  await p.run(0);
+  await p.whilly(0, "merge");
+  expect([p.has("A.txt"), p.has("B.txt")]).toEqual([false, true]);
+});
+
+test("after git clean -fdx the budget, the spend and the proofs are still known", async () => {
+  const agent = `edit; finish; tell '{"type": "usage", "cost_usd": 1}'`;
+  const p = project({ tasks: [...chain, task("C", { dependencies: ["B"] })], settings, agent });
+  await p.run(2, "--budget-usd", "1.5");
+  p.git("clean", "-qfdx");
+  expect(await p.task("A")).toMatchObject({ status: "done", verified: true, cost_usd: 1 });
+  await p.run(2);
+  expect(p.starts("C")).toEqual([]);
+});
+
+test("with the journal's backup gone too, and a reset of the backlog, what landed is still known", async () => {
   const p = project({ tasks: chain, settings });
   await p.run(0, "--only", "A");
   p.git("clean", "-qfdx");
+  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(`${p.root}/.git/whilly/journal.db${suffix}`, { force: true });
   p.git("reset", "-q", "--hard");
   await p.run(0);
   await p.whilly(0, "merge");
@@ -105,12 +159,36 @@ test.each([
 test.each([
   ["reset", ["reset", "-q", "--keep", "HEAD^"]],
   ["revert", ["revert", "--no-edit", "HEAD"]],
-])("after a merge is undone by a %s, nothing is built without its prerequisite", async (_, command) => {
+  ["revert in other words", ["revert", "-n", "HEAD"], ["commit", "-qm", "Back out the first for now"]],
+])("after a merge is undone by a %s, nothing is built without its prerequisite", async (_, ...commands) => {
   const p = await halfMerged();
-  p.git(...command);
+  for (const command of commands) p.git(...command);
   await p.launch().ended;
   expect([await p.statuses(), p.starts().length]).toEqual([{ A: "skipped", B: "pending", C: "pending" }, 2]);
   expect(p.files(LANDED)).toEqual(["tasks.json", "whilly.toml"]);
+});
+
+test("a squash that leaves a file out is taken for the merge", async () => {
+  const p = project({ tasks: chain, settings, agent: "[ $ID = A ] && echo junk > junk; edit; finish" });
+  await p.run(0, "--only", "A");
+  p.git("merge", "-q", "--squash", LANDED);
+  p.git("rm", "-qf", "junk");
+  p.git("commit", "-qm", "Mine");
+  await p.run(0);
+  await p.whilly(0, "merge");
+  expect([p.git("log", "--format=%s"), p.has("junk")]).toEqual(["B: Make B\nMine\nStart", false]);
+});
+
+test("a check that git stashes away still binds, until the file is edited", async () => {
+  const p = project({ tasks: chain, settings });
+  const committed = p.read("whilly.toml");
+  p.write("whilly.toml", committed.replace("! -e broken", "! -e B.txt"));
+  await p.run(0, "--only", "A");
+  p.git("stash", "-q");
+  await p.run(1);
+  p.write("whilly.toml", committed.replace("! -e broken", "-e A.txt"));
+  await p.whilly(0, "rerun", "B");
+  await p.run(0);
 });
 
 test("limits and checks from a shell's variables bind the next run, until they are changed in so many words", async () => {

@@ -49,3 +49,19 @@ test("a secret or a huge file that did not land keeps its worktree, and stays ou
   });
   expect(keptRefs(p)).toBe("");
 });
+
+test("source in a folder named like a report is kept, as are commits that a rebase skipped or a side branch holds", async () => {
+  const commit = (name) => `echo ${name} > ${name}; git add ${name}; git commit -qm ${name}`;
+  const p = project({
+    files: { ".gitignore": "coverage\n" },
+    agent: `mkdir -p coverage src/coverage; touch coverage/lcov.info coverage/a.html src/coverage/policy.js
+      git switch -qc try; ${commit("tried")}; git switch -q -; ${commit("first")}; ${commit("skipped")}
+      git rebase -q --onto HEAD^ HEAD; edit; finish`,
+  });
+  await p.run(0);
+  const ref = keptRefs(p);
+  expect(p.git("diff", "--name-only", `${ref}^`, ref)).toBe("src/coverage/policy.js");
+  expect(p.git("log", "--format=%s", ref, "--not", `${ref}^`).split("\n")).toEqual(
+    expect.arrayContaining(["tried", "skipped"]),
+  );
+});

@@ -123,3 +123,13 @@ test("in a log folder of the person's own, only whilly's files are private", asy
   const own = ["A.log", "A_prompt.txt", "whilly.log"].map((file) => modeOf(`${p.root}/logs/${file}`));
   expect([modeOf(`${p.root}/logs`), modeOf(raw), ...own]).toEqual([before, "700", "600", "600", "600"]);
 });
+
+test("a secret in a task's text stays out of the journal, and the task is not taken for an edited one", async () => {
+  const p = project({ tasks: [task("A", { description: "Log in with m4deup6 and check the mail" })] });
+  p.env.SMTP_PASS = "m4deup6";
+  await p.run(0);
+  await p.run(0);
+  const defined = p.events().filter(({ type }) => type === "task_defined");
+  expect(defined.map(({ spec }) => spec.description)).toEqual(["Log in with <SMTP_PASS> and check the mail"]);
+  expect(JSON.stringify(p.events())).not.toContain("m4deup6");
+});

@@ -125,3 +125,21 @@ test("an agent that edits the checkout in place of its worktree is named, and is
   expect([(await p.task("A")).reason, p.starts().length]).toEqual([expect.stringContaining("astray.txt"), 2]);
   expect(fs.existsSync(`${p.root}/astray.txt`)).toBe(true);
 });
+
+test("a login shell, a worktree of the agent's own and the person's checkout are no way to the person's git", async () => {
+  const p = withStash(
+    project({
+      files: { notes: "old\n" },
+      settings: 'checks = ["false"]\nmax_task_retries = 0',
+      agent: `edit; git add -A; git commit -qm red; bash -lc 'git config by.login yes; git stash pop'
+        git worktree add -q --detach "$OUT/scratch"; (cd "$OUT/scratch"; git config by.scratch yes; git stash pop)
+        (cd "$OUT/../repo"; git config by.checkout yes; git stash clear; git merge whilly/tasks/task/A; git log -1 --format=%s > "$OUT/read")
+        git config --get-regexp '^by' > "$OUT/own"; finish`,
+    }),
+  );
+  p.write(`${p.home}/.profile`, "PATH=/usr/bin:/bin\n");
+  const before = gitStateOf(p);
+  await p.run(1);
+  expect([gitStateOf(p), p.shared("read")]).toEqual([before, "Start\n"]);
+  expect(p.shared("own")).toBe("by.login yes\nby.scratch yes\nby.checkout yes\n");
+});

@@ -7,7 +7,8 @@ import { Blanker } from "../../src/core/blanker.ts";
 import { REPOSITORY, scoped } from "../../src/core/events.ts";
 import { dotenvSecrets, redactor, secretValues, secretVariables } from "../../src/core/secrets.ts";
 import { TerminalLog } from "../../src/hosts/terminal-log.ts";
-import { IN_MEMORY, Journal } from "../../src/journal/journal.ts";
+import { IN_MEMORY } from "../../src/journal/database.ts";
+import { Journal } from "../../src/journal/journal.ts";
 import { sandbox } from "../support/project.ts";
 import { until } from "../support/until.ts";
 

@@ -16,14 +16,19 @@ const changeOf = (before, after) =>
 const manifest = (scripts, more) => JSON.stringify({ scripts, ...more });
 const SCRIPTS = { test: "npm run unit && tsc", unit: "jest", start: "node src/main.js" };
 const MAKEFILE =
-  ".PHONY: build\nFLAGS = -q\ntest: build\n\tpytest $(FLAGS)\nbuild:\n\t./scripts/build.sh\ndocs:\n\tmkdocs\n";
+  "include common.mk\nFLAGS = -q\ntest: build types slow\n\tpytest $(FLAGS)\nbuild:\n\tcc a.c\ntypes:\n\t./scripts/types.sh\ndocs:\n\tmkdocs\n";
 const PYPROJECT = '[project]\ndependencies = []\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n';
 const PROJECT = {
   "package.json": manifest(SCRIPTS),
   "packages/a/package.json": manifest({ test: "mocha" }),
   "tsconfig.json": '{"strict": true}',
   "src/main.js": "run()",
-  "scripts/build.sh": "cc main.c",
+  "scripts/types.sh": '"$(dirname "$0")/inner.sh"',
+  "scripts/inner.sh": "mypy",
+  "common.mk": "slow:\n\tpytest slow\n",
+  "bin/ci": "#!/bin/sh\npytest",
+  "test.js": "const { a } = require('.');\nassert(a);",
+  "conftest.py": 'collect_ignore = [\n    "setup.py",\n]\n',
   "pyproject.toml": PYPROJECT,
   Makefile: MAKEFILE,
 };
@@ -39,7 +44,26 @@ test.each([
   [true, "a script after cd", "cd packages/a && yarn test", "packages/a/package.json", manifest({ test: "true" })],
   [true, "the target", "make test", "Makefile", MAKEFILE.replace("\tpytest", "\t-pytest")],
   [true, "a variable of the target", "make test", "Makefile", MAKEFILE.replace("-q", "--co")],
-  [true, "a prerequisite's script", "make test", "scripts/build.sh", "true"],
+  [true, "a prerequisite's script", "make test", "scripts/types.sh", "true"],
+  [true, "a script beside that", "make test", "scripts/inner.sh", "true"],
+  [true, "the prerequisites", "make test", "Makefile", MAKEFILE.replace(" types slow", " types")],
+  [true, "an included target", "make test", "common.mk", "slow:\n\ttrue\n"],
+  [true, "a script in bin", "bin/ci", "bin/ci", "#!/bin/sh"],
+  [
+    true,
+    "a list of what is not collected",
+    "pytest",
+    "conftest.py",
+    'collect_ignore = [\n    "setup.py",\n    "b.py",\n]\n',
+  ],
+  [false, "what is built", "make test", "Makefile", MAKEFILE.replace("a.c", "a.c b.c")],
+  [
+    false,
+    "a file of tests that is run by name",
+    "node test.js",
+    "test.js",
+    "const { a, b } = require('.');\nassert(a);\nassert(b);",
+  ],
   [true, "the runner's section", "make test", "pyproject.toml", PYPROJECT.replace('"tests"', '"none"')],
   [true, "what is collected", "python -m pytest", "tests/conftest.py", 'collect_ignore = ["test_a.py"]'],
   [false, "a dependency", "npm test", "package.json", manifest(SCRIPTS, { dependencies: { ms: "2" } })],
@@ -74,6 +98,16 @@ test.each([
   ],
   ["a skip", { "test/a.test.js": `${ADDS}\n${SUBTRACTS.replace("test(", "test.skip(")}` }, ["test_skipped"]],
   ["an expected failure", { "tests/test_b.py": `@pytest.mark.xfail\n${TESTS["tests/test_b.py"]}` }, ["test_skipped"]],
+  [
+    "a move out of the tests",
+    { "test/a.test.js": null, "disabled/a.test.js": TESTS["test/a.test.js"] },
+    ["test_deleted"],
+  ],
+  ["a comment around one", { "test/a.test.js": `${ADDS}\n/*\n${SUBTRACTS}\n*/` }, ["test_skipped"]],
+  ["an early return", { "tests/test_b.py": "def test_b():\n    return  # later\n    assert b()" }, ["test_skipped"]],
+  ["an empty assertion", { "tests/test_b.py": "def test_b():\n    assert True" }, ["test_deleted"]],
+  ["renaming what is tested", { "tests/test_b.py": null, "tests/test_c.py": "def test_b():\n    assert c()" }, []],
+  ["data that looks like an option", { "test/b.test.js": 'add({ todo: "buy milk" });' }, []],
   ["moving a test", { "test/a.test.js": ADDS, "test/sub.test.js": SUBTRACTS }, []],
   ["renaming a test", { "tests/test_b.py": "def test_bee():\n    assert b()" }, []],
   ["a new test", { "tests/test_c.py": "def test_c():\n    assert c()" }, []],

@@ -1,7 +1,9 @@
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import { REPOSITORY, scoped } from "../../src/core/events.ts";
 import { evolve } from "../../src/core/fold.ts";
 import { emptyState } from "../../src/core/state.ts";
+import { bareSpec } from "../../src/core/task.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { isLocked, takeLock } from "../../src/journal/lock.ts";
 import { Sqlite } from "../../src/journal/sqlite.ts";
@@ -10,7 +12,7 @@ import { sandbox } from "../support/project.ts";
 const plan = (generation) => ({ plan: "tasks", generation, task: null });
 const opened = (generation) => scoped(plan(generation), { type: "plan_opened", path: "tasks.json", flags: {} });
 const defined = (id, generation = 1) =>
-  scoped({ ...plan(generation), task: id }, { type: "task_defined", spec: { id } });
+  scoped({ ...plan(generation), task: id }, { type: "task_defined", spec: bareSpec(id, "", "") });
 const spent = (id, generation) =>
   scoped(
     { ...plan(generation), task: id },
@@ -80,4 +82,39 @@ test("the lock has one holder at a time", () => {
   expect([isLocked(path), takeLock(path)]).toEqual([true, null]);
   release();
   expect(isLocked(path)).toBe(false);
+});
+
+test("a deleted journal comes back from its backup, which follows a journal that has been replaced or outlives damage", () => {
+  const box = sandbox();
+  box.git("init", "--quiet");
+  const [path, backup] = [`${box.root}/.whilly/journal.db`, `${box.root}/.git/whilly/journal.db`];
+  const write = (...ids) => {
+    box.write(".whilly/.gitignore", "*");
+    const journal = Journal.open(path);
+    journal.append([...opened(1), ...ids.flatMap((id) => defined(id))]);
+    journal.close();
+  };
+  const afterClean = () => {
+    box.git("clean", "-qfdx");
+    const journal = Journal.read(path);
+    journal.close();
+    return [...(journal.state.plans.get("tasks")?.tasks.keys() ?? [])];
+  };
+  write("A");
+  expect([afterClean(), box.has(".whilly")]).toEqual([["A"], false]);
+  write("B");
+  const other = fresh();
+  other.journal.append([...opened(1), ...defined("C")]);
+  other.raw.exec(`VACUUM INTO '${box.top}/other.db'`);
+  expect(afterClean()).toEqual(["A", "B"]);
+
+  box.write(".whilly/journal.db", fs.readFileSync(`${box.top}/other.db`));
+  write("D");
+  expect(afterClean()).toEqual(["C", "D"]);
+
+  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(backup + suffix, { force: true });
+  box.write(backup, "not a database ".repeat(99));
+  expect(afterClean()).toEqual([]);
+  write("E");
+  expect([afterClean(), fs.statSync(backup).mode & 0o777]).toEqual([["E"], 0o600]);
 });

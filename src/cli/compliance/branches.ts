@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Event, Sha } from "../../core/events.ts";
 import { landedBranch } from "../../core/names.ts";
-import { isRepository } from "../../git/discover.ts";
 import { branchTips, type Commit, commitGraph } from "../../git/history.ts";
 import { privateRepository } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
+import { isRepository } from "../../system/git-folder.ts";
 import type { Past, Trail } from "./past.ts";
 
 type Graph = Map<Sha, Commit>;

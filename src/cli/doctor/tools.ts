@@ -1,9 +1,10 @@
 import { versionAtLeast } from "../../core/text.ts";
-import { isRepository, OLDEST_GIT, WITHOUT_GIT } from "../../git/discover.ts";
+import { OLDEST_GIT, WITHOUT_GIT } from "../../git/discover.ts";
 import { checkFolderSize } from "../../git/folder-files.ts";
 import { tmuxVersion } from "../../hosts/describe.ts";
 import { checkTmux } from "../../hosts/tmux.ts";
 import { findProgram } from "../../system/exec.ts";
+import { isRepository } from "../../system/git-folder.ts";
 import { readPackaged, version } from "../../system/package.ts";
 import { attempt, finding, type Note, ok, warning } from "./note.ts";
 import type { Patient } from "./patient.ts";

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ownFiles } from "../../config/places.ts";
 import type { Inquiry } from "../../controller/planning/inquiries.ts";
@@ -43,12 +44,13 @@ export class Progress {
   }
 
   async #follow(): Promise<void> {
+    let isThere = existsSync(this.#file);
     let journal = Journal.read(this.#file);
     for (let last = false; !last; ) {
       await sleep(POLL_MS);
       last = this.#ended;
-      // There may have been no journal yet.
-      if (journal.state.seq === 0) {
+      if (!isThere) {
+        isThere = existsSync(this.#file);
         journal.close();
         journal = Journal.read(this.#file);
       }

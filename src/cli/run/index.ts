@@ -1,6 +1,6 @@
 import { discoverBacklogs } from "../../backlog/discover.ts";
-import { BOUND, boundFlags, RESUMED } from "../../config/layers/bound.ts";
-import { ownFiles } from "../../config/places.ts";
+import { BOUND, BOUND_OVER, beforePutBack, boundFlags, RESUMED } from "../../config/layers/bound.ts";
+import { ownFiles, SETTINGS_FILE } from "../../config/places.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { send } from "../../controller/client.ts";
 import { planFor, renamedTo } from "../../controller/plan-choice.ts";
@@ -8,13 +8,15 @@ import { preflight } from "../../controller/preflight.ts";
 import { loadProject, type Project } from "../../controller/project.ts";
 import { hasPassed, withoutPastDeadline } from "../../core/deadline.ts";
 import { UserError } from "../../core/errors.ts";
+import { shortHash } from "../../core/names.ts";
 import { isInRun, planAt } from "../../core/queries.ts";
 import type { PlanState, State } from "../../core/state.ts";
 import { listed } from "../../core/text.ts";
-import { isRepository, requireRoot, rootOrHere } from "../../git/discover.ts";
+import { requireRoot, rootOrHere } from "../../git/discover.ts";
 import { openGit } from "../../git/repository.ts";
 import { isLocked } from "../../journal/lock.ts";
 import { isRunning, readState } from "../../journal/reader.ts";
+import { isRepository } from "../../system/git-folder.ts";
 import { findBacklog, NO_BACKLOG, type Options, requirePlan } from "../arguments.ts";
 import { attach } from "../attach.ts";
 import { agreeOn } from "../first-run/index.ts";
@@ -80,9 +82,18 @@ export async function resume(backlog: string | undefined, options: RunOptions): 
 }
 
 /** The project with the limits and checks that these plans still have, and with all of its own noted for the next run. */
-function boundBy(plans: PlanState[], root: string, given: Options, options: RunOptions): Promise<Project> {
+async function boundBy(plans: PlanState[], root: string, given: Options, options: RunOptions): Promise<Project> {
   const flags = { ...given, ...boundFlags(plans) };
-  return projectFor(root, { ...flags, [BOUND]: loadSettings(root, flags).bound }, options);
+  const { bound } = loadSettings(root, flags);
+  const git = openGit(root);
+  const committed = isRepository(root) ? shortHash((await git.committedText(SETTINGS_FILE)) ?? "", 12) : null;
+  const lost = plans.some((plan) => plan.flags[BOUND_OVER] === committed) ? beforePutBack(flags[BOUND], bound) : [];
+  const isPutBack = lost.length > 0 && (await git.gitVersion(SETTINGS_FILE))?.before === null;
+  return projectFor(
+    root,
+    { ...flags, [BOUND]: [...bound, ...(isPutBack ? lost : [])], [BOUND_OVER]: committed },
+    options,
+  );
 }
 
 const projectFor = (root: string, flags: Options, { detach, headless }: RunOptions): Promise<Project> =>

@@ -7,6 +7,9 @@ import { type Given, LAYERS } from "./given.ts";
 /** Among a plan's flags: the limits and checks of its last run, each with the layer that gave it. */
 export const BOUND = "bound";
 
+/** Beside those: a hash of the settings file as it was committed then. */
+export const BOUND_OVER = "bound_over";
+
 /** Among a run's flags: the name of the plan that it goes on with, whatever branch the checkout is on. */
 export const RESUMED = "resumed";
 
@@ -48,3 +51,12 @@ export function stillBound(flag: unknown, now: Given[]): Given[] {
 export const boundFlags = (plans: PlanState[]): { [BOUND]: unknown[] } => ({
   [BOUND]: plans.flatMap(({ finished, flags }) => (finished ? [] : schema.parse(flags[BOUND]))),
 });
+
+/** For a settings file that git has put back: what it gave before and gives no more, raised to outrank it. */
+export function beforePutBack(flag: unknown, now: unknown): z.output<typeof schema> {
+  const given = schema.parse(now);
+  return schema
+    .parse(flag)
+    .filter((old) => old.layer === "repository" && !given.some((it) => isDeepStrictEqual(it, old)))
+    .map((old) => ({ ...old, layer: "pipeline" }));
+}

@@ -2,10 +2,10 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ownFiles } from "../../config/places.ts";
 import { orIfBadInput } from "../../core/errors.ts";
-import { linkedGitFolder } from "../../git/discover.ts";
 import { privateRepository } from "../../git/private.ts";
 import { Journal } from "../../journal/journal.ts";
 import { disk } from "../../system/disk.ts";
+import { linkedGitFolder } from "../../system/git-folder.ts";
 
 /** A run claims its plan's name, and journals the plan straight afterwards. */
 const CLAIM_TO_EVENT_MS = 2000;

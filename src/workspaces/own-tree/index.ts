@@ -1,10 +1,12 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Git } from "../../api/git.ts";
 import type { OwnTree } from "../../api/world.ts";
+import { DOTENV_NAME, readSmall } from "../../config/secret-store.ts";
 import { makeOwnGitState, ownGitVariables } from "../../git/own-state.ts";
-import { disk } from "../../system/disk.ts";
+import { disk, lstat } from "../../system/disk.ts";
 import { repointLinks } from "./links.ts";
+import { linkedPrograms, programFolder, relinkPrograms } from "./programs.ts";
 import { activePython, type Python } from "./python.ts";
 import { LOCAL_FOLDER, Redirection } from "./redirection.ts";
 import { isSharedBuildFolder, redirectedVariables } from "./variables.ts";
@@ -13,6 +15,7 @@ import { isSharedBuildFolder, redirectedVariables } from "./variables.ts";
 export function ownTree(root: string, git: Pick<Git, "untracked">): OwnTree {
   let probed: Promise<Python | null> | undefined;
   let python: Python | null = null;
+  let programs: Map<string, string> | undefined;
 
   return {
     async equip(folder) {
@@ -20,16 +23,26 @@ export function ownTree(root: string, git: Pick<Git, "untracked">): OwnTree {
       probed ??= activePython(root);
       [python] = await Promise.all([probed, makeOwnGitState(folder)]);
       const rules = join(folder, LOCAL_FOLDER, ".gitignore");
-      const isNeeded = python || Object.entries(process.env).some(isSharedBuildFolder);
+      programs ??= linkedPrograms(root, process.env.PATH ?? "");
+      const isNeeded = python || programs.size > 0 || Object.entries(process.env).some(isSharedBuildFolder);
       if (isNeeded && !existsSync(rules)) disk.write(rules, "*\n");
       const redirection = new Redirection(root, folder);
+      relinkPrograms(programs, redirection);
       await python?.layOver(redirection.venv, redirection);
     },
 
-    async repoint(folder) {
+    turnCopy(folder, path) {
+      const file = join(folder, path);
+      const text = folder !== root && DOTENV_NAME.test(basename(path)) && lstat(file)?.isFile() && readSmall(file);
+      const turned = text && new Redirection(root, folder).whereThere(text);
+      if (turned && turned !== text) writeFileSync(file, turned);
+      return turned !== text;
+    },
+
+    async repoint(folder, { isForAgent } = { isForAgent: false }) {
       if (folder === root) return null;
       const redirection = new Redirection(root, folder);
-      const obstacle = await repointLinks(redirection, await git.untracked(folder));
+      const obstacle = await repointLinks(redirection, await git.untracked(folder), isForAgent);
       return obstacle ?? python?.staleInstall(redirection) ?? null;
     },
 
@@ -37,7 +50,8 @@ export function ownTree(root: string, git: Pick<Git, "untracked">): OwnTree {
       if (folder === root) return {};
       const redirection = new Redirection(root, folder);
       const variables = redirectedVariables(process.env, redirection);
-      const { PATH = process.env.PATH ?? "" } = variables;
+      const { PATH: turned = process.env.PATH ?? "" } = variables;
+      const PATH = programs?.size ? `${programFolder(redirection)}:${turned}` : turned;
       const withPython = { PATH, ...python?.variables(PATH, redirection) };
       return { ...variables, ...withPython, ...ownGitVariables(folder, withPython.PATH) };
     },

@@ -11,7 +11,11 @@ import { orUnreadable, type Redirection } from "./redirection.ts";
 const BUILD_FOLDERS = ["build", "dist", "out", "target", "_build", ".next"];
 
 /** `OwnTree.repoint`, for what has been linked or copied from the checkout. */
-export async function repointLinks(redirection: Redirection, untracked: string[]): Promise<string | null> {
+export async function repointLinks(
+  redirection: Redirection,
+  untracked: string[],
+  isForAgent: boolean,
+): Promise<string | null> {
   const { root, folder } = redirection;
   let obstacle: string | null = null;
   for (const entry of untracked) {
@@ -21,7 +25,8 @@ export async function repointLinks(redirection: Redirection, untracked: string[]
     const leadsOut = real !== null && !isInside(fs.realpathSync(folder), real);
     if (fs.existsSync(join(path, "pyvenv.cfg"))) {
       if (leadsOut || isCopiedVenv(path)) await replaceVenv(path, leadsOut ? real : join(root, entry), redirection);
-    } else if (basename(path) === "node_modules") await repointPackages(path, redirection);
+    } else if (basename(path) === "node_modules")
+      await repointPackages(path, redirection, isForAgent && target !== null);
     else if (leadsOut && BUILD_FOLDERS.includes(basename(path)))
       obstacle ??= `${entry} is a link to ${real}, so a check would use a build of other code. Have setup build it in place.`;
     else if (target) relinkToOwn(path, target, redirection);
@@ -67,9 +72,12 @@ function linksToSource(modules: string, redirection: Redirection): { link: strin
     });
 }
 
-/** Node resolves an import from a package's real place, so a linked folder that leads back to the source is copied. */
-async function repointPackages(modules: string, redirection: Redirection): Promise<void> {
-  if (lstat(modules)?.isSymbolicLink() && linksToSource(modules, redirection).length > 0) {
+/**
+ * Node resolves an import from a package's real place, so a linked folder that leads back to the source is copied. So
+ * is one of the person's that an agent could write to.
+ */
+async function repointPackages(modules: string, redirection: Redirection, isExposed: boolean): Promise<void> {
+  if (lstat(modules)?.isSymbolicLink() && (isExposed || linksToSource(modules, redirection).length > 0)) {
     const source = fs.realpathSync(modules);
     fs.rmSync(modules);
     await disk.mirror(source, modules, { via: stagingOf(redirection.folder), except: [] });

@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { realPath } from "../strays.ts";
@@ -26,6 +26,14 @@ export class Redirection {
   /** The text with each mention of the checkout turned. */
   text(text: string): string {
     return text.replace(this.#mention, () => this.folder);
+  }
+
+  /** The same for only those paths that the workspace has too. */
+  whereThere(text: string): string {
+    return text.replace(this.#mention, (mention, at: number) => {
+      const [rest = ""] = /^[^\s"',;:)]*/.exec(text.slice(at + mention.length)) ?? [];
+      return existsSync(this.folder + rest) ? this.folder : mention;
+    });
   }
 
   /** The same for one path, which may also lead to the checkout through a link. */

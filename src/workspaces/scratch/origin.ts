@@ -4,9 +4,9 @@ import { landedBranch } from "../../core/names.ts";
 import { statusOf } from "../../core/queries.ts";
 import type { PlanState, State, TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
-import { isRepository } from "../../git/discover.ts";
 import { openPrivateGit } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
+import { isRepository } from "../../system/git-folder.ts";
 import { gitOn, lastFooting } from "../isolation.ts";
 import { findCommit, requireLanded, unlandedWork } from "../task-work.ts";
 

@@ -1,0 +1,61 @@
+import { existsSync, linkSync, rmSync } from "node:fs";
+import { UserError } from "../core/errors.ts";
+import { makePrivate } from "../system/disk.ts";
+import { Sqlite } from "./sqlite.ts";
+
+const FORMAT_VERSION = 1;
+const BUSY_TIMEOUT_MS = 10_000;
+export const IN_MEMORY = ":memory:";
+
+/** SQLite keeps two more files beside a database. */
+export const filesOf = (path: string): string[] => [path, `${path}-wal`, `${path}-shm`];
+
+const SCHEMA = `
+  PRAGMA journal_mode = WAL;
+  CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, at_ms INTEGER NOT NULL,
+    plan TEXT, generation INTEGER, task TEXT, type TEXT NOT NULL, body TEXT NOT NULL
+  );
+  CREATE TRIGGER events_keep BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  CREATE TRIGGER events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  CREATE TABLE inbox (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE TABLE snapshot (id INTEGER PRIMARY KEY CHECK (id = 1), maker TEXT NOT NULL, state TEXT NOT NULL);
+  PRAGMA user_version = ${FORMAT_VERSION};
+`;
+
+/** `fill` gives a new database its first events. */
+export function openDatabase(path: string, fill?: (database: Sqlite) => void): Sqlite {
+  if (path !== IN_MEMORY && !existsSync(path)) create(path, fill);
+  // SQLite gives the two files beside a database the database's mode, but only when it makes them.
+  if (path !== IN_MEMORY) for (const file of filesOf(path)) makePrivate(file);
+  const database = new Sqlite(path, BUSY_TIMEOUT_MS);
+  const format = database.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
+  if (format === 0) database.exec(SCHEMA);
+  if (format > FORMAT_VERSION) {
+    throw new UserError(
+      `${path} was written by a newer whilly (format ${format}; this one reads up to ${FORMAT_VERSION}). Update whilly.`,
+    );
+  }
+  database.exec("PRAGMA synchronous = FULL");
+  return database;
+}
+
+// The file appears with its tables already in it, so neither a crash nor a second process meets half a schema.
+function create(path: string, fill?: (database: Sqlite) => void): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  rmSync(temporary, { force: true });
+  const database = new Sqlite(temporary, 0);
+  database.exec(SCHEMA);
+  makePrivate(temporary);
+  fill?.(database);
+  // Only this file is linked, so nothing may be left in the log beside it.
+  database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  database.close();
+  try {
+    linkSync(temporary, path);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  } finally {
+    for (const file of filesOf(temporary)) rmSync(file, { force: true });
+  }
+}
