@@ -84,7 +84,7 @@ export class Controller implements Commanded {
     // After a crash it is the same run, and so has the same plans.
     const beside = interrupted.includes(plan) ? interrupted.filter((other) => other !== plan) : [];
     for (const each of [plan, ...beside]) await this.serve(each.plan);
-    if (!state.run) await parts.terminals.closeUnknown();
+    await parts.terminals.closeUnknown();
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
     const [used, terms] = [usedByCrashedRun(parts, lastSeenAtMs), termsOf(parts, plan, { restarted, untilMs })];

@@ -130,10 +130,18 @@ export class Terminals {
     }
   }
 
-  /** Those that outlived a lost journal. Each would share its worktree with the next agent, and answer to no limit. */
+  /**
+   * Those that outlived the journal's record of them, or their mailbox. Each would share its worktree with the next
+   * agent, and answer to no limit.
+   */
   async closeUnknown(): Promise<void> {
     const { ledger, world } = this.#site;
-    const ids = [...(await world.host.survey([])).keys()].filter((id) => !ledger.state.terminals.has(id));
+    const isKnown = (id: string) => {
+      const terminal = ledger.state.terminals.get(id);
+      const mailbox = terminal && ledger.state.conversations.get(terminal.owner)?.folder;
+      return terminal && (!mailbox || world.disk.list(mailbox).length > 0);
+    };
+    const ids = [...(await world.host.survey([])).keys()].filter((id) => !isKnown(id));
     await Promise.all(ids.map((id) => world.host.close(id)));
   }
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
-import { until } from "../support/until.ts";
+import { isAlive, until } from "../support/until.ts";
 
 const LANDED = "whilly/tasks/landed";
 const chain = [task("A"), task("B", { dependencies: ["A"] })];
@@ -82,9 +82,8 @@ test("an edit on top of a stashed backlog decides only what it changes", async (
   expect([await p.statuses(), p.starts().length]).toEqual([{ A: "skipped", B: "failed", C: "skipped" }, 3]);
 });
 
-test("a checklist's new line under a failed id runs, and one with a slip mended does not", async () => {
-  const list = (...titles) => titles.map((title, at) => `- [ ] T00${at + 1} ${title}\n`).join("");
-  const files = { "TODO.md": list("Add tests for the billing module", "Migarte the store") };
+test("a checklist's new line under a failed id runs afresh, and one with a slip mended does not run", async () => {
+  const files = { "TODO.md": "- [ ] T001 Add tests for the biling modlue\n" };
   const p = project({
     backlog: "TODO.md",
     files,
@@ -93,9 +92,24 @@ test("a checklist's new line under a failed id runs, and one with a slip mended 
   });
   await p.run(1);
   p.mark("second");
-  p.write("TODO.md", list("Add tests for the search module", "Migrate the store"));
+  p.write("TODO.md", "- [ ] T001 Add tests for the billing module\n");
   await p.run(1);
-  expect([await p.statuses(), p.landed("broken")]).toEqual([{ T001: "done", T002: "failed" }, null]);
+  p.write("TODO.md", "- [ ] T001 Add tests for the search module\n");
+  await p.run(0);
+  expect([p.starts().length, p.landed("broken")]).toEqual([2, null]);
+});
+
+test("after a kill and git clean -fdx, an agent that has lost its mailbox is replaced, and its spend stays", async () => {
+  const p = project({
+    agent: `tell '{"type": "usage", "cost_usd": 1}'; if [ -e half ]; then edit; finish; else touch half; await never; fi`,
+  });
+  const run = p.launch();
+  await p.when("A", (entry) => entry?.cost_usd === 1);
+  run.child.kill("SIGKILL");
+  await run.ended;
+  p.git("clean", "-qfdx");
+  await p.run(0);
+  expect([await p.task("A"), p.starts().filter(isAlive)]).toMatchObject([{ cost_usd: 2, attempts: 1 }, []]);
 });
 
 test("the work for a deleted branch does not come along with another backlog", async () => {

@@ -6,6 +6,7 @@ import { SecretStore } from "../../src/config/secret-store.ts";
 import { Projector } from "../../src/controller/projector.ts";
 import { costsOf } from "../../src/core/costs.ts";
 import { secretValues } from "../../src/core/secrets.ts";
+import { bareSpec } from "../../src/core/task.ts";
 import { IN_MEMORY } from "../../src/journal/database.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { Archive } from "../../src/records/archive.ts";
@@ -77,8 +78,7 @@ function archive(given = {}) {
     run(ids, { name = "tasks", budgetUsd = 0, title = "Do it" } = {}) {
       plan = name;
       add(null, { type: "plan_opened", path: `${name}.json`, flags: {}, checks: [] });
-      for (const id of ids)
-        add(id, { type: "task_defined", spec: { id, title, criteria: [], dependencies: [], agent: null } });
+      for (const id of ids) add(id, { type: "task_defined", spec: bareSpec(id, title, "") });
       const terms = { maxParallel: 3, budgetUsd, logs, report: `${logs}/reports/run.json` };
       add(null, { type: "tasks_listed", ids });
       add(null, { type: "run_started", pid: 1, session: null, warnings: [], used: { ms: 0, turns: 0 }, terms });

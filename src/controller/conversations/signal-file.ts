@@ -41,9 +41,9 @@ export class SignalFile {
   read(hear: Listener): boolean {
     const { disk, clock } = this.site.world;
     const size = disk.size(this.path);
-    if (size === this.#seenSize) return false;
-    // It was emptied just before a crash.
+    // It was emptied just before a crash, or has been deleted.
     if (size < this.offset) this.offset = 0;
+    if (size === this.#seenSize) return false;
     const lines = this.#newLines(size);
     const isFull = size > this.site.settings.max_log_mb * MB;
     if (isFull) disk.empty(this.path);
