@@ -8,7 +8,8 @@ import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/event
 import { meantAmong } from "../core/git-edits.ts";
 import { statusOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
-import { blankedSpec, isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
+import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
+import { blankedSpec } from "../core/task-text.ts";
 import type { Site } from "../workspaces/site.ts";
 import { isAway, renamedTo } from "./plan-choice.ts";
 

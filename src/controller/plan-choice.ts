@@ -7,7 +7,7 @@ import { orIfBadInput, UserError } from "../core/errors.ts";
 import { goesByPull } from "../core/pull.ts";
 import { planAt, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
-import { isSameTask, wordsOf } from "../core/task.ts";
+import { isSameTask, wordsOf } from "../core/task-text.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { mayMoveTo } from "../landing/own-branch.ts";
 

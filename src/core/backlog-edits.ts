@@ -6,15 +6,14 @@ import type { PlanState, TaskState } from "./state.ts";
 import {
   isClosed,
   isLanded,
-  isSameTask,
   type LeftOut,
   type Reading,
   type Status,
   type TaskSpec,
   type Ticks,
   wordingOf,
-  wordsOf,
 } from "./task.ts";
+import { isSameTask, wordsOf } from "./task-text.ts";
 import { shellWord } from "./text.ts";
 
 /** How a task reads in its backlog. */

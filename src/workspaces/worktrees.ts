@@ -9,7 +9,7 @@ import type { Lane } from "../core/pipeline.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
 import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
-import { isSameTask, wordsOf } from "../core/task.ts";
+import { isSameTask, wordsOf } from "../core/task-text.ts";
 import { CleanRooms, type SpareRequest } from "./clean-rooms.ts";
 import { voidsSetup } from "./setup-inputs.ts";
 import { type Placement, type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";
