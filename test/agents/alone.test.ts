@@ -124,9 +124,11 @@ test("under a budget Codex does not start without a price for its model", async 
   const p = project({ tasks: [task("A", { agent: "codex", model: "other-model" })], settings: "budget_usd = 5" });
   const withoutPrices = p.read("whilly.toml");
   await RIGS.codex(p, () => ({ text: COMPLETE }));
-  expect((await p.run(4)).err).toContain('[prices."other-model"]');
+  const withPrices = p.read("whilly.toml");
   p.write("whilly.toml", withoutPrices);
   expect((await p.run(64)).err).toContain("[prices.");
+  p.write("whilly.toml", withPrices);
+  expect((await p.run(4)).err).toContain('[prices."other-model"]');
   expect(launches(p)).toEqual([]);
 });
 

@@ -65,7 +65,7 @@ test("it is made again if a file that was copied into it has changed", async () 
   expect(p.shared("saw.B")).toContain("NEW=1");
 });
 
-test("checks that passed on a set-up that may be stale run again on a fresh one before the work lands", async () => {
+test("the checks of a worktree that was set up ahead run on a fresh set-up", async () => {
   const { p, finish } = await prepared({
     first: "echo new > source.txt",
     settings: `checks = ["test $WHILLY_TASK_ID = A || grep -q old.source built/from"]\nmax_task_retries = 0`,

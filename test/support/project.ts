@@ -41,7 +41,6 @@ export function sandbox(name = "repo") {
     LANG: "C.UTF-8",
     TERM: "xterm-256color",
     WHILLY_TEST_BOX: top,
-    ...(process.env.NODE_SNAPSHOT && { NODE_OPTIONS: `--snapshot-blob=${process.env.NODE_SNAPSHOT}` }),
   };
   const run = (program, args, cwd = root) =>
     execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
