@@ -70,6 +70,10 @@ async function hasChange(git: Git, holder: Sha, commit: Sha): Promise<boolean> {
   return again.conflicts.length === 0 && again.tree === tree;
 }
 
+/** Neither a merge nor another plan's landing. */
+const isByHand = ({ parents, message }: LoggedCommit): boolean =>
+  parents.length === 1 && !/^Whilly-Plan: /m.test(message);
+
 const touching = (commits: LoggedCommit[], { paths }: LoggedCommit): LoggedCommit[] =>
   commits.filter((other) => paths.some((path) => other.paths.includes(path)));
 
@@ -90,7 +94,7 @@ async function copiesAmong(git: Git, commits: LoggedCommit[], theirs: LoggedComm
       const whole = await git.mergeTrees(id, commit.id);
       if (whole.conflicts.length === 0 && whole.tree === (await git.treeOf(id))) squash = id;
     }
-    for (const { id } of copy ? [] : touching(theirs, commit).slice(0, MAX_TRIED))
+    for (const { id } of copy ? [] : touching(theirs.filter(isByHand), commit).slice(0, MAX_TRIED))
       if (!copy && isMostly(await overlapOf(git, commit.id, id))) copy = id;
     if (copy) copies.set(commit.id, copy);
   }
@@ -141,7 +145,7 @@ async function reworkedIn(git: Git, commit: LoggedCommit, theirs: LoggedCommit[]
 
 /** Whether one of these commits says that it undoes something, and takes out all that this commit changed. */
 async function isBackedOut(git: Git, commit: Sha, theirs: LoggedCommit[]): Promise<boolean> {
-  for (const { id } of theirs.filter(({ message }) => SAYS_UNDO.test(message)).slice(0, MAX_TRIED)) {
+  for (const { id } of theirs.filter((it) => isByHand(it) && SAYS_UNDO.test(it.message)).slice(0, MAX_TRIED)) {
     const lacksIt = async (holder: Sha) => {
       const tree = await git.treeOf(holder);
       const undone = await applyChange(git, tree, commit, `${commit}^`);

@@ -31,8 +31,15 @@ export async function seal(workspace: Workspace, message?: string): Promise<Seal
   );
 }
 
-/** The same for work that is to land, which must also be what the agent meant to hand in. */
-export async function offer(context: StepContext, workspace: Workspace): Promise<Sealed | StepResult> {
+/**
+ * The same for work that is to land, which must also be what the agent meant to hand in. `beforeChecks`, an agent that
+ * was refused a call is let through, since a failed check may show it another way.
+ */
+export async function offer(
+  context: StepContext,
+  workspace: Workspace,
+  { beforeChecks = false } = {},
+): Promise<Sealed | StepResult> {
   const work = await seal(workspace);
   if ("outcome" in work) return work;
   if (work.tiedHere?.length && context.checks.length > 0) {
@@ -41,11 +48,15 @@ export async function offer(context: StepContext, workspace: Workspace): Promise
       "Use a path that is relative to the file or to the repository.",
     );
   }
-  return ((await context.changesNothing(work)) ? whyNothing(context) : await question(context, work)) ?? work;
+  return (
+    ((await context.changesNothing(work))
+      ? whyNothing(context.history, beforeChecks ? null : context.refused)
+      : await question(context, work)) ?? work
+  );
 }
 
 /** To change nothing is a result only if nothing has kept the agent from its worktree. */
-function whyNothing({ history, refused }: StepContext): StepResult | null {
+function whyNothing(history: StepContext["history"], refused: string | null): StepResult | null {
   if (refused !== null)
     return { outcome: "fail", summary: `it changed nothing, and its agent was refused \`${refused}\``, final: true };
   const edits = [...new Set(history.flatMap(({ result }) => result.checkoutEdits ?? []))];

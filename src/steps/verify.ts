@@ -11,7 +11,7 @@ export const verifyStep: Step = {
     if (context.checks.length + context.policy.optionalChecks.length === 0) return { outcome: "ok" };
     const workspace = await context.workspace();
     for (let run = 0; ; run++) {
-      const work = await context.once(`offer ${run}`, () => offer(context, workspace));
+      const work = await context.once(`offer ${run}`, () => offer(context, workspace, { beforeChecks: true }));
       if ("outcome" in work) return work;
       const { onto, failure, warnings } = await context.once(`verify ${run}`, () => context.verify(work));
       if (!failure) return { outcome: "ok", summary: warnings.join("; ") || undefined };

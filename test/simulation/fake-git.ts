@@ -11,7 +11,7 @@ export function fakeGit(files, onMove) {
   const worktrees = new Map();
 
   const idOf = (commit) => (commit.endsWith("^") ? commits.get(commit.slice(0, -1)).parents[0] : commit);
-  const contentOf = (commit) => commits.get(commit).content;
+  const contentOf = (commit) => commits.get(idOf(commit)).content;
   const differing = (a, b) => Object.keys({ ...a, ...b }).filter((path) => a[path] !== b[path]);
   const ancestors = (commit) => commits.get(commit).ancestors;
 
@@ -109,6 +109,7 @@ export function fakeGit(files, onMove) {
     changedFiles: (from, to) =>
       differing(contentOf(from), contentOf(to)).map((path) => ({
         path,
+        added: !(path in contentOf(from)),
         deleted: !(path in contentOf(to)),
         lines: {
           added: (contentOf(to)[path]?.split("\n") ?? []).map((text, number) => ({ text, number })),
