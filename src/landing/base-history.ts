@@ -70,9 +70,10 @@ async function hasChange(git: Git, holder: Sha, commit: Sha): Promise<boolean> {
   return again.conflicts.length === 0 && again.tree === tree;
 }
 
-/** Neither a merge nor another plan's landing. */
-const isByHand = ({ parents, message }: LoggedCommit): boolean =>
-  parents.length === 1 && !/^Whilly-Plan: /m.test(message);
+const planIn = ({ message }: LoggedCommit): string | undefined => /^Whilly-Plan: (.*)/m.exec(message)?.[1];
+
+/** Neither a merge nor a landing. */
+const isByHand = (commit: LoggedCommit): boolean => commit.parents.length === 1 && !planIn(commit);
 
 const touching = (commits: LoggedCommit[], { paths }: LoggedCommit): LoggedCommit[] =>
   commits.filter((other) => paths.some((path) => other.paths.includes(path)));
@@ -88,7 +89,8 @@ async function copiesAmong(git: Git, commits: LoggedCommit[], theirs: LoggedComm
   let squash: Sha | undefined;
   for (const commit of commits.toReversed()) {
     let copy = squash ?? quoting.find(({ text }) => text.includes(squeezed(commit.message)))?.id;
-    for (const { id } of copy ? [] : touching(theirs, commit).slice(0, MAX_TRIED)) {
+    const ofThisPlan = theirs.filter((other) => [undefined, planIn(commit)].includes(planIn(other)));
+    for (const { id } of copy ? [] : touching(ofThisPlan, commit).slice(0, MAX_TRIED)) {
       if (copy || !(await hasChange(git, id, commit.id))) continue;
       copy = id;
       const whole = await git.mergeTrees(id, commit.id);
