@@ -21,7 +21,7 @@ const AGENT = `write() { N=$((N + 1)); LINE="line-$ID-$$-$N."; mkdir -p "$(dirna
   need() { echo "$1 $LINE" > "needs/$ID"; }
   commit() { git add -A; git commit -qm "$1" --no-verify; }
   mkdir "$OUT/turn.$$"; await "turn.$$/go"
-  if [ -e "$OUT/began.$ID" ]; then rm -f "needs/$ID" needs/stray; else mark "began.$ID"; write "src/$ID"; . "$OUT/accidents.$ID"; fi
+  if [ -e "$OUT/began.$ID" ]; then rm -f needs/T* needs/stray; else mark "began.$ID"; write "src/$ID"; . "$OUT/accidents.$ID"; fi
   finish`;
 
 const AGENTS_ACCIDENTS = {
