@@ -83,7 +83,8 @@ export interface Git {
   changedFiles(from: Sha, to: Sha): Promise<ChangedFile[]>;
   /** What this commit changed, as a patch. */
   patchOf(commit: Sha): Promise<string>;
-  commitTree(tree: Sha, parents: Sha[], message: string): Promise<Sha>;
+  /** One that is `published` is signed if git is set to sign, and its signer works without a person. */
+  commitTree(tree: Sha, parents: Sha[], message: string, how?: { published?: boolean }): Promise<Sha>;
   /** Moves or, from null, creates a branch. Throws if it is no longer at `from`, or a person has it checked out. */
   moveBranch(branch: string, to: Sha, from: Sha | null): Promise<void>;
   /** Deletes the branch only if it is at this commit and checked out nowhere. */

@@ -34,10 +34,14 @@ export interface PullStory {
 /** Where pull requests live. Each call tries once, and throws a `ServiceError`. */
 export interface Hub {
   remote: Remote;
+  /** Where their branches are pushed: the same, or a fork. */
+  pushRemote: Remote;
   /** The branch that they aim at. */
   target(): Promise<string>;
   /** Throws unless they can be opened. */
   preflight(): Promise<void>;
+  /** How long to wait between looks at each of this many, to stay inside the rate limit. */
+  periodFor(pulls: number): number;
   /** Those from this branch, in any state, each with the key in its description. */
   from(branch: string): Promise<{ number: number; url: string; open: boolean; key: string | undefined }[]>;
   open(
@@ -47,12 +51,15 @@ export interface Hub {
   /** Rewrites whilly's part of the description, and leaves the rest. */
   describe(number: number, key: string, story: PullStory): Promise<void>;
   read(number: number): Promise<PullSighting>;
-  /** The end of a failed check's log; empty if there is none to be had. */
+  /** Whether the repository has CI that should report on it. */
+  expectsChecks(pull: PullSighting): Promise<boolean>;
+  /** The end of a failed check's log; empty for a kind of check that has none. */
   logOf(check: CiCheck): Promise<string>;
   reply(pull: PullSighting, remark: Remark, mark: string): Promise<void>;
   markReady(pull: PullSighting): Promise<void>;
-  /** Refused unless its head is still the one that was seen. */
+  /** Merges it, or adds it to its base's merge queue. Refused unless its head is still the one that was seen. */
   merge(pull: PullSighting, method: MergeMethod): Promise<void>;
+  dequeue(pull: PullSighting): Promise<void>;
   /** A commit's message in which nobody's words can call a person or close an issue. */
   inert(text: string): string;
 }

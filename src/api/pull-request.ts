@@ -13,7 +13,13 @@ export type PushVerdict = LandingVerdict | { type: "pushed" } | { type: "moved" 
 export interface PullRequest {
   readonly record: Pull | null;
   /** `patienceMs` is how long CI or an outage may last before it calls for a person. */
-  readonly terms: { draft: boolean; merge: MergeMethod | null; pollMs: number; patienceMs: number };
+  readonly terms: {
+    draft: boolean;
+    readyWhenGreen: boolean;
+    merge: MergeMethod | null;
+    pollMs: number;
+    patienceMs: number;
+  };
   readonly hasLanded: boolean;
   /** Null while none is open. */
   look(): Promise<PullSighting | null>;
@@ -35,12 +41,16 @@ export interface PullRequest {
   /** Posts the answers that are kept. */
   reply(seen: PullSighting, afterword?: string): Promise<void>;
 
+  expectsChecks(seen: PullSighting): Promise<boolean>;
+  /** If the log cannot be had, the person is told and the text says so. */
   logOf(check: CiCheck): Promise<string>;
   /** A person's approval of the work that is pushed, there or by `whilly approve`. */
   approval(seen: PullSighting): Approval | null;
   markReady(seen: PullSighting): Promise<void>;
-  /** Merges it, unless the queue refuses it on the base as it now is. */
-  merge(seen: PullSighting, method: MergeMethod): Promise<LandingVerdict | null>;
+  /** Merges it, unless the queue refuses it on the base as it now is, or it has `moved` from what was seen. */
+  merge(seen: PullSighting, method: MergeMethod): Promise<PushVerdict | null>;
+  /** Takes it out of the remote's merge queue. */
+  dequeue(seen: PullSighting): Promise<void>;
   /** Records that it is merged, and so has landed, or that it is closed. */
   finish(seen: PullSighting): Promise<void>;
 }

@@ -6,6 +6,7 @@ import type { State } from "../core/state.ts";
 import type { TaskSpec } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { hasRemoteFor } from "../git/remote.ts";
+import { signingFault } from "../git/signing.ts";
 import { githubHub } from "../trackers/github/hub.ts";
 import type { Project } from "./project.ts";
 
@@ -34,6 +35,8 @@ export async function checkDelivery(project: Project, path: string, state: State
     );
   if (settings.isolation !== "worktree")
     throw new UserError(`Pull requests need isolation = "worktree", and it is "${settings.isolation}".`);
+  const unsigned = await signingFault(root);
+  if (unsigned) warnings.push(`git cannot sign (${unsigned}), so the commits of pull requests are unsigned.`);
   try {
     await githubHub(root, settings).preflight();
   } catch (error) {

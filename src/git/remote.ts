@@ -1,7 +1,7 @@
 import type { Remote } from "../api/hub.ts";
 import { ServiceError } from "../core/errors.ts";
 import { oneLine, shorten } from "../core/text.ts";
-import type { ExecResult } from "../system/exec.ts";
+import { type ExecResult, exec } from "../system/exec.ts";
 import { gitRunner, line } from "./run.ts";
 
 const TIMEOUT_MS = 300_000;
@@ -11,8 +11,26 @@ const PASSING =
   /could not resolve|connect|timed out|unable to access|early eof|hung up|cannot lock ref|error: (429|5\d\d)/i;
 
 /** As it is configured, before any `insteadOf`. Null if there is no such remote. */
-export async function remoteUrl(root: string, remote: string): Promise<string | null> {
-  return line(await gitRunner()(root, ["config", "--get", `remote.${remote}.url`], { allow: "any" })) || null;
+export const remoteUrl = (root: string, remote: string): Promise<string | null> =>
+  setting(root, `remote.${remote}.url`);
+
+/** Null unless pushes have an address of their own. */
+export const pushUrl = (root: string, remote: string): Promise<string | null> =>
+  setting(root, `remote.${remote}.pushurl`);
+
+const setting = async (root: string, key: string): Promise<string | null> =>
+  line(await gitRunner()(root, ["config", "--get", key], { allow: "any" })) || null;
+
+export async function remotesOf(root: string): Promise<{ name: string; url: string }[]> {
+  const { out } = await gitRunner()(root, ["config", "--get-regexp", "^remote\\..*\\.url$"], { allow: "any" });
+  return [...out.matchAll(/^remote\.(\S+)\.url (.*)$/gm)].map(([, name = "", url = ""]) => ({ name, url }));
+}
+
+/** The host that git's ssh would connect to for this name, which may be an alias. It makes no connection. */
+export async function sshHostFor(root: string, name: string): Promise<string> {
+  const ssh = process.env.GIT_SSH_COMMAND || (await setting(root, "core.sshCommand")) || "ssh";
+  const { out } = await exec("sh", ["-c", `${ssh} "$@"`, "ssh", "-G", "--", name], { cwd: root, timeoutMs: 10_000 });
+  return /^hostname (\S+)/m.exec(out)?.[1] ?? name;
 }
 
 /** The host and the repository's name in an address that git takes, unless that is a folder. */
@@ -24,10 +42,7 @@ export function repoPathIn(address: string): { host: string; path: string } | nu
 
 /** Any remote counts, since `origin` may be a fork. The host does not, since ssh may know it by an alias. */
 export async function hasRemoteFor(root: string, name: string): Promise<boolean> {
-  const { out } = await gitRunner()(root, ["config", "--get-regexp", "^remote\\..*\\.url$"], { allow: "any" });
-  return out
-    .split("\n")
-    .some((entry) => repoPathIn(entry.split(" ")[1] ?? "")?.path.toLowerCase() === name.toLowerCase());
+  return (await remotesOf(root)).some(({ url }) => repoPathIn(url)?.path.toLowerCase() === name.toLowerCase());
 }
 
 /** It signs in as the user's own git does, and never asks. */

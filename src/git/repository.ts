@@ -15,6 +15,7 @@ import { commitLeftovers } from "./leftovers.ts";
 import { Objects } from "./objects.ts";
 import { Refs, refOf } from "./refs.ts";
 import { entries, gitRunner, line, type RunGit } from "./run.ts";
+import { committer } from "./signing.ts";
 import { worktreeOperations } from "./worktrees.ts";
 
 /**
@@ -91,8 +92,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
     patchOf: async (commit) => (await diffWith(git, root, [`${commit}^`, commit])).patch,
 
-    commitTree: async (tree, parents, message) =>
-      line(await git(root, ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: message })),
+    commitTree: committer(git, root),
 
     async moveBranch(branch, to, from) {
       const checkout = await checkoutOf(branch);

@@ -43,7 +43,9 @@ export async function stack(site: Site, entry: Entry, onto: Sha): Promise<Stacke
   const merged = reconciles && (await git.mergeBase(reconciles, work.commit)) === reconciles ? [reconciles] : [];
   const empty = merged.length === 0 && tree === (await git.treeOf(onto));
   const approval = approvalOf(entry.execution, work.tree);
-  const commit = empty ? onto : await git.commitTree(tree, [onto, ...merged], redact(commitMessage(task, approval)));
+  const message = redact(commitMessage(task, approval));
+  const how = { published: policy.pr?.per === "plan" };
+  const commit = empty ? onto : await git.commitTree(tree, [onto, ...merged], message, how);
   const size = await inspect(site, job, entry, onto, commit);
   const undoes = task.sentBack?.undo;
   const checks = checksFor(policy, task);

@@ -32,7 +32,7 @@ export class PullBranch {
   async takeIn(workspace: Workspace): Promise<{ conflicts: string[]; tip: Sha | null }> {
     const { git } = this.site.world;
     const pull = this.#live;
-    const tip = pull && (await this.#hub.remote.fetch(pull.branch));
+    const tip = pull && (await this.#hub.pushRemote.fetch(pull.branch));
     if (!pull || !tip || tip === pull.replaces) return { conflicts: [], tip: null };
     // A crash came between the push and its record.
     if (pull.offer && (await contains(git, tip, pull.offer.commit))) await this.#recordPush(workspace);
@@ -77,8 +77,8 @@ export class PullBranch {
     // With the same tree in the worktree, the pushed commit merges in cleanly, and so will what people add to it.
     await workspace.mergeIn(verdict.onto);
     this.job.record({ type: "pull_offered", offer: { commit, tree: verdict.tree, landing: verdict.landing, alike } });
-    const expected = tip ?? (pull.replaces && (await this.#hub.remote.fetch(pull.branch)) && pull.replaces);
-    if (commit !== tip && !(await this.#hub.remote.push(commit, pull.branch, expected))) return { type: "moved" };
+    const expected = tip ?? (pull.replaces && (await this.#hub.pushRemote.fetch(pull.branch)) && pull.replaces);
+    if (commit !== tip && !(await this.#hub.pushRemote.push(commit, pull.branch, expected))) return { type: "moved" };
     await this.#recordPush(workspace);
     return { type: "pushed" };
   }
@@ -110,7 +110,7 @@ export class PullBranch {
     const wanted = pullBranchName(task.spec, task.plan);
     for (let n = 1; ; n++) {
       const branch = n === 1 ? wanted : `${wanted}-${n}`;
-      const tip = await this.#hub.remote.fetch(branch);
+      const tip = await this.#hub.pushRemote.fetch(branch);
       const open = tip && (await this.#hub.from(branch)).find((other) => other.open);
       // Task ids recur from backlog to backlog, and issues do not.
       if (open && task.spec.issue)
@@ -134,7 +134,7 @@ export class PullBranch {
     const message = isOnlyMerge
       ? `Merge ${await this.#hub.target()} into ${this.task.pull?.branch}\n`
       : commitMessage(this.task, landing.approval);
-    return git.commitTree(tree, parents, this.#hub.inert(this.site.world.redact(message)));
+    return git.commitTree(tree, parents, this.#hub.inert(this.site.world.redact(message)), { published: true });
   }
 
   async #recordPush(workspace: Workspace): Promise<void> {

@@ -1,18 +1,18 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Hub, MergeMethod } from "../api/hub.ts";
 import type { Job } from "../api/job.ts";
 import type { PullRequest, PushVerdict } from "../api/pull-request.ts";
-import type { LandingVerdict } from "../api/step.ts";
 import type { Sealed, Workspace } from "../api/workspace.ts";
 import { ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import { openPullOf, type Pull, type Remark } from "../core/pull.ts";
-import type { CiCheck, PullComment, PullSighting } from "../core/pull-sighting.ts";
+import { type CiCheck, isBot, type PullComment, type PullSighting } from "../core/pull-sighting.ts";
 import { planOf, present } from "../core/queries.ts";
 import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Approval } from "../core/task.ts";
-import { listed, plain } from "../core/text.ts";
+import { plain } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
 import type { Site } from "../workspaces/site.ts";
 import { PullBranch } from "./pull-branch.ts";
@@ -20,14 +20,16 @@ import { storyOf } from "./pull-story.ts";
 import type { LandingQueue } from "./queue.ts";
 import type { RemoteBase } from "./remote-base.ts";
 
-/** Beyond this many, each is looked at less often, so that together they stay inside GitHub's rate limit. */
+/** Beyond this many, each is looked at less often, however much the rate limit allows. */
 const AT_FULL_PACE = 10;
 const MIN_POLL_MS = 100;
+/** A bot reviews each push anew, and every answer is paid for. */
+const MAX_BOT_COMMENTS = 20;
 
 /** One task's pull request, as one step uses it. Each effect is looked for before it is made. */
 export class TaskPull implements PullRequest {
   readonly #branch: PullBranch;
-  readonly #outsiders = new Set<string>();
+  readonly #told = new Set<string>();
 
   constructor(
     private readonly site: Site,
@@ -43,12 +45,14 @@ export class TaskPull implements PullRequest {
   }
 
   get terms(): PullRequest["terms"] {
-    const { pr_draft, pr_merge, pr_poll_seconds, pr_ci_minutes } = this.site.settings;
+    const { pr_draft, pr_ready, pr_merge, pr_poll_seconds, pr_ci_minutes } = this.site.settings;
     const open = tasksUnderWay(this.site.ledger.state).filter(openPullOf).length;
+    const usualMs = Math.max(MIN_POLL_MS, pr_poll_seconds * 1000) * Math.max(1, open / AT_FULL_PACE);
     return {
       draft: pr_draft,
+      readyWhenGreen: pr_ready,
       merge: pr_merge === "off" ? null : pr_merge,
-      pollMs: Math.max(MIN_POLL_MS, pr_poll_seconds * 1000) * Math.max(1, open / AT_FULL_PACE),
+      pollMs: Math.max(usualMs, this.#hub.periodFor(open)),
       patienceMs: pr_ci_minutes * 60_000 || Infinity,
     };
   }
@@ -82,18 +86,24 @@ export class TaskPull implements PullRequest {
     // It was closed before the task was run again, which asks for a new one.
     if (this.record?.inherited && seen.state === "closed") this.job.record({ type: "pull_ended", end: "closed" });
     else if (this.record?.inherited) this.job.record({ type: "pull_opened", ...address });
-    const strangers = seen.outsiders.filter((login) => !this.#outsiders.has(login));
-    for (const login of strangers) this.#outsiders.add(login);
-    const text = `${this.task.task}: what ${listed(strangers)} said on its pull request is passed over, for lack of write access.`;
-    if (strangers.length > 0 && this.site.ledger.state.run?.notices.includes(text) === false)
-      this.job.record({ type: "notice", text });
+    for (const login of seen.outsiders) {
+      const why = isBot(login) ? "it is a bot" : "they are not known to have write access";
+      this.#tell(
+        `What ${login} says on pull requests is passed over, as ${why}. To have it answered, add "${login}" to pr_reviewers.`,
+      );
+    }
     return this.record?.end ? null : seen;
   }
 
   unheard({ comments }: PullSighting): PullComment[] {
     const { remarks } = present(this.record);
     // One that this step took up just before a crash has gone to nobody.
-    return comments.filter(({ id }) => (remarks.get(id)?.step ?? this.job.key) === this.job.key);
+    const unheard = comments.filter(({ id }) => (remarks.get(id)?.step ?? this.job.key) === this.job.key);
+    const byPeople = unheard.filter(({ by }) => !isBot(by));
+    const fromBots = [...remarks.values()].filter(({ by }) => isBot(by)).length;
+    if (fromBots < MAX_BOT_COMMENTS || byPeople.length === unheard.length) return unheard;
+    this.#tell(`${this.task.task}: its agent has answered ${fromBots} comments by bots, and the rest are left to you.`);
+    return byPeople;
   }
 
   hear(comments: PullComment[]): string[] {
@@ -134,14 +144,32 @@ export class TaskPull implements PullRequest {
     return by ? { by, atMs: this.site.world.clock.nowMs(), commit: there?.commit ?? present(head).commit } : null;
   }
 
-  readonly logOf = async (check: CiCheck) => this.site.world.redact(await this.#hub.logOf(check));
+  async logOf(check: CiCheck): Promise<string> {
+    try {
+      return this.site.world.redact(await this.#hub.logOf(check));
+    } catch (error) {
+      // A rate limit ends at a known time, and the log is worth that wait.
+      if (!(error instanceof ServiceError) || error.waitMs > 0) throw error;
+      this.#tell(`${this.task.task}: its agent gets no log of the failed check ${check.name}. ${error.message}`);
+      return "Its log could not be fetched. Run the check yourself to see why it fails.";
+    }
+  }
+
+  readonly expectsChecks = (seen: PullSighting) => this.#hub.expectsChecks(seen);
+  readonly dequeue = (seen: PullSighting) => this.#hub.dequeue(seen);
   readonly markReady = (seen: PullSighting) => this.#hub.markReady(seen);
 
-  async merge(seen: PullSighting, method: MergeMethod): Promise<LandingVerdict | null> {
+  async merge(seen: PullSighting, method: MergeMethod): Promise<PushVerdict | null> {
     const { commit, tree } = present(this.record?.head);
     const { ledger, world } = this.site;
     const base = present(await world.git.mergeBase(present(planOf(ledger.state, this.task)?.tip), commit));
-    const merge = () => this.#hub.merge(seen, method).then(() => null);
+    // The queue's checks can take long enough for a review or a run of CI to come in.
+    const grounds = ({ draft, checks, verdicts, comments }: PullSighting) => [draft, checks, verdicts, comments];
+    const merge = async (): Promise<PushVerdict | null> => {
+      const now = await this.#hub.read(present(openPullOf(this.task)).number);
+      if (!isDeepStrictEqual(grounds(now), grounds(seen))) return { type: "moved" };
+      return this.#hub.merge(seen, method).then(() => null);
+    };
     return (await this.#branch.vetted({ commit, tree, base, unresolved: [], strays: [], foreignWork: [] }, merge))
       .verdict;
   }
@@ -172,6 +200,14 @@ export class TaskPull implements PullRequest {
 
   get #hub(): Hub {
     return present(this.site.world.hub);
+  }
+
+  /** Once in a run. */
+  #tell(words: string): void {
+    const text = this.site.world.redact(plain(words));
+    if (!this.#told.has(text) && this.site.ledger.state.run?.notices.includes(text) === false)
+      this.job.record({ type: "notice", text });
+    this.#told.add(text);
   }
 
   #move(remarks: Remark[]): void {

@@ -2,6 +2,7 @@ import type { Git } from "../api/git.ts";
 import type { Job } from "../api/job.ts";
 import { UserError } from "../core/errors.ts";
 import { type EventBody, type Landing, type Sha, scoped } from "../core/events.ts";
+import { goesByPull } from "../core/pull.ts";
 import { liveCommits, planOf, present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
@@ -25,7 +26,9 @@ export function revert(site: Site, queue: LandingQueue, job: Job, task: TaskStat
     if ("conflicts" in undone) return `later work has changed the same lines, in ${listed(undone.conflicts)}`;
 
     const { tree } = undone;
-    const commit = await git.commitTree(tree, [onto], redact(revertMessage(task, commits, by)));
+    const commit = await git.commitTree(tree, [onto], redact(revertMessage(task, commits, by)), {
+      published: goesByPull(plan),
+    });
     // The task's own checks were for the work that is going.
     const checks = queue.checksOf(job);
     const failure = await queue.check(job, checks, commit, onto);

@@ -2,6 +2,7 @@ import type { Git, LoggedCommit } from "../api/git.ts";
 import type { Job } from "../api/job.ts";
 import { type EventBody, type NewEvent, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
+import { goesByPull } from "../core/pull.ts";
 import { dependentsOf, liveCommits, present, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { listed, shellWord } from "../core/text.ts";
@@ -46,7 +47,7 @@ export async function takeIn(
   const dropped = new Set(orphans.flatMap(({ commits }) => commits.map(({ commit }) => commit)));
   const due = history.due.filter(({ id }) => !dropped.has(id));
   const isRebased = history.diverged || dropped.size > 0 || (await contains(git, baseTip, tip));
-  const joined = await (isRebased ? rebased(git, base, baseTip, due) : merged(git, plan, baseTip));
+  const joined = await (isRebased ? rebased(git, plan, baseTip, due) : merged(git, plan, baseTip));
   if ("cause" in joined) return joined;
 
   const { commit, copies } = joined;
@@ -112,16 +113,18 @@ async function merged(git: Git, plan: PlanState, baseTip: Sha): Promise<Joined |
   if (conflicts.length > 0)
     return { cause: `New commits on ${base} conflict with ${branch} in ${listed(conflicts)}.`, mendable: true };
   // The base is the first parent, because this commit will one day be on the base's own line.
-  return { commit: await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`), copies: [] };
+  const how = { published: goesByPull(plan) };
+  return { commit: await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`, how), copies: [] };
 }
 
-async function rebased(git: Git, base: string, baseTip: Sha, due: LoggedCommit[]): Promise<Joined | Refusal> {
+async function rebased(git: Git, plan: PlanState, baseTip: Sha, due: LoggedCommit[]): Promise<Joined | Refusal> {
+  const base = plan.base ?? "HEAD";
   const joined: Joined = { commit: baseTip, copies: [] };
   for (const { id, message } of due) {
     const { tree, conflicts } = await applyChange(git, await git.treeOf(joined.commit), `${id}^`, id);
     const cause = `${base} has been rewritten, and now conflicts with the landed work in ${listed(conflicts)}.`;
     if (conflicts.length > 0) return { cause, fix: byPicking(base, due) };
-    joined.commit = await git.commitTree(tree, [joined.commit], message);
+    joined.commit = await git.commitTree(tree, [joined.commit], message, { published: goesByPull(plan) });
     joined.copies.push([id, joined.commit]);
   }
   return joined;

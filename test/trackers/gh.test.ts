@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { loadSettings } from "../../src/config/settings.ts";
 import { exec } from "../../src/system/exec.ts";
-import { issueAt, repoIn } from "../../src/trackers/github/address.ts";
+import { issueAt, repoIn, requireRepo } from "../../src/trackers/github/address.ts";
 import { Gh } from "../../src/trackers/github/gh.ts";
 import { issueTracker } from "../../src/trackers/github/issue-tracker.ts";
 import { project } from "../support/project.ts";
@@ -17,7 +17,7 @@ async function rig({ env = {}, settings = "" } = {}) {
   for (const [name, value] of Object.entries({ ...p.env, ...env })) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const loaded = loadSettings(p.root, {}).settings;
-  const ask = (gh = new Gh(p.root, loaded, "github.com")) => gh.query("{ viewer { login } }", {}, z.unknown());
+  const ask = (gh = new Gh(p.root, { ...loaded }, "github.com")) => gh.query("{ viewer { login } }", {}, z.unknown());
   return { p, hub, ask, settings: loaded };
 }
 
@@ -61,9 +61,60 @@ test("a patient read outlasts a rate limit, and any other asks nothing while it 
   hub.intercept = () => (hub.requests.length === 1 ? [429, {}, { "retry-after": "1" }] : undefined);
   expect(await ask(new Gh(p.root, settings, "github.com", { patient: true }))).toEqual({ viewer: { login: "dev" } });
   hub.intercept = () => [429, {}, { "retry-after": "600" }];
-  const gh = new Gh(p.root, settings, "github.com");
-  for (const _ of [1, 2]) await expect(ask(gh)).rejects.toThrow(/rate limit/);
+  const later = { ...settings };
+  for (const _ of [1, 2]) await expect(ask(new Gh(p.root, later, "github.com"))).rejects.toThrow(/rate limit/);
   expect(hub.requests).toHaveLength(3);
+});
+
+test("changes are sent one at a time, a second apart", async () => {
+  const { p, hub, settings } = await rig();
+  const tracker = issueTracker(p.root, settings);
+  await Promise.all(["A", "B"].map((title) => tracker.close(hub.issue({ title }).url)));
+  const [first, second] = hub.requests.filter(({ effect }) => effect);
+  expect(second.atMs - first.atMs).toBeGreaterThanOrEqual(1000);
+});
+
+test("an Enterprise server that only the remote names gets WHILLY_GH_TOKEN, and no other token", async () => {
+  const { p, hub, settings } = await rig({ env: { WHILLY_GH_TOKEN: TOKEN, GH_TOKEN: "other" } });
+  p.git("remote", "add", "origin", "https://git.corp.example/acme/app.git");
+  const url = hub.issue({ title: "A" }).url.replace("github.com", "git.corp.example");
+  await issueTracker(p.root, settings).close(url);
+  expect(hub.requests.at(-1)).toMatchObject({ host: "git.corp.example", token: TOKEN, effect: "closeIssue" });
+
+  const inherited = { ...settings, github_token: { from: "inherited" }, gh_prefer_keyring: true };
+  await expect(issueTracker(p.root, inherited).close(url)).rejects.toThrow("gh auth login --hostname git.corp.example");
+  expect(hub.requests.map(({ token }) => token)).not.toContain("other");
+});
+
+test("a remote's host is the one that ssh would connect to", async () => {
+  const { p } = await rig();
+  const aliases = {
+    "code.work": "github.com",
+    corp: "git.corp.example",
+    "git.far.example": "127.0.0.1",
+    lab: "gitlab.com",
+  };
+  p.write(
+    `${p.home}/ssh`,
+    Object.entries(aliases)
+      .map(([name, host]) => `Host ${name}\n HostName ${host}\n`)
+      .join(""),
+  );
+  p.git("config", "core.sshCommand", `ssh -F "${p.home}/ssh"`);
+  const hostOf = (url) => {
+    p.git("config", "remote.origin.url", url);
+    return requireRepo(p.root, "origin").then(({ host }) => host);
+  };
+  for (const [url, host] of [
+    ["git@code.work:acme/app.git", "github.com"],
+    ["git@github.com-my-work:acme/app.git", "github.com"],
+    ["git@work.github.com:acme/app.git", "github.com"],
+    ["ssh://git@corp/acme/app", "git.corp.example"],
+    ["git@git.far.example:acme/app", "git.far.example"],
+    ["https://code.work/acme/app", "code.work"],
+  ])
+    expect(await hostOf(url), url).toBe(host);
+  await expect(hostOf("git@lab:acme/app")).rejects.toThrow(/is not a GitHub repository/);
 });
 
 // gh outlives a killed whilly, and sends as much of the request as it was given.
@@ -76,7 +127,7 @@ test.each(["", '{"query": "{ vie'])("the stand-in refuses the cut-off request '%
 
 test("no login and no gh are told apart", async () => {
   const { p, ask, settings } = await rig({ env: { GH_TOKEN: "" } });
-  await expect(ask()).rejects.toThrow(/not logged in to github.com\. Run gh auth login/);
+  await expect(ask()).rejects.toThrow(/not logged in to github.com\. Run gh auth login /);
   await expect(ask(new Gh(p.root, { ...settings, gh_bin: "no-gh" }, "github.com"))).rejects.toThrow(/not found/);
 });
 

@@ -1,6 +1,11 @@
 import path from "node:path";
+import { project } from "../support/project.ts";
 import { until } from "../support/until.ts";
-import { connection, refuse, user, withRemote } from "./github.ts";
+import { connection, github, refuse, user, withRemote } from "./github.ts";
+import { ci } from "./github-ci.ts";
+import { issues } from "./github-issues.ts";
+
+const WRITERS = ["dev", "maintainer"];
 
 /** Gives a stand-in GitHub that has issues its pull requests, over a real bare repository. `maintainer` may write. */
 export function pulls(hub, box) {
@@ -21,8 +26,8 @@ export function pulls(hub, box) {
     });
   hub.comment = (login, body, more) => said("IssueComment", login, body, more);
   hub.pulls = [];
-  /** Given a pull request's head, the checks that CI shows for it: { name, conclusion, log }. */
-  hub.ci = (_head) => [];
+  hub.hasMergeQueue = false;
+  ci(hub);
   hub.remote = git;
   hub.fileAt = (ref, file) => attempt("show", `${ref}:${file}`);
   hub.pull = (index = 0) => until(`pull request ${index + 1}`, () => hub.pulls[index], hub.explain);
@@ -41,44 +46,58 @@ export function pulls(hub, box) {
       box.git("-C", clone, ...args);
   };
 
-  const logs = [];
-  const checksOn = (head) =>
-    hub.ci(head).map(({ name, conclusion = null, log = "" }) => ({
-      ...{ __typename: "CheckRun", name, conclusion, status: conclusion ? "COMPLETED" : "IN_PROGRESS" },
-      ...{ databaseId: logs.push(log), checkSuite: { workflowRun: { workflow: { name: "CI" } } } },
-    }));
+  /** Makes acme/app one that the login can only read, and dev/app its fork, as the remote `fork`. */
+  hub.fork = () => {
+    hub.repository.viewerPermission = "READ";
+    const folder = withRemote(box, "fork", "git@github.com:dev/app.git");
+    hub.others["dev/app"] = hub.add("Repository", { viewerPermission: "ADMIN", folder });
+  };
 
-  function open({ headRefName, baseRefName, title, body, draft }) {
-    if (!attempt("rev-parse", "--verify", headRefName)) refuse("UNPROCESSABLE", "Head sha can't be blank");
+  function open({ headRefName: named, headRepositoryId, baseRefName, title, body, draft }) {
+    const headRepository = headRepositoryId ? hub.node(headRepositoryId) : hub.repository;
+    const headRefName = named.replace(/^dev:/, "");
+    const ref = headRepositoryId ? `refs/pull/${hub.lastNumber + 1}/head` : headRefName;
+    const headOid = () => {
+      if (headRepositoryId) attempt("fetch", "--quiet", headRepository.folder, `+${headRefName}:${ref}`);
+      return attempt("rev-parse", "--verify", ref);
+    };
+    if (!headOid()) refuse("UNPROCESSABLE", "Head sha can't be blank");
     if (hub.pulls.some((other) => other.headRefName === headRefName && other.state === "OPEN"))
       refuse("UNPROCESSABLE", `A pull request already exists for acme:${headRefName}.`);
     const number = ++hub.lastNumber;
-    const mergedTree = () => attempt("merge-tree", "--write-tree", baseRefName, headRefName);
+    const mergedTree = () => attempt("merge-tree", "--write-tree", baseRefName, ref);
+    let commit = null;
     const pull = hub.add("PullRequest", {
-      ...{ number, headRefName, title, body, isDraft: draft, state: "OPEN", isCrossRepository: false },
+      ...{ number, headRefName, title, body, isDraft: draft, state: "OPEN", headRepository, events: [] },
       ...{ url: `https://github.com/acme/app/pull/${number}`, said: [], verdicts: [], threads: [], lastHead: null },
-      headRefOid: () => pull.lastHead ?? git("rev-parse", headRefName),
+      isCrossRepository: headRepository !== hub.repository,
+      isMergeQueueEnabled: () => hub.hasMergeQueue,
+      isInMergeQueue: () => pull.events.at(-1)?.__typename === "AddedToMergeQueueEvent",
+      timelineItems: (page) => connection(pull.events, page),
+      headRefOid: () => pull.lastHead ?? headOid(),
       mergeable: () => (pull.state !== "OPEN" ? "UNKNOWN" : mergedTree() ? "MERGEABLE" : "CONFLICTING"),
       mergeStateStatus: () => pull.ruling ?? "CLEAN",
       comments: (page) => connection(pull.said, page),
       reviews: (page) => connection(pull.verdicts, page),
       reviewThreads: (page) => connection(pull.threads, page),
-      commits() {
-        const checks = checksOn(pull.headRefOid());
-        return {
-          nodes: [
-            {
-              commit: {
-                statusCheckRollup: checks.length > 0 ? { contexts: (page) => connection(checks, page) } : null,
-              },
-            },
-          ],
-        };
+      commits(_page, _context, { path }) {
+        // One query asks several times, and gets the same commit.
+        if (!["checks", "suites"].includes(path.key) || !commit) {
+          const [oid, committedDate] = git("log", "-1", "--format=%H %cI", pull.headRefOid()).split(" ");
+          commit = { oid, committedDate, ...hub.ciOf(oid) };
+        }
+        return { nodes: [{ commit }] };
       },
 
+      happen: (__typename, more) => pull.events.push({ __typename, createdAt: new Date().toISOString(), ...more }),
       say: (login, text) => pull.said.push(hub.comment(login, text)),
       review: (login, state, text = "") =>
-        pull.verdicts.push(said("PullRequestReview", login, text, { state, commit: { oid: pull.headRefOid() } })),
+        pull.verdicts.push(
+          said("PullRequestReview", login, text, {
+            ...{ state, commit: { oid: pull.headRefOid() } },
+            authorCanPushToRepository: WRITERS.includes(login),
+          }),
+        ),
       sayOnLine(login, file, text) {
         const thread = hub.add("PullRequestReviewThread", { isResolved: false, path: file, line: 1, said: [] });
         thread.comments = (page) => connection(thread.said, page);
@@ -108,11 +127,24 @@ export function pulls(hub, box) {
   }
 
   hub.repository.pullRequest = ({ number }) => hub.pulls.find((pull) => pull.number === number);
-  hub.repository.pullRequests = ({ headRefName, ...page }) =>
+  hub.repository.pullRequests = ({ headRefName, states, ...page }) =>
     connection(
-      hub.pulls.filter((pull) => pull.headRefName === headRefName),
+      hub.pulls.filter((pull) => (states ? states.includes(pull.state) : pull.headRefName === headRefName)),
       page,
     );
+  hub.repository.object = ({ expression }) => {
+    const fileOf = (name) => ({ name, object: { __typename: "Blob", text: git("show", `${expression}/${name}`) } });
+    const names = attempt("ls-tree", "--name-only", expression)?.split("\n");
+    return names && { __typename: "Tree", entries: names.map(fileOf) };
+  };
+  const mergeable = ({ pullRequestId, expectedHeadOid }) => {
+    const pull = hub.node(pullRequestId);
+    if (hub.repository.viewerPermission === "READ") refuse("FORBIDDEN", "dev does not have the correct permissions");
+    if (pull.isDraft || pull.mergeable() !== "MERGEABLE") refuse("UNPROCESSABLE", "Pull Request is not mergeable");
+    if (expectedHeadOid !== pull.headRefOid())
+      refuse("UNPROCESSABLE", "Head branch was modified. Review and try the merge again.");
+    return pull;
+  };
   Object.assign(hub.root, {
     createPullRequest: ({ input }) => ({ pullRequest: open(input) }),
     updatePullRequest: ({ input }) => ({
@@ -125,22 +157,30 @@ export function pulls(hub, box) {
       hub.node(input.pullRequestReviewThreadId).add(hub.viewer, input.body);
       return {};
     },
+    enqueuePullRequest: ({ input }) => mergeable(input).happen("AddedToMergeQueueEvent") && {},
+    dequeuePullRequest: ({ input }) =>
+      hub.node(input.id).happen("RemovedFromMergeQueueEvent", { reason: "manual" }) && {},
     mergePullRequest({ input }) {
-      const pullRequest = hub.node(input.pullRequestId);
-      if (pullRequest.isDraft || pullRequest.mergeable() !== "MERGEABLE")
-        refuse("UNPROCESSABLE", "Pull Request is not mergeable");
-      if (input.expectedHeadOid !== pullRequest.headRefOid())
-        refuse("UNPROCESSABLE", "Head branch was modified. Review and try the merge again.");
+      const pullRequest = mergeable(input);
+      if (hub.hasMergeQueue) refuse("UNPROCESSABLE", "Changes must be made through the merge queue");
       pullRequest.merge(hub.viewer);
       return { pullRequest };
     },
   });
-  hub.routes.push(
-    [
-      "GET",
-      /\/collaborators\/([^/]+)\/permission$/,
-      ([, login]) => [200, { permission: ["dev", "maintainer"].includes(login) ? "write" : "read" }],
-    ],
-    ["GET", /\/actions\/jobs\/(\d+)\/logs$/, ([, job]) => [200, logs[job - 1]]],
-  );
+  hub.routes.push([
+    "GET",
+    /\/collaborators\/([^/]+)\/permission$/,
+    ([, login]) =>
+      hub.repository.viewerPermission === "READ"
+        ? [403, { message: "Must have push access to view collaborator permission." }]
+        : [200, { permission: WRITERS.includes(login) ? "write" : "read" }],
+  ]);
+}
+
+/** A project that goes by pull request, and its GitHub. */
+export async function pullsRig({ settings = 'pr = "task"', ...more } = {}) {
+  const p = project({ settings: `pr_poll_seconds = 0.2\n${settings}`, ...more });
+  const hub = await github(p, issues, pulls);
+  const waits = (id, words) => p.when(id, ({ needs }) => words.test(needs?.text));
+  return { p, hub, waits, reach: (what, holds) => until(what, holds, hub.explain) };
 }

@@ -25,7 +25,15 @@ export function connection(items, { first, last, after }) {
   return { nodes, totalCount: items.length, pageInfo: { hasNextPage: end < items.length, endCursor: String(end) } };
 }
 
-export const user = (login) => ({ __typename: login.endsWith("[bot]") ? "Bot" : "User", login });
+/** GraphQL gives a bot's login without its suffix. */
+export const user = (login) => ({
+  __typename: login.endsWith("[bot]") ? "Bot" : "User",
+  login: login.replace(/\[bot\]$/, ""),
+});
+
+/** In a list, a node that the token may not see. */
+export const forbidden = () =>
+  new GraphQLError("Resource not accessible by personal access token", { extensions: { type: "FORBIDDEN" } });
 
 /**
  * A GitHub with one repository, acme/app, whose queries run against GitHub's published schema. The box's `gh` sends
@@ -46,6 +54,10 @@ export async function github(box, ...parts) {
     /** Awaited when a change has been made and not yet acknowledged. */
     afterEffect: async (_name) => {},
     effects: [],
+    /** With { limit, remaining, resetAtMs }, each GraphQL request costs a point of it. */
+    budget: null,
+    /** The other repositories, by their full names. */
+    others: {},
     add(__typename, fields) {
       const node = Object.assign(fields, { __typename, id: `${__typename}_${hub.nodes.size + 1}` });
       hub.nodes.set(node.id, node);
@@ -63,7 +75,8 @@ export async function github(box, ...parts) {
       repository: ({ owner, name }) =>
         `${owner}/${name}`.toLowerCase() === "acme/app"
           ? hub.repository
-          : refuse("NOT_FOUND", `Could not resolve to a Repository with the name '${owner}/${name}'.`),
+          : (hub.others[`${owner}/${name}`] ??
+            refuse("NOT_FOUND", `Could not resolve to a Repository with the name '${owner}/${name}'.`)),
       addComment({ input }) {
         const subject = hub.node(input.subjectId);
         const node = hub.comment(hub.viewer, input.body, { url: `${subject.url}#issuecomment-${hub.nodes.size}` });
@@ -83,23 +96,27 @@ export async function github(box, ...parts) {
   const invalid = [];
   async function answer({ method, url, body, token }) {
     if (token !== TOKEN) return [401, { message: "Bad credentials" }];
-    if (url !== "/graphql") {
+    if (!isGraphql(url)) {
       const route = hub.routes.find(([verb, pattern]) => verb === method && pattern.test(url));
       return route ? route[2](route[1].exec(url), body) : [404, { message: "Not Found" }];
     }
+    const { budget } = hub;
+    if (budget?.remaining === 0) return [200, { errors: [{ type: "RATE_LIMITED" }] }, headersOf(budget)];
+    if (budget) budget.remaining--;
     const { query: source, variables: variableValues } = body;
     const { data, errors } = await graphql({ schema, source, variableValues, rootValue: hub.root });
     invalid.push(...(errors ?? []).filter(({ extensions }) => !extensions.type).map(({ message }) => message));
-    return [200, { data, errors: errors?.map(({ message, extensions }) => ({ message, type: extensions.type })) }];
+    const faults = errors?.map(({ message, path, extensions }) => ({ message, path, type: extensions.type }));
+    return [200, { data, errors: faults }, budget && headersOf(budget)];
   }
 
   const socket = path.join(box.top, "github.sock");
   await listen({ path: socket }, async ({ method, url, headers, body }) => {
-    if (url === "/graphql" && !body) return UNREADABLE;
+    if (isGraphql(url) && !body) return UNREADABLE;
     const mutation = /^\s*mutation[^{]*\{\s*(\w+)/.exec(body?.query ?? "")?.[1];
-    const effect = url === "/graphql" ? mutation : method === "GET" ? undefined : `${method} ${url}`;
+    const effect = isGraphql(url) ? mutation : method === "GET" ? undefined : `${method} ${url}`;
     const request = { method, url, body, effect, host: headers.host, token: headers.authorization?.split(" ")[1] };
-    hub.requests.push(request);
+    hub.requests.push(Object.assign(request, { atMs: performance.now() }));
     const instead = await hub.intercept(request);
     const [status, json, more] = instead ?? (await answer(request));
     if (effect && !instead && status < 300 && !json?.errors) {
@@ -114,11 +131,20 @@ export async function github(box, ...parts) {
   return hub;
 }
 
-/** Makes `origin` a real bare repository that goes by acme/app's address, and returns its path. */
-export function withRemote(box) {
-  const bare = path.join(box.top, "remote.git");
+const isGraphql = (url) => /^(\/api)?\/graphql$/.test(url);
+
+const headersOf = ({ limit, remaining, resetAtMs }) => ({
+  "x-ratelimit-resource": "graphql",
+  "x-ratelimit-limit": limit,
+  "x-ratelimit-remaining": remaining,
+  "x-ratelimit-reset": Math.ceil(resetAtMs / 1000),
+});
+
+/** Makes a remote a real bare repository that goes by this address, and returns its path. */
+export function withRemote(box, name = "origin", address = "https://github.com/acme/app.git") {
+  const bare = path.join(box.top, name === "origin" ? "remote.git" : `${name}.git`);
   box.git("clone", "--quiet", "--bare", ".", bare);
-  box.git("remote", "add", "origin", "https://github.com/acme/app.git");
-  box.git("config", "--global", `url.${bare}.insteadOf`, "https://github.com/acme/app.git");
+  box.git("remote", "add", name, address);
+  box.git("config", "--global", `url.${bare}.insteadOf`, address);
   return bare;
 }

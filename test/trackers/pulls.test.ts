@@ -1,16 +1,6 @@
 import { expect, test } from "vitest";
-import { project, task } from "../support/project.ts";
-import { until } from "../support/until.ts";
-import { github } from "./github.ts";
-import { issues } from "./github-issues.ts";
-import { pulls } from "./github-pulls.ts";
-
-async function rig({ settings = 'pr = "task"', ...more } = {}) {
-  const p = project({ settings: `pr_poll_seconds = 0.2\n${settings}`, ...more });
-  const hub = await github(p, issues, pulls);
-  const waits = (id, words) => p.when(id, ({ needs }) => words.test(needs?.text));
-  return { p, hub, waits, reach: (what, holds) => until(what, holds, hub.explain) };
-}
+import { task } from "../support/project.ts";
+import { pullsRig as rig } from "./github-pulls.ts";
 
 test("a dependent task waits for its prerequisite's merge, which whilly leaves to a person", async () => {
   const { p, hub, waits } = await rig({
@@ -38,7 +28,7 @@ test("a dependent task waits for its prerequisite's merge, which whilly leaves t
   hub.pulls[1].state = "CLOSED";
   expect((await running.ended).code).toBe(0);
   expect(await p.statuses()).toEqual({ A: "merged", B: "skipped" });
-  expect(hub.effects).toEqual(["createPullRequest", "createPullRequest"]);
+  expect(hub.effects).toEqual(["createPullRequest", "createPullRequest", "markPullRequestReadyForReview"]);
   expect(p.logged("pr_").map(({ event }) => event)).toEqual(
     expect.arrayContaining(["pr_opened", "pr_merged", "pr_closed"]),
   );
@@ -152,7 +142,7 @@ test("nothing is pushed that fails a check, holds a secret, or changes nothing",
 test("without write access or a login, nothing is spent", async () => {
   const { p, hub } = await rig();
   hub.repository.viewerPermission = "READ";
-  expect((await p.run(64)).err).toMatch(/cannot push to acme\/app/);
+  expect((await p.run(64)).err).toMatch(/cannot push to acme\/app.*gh repo fork/);
   p.env.GH_TOKEN = "expired-token";
   expect((await p.run(64)).err).toMatch(/rejects the token/);
   expect(p.starts()).toEqual([]);

@@ -1,50 +1,128 @@
 import type { StepContext } from "../../api/step.ts";
 import { diagnose } from "../../core/diagnose.ts";
-import { type CiCheck, type PullSighting, standingOfCi } from "../../core/pull-sighting.ts";
+import type { StepResult } from "../../core/pipeline.ts";
+import {
+  type CiCheck,
+  type CiStanding,
+  type PullSighting,
+  skippedProof,
+  standingOfCi,
+} from "../../core/pull-sighting.ts";
 import { present } from "../../core/queries.ts";
 import { listed, oneLine, plain, shorten } from "../../core/text.ts";
 import { untrusted } from "../../core/untrusted.ts";
 import { type Move, waitFor } from "./watch.ts";
 
-/** CI takes a moment to announce itself after a push. */
-const MAX_GRACE_MS = 60_000;
+/** CI takes a moment to announce itself: after a push, after a draft is marked ready, and after another workflow. */
+const MAX_SETTLING_MS = 60_000;
 const MAX_LOGS = 5;
 
-/** Null if CI has passed, or there is none. `sinceMs` is when something last set it going. */
-export async function awaitCi(context: StepContext, seen: PullSighting, sinceMs: number): Promise<Move | null> {
-  const { pull, policy, history } = context;
-  const { pollMs, patienceMs } = pull.terms;
-  const url = present(pull.record?.address).url;
-  const ageMs = context.nowMs() - sinceMs;
-  if (seen.checks.length === 0 && ageMs < Math.min(2 * pollMs, MAX_GRACE_MS)) return waitForCi(url);
-  const standing = standingOfCi(seen.checks, policy.pr?.ciChecks ?? [], { overdue: ageMs > patienceMs });
-  if (standing.state === "passed") return null;
-  const names = listed(standing.checks.map(({ name }) => shorten(oneLine(name), 60)));
-  if (standing.state === "pending")
-    return ageMs > patienceMs ? waitFor("pull_request", `CI has not finished (${names}): ${url}`) : waitForCi(url);
-  if (standing.state === "stopped")
-    return waitFor("pull_request", `CI was cancelled, or waits to be allowed (${names}). Run it again: ${url}`);
-  if (history.some(({ result }) => result.outputs?.red === seen.head))
-    return waitFor(
-      "pull_request",
-      `CI fails (${names}), and its agent changed nothing. Run it again, or comment: ${url}`,
-    );
+/** A pull request's CI, from look to look. */
+export class CiWatch {
+  #last: string | undefined;
+  #changedAtMs = 0;
+  #expectsChecks: { head: string; answer: boolean } | undefined;
 
-  const reports = [];
-  for (const check of standing.checks.slice(0, MAX_LOGS)) reports.push(await reportOn(context, check));
-  const said = reports.join("\n\n");
-  return {
-    outcome: "fail",
-    summary: `CI fails: ${names}`,
-    output: `Your pull request is open, and its CI fails. If that has nothing to do with your change, change nothing, and say so.\n\n${untrusted("what CI reported", said)}`,
-    outputs: { red: seen.head },
-    diagnosis: diagnose(said)?.name,
-  };
+  constructor(private readonly context: StepContext) {}
+
+  /** Call it with each sighting. */
+  note({ head, draft, queue, checks }: PullSighting): void {
+    const now = JSON.stringify([head, draft, queue, checks.map(({ name, state }) => `${name} ${state}`).sort()]);
+    if (this.#last !== undefined && this.#last !== now) this.#changedAtMs = this.context.nowMs();
+    this.#last = now;
+  }
+
+  /** Nothing has moved for `pr_ci_minutes`. */
+  get isOverdue(): boolean {
+    return this.#quietMs > this.context.pull.terms.patienceMs;
+  }
+
+  isGreen(seen: PullSighting): boolean {
+    return this.#hasSettled && this.#standing(seen).state === "green";
+  }
+
+  /** What CI calls for before a review; null once it has nothing more for an agent or a person to mend. */
+  async move(seen: PullSighting): Promise<Move | null> {
+    const { history, returnsToAgent } = this.context;
+    const url = this.#url;
+    const standing = this.#standing(seen);
+    if (standing.state === "green") return this.#hasSettled ? null : waitForCi(url);
+    const { state, checks } = standing;
+    const names = namesOf(checks);
+    const call = (text: string) => waitFor("pull_request", `${text}: ${url}`);
+    if (state === "pending") return this.isOverdue ? call(`CI has not finished (${names})`) : waitForCi(url);
+    if (state === "stopped") return call(`CI was cancelled, or waits to be allowed (${names}). Run it again`);
+    if (state === "unknown")
+      return this.#hasSettled
+        ? call(`Whether CI has passed is unknown. ${checks[0]?.summary}. See for yourself`)
+        : waitForCi(url);
+    if (state === "advised") {
+      // The agent gets one turn for these, which costs no attempt.
+      if (!returnsToAgent || history.some(({ result }) => result.outputs?.advised)) return null;
+      return { ...(await this.#failure(checks)), sentBack: true, outputs: { advised: true } };
+    }
+    if (history.some(({ result }) => result.outputs?.red === seen.head))
+      return call(`CI fails (${names}), and its agent changed nothing. Run it again, or comment`);
+    return { ...(await this.#failure(checks)), outputs: { red: seen.head } };
+  }
+
+  /** Why CI is no proof that it can be merged, once `move` has nothing to say; null if it is. */
+  async doubt(seen: PullSighting): Promise<string | null> {
+    const standing = this.#standing(seen);
+    if (standing.state !== "green") return `CI fails in what is not required (${namesOf(standing.checks)})`;
+    const skipped = skippedProof(seen.checks, this.#named);
+    if (skipped.length > 0) return `CI has skipped ${namesOf(skipped)}`;
+    if (seen.checks.length > 0) return null;
+    if (this.#expectsChecks?.head !== seen.head)
+      this.#expectsChecks = { head: seen.head, answer: await this.context.pull.expectsChecks(seen) };
+    return this.#expectsChecks.answer ? "the repository's CI has not reported on it" : null;
+  }
+
+  get #named() {
+    return this.context.policy.pr?.ciChecks ?? [];
+  }
+
+  get #url(): string {
+    return present(this.context.pull.record?.address).url;
+  }
+
+  get #quietMs(): number {
+    return this.context.nowMs() - Math.max(this.#changedAtMs, present(this.context.pull.record?.head).atMs);
+  }
+
+  get #hasSettled(): boolean {
+    return this.#quietMs >= Math.min(2 * this.context.pull.terms.pollMs, MAX_SETTLING_MS);
+  }
+
+  #standing({ checks }: PullSighting): CiStanding {
+    return standingOfCi(checks, this.#named, { overdue: this.isOverdue });
+  }
+
+  async #failure(checks: CiCheck[]): Promise<StepResult> {
+    const reports = [];
+    for (const check of checks.slice(0, MAX_LOGS)) {
+      const log = await this.context.pull.logOf(check);
+      reports.push([`${check.name} failed.`, check.url, shorten(check.summary, 2000), log].filter(Boolean).join("\n"));
+    }
+    const said = plain(reports.join("\n\n"));
+    return {
+      outcome: "fail",
+      summary: `CI fails: ${namesOf(checks)}`,
+      output: `Your pull request is open, and its CI fails. If that has nothing to do with your change, change nothing, and say so.\n\n${untrusted("what CI reported", said)}`,
+      diagnosis: diagnose(said)?.name,
+    };
+  }
 }
 
 export const waitForCi = (url: string): Move => waitFor("ci", `Its pull request waits for CI: ${url}`);
 
-async function reportOn({ pull }: StepContext, check: CiCheck): Promise<string> {
-  const parts = [`${check.name} failed.`, check.url, shorten(check.summary, 2000), await pull.logOf(check)];
-  return plain(parts.filter(Boolean).join("\n"));
+/** Marks a draft ready for review once a person has approved it, or with `pr_ready` once it is green. */
+export async function markReadyIfDue({ pull }: StepContext, seen: PullSighting, ci: CiWatch): Promise<boolean> {
+  const isDue =
+    seen.draft === "still" && (pull.approval(seen) !== null || (pull.terms.readyWhenGreen && ci.isGreen(seen)));
+  if (isDue) await pull.markReady(seen);
+  return isDue;
 }
+
+const namesOf = (checks: CiCheck[]): string =>
+  listed([...new Set(checks.map(({ name }) => shorten(oneLine(name), 60)))]);

@@ -1,12 +1,12 @@
 import type { MergeMethod } from "../../api/hub.ts";
 import type { Step, StepContext } from "../../api/step.ts";
 import { ServiceError } from "../../core/errors.ts";
-import type { PullSighting } from "../../core/pull-sighting.ts";
+import { objectorsOf, type PullSighting } from "../../core/pull-sighting.ts";
 import { present } from "../../core/queries.ts";
 import { listed } from "../../core/text.ts";
 import { asFailure, sendBack } from "../land.ts";
 import { withAnswer } from "../review.ts";
-import { awaitCi, waitForCi } from "./ci.ts";
+import { CiWatch, markReadyIfDue, waitForCi } from "./ci.ts";
 import { keepAnswer, nextComment } from "./comments.ts";
 import { ended, landed, OPENING_PARAMS, publish } from "./publish.ts";
 import { type Move, waitFor, watch } from "./watch.ts";
@@ -36,12 +36,14 @@ class Follower {
   #published = false;
   /** How GitHub saw it when it was last pushed for that reason. GitHub takes a while to see a push. */
   #mended = "";
-  #readyAtMs = 0;
+  readonly #ci: CiWatch;
   #merged = false;
   /** The merge is tried again once anything about the pull request has changed. */
   #refusal: { of: string; text: string } | null = null;
 
-  constructor(private readonly context: StepContext) {}
+  constructor(private readonly context: StepContext) {
+    this.#ci = new CiWatch(context);
+  }
 
   async look(): Promise<Move> {
     const { context } = this;
@@ -50,6 +52,8 @@ class Follower {
     const seen = await pull.look();
     if (seen && seen.state !== "open") return ended(context, seen);
     if (this.#merged) return waitFor("ci", "Its pull request is merged, which GitHub has yet to show.");
+    if (seen) this.#ci.note(seen);
+    if (seen?.queue?.state === "inside") return this.#queued(seen);
     // All the comments come first, so that a review of ten lines costs one push and one run of CI.
     const comment = seen && nextComment(context, seen);
     if (comment) return comment;
@@ -63,15 +67,28 @@ class Follower {
     if (seen.head !== head?.commit) return this.#mend(seen, false) ?? waitForCi(url);
     if (seen.mergeability === "conflict")
       return this.#mend(seen, true) ?? waitFor("pull_request", `GitHub finds a conflict that git does not: ${url}`);
-    const ci = await awaitCi(context, seen, Math.max(head.atMs, this.#readyAtMs));
+    // Some CI starts only now.
+    if (await markReadyIfDue(context, seen, this.#ci)) return waitForCi(url);
+    const ci = await this.#ci.move(seen);
     if (ci) return ci;
 
-    const objectors = seen.verdicts.flatMap(({ by, approves }) => (approves ? [] : by));
+    const objectors = objectorsOf(seen);
     const wait = (text: string) => waitFor("pull_request", withAnswer(context, `${text}: ${url}`, true));
     if (objectors.length > 0) return wait(`Its pull request waits for another review by ${listed(objectors)}`);
     if (!pull.approval(seen)) return wait("Its pull request waits for review");
-    const method = this.#method;
+    if (seen.draft) return wait("Its pull request is approved, but has been made a draft again. Mark it ready");
+    const doubt = await this.#ci.doubt(seen);
+    if (doubt) return wait(`Its pull request is approved, but ${doubt}. Merge it yourself if that is right`);
+    const method = seen.mayMerge && this.#method;
     return method ? this.#merge(seen, method, url) : wait("Its pull request is approved, and waits to be merged");
+  }
+
+  /** A queued branch takes no push, so comments wait. The queue would merge it over a request for changes. */
+  async #queued(seen: PullSighting): Promise<Move> {
+    const { pull } = this.context;
+    const { url } = present(pull.record?.address);
+    if (seen.mayMerge && this.#method && objectorsOf(seen).length > 0) await pull.dequeue(seen);
+    return waitFor(this.#ci.isOverdue ? "pull_request" : "ci", `Its pull request is in the merge queue: ${url}`);
   }
 
   get #method(): MergeMethod | null {
@@ -100,28 +117,29 @@ class Follower {
     const { context } = this;
     const { pull } = context;
     const soon = waitFor("ci", `It is approved, and about to be merged: ${url}`);
-    if (seen.draft) {
-      // Some CI starts only now, and gets one pause in which to show up.
-      await pull.markReady(seen);
-      this.#readyAtMs = context.nowMs();
-      return soon;
+    const { queue, mergeability } = seen;
+    if (queue?.state === "dropped") {
+      const why = queue.reason && ` (${queue.reason})`;
+      return waitFor("pull_request", `It was taken out of the merge queue${why}. Add it again, or comment: ${url}`);
     }
-    if (seen.mergeability === "unknown") return soon;
-    if (seen.mergeability === "behind") return this.#mend(seen, true) ?? soon;
-    if (seen.mergeability === "blocked")
+    if (mergeability === "unknown") return soon;
+    // A queue brings it up to date by itself, and says which rule it breaks.
+    if (mergeability === "behind" && !queue) return this.#mend(seen, true) ?? soon;
+    if (mergeability === "blocked" && !queue)
       return waitFor("pull_request", `It is approved, but the repository's rules ask for more before a merge: ${url}`);
     if (this.#refusal?.of === JSON.stringify(seen)) return waitFor("pull_request", this.#refusal.text);
     await context.pause(0);
     try {
       const verdict = await pull.merge(seen, method);
+      if (verdict === null && queue) return soon;
       this.#merged = verdict === null;
       if (verdict?.type !== "conflict" && verdict?.type !== "red") return "again";
       const workspace = await context.workspace();
       return await sendBack(context, workspace, await workspace.seal(), verdict);
     } catch (error) {
       if (!(error instanceof ServiceError) || error.kind === "outage") throw error;
-      // GitHub says so when the base moves under a merge, and means "once more".
-      if (/try the merge again/i.test(error.message)) return soon;
+      // GitHub says so when the base moves under a merge, and before it shows what has just been queued.
+      if (/try the merge again|already in the queue/i.test(error.message)) return soon;
       this.#refusal = { of: JSON.stringify(seen), text: `${error.message} Merge it yourself: ${url}` };
       return "again";
     }

@@ -2,6 +2,7 @@ import type { StepContext } from "../../api/step.ts";
 import type { StepResult } from "../../core/pipeline.ts";
 import { present } from "../../core/queries.ts";
 import { unapproved, withAnswer } from "../review.ts";
+import { CiWatch, markReadyIfDue } from "./ci.ts";
 import { heard, keepAnswer, nextComment } from "./comments.ts";
 import { ended, publish } from "./publish.ts";
 import { waitFor, watch } from "./watch.ts";
@@ -15,6 +16,7 @@ const approved = (by: string, note = ""): StepResult => ({ outcome: "ok", output
 export function awaitPullReview(context: StepContext, reviewers: string[]): Promise<StepResult> {
   const { pull, history } = context;
   keepAnswer(context);
+  const ci = new CiWatch(context);
   let published = false;
   return watch(context, async () => {
     if (pull.hasLanded) return approved("");
@@ -24,8 +26,10 @@ export function awaitPullReview(context: StepContext, reviewers: string[]): Prom
     const verdicts = (seen?.verdicts ?? []).filter(
       ({ by }) => reviewers.length === 0 || reviewers.includes(by.toLowerCase()),
     );
+    // A bot whose words are passed over holds the gate, and leaves an agent nothing to go by.
     const objection = verdicts.find(
-      ({ id, approves }) => !approves && !history.some(({ result }) => result.outputs?.review === id),
+      ({ id, by, approves }) =>
+        !approves && !seen?.outsiders.includes(by) && !history.some(({ result }) => result.outputs?.review === id),
     );
     if (seen && objection) {
       const text = heard(context, pull.unheard(seen)) || "They have asked for changes, and not said which.";
@@ -42,6 +46,8 @@ export function awaitPullReview(context: StepContext, reviewers: string[]): Prom
     }
 
     await pull.reply(seen);
+    ci.note(seen);
+    await markReadyIfDue(context, seen, ci);
     const decision = await context.reviewPull();
     if (decision) return decision.verdict === "approved" ? approved(decision.by, decision.text) : unapproved(decision);
     const approval = verdicts.every(({ approves }) => approves) && pull.approval({ ...seen, verdicts });

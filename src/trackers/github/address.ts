@@ -1,5 +1,6 @@
+import { isIP } from "node:net";
 import { UserError } from "../../core/errors.ts";
-import { remoteUrl } from "../../git/remote.ts";
+import { remoteUrl, sshHostFor } from "../../git/remote.ts";
 
 export interface Repo {
   host: string;
@@ -13,13 +14,13 @@ const ISSUE_URL = new RegExp(`^https?://([^/@]+)/(${NAME})/(${NAME})/issues/(\\d
 
 const usualHost = (): string => process.env.GH_HOST || "github.com";
 
-/** An ssh alias, such as `github-work` or `github.com-work`, stands for the usual host. */
-const hostOf = (written: string): string =>
-  /^(www\.|ssh\.)?github\.com([-_]\w+)?$/i.test(written)
-    ? "github.com"
-    : written.includes(".")
-      ? written.toLowerCase()
-      : usualHost();
+const OTHER_FORGES = /gitlab|bitbucket|codeberg|gitea|forgejo|sr\.ht$|azure\.com$|visualstudio\.com$/;
+
+/** Where ssh does not know an alias, such as `github-work` or `github.com-work`, its spelling decides. */
+function hostOf(written: string): string {
+  if (/^([\w.-]+\.)?github\.com([-_][\w-]+)?$/i.test(written)) return "github.com";
+  return written.includes(".") ? written.toLowerCase() : usualHost();
+}
 
 export const fullName = ({ owner, name }: Repo): string => `${owner}/${name}`;
 
@@ -38,15 +39,25 @@ export function issueAt(url: string): { repo: Repo; number: number } | null {
   return host && owner && name ? { repo: { host: hostOf(host), owner, name }, number: Number(number) } : null;
 }
 
-async function repoOfRemote(root: string, remote: string): Promise<Repo | null> {
-  return repoIn((await remoteUrl(root, remote)) ?? "");
+/** The repository at a remote's address, whose host may be an alias that only ssh knows. */
+export async function repoAt(root: string, url: string): Promise<Repo | null> {
+  const written = REMOTE.exec(url)?.[1]?.toLowerCase();
+  const repo = repoIn(url);
+  if (!written || !repo || ["github.com", usualHost()].includes(written)) return repo;
+  const real = /^(?!\w*ssh)\w+:\/\//.test(url) ? written : await sshHostFor(root, written);
+  // A number or localhost is the way to a tunnel, where no API answers.
+  const host = isIP(real) || real === "localhost" ? repo.host : hostOf(real);
+  return OTHER_FORGES.test(host) && host !== usualHost() ? null : { ...repo, host };
 }
 
-export async function requireRepo(root: string, remote: string): Promise<Repo> {
+const repoOfRemote = async (root: string, remote: string): Promise<Repo | null> =>
+  repoAt(root, (await remoteUrl(root, remote)) ?? "");
+
+export async function requireRepo(root: string, remote: string, setting = "pr_remote"): Promise<Repo> {
   const repo = await repoOfRemote(root, remote);
   if (repo) return repo;
   throw new UserError(
-    `The git remote ${remote} is not there, or is not a GitHub repository. Add it with git remote add ${remote} URL, or name another in pr_remote.`,
+    `The git remote ${remote} is not there, or is not a GitHub repository. Add it with git remote add ${remote} URL, or name another in ${setting}.`,
   );
 }
 

@@ -15,14 +15,19 @@ const complaint = z.object({
   data: z.unknown().optional(),
 });
 
-const RENEW = {
-  setting: "Replace the token in WHILLY_GH_TOKEN or [github] token.",
-  inherited: "Replace the token in GITHUB_TOKEN or GH_TOKEN, or set gh_prefer_keyring to use gh's own login.",
-  keyring: "Run: gh auth login",
-};
+export type TokenSource = "setting" | "keyring" | "inherited";
+
+function howToRenew(host: string, token: TokenSource): string {
+  if (token === "setting") return "Replace the token in WHILLY_GH_TOKEN or [github] token.";
+  // gh keeps GITHUB_TOKEN and GH_TOKEN from an Enterprise server.
+  if (!/^github\.com$|\.ghe\.com$/.test(host))
+    return `Run gh auth login --hostname ${host}, or set WHILLY_GH_TOKEN or GH_ENTERPRISE_TOKEN.`;
+  if (token === "keyring") return "Run: gh auth login";
+  return "Replace the token in GITHUB_TOKEN or GH_TOKEN, or set gh_prefer_keyring to use gh's own login.";
+}
 
 /** What is wrong with an answer, and the fix. GraphQL reports its faults with status 200. */
-export function faultIn(answer: HttpResponse, host: string, token: keyof typeof RENEW): ServiceError | null {
+export function faultIn(answer: HttpResponse, host: string, token: TokenSource): ServiceError | null {
   const { status, header } = answer;
   const { message, errors = [], data } = complaint.safeParse(answer.json).data ?? {};
   // One node of a list that the token may not see comes as null, beside the others.
@@ -45,7 +50,8 @@ export function faultIn(answer: HttpResponse, host: string, token: keyof typeof 
   }
   if (status >= 500 || has("SERVICE_UNAVAILABLE", "INTERNAL") || /something went wrong/i.test(words))
     return new ServiceError("outage", `${host} is failing (${said}). Try again later.`);
-  if (status === 401) return new ServiceError("denied", `${host} rejects the token (${said}). ${RENEW[token]}`);
+  if (status === 401)
+    return new ServiceError("denied", `${host} rejects the token (${said}). ${howToRenew(host, token)}`);
   if (has("INSUFFICIENT_SCOPES")) {
     const scope = /project/.test(words) ? "project" : "repo";
     const fix = token === "keyring" ? `Run: gh auth refresh -s ${scope}` : "Add it to the token.";
@@ -66,6 +72,9 @@ const hasList = (value: unknown): boolean =>
 /** For a `gh` that got no answer. */
 export function failureOf({ code, err }: ExecResult, host: string): ServiceError {
   if (code === GH_NEEDS_LOGIN)
-    return new ServiceError("denied", `gh is not logged in to ${host}. Run gh auth login, or set WHILLY_GH_TOKEN.`);
+    return new ServiceError(
+      "denied",
+      `gh is not logged in to ${host}. Run gh auth login --hostname ${host}, or set WHILLY_GH_TOKEN.`,
+    );
   return new ServiceError("outage", `${host} cannot be reached (${shorten(oneLine(err), 200) || "no answer"}).`);
 }

@@ -6,7 +6,8 @@ import { exec, findProgram } from "../../system/exec.ts";
 import type { HttpResponse } from "../../system/http.ts";
 import { jsonIn } from "../../system/json.ts";
 import { withRetries } from "../../system/retry.ts";
-import { failureOf, faultIn } from "./faults.ts";
+import { type Allowance, allowanceFor } from "./allowance.ts";
+import { failureOf, faultIn, type TokenSource } from "./faults.ts";
 
 const TIMEOUT_MS = 30_000;
 const MAX_PAGES = 200;
@@ -16,6 +17,16 @@ export interface GhOptions {
   patient?: boolean;
   onWait?(why: string, ms: number): void;
 }
+
+/** Where in a query's answer something is left out, because the token may not see it. */
+export type HiddenPath = (string | number)[];
+
+const graphqlAnswer = z
+  .object({
+    data: z.unknown().optional(),
+    errors: z.array(z.object({ path: z.array(z.union([z.string(), z.number()])).catch([]) })).default([]),
+  })
+  .catch({ errors: [] });
 
 export const PAGE = "pageInfo { hasNextPage endCursor }";
 
@@ -50,59 +61,73 @@ export async function allPages<T>(
 /** One GitHub host, through the user's `gh`. Text travels on its stdin, and a token in its environment. */
 export class Gh {
   #env: Promise<Record<string, string | undefined>> | undefined;
-  /** GitHub may ban a client that goes on asking while it is limited. */
-  #limit: { untilMs: number; message: string } | null = null;
+  readonly allowance: Allowance;
 
   constructor(
     private readonly root: string,
     private readonly settings: Settings,
     readonly host: string,
     private readonly options: GhOptions = {},
-  ) {}
+  ) {
+    this.allowance = allowanceFor(settings, host);
+  }
 
-  query<T>(query: string, variables: Record<string, unknown>, shape: z.ZodType<T>): Promise<T> {
-    return this.#read(() => this.mutate(query, variables, shape));
+  /** What the token may not see is null in the answer, and is added to `hidden`. */
+  async query<T>(query: string, variables: object, shape: z.ZodType<T>, hidden: HiddenPath[] = []): Promise<T> {
+    const { json } = await this.#read(() => this.#call("POST", "graphql", { query, variables }));
+    const { data, errors } = graphqlAnswer.parse(json);
+    hidden.push(...errors.map(({ path }) => path));
+    return parsed(shape, data);
   }
 
   /** Never sent twice, since one that got no answer may have been carried out. */
-  async mutate<T>(query: string, variables: Record<string, unknown>, shape: z.ZodType<T>): Promise<T> {
-    const { json } = await this.#call("POST", "graphql", { query, variables });
-    return parsed(shape, (json as { data?: unknown } | undefined)?.data);
+  async mutate<T>(query: string, variables: object, shape: z.ZodType<T>): Promise<T> {
+    const { json } = await this.allowance.write(() => this.#call("POST", "graphql", { query, variables }));
+    return parsed(shape, graphqlAnswer.parse(json).data);
   }
 
   /** `path` is under the REST API's root, with its parts encoded. */
   async rest<T>(method: "GET" | "POST", path: string, shape: z.ZodType<T>, body?: unknown): Promise<T> {
     const call = () => this.#call(method, path, body);
-    const { json, text } = await (method === "GET" ? this.#read(call) : call());
-    return parsed(shape, json ?? text);
+    const { json } = await (method === "GET" ? this.#read(call) : this.allowance.write(call));
+    return parsed(shape, json);
   }
 
-  #read<T>(action: () => Promise<T>): Promise<T> {
-    return this.options.patient ? withRetries(action, this.options.onWait) : action();
+  /** Text that may be coloured. A newer gh prints that only with a flag, which an older one refuses. */
+  async text(path: string): Promise<string> {
+    const get = (flags: string[]) => this.#read(() => this.#call("GET", path, undefined, flags));
+    const { text } = await get(["--allow-escape-sequences"]).catch((error: Error) =>
+      /unknown flag/.test(error.message) ? get([]) : Promise.reject(error),
+    );
+    return text;
   }
 
-  async #call(method: string, path: string, body: unknown): Promise<HttpResponse> {
-    const { root, settings, host } = this;
-    const limit = this.#limit;
-    if (limit && !this.options.patient && limit.untilMs > performance.now())
-      throw new ServiceError("outage", limit.message, limit.untilMs - performance.now());
+  #read<T>(request: () => Promise<T>): Promise<T> {
+    const once = () => this.allowance.read(request);
+    return this.options.patient ? withRetries(once, this.options.onWait) : once();
+  }
+
+  async #call(method: string, path: string, body: unknown, flags: string[] = []): Promise<HttpResponse> {
+    const { root, settings, host, allowance } = this;
+    if (!this.options.patient) allowance.check();
     const program = findProgram(settings.gh_bin, root);
     if (!program) {
       const fix = "Install it from https://cli.github.com, or set gh_bin to its path.";
       throw new ServiceError("denied", `GitHub is reached through ${settings.gh_bin}, which was not found. ${fix}`);
     }
-    this.#env ??= environmentFor(root, settings, host);
+    this.#env ??= environmentFor(root, settings);
     const env = await this.#env;
-    const args = ["api", "--hostname", host, "--include", "--method", method, path];
+    const args = ["api", ...flags, "--hostname", host, "--include", "--method", method, path];
     const input = body === undefined ? undefined : JSON.stringify(body);
     const how = { cwd: root, env, input, timeoutMs: TIMEOUT_MS };
     const result = await exec(program, input === undefined ? args : [...args, "--input", "-"], how);
     const answer = answerIn(result.out);
+    if (answer) allowance.noteBudget(answer);
     const fault = answer && faultIn(answer, host, tokenSource(settings));
     if (answer && !fault && (result.code === 0 || answer.json !== undefined)) return answer;
     const error = fault ?? failureOf(result, host);
     if (env.GITHUB_TOKEN) error.message = error.message.replaceAll(env.GITHUB_TOKEN, "<token>");
-    if (error.waitMs > 0) this.#limit = { untilMs: performance.now() + error.waitMs, message: error.message };
+    allowance.noteLimit(error);
     throw error;
   }
 }
@@ -121,21 +146,19 @@ function answerIn(out: string): HttpResponse | null {
   return { status: Number(status), header, text, json: jsonIn(text) };
 }
 
-type TokenSource = "setting" | "keyring" | "inherited";
-
 /** `WHILLY_GH_TOKEN`, then `gh_prefer_keyring`, then `[github] token`, then whatever `gh` finds by itself. */
 function tokenSource({ github_token: token, gh_prefer_keyring }: Settings): TokenSource {
   if (token?.from === "variable") return "setting";
   return gh_prefer_keyring || !token ? "keyring" : token.from === "inherited" ? "inherited" : "setting";
 }
 
-async function environmentFor(root: string, settings: Settings, host: string) {
+async function environmentFor(root: string, settings: Settings) {
   const token = tokenSource(settings) === "keyring" ? undefined : await resolveSecret(settings, "github_token", root);
   return {
     GITHUB_TOKEN: token,
     GH_TOKEN: undefined,
-    // gh sends this one to any host that it is aimed at, so it is set only for the one that the user has named.
-    ...(tokenSource(settings) === "setting" && host === process.env.GH_HOST && { GH_ENTERPRISE_TOKEN: token }),
+    // gh sends this one to any host that it is aimed at, which is why `requireKnownHost` comes first.
+    ...(tokenSource(settings) === "setting" && { GH_ENTERPRISE_TOKEN: token }),
     // These would colour the answer, or print the request.
     ...{ GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined, GH_DEBUG: undefined, DEBUG: undefined, NO_COLOR: "1" },
     ...{ GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "0" },

@@ -1,22 +1,23 @@
 import * as z from "zod";
 import type { Hub } from "../../api/hub.ts";
 import type { Settings } from "../../config/schema.ts";
-import { ServiceError, UserError } from "../../core/errors.ts";
-import { usefulEnd } from "../../core/text.ts";
+import { ServiceError } from "../../core/errors.ts";
+import { isBot } from "../../core/pull-sighting.ts";
 import { openRemote } from "../../git/remote.ts";
+import { Actions } from "./actions.ts";
 import { fullName, type Repo, requireRepo } from "./address.ts";
 import { allPages, Gh, PAGE, pageOf } from "./gh.ts";
 import { ADD_COMMENT } from "./issues.ts";
 import { inert, marker, quoted } from "./markdown.ts";
 import { bodyOf, keyIn, titleOf, withBody } from "./pull-body.ts";
 import { PullReader } from "./pull-reader.ts";
+import { type Ends, findEnds, pushRemoteOf } from "./remotes.ts";
 
 const MAX_REPLY_CHARS = 20_000;
 
 const REPO = "$owner: String!, $name: String!";
-const ABOUT = `query(${REPO}) { repository(owner: $owner, name: $name) { id viewerPermission } }`;
 const FROM = `query(${REPO}, $branch: String!, $after: String) { repository(owner: $owner, name: $name) {
-  pullRequests(headRefName: $branch, first: 100, after: $after) { nodes { number url state body isCrossRepository } ${PAGE} }
+  pullRequests(headRefName: $branch, first: 100, after: $after) { nodes { number url state body headRepository { id } } ${PAGE} }
 } }`;
 const BODY = `query(${REPO}, $number: Int!) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { id body } }
@@ -30,32 +31,57 @@ const REPLY = `mutation($id: ID!, $body: String!) {
 }`;
 const READY = `mutation($id: ID!) { markPullRequestReadyForReview(input: { pullRequestId: $id }) { clientMutationId } }`;
 const MERGE = `mutation($input: MergePullRequestInput!) { mergePullRequest(input: $input) { clientMutationId } }`;
+const ENQUEUE = `mutation($input: EnqueuePullRequestInput!) { enqueuePullRequest(input: $input) { clientMutationId } }`;
+const DEQUEUE = `mutation($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }`;
 
 const inRepository = <Shape extends z.ZodRawShape>(shape: Shape) => z.object({ repository: z.object(shape) });
 const address = z.object({ number: z.int(), url: z.string() });
-const about = inRepository({ id: z.string(), viewerPermission: z.string().nullable() });
 const listed = inRepository({
-  pullRequests: pageOf(address.extend({ state: z.string(), body: z.string(), isCrossRepository: z.boolean() })),
+  pullRequests: pageOf(
+    address.extend({ state: z.string(), body: z.string(), headRepository: z.object({ id: z.string() }).nullable() }),
+  ),
 });
 const described = inRepository({ pullRequest: z.object({ id: z.string(), body: z.string() }) });
 const opened = z.object({ createPullRequest: z.object({ pullRequest: address }) });
+
+interface Connection {
+  gh: Gh;
+  repo: Repo;
+  named: { owner: string; name: string };
+  actions: Actions;
+  reader: PullReader;
+}
+
+async function openConnection(root: string, settings: Settings): Promise<Connection> {
+  const repo = await requireRepo(root, settings.pr_remote);
+  const gh = new Gh(root, settings, repo.host);
+  const actions = new Actions(gh, repo);
+  const reader = new PullReader(gh, repo, actions, settings.pr_reviewers ?? []);
+  return { gh, repo, named: { owner: repo.owner, name: repo.name }, actions, reader };
+}
 
 /** The GitHub repository that `pr_remote` is. Nothing is asked of git or GitHub until it is used. */
 export function githubHub(root: string, settings: Settings, env: Record<string, string> = {}): Hub {
   const remote = openRemote(root, settings.pr_remote, env);
   let target = settings.mr_target;
-  let known: { gh: Gh; repo: Repo; reader: PullReader; named: { owner: string; name: string } } | undefined;
-  async function connect() {
-    const repo = known?.repo ?? (await requireRepo(root, settings.pr_remote));
-    const gh = known?.gh ?? new Gh(root, settings, repo.host);
-    known ??= { gh, repo, reader: new PullReader(gh, repo), named: { owner: repo.owner, name: repo.name } };
-    return known;
+  let connection: Connection | undefined;
+  let knownEnds: Ends | undefined;
+  async function connect(): Promise<Connection> {
+    const opened = connection ?? (await openConnection(root, settings));
+    connection ??= opened;
+    return connection;
   }
-  const mutate = async (query: string, variables: Record<string, unknown>) =>
+  async function ends(): Promise<Ends> {
+    const { gh, repo } = await connect();
+    knownEnds ??= await findEnds(root, settings, gh, repo);
+    return knownEnds;
+  }
+  const mutate = async (query: string, variables: object) =>
     void (await (await connect()).gh.mutate(query, variables, z.unknown()));
 
   const hub: Hub = {
     remote,
+    pushRemote: openRemote(root, pushRemoteOf(settings), env),
     inert,
 
     async target() {
@@ -63,31 +89,25 @@ export function githubHub(root: string, settings: Settings, env: Record<string, 
       return target;
     },
 
-    async preflight() {
-      const { gh, repo, named } = await connect();
-      const { viewerPermission } = (await gh.query(ABOUT, named, about)).repository;
-      // An app's token has none to show.
-      if (!["READ", "TRIAGE"].includes(viewerPermission ?? "")) return;
-      throw new UserError(
-        `Your GitHub login cannot push to ${fullName(repo)}, and whilly opens no pull request from a fork. Ask for write access, or point pr_remote at your fork.`,
-      );
-    },
+    preflight: async () => void (await ends()),
+
+    periodFor: (pulls) => connection?.gh.allowance.periodFor(pulls) ?? 0,
 
     async from(branch) {
-      const { gh, named } = await connect();
+      const [{ gh, named }, { head }] = [await connect(), await ends()];
       const page = async (after: string | null) =>
         (await gh.query(FROM, { ...named, branch, after }, listed)).repository.pullRequests;
       // Anyone's fork can have a branch of that name.
       return (await allPages(page))
-        .filter(({ isCrossRepository }) => !isCrossRepository)
+        .filter(({ headRepository }) => headRepository?.id === head.id)
         .map(({ number, url, state, body }) => ({ number, url, open: state === "OPEN", key: keyIn(body) }));
     },
 
     async open({ branch, key, draft }, story) {
-      const { gh, repo, named } = await connect();
+      const [{ gh, repo }, { base, head }] = [await connect(), await ends()];
       const input = {
-        repositoryId: (await gh.query(ABOUT, named, about)).repository.id,
-        ...{ baseRefName: await hub.target(), headRefName: branch, draft },
+        ...{ repositoryId: base.id, baseRefName: await hub.target(), headRefName: branch, draft },
+        ...(head.id !== base.id && { headRepositoryId: head.id, headRefName: `${head.owner}:${branch}` }),
         ...{ title: titleOf(story), body: bodyOf(story, repo, key) },
       };
       try {
@@ -107,26 +127,29 @@ export function githubHub(root: string, settings: Settings, env: Record<string, 
 
     read: async (number) => (await connect()).reader.read(number),
 
-    async logOf({ job }) {
-      if (job === null) return "";
-      const { gh, repo } = await connect();
-      const log = await gh.rest("GET", `repos/${fullName(repo)}/actions/jobs/${job}/logs`, z.string()).catch(() => "");
-      const lines = log.replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm, "");
-      // What follows the last error is the runner tidying up.
-      const end = lines.indexOf("\n", lines.lastIndexOf("##[error]") >>> 0);
-      return usefulEnd(end < 0 ? lines : lines.slice(0, end));
-    },
+    expectsChecks: async ({ head }) => (await connect()).actions.expectsChecks(head, await hub.target()),
+
+    logOf: async ({ job }) => (job === null ? "" : (await connect()).actions.logOf(job)),
 
     reply(pull, { by, url, thread, answer = "" }, mark) {
-      const lead = thread ? "whilly's agent answers:" : `@${by} whilly's agent answers [your comment](${url}):`;
+      // A bot that is called by its name answers.
+      const whose = isBot(by) ? "this" : "your";
+      const call = isBot(by) ? "" : `@${by} `;
+      const lead = thread ? "whilly's agent answers:" : `${call}whilly's agent answers [${whose} comment](${url}):`;
       const body = [lead, quoted(answer, MAX_REPLY_CHARS), marker(mark)].join("\n\n");
       return mutate(thread ? REPLY : ADD_COMMENT, { id: thread ?? pull.id, body });
     },
 
     markReady: ({ id }) => mutate(READY, { id }),
 
-    merge: ({ id, head }, method) =>
-      mutate(MERGE, { input: { pullRequestId: id, expectedHeadOid: head, mergeMethod: method.toUpperCase() } }),
+    merge({ id, head, queue }, method) {
+      const input = { pullRequestId: id, expectedHeadOid: head };
+      return queue
+        ? mutate(ENQUEUE, { input })
+        : mutate(MERGE, { input: { ...input, mergeMethod: method.toUpperCase() } });
+    },
+
+    dequeue: ({ id }) => mutate(DEQUEUE, { id }),
   };
   return hub;
 }
