@@ -16,6 +16,8 @@ import { status, texts } from "./syntax/fields.ts";
 /** A person may have changed these since, and the tracker knows nothing of them. */
 const KEPT = ["id", "phase", "category"];
 const TRIES = 5;
+/** A link under it is no ticket's address, and the ticket's own takes its place. */
+const JIRA_GATEWAY = "https://api.atlassian.com/";
 
 export interface Refresh {
   /** Whether a task that the tracker no longer lists is to be skipped. `source` is what the file was imported from. */
@@ -58,7 +60,8 @@ function merged(data: Data | null, { head, tasks: fetched }: Import, { withdraws
   const byId = new Map(old.map((task) => [textAt(task, "id"), task]));
   const twinOf = ({ id, prd_requirement }: ImportedTask) => {
     const namesake = byId.get(id);
-    return byAddress.get(prd_requirement.toLowerCase()) ?? (namesake && !addressOf(namesake) ? namesake : undefined);
+    const isUnplaced = namesake && (!addressOf(namesake) || addressOf(namesake).startsWith(JIRA_GATEWAY));
+    return byAddress.get(prd_requirement.toLowerCase()) ?? (isUnplaced ? namesake : undefined);
   };
   const ids = new Map(
     fetched.map((task) => {

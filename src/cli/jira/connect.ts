@@ -28,9 +28,6 @@ export interface Connected {
   forRun: ImportOptions;
 }
 
-/** Scoped tokens of Cloud work through this host, and its tickets are under the site's own. */
-const GATEWAY = "https://api.atlassian.com";
-
 export async function connect(reference: string, options: JiraOptions): Promise<Connected> {
   const at = ticketAt(reference.trim());
   if (!at) throw new NoSuch(`"${reference}" names no Jira ticket. Write its key, such as ABC-123, or its URL.`);
@@ -43,9 +40,10 @@ export async function connect(reference: string, options: JiraOptions): Promise<
   const asks = options.interactiveConfig !== false && onTerminal() && !options.json;
   const settings = asks && missingCredentials(loaded).length > 0 ? await completed(loaded, at.origin) : loaded;
   const jira = await Jira.open(root, settings, { timeoutMs: Math.ceil(seconds * 1000), onWait: sayWaiting });
-  if (at.origin && ![at.origin, GATEWAY].includes(new URL(jira.server).origin))
+  const site = await jira.site();
+  if (at.origin && at.origin !== new URL(site).origin)
     throw new UserError(
-      `That ticket is on ${at.origin}, and your Jira is ${jira.server}. To use another, set JIRA_SERVER_URL and its token.`,
+      `That ticket is on ${at.origin}, and your Jira is ${site}. To use another, set JIRA_SERVER_URL and its token.`,
     );
   return { root, settings, jira, ticket: await readTicket(jira, at.key), forRun };
 }

@@ -11,6 +11,9 @@ import { readTextFile } from "../../system/text-file.ts";
 
 const PAGE_SIZE = 100;
 const MAX_PAGES = 500;
+/** Cloud takes a scoped token only here. */
+const GATEWAY = "https://api.atlassian.com";
+const CLOUD_SITE = /\.(atlassian\.net|jira\.com)$/;
 
 interface JiraOptions {
   timeoutMs?: number;
@@ -29,13 +32,31 @@ export const missingCredentials = ({ jira_server_url, jira_username, jira_token,
 const faults = z.object({
   errorMessages: z.array(z.string()).default([]),
   errors: z.record(z.string(), z.string()).default({}),
+  /** The gateway's. */
+  message: z.string().default(""),
 });
+const tenant = z.object({ cloudId: z.string().regex(/^[\w-]+$/) });
+const serverInfo = z.object({ baseUrl: z.url({ protocol: /^https?$/ }) });
 const paging = { total: z.number().optional(), isLast: z.boolean().optional() };
+
+/** Jira has understood a request, and will not have it. `fields` has the ids of those that it finds fault with. */
+export class Rejection extends ServiceError {
+  constructor(
+    key: string,
+    readonly said: string,
+    readonly fields: string[],
+  ) {
+    super("refused", `Jira refused a request about ${key} (${said}).`);
+  }
+}
 
 /** Jira Cloud or Data Center, by its REST API. */
 export class Jira {
+  #api: string | undefined;
+  #site: string | undefined;
+
   private constructor(
-    readonly server: string,
+    private readonly server: string,
     public version: Settings["jira_api_version"],
     private readonly terms: HttpRequest,
     private readonly onWait: JiraOptions["onWait"],
@@ -61,6 +82,13 @@ export class Jira {
     const { origin, pathname } = new URL(jira_server_url);
     const server = origin + pathname.replace(/\/(browse|rest|secure)\/.*|\/+$/, "");
     return new Jira(server, settings.jira_api_version, { headers, timeoutMs, tls }, onWait);
+  }
+
+  /** Where people see the tickets, which is not the gateway. */
+  async site(): Promise<string> {
+    if (new URL(this.server).origin !== GATEWAY) return this.server;
+    this.#site ??= (await this.get("serverInfo", serverInfo)).baseUrl.replace(/\/+$/, "");
+    return this.#site;
   }
 
   async get<Shape extends z.ZodType>(path: string, shape: Shape): Promise<z.output<Shape>> {
@@ -89,17 +117,37 @@ export class Jira {
     await this.#request(path, { method: "POST", json });
   }
 
-  async #request(path: string, more: Partial<HttpRequest>): Promise<HttpResponse> {
-    const response = await http("Jira", `${this.server}/rest/api/${this.version}/${path}`, {
-      ...this.terms,
-      ...more,
-    }).catch((error: ServiceError) => {
+  /**
+   * A Cloud site takes a scoped token for nobody's, and answers as it would a stranger: with a 404, or even with the
+   * ticket. So it is first asked who the caller is.
+   */
+  async #findApi(): Promise<string> {
+    const { origin, hostname } = new URL(this.server);
+    if (!CLOUD_SITE.test(hostname)) return this.server;
+    const ask = async (url: string, more?: Partial<HttpRequest>) => {
+      const response = await this.#send(url, more);
+      if (response.status === 429 || response.status >= 500) throw this.#faultIn(response);
+      return response;
+    };
+    if ((await ask(`${this.server}/rest/api/${this.version}/myself`)).status === 200) return this.server;
+    const { data } = tenant.safeParse((await ask(`${origin}/_edge/tenant_info`, { headers: {} })).json);
+    return data ? `${GATEWAY}/ex/jira/${data.cloudId}` : this.server;
+  }
+
+  #send(url: string, more?: Partial<HttpRequest>): Promise<HttpResponse> {
+    const service = new URL(url).origin === GATEWAY ? `Jira's gateway ${GATEWAY}` : "Jira";
+    return http(service, url, { ...this.terms, ...more }).catch((error: ServiceError) => {
       const fix =
         error.kind === "denied"
           ? "Name your company's certificates in JIRA_CA_FILE."
           : "Try again, or check JIRA_SERVER_URL.";
       throw new ServiceError(error.kind, `${error.message} ${fix}`);
     });
+  }
+
+  async #request(path: string, more: Partial<HttpRequest>): Promise<HttpResponse> {
+    this.#api ??= await this.#findApi();
+    const response = await this.#send(`${this.#api}/rest/api/${this.version}/${path}`, more);
     const { status, json } = response;
     const isJiras = typeof json === "object" && json !== null && "errorMessages" in json;
     // Data Center has no version 3, and answers with its login page or a bare 404.
@@ -112,12 +160,12 @@ export class Jira {
       });
     }
     if (status < 300) return response;
-    throw this.#faultIn(response, path.split(/[/?]/)[1] ?? path);
+    throw this.#faultIn(response, path.split(/[/?]/)[1]);
   }
 
-  #faultIn({ status, header, json }: HttpResponse, key: string): ServiceError {
-    const { errorMessages = [], errors = {} } = faults.safeParse(json).data ?? {};
-    const words = shorten(oneLine([...errorMessages, ...Object.values(errors)].join(" ")), 300);
+  #faultIn({ status, header, json }: HttpResponse, key = ""): ServiceError {
+    const { errorMessages = [], errors = {}, message = "" } = faults.safeParse(json).data ?? {};
+    const words = shorten(oneLine([...errorMessages, ...Object.values(errors), message].join(" ")), 300);
     const said = `HTTP ${status}${words && `: ${words}`}`;
     const waitMs = retryAfterMs(header("retry-after"));
     const later = `Try again ${waitMs ? `in ${duration(waitMs)}` : "later"}.`;
@@ -130,6 +178,11 @@ export class Jira {
         "denied",
         `Jira has locked the login after failed tries. Sign in once at ${this.server} in a browser.`,
       );
+    if (/scope does not match/i.test(message))
+      return new ServiceError(
+        "denied",
+        `The Jira token lacks a scope (${said}). Make one with read:jira-work and write:jira-work.`,
+      );
     if (status === 401 || login.includes("AUTHENTICATED_FAILED")) {
       const fix =
         "Check JIRA_USERNAME and JIRA_API_TOKEN; a personal access token of Data Center needs JIRA_AUTH_SCHEME=bearer.";
@@ -138,8 +191,10 @@ export class Jira {
     if (status === 403)
       return new ServiceError(
         "denied",
-        `Jira does not let this account do that to ${key} (${said}). Ask the project's administrator for the permission.`,
+        `Jira does not let this account do that${key && ` to ${key}`} (${said}). Ask the project's administrator for the permission.`,
       );
+    if (status === 404 && !key)
+      return new ServiceError("missing", `There is no Jira at ${this.server}. Check JIRA_SERVER_URL.`);
     if (status === 404)
       return new ServiceError(
         "missing",
@@ -150,6 +205,6 @@ export class Jira {
         "denied",
         `${this.server} sends whilly elsewhere (${said}), and the token does not follow. Put Jira's own address in JIRA_SERVER_URL.`,
       );
-    return new ServiceError("refused", `Jira refused a request about ${key} (${said}).`);
+    return new Rejection(key || "the site", said, Object.keys(errors));
   }
 }

@@ -82,8 +82,9 @@ export async function readTicket(jira: Jira, asked: string): Promise<Ticket> {
     return text ? `## ${name}\n${/^\s*([-*]|\d+\.) /m.test(text) ? text : text.replace(/^(?=\S)/gm, "- ")}` : [];
   });
   const links = fields.issuelinks ?? [];
+  const site = await jira.site();
   return {
-    ...{ key, url: `${jira.server}/browse/${key}`, summary: fields.summary ?? key },
+    ...{ key, url: `${site}/browse/${key}`, summary: fields.summary ?? key },
     description: [markdownOf(fields.description), ...more].filter(Boolean).join("\n\n"),
     ...{ type: fields.issuetype?.name ?? "", priority: fields.priority?.name ?? "", status: fields.status?.name ?? "" },
     labels: fields.labels ?? [],
@@ -91,7 +92,7 @@ export async function readTicket(jira: Jira, asked: string): Promise<Ticket> {
       const other = (inwardIssue ?? outwardIssue)?.key;
       return other
         ? {
-            url: `${jira.server}/browse/${other}`,
+            url: `${site}/browse/${other}`,
             title: `${(inwardIssue ? type.inward : type.outward) ?? "relates to"} ${other}`,
           }
         : [];
