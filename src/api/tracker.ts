@@ -48,6 +48,8 @@ export interface Tracker {
   refOf(task: TaskSpec): string | null;
   /** `stage` is where a task in progress has got to, if its pipeline has stages. */
   move?(ref: string, status: Status, stage?: string): Promise<void>;
+  /** The column or status that it is in now, by which a move that a person has made is noticed. */
+  placeOf?(ref: string): Promise<string>;
   /** Marks it as refused by the gate, or as ready again. */
   label?(ref: string, refused: boolean): Promise<void>;
   comment?(ref: string, note: Note): Promise<void>;

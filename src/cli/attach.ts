@@ -13,6 +13,7 @@ import { here } from "./here.ts";
 import { onTerminal, say, warn } from "./output.ts";
 import { endingsSince, startOfTurns, sumUp } from "./run/endings.ts";
 import { closingSummary } from "./summary.ts";
+import { aboutUndelivered } from "./undelivered.ts";
 
 /** `backlogs` are those asked for, if the caller started the run. The journal knows only those that were reached. */
 export async function attach(id: string | undefined, options: { plan?: string; backlogs?: string[] }): Promise<void> {
@@ -42,7 +43,7 @@ export async function attach(id: string | undefined, options: { plan?: string; b
   const after = readState(root);
   if (isRunning(root, after)) return say("The run goes on. Come back with whilly attach, or end it with whilly stop.");
   await session.closeIfUnused();
-  say(closingSummary(after));
+  say([closingSummary(after), ...aboutUndelivered(root)].join("\n"));
   process.exitCode = after.run?.end?.exitCode ?? EXIT.interrupted;
   const endings = endingsSince(root, startOfTurns(root, state.seq));
   const paths = [...new Set([...(options.backlogs ?? []), ...endings.map(({ path }) => path)])];

@@ -20,6 +20,7 @@ import type { Pane } from "../hosts/session.ts";
 import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
 import { steadyNowMs } from "../system/clock.ts";
+import { disk } from "../system/disk.ts";
 import { NOTHING_HAS_RUN } from "./arguments.ts";
 import { say, sayJson } from "./output.ts";
 import { nextSteps } from "./summary.ts";
@@ -41,6 +42,10 @@ async function hasLivingAgents(root: string, state: State): Promise<boolean> {
   return ((await lastSession(root, state)?.panes()) ?? []).some(({ role }) => role === "agent");
 }
 
+/** It brings a parser with it, which a status with nothing to read should not wait for. */
+const ifUndelivered = (root: string) =>
+  disk.list(ownFiles(root).undelivered).length > 0 ? import("./undelivered.ts") : null;
+
 export async function statusJson(root: string, planName?: string) {
   const state = readState(root);
   const session = lastSession(root, state);
@@ -60,6 +65,7 @@ export async function statusJson(root: string, planName?: string) {
     branch: plan && !state.run?.terms?.privateHistory ? landedBranch(plan.plan) : null,
     running_plans: running ? (state.run?.plans ?? []) : [],
     cost_usd: plan ? costOfPlan(plan) : null,
+    undelivered: (await ifUndelivered(root))?.undeliveredJson(root) ?? [],
     tasks: views.map((view) => taskJson(view, panes)),
   };
 }
@@ -83,6 +89,7 @@ export async function status(options: { json?: boolean; plan?: string }): Promis
   });
   say(`${headline(plan)}\n\n${table([["ID", "STATUS", "STEP", "ATTEMPTS", "TIME", "TITLE", ""], ...rows])}\n`);
   if (asking) say(asking);
+  for (const line of (await ifUndelivered(root))?.aboutUndelivered(root) ?? []) say(line);
   const [hold, deadline] = [holdOn(state), deadlineOf(state.run, nowMs)];
   for (const other of plansOfRun(state).filter((each) => each !== plan))
     say(`Also in the run, ${headline(other)}. See: whilly status --plan ${shellWord(other.plan)}`);

@@ -11,6 +11,7 @@ import { ask, leaveText, sayHowToGoOn, whoAmI } from "./ask.ts";
 import { here } from "./here.ts";
 import { textOf } from "./input.ts";
 import { say } from "./output.ts";
+import { aboutUndelivered, trackersHaveAnswered } from "./undelivered.ts";
 
 export async function stop(): Promise<void> {
   const { root, state } = here();
@@ -43,6 +44,8 @@ export async function merge(options: PlanOption & { through?: string; byAgent?: 
     through === undefined ? requirePlan(at.state, options.plan) : requireTask(at.state, through, options.plan);
   if (!lastFooting(at.state).isPrivate) await checkRepository(at.root);
   const { exitCode } = await ask(at, { type: "merge", plan, through, byAgent });
+  await trackersHaveAnswered(at.root);
+  for (const line of aboutUndelivered(at.root)) say(line);
   if (!byAgent || exitCode !== EXIT.waiting) return;
   sayHowToGoOn(at, plan);
   say(`Once it has landed: whilly merge${planFlag(at.state, plan)}`);

@@ -19,6 +19,8 @@ export function ownFiles(root: string) {
     answers: join(own, "answers"),
     /** How far each projection has got. */
     cursors: join(own, "cursors"),
+    /** What the trackers have failed to take. */
+    undelivered: join(own, "cursors", "undelivered"),
     /** Touched by the controller when the journal has grown. */
     changed: join(own, "changed"),
   };

@@ -200,9 +200,7 @@ function startProjections(
     ...recordKeepers(archive),
     ...notifications(registry.notifiers, root),
     slack(root, settings, { redact, complain }),
-    ...trackersOf(root, settings).map((tracker) =>
-      mirror(tracker, { cursors, seq: journal.state.seq, redact, complain }),
-    ),
+    ...trackersOf(root, settings).map((tracker) => mirror(tracker, { root, seq: journal.state.seq, redact, complain })),
   ];
   return projections.map((projection) => new Projector(projection, journal, cursors, complain));
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Projection } from "../api/projection.ts";
 import type { Note, Tracker } from "../api/tracker.ts";
 import { shownStatus } from "../core/board.ts";
@@ -9,21 +8,15 @@ import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { count } from "../core/text.ts";
 import { costText } from "../core/view.ts";
-import { type Duty, Outbox } from "./outbox.ts";
+import type { Duty } from "./duty.ts";
+import { type Around, Outbox } from "./outbox.ts";
 
-export const outboxFile = (cursors: string, { name }: Tracker): string => join(cursors, `${name}.outbox.json`);
-
-interface Around {
-  cursors: string;
-  /** Of the journal's last event. */
-  seq: number;
-  redact(text: string): string;
-  complain(text: string): void;
-}
-
-/** Keeps a tracker in step with the journal. An event only adds to the outbox, so no outage reaches the run. */
-export function mirror(tracker: Tracker, { cursors, seq, redact, complain }: Around): Projection {
-  const outbox = new Outbox(tracker, outboxFile(cursors, tracker), complain);
+/**
+ * Keeps a tracker in step with the journal, whose last event is `seq`. An event only adds to the outbox, so no outage
+ * reaches the run.
+ */
+export function mirror(tracker: Tracker, { seq, ...around }: Around & { seq: number }): Projection {
+  const outbox = new Outbox(tracker, around);
   const { state: kept } = outbox;
   // The journal may be a new one.
   kept.seq = Math.min(kept.seq, seq);
@@ -37,7 +30,7 @@ export function mirror(tracker: Tracker, { cursors, seq, redact, complain }: Aro
     const stage = (status === "in_progress" && task.stage) || undefined;
     if (told?.status === status && told.stage === stage) return [];
     const isReady = isLanded(status) && (task.landing || task.pull);
-    const note = refusal ? questionOn(task, refusal) : isReady ? noteOn(task, redact) : null;
+    const note = refusal ? questionOn(task, refusal) : isReady ? noteOn(task, around.redact) : null;
     const isNews = note && note.key !== told?.key;
     const refused = refusal !== null;
     kept.told[ref] = { status, stage, refused, key: note?.key ?? told?.key };

@@ -1,21 +1,19 @@
+import { join } from "node:path";
 import * as z from "zod";
-import type { Note, Tracker } from "../api/tracker.ts";
-import { messageOf, ServiceError, UserError } from "../core/errors.ts";
-import { STATUSES, type Status } from "../core/task.ts";
+import type { Tracker } from "../api/tracker.ts";
+import { ownFiles } from "../config/places.ts";
+import { messageOf } from "../core/errors.ts";
+import { STATUSES } from "../core/task.ts";
 import { disk } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
+import { type Duty, dutyShape } from "./duty.ts";
+import { failureText, isStillOwed, Undelivered } from "./undelivered.ts";
 
+const SUFFIX = ".outbox.json";
 const FIRST_DELAY_MS = 2000;
 const LONGEST_DELAY_MS = 120_000;
 
-export type Duty =
-  | { type: "move"; ref: string; status: Status; stage?: string }
-  | { type: "label"; ref: string; refused: boolean }
-  | { type: "comment"; ref: string; note: Note }
-  | { type: "close"; ref: string };
-
 const ref = z.string();
-const note = z.object({ key: ref, headline: ref, url: ref.nullable(), report: ref, facts: z.array(ref) });
 const stored = z.object({
   /** The last event that has been turned into duties. */
   seq: z.number(),
@@ -24,20 +22,28 @@ const stored = z.object({
     ref,
     z.object({ status: z.enum(STATUSES), key: ref.optional(), stage: ref.optional(), refused: z.boolean().optional() }),
   ),
-  owed: z.array(
-    z.discriminatedUnion("type", [
-      z.object({ type: z.literal("move"), ref, status: z.enum(STATUSES), stage: ref.optional() }),
-      z.object({ type: z.literal("label"), ref, refused: z.boolean() }),
-      z.object({ type: z.literal("comment"), ref, note }),
-      z.object({ type: z.literal("close"), ref }),
-    ]),
-  ),
+  owed: z.array(dutyShape),
 });
 
-export const readOutbox = (file: string): z.output<typeof stored> =>
-  stored.safeParse(jsonIn(disk.read(file) ?? "")).data ?? { seq: 0, told: {}, owed: [] };
+const fileOf = (root: string, tracker: string): string => join(ownFiles(root).cursors, tracker + SUFFIX);
 
-/** What one tracker has yet to be told. It is kept in a file, and tried until it arrives or proves impossible. */
+export const readOutbox = (root: string, tracker: string): z.output<typeof stored> =>
+  stored.safeParse(jsonIn(disk.read(fileOf(root, tracker)) ?? "")).data ?? { seq: 0, told: {}, owed: [] };
+
+/** The names of those that have yet to be told something. */
+export const trackersOwed = (root: string): string[] =>
+  disk
+    .list(ownFiles(root).cursors)
+    .flatMap((file) => (file.endsWith(SUFFIX) ? file.slice(0, -SUFFIX.length) : []))
+    .filter((tracker) => readOutbox(root, tracker).owed.length > 0);
+
+export interface Around {
+  root: string;
+  redact(text: string): string;
+  complain(text: string): void;
+}
+
+/** What one tracker has yet to be told. It is kept in a file, and tried until it arrives or is refused. */
 export class Outbox {
   readonly state: z.output<typeof stored>;
   #work: Promise<void> | null = null;
@@ -45,25 +51,27 @@ export class Outbox {
   #delayMs = FIRST_DELAY_MS;
   #settling = false;
   readonly #complaints = new Set<string>();
+  readonly #undelivered: Undelivered;
 
   constructor(
     private readonly tracker: Tracker,
-    private readonly file: string,
-    private readonly complain: (text: string) => void,
+    private readonly around: Around,
   ) {
-    this.state = readOutbox(file);
+    this.state = readOutbox(around.root, tracker.name);
+    this.#undelivered = new Undelivered(around.root);
   }
 
-  /** A card goes straight to its latest column. */
+  /** A card goes straight to its latest column, and a closing that was refused before that is out of date. */
   add(duties: Duty[]): void {
     const moved = new Set(duties.flatMap((duty) => (duty.type === "move" ? duty.ref : [])));
     const { state } = this;
     state.owed = [...state.owed.filter((duty) => duty.type !== "move" || !moved.has(duty.ref)), ...duties];
+    this.#save();
+    for (const ref of moved) this.#undelivered.forget(this.tracker.name, { type: "close", ref });
   }
 
-  /** Saves what has been added, and sets about it unless the tracker is being left alone for a while. */
+  /** Sets about what is owed, unless the tracker is being left alone for a while. */
   send(): void {
-    this.#save();
     if (!this.#timer) this.#start();
   }
 
@@ -80,7 +88,7 @@ export class Outbox {
     this.#timer = undefined;
     if (this.state.owed.length === 0) return;
     this.#work ??= this.#deliver()
-      .catch((error: unknown) => this.#say(messageOf(error)))
+      .catch((error: unknown) => this.#say(`${this.tracker.name}: ${messageOf(error)}`))
       .finally(() => {
         this.#work = null;
       });
@@ -92,18 +100,15 @@ export class Outbox {
     const next = () => this.state.owed.find((duty) => !held.has(duty.ref));
     let waitMs = 0;
     for (let duty = next(); duty; duty = next()) {
-      try {
-        await this.#carryOut(duty);
-      } catch (error) {
-        const kind = error instanceof ServiceError ? error.kind : error instanceof UserError ? "denied" : "refused";
-        const stays = kind === "outage" || kind === "denied";
-        this.#say(
-          `${kind === "outage" ? (error as ServiceError).fact : messageOf(error)}${stays ? " It catches up later." : ""}`,
-        );
-        if (stays) held.add(duty.ref);
-        waitMs = error instanceof ServiceError ? error.waitMs : 0;
-        if (kind === "outage" || held.size >= 3) break;
-        if (stays) continue;
+      const failure = await this.#undelivered.attempt(this.tracker, duty, this.around.redact);
+      if (failure) {
+        this.#undelivered.keep(failure);
+        // An outage or a bad token is said once, and not for each card.
+        this.#say(failureText(failure), isStillOwed(failure) ? failure.reason : undefined);
+        if (isStillOwed(failure)) held.add(duty.ref);
+        waitMs = failure.waitMs;
+        if (failure.kind === "outage" || held.size >= 3) break;
+        if (isStillOwed(failure)) continue;
       }
       this.state.owed = this.state.owed.filter((other) => other !== duty);
       this.#save();
@@ -114,21 +119,12 @@ export class Outbox {
     this.#delayMs = Math.min(2 * this.#delayMs, LONGEST_DELAY_MS);
   }
 
-  /** What has been turned off since is dropped. */
-  async #carryOut(duty: Duty): Promise<void> {
-    const { tracker } = this;
-    if (duty.type === "move") await tracker.move?.(duty.ref, duty.status, duty.stage);
-    else if (duty.type === "label") await tracker.label?.(duty.ref, duty.refused);
-    else if (duty.type === "comment") await tracker.comment?.(duty.ref, duty.note);
-    else await tracker.close?.(duty.ref);
-  }
-
-  #say(text: string): void {
-    if (!this.#complaints.has(text)) this.complain(`${this.tracker.name}: ${text}`);
-    this.#complaints.add(text);
+  #say(text: string, cause = text): void {
+    if (!this.#complaints.has(cause)) this.around.complain(text);
+    this.#complaints.add(cause);
   }
 
   #save(): void {
-    disk.write(this.file, JSON.stringify(this.state));
+    disk.write(fileOf(this.around.root, this.tracker.name), JSON.stringify(this.state));
   }
 }

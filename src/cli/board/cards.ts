@@ -3,7 +3,6 @@ import { relative, resolve } from "node:path";
 import type { Tracker } from "../../api/tracker.ts";
 import { FileSource } from "../../backlog/file-source.ts";
 import { redactorFor } from "../../config/secrets.ts";
-import { holdingLock } from "../../controller/hold.ts";
 import { preview } from "../../controller/preview.ts";
 import { loadProject } from "../../controller/project.ts";
 import { shownStatus } from "../../core/board.ts";
@@ -14,11 +13,14 @@ import { withRetries } from "../../system/retry.ts";
 import { issueAt } from "../../trackers/github/address.ts";
 import { usualRepo } from "../../trackers/github/board-tracker.ts";
 import { trackersOf } from "../../trackers/index.ts";
+import { Undelivered } from "../../trackers/undelivered.ts";
 import { type PlanOption, requirePlan } from "../arguments.ts";
 import { NoSuch } from "../no-such.ts";
-import { say, sayJson, sayWaiting } from "../output.ts";
+import { say, sayJson, sayWaiting, warn } from "../output.ts";
 import { table } from "../table.ts";
+import { aboutUndelivered } from "../undelivered.ts";
 import { boardHere, type Here, here, noBoard } from "./here.ts";
+import { catchUp } from "./retry.ts";
 
 type Json = { json?: boolean };
 
@@ -34,16 +36,16 @@ export async function move(issue: string, name: string, options: Json & { projec
   else say(`#${named.number} is ${moved ? "now" : "already"} in ${column}.`);
 }
 
-/** A holder of the lock first delivers what is owed. With a run going, its controller does. */
 export async function sync(options: Json & PlanOption): Promise<void> {
   const at = here();
   const plan = requirePlan(readState(at.root), options.plan);
-  await holdingLock(await loadProject(at.root, plan.flags), { oneCommand: true, keepSession: true }, async () => {});
+  await catchUp(await loadProject(at.root, plan.flags));
   const tasks = [...plan.tasks.values()].flatMap((task) => {
     const status = shownStatus(task);
     return status ? { spec: task.spec, status } : [];
   });
   await tell(at, tasks, { ...options, closes: false });
+  for (const line of aboutUndelivered(at.root)) warn(line);
 }
 
 export async function postMerge(backlog: string, options: Json): Promise<void> {
@@ -65,9 +67,13 @@ async function tell(
   if (!trackers.some((tracker) => tracker.move)) throw noBoard();
   const redact = redactorFor(at.root, at.settings);
   const results: { id: string; tracker: string; status: Status; error: string | null }[] = [];
+  const undelivered = new Undelivered(at.root);
   const carryOut = async (tracker: Tracker, ref: string, status: Status) => {
     await tracker.move?.(ref, status);
-    if (closes) await tracker.close?.(ref);
+    undelivered.forget(tracker.name, { type: "move", ref });
+    if (!closes) return;
+    await tracker.close?.(ref);
+    undelivered.forget(tracker.name, { type: "close", ref });
   };
   for (const tracker of trackers.filter((it) => it.move || (closes && it.close))) {
     for (const { spec, status } of tasks) {

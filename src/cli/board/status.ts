@@ -1,14 +1,13 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { ownFiles } from "../../config/places.ts";
 import { count } from "../../core/text.ts";
 import { disk } from "../../system/disk.ts";
 import { jsonIn } from "../../system/json.ts";
 import { boardUrlOf } from "../../trackers/github/workflow.ts";
 import { trackersOf } from "../../trackers/index.ts";
-import { outboxFile } from "../../trackers/mirror.ts";
 import { readOutbox } from "../../trackers/outbox.ts";
 import { say, sayJson } from "../output.ts";
+import { aboutUndelivered, undeliveredJson } from "../undelivered.ts";
 import { here } from "./here.ts";
 
 const imported = z.object({
@@ -28,7 +27,7 @@ export function status({ json }: { json?: boolean }): void {
       return data ? { backlog, ...data.source, tasks: data.tasks.length } : [];
     });
   const trackers = trackersOf(root, settings).map((tracker) => {
-    const { told, owed } = readOutbox(outboxFile(ownFiles(root).cursors, tracker));
+    const { told, owed } = readOutbox(root, tracker.name);
     return {
       name: tracker.name,
       followed: Object.keys(told).length,
@@ -36,7 +35,7 @@ export function status({ json }: { json?: boolean }): void {
     };
   });
   if (json) {
-    sayJson({ url, imports, trackers });
+    sayJson({ url, imports, trackers, undelivered: undeliveredJson(root) });
     return;
   }
   say(url ? `Board: ${url}` : "No board is configured.");
@@ -46,4 +45,5 @@ export function status({ json }: { json?: boolean }): void {
     say(
       `${name}: follows ${count(followed, "task")}, ${owed.length > 0 ? `${count(owed.length, "update")} owed (whilly board sync)` : "nothing owed"}`,
     );
+  for (const line of aboutUndelivered(root)) say(line);
 }

@@ -11,6 +11,7 @@ import { examinePlans } from "./plans.ts";
 import { examineRun } from "./run.ts";
 import { examineSettings } from "./settings.ts";
 import { examineTools } from "./tools.ts";
+import { examineTrackers } from "./trackers.ts";
 
 /** One that lacks what it needs, such as readable settings, gives no notes: another has reported the cause. */
 const EXAMINATIONS: Record<string, (patient: Patient) => Note[] | Promise<Note[]>> = {
@@ -19,6 +20,7 @@ const EXAMINATIONS: Record<string, (patient: Patient) => Note[] | Promise<Note[]
   agents: examineAgents,
   plans: examinePlans,
   issues: examineIssues,
+  trackers: examineTrackers,
   run: examineRun,
   leftovers: examineLeftovers,
   journal: examineJournal,

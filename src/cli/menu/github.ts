@@ -52,6 +52,13 @@ export const GITHUB: Entry[] = [
         action: async (options) => (await import("../board/cards.ts")).sync(options),
       },
       {
+        usage: "retry",
+        summary: "try again what GitHub or Jira has refused, with the settings as they are now",
+        examples: ["whilly board retry", "whilly board retry --forget"],
+        options: [new Option("--forget", "give it up instead"), json()],
+        action: async (options) => (await import("../board/retry.ts")).retry(options),
+      },
+      {
         usage: "move <issue> <column>",
         summary: "put one issue's card in a column",
         examples: ['whilly board move 12 "In Review"'],

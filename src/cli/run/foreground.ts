@@ -13,6 +13,7 @@ import { writtenReport } from "../../records/files.ts";
 import { steadyNowMs } from "../../system/clock.ts";
 import { sayJson, warn } from "../output.ts";
 import { closingSummary } from "../summary.ts";
+import { aboutUndelivered } from "../undelivered.ts";
 import type { Turn } from "./in-turn.ts";
 
 const RESTART_DELAYS_MS = [1000, 2000, 4000];
@@ -72,7 +73,7 @@ export async function control(
     });
     process.exitCode = await controller.run({ ...request, flags, pid: process.pid, session, warnings });
     await held.drain();
-    warn(`\n${closingSummary(journal.state)}`);
+    warn(["", closingSummary(journal.state), ...aboutUndelivered(root)].join("\n"));
     return journal.state;
   });
   if (!state) throw alreadyRunning(readState(root));
