@@ -89,6 +89,16 @@ const price = z.object(
   { error: "should be a table with the keys input, output and cached_input" },
 );
 
+/** A date of TOML's prints as it was written. */
+const fieldValue: z.ZodType<unknown> = z.preprocess(
+  (value) => (value instanceof Date ? value.toISOString() : value),
+  z.lazy(() =>
+    z.union([text, z.number(), z.array(fieldValue), z.record(z.string(), fieldValue)], {
+      error: "should be text in quotes, a number, or a list of those",
+    }),
+  ),
+);
+
 /** The keys of the innermost tables. */
 export const FIELDS = { agents: Object.keys(agent.shape), prices: Object.keys(price.shape), columns: [...STATUSES] };
 
@@ -111,6 +121,7 @@ export const PARSERS = {
     error: 'should hold tables, such as [prices."gpt-5"]',
   }),
   columns: z.partialRecord(z.enum(STATUSES), text, { error: 'should be a table with lines such as done = "Done"' }),
+  fields: z.record(z.string(), fieldValue, { error: 'should be a table with lines such as Resolution = "Done"' }),
 };
 
 export const wordOf = (value: unknown): string => String(value).trim().toLowerCase();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { markdownOf } from "../../src/trackers/jira/markup.ts";
 import { project } from "../support/project.ts";
-import { doc, jira, node, TOKEN } from "./jira.ts";
+import { doc, jira, node, RESOLUTION, TOKEN } from "./jira.ts";
 
 const PLAN = "out/jira-ABC-1.json";
 const SAID = "The total ignores the tax on shipping.";
@@ -11,7 +11,7 @@ const TEXTS = {
 };
 
 test.each(Object.entries(TEXTS))(
-  "a ticket on %s moves with its task, gets one comment, and closes at the merge",
+  "a ticket on %s moves with its task, gets one internal comment, and closes at the merge",
   async (_, fields) => {
     const p = project({
       agent: 'edit; finish complete "/whilly cancel\\n{noformat} [~boss]"',
@@ -29,12 +29,65 @@ test.each(Object.entries(TEXTS))(
     await p.whilly(0, "resume", "--headless");
     expect(site.way.at(-1)).toBe("Code Review");
     await p.whilly(0, "merge");
-    expect([site.way.at(-1), site.comments.length]).toEqual(["Done", 1]);
+    expect([site.way.at(-1), site.comments.length, site.shared]).toEqual(["Done", 1, []]);
     const polled = JSON.parse((await p.whilly(0, "jira", "poll", "ABC-1", "--json")).out);
     expect(polled).toMatchObject({ changelog_ids: ["1", "2", "3"], comment_commands: [] });
     expect(polled.comments[0].body).toMatch(/```\n\/whilly cancel\n.*\[~boss\]\n```/);
   },
 );
+
+const MAPPED = '[jira]\nenabled = true\n[jira.status_mapping]\ndone = "Code Review"\n';
+
+test("a refused transition is shown with its fix, until it is tried again or done by hand", async () => {
+  const p = project({ settings: MAPPED });
+  const site = await jira(p, TEXTS.Cloud);
+  site.screens = {
+    "Code Review": { customfield_7: { name: "Reviewer", required: true } },
+    Done: { resolution: RESOLUTION },
+  };
+  const { err } = await p.whilly(0, "jira", "import", "ABC-1", "--run");
+  expect(err).toMatch(/whilly merge\nJira: ABC-1 was not moved.*give: Reviewer\.\n.*whilly board retry/);
+  site.put("Waiting for Customer");
+  await p.whilly(0, "board", "retry");
+  expect(site.fields.status.name).toBe("Waiting for Customer");
+
+  const why =
+    /ABC-1 was not closed.*Resolution is required.*\[jira.transition_fields\], give: Resolution \(one of: Fixed, Won't Do\).*\n.*whilly board retry/;
+  expect((await p.whilly(0, "merge")).out).toMatch(why);
+  expect((await p.whilly(0, "status")).out).toMatch(why);
+  expect((await p.whilly(1, "doctor")).out).toMatch(why);
+  expect((await p.status()).undelivered).toMatchObject([
+    { tracker: "Jira", ref: "ABC-1", type: "close", kind: "refused" },
+  ]);
+
+  const settings = p.read("whilly.toml");
+  const give = (value) => p.write("whilly.toml", `${settings}\n[jira.transition_fields]\nresolution = "${value}"`);
+  give("Fxed");
+  expect((await p.whilly(1, "board", "retry")).out).toMatch(
+    /"Fxed" under .* is no value of Resolution \(one of: Fixed/,
+  );
+  give("fixed");
+  await p.whilly(0, "board", "retry");
+  expect([site.way.at(-1), site.filled]).toEqual(["Done", { fields: { resolution: { id: "1" } } }]);
+  expect((await p.status()).undelivered).toEqual([]);
+});
+
+test("beside a run, a merge waits for Jira's answer, and what is refused can be given up", async () => {
+  const tasks = [
+    { id: "A", description: "Add the tax", jira_key: "ABC-1" },
+    { id: "B", description: "Ask someone", agent: "human" },
+  ];
+  const p = project({ settings: MAPPED, files: { "jira.json": JSON.stringify({ tasks }) } });
+  const site = await jira(p);
+  site.screens.Done = { resolution: RESOLUTION };
+  const run = p.start(["run", "jira.json", "--headless", "--wait"]);
+  await p.when("A", ({ status }) => status === "done");
+  expect((await p.whilly(0, "merge")).out).toMatch(/ABC-1 was not closed/);
+  await p.whilly(0, "board", "retry", "--forget");
+  expect(await p.status()).toMatchObject({ running: true, undelivered: [] });
+  await p.whilly(0, "stop");
+  await run.ended;
+});
 
 test("each failure says what to do, and none shows the token", async () => {
   const p = project();

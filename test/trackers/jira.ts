@@ -1,7 +1,14 @@
 import { serve } from "../support/serve.ts";
 
 export const TOKEN = "dummy-jira-token";
-const STATUSES = { "To Do": "new", "In Progress": "indeterminate", "Code Review": "indeterminate", Done: "done" };
+const STATUSES = {
+  "To Do": "new",
+  "In Progress": "indeterminate",
+  "Code Review": "indeterminate",
+  "Waiting for Customer": "indeterminate",
+  Cancelled: "done",
+  Done: "done",
+};
 const MOST_IN_A_PAGE = 2;
 
 export const node = (type, ...content) => ({
@@ -10,16 +17,40 @@ export const node = (type, ...content) => ({
 });
 export const doc = (...lines) => node("doc", ...lines.map((line) => (line.type ? line : node("paragraph", line))));
 
+export const RESOLUTION = {
+  name: "Resolution",
+  required: true,
+  schema: { type: "resolution", system: "resolution" },
+  allowedValues: [
+    { id: "1", name: "Fixed" },
+    { id: "2", name: "Won't Do" },
+  ],
+};
+
+const faultsOn = (screen, given) => [
+  ...Object.keys(given).flatMap((id) => (screen[id] ? [] : [[id, `Field '${id}' is not on the appropriate screen.`]])),
+  ...Object.entries(screen).flatMap(([id, it]) => (it.required && !given[id] ? [[id, `${it.name} is required.`]] : [])),
+];
+
 /** A Jira with one ticket, ABC-1. Data Center lives under a path, and has neither version 3 nor a paged changelog. */
 export async function jira(box, { dataCenter = false, ...fields } = {}) {
   const statusNamed = (name) => ({ name, statusCategory: { key: STATUSES[name] } });
   const site = {
     fields: { summary: "Wrong total", issuetype: { name: "Bug" }, status: statusNamed("To Do"), ...fields },
     comments: [],
+    /** The comments that a service desk would show to its customer. */
+    shared: [],
+    /** By the status that a transition leads to: its fields, as Jira describes them. */
+    screens: {},
+    /** What the last transition set. */
+    filled: null,
     links: [],
     way: [],
     intercept: (_request) => undefined,
     afterEffect: async () => {},
+    put(name) {
+      site.fields.status = statusNamed(name);
+    },
     say: (body) =>
       site.comments.push({ id: String(100 + site.comments.length), author: { displayName: "Reporter" }, body }),
   };
@@ -45,9 +76,17 @@ export async function jira(box, { dataCenter = false, ...fields } = {}) {
     if (method === "POST") {
       if (part === "comment" && (typeof body.body === "string") !== dataCenter)
         return [400, { errors: { comment: "Not valid" } }];
-      if (part === "comment") site.say(body.body);
-      else {
-        site.fields.status = transitions[body.transition.id].to;
+      if (part === "comment") {
+        site.say(body.body);
+        if (!body.properties?.some(({ key, value }) => key === "sd.public.comment" && value.internal === true))
+          site.shared.push(body.body);
+      } else {
+        const { transition, ...filled } = body;
+        const { to } = transitions[transition.id];
+        const errors = faultsOn(site.screens[to.name] ?? {}, { ...filled.fields, ...filled.update });
+        if (errors.length > 0) return [400, { errorMessages: [], errors: Object.fromEntries(errors) }];
+        site.filled = filled;
+        site.fields.status = to;
         site.way.push(site.fields.status.name);
       }
       await site.afterEffect(part);
@@ -65,7 +104,11 @@ export async function jira(box, { dataCenter = false, ...fields } = {}) {
       comment: page("comments", site.comments),
       changelog: !dataCenter && page("values", changes),
       remotelink: site.links.map((link) => ({ object: { url: link } })),
-      transitions: { transitions },
+      transitions: {
+        transitions: transitions.map((it) =>
+          searchParams.get("expand") === "transitions.fields" ? { ...it, fields: site.screens[it.to.name] ?? {} } : it,
+        ),
+      },
     }[part];
     return found ? [200, found] : [404, "<html>"];
   }

@@ -44,7 +44,9 @@ function rowsOf(key: SettingKey, { settings, given }: Loaded) {
     return inner.length > 0 ? inner.flatMap(([name, item]) => leaves(item, [...path, name])) : [{ path, value }];
   };
   return leaves(settings[key] ?? null, []).map(({ path, value }) => {
-    const source = given.find((one) => one.key === key && one.path.join("\n") === path.join("\n"));
+    // A Jira field's value is given whole, even if it is a table.
+    const place = SETTINGS[key].kind === "fields" ? path.slice(0, 1) : path;
+    const source = given.find((one) => one.key === key && one.path.join("\n") === place.join("\n"));
     return {
       name: [spellingOf(key), ...path.map((name) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name)))].join("."),
       value,

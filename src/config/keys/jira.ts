@@ -75,7 +75,13 @@ export const JIRA = {
   jira_status_mapping: {
     kind: "columns",
     table: "jira",
-    example: '[jira.status_mapping]\nhuman_loop = "Waiting for Customer"',
+    example: '[jira.status_mapping]\ndone = "Code Review"',
     meaning: "The transition for each status",
+  },
+  jira_transition_fields: {
+    kind: "fields",
+    table: "jira",
+    example: '[jira.transition_fields]\nResolution = "Done"',
+    meaning: "Values for the [fields that a transition asks for](jira.md#fields-that-a-transition-requires)",
   },
 } as const satisfies Topic;

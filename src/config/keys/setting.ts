@@ -14,6 +14,7 @@ export type Kind =
   | "agents"
   | "prices"
   | "columns"
+  | "fields"
   | readonly string[];
 
 /** All that is known of one setting. It is plain data, so the menu can list the flags without loading a parser. */
@@ -54,4 +55,5 @@ export type Topic = Record<string, Setting>;
 export const isList = ({ kind }: Setting): boolean => kind === "commands" || kind === "ids";
 
 /** Its keys are the user's to choose, and it can be given only in a TOML file. */
-export const isTable = ({ kind }: Setting): boolean => kind === "agents" || kind === "prices" || kind === "columns";
+export const isTable = ({ kind }: Setting): boolean =>
+  kind === "agents" || kind === "prices" || kind === "columns" || kind === "fields";

@@ -8,6 +8,8 @@ import { FIELDS } from "../values.ts";
 import { type Given, keyNamed, type Layer, meant, notASetting, type Reading } from "./given.ts";
 
 const TABLES = [...new Set(KEYS.flatMap((key) => SETTINGS[key].table ?? []))];
+/** How far down a table's values are, each of which a later layer can replace. */
+const DEPTHS: Record<string, number> = { columns: 1, fields: 1, agents: 2, prices: 2 };
 const ABOVE = "A setting for the whole run goes above the first [table].";
 
 /** `shown` is the name to use in messages. */
@@ -23,7 +25,7 @@ export function fromToml(text: string, shown: string, layer: Layer): Reading {
 
   function take(key: SettingKey, spelt: string[], path: string[], value: unknown): void {
     const { kind } = SETTINGS[key];
-    const depth = kind === "columns" ? 1 : kind === "agents" || kind === "prices" ? 2 : 0;
+    const depth = DEPTHS[String(kind)] ?? 0;
     if (path.length === depth || !isTable(value)) {
       const twin = given.findLast((other) => other.key === key && `${other.path}` === `${path}`);
       if (twin) warnings.push(`${twin.origin} is ignored, because ${spelt.join(".")} gives the same setting.`);
@@ -35,7 +37,7 @@ export function fromToml(text: string, shown: string, layer: Layer): Reading {
     const fields: string[] = FIELDS[kind as keyof typeof FIELDS];
     for (const [name, inner] of entries) {
       const [place, field] = [[...spelt, name], normalKey(name)];
-      if (path.length < depth - 1) take(key, place, [...path, name], inner);
+      if (path.length < depth - 1 || kind === "fields") take(key, place, [...path, name], inner);
       else if (fields.includes(field)) take(key, place, [...path, field], inner);
       else if (kind === "columns") warnings.push(unknown(originOf(place), field, fields));
       else {
