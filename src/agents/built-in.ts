@@ -5,10 +5,10 @@ import { whyUnpriced } from "../config/prices.ts";
 import type { Settings } from "../config/schema.ts";
 import { permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
-import { versionAtLeast } from "../core/text.ts";
 import { exec, findProgram } from "../system/exec.ts";
 import { whillyArgv } from "../system/package.ts";
 import { marker } from "./marker.ts";
+import { judgeVersion } from "./versions.ts";
 
 const HOW_TO_REPORT =
   "When the task is finished, say briefly what you did, for the tasks that build on it, and end that message " +
@@ -27,7 +27,7 @@ export function builtInAgent(
   { settings, root, interactive }: { settings: Settings; root: string; interactive: boolean },
 ): ProgramAgent {
   const bin = { claude: settings.claude_bin, codex: settings.codex_bin, opencode: settings.opencode_bin }[name] ?? name;
-  let found: Promise<{ program: string; version: string }> | undefined;
+  let found: ReturnType<typeof findAgent> | undefined;
   const locate = () => {
     found ??= findAgent(name, adapter, bin, root);
     // It may be installed by the time that someone tries again.
@@ -43,18 +43,21 @@ export function builtInAgent(
     typing: adapter.typing,
     watched: adapter,
     async preflight() {
-      await locate();
+      const { notice } = await locate();
       // With some prices given, it depends on each task's model, and is asked at its launch.
       const hasBudget = settings.budget_usd > 0 || settings.task_budget_usd > 0;
       if (hasBudget && !adapter.tellsCost && Object.keys(settings.prices).length === 0)
         throw new UserError(whyUnpriced(name, name === settings.agent_backend ? (settings.model ?? null) : null));
+      return notice;
     },
     howToReport: () => HOW_TO_REPORT,
     howToAnswer: HOW_TO_ANSWER,
 
     async command({ model, session, checks, mailbox, permissions, tools, unattended }) {
+      const { program, version } = await locate();
       const assignment: Assignment = {
-        ...(await locate()),
+        program,
+        version,
         interactive,
         unattended,
         model: model && adapter.normalModel(model),
@@ -71,7 +74,8 @@ export function builtInAgent(
   };
 }
 
-async function findAgent(name: string, { title, package: from, oldestVersion }: Adapter, bin: string, root: string) {
+async function findAgent(name: string, adapter: Adapter, bin: string, root: string) {
+  const { title, package: from } = adapter;
   const program = findProgram(bin, root);
   if (!program) {
     throw new UserError(
@@ -81,10 +85,5 @@ async function findAgent(name: string, { title, package: from, oldestVersion }: 
   }
   const { code, out, err } = await exec(program, ["--version"], { timeoutMs: 60_000 });
   if (code !== 0) throw new UserError(`${program} --version failed: ${err}. Reinstall it: npm install -g ${from}`);
-  if (/\d\.\d/.test(out) && !versionAtLeast(out, oldestVersion)) {
-    throw new UserError(
-      `${title} ${out.trim()} is too old; whilly needs ${oldestVersion}. Run: npm install -g ${from}`,
-    );
-  }
-  return { program, version: out.trim() };
+  return { program, version: out.trim(), notice: judgeVersion(adapter, out) };
 }

@@ -40,6 +40,7 @@ export const programAgent = (agent: PluginAgent): ProgramAgent => ({
     } catch (error) {
       throw new UserError(messageOf(error));
     }
+    return undefined;
   },
 
   howToReport: (_, mailbox) =>

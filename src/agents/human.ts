@@ -9,7 +9,7 @@ export function humanAgent(handoffFolder: string): PersonAgent {
   return {
     type: "person",
 
-    async preflight() {},
+    preflight: async () => undefined,
 
     howToReport: (taskId, mailbox) =>
       `When you have finished, run\n\n    whilly handoff complete ${shellWord(taskId)} --message "what you did"\n\n` +

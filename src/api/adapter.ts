@@ -11,7 +11,10 @@ export interface Adapter {
   title: string;
   /** The npm package that installs it. */
   package: string;
-  oldestVersion: string;
+  /** What whilly uses of it that older releases lack. */
+  features: Record<string, Feature>;
+  /** The first and last releases that the agents' contract has passed on. */
+  tested: { oldest: string; newest: string };
   /** What a person does about a rejected key, as a sentence. */
   loginFix: string;
   /** False for one that only counts tokens, so that its cost comes from `prices`. */
@@ -24,6 +27,18 @@ export interface Adapter {
   describeDialog(screen: string): string | null;
   /** Runs the agent to its end, signalling as it goes, and returns the exit code. */
   drive(bridge: Bridge): Promise<number>;
+}
+
+export interface Feature {
+  /** As it reads after "whilly needs" or "lacks". */
+  name: string;
+  /** The release that brought it. */
+  since: string;
+  /**
+   * Makes it optional: what its user loses in an older release, as a clause, or null for nothing. Whatever holds the
+   * shell guard, permissions or a budget is never optional.
+   */
+  without?: string | null;
 }
 
 export type Typing =

@@ -35,8 +35,11 @@ export interface Briefing {
 }
 
 interface AgentBase {
-  /** Throws a `UserError` that names the fix when this agent cannot work here. Called before anything starts. */
-  preflight(): Promise<void>;
+  /**
+   * Throws a `UserError` that names the fix when this agent cannot work here. Called before anything starts. If it can
+   * work, but its user should know something, that is the result.
+   */
+  preflight(): Promise<string | undefined>;
   /** The closing paragraph of each prompt, which says how to report a result. */
   howToReport(taskId: string, mailbox: Mailbox): string;
   /** The same for a question, if that differs. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ownFiles } from "../config/places.ts";
-import { preflight } from "../controller/preflight.ts";
+import { checkAgent, preflight } from "../controller/preflight.ts";
 import { loadProject } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
@@ -35,7 +35,7 @@ export async function quickJob(
   if (isRunning(root, readState(root))) refuseNewSettings(options, ["agent_backend", "model"]);
   await preflight(project, QUICK_JOBS);
   const chosen = project.agents(agent ?? project.settings.agent_backend, { attended: true });
-  await chosen.preflight();
+  await checkAgent(project, chosen);
   if (!text && !(chosen.type === "program" && chosen.interactive))
     throw new UserError("This agent takes no typing, so say what it should do: whilly do TEXT");
 

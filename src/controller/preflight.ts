@@ -1,3 +1,4 @@
+import type { Agent } from "../api/agent.ts";
 import type { Backlog } from "../api/source.ts";
 import { RESUMED } from "../config/layers/bound.ts";
 import { guardCommands } from "../config/policy.ts";
@@ -85,15 +86,21 @@ export async function preflight(project: Project, path: string): Promise<Backlog
   const firstUser = new Map(open.toReversed().map(({ spec }) => [spec.agent, spec]));
   for (const [name, spec] of named.length > 0 ? firstUser : []) {
     try {
-      for (const runner of name ? [name] : named) await agents(runner ?? settings.agent_backend).preflight();
+      for (const runner of name ? [name] : named) await checkAgent(project, agents(runner ?? settings.agent_backend));
     } catch (error) {
       throw error instanceof UserError && spec.agent
         ? new UserError(`${path}: task "${spec.id}": ${error.message}`)
         : error;
     }
   }
-  if (settings.fallback_agent && open.length > 0) await agents(settings.fallback_agent).preflight();
+  if (settings.fallback_agent && open.length > 0) await checkAgent(project, agents(settings.fallback_agent));
   return backlog;
+}
+
+/** Throws if the agent cannot work here. What its user should know joins the warnings, once. */
+export async function checkAgent({ warnings }: Project, agent: Agent): Promise<void> {
+  const notice = await agent.preflight();
+  if (notice && !warnings.includes(notice)) warnings.push(notice);
 }
 
 function refuseChecksOfCheckout({ root, settings, policy }: Project, tasks: Backlog["tasks"]): void {

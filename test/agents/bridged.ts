@@ -3,6 +3,7 @@ import { project, WHILLY } from "../support/project.ts";
 import { until } from "../support/until.ts";
 import { rig as claude } from "./claude-rig.ts";
 import { rig as codex } from "./codex-rig.ts";
+import { versionOf } from "./installed.ts";
 import { rig as opencode } from "./opencode-rig.ts";
 
 export const RIGS = { claude, codex, opencode };
@@ -18,7 +19,7 @@ export async function bridged(name, reply, settings = {}) {
   const argumentsFor = (assignment) => {
     p.write(`${folder}/signals.jsonl`, "");
     const unset = {
-      version: "",
+      version: versionOf(name),
       unattended: false,
       model: null,
       tools: null,

@@ -1,12 +1,11 @@
-import path from "node:path";
-import { PACKAGE } from "../support/project.ts";
 import { until } from "../support/until.ts";
 import { MODEL, mockModel } from "./claude-model.ts";
+import { installed } from "./installed.ts";
 
 /** The real Claude Code from this package's own install, with a scratch HOME, against a scripted model on loopback. */
 export async function rig(p, reply, { trusted = true } = {}) {
   Object.assign(p.env, {
-    CLAUDE_BIN: path.join(PACKAGE, "node_modules/.bin/claude"),
+    CLAUDE_BIN: installed("claude"),
     ANTHROPIC_BASE_URL: await mockModel(reply),
     ANTHROPIC_AUTH_TOKEN: "dummy",
     ANTHROPIC_MODEL: MODEL,

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { interactiveHooks } from "../../src/agents/claude/hooks.ts";
 import { adapter } from "../../src/agents/claude/index.ts";
 import { project, task } from "../support/project.ts";
 import { isAlive, until } from "../support/until.ts";
@@ -8,6 +7,7 @@ import { agentFileContract, worktreeIn } from "./agent-files.ts";
 import { CALL_TOKENS } from "./claude-model.ts";
 import { rig, subscribe } from "./claude-rig.ts";
 import { agentContract, CALL_USD, COMPLETE, callsCounted, launches } from "./contract.ts";
+import { installedHas } from "./installed.ts";
 import { SILENCE, script } from "./model-server.ts";
 
 agentContract("claude", rig);
@@ -58,7 +58,8 @@ test("it works unasked, waits for a permission and after Esc, and takes steers t
 
   await until("the call after the command", () => model.heard[4]);
   p.tmux("send-keys", "-t", pane, "Escape");
-  await p.when("A", ({ needs }) => /interrupted/.test(needs?.text));
+  if (installedHas("claude", "interruptHook")) await p.when("A", ({ needs }) => /interrupted/.test(needs?.text));
+  else await p.shows(pane, /Interrupted/);
   await p.whilly(0, "send", "A", "/cost is fine");
   await p.when("A", ({ needs }) => needs?.text === "Which colour would you like?");
   expect(model.heard[5].latest).toContain("/cost is fine");
@@ -233,11 +234,6 @@ test('permissions = "read" allows reading, and no change', async () => {
   const { worktree } = await p.task("A");
   expect(p.git("-C", worktree, "status", "--porcelain")).toBe("");
   expect(p.git("-C", worktree, "ls-files")).not.toMatch(/[ab]\.txt/);
-});
-
-test("an older Claude Code is given no hook that it may not know", () => {
-  expect(interactiveHooks("2.1.358 (Claude Code)")).toEqual(expect.arrayContaining(["Interrupt", "StopFailure"]));
-  expect(interactiveHooks("2.1.90 (Claude Code)").join()).not.toMatch(/Interrupt|StopFailure/);
 });
 
 test.each([

@@ -1,6 +1,6 @@
-import { PACKAGE } from "../support/project.ts";
 import { mockResponses, USAGE } from "./codex-model.ts";
 import { CALL_USD } from "./contract.ts";
+import { installed } from "./installed.ts";
 
 const price = (share, tokens) => (CALL_USD * share * 1e6) / tokens;
 const PRICES = `
@@ -43,7 +43,7 @@ export async function rig(p, reply) {
     const answer = await reply(turn);
     return answer.shell ? { ...asToolCall(answer), headers: answer.headers } : answer;
   });
-  Object.assign(p.env, { CODEX_BIN: `${PACKAGE}/node_modules/.bin/codex`, MOCK_KEY: "dummy" });
+  Object.assign(p.env, { CODEX_BIN: installed("codex"), MOCK_KEY: "dummy" });
   p.write(`${p.home}/.codex/config.toml`, config(url, p.root));
   p.write("whilly.toml", p.read("whilly.toml") + PRICES);
 }

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { failureSignal } from "../../src/agents/codex/failure.ts";
 import { adapter } from "../../src/agents/codex/index.ts";
 import { isAllowed } from "../../src/agents/codex/permissions.ts";
+import { Thread } from "../../src/agents/codex/thread.ts";
 import { isListed } from "../../src/agents/codex/tools.ts";
 import { ToolList } from "../../src/agents/tool-list.ts";
 import { project, task } from "../support/project.ts";
@@ -11,6 +12,7 @@ import { until } from "../support/until.ts";
 import { agentFileContract } from "./agent-files.ts";
 import { rig } from "./codex-rig.ts";
 import { agentContract, CALL_USD, COMPLETE, callsCounted } from "./contract.ts";
+import { installedHas } from "./installed.ts";
 import { script } from "./model-server.ts";
 
 agentContract("codex", rig);
@@ -25,7 +27,8 @@ describe("codex, beyond the contract", () => {
   const completes = () => ({ text: COMPLETE });
   const setbacks = (p) => p.events().flatMap((event) => (event.type === "agent_set_back" ? [event.setback] : []));
 
-  test("local git may leave the sandbox to commit, but not from another folder", async () => {
+  test("local git may leave the sandbox to commit, but not from another folder", async ({ skip }) => {
+    skip(!installedHas("codex", "headlessRequests"));
     const results = [];
     const p = await open(({ latest, afterTool }) => {
       if (afterTool) results.push(latest);
@@ -146,6 +149,23 @@ describe("codex, in parts", () => {
     expect(isListed(new ToolList([entry]), { tool_name, tool_input: { command } })).toBe(listed);
   });
 
+  test("a pasted message never starts with the mark of a shell command, even after spaces", () => {
+    expect(adapter.typing.asLiteral(" !make it red")).toMatch(/^ \w.* !make it red $/s);
+  });
+
+  test("an older release's rollout still gives each call's model and each refusal", () => {
+    const thread = new Thread("t", "first");
+    const usage = { type: "token_usage_record", payload: { thread_id: "t", usage: { input_tokens: 1 } } };
+    const signals = [
+      usage,
+      { type: "turn_context", payload: { model: "second" } },
+      usage,
+      { payload: { type: "function_call", call_id: "c", arguments: '{"cmd":"make"}' } },
+      { payload: { type: "function_call_output", call_id: "c", output: "approval policy is Never; reject command" } },
+    ].flatMap((line) => thread.read(line));
+    expect(signals).toMatchObject([{ model: "first" }, { model: "second" }, { type: "refused", text: "make" }, {}]);
+  });
+
   const limit = (...local) => ({ type: "limit", resets_at: new Date(...local).toISOString() });
 
   test.each([
@@ -155,6 +175,8 @@ describe("codex, in parts", () => {
     ["usage_limit_exceeded", "Quota exceeded. Check your plan and billing details.", { kind: "auth" }],
     ["other", "Missing environment variable: `KEY`.", { kind: "auth" }],
     [{ http_connection_failed: { http_status_code: 404 } }, "unexpected status 404", { kind: "auth" }],
+    ["other", "unexpected status 401 Unauthorized: no such key", { kind: "auth" }],
+    ["other", "unexpected status 502 Bad Gateway", { kind: "transient" }],
     ["internal_server_error", "We’re currently experiencing high demand", { kind: "transient" }],
     ["context_window_exceeded", "Codex ran out of room in the model's context window.", { type: "waiting" }],
   ])("the failure %j, %s", (codex_error_info, message, signal) => {

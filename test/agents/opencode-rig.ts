@@ -1,5 +1,5 @@
-import { PACKAGE } from "../support/project.ts";
 import { CALL_USD } from "./contract.ts";
+import { installed } from "./installed.ts";
 import { CALL_TOKENS, mockChatModel } from "./opencode-model.ts";
 
 /** The real OpenCode with two models: `mock/priced`, its default, and `mock/unpriced`. */
@@ -14,7 +14,7 @@ export async function rig(p, reply, settings = {}) {
   p.write(`${p.top}/models.json`, "{}");
   p.write(`${p.home}/.local/state/opencode/kv.json`, JSON.stringify({ animations_enabled: false }));
   Object.assign(p.env, {
-    OPENCODE_BIN: `${PACKAGE}/node_modules/.bin/opencode`,
+    OPENCODE_BIN: installed("opencode"),
     OPENCODE_CONFIG_CONTENT: JSON.stringify({
       autoupdate: false,
       share: "disabled",

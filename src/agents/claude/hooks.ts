@@ -1,19 +1,20 @@
 import * as z from "zod";
-import { shellWord, versionAtLeast } from "../../core/text.ts";
+import { shellWord } from "../../core/text.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand } from "../hook-server.ts";
 import { optional } from "../lenient.ts";
+import { has } from "../versions.ts";
+import { FEATURES } from "./features.ts";
 import { toolInput } from "./shapes.ts";
 
-/** One unknown hook name stops Claude Code at a dialog, so the newer ones go only to a version known to have them. */
-const NEWER_HOOKS = { since: "2.1.358", names: ["StopFailure", "Interrupt"] };
-const READ_HOOKS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop"];
+const READ_HOOKS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop", "StopFailure"];
 /** These only show that work goes on. Their input holds tool output, and is not kept. */
 export const TOOL_HOOKS = ["PostToolUse", "PostToolUseFailure"];
 
+/** One unknown hook name stops Claude Code at a dialog. */
 export const interactiveHooks = (version: string): string[] => [
   ...READ_HOOKS,
   ...TOOL_HOOKS,
-  ...(versionAtLeast(version, NEWER_HOOKS.since) ? NEWER_HOOKS.names : []),
+  ...(has(version, FEATURES.interruptHook) ? ["Interrupt"] : []),
 ];
 
 /** Each hook appends one line to `log`. They run beside the user's own hooks. */

@@ -1,11 +1,12 @@
 import type { Adapter } from "../../api/adapter.ts";
+import { FEATURES } from "./features.ts";
 import { asLiteral, describeDialog } from "./screen.ts";
 
 export const adapter: Adapter = {
   title: "Claude Code",
   package: "@anthropic-ai/claude-code",
-  // The first whose `Stop` hook carries the final message.
-  oldestVersion: "2.1.47",
+  features: FEATURES,
+  tested: { oldest: "2.1.270", newest: "2.1.358" },
   loginFix:
     "Run claude and sign in with /login, or check ANTHROPIC_API_KEY, the account's credit and the model's name.",
   tellsCost: true,

@@ -36,9 +36,9 @@ export class Conversation {
   }
 
   /** Reads a thread's rollout file from `offset` on. What lies before that was counted by an earlier launch. */
-  follow(id: string, path: string, offset: number, role: "main" | "aside" = "main"): void {
+  follow(id: string, path: string, offset: number, role: "main" | "aside" = "main", model?: string): void {
     if (this.#threads.has(id)) return;
-    const thread = new Thread(id);
+    const thread = new Thread(id, model);
     const onLine = (json: unknown) => {
       for (const signal of thread.read(json)) {
         if (signal.type === "usage" || signal.type === "quota") this.#bridge.signal(signal);
@@ -65,7 +65,7 @@ export class Conversation {
     const role = hook.agent_id || isSideChat(hook.transcript_path) ? "aside" : "main";
     if (role === "main") this.#enter(id);
     // Codex waits for this answer, so all that the file holds so far is history.
-    this.follow(id, hook.transcript_path, disk.size(hook.transcript_path), role);
+    this.follow(id, hook.transcript_path, disk.size(hook.transcript_path), role, hook.model);
     return null;
   }
 

@@ -1,12 +1,14 @@
 import type { Bridge } from "../../api/adapter.ts";
 import { disk } from "../../system/disk.ts";
 import { toolListOf } from "../tool-list.ts";
+import { has } from "../versions.ts";
 import { Conversation } from "./conversation.ts";
+import { FEATURES } from "./features.ts";
 import { serveHooks } from "./hooks.ts";
 import { permissionOptions } from "./permissions.ts";
 import { progressOf, threadIn } from "./progress.ts";
 import { findRollout } from "./rollout-file.ts";
-import { asOpening } from "./screen.ts";
+import { asMessage } from "./screen.ts";
 import { watchStartUp } from "./start-up.ts";
 import { toolOptions } from "./tools.ts";
 
@@ -32,9 +34,14 @@ export async function drive(bridge: Bridge): Promise<number> {
   ];
 
   function onTerminal(session: string | null, text: string): Promise<number> {
-    const rest = [NO_DAEMON, ...NO_UPDATE_DIALOG, ...options, "--"];
+    const rest = [
+      ...(has(bridge.version, FEATURES.noDaemon) ? [NO_DAEMON] : []),
+      ...NO_UPDATE_DIALOG,
+      ...options,
+      "--",
+    ];
     const args = session ? ["resume", ...rest, session] : rest;
-    if (text) return bridge.runOnTerminal([...args, asOpening(bridge.asArgument(text))]);
+    if (text) return bridge.runOnTerminal([...args, asMessage(bridge.asArgument(text))]);
     return bridge.runOnTerminal(args, watchStartUp(bridge, session ? "interface-resumed" : "interface"));
   }
 

@@ -24,10 +24,12 @@ export function failureSignal({ message: text, codex_error_info }: z.infer<typeo
     if (!/usage limit/i.test(text)) return { type: "error", kind: "auth", text };
     return { type: "limit", resets_at: resetTime(text, now) };
   }
-  if (cause === "unauthorized" || AUTH_STATUSES.includes(detail?.http_status_code ?? 0) || AUTH_WORDS.test(text)) {
+  // Older releases give the status only in the message.
+  const status = detail?.http_status_code ?? Number(/^unexpected status (\d+)/.exec(text)?.[1]);
+  if (cause === "unauthorized" || AUTH_STATUSES.includes(status) || AUTH_WORDS.test(text)) {
     return { type: "error", kind: "auth", text };
   }
-  if (TRANSIENT_CAUSES.test(cause ?? "") || TRANSIENT_WORDS.test(text))
+  if (status >= 500 || TRANSIENT_CAUSES.test(cause ?? "") || TRANSIENT_WORDS.test(text))
     return { type: "error", kind: "transient", text };
   return question(`Codex stopped: ${text}`);
 }

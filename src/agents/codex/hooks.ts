@@ -19,6 +19,7 @@ const hookSchema = z.object({
   session_id: z.string(),
   /** Set in a subagent. */
   agent_id: optionalText,
+  model: optionalText,
   transcript_path: optionalText,
   tool_name: optionalText,
   tool_input: optional(z.object({ command: optionalText, path: optionalText })),

@@ -1,10 +1,12 @@
 import type { Adapter } from "../../api/adapter.ts";
+import { FEATURES } from "./features.ts";
 import { asLiteral, describeDialog, draftIn } from "./screen.ts";
 
 export const adapter: Adapter = {
   title: "Codex",
   package: "@openai/codex",
-  oldestVersion: "0.177.3",
+  features: FEATURES,
+  tested: { oldest: "0.154.0", newest: "0.177.3" },
   loginFix: "Run codex login, or check the key, the credit and the model that Codex is set to use.",
   tellsCost: false,
   normalModel: (id) => id.replace(/^openai\//, ""),

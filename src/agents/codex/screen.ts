@@ -7,11 +7,11 @@ export const describeDialog = dialogDescriber("Codex", [
   [/hooks need review/i, "you to review its hooks"],
 ]);
 
-/** A space before keeps `!` and `/` from being commands, and one after closes the `@` picker. Codex trims both. */
-export const asLiteral = (text: string): string => ` ${text} `;
+/** Codex runs a message that starts with `!` as a shell command, outside its sandbox. A space does not always stop that. */
+export const asMessage = (text: string): string => (/^\s*!/.test(text) ? `Message:\n${text}` : text);
 
-/** Codex runs an opening prompt that starts with `!` as a shell command, outside its sandbox. */
-export const asOpening = (text: string): string => (/^\s*!/.test(text) ? `Message:\n${text}` : text);
+/** A space before keeps `/` from being a command, and one after closes the `@` picker. Codex trims both. */
+export const asLiteral = (text: string): string => ` ${asMessage(text)} `;
 
 /** The input box starts with `›`, or `!` in shell mode. When empty it shows a dim hint. */
 export function draftIn(screen: string): string | null {

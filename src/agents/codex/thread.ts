@@ -6,7 +6,9 @@ import { epochSeconds, quotaSignal } from "../quota.ts";
 import { INTERRUPTED } from "../waits.ts";
 import { failureSchema, failureSignal } from "./failure.ts";
 
-const SANDBOX_DENIAL = /exited with code [1-9].*(read-only file system|operation not permitted)/is;
+/** A command that the sandbox stopped, or a request to leave it where Codex takes none. */
+const SANDBOX_DENIAL =
+  /exited with code [1-9].*(read-only file system|operation not permitted)|^approval policy is never/is;
 
 const tokens = z.number().catch(0);
 
@@ -18,6 +20,8 @@ const usageLine = z.object({
     usage: z.object({ input_tokens: tokens, cached_input_tokens: tokens, output_tokens: tokens }),
   }),
 });
+
+const contextLine = z.object({ type: z.literal("turn_context"), payload: z.object({ model: z.string() }) });
 
 const windowSchema = optional(z.object({ used_percent: z.number(), resets_at: epochSeconds }));
 
@@ -60,11 +64,14 @@ export class Thread {
   readonly #id: string;
   /** The tool calls that have no result yet. Any of them may be held at a dialog. */
   readonly #calls = new Map<string, Call>();
+  /** The present turn's. Older releases do not name it in their records of usage. */
+  #model: string | undefined;
   /** Whether the model has a turn under way. A person's own `!command` is a turn to Codex, but not to whilly. */
   atWork = false;
 
-  constructor(id: string) {
+  constructor(id: string, model?: string) {
     this.#id = id;
+    this.#model = model;
   }
 
   /** Where the unfinished commands were asked to run. */
@@ -73,13 +80,16 @@ export class Thread {
   }
 
   read(json: unknown): Signal[] {
+    this.#model = contextLine.safeParse(json).data?.payload.model ?? this.#model;
     const record = usageLine.safeParse(json).data?.payload;
     if (record) {
       // A fork's file repeats its parent's history.
       if (record.thread_id !== this.#id) return [];
       const { input_tokens, cached_input_tokens: cached_tokens, output_tokens } = record.usage;
       const uncached = Math.max(0, input_tokens - cached_tokens);
-      return [{ type: "usage", model: record.model, input_tokens: uncached, cached_tokens, output_tokens }];
+      return [
+        { type: "usage", model: record.model ?? this.#model, input_tokens: uncached, cached_tokens, output_tokens },
+      ];
     }
 
     const event = eventLine.safeParse(json).data?.payload;

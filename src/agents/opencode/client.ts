@@ -63,6 +63,8 @@ export function clientOf({ url, username, password }: Server, directory: string)
       return { ended };
     },
 
+    version: async () => (await read(z.object({ version: z.string() }), await call("GET", "/global/health"))).version,
+
     permissionSettings: async () =>
       (await read(z.object({ permission: tableSchema.catch({}) }), await call("GET", "/config"))).permission,
 

@@ -1,9 +1,11 @@
 import { basename } from "node:path";
 import type { Bridge } from "../../api/adapter.ts";
 import { toolListOf } from "../tool-list.ts";
+import { judgeVersion } from "../versions.ts";
 import type { Client } from "./client.ts";
 import { Dialogs } from "./dialogs.ts";
 import type { ServerEvent } from "./events.ts";
+import { adapter } from "./index.ts";
 import { sessionRules } from "./permissions.ts";
 import { showProgress } from "./progress.ts";
 import { countSpending } from "./spending.ts";
@@ -59,6 +61,9 @@ export async function openConversation(bridge: Bridge, client: Client, onEnd: (e
 }
 
 async function openSession(bridge: Bridge, client: Client) {
+  // A server that whilly did not start may be older than the program that was asked for its version.
+  if (bridge.serverUrl !== null)
+    judgeVersion({ ...adapter, title: `The server at ${bridge.serverUrl} with OpenCode` }, await client.version());
   const settings = await client.permissionSettings();
   const earlier = bridge.session === null ? null : await client.continuable(bridge.session);
   const own = sessionRules(bridge, settings, earlier?.permission ?? []);

@@ -49,22 +49,21 @@ async function examine(project: Project, name: string, { role, file }: Use): Pro
 
   const own = ownAgent(settings, name);
   const adapter = own ? undefined : ADAPTERS.get(name);
-  const [fault, description] = await Promise.all([
+  const [verdict, description] = await Promise.all([
     attempt(() => agent.preflight()),
     adapter ? describe(project, name, adapter) : findProgram(own?.command[0] ?? name, root),
   ]);
-  if (fault) {
-    const fix = adapter ? `npm install -g ${adapter.package}` : edit(join(root, "whilly.toml"));
-    return [finding("agent_unusable", `${subject}: ${fault.message}`, fix)];
-  }
-  const found = ok("agent", `${subject}: ${description}`);
+  const fix = adapter ? `npm install -g ${adapter.package}` : edit(join(root, "whilly.toml"));
+  if (verdict instanceof Error) return [finding("agent_unusable", `${subject}: ${verdict.message}`, fix)];
+  const found = [ok("agent", `${subject}: ${description}`)];
+  if (verdict) found.push(warning("agent_old", `${subject}: ${verdict}`, fix));
   // A server that is already running has its own login.
   const remote = name === "opencode" && settings.opencode_server_url;
   const login = adapter && !remote ? apparentLogin(name, root) : null;
-  if (!login) return [found];
-  if (login.place) return [found, ok("login", `${name} has a key or login in ${login.place}; it was not tried`)];
+  if (!login) return found;
+  if (login.place) return [...found, ok("login", `${name} has a key or login in ${login.place}; it was not tried`)];
   const text = `No key or login is apparent for ${name}. It may have one where whilly does not look, such as a keychain.`;
-  return [found, warning("no_login", text, login.command)];
+  return [...found, warning("no_login", text, login.command)];
 }
 
 async function describe(project: Project, name: string, { title }: Adapter): Promise<string> {

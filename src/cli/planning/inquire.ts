@@ -11,7 +11,7 @@ import type { AnswerTo, QuestionName } from "../../planning/questions/index.ts";
 import { isRepository } from "../../system/git-folder.ts";
 import type { Options } from "../arguments.ts";
 import { leaveText } from "../ask.ts";
-import { warn } from "../output.ts";
+import { note, warn } from "../output.ts";
 import { READING_KEYS, refuseNewSettings } from "../run/join.ts";
 import { flagsOf } from "../target.ts";
 import { Progress } from "./progress.ts";
@@ -43,7 +43,8 @@ export async function projectToAsk(options: AskingOptions, named?: string): Prom
   if (project.settings.isolation === "worktree" && !isRepository(root)) throw notInGit(root);
   if (options.go && project.settings.isolation === "worktree") await checkRepository(root);
   if (isRunning(root, readState(root))) refuseNewSettings(options, ["agent_backend", "model", ...READING_KEYS]);
-  await project.agents(project.settings.agent_backend).preflight();
+  const notice = await project.agents(project.settings.agent_backend).preflight();
+  if (notice) note(notice);
   return project;
 }
 
