@@ -3,7 +3,7 @@ const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const { join } = require("node:path");
 const { APART, DIST, bundleName } = require("./load.js");
-const { loadedOnFirstCall, onlyFor, sqliteFoundNow } = require("./shortcuts.js");
+const { loadedOnFirstCall, onlyFor } = require("./shortcuts.js");
 
 const root = join(__dirname, "..");
 
@@ -41,9 +41,9 @@ async function bundle(outdir, hash, command) {
     platform: "node",
     target: "node20",
     mainFields: ["module", "main"],
-    // Two are native, and the third is large and seldom needed.
-    external: ["node-pty", "@napi-rs/keyring", "undici"],
-    plugins: [loadedOnFirstCall, sqliteFoundNow(DIST), ...(command ? [onlyFor(command)] : [])],
+    // Three are native, and the last is large and seldom needed.
+    external: ["@photostructure/sqlite", "node-pty", "@napi-rs/keyring", "undici"],
+    plugins: [loadedOnFirstCall, ...(command ? [onlyFor(command)] : [])],
     banner: { js: "(function (require, WHILLY_URL, WHILLY_IMPORT) {" },
     footer: { js: "})" },
     define: { WHILLY_BUILD: JSON.stringify(hash), "import.meta.url": "WHILLY_URL" },

@@ -1,6 +1,4 @@
 // Plugins for esbuild that take work out of each start. The source means the same without them.
-const fs = require("node:fs");
-const { dirname, relative, sep } = require("node:path");
 
 /** Slow to load, and not needed by every start. Only their functions and classes can be imported. */
 const DEFERRED =
@@ -27,26 +25,6 @@ const loadedOnFirstCall = {
   },
 };
 
-/** libsql picks its native part by making a report on the whole process. Here it does that once, for the bundle. */
-const sqliteFoundNow = (outdir) => ({
-  name: "sqlite-found-now",
-  setup(build) {
-    build.onLoad({ filter: /[\\/]libsql[\\/]index\.js$/ }, ({ path }) => {
-      require(path);
-      const native = require.cache[path].children.find(({ filename }) => filename.endsWith(".node")).filename;
-      const source = fs.readFileSync(path, "utf8");
-      const rest = source.search(/^const \{[\w\s,]+\} = requireNative\(\);/m);
-      if (rest < 0) throw new Error(`${path} is not the version in package.json`);
-      // The package manager may move it later, and then it is looked for by name.
-      const contents = `function requireNative() {
-        const [file, name] = ${JSON.stringify([relative(outdir, native), `@libsql/${dirname(native).split(sep).at(-1)}`])};
-        try { return require(file) } catch { return require(name) }
-      }`;
-      return { contents: `"use strict"; ${contents}\n${source.slice(rest)}` };
-    });
-  },
-});
-
 /** Leaves out every other command's code. */
 const onlyFor = (command) => ({
   name: "only-for",
@@ -59,4 +37,4 @@ const onlyFor = (command) => ({
   },
 });
 
-module.exports = { onlyFor, loadedOnFirstCall, sqliteFoundNow };
+module.exports = { onlyFor, loadedOnFirstCall };

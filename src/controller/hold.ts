@@ -13,6 +13,7 @@ import { sessionFor } from "../hosts/find-session.ts";
 import type { Session } from "../hosts/session.ts";
 import { TmuxHost } from "../hosts/tmux-host.ts";
 import { Journal } from "../journal/journal.ts";
+import { requireLocalDisk } from "../journal/local-disk.ts";
 import { takeLock } from "../journal/lock.ts";
 import { notifications } from "../notify/index.ts";
 import { slack } from "../notify/slack/index.ts";
@@ -104,6 +105,7 @@ export async function holdingLock<T>(
 }
 
 export function makeFolders({ root, places }: Project) {
+  requireLocalDisk(root);
   const files = ownFiles(root);
   makeIgnoredFolder(files.own, ["workflow.json"]);
   mkdirSync(files.run, { recursive: true, mode: 0o700 });

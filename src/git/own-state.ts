@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isInside } from "../config/places.ts";
+import { Halt } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import { disk, orMissing } from "../system/disk.ts";
@@ -13,6 +14,8 @@ import { entries, gitRunner, line } from "./run.ts";
 
 /** What git keeps in the folder that all worktrees share, and must go on finding there. */
 const SHARED = ["HEAD", "objects", "refs", "reftable", "packed-refs", "logs", "worktrees", "shallow"];
+
+const NO_LINKS = ["EPERM", "ENOTSUP", "ENOSYS"];
 
 interface Setting {
   scope: string;
@@ -61,7 +64,16 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
   const draft = fs.mkdtempSync(`${own}-`);
   const common = join(draft, "common");
   fs.mkdirSync(join(common, "hooks"), { recursive: true });
-  for (const name of SHARED) fs.symlinkSync(join(shared, name), join(common, name));
+  try {
+    for (const name of SHARED) fs.symlinkSync(join(shared, name), join(common, name));
+  } catch (error) {
+    disk.remove(draft);
+    if (!NO_LINKS.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+    throw new Halt(
+      `The disk that holds ${shared} has no symbolic links, which whilly's worktrees need. ` +
+        'Move the project to another disk, or delete .whilly and start again with isolation = "none".',
+    );
+  }
   copyIfThere(join(shared, "info"), join(common, "info"));
 
   const hooksPath = inForce("core.hookspath")?.replace(/^~(?=\/)/, () => process.env.HOME ?? "~");

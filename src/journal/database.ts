@@ -1,6 +1,7 @@
-import { existsSync, linkSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { UserError } from "../core/errors.ts";
 import { makePrivate } from "../system/disk.ts";
+import { takeLock } from "./lock.ts";
 import { Sqlite } from "./sqlite.ts";
 
 const FORMAT_VERSION = 1;
@@ -11,7 +12,7 @@ export const IN_MEMORY = ":memory:";
 export const filesOf = (path: string): string[] => [path, `${path}-wal`, `${path}-shm`];
 
 const SCHEMA = `
-  PRAGMA journal_mode = WAL;
+  BEGIN;
   CREATE TABLE events (
     seq INTEGER PRIMARY KEY, at_ms INTEGER NOT NULL,
     plan TEXT, generation INTEGER, task TEXT, type TEXT NOT NULL, body TEXT NOT NULL
@@ -21,7 +22,10 @@ const SCHEMA = `
   CREATE TABLE inbox (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, body TEXT NOT NULL);
   CREATE TABLE snapshot (id INTEGER PRIMARY KEY CHECK (id = 1), maker TEXT NOT NULL, state TEXT NOT NULL);
   PRAGMA user_version = ${FORMAT_VERSION};
+  COMMIT;
 `;
+
+const USE_WAL = "PRAGMA journal_mode = WAL";
 
 /** `fill` gives a new database its first events. */
 export function openDatabase(path: string, fill?: (database: Sqlite) => void): Sqlite {
@@ -30,32 +34,44 @@ export function openDatabase(path: string, fill?: (database: Sqlite) => void): S
   if (path !== IN_MEMORY) for (const file of filesOf(path)) makePrivate(file);
   const database = new Sqlite(path, BUSY_TIMEOUT_MS);
   const format = database.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
-  if (format === 0) database.exec(SCHEMA);
+  if (format === 0) database.exec(`${USE_WAL}; ${SCHEMA}`);
   if (format > FORMAT_VERSION) {
     throw new UserError(
       `${path} was written by a newer whilly (format ${format}; this one reads up to ${FORMAT_VERSION}). Update whilly.`,
     );
   }
-  database.exec("PRAGMA synchronous = FULL");
+  // On macOS a plain fsync leaves the data in the drive's cache.
+  database.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
   return database;
 }
 
 // The file appears with its tables already in it, so neither a crash nor a second process meets half a schema.
 function create(path: string, fill?: (database: Sqlite) => void): void {
-  const temporary = `${path}.${process.pid}.tmp`;
-  rmSync(temporary, { force: true });
-  const database = new Sqlite(temporary, 0);
-  database.exec(SCHEMA);
-  makePrivate(temporary);
-  fill?.(database);
-  // Only this file is linked, so nothing may be left in the log beside it.
-  database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
-  database.close();
+  const [draft, lock] = [`${path}.tmp`, `${path}.making`];
+  const release = takeLock(lock, BUSY_TIMEOUT_MS);
+  if (!release) throw new UserError(`Another whilly is still making ${path}. Try again.`);
   try {
-    linkSync(temporary, path);
-  } catch (error) {
-    if (!existsSync(path)) throw error;
+    if (!existsSync(path)) {
+      writeDraft(draft, fill);
+      renameSync(draft, path);
+    }
   } finally {
-    for (const file of filesOf(temporary)) rmSync(file, { force: true });
+    release();
   }
+  // Whoever takes it from now on finds the database there.
+  rmSync(lock, { force: true });
+}
+
+function writeDraft(path: string, fill?: (database: Sqlite) => void): void {
+  for (const file of [...filesOf(path), `${path}-journal`]) rmSync(file, { force: true });
+  const database = new Sqlite(path, 0);
+  makePrivate(path);
+  database.exec(SCHEMA);
+  fill?.(database);
+  database.close();
+  // A connection that has prepared statements lingers until they are collected, and would keep the log's files open
+  // under the draft's name.
+  const last = new Sqlite(path, 0);
+  last.exec(USE_WAL);
+  last.close();
 }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Ledger } from "../api/job.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import type { Event, NewEvent } from "../core/events.ts";
@@ -7,6 +8,7 @@ import { isShelved } from "../core/shelf.ts";
 import { emptyState, type State } from "../core/state.ts";
 import { Backup, backupPathOf } from "./backup.ts";
 import { IN_MEMORY, openDatabase } from "./database.ts";
+import { requireLocalDisk } from "./local-disk.ts";
 import { Past } from "./past.ts";
 import { withProseBlanked } from "./prose.ts";
 import { Snapshots } from "./snapshots.ts";
@@ -45,6 +47,7 @@ export class Journal implements Ledger {
 
   /** Opens the journal at this path. If there is none, it is made, from its backup if there is one. */
   static open(path: string, nowMs: () => number = Date.now): Journal {
+    if (path !== IN_MEMORY) requireLocalDisk(dirname(dirname(path)));
     try {
       return new Journal(path, nowMs);
     } catch (error) {

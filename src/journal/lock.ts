@@ -8,8 +8,8 @@ import { isBusy, Sqlite } from "./sqlite.ts";
 const PATIENCE_MS = 250;
 
 /** Returns the way to release the lock, or null if another process has it. */
-export function takeLock(path: string): (() => void) | null {
-  const database = new Sqlite(path, PATIENCE_MS);
+export function takeLock(path: string, patienceMs = PATIENCE_MS): (() => void) | null {
+  const database = new Sqlite(path, patienceMs);
   if (isRefused(database, "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")) {
     database.close();
     return null;

@@ -1,15 +1,14 @@
-import Database from "libsql";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { messageOf } from "../core/errors.ts";
 
-/** libsql aborts the process on a boolean or a lone Buffer, so nothing else may reach it. */
 type Value = string | number | null;
 
 export class Sqlite {
-  readonly #database: Database.Database;
-  readonly #statements = new Map<string, Database.Statement>();
+  readonly #database: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
 
-  constructor(path: string, busyTimeoutMs: number) {
-    this.#database = new Database(path);
-    this.exec(`PRAGMA busy_timeout = ${busyTimeoutMs}`);
+  constructor(path: string, busyTimeoutMs = 0) {
+    this.#database = new DatabaseSync(path, { timeout: busyTimeoutMs });
   }
 
   exec(sql: string): void {
@@ -17,12 +16,12 @@ export class Sqlite {
   }
 
   all<Row>(sql: string, values: Value[] = []): Row[] {
-    return this.#prepare(sql).all(values) as Row[];
+    return this.#prepare(sql).all(...values) as Row[];
   }
 
   /** Returns the id of the last row inserted. */
   run(sql: string, values: Value[]): number {
-    return Number(this.#prepare(sql).run(values).lastInsertRowid);
+    return Number(this.#prepare(sql).run(...values).lastInsertRowid);
   }
 
   transaction(body: () => void): void {
@@ -32,27 +31,28 @@ export class Sqlite {
       this.exec("COMMIT");
     } catch (error) {
       // After some errors, such as a full disk, SQLite has already rolled back.
-      if (this.#database.inTransaction) this.exec("ROLLBACK");
+      if (this.#database.isTransaction) this.exec("ROLLBACK");
       throw error;
     }
   }
 
   close(): void {
     this.#statements.clear();
-    this.#database.close();
+    if (this.#database.isOpen) this.#database.close();
   }
 
-  #prepare(sql: string): Database.Statement {
+  #prepare(sql: string): StatementSyncInstance {
     const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
     this.#statements.set(sql, statement);
     return statement;
   }
 }
 
-const codeOf = (error: unknown) => String((error as { code?: unknown }).code);
+export const isFromSqlite = (error: unknown): boolean => (error as { code?: unknown }).code === "ERR_SQLITE_ERROR";
 
-export const isFromSqlite = (error: unknown): boolean => codeOf(error).startsWith("SQLITE_");
+// These go by SQLite's fixed words, because an error from reading rows comes without its number.
 
-export const isBusy = (error: unknown): boolean => codeOf(error).startsWith("SQLITE_BUSY");
+export const isBusy = (error: unknown): boolean => isFromSqlite(error) && /database is locked/.test(messageOf(error));
 
-export const isDamaged = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error));
+export const isDamaged = (error: unknown): boolean =>
+  isFromSqlite(error) && /malformed|file is not a database/.test(messageOf(error));

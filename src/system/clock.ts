@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import type { Clock } from "../api/world.ts";
+import { askTool } from "./tools.ts";
 
 /** On macOS the time since the boot comes in whole seconds, so a difference smaller than this means nothing. */
 export const UPTIME_GRAIN_MS = 2000;
@@ -18,7 +18,7 @@ export const sinceBootMs = (): number => Math.round(uptime() * 1000);
 export function bootId(): string | null {
   try {
     return process.platform === "darwin"
-      ? execFileSync("/usr/sbin/sysctl", ["-n", "kern.bootsessionuuid"], { encoding: "utf8" }).trim()
+      ? askTool("sysctl", ["-n", "kern.bootsessionuuid"]).trim()
       : readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
   } catch {
     return null;

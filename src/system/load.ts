@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { existsSync, statfsSync } from "node:fs";
 import os from "node:os";
 import { dirname } from "node:path";
 import type { World } from "../api/world.ts";
+import { askTool } from "./tools.ts";
 
 /** Long enough that whilly's own burst of git commands does not read as a busy machine. */
 const SAMPLE_MS = 5000;
@@ -33,7 +33,7 @@ function memoryPercent(): number {
   if (process.platform !== "darwin") return 100 * (1 - os.freemem() / os.totalmem());
   // On macOS `freemem` leaves out the cache, so the memory always looks full.
   try {
-    return 100 - Number(execFileSync("/usr/sbin/sysctl", ["-n", "kern.memorystatus_level"], { encoding: "utf8" }));
+    return 100 - Number(askTool("sysctl", ["-n", "kern.memorystatus_level"]));
   } catch {
     return 0;
   }

@@ -1,6 +1,6 @@
 // The commands that read the journal: on a large backlog, and after a year of runs. COMMAND=WORD picks some of the latter.
 import fs from "node:fs";
-import Database from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import pty from "node-pty";
 import { COMMIT, inScratch, median, REPORT, tasks, until, WHILLY } from "./scratch.js";
 
@@ -29,13 +29,13 @@ async function statusFigures(box, when) {
 /** Puts a year before the journal's one day: that day's events again and again, as `change` makes them. */
 function addYear(box, change) {
   const path = `${box.root}/.whilly/journal.db`;
-  const old = new Database(path);
+  const old = new DatabaseSync(path);
   const schema = old.prepare("SELECT sql FROM sqlite_master WHERE sql NOT NULL AND type != 'index'").all();
   const rows = old.prepare("SELECT at_ms, body FROM events ORDER BY seq").all();
   const [{ user_version: format }] = old.prepare("PRAGMA user_version").all();
   old.close();
   for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(path + suffix, { force: true });
-  const database = new Database(path);
+  const database = new DatabaseSync(path);
   database.exec(
     `PRAGMA journal_mode = WAL; PRAGMA user_version = ${format}; ${schema.map(({ sql }) => sql).join(";")}`,
   );
@@ -46,7 +46,7 @@ function addYear(box, change) {
       const event = JSON.parse(body);
       if (event.plan !== null) change(event, day);
       const { plan, generation, task, type } = event;
-      insert.run([at_ms - (DAYS - day) * DAY_MS, plan, generation, task, type, JSON.stringify(event)]);
+      insert.run(at_ms - (DAYS - day) * DAY_MS, plan, generation, task, type, JSON.stringify(event));
     }
   }
   database.exec("COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");

@@ -28,10 +28,14 @@ edit() { echo "made by $ID" > "$ID.txt"; }
 
 export const task = (id, more = {}) => ({ id, description: `Make ${id}`, ...more });
 
-/** A scratch folder with its own HOME and tmux server. Nothing of the caller's environment but PATH gets in. */
-export function sandbox(name = "repo") {
+/**
+ * A scratch folder with its own HOME and tmux server. Nothing of the caller's environment but PATH gets in. With `disk`,
+ * the project and the home folder are in that folder.
+ */
+export function sandbox(name = "repo", disk = undefined) {
   const top = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "wt-")));
-  const [root, out, home] = [name, "out", "home"].map((part) => path.join(top, part));
+  const onDisk = disk ? fs.realpathSync(fs.mkdtempSync(path.join(disk, "wt-"))) : top;
+  const [root, out, home] = [path.join(onDisk, name), path.join(top, "out"), path.join(onDisk, "home")];
   for (const folder of [root, out, home]) fs.mkdirSync(folder);
   const env = {
     PATH: `${PACKAGE}/test/support/bin:${process.env.PATH}`,
@@ -145,7 +149,7 @@ export function sandbox(name = "repo") {
   onTestFinished(async () => {
     await endMarked(`WHILLY_TEST_BOX=${top}`, 0);
     if (process.env.KEEP) console.log(`kept ${top}`);
-    else fs.rmSync(top, { recursive: true, force: true, maxRetries: 3 });
+    else for (const folder of [top, onDisk]) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   });
   return box;
 }
@@ -159,8 +163,9 @@ export function project({
   files = {},
   name = "repo",
   backlog = "tasks.json",
+  disk = undefined,
 } = {}) {
-  const box = sandbox(name);
+  const box = sandbox(name, disk);
   const script = path.join(box.top, "agent.sh");
   box.write(script, `${AGENT_LIBRARY}${agent}\n`, 0o755);
   const agentTable = `[agents.script]\ncommand = [${JSON.stringify(script)}]\ninteractive = ${interactive}\n`;

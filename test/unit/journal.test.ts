@@ -4,6 +4,7 @@ import { REPOSITORY, scoped } from "../../src/core/events.ts";
 import { evolve } from "../../src/core/fold.ts";
 import { emptyState } from "../../src/core/state.ts";
 import { bareSpec } from "../../src/core/task.ts";
+import { openDatabase } from "../../src/journal/database.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { isLocked, takeLock } from "../../src/journal/lock.ts";
 import { Sqlite } from "../../src/journal/sqlite.ts";
@@ -74,6 +75,14 @@ test("a newer or damaged journal is refused with the cause", () => {
   expect(() => Journal.open(path)).toThrow(/newer whilly \(format 99/);
   box.write("junk.db", "not a database, but long enough to be mistaken for one".repeat(50));
   expect(() => Journal.open(`${box.root}/junk.db`)).toThrow(/is damaged/);
+});
+
+test("SQLite is past the fault that loses commits when its log is reset, and flushes the drive's cache", () => {
+  const database = openDatabase(`${sandbox().root}/journal.db`);
+  const [{ version }] = database.all("SELECT sqlite_version() AS version");
+  expect(version.localeCompare("3.51.3", "en", { numeric: true }), version).toBeGreaterThanOrEqual(0);
+  const pragmas = ["fullfsync", "synchronous", "journal_mode"].map((name) => database.all(`PRAGMA ${name}`)[0][name]);
+  expect(pragmas).toEqual([1, 2, "wal"]);
 });
 
 test("the lock has one holder at a time", () => {

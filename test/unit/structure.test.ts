@@ -63,5 +63,5 @@ test("the core does no I/O and reads no clock", () => {
 test("each outside program has one door", () => {
   expect(foldersWhere(({ text }) => /(exec|spawn)\("tmux"|tmux\.(run|ask)\(/.test(text))).toEqual(["hosts"]);
   expect(foldersWhere(({ text }) => /exec\("git"|gitRunner\(/.test(text))).toEqual(["git"]);
-  expect(foldersWhere(({ imports }) => imports.some((name) => /libsql|sqlite\.ts/.test(name)))).toEqual(["journal"]);
+  expect(foldersWhere(({ imports }) => imports.some((name) => /sqlite(\.ts)?$/.test(name)))).toEqual(["journal"]);
 });
