@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Sha } from "../core/events.ts";
 import { inTemporaryFolder, orMissing } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
+import { CaseRenames } from "./letter-case.ts";
 import { asInput, entries, FROM_STDIN, gitRunner, line, type RunGit } from "./run.ts";
 
 export interface Diff {
@@ -26,6 +27,7 @@ export function diffWorktree(folder: string, base: Sha, wanted: (path: string) =
     const index = join(scratch, "index");
     orMissing(() => copyFileSync(join(linkedGitFolder(folder) ?? folder, "index"), index));
     const git = gitRunner({ GIT_INDEX_FILE: index });
+    await (await CaseRenames.in(git, folder)).stage(wanted);
     const untracked = entries(await git(folder, ["ls-files", "-z", "--others", "--exclude-standard"])).filter(wanted);
     if (untracked.length > 0)
       await git(folder, ["add", "--intent-to-add", ...FROM_STDIN], { input: asInput(untracked) });

@@ -5,6 +5,7 @@ import { isInside, type Places } from "../config/places.ts";
 import { CACHES } from "../core/caches.ts";
 import { UserError } from "../core/errors.ts";
 import { inTemporaryFolder, lstat } from "../system/disk.ts";
+import { speller } from "../system/spelling.ts";
 import { entries, gitRunner } from "./run.ts";
 
 const LIMIT = { files: 100_000, gigabytes: 2, seconds: 10 };
@@ -20,6 +21,7 @@ export async function folderFiles(
   timeoutMs?: number,
 ): Promise<Map<string, number>> {
   const files = new Map<string, number>();
+  const spelled = speller(root);
   const args = [
     "ls-files",
     "-z",
@@ -33,7 +35,7 @@ export async function folderFiles(
     const borrowed = { GIT_DIR: gitFolder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(gitFolder, "no-index") };
     const git = gitRunner(existsSync(join(folder, ".git")) ? {} : borrowed);
     for (const entry of entries(await git(folder, args, { timeoutMs }))) {
-      const path = prefix + entry.replace(/\/$/, "");
+      const path = spelled(prefix + entry.replace(/\/$/, ""));
       if (skipped.some((other) => path === other || path.startsWith(`${other}/`))) continue;
       const stats = lstat(join(root, path));
       if (stats?.isFile() || stats?.isSymbolicLink()) files.set(path, stats.size);

@@ -12,6 +12,7 @@ import { ROOT_POINTER } from "./discover.ts";
 import { gitVersion } from "./file-version.ts";
 import { logOf, tasksNamedUnder } from "./history.ts";
 import { commitLeftovers } from "./leftovers.ts";
+import { followFolderRenames } from "./letter-case.ts";
 import { Objects } from "./objects.ts";
 import { Refs, refOf } from "./refs.ts";
 import { entries, gitRunner, line, type RunGit } from "./run.ts";
@@ -114,7 +115,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       if (!checkout) return void (await git(root, ["update-ref", "-m", "whilly merge", refOf(branch), to, from]));
       const args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", to];
       const { code, err } = await git(checkout, args, { allow: "any", hooks: true });
-      if (code === 0) return;
+      if (code === 0) return followFolderRenames(git, checkout, from, to);
       const files = err.split("\n").filter((text) => text.startsWith("\t"));
       throw new UserError(
         files.length > 0

@@ -10,6 +10,7 @@ import type { Changes } from "./changed-files.ts";
 import { type Conflict, unresolvedAmong } from "./conflicts.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
+import { CaseRenames, followIndex, stageRenames } from "./letter-case.ts";
 import { link } from "./link.ts";
 import type { Objects } from "./objects.ts";
 import { type Refs, refOf } from "./refs.ts";
@@ -93,8 +94,10 @@ export function worktreeOperations(
       if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
       const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "-uall", "--ignored=matching"];
       const merging = inGitFolder(folder, "MERGE_HEAD")?.trim() ?? null;
-      const { conflicts, ...status } = parseStatus(entries(await git(folder, args)));
-      return { ...status, merging, unresolved: await unresolvedAmong(git, folder, conflicts) };
+      const [listing, renames] = await Promise.all([git(folder, args), CaseRenames.in(git, folder)]);
+      const { conflicts, ...status } = parseStatus(entries(listing));
+      const changes = renames.among(status.changes);
+      return { ...status, changes, merging, unresolved: await unresolvedAmong(git, folder, conflicts) };
     },
 
     untracked: (folder) => untracked(git, folder),
@@ -139,8 +142,10 @@ export function worktreeOperations(
         );
       }
       // With no index the files were never checked out, so there is no work here for a reset to lose.
-      if (!existsSync(join(gitFolder, "index")))
+      if (!existsSync(join(gitFolder, "index"))) {
         await git(folder, ["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"]);
+        await followIndex(git, folder);
+      }
       writeFileSync(join(gitFolder, ROOT_POINTER), root);
     },
 
@@ -153,11 +158,13 @@ export function worktreeOperations(
       await git(folder, ["switch", "--quiet", "--force-create", branch]);
     },
 
-    async commit(folder, { add, pin, base, merging, message, clean }) {
-      const isPinned = ({ path }: { path: string }) => pin.some((it) => `${path}/`.startsWith(it.replace(/\/?$/, "/")));
+    async commit(folder, { base, merging, message, clean, ...paths }) {
+      const isPinned = ({ path }: { path: string }) =>
+        paths.pin.some((it) => `${path}/`.startsWith(it.replace(/\/?$/, "/")));
       const made =
         clean && !merging && !(await changes.paths(base, clean)).some(isPinned) && (await objects.recall(clean));
       if (made) return { commit: made.id, tree: made.tree };
+      const { add, pin } = await stageRenames(git, folder, paths);
       const stage = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
       if (add.length > 0) await git(folder, stage, { input: asInput(add) });
       if (pin.length > 0) await git(folder, ["reset", "--quiet", base, ...FROM_STDIN], { input: asInput(pin) });
@@ -171,7 +178,9 @@ export function worktreeOperations(
 
     async restore(folder, paths, commit = "HEAD") {
       const args = ["restore", "--quiet", `--source=${commit}`, "--staged", "--worktree", ...FROM_STDIN];
-      if (paths.length > 0) await git(folder, args, { input: asInput(paths) });
+      if (paths.length === 0) return;
+      await git(folder, args, { input: asInput(paths) });
+      await followIndex(git, folder, paths);
     },
 
     changedSince: async (folder, commit) =>
@@ -181,7 +190,9 @@ export function worktreeOperations(
       if (inGitFolder(folder, "MERGE_HEAD") === null) {
         const flags = ["--quiet", "--ff", "--no-edit", "--no-gpg-sign", "--no-autostash", "--no-verify-signatures"];
         const args = ["merge", ...flags, "-m", "Merge the work that has landed meanwhile", commit];
-        if ((await git(folder, args, { allow: [1] })).code === 0) return [];
+        const { code } = await git(folder, args, { allow: [1] });
+        await followIndex(git, folder);
+        if (code === 0) return [];
       }
       return entries(await git(folder, ["diff", "--name-only", "--diff-filter=U", "-z"]));
     },
@@ -192,6 +203,7 @@ export function worktreeOperations(
       if (entries(await git(folder, ["ls-files", "-z", "-v"])).some((entry) => /^[a-zS] /.test(entry)))
         await git(folder, ["read-tree", "--empty"]);
       await git(folder, ["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit]);
+      await followIndex(git, folder);
       const isWarm = known && (await known.restore(folder, await untracked(git, folder)));
       if (isWarm) return true;
       installed.delete(folder);

@@ -1,7 +1,9 @@
 import { chmodSync, readdirSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import type { Sha } from "../core/events.ts";
 import { lstat, orMissing } from "../system/disk.ts";
+import { foldersAbove, speller } from "../system/spelling.ts";
+import { followFolderRenames } from "./letter-case.ts";
 import { asInput, entries, type RunGit } from "./run.ts";
 
 /** Each side is a mode and an object, or null where there is no file. */
@@ -24,17 +26,22 @@ export async function treeChanges(git: RunGit, root: string, from: Sha, to: Sha)
 /** `Folder.write`. `git` must have an empty index of its own. */
 export async function writeChange(git: RunGit, root: string, from: Sha, to: Sha, refill: boolean): Promise<string[]> {
   const changes = await treeChanges(git, root, from, to);
+  const paths = new Set(changes.map(({ path }) => path));
+  const spelled = speller(root);
+  // On a disk that ignores case, a renamed file answers to both its names.
+  const isAnother = (path: string, onDisk = spelled(path)) =>
+    onDisk !== path && (paths.has(onDisk) || basename(onDisk) !== basename(path));
   const found = await filesAt(
     git,
     root,
-    changes.map(({ path }) => path),
+    [...paths].filter((path) => !isAnother(path)),
   );
   const due = changes.filter(({ path, after }) => (found.get(path) ?? null) !== after);
-  const removed = new Set(due.filter(({ after }) => after === null).map(({ path }) => path));
+  const removed = new Set(due.filter(({ after }) => after === null).map(({ path }) => spelled(path)));
   const inTheWay = due.flatMap(({ path, before }) => {
     const now = found.get(path);
     if (now) return now === before ? [] : [path];
-    return before !== null && !refill ? [path] : obstacles(root, path).filter((other) => !removed.has(other));
+    return before !== null && !refill ? [path] : obstacles(root, spelled(path)).filter((other) => !removed.has(other));
   });
   if (inTheWay.length > 0) return [...new Set(inTheWay)];
 
@@ -48,6 +55,7 @@ export async function writeChange(git: RunGit, root: string, from: Sha, to: Sha,
       .map((it) => join(root, it)))
       if (orMissing(() => readdirSync(folder))?.length === 0) rmdirSync(folder);
   }
+  await followFolderRenames(git, root, from, to);
   await git(root, ["checkout-index", "--force", "-z", "--stdin"], { input: asInput(written) });
   // git knows only whether a file can be run. One that was private stays so.
   for (const [path, before] of old) {
@@ -81,7 +89,3 @@ function obstacles(root: string, path: string): string[] {
 
 const fileAbove = (root: string, path: string) =>
   foldersAbove(path).find((folder) => lstat(join(root, folder))?.isDirectory() === false);
-
-/** Outermost first. */
-const foldersAbove = (path: string): string[] =>
-  dirname(path) === "." ? [] : [...foldersAbove(dirname(path)), dirname(path)];

@@ -5,6 +5,7 @@ import type { Places } from "../config/places.ts";
 import { CACHES, isCache } from "../core/caches.ts";
 import type { LocalFile } from "../core/events.ts";
 import { ownFolders } from "../git/folder-files.ts";
+import { speller } from "../system/spelling.ts";
 import { Worktree } from "./worktree.ts";
 
 /** A worktree with all else that the user's folder holds laid over it: uncommitted, untracked and ignored files. */
@@ -18,13 +19,19 @@ export class Copy extends Worktree {
     const own = ownFolders(this.site.places);
     const wanted = await overlayFor(this.path, await this.changedPaths(), git, disk, this.site.places);
 
+    // A task may have changed the case of the folder that a new file goes into.
+    const spelled = speller(this.path);
     // Noted first: a copy that the journal did not know of could land.
     const files = wanted.flatMap(({ path, kind }): LocalFile[] => {
       const isWhole = path.endsWith("/");
       if (kind === "ignored" && !isWhole && isCache(path)) return [];
       // Like what set-up leaves, a file that git does not ignore lands once the task changes it.
       return [
-        { path, origin: kind === "ignored" || isWhole ? "copy" : "setup", digest: disk.digest(join(root, path)) },
+        {
+          path: kind === "changed" ? path : spelled(path),
+          origin: kind === "ignored" || isWhole ? "copy" : "setup",
+          digest: disk.digest(join(root, path)),
+        },
       ];
     });
     this.noteFiles(files);

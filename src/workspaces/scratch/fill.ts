@@ -5,6 +5,7 @@ import type { Places } from "../../config/places.ts";
 import { isCache } from "../../core/caches.ts";
 import { ownFolders } from "../../git/folder-files.ts";
 import { disk, orMissing } from "../../system/disk.ts";
+import { respell, speller } from "../../system/spelling.ts";
 import { overlayFor, stagingOf } from "../copy.ts";
 import type { Origin } from "./origin.ts";
 
@@ -26,10 +27,9 @@ export async function fill(path: string, origin: Origin, git: Git, places: Place
   const { folder = root, paths: dirty = [] } = origin.dirty ?? {};
   // Outermost first, so that nothing is removed through a link that has become a folder.
   for (const name of dirty.toSorted()) orMissing(() => disk.remove(join(path, name)));
-  await bring(
-    folder,
-    dirty.filter((name) => disk.digest(join(folder, name)) !== null),
-  );
+  const present = dirty.filter((name) => disk.digest(join(folder, name)) !== null);
+  await bring(folder, present);
+  if (origin.dirty) respell(path, present.map(speller(folder)));
 
   const overlay = (origin.overlay === "nothing" ? [] : await overlayFor(path, dirty, git, disk, places))
     .filter(({ kind }) => origin.overlay === "all" || kind === "ignored")
