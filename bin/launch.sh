@@ -11,11 +11,26 @@ fi
 
 whilly_prefix=$1
 . "$whilly_prefix.start"
-/bin/rm -f "$whilly_prefix.start"
+PATH=$whilly_tools rm -f "$whilly_prefix.start"
 
 whilly_run() {
-  (cd -P "$whilly_cwd" && exec "$@")
-  echo "$?" >"$whilly_prefix.exit"
+  {
+    {
+      trap : INT QUIT
+      (cd -P "$whilly_cwd" && exec "$@") >&3 3>&-
+      echo "$?"
+    } | whilly_witness
+  } 3>&1
+}
+
+# Notes this group at the program's start and at its end, even if that is a hang-up. By the note's time,
+# src/system/processes.ts tells what the program has left behind from a later group with the same number.
+whilly_witness() {
+  trap '' HUP INT QUIT
+  echo $$ 1<>"$whilly_prefix.group"
+  read -r whilly_code
+  echo $$ 1<>"$whilly_prefix.group"
+  [ -z "$whilly_code" ] || echo "$whilly_code" >"$whilly_prefix.exit"
 }
 
 # A controller that fails (70) or is killed is started again, after 1, 2 and 4 seconds.
@@ -24,7 +39,7 @@ whilly_restarting() {
     (cd -P "$whilly_cwd" && exec "$@")
     case $?:$whilly_delay in
       *:none | 130:*) return ;;
-      70:* | 1[23]?:*) sleep "$whilly_delay" ;;
+      70:* | 1[23]?:*) PATH=$whilly_tools sleep "$whilly_delay" ;;
       *) return ;;
     esac
     export WHILLY_RESTARTED=1
@@ -43,7 +58,7 @@ case $whilly_mode in
   restarting) whilly_restarting "$@" ;;
   terminal) whilly_run "$@" ;;
   # Without a terminal of its own, a test runner starts no watch mode and a tool opens no pager or prompt.
-  piped) whilly_run "$@" </dev/null 2>&1 | /bin/cat ;;
+  piped) whilly_run "$@" </dev/null 2>&1 | PATH=$whilly_tools cat ;;
 esac
 
 # node-pty can lose the last output of a process that exits. So this one stays until its last words have been read.
@@ -54,4 +69,5 @@ fi
 
 # tmux drops what is still on its way through the terminal when this process exits. With the terminal closed instead,
 # it reads to the end, and hangs up at once. The sleep runs its course only if a child still holds the terminal.
-[ -z "$TMUX_PANE" ] || [ "$whilly_mode" = restarting ] || exec /bin/sleep 0.25 </dev/null >/dev/null 2>&1
+PATH=$whilly_tools
+[ -z "$TMUX_PANE" ] || [ "$whilly_mode" = restarting ] || exec sleep 0.25 </dev/null >/dev/null 2>&1

@@ -71,7 +71,7 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
     if (!NO_LINKS.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
     throw new Halt(
       `The disk that holds ${shared} has no symbolic links, which whilly's worktrees need. ` +
-        'Move the project to another disk, or delete .whilly and start again with isolation = "none".',
+        "Move the project to a disk that has them.",
     );
   }
   copyIfThere(join(shared, "info"), join(common, "info"));
@@ -87,6 +87,8 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
     // Seen from here, some of the person's objects could look unused.
     "gc.auto": "0",
     "maintenance.auto": "false",
+    // It would start a daemon for each worktree.
+    "core.fsmonitor": "false",
   };
   const local = settings.filter(
     ({ scope, key }) => scope === "local" && !(key in overrides) && key !== "core.worktree",

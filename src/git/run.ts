@@ -17,7 +17,10 @@ export interface GitOptions {
 
 export type RunGit = (folder: string, args: string[], options?: GitOptions) => Promise<ExecResult>;
 
-function commandFor(folder: string, args: string[], extraEnv: Record<string, string>, hooks: boolean) {
+function commandFor(folder: string, args: string[], variables: Record<string, string>, hooks: boolean) {
+  // The next controller waits for what bears this mark. Among the arguments, it passes to no daemon that git or a hook
+  // starts, and macOS does not hide it.
+  const { WHILLY_HOLDER: holder, ...extraEnv } = variables;
   const env = {
     ...Object.fromEntries(REPOSITORY_VARIABLES.map((name) => [name, undefined])),
     // A broken worktree must fail, not resolve to some repository above it.
@@ -26,7 +29,13 @@ function commandFor(folder: string, args: string[], extraEnv: Record<string, str
     GIT_OPTIONAL_LOCKS: "0",
     ...extraEnv,
   };
-  const settings = ["gc.auto=0", "maintenance.auto=false", ...(hooks ? [] : ["core.hooksPath=/dev/null"])];
+  const settings = [
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.fsmonitor=false",
+    ...(hooks ? [] : ["core.hooksPath=/dev/null"]),
+    ...(holder ? [`whilly.mark=WHILLY_HOLDER=${holder}`] : []),
+  ];
   return { env, argv: ["-C", folder, ...settings.flatMap((setting) => ["-c", setting]), ...args] };
 }
 

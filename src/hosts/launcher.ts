@@ -7,7 +7,8 @@ import type { SecretStore } from "../config/secret-store.ts";
 import { shellWord } from "../core/text.ts";
 import { withFolder } from "../system/disk.ts";
 import { packaged, whillyArgv } from "../system/package.ts";
-import { endMarked } from "../system/processes.ts";
+import { endTree } from "../system/processes.ts";
+import { toolsPath } from "../system/tools.ts";
 import { type LogOrder, logOrderFor } from "./terminal-log.ts";
 
 type PaneRole = Launch["role"] | "panel" | "waiting panel" | "shell";
@@ -37,8 +38,9 @@ const NOT_PASSED_ON = [
 
 const TERM_GRACE_MS = 3000;
 
-/** The launcher puts this variable in the environment of every process in a terminal's tree. */
-export const endTerminalTree = (id: string): Promise<void> => endMarked(`WHILLY_TERMINAL=${id}`, TERM_GRACE_MS);
+/** Ends all that runs in a terminal. `folder` holds the launcher's files; a caller inside the terminal needs none. */
+export const endTerminalTree = (id: string, folder?: string): Promise<void> =>
+  endTree({ marker: `WHILLY_TERMINAL=${id}`, groupFile: folder && launchFiles(folder, id).group }, TERM_GRACE_MS);
 
 /** The launcher's files for one terminal. `live` holds the pid of its log's keeper, until all output has been logged. */
 export function launchFiles(folder: string, id: string) {
@@ -49,6 +51,7 @@ export function launchFiles(folder: string, id: string) {
     start: file("start"),
     order: file("order"),
     exit: file("exit"),
+    group: file("group"),
     live: file("live"),
     paste: file("paste"),
   };
@@ -81,6 +84,7 @@ export function prepareLaunch(
   const lines = [
     ...[...inherited, ...Object.entries(launch.env)].map(([name, value = ""]) => `export ${name}=${shellWord(value)}`),
     `whilly_mode=${MODES[role]}`,
+    `whilly_tools=${shellWord(toolsPath())}`,
     `whilly_last_words=${shellWord(lastWords)}`,
     `whilly_cwd=${shellWord(launch.cwd)}`,
     `set -- ${launch.argv.map(shellWord).join(" ")}`,
@@ -101,7 +105,7 @@ export function prepareKeeper(folder: string, launch: Launch, secrets: SecretSto
   const { prefix, order, exit, live } = launchFiles(folder, launch.id);
   const content: KeeperOrder = { ...logOrderFor(launch, secrets), exit, live };
   writeFileSync(withFolder(order), JSON.stringify(content), { mode: 0o600 });
-  const words = [prefix, ...whillyArgv("keeplog")].map((word) => quote(word));
+  const words = [prefix, toolsPath(), ...whillyArgv("keeplog")].map((word) => quote(word));
   return `set -- ${words.join(" ")}; . ${quote(packaged("bin", "keep-log.sh"))}`;
 }
 

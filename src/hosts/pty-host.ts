@@ -123,11 +123,12 @@ export class PtyHost implements Host {
 
   async close(id: string): Promise<void> {
     const terminal = this.#terminals.get(id);
-    const { start, exit } = launchFiles(this.#folder, id);
+    const { start, exit, group } = launchFiles(this.#folder, id);
     disk.remove(start);
-    await endTerminalTree(id);
+    await endTerminalTree(id, this.#folder);
     if (terminal && !terminal.end) terminal.pty.kill("SIGKILL");
     this.#terminals.delete(id);
     disk.remove(exit);
+    disk.remove(group);
   }
 }

@@ -139,7 +139,7 @@ export class TmuxHost implements Host {
     const { prefix, ...files } = this.#files(id);
     const paneMayLive = existsSync(files.live) || !existsSync(files.exit);
     disk.remove(files.start);
-    await endTerminalTree(id);
+    await endTerminalTree(id, this.#folder);
     const pane = paneMayLive && (await this.#session.panes()).find(({ terminal }) => terminal === id);
     if (pane) await this.#session.tmux.ask(["kill-pane", "-t", pane.id]);
     const giveUpAtMs = performance.now() + LAST_WORDS_MS;

@@ -3,8 +3,11 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Disk } from "../api/world.ts";
+import { exec } from "./exec.ts";
+import { toolVariables } from "./tools.ts";
 
 const MAX_READ_BYTES = 8 * 1024 * 1024;
+const MIN_CLONED_BYTES = 1024 * 1024;
 const PRIVATE_FOLDER = 0o700;
 export const PRIVATE_FILE = 0o600;
 
@@ -53,7 +56,9 @@ export const disk: Disk = {
     if (!filter(from)) return disk.remove(to);
     const how = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
     disk.remove(via);
-    await fs.promises.cp(from, via, { ...how, filter, mode: fs.constants.COPYFILE_FICLONE });
+    if (await cloneOnMac(from, via)) {
+      for (const path of except) if (path.startsWith(`${from}/`)) disk.remove(via + path.slice(from.length));
+    } else await fs.promises.cp(from, via, { ...how, filter, mode: fs.constants.COPYFILE_FICLONE });
     fs.renameSync(via, withFolder(to));
   },
 
@@ -63,6 +68,16 @@ export const disk: Disk = {
 
   remove: (path) => fs.rmSync(path, { force: true, recursive: true }),
 };
+
+/** Node makes no clones on macOS. False where `cp` makes none either, as on another disk, or a copy is as quick. */
+async function cloneOnMac(from: string, to: string): Promise<boolean> {
+  if (process.platform !== "darwin") return false;
+  const stats = fs.lstatSync(from);
+  if (!stats.isDirectory() && stats.size < MIN_CLONED_BYTES) return false;
+  const { code } = await exec("cp", ["-cRPp", from, to], { env: toolVariables() });
+  if (code !== 0) disk.remove(to);
+  return code === 0;
+}
 
 /**
  * Makes a folder that only this user can read, and that git ignores without a line in the user's own rules. A folder

@@ -1,41 +1,93 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { disk, lstat } from "./disk.ts";
 import { exec } from "./exec.ts";
+import { toolVariables } from "./tools.ts";
 
-// Processes are found by a variable that whilly put in their environment. Unlike a pid it cannot come to mean
-// someone else's process, and unlike a process group it follows `setsid` and `nohup`.
+/**
+ * How a tree of processes is known. Neither way is enough alone: `setsid` leaves a group, and macOS hides the
+ * variables of its own programs and of any that has set its title.
+ */
+export interface Tree {
+  /** `NAME=value`, in the environment of its first process. */
+  marker: string;
+  /** A file with the pid of that process, which leads a session of its own. It was written while the group lived. */
+  groupFile?: string;
+}
 
 interface Process {
   pid: number;
   parent: number;
   /** The session on Linux, the process group elsewhere. */
   group: number;
+  /** Tells it from a later process with the same pid. */
+  identity: string;
+  startedAtMs: number;
   marked: boolean;
 }
 
 const POLL_MS = 25;
 const KILL_WAIT_MS = 2000;
+/** A file's time can be this much early. No system goes through all its pids so fast. */
+const FILE_TIME_GRAIN_MS = 2000;
+/** The kernel reports a start in hundredths of a second since the boot. */
+const MS_PER_TICK = 10;
 
-/** Ends the processes that carry `NAME=value`, and their descendants: SIGTERM, then SIGKILL after the grace. */
-export async function endMarked(marker: string, graceMs: number): Promise<void> {
-  const signalled = new Set<number>();
+/** Ends a tree's processes, their descendants, and all in their groups: SIGTERM, then SIGKILL after the grace. */
+export async function endTree({ marker, groupFile }: Tree, graceMs: number): Promise<void> {
+  const signalled = new Set<string>();
   const forceAtMs = performance.now() + graceMs;
+  const isInside = Object.entries(process.env).some((variable) => variable.join("=") === marker);
   for (let pauseMs = 2; performance.now() < forceAtMs + KILL_WAIT_MS; pauseMs = Math.min(POLL_MS, 2 * pauseMs)) {
-    const tree = treeOf(await listProcesses(marker, signalled.size > 0), signalled);
+    const all = await listProcesses(marker);
+    const isNoted = notedIn(groupFile);
+    const roots = all.filter(
+      (it) => it.marked || isNoted(it) || signalled.has(it.identity) || (isInside && it.pid === process.pid),
+    );
+    // Seen from outside the tree, this process's group holds the user's shell.
+    const spared = isInside ? undefined : all.find(({ pid }) => pid === process.pid)?.group;
+    const tree = withKin(roots, all, spared).filter(({ pid }) => pid !== process.pid);
     if (tree.length === 0) return;
-    for (const pid of tree) {
+    for (const { pid, identity } of tree) {
       if (performance.now() >= forceAtMs) signal(pid, "SIGKILL");
-      else if (!signalled.has(pid)) signal(pid, "SIGTERM");
-      signalled.add(pid);
+      else if (!signalled.has(identity)) signal(pid, "SIGTERM");
+      signalled.add(identity);
     }
     await sleep(pauseMs);
   }
 }
 
-/** Waits until no process carries `NAME=value`, or the time is up. */
+/** Writes a tree's `groupFile`, as `bin/launch.sh` does for a terminal. */
+export const noteGroup = (file: string, leader: number): void => disk.write(file, `${leader}\n`);
+
+/**
+ * A group's number is given out again only once all its members have ended. So a member that is as old as the note
+ * proves that this is still the same group, and without one it is left alone.
+ */
+function notedIn(file: string | undefined): (process: Process) => boolean {
+  const [leader, stats] = file ? [Number(disk.read(file)), lstat(file)] : [];
+  if (!leader || !stats) return () => false;
+  // With a clock that has been set back, any process could seem older.
+  const isTrusted = stats.mtimeMs <= Date.now() + FILE_TIME_GRAIN_MS;
+  return ({ group, startedAtMs }) => isTrusted && group === leader && startedAtMs <= stats.mtimeMs + FILE_TIME_GRAIN_MS;
+}
+
+function withKin(roots: Process[], all: Process[], sparedGroup: number | undefined): Process[] {
+  const tree = new Set(roots);
+  for (const { pid, group } of tree) {
+    // A group whose leader is outside a container shows there as 0.
+    const isOwnGroup = group !== sparedGroup && group > 1;
+    for (const other of all) if (other.parent === pid || (isOwnGroup && other.group === group)) tree.add(other);
+  }
+  return [...tree];
+}
+
+/** Waits until no process has `NAME=value` in its environment or at the end of an argument, or the time is up. */
 export async function outlastMarked(marker: string, patienceMs: number): Promise<void> {
   const giveUpAtMs = performance.now() + patienceMs;
-  while (performance.now() < giveUpAtMs && (await listProcesses(marker)).some(({ marked }) => marked))
+  const isMarked = ({ marked }: Process) => marked;
+  while (performance.now() < giveUpAtMs && (await listProcesses(marker, { inArguments: true })).some(isMarked))
     await sleep(POLL_MS);
 }
 
@@ -48,30 +100,27 @@ export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-function treeOf(all: Process[], known: Set<number>): number[] {
-  const groups = new Set(all.filter(({ marked }) => marked).map(({ group }) => group));
-  // This one's own holds the user's shell.
-  groups.delete(all.find(({ pid }) => pid === process.pid)?.group ?? 0);
-  const roots = all.filter(({ pid, group, marked }) => marked || groups.has(group) || known.has(pid));
-  const tree = new Set(roots.map(({ pid }) => pid));
-  for (const member of tree) for (const { pid, parent } of all) if (parent === member) tree.add(pid);
-  tree.delete(process.pid);
-  return [...tree];
-}
+const listProcesses = async (marker: string, { inArguments } = { inArguments: false }): Promise<Process[]> =>
+  lstat("/proc/self/environ") ? fromProc(marker, inArguments) : await fromPs(marker, inArguments);
 
-/** Unless it is to be `whole`, the list may be empty where none is marked. */
-const listProcesses = async (marker: string, whole = false): Promise<Process[]> =>
-  process.platform === "linux" ? fromProc(marker, whole) : await fromPs(marker);
-
-function fromProc(marker: string, whole: boolean): Process[] {
+function fromProc(marker: string, inArguments: boolean): Process[] {
+  const bootAtMs = Date.now() - uptime() * 1000;
   const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
-  const marked = new Set(pids.filter((pid) => `\0${readOrEmpty(`/proc/${pid}/environ`)}`.includes(`\0${marker}\0`)));
-  if (marked.size === 0 && !whole) return [];
-  return pids.flatMap((name) => {
-    const stat = readOrEmpty(`/proc/${name}/stat`);
-    const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return pids.flatMap((pid) => {
+    const read = (file: string) => readOrEmpty(`/proc/${pid}/${file}`);
+    const stat = read("stat");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [[state, parent, , session], ticks] = [fields, fields[19]];
     if (!state || state === "Z") return [];
-    return { pid: Number(name), parent: Number(parent), group: Number(session), marked: marked.has(name) };
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(session),
+      identity: `${pid} ${ticks}`,
+      startedAtMs: bootAtMs + Number(ticks) * MS_PER_TICK,
+      marked:
+        `\0${read("environ")}`.includes(`\0${marker}\0`) || (inArguments && read("cmdline").includes(`${marker}\0`)),
+    };
   });
 }
 
@@ -91,11 +140,23 @@ function readOrEmpty(path: string): string {
   }
 }
 
-async function fromPs(marker: string): Promise<Process[]> {
-  const { out } = await exec("/bin/ps", ["-xEww", "-o", "pid=,ppid=,pgid=,stat=,command="]);
+async function fromPs(marker: string, inArguments: boolean): Promise<Process[]> {
+  const args = ["-xEww", "-o", "pid=,ppid=,pgid=,stat=,lstart=,command="];
+  const { code, out, err } = await exec("ps", args, { env: toolVariables() });
+  if (code !== 0) throw new Error(`ps could not list the processes: ${err}`);
   return out.split("\n").flatMap((line) => {
-    const [pid, parent, group, state, ...words] = line.trim().split(/\s+/);
-    if (!state || state.startsWith("Z")) return [];
-    return { pid: Number(pid), parent: Number(parent), group: Number(group), marked: words.includes(marker) };
+    const [pid, parent, group, state, ...rest] = line.trim().split(/\s+/);
+    // Such as `Mon Jan  5 09:00:00 2026`. The variables follow the arguments.
+    const [start, words] = [rest.slice(0, 5).join(" "), rest.slice(5)];
+    const isListing = Number(parent) === process.pid && words[0] === "ps";
+    if (!state || state.startsWith("Z") || isListing) return [];
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      identity: `${pid} ${start}`,
+      startedAtMs: Date.parse(`${start} UTC`),
+      marked: words.some((word) => (inArguments ? word.endsWith(marker) : word === marker)),
+    };
   });
 }

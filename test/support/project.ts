@@ -8,7 +8,7 @@ import { expect, onTestFinished } from "vitest";
 import { statusJson } from "../../src/cli/status.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { readState } from "../../src/journal/reader.ts";
-import { endMarked } from "../../src/system/processes.ts";
+import { endTree } from "../../src/system/processes.ts";
 import { until } from "./until.ts";
 
 export const PACKAGE = path.resolve(import.meta.dirname, "../..");
@@ -147,7 +147,7 @@ export function sandbox(name = "repo", disk = undefined) {
     "[user]\n\tname = Test\n\temail = test@example.com\n[init]\n\tdefaultBranch = main\n",
   );
   onTestFinished(async () => {
-    await endMarked(`WHILLY_TEST_BOX=${top}`, 0);
+    await endTree({ marker: `WHILLY_TEST_BOX=${top}` }, 0);
     if (process.env.KEEP) console.log(`kept ${top}`);
     else for (const folder of [top, onDisk]) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   });

@@ -99,6 +99,8 @@ export class ScratchCommands {
       stdio: [how.input ?? "ignore", "pipe", "pipe"],
       detached: true,
     });
+    const note = () => child.pid && copy.noteLeader(child.pid);
+    note();
     const outputs = [child.stdout, child.stderr].flatMap((stream) => stream ?? []);
     const drained = outputs.map((input) =>
       once(createInterface({ input, crlfDelay: Infinity }).on("line", print), "close"),
@@ -117,6 +119,7 @@ export class ScratchCommands {
         : []),
     ]);
     over.abort();
+    note();
     const tookMs = Math.round(performance.now() - startedAtMs);
     await copy.endProcesses();
     await Promise.race([Promise.allSettled(drained), sleep(DRAIN_MS, null, { ref: false })]);

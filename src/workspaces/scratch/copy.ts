@@ -15,7 +15,7 @@ import { isLocked, takeLock } from "../../journal/lock.ts";
 import { disk } from "../../system/disk.ts";
 import { readJson } from "../../system/json.ts";
 import { freePort } from "../../system/ports.ts";
-import { endMarked } from "../../system/processes.ts";
+import { endTree, noteGroup } from "../../system/processes.ts";
 import { stagingOf } from "../copy.ts";
 import { ownTree } from "../own-tree/index.ts";
 import { type ByHand, folderByHand } from "../strays.ts";
@@ -136,8 +136,15 @@ export class ScratchCopy {
     return changed.length > 0 ? `files have changed in it: ${listed(changed, 5)}` : null;
   }
 
-  endProcesses(): Promise<void> {
-    return endMarked(this.marker.join("="), TERM_GRACE_MS);
+  /** To be told of a process that carries the marker when it starts, and again as soon as it has ended. */
+  noteLeader(pid: number): void {
+    noteGroup(`${this.path}.group`, pid);
+  }
+
+  async endProcesses(): Promise<void> {
+    const groupFile = `${this.path}.group`;
+    await endTree({ marker: this.marker.join("="), groupFile }, TERM_GRACE_MS);
+    disk.remove(groupFile);
   }
 
   /** Ends its processes and removes it, unless it holds work. Returns why it is kept, or null. */
