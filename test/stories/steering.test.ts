@@ -108,7 +108,7 @@ test("cancel ends that task's process tree and nothing else, and rerun starts it
   const p = project({
     tasks: [task("A"), task("B")],
     agent: `[ -e A.txt ] && { finish; exit; }; edit
-      "${process.execPath}" -e 'const c = child_process.spawn("sleep", ["600"], { detached: true, stdio: "ignore" }); c.unref(); console.log(c.pid)' > "$OUT/child-$ID"
+      "${process.execPath}" -e 'const c = child_process.spawn(process.execPath, ["-e", "setTimeout(Date, 6e5)"], { detached: true, stdio: "ignore" }); c.unref(); console.log(c.pid)' > "$OUT/child-$ID"
       mark "$ID"; await go; finish`,
   });
   const run = p.launch();

@@ -166,6 +166,7 @@ test("layouts switch live, borders and the status line follow the run, and n jum
     tasks: [task("A"), task("B", { description: "Ask #[fg=red] #{session_name}" }), task("C")],
     agent: `tell '{"type":"usage","cost_usd":0.5}'; [ $ID = B ] && tell '{"type":"waiting","text":"Which port?"}'; ${ASKS}`,
   });
+  p.env.XDG_CONFIG_HOME = `${p.home}/.config`;
   p.write(`${p.home}/.config/whilly/layouts/pair.toml`, "\uFEFF[Agents]\r\nmost = 2\r\n");
   const terminal = p.onTerminal(["tasks.json", "--yes", "--layout", "focus"], { cols: 200, rows: 50 });
   const { panel, tasks } = await allStarted(p);

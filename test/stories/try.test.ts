@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { project, task, WHILLY } from "../support/project.ts";
 import { isAlive, until } from "../support/until.ts";
 
-/** It leaves a process behind in another session, as a dev server's workers can. */
-const DEV = `dev = '''node -e 'const { pid } = require("child_process").spawn("sleep", ["600"], { detached: true });
+/** It leaves a process behind in another session, as a dev server's workers can. macOS would hide whose a `sleep` is. */
+const DEV = `dev = '''node -e 'const { pid } = require("child_process").spawn(process.execPath, ["-e", "setTimeout(Date, 6e5)"], { detached: true });
 console.log("up", process.env.PORT, process.env.WHILLY_PORT, pid, process.cwd(), process.env.MY_TOKEN)' '''`;
 const UP = /up (\d+) (\d+) (\d+) (\S+) (\S+)/;
 const LOCAL = { ".gitignore": ".env.local\n", ".worktreeinclude": ".env.local\n", ".env.local": "mine" };
