@@ -3,7 +3,7 @@ import type { Change } from "../api/git.ts";
 import type { Sha } from "../core/events.ts";
 import { disk, lstat } from "../system/disk.ts";
 import { gitFolderOf } from "../system/git-folder.ts";
-import { folded, foldersAbove, ignoresCase, respell, speller, spellingsIn } from "../system/spelling.ts";
+import { folded, ignoresCase, respell, speller, spellingsIn, withFolders } from "../system/spelling.ts";
 import { asInput, entries, type RunGit } from "./run.ts";
 
 // On a disk that ignores case, git does not see a `mv` that changes only case. Nor does it rename a folder that it has
@@ -30,9 +30,12 @@ export class CaseRenames {
   }
 
   static async in(git: RunGit, folder: string): Promise<CaseRenames> {
-    if (!ignoresCase(folder)) return new CaseRenames(git, folder, [], (path) => path);
+    const none = new CaseRenames(git, folder, [], (path) => path);
+    if (!ignoresCase(folder)) return none;
     const tracked = await trackedIn(git, folder);
-    const [spelled, inIndex] = [speller(folder), spellingsIn(tracked)];
+    const spelled = speller(folder);
+    if (tracked.every((path) => spelled(path) === path)) return none;
+    const inIndex = spellingsIn(tracked);
     const seen = new Set(disk.read(seenFile(folder))?.split("\0"));
     function meant(path: string): string {
       if (path === ".") return path;
@@ -86,7 +89,7 @@ export async function stageRenames(git: RunGit, folder: string, { add, pin }: Re
 }
 
 function noteFolders(folder: string, files: string[]): void {
-  disk.write(seenFile(folder), asInput([...new Set(files.flatMap(foldersAbove))].map(speller(folder))));
+  disk.write(seenFile(folder), asInput([...withFolders(files.map(dirname))].map(speller(folder))));
 }
 
 /** After git has written files in a worktree of whilly's, gives them the index's spelling. */

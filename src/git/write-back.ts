@@ -1,8 +1,8 @@
 import { chmodSync, readdirSync, rmdirSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Sha } from "../core/events.ts";
 import { lstat, orMissing } from "../system/disk.ts";
-import { foldersAbove, speller } from "../system/spelling.ts";
+import { speller, withFolders } from "../system/spelling.ts";
 import { followFolderRenames } from "./letter-case.ts";
 import { asInput, entries, type RunGit } from "./run.ts";
 
@@ -89,3 +89,6 @@ function obstacles(root: string, path: string): string[] {
 
 const fileAbove = (root: string, path: string) =>
   foldersAbove(path).find((folder) => lstat(join(root, folder))?.isDirectory() === false);
+
+/** Outermost first. */
+const foldersAbove = (path: string): string[] => [...withFolders([dirname(path)])];

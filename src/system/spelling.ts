@@ -10,10 +10,6 @@ export const ignoresCase = (top: string): boolean => [".GIT", ".WHILLY"].some((n
 /** The same for all spellings of a name. */
 export const folded = (path: string): string => path.normalize().toLowerCase();
 
-/** Outermost first. */
-export const foldersAbove = (path: string): string[] =>
-  dirname(path) === "." ? [] : [...foldersAbove(dirname(path)), dirname(path)];
-
 /** Returns the way to spell a path as the disk does, as far as it exists. Each folder is listed once. */
 export function speller(top: string): (path: string) => string {
   if (!ignoresCase(top)) return (path) => path;
@@ -28,16 +24,28 @@ export function speller(top: string): (path: string) => string {
       folders.set(above, folder);
     }
     const listed = folder.names.get(folded(name)) ?? name;
+    if (listed === name && folder.path === above) return path;
     // git and the disk may encode an accent differently, and that is no rename.
     return join(folder.path, listed.normalize() === name.normalize() ? name : listed, path.endsWith("/") ? "/" : "");
   };
 }
 
-/** These paths and the folders above them, by their folded names. Null where they spell one name in several ways. */
+/** These paths and the folders above them, outermost first. */
+export function withFolders(paths: string[]): Set<string> {
+  const all = new Set<string>();
+  function add(path: string): void {
+    if (path === "." || all.has(path)) return;
+    add(dirname(path));
+    all.add(path);
+  }
+  paths.forEach(add);
+  return all;
+}
+
+/** The same by their folded names. Null where they spell one name in several ways. */
 export function spellingsIn(paths: string[]): Map<string, string | null> {
   const spellings = new Map<string, string | null>();
-  for (const path of new Set(paths.flatMap((path) => [...foldersAbove(path), path])))
-    spellings.set(folded(path), spellings.has(folded(path)) ? null : path);
+  for (const path of withFolders(paths)) spellings.set(folded(path), spellings.has(folded(path)) ? null : path);
   return spellings;
 }
 

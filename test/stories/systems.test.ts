@@ -22,6 +22,7 @@ describe.runIf(hasFuse)("on a FUSE disk", () => {
     expect(await followed.ended).toMatchObject({ code: 0 });
     fs.cpSync(`${p.env.HOME}/my repo/.whilly`, `${p.root}/.whilly`, { recursive: true });
     expect((await p.whilly(64, "status")).err).toMatch(/network disk.*my repo-2/);
+    expect((await p.whilly(1, "doctor")).out).toMatch(/network disk.*cp -Rp/s);
   });
 });
 

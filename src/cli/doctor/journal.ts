@@ -9,6 +9,7 @@ import { count, listed, shellWord } from "../../core/text.ts";
 import { commitsOutside, tasksNamedUnder } from "../../git/history.ts";
 import { openPrivateGit } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
+import { networkDiskFault } from "../../journal/local-disk.ts";
 import { readState } from "../../journal/reader.ts";
 import { disk } from "../../system/disk.ts";
 import { realPath } from "../../workspaces/strays.ts";
@@ -18,6 +19,8 @@ import { gitWorks, isPrivate, type Patient } from "./patient.ts";
 /** Holds what the journal believes against what git has. */
 export async function examineJournal(patient: Patient): Promise<Note[]> {
   const { root, state, locked } = patient;
+  const onNetwork = networkDiskFault(root);
+  if (onNetwork) return [finding("network_disk", onNetwork.text, onNetwork.fix)];
   if (state instanceof Error) return [unreadable(root, state)];
   if (isPrivate(patient)) return examinePrivate(root, state);
   if (!gitWorks(patient)) return [];
