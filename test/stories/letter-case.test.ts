@@ -69,7 +69,7 @@ describe.runIf(hasCaselessDisk)("on a disk that ignores case", () => {
 
   test("a restore brings a renamed file back under its old name", async () => {
     const p = project({ disk: await caselessDisk(), files: { "Lib/A.js": "a\n" } });
-    const [git, start, folder] = [openGit(p.root), p.git("rev-parse", "HEAD"), `${p.home}/tree`];
+    const [git, start, folder] = [openGit(p.root), p.git("rev-parse", "HEAD"), `${p.root}-tree`];
     await git.addWorktree(folder, "work", start);
     p.git("-C", folder, "mv", "Lib/A.js", "lib/a.js");
     await git.restore(folder, ["Lib/A.js", "lib/a.js"], start);

@@ -13,14 +13,12 @@ describe.runIf(hasFuse)("on a FUSE disk", () => {
 
   test("that is a network disk, whilly makes no journal and opens none, and its advice works", async () => {
     const p = project({ name: "my repo", disk: await oddDisk({ type: "sshfs" }) });
-    fs.cpSync(p.home, `${p.top}/home`, { recursive: true });
-    p.env.HOME = `${p.top}/home`;
     const { err } = await p.run(64);
     expect([err, p.has(".whilly")]).toEqual([expect.stringContaining("is on a network disk (fuse.sshfs)"), false]);
     const line = `${/cp -Rp .*/.exec(err)[0]} && "$0" "$1" run tasks.json --headless`;
     const followed = p.start(["-c", line, process.execPath, WHILLY], { program: "/bin/sh", script: [] });
     expect(await followed.ended).toMatchObject({ code: 0 });
-    fs.cpSync(`${p.env.HOME}/my repo/.whilly`, `${p.root}/.whilly`, { recursive: true });
+    fs.cpSync(`${p.home}/my repo/.whilly`, `${p.root}/.whilly`, { recursive: true });
     expect((await p.whilly(64, "status")).err).toMatch(/network disk.*my repo-2/);
     expect((await p.whilly(1, "doctor")).out).toMatch(/network disk.*cp -Rp/s);
   });

@@ -30,12 +30,12 @@ export const task = (id, more = {}) => ({ id, description: `Make ${id}`, ...more
 
 /**
  * A scratch folder with its own HOME and tmux server. Nothing of the caller's environment but PATH gets in. With `disk`,
- * the project and the home folder are in that folder.
+ * the project and its worktrees are in that folder.
  */
 export function sandbox(name = "repo", disk = undefined) {
   const top = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "wt-")));
   const onDisk = disk ? fs.realpathSync(fs.mkdtempSync(path.join(disk, "wt-"))) : top;
-  const [root, out, home] = [path.join(onDisk, name), path.join(top, "out"), path.join(onDisk, "home")];
+  const [root, out, home] = [path.join(onDisk, name), path.join(top, "out"), path.join(top, "home")];
   for (const folder of [root, out, home]) fs.mkdirSync(folder);
   const env = {
     PATH: `${PACKAGE}/test/support/bin:${process.env.PATH}`,
@@ -45,6 +45,7 @@ export function sandbox(name = "repo", disk = undefined) {
     LANG: "C.UTF-8",
     TERM: "xterm-256color",
     WHILLY_TEST_BOX: top,
+    ...(disk && { WHILLY_WORKTREE_DIR: onDisk }),
   };
   const run = (program, args, cwd = root) =>
     execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
