@@ -1,11 +1,7 @@
 import type { Status, TaskSpec, Unit } from "../core/task.ts";
 
-/** The bytes that hold one status. With none written yet, it is the empty place where one would go. */
-export interface Mark {
-  start: number;
-  end: number;
-  spell(status: Status): string;
-}
+/** The edits that write a status, in each place that holds it. */
+export type Mark = (status: Status) => Edit[];
 
 /** A phase, a parent or an item, as the file has it. What a parent sets holds for the items under it. */
 export interface Entry extends Partial<Omit<TaskSpec, "dependencies" | "items" | "group">> {
@@ -16,10 +12,14 @@ export interface Entry extends Partial<Omit<TaskSpec, "dependencies" | "items" |
   /** Where it starts in the text. */
   offset: number;
   status: Status;
-  /** Null for a heading. */
+  /** Null where the file has no place for a status, which the journal then keeps. */
   mark: Mark | null;
+  /** What closes it stands where whilly does not write, so it reads as closed even while it is done again. */
+  staysClosed?: boolean;
   /** The ids of the items and parents that it says it depends on. */
   after?: string[];
+  /** The items and parents that its prose says it depends on. */
+  follows?: Entry[];
   optional?: boolean;
 }
 
@@ -31,6 +31,8 @@ export interface Item extends Entry {
   stage?: number;
   /** Its place marks it as a test of the work that follows it in its group. */
   leadingTest?: boolean;
+  /** It is a step of a task that asks for failing tests and no more. */
+  red?: boolean;
   /** It is optional, and the run was asked for it. No format sets this. */
   requested?: boolean;
 }
@@ -81,9 +83,23 @@ export interface Outline {
   order?: string | undefined;
   /** What was passed over, or could be meant otherwise. */
   doubts?: string[];
+  /** In place of the format's, for a file that has words of its own. */
+  shown?: BacklogFormat["shown"];
   /** The text with one more pending item, under an id that is not `taken`. */
-  withTask(task: NewTask, taken: string[]): string;
-  rewriter(): Rewriter;
+  withTask?(task: NewTask, taken: string[]): string;
+  rewriter?(): Rewriter;
+}
+
+/** The files around a backlog. Paths are from the repository's root. */
+export interface Neighbours {
+  /** Null if it is not there. */
+  read(path: string): string | null;
+  list(folder: string): string[];
+}
+
+export interface OutlineOptions {
+  tag?: string | undefined;
+  neighbours: Neighbours;
 }
 
 /** One way of writing a backlog down. `Document` is the text as its syntax is parsed. It touches no file. */
@@ -93,8 +109,10 @@ export interface BacklogFormat<Document = never> {
   /** Another program keeps such files, so a repeated id or a stale dependency gets a note and not an error. */
   foreign: boolean;
   recognises(document: Document): boolean;
+  /** Of a document that it recognises: what makes another reading as likely, if anything does. */
+  unclear?(document: Document): string | null;
   /** Throws a `UserError` that names the file, the line and the fix. */
-  outline(document: Document, choice: { tag?: string }): Outline;
+  outline(document: Document, options: OutlineOptions): Outline;
   /** What the file reads as once this status is written to it. The journal keeps the difference. */
   shown(status: Status): Status;
 }

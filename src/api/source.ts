@@ -14,13 +14,15 @@ export interface Backlog {
   notes: string[];
   /** What was passed over, or could be meant otherwise. A run says these too. */
   doubts: string[];
+  /** Its format can hold a split or a merge of tasks. */
+  isRewritable?: boolean;
   /** Whether an item, a parent or a task has this id. */
   has(id: string): boolean;
   /** What a task reads as once this status is written. */
   shown(status: Status): Status;
 }
 
-/** `known` lets a task with no id of its own keep the one that it was given. */
+/** `known` lets a task with no id or status of its own keep those that the journal has. */
 export type ReadOptions = Partial<Reading> & { known?: KnownTask[] };
 
 /** A task's status. `items` are those that the work covered, where it has several. */
@@ -33,6 +35,8 @@ export interface Outcome {
 export interface Source {
   /** Relative to the repository's root. */
   path: string;
+  /** It is in the checkout, where another branch has another version of it. */
+  readonly isInCheckout?: boolean;
   /** For one that is no file: fetches its tasks, if that is due. */
   refresh?(): Promise<void>;
   /** More tasks may come, so a run that may wait does not end. */

@@ -1,16 +1,24 @@
 import type { Entry, Item, NewTask, Outline } from "../api/format.ts";
-import type { Backlog, Outcome, ReadOptions } from "../api/source.ts";
-import type { ListedTask, Sighting } from "../core/backlog-edits.ts";
+import type { Backlog, Outcome } from "../api/source.ts";
+import type { KnownTask, ListedTask, Sighting } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
-import type { LeftOut } from "../core/task.ts";
-import { count, listed } from "../core/text.ts";
+import { isClosed, isLanded, type LeftOut, type Status } from "../core/task.ts";
+import { count, listed, shorten } from "../core/text.ts";
 import { placeIn } from "../system/json.ts";
-import { recognise } from "./formats/index.ts";
 import { nameEntries } from "./ids.ts";
+import { likeness } from "./likeness.ts";
 import { isOptional, Marks, statusOf, statusOfAll } from "./marks.ts";
 import { itemsById, orderOf } from "./order.ts";
+import { type Choice, type Recognised, recognise } from "./recognise.ts";
 import { specOf } from "./specs.ts";
 import { type Bundle, unitsOf } from "./units.ts";
+
+export interface TextOptions extends Choice {
+  /** What has landed stays so, whatever the text says. That always holds for an item with no place for a status. */
+  trustsJournal?: boolean;
+  /** For a text that is not one file's. */
+  recognised?: Recognised;
+}
 
 /** One version of a backlog's text, in any format: the tasks that it gives, and the text with other statuses. */
 export class BacklogText {
@@ -23,27 +31,35 @@ export class BacklogText {
   constructor(
     source: string,
     private readonly file: string,
-    private readonly options: ReadOptions = {},
+    private readonly options: TextOptions = {},
   ) {
-    const { only = [], known = [], tag } = options;
-    const { format, outline } = recognise(source, file, tag === undefined ? {} : { tag });
-    const { items } = outline;
+    const { only = [], known = [] } = options;
+    const { format, outline } = options.recognised ?? recognise(source, file, options);
+    const { items, shown = format.shown } = outline;
     const refuse = (entry: Entry | undefined, text: string): never => {
       throw new UserError(`${placeIn(source, entry?.offset ?? 0, file)}: ${text}`);
     };
     const repeats = nameEntries(items, known);
-    const twin = repeats.find(({ entry }) => entry.mark && !format.foreign);
+    const twin = repeats.find(({ entry }) => !format.foreign && items.includes(entry as Item));
     if (twin) refuse(twin.entry, `the id "${twin.given}" is used twice. Give each task an id of its own.`);
     const byId = itemsById(items);
     const named = only.flatMap((id) => wantedOf(byId.get(id) ?? []));
     for (const item of options.optional ? items : named) item.requested = isOptional(item);
 
+    this.#marks = new Marks(source, items, shown);
+    this.#marks.recall(
+      landedAmong(
+        items.filter(({ mark }) => !mark || options.trustsJournal),
+        known,
+      ),
+    );
+
+    const setAside = whySetAside(items);
     const judge = { file, lenient: format.foreign, refuse };
     const order = orderOf(items, judge);
     const unit = options.unit ?? format.unit;
     const { bundles, red, notes } = unitsOf(items, order, unit, judge);
     this.#outline = outline;
-    this.#marks = new Marks(source, items, format.shown);
     this.#bundles = new Map(bundles.map((each) => [each.lead.id, each]));
 
     const leftOut = leftOutBy(bundles, only, new Set(named));
@@ -74,6 +90,7 @@ export class BacklogText {
       doubts: [
         ...(outline.doubts ?? []),
         ...order.doubts,
+        ...setAside,
         ...(repeats.length > 0
           ? [
               `Repeated ids are told apart as ${listed(
@@ -91,14 +108,20 @@ export class BacklogText {
             ]
           : []),
       ],
+      isRewritable: outline.rewriter !== undefined,
       has: (id) => byId.has(id) || this.#bundles.has(id),
-      shown: format.shown,
+      shown,
     };
   }
 
   /** The text as it now stands. Only statuses differ from the one that was read. */
   get text(): string {
     return this.#marks.text;
+  }
+
+  /** The entries that now have another status than the text that was read. */
+  get changed(): Entry[] {
+    return this.#marks.changed;
   }
 
   /** Returns how every task then reads. */
@@ -119,12 +142,59 @@ export class BacklogText {
   /** The text as it was read, with one more item, and the id of the task that holds it. */
   withTask(task: NewTask, taken: string[]): { text: string; id: string } {
     const ids = new Set(itemsById(this.#outline.items).keys());
-    const text = this.#outline.withTask(task, [...taken, ...ids]);
+    const text = this.#outline.withTask?.(task, [...taken, ...ids]);
+    if (text === undefined)
+      throw new UserError(
+        `${this.file}: whilly adds no task to the format ${this.backlog.format}. Add it there yourself, and a run takes it up.`,
+      );
     const next = new BacklogText(text, this.file, this.options);
     const holder = [...next.#bundles].find(([, { items }]) => items.some(({ id }) => !ids.has(id)));
     if (holder && next.#outline.items.length === this.#outline.items.length + 1) return { text, id: holder[0] };
     throw new UserError(`${this.file}: that text would not read as one new task there. Reword it, or add it by hand.`);
   }
+}
+
+/** The items that a run passes over, though nothing of their own says that they are done. */
+function whySetAside(items: Item[]): string[] {
+  const say = (why: string, found: Item[]) =>
+    found.length > 0
+      ? [
+          `${why}: ${listed(
+            found.map(({ title }) => `"${shorten(title, 40)}"`),
+            3,
+          )}.`,
+        ]
+      : [];
+  return [
+    ...say(
+      "Left out, as not to be done",
+      items.filter((item) => statusOf(item) === "skipped" && !item.parents[0]?.optional),
+    ),
+    ...say(
+      "Left out, as part of what is marked done",
+      items.filter((item) => !isClosed(item.status) && isLanded(statusOf(item)) && !isOptional(item)),
+    ),
+  ];
+}
+
+/** Another plan in the same file has its own `Task 1`, so the words must be much the same as well as the id. */
+function landedAmong(items: Item[], known: KnownTask[]): [Item, Status][] {
+  const landed = new Map<string, { text: string; status: Status }>();
+  for (const { id, spec, status = "pending", given } of items.length > 0 ? known : []) {
+    if (!spec || !isLanded(status)) continue;
+    const parts = spec.items?.filter((part) => part.closed || !given || given.includes(part.id)) ?? [
+      { id, text: spec.description },
+    ];
+    for (const part of parts) landed.set(part.id, { text: part.text, status });
+  }
+  return items.flatMap((item): [Item, Status][] => {
+    const found = landed.get(item.id);
+    return found &&
+      !isClosed(item.status) &&
+      (item.mark || found.text === item.description || likeness(found.text, item.description) >= 0.6)
+      ? [[item, found.status]]
+      : [];
+  });
 }
 
 /** To name a parent is not to ask for its optional items, unless it has no others. */

@@ -6,13 +6,15 @@ import type { Sighting } from "../core/backlog-edits.ts";
 import { present } from "../core/queries.ts";
 import { isRebasing } from "../git/discover.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
-import { BacklogText } from "./backlog-text.ts";
+import { BacklogText, type TextOptions } from "./backlog-text.ts";
+import { neighboursIn } from "./neighbours.ts";
 import { revised } from "./revise.ts";
 
 /** A backlog in a file, which its owner may be editing at any moment. */
 export class FileSource implements Source {
+  readonly isInCheckout = true;
   readonly #absolute: string;
-  #last: { file: TextFile; content: BacklogText; options: ReadOptions } | null = null;
+  #last: { file: TextFile; content: BacklogText; options: TextOptions } | null = null;
   #stamp: string | null = null;
 
   constructor(
@@ -23,11 +25,12 @@ export class FileSource implements Source {
   }
 
   changed(): boolean {
-    return this.#stamp !== this.#currentStamp();
+    return this.#stamp !== stampOf(this.#absolute);
   }
 
-  read(options: ReadOptions = {}): Backlog {
-    this.#stamp = this.#currentStamp();
+  read(reading: ReadOptions = {}): Backlog {
+    const options = { ...reading, neighbours: neighboursIn(this.root) };
+    this.#stamp = stampOf(this.#absolute);
     this.#last = null;
     const file = readTextFile(this.#absolute, this.path);
     this.#last = { file, options, content: new BacklogText(file.text, this.path, options) };
@@ -35,7 +38,7 @@ export class FileSource implements Source {
   }
 
   parse(text: string, options?: ReadOptions): Backlog {
-    return new BacklogText(text, this.path, options).backlog;
+    return new BacklogText(text, this.path, { ...options, neighbours: neighboursIn(this.root) }).backlog;
   }
 
   write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null {
@@ -80,13 +83,14 @@ export class FileSource implements Source {
     if (!written) return null;
     this.#last.file = written;
     // The stamp may already be that of a save made just after ours, so it counts only if the bytes are ours.
-    const stamp = this.#currentStamp();
+    const stamp = stampOf(this.#absolute);
     if (readFileSync(this.#absolute).equals(written.bytes)) this.#stamp = stamp;
     return result;
   }
+}
 
-  #currentStamp(): string {
-    const stats = statSync(this.#absolute, { throwIfNoEntry: false, bigint: true });
-    return stats ? `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}` : "missing";
-  }
+/** It differs after any save. */
+export function stampOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
+  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}` : "missing";
 }

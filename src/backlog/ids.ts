@@ -2,9 +2,11 @@ import type { Entry, Item } from "../api/format.ts";
 import type { KnownTask } from "../core/backlog-edits.ts";
 import { shortHash } from "../core/names.ts";
 import { isClosed } from "../core/task.ts";
+import { likeness, wordsOf } from "./likeness.ts";
 
 /** Past this many changes in one save, it is a new backlog and not an edit. */
 const MAX_REWORDED = 200;
+const MADE_ID = /-[0-9a-f]{6}(-\d+)?$/;
 
 /**
  * Gives every entry an id of its own. One that the file gives none is named from its title, so its id survives a move,
@@ -12,6 +14,7 @@ const MAX_REWORDED = 200;
  */
 export function nameEntries(items: Item[], known: KnownTask[]): { entry: Entry; given: string }[] {
   const entries = [...new Set(items.flatMap((item) => [...item.parents, item]))];
+  keepMadeIds(entries, known);
   const taken = new Set<string>();
   const repeats = entries.filter(({ id }) => id && taken.size === taken.add(id).size);
   const counts = new Map<string, number>();
@@ -24,7 +27,7 @@ export function nameEntries(items: Item[], known: KnownTask[]): { entry: Entry; 
   for (const entry of repeats) claim(entry, entry.id);
 
   const unnamed = () => items.filter(({ id }) => !id);
-  const free = () => known.filter(({ id }) => !taken.has(id) && /-[0-9a-f]{6}(-\d+)?$/.test(id));
+  const free = () => known.filter(({ id }) => !taken.has(id) && MADE_ID.test(id));
   for (const keyOf of [
     ({ title, context }: Described) => `${title}\n${context ?? ""}`,
     ({ title }: Described) => title,
@@ -43,8 +46,23 @@ export function nameEntries(items: Item[], known: KnownTask[]): { entry: Entry; 
       if (item) claim(item, task.id);
     }
   }
-  for (const entry of entries) if (!entry.id) claim(entry, idFrom(entry.title, entry.mark !== null));
+  const leaves = new Set<Entry>(items);
+  for (const entry of entries) if (!entry.id) claim(entry, idFrom(entry.title, leaves.has(entry)));
   return renamed;
+}
+
+/** A task whose `{#id}` was taken for part of its text, when its plan began, goes on under the id that it was given. */
+function keepMadeIds(entries: Entry[], known: KnownTask[]): void {
+  const kept = new Map(
+    known.flatMap(({ id, spec }) => {
+      const written = MADE_ID.test(id) && /\{\s*#([^\s,}]+)/.exec(spec?.description ?? "")?.[1];
+      return written ? [[written, id] as const] : [];
+    }),
+  );
+  for (const entry of kept.size > 0 ? entries : []) {
+    entry.id = kept.get(entry.id) ?? entry.id;
+    if (entry.after) entry.after = entry.after.map((id) => kept.get(id) ?? id);
+  }
 }
 
 type Described = Pick<Entry, "title" | "context">;
@@ -59,13 +77,6 @@ function rewordingOf(task: KnownTask, above: string | undefined, items: Item[], 
   const inPlace = candidates.find(({ item }) => item === next);
   if (inPlace && (inPlace.likeness >= 0.5 || isClosed(inPlace.item.status))) return inPlace.item;
   return best && best.likeness >= (isClosed(best.item.status) ? 0.5 : 0.8) ? best.item : undefined;
-}
-
-const wordsOf = (title: string): string[] => title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-
-function likeness(a: string, b: string): number {
-  const [ours, theirs] = [new Set(wordsOf(a)), new Set(wordsOf(b))];
-  return (2 * [...ours].filter((word) => theirs.has(word)).length) / (ours.size + theirs.size || 1);
 }
 
 /** The first words, which a person can type, and a hash of them all. A heading needs no hash. */

@@ -49,10 +49,20 @@ export class Marks {
   }
 
   get text(): string {
-    const edits = [...this.#asRead].flatMap(([{ mark, status }, was]) =>
-      mark && status !== was ? { start: mark.start, end: mark.end, text: mark.spell(status) } : [],
-    );
+    const edits = [...this.#asRead].flatMap(([{ mark, status }, was]) => (mark && status !== was ? mark(status) : []));
     return applied(this.source, edits);
+  }
+
+  /** The entries whose status is no longer the one that was read. */
+  get changed(): Entry[] {
+    return [...this.#asRead].flatMap(([entry, was]) => (entry.status === was ? [] : entry));
+  }
+
+  /** For items whose statuses the journal keeps. Their parents follow, or would seem to have been opened again. */
+  recall(landed: [Item, Status][]): void {
+    for (const [item, status] of landed) this.#set(item, status);
+    for (const parent of new Set(landed.flatMap(([{ parents }]) => parents)))
+      if (this.#lags(parent)) this.#set(parent, "done");
   }
 
   /** Returns the way to ask how some items read. It holds until a status is set. */
@@ -126,6 +136,9 @@ export class Marks {
   }
 
   #set(entry: Entry, status: Status, { exactly = false } = {}): void {
+    // A format with no word for `skipped` has it from words that whilly leaves alone.
+    const stays = entry.staysClosed || (entry.status === "skipped" && this.shown("skipped") !== "skipped");
+    if (stays && !isClosed(this.shown(status))) return;
     if (!this.#asRead.has(entry)) this.#asRead.set(entry, entry.status);
     if (exactly || isClosed(entry.status) || this.shown(entry.status) !== this.shown(status))
       entry.status = this.shown(status);

@@ -23,7 +23,10 @@ export interface Judge {
 export function orderOf(items: Item[], judge: Judge): Order {
   const doubts: string[] = [];
   const declared = declaredOrder(items, judge, doubts);
-  if (judge.lenient) dropRings(items, declared, doubts);
+  // What is only read out of prose is no reason to refuse a file.
+  const isInferred = items.some((item) => [item, ...item.parents].some(({ follows }) => follows?.length));
+  if (judge.lenient || isInferred) dropRings(items, declared, doubts);
+  if (judge.lenient || isInferred) putBehindPrerequisites(declared);
   return { declared, implied: impliedOrder(items), doubts };
 }
 
@@ -41,8 +44,11 @@ function declaredOrder(items: Item[], judge: Judge, doubts: string[]): Map<Item,
   let links = 0;
   const declared = new Map<Item, Item[]>();
   for (const item of items) {
-    const waits = [...item.parents, item].flatMap(({ id: own, after = [] }) =>
-      after.flatMap((id) => {
+    const waits = [...item.parents, item].flatMap(({ id: own, after = [], follows = [] }) =>
+      [
+        ...after,
+        ...follows.flatMap((other) => (item.parents.includes(other) || !byId.has(other.id) ? [] : other.id)),
+      ].flatMap((id) => {
         const meant = byId.get(id) ?? [];
         if (meant.length === 0) unknown.add(`${own} on ${id}`);
         if (meant.length === 0 && !judge.lenient) {
@@ -51,7 +57,9 @@ function declaredOrder(items: Item[], judge: Judge, doubts: string[]): Map<Item,
         }
         // A parent is done without the children that nobody wants.
         const wanted = meant.filter((other) => !isOptional(other) && statusOf(other) !== "skipped");
-        return wanted.length > 0 ? wanted : meant;
+        // That a parent waits for its own children goes without saying.
+        const isOwn = (other: Item) => judge.lenient && other.parents.some((parent) => parent.id === own);
+        return (wanted.length > 0 ? wanted : meant).filter((other) => !isOwn(other));
       }),
     );
     links += waits.length;
@@ -81,6 +89,23 @@ function dropRings(items: Item[], declared: Map<Item, Item[]>, doubts: string[])
     doubts.push(
       `To break ${count(circular.length || 1, "cycle")}, these dependencies are ignored: ${listed(dropped, 5)}.`,
     );
+}
+
+/** An item that depends on one of a later stage moves to that stage. There must be no cycle. */
+function putBehindPrerequisites(declared: Map<Item, Item[]>): void {
+  const reached = new Map<Item, number>();
+  const stageOf = (item: Item) => reached.get(item) ?? item.stage ?? -Infinity;
+  const waiting = [...declared].filter(([, waits]) => waits.length > 0);
+  for (let hasMoved = true; hasMoved; waiting.reverse()) {
+    hasMoved = false;
+    for (const [item, waits] of waiting) {
+      const latest = waits.reduce((most, other) => Math.max(most, stageOf(other)), -Infinity);
+      if (latest <= stageOf(item)) continue;
+      reached.set(item, latest);
+      hasMoved = true;
+    }
+  }
+  for (const [item, stage] of reached) if (item.stage !== undefined) item.stage = stage;
 }
 
 /** Nothing waits for an optional item but the next optional one, and the order holds across finished items. */

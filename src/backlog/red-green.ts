@@ -5,7 +5,7 @@ import type { Entry, Item } from "../api/format.ts";
 const TESTS = String.raw`(?:tests?|specs?)\b`;
 const SAYS_RED = [
   /[([]\s*(?:TDD[:,\s-]*)?red(?: phase)?\s*[)\]]|^\W*red(?: phase)?\W{0,3}:/i,
-  /^\W*RED\b|\bTDD\W+RED\b/,
+  /^\W*RED\b|\bTDD\W+RED\b|\bRED\b.{0,40}\b[Tt]ests?\b/,
   new RegExp(
     String.raw`\b(?:write|add|create|author|commit)\s+(?:(?!to\b|for\b|fix)[\w-]+\s+){0,2}failing\s+(?:[\w/-]+\s+){0,3}${TESTS}`,
     "i",
@@ -24,11 +24,14 @@ const ALSO_THE_WORK = /\b(?:then|and) (?:implement|fix|make\b.{0,40}\bpass)|\bre
 
 export const isTestWork = ({ title }: Entry): boolean => TEST_WORK.test(title);
 
+export const asksForRed = (title: string): boolean =>
+  !ALSO_THE_WORK.test(title) && SAYS_RED.some((pattern) => pattern.test(title));
+
 /** 2 if the text says that its tests must fail, 1 if only its place suggests it, and else 0. */
 function rednessOf(item: Item, saysSo: (context: string) => boolean): number {
   const { title, description, context = "", parents } = item;
+  if (item.red || asksForRed(title)) return 2;
   if (ALSO_THE_WORK.test(title)) return 0;
-  if (SAYS_RED.some((pattern) => pattern.test(title))) return 2;
   if (!item.leadingTest && !isTestWork(item)) return 0;
   const stated = MUST_FAIL.test(description) || /\bTDD\b/.test(title);
   const told = saysSo(context) || parents.some((parent) => saysSo(parent.description));

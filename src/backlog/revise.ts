@@ -6,9 +6,9 @@ import { present } from "../core/queries.ts";
 import { isClosed } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import { BacklogText } from "./backlog-text.ts";
-import { recognise } from "./formats/index.ts";
 import { nameEntries } from "./ids.ts";
 import { orderOf } from "./order.ts";
+import { type Choice, recognise } from "./recognise.ts";
 import { applied } from "./syntax/edits.ts";
 
 interface Revised {
@@ -21,13 +21,7 @@ interface Revised {
  * A backlog's text with tasks split, merged or removed, and those that waited for them rewired. The new text is read
  * back, and refused unless it says just that. `taken` are ids that have left the file.
  */
-export function revised(
-  text: string,
-  file: string,
-  options: ReadOptions,
-  revision: Revision,
-  taken: string[],
-): Revised {
+export function revised(text: string, file: string, options: Choice, revision: Revision, taken: string[]): Revised {
   const read = (version: string) => itemsIn(version, file, options);
   const before = read(text);
   const { tasks } = new BacklogText(text, file, options).backlog;
@@ -50,7 +44,11 @@ export function revised(
   if (old.length - revision.drafts.length >= before.items.length)
     throw new UserError(`${file} would be left with no task.`);
 
-  const rewriter = before.outline.rewriter();
+  const rewriterOf = ({ outline, format }: Version) => {
+    if (outline.rewriter) return outline.rewriter();
+    throw new UserError(`${file}: whilly rewrites no task in the format ${format.name}. Make the change by hand.`);
+  };
+  const rewriter = rewriterOf(before);
   const entries = [...new Set(before.items.flatMap((item) => [...item.parents, item]))];
   const isOld = (id: string) => revision.tasks.includes(id);
   const inherited = [...new Set(old.flatMap(({ after = [] }) => after))].filter((id) => !isOld(id));
@@ -74,9 +72,9 @@ export function revised(
 
   let next = applied(text, [...rewired, rewriter.replace(first, parts)]);
   for (const { id } of others) {
-    const { outline, items } = read(next);
-    const item = items.find((it) => it.id === id);
-    if (item) next = applied(next, [outline.rewriter().replace(item, [])]);
+    const version = read(next);
+    const item = version.items.find((it) => it.id === id);
+    if (item) next = applied(next, [rewriterOf(version).replace(item, [])]);
   }
   try {
     new BacklogText(next, file, options);
@@ -89,9 +87,9 @@ export function revised(
 
 type Version = ReturnType<typeof itemsIn>;
 
-function itemsIn(text: string, file: string, { tag, known = [] }: ReadOptions) {
-  const { outline, format } = recognise(text, file, tag === undefined ? {} : { tag });
-  nameEntries(outline.items, known);
+function itemsIn(text: string, file: string, choice: Choice) {
+  const { outline, format } = recognise(text, file, choice);
+  nameEntries(outline.items, choice.known ?? []);
   const refuse = (_: unknown, why: string): never => {
     throw new UserError(why);
   };

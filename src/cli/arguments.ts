@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
-import { otherBacklogs, ownBacklogs } from "../backlog/discover.ts";
+import { likeliestBacklogs, otherBacklogs, ownBacklogs } from "../backlog/discover.ts";
 import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { didYouMean, nearest } from "../core/nearest.ts";
@@ -26,20 +26,23 @@ export function findBacklog(root: string, named: string | undefined, state: Stat
   if (named !== undefined) {
     const meant = existsSync(named) ? undefined : backlogMeant(named, root, state);
     if (meant) throw new UserError(`${named}: there is no such file. Did you mean ${meant}?`);
-    return fromRoot(named);
+    // Backlog.md's own folder holds that of its tasks.
+    return fromRoot(
+      existsSync(join(named, "config.yml")) && existsSync(join(named, "tasks")) ? join(named, "tasks") : resolve(named),
+    );
   }
   const usual = ["tasks.json", join(root, "tasks.json")].find((path) => existsSync(path));
   if (usual) return fromRoot(usual);
   const own = ownBacklogs(root);
   const known = own.length === 1 ? own[0] : latestBacklog(state);
-  const planned = known || own.length > 0 ? own : otherBacklogs(root);
+  const planned = known || own.length > 0 ? own : likeliestBacklogs(root);
   const path = known ?? (planned.length === 1 ? planned[0] : undefined);
   if (path) return path;
-  throw new UserError(
-    planned.length > 1
-      ? `There are several backlogs here. Name one: ${planned.join(", ")}.`
-      : `No backlog was named, and ${NO_BACKLOG}`,
-  );
+  if (planned.length > 1) throw new UserError(`There are several backlogs here. Name one: ${planned.join(", ")}.`);
+  const plans = otherBacklogs(root);
+  if (plans.length > 0)
+    throw new UserError(`No backlog was named. To run a plan that is here, name it: ${listed(plans)}.`);
+  throw new UserError(`No backlog was named, and ${NO_BACKLOG}`);
 }
 
 /** The latest plan's file. */

@@ -1,4 +1,4 @@
-import { FileSource } from "../backlog/file-source.ts";
+import { openBacklog } from "../backlog/open.ts";
 import { preview } from "../controller/preview.ts";
 import { isPipelineFile } from "../controller/sources.ts";
 import { UserError } from "../core/errors.ts";
@@ -25,7 +25,7 @@ export async function offersIn(root: string, state: State): Promise<Offer[]> {
       // Only a run asks a pipeline's source, which may be slow or cost something.
       const plan = isPipelineFile(root, path) && planAt(state, path);
       const known = plan && tasksOf(plan).map((task) => ({ status: statusOf(task), leftOut: task.leftOut }));
-      const tasks = known || (await preview(root, new FileSource(root, path), state, {})).tasks;
+      const tasks = known || (await preview(root, openBacklog(root, path), state, {})).tasks;
       offers.push(
         offerOf(
           path,

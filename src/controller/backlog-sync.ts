@@ -32,6 +32,8 @@ interface Around {
 /** Keeps one plan and its backlog in step: a person's edits come in, and statuses go out. */
 export class BacklogSync {
   specFiles: string[] = [];
+  /** Whether a task of it can be split. */
+  isRewritable = false;
   /** The status that each task had when it was last written, since the last read. Null while the source is broken. */
   #written: Map<string, Status> | null = null;
   #lastComplaint: string | null = null;
@@ -58,7 +60,7 @@ export class BacklogSync {
     return this.source.isEndless ?? false;
   }
 
-  get isRevisable(): boolean {
+  get #isFile(): boolean {
     return this.source.revised !== undefined;
   }
 
@@ -88,6 +90,7 @@ export class BacklogSync {
       this.#displaced = new Set(isGits ? backlog.tasks.filter(isDisplaced).map(({ spec }) => spec.id) : []);
       this.#putBackAt = isGits && this.#hasRead ? this.around.agenda.revision : null;
       this.specFiles = backlog.specFiles;
+      this.isRewritable = this.#isFile && Boolean(backlog.isRewritable);
       [this.#written, this.#agreed] = [new Map(), -1];
       this.#lastComplaint = null;
       this.#hasRead = true;
@@ -96,7 +99,7 @@ export class BacklogSync {
       if (!(error instanceof UserError)) throw error;
       if (await this.#lookAtCheckout()) return;
       const complaint = `${error.message} Until it is mended, whilly goes by the last good version.`;
-      if (this.isRevisable && world.disk.digest(resolve(places.root, this.plan.path)) === null)
+      if (this.#isFile && world.disk.digest(resolve(places.root, this.plan.path)) === null)
         this.#missing = { sinceMs: world.clock.nowMs(), complaint };
       else this.#complain(complaint);
     }
@@ -107,7 +110,10 @@ export class BacklogSync {
     const { world, ledger } = this.site;
     const wasAway = this.#isAway;
     const mayMove = !this.#hasRead || !this.around.isDriven();
-    this.#isAway = this.isRevisable && !world.folder && (await isAway(world.git, ledger.state, this.plan, { mayMove }));
+    this.#isAway =
+      Boolean(this.source.isInCheckout) &&
+      !world.folder &&
+      (await isAway(world.git, ledger.state, this.plan, { mayMove }));
     if (wasAway && !this.#isAway) this.source = this.around.openSource(this.plan.path);
     if (this.#isAway)
       this.#complain(
@@ -118,7 +124,7 @@ export class BacklogSync {
 
   /** A commit that is newer than this can hold a decision of the person's. */
   async #noteHead(): Promise<void> {
-    if (!this.isRevisable || this.#isAway || this.site.world.folder || this.source.changed()) return;
+    if (!this.#isFile || this.#isAway || this.site.world.folder || this.source.changed()) return;
     const head = await this.site.world.git.tip(null);
     if (head && head !== this.plan.seenHead && !this.source.changed())
       this.site.ledger.append(scoped(this.plan, { type: "backlog_seen", head }));
@@ -228,7 +234,7 @@ export async function editsOf(
   { isLive }: { isLive: boolean },
 ): Promise<{ edits: NewEvent[]; isGits: boolean }> {
   const tasksIn = (text: string) => orIfBadInput(() => source.parse(text, options).tasks, null);
-  const committed = reopensLanded(plan, backlog.tasks) ? await git.committedText(source.path) : null;
+  const committed = source.revised && reopensLanded(plan, backlog.tasks) ? await git.committedText(source.path) : null;
   const edits = backlogEdits(plan, backlog, committed === null ? null : tasksIn(committed), { isLive });
   const version =
     source.revised && plan.order.length > 0 && edits.length > 0 && (await git.gitVersion(source.path, plan));

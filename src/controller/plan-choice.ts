@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import type { Git } from "../api/git.ts";
-import { FileSource } from "../backlog/file-source.ts";
+import { openBacklog } from "../backlog/open.ts";
 import { type ListedTask, readOptionsOf } from "../core/backlog-edits.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import { goesByPull } from "../core/pull.ts";
@@ -68,7 +68,7 @@ export async function renamedTo(git: Git, root: string, state: State, plan: Plan
 }
 
 const tasksIn = (plan: PlanState, root: string, path: string): ListedTask[] =>
-  orIfBadInput(() => new FileSource(root, path).read(readOptionsOf(plan, plan.reading)).tasks, []);
+  orIfBadInput(() => openBacklog(root, path).read(readOptionsOf(plan, plan.reading)).tasks, []);
 
 /** By its id and its text. */
 function isTaskOf(plan: PlanState, { spec }: ListedTask): boolean {

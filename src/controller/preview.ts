@@ -14,12 +14,14 @@ import { isRepository } from "../system/git-folder.ts";
 import { editsOf } from "./backlog-sync.ts";
 import { isAway, planFor } from "./plan-choice.ts";
 
-export type ReadingSettings = Partial<Pick<Settings, "unit" | "tag" | "optional_steps" | "only">>;
+export type ReadingSettings = Partial<Pick<Settings, "unit" | "tag" | "read_as" | "optional_steps" | "only">>;
 
-/** A plan keeps its unit and its tag until a run names others. */
+/** A plan keeps its unit, its tag and its format until a run names others. */
 export function readingFor(settings: ReadingSettings, plan: PlanState | undefined): Reading {
   const [unit, tag] = [settings.unit ?? plan?.reading.unit, settings.tag ?? plan?.reading.tag];
+  const readAs = settings.read_as ?? plan?.reading.readAs;
   return {
+    ...(readAs && readAs !== "auto" && { readAs }),
     ...(unit && { unit }),
     ...(tag && { tag }),
     optional: settings.optional_steps ?? false,
@@ -43,8 +45,8 @@ export async function preview(
   const plan = await planFor(git, root, state, path, wanted);
   const options = readOptionsOf(plan, readingFor(settings, plan));
   await source.refresh?.();
-  const away = plan && source.revised && isRepository(root) && (await isAway(git, state, plan, { mayMove: true }));
-  const ownText = away ? await git.textAt(present(await git.tip(plan.base)), path) : null;
+  const away = plan && source.isInCheckout && isRepository(root) && (await isAway(git, state, plan, { mayMove: true }));
+  const ownText = away && source.revised ? await git.textAt(present(await git.tip(plan.base)), path) : null;
   const backlog = ownText === null ? source.read(options) : source.parse(ownText, options);
   const unknown = settings.only?.find((id) => !backlog.has(id) && !plan?.tasks.get(id)?.splitInto.length);
   if (unknown !== undefined) {
@@ -55,12 +57,11 @@ export async function preview(
   }
   if (!plan || path === QUICK_JOBS) return backlog;
   const underWay = tasksOf(plan).flatMap(({ task, execution }) => (execution ? task : []));
-  if (
-    underWay.length > 0 &&
-    (backlog.unit !== (plan.reading.unit ?? backlog.ownUnit) || options.tag !== plan.reading.tag)
-  ) {
+  const isOtherFormat = options.readAs !== plan.reading.readAs && !underWay.every(backlog.has);
+  const isOtherUnit = backlog.unit !== (plan.reading.unit ?? backlog.ownUnit);
+  if (underWay.length > 0 && (isOtherFormat || isOtherUnit || options.tag !== plan.reading.tag)) {
     throw new UserError(
-      `${path} has tasks under way, which another unit or tag would start a second time: ${listed(underWay)}. ` +
+      `${path} has tasks under way, which another unit, tag or format would start a second time: ${listed(underWay)}. ` +
         "Finish them as they are, or end them with whilly cancel ID.",
     );
   }

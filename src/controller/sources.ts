@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Source } from "../api/source.ts";
-import { FileSource } from "../backlog/file-source.ts";
 import { ListedSource } from "../backlog/listed-source.ts";
+import { openBacklog } from "../backlog/open.ts";
 import { quickSource } from "../backlog/quick-source.ts";
 import { openPipelineFile, pathAt } from "../config/pipeline/files.ts";
 import { refuseSetting } from "../config/pipeline/header.ts";
@@ -18,11 +18,11 @@ export const isPipelineFile = (root: string, path: string): boolean =>
 /** A plan whose tasks are in no file goes by the path of the pipeline that lists them. */
 export function openSource({ root, sources }: Registry, path: string, complain?: (text: string) => void): Source {
   if (path === QUICK_JOBS) return quickSource;
-  if (!isPipelineFile(root, path)) return new FileSource(root, path);
+  if (!isPipelineFile(root, path)) return openBacklog(root, path, complain);
   const chosen = sourceIn(openPipelineFile(root, path, refuseSetting), sources);
   return "tasks" in chosen.source
     ? new ListedSource(path, chosen.source, chosen, complain)
-    : new FileSource(root, path);
+    : openBacklog(root, path, complain);
 }
 
 /** The path of the plan that a pipeline file gives, and whether the file names a source for it. */

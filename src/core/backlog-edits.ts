@@ -36,13 +36,24 @@ export interface Listing {
 }
 
 /** A task of the backlog's last version. `worked` means that it is under way, has landed or was refused. */
-export type KnownTask = Pick<TaskSpec, "id" | "title" | "context"> & { worked: boolean; spec?: TaskSpec };
+export interface KnownTask extends Pick<TaskSpec, "id" | "title" | "context"> {
+  worked: boolean;
+  spec?: TaskSpec;
+  /** It has been started, whatever came of that. */
+  started?: boolean;
+  status?: Status;
+  /** The items that its agent was given. */
+  given?: string[] | undefined;
+}
 
 const knownTasks = (plan: PlanState): KnownTask[] =>
-  tasksOf(plan).map(({ spec, execution, landing, refusal }) => ({
-    ...spec,
-    spec,
-    worked: Boolean(execution ?? landing ?? refusal),
+  tasksOf(plan).map((task) => ({
+    ...task.spec,
+    spec: task.spec,
+    worked: Boolean(task.execution ?? task.landing ?? task.refusal),
+    started: task.startedAtMs !== null,
+    status: statusOf(task),
+    given: task.assignment?.items,
   }));
 
 /** To name a task in `only` is to name the parts that it has been split into. */

@@ -25,6 +25,8 @@ export interface Reading {
   unit?: Unit | undefined;
   /** Which of a Task Master file's lists. */
   tag?: string | undefined;
+  /** The format, where a person has named one. */
+  readAs?: string | undefined;
   optional: boolean;
   /** Empty for all. */
   only: string[];

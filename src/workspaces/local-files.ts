@@ -29,7 +29,7 @@ export class LocalFiles {
   /** It belongs in the task's commit. */
   isWork(path: string): boolean {
     // git cannot commit a repository that lies inside the worktree.
-    if (path === this.backlog || path.endsWith("/")) return false;
+    if (this.#isBacklog(path) || path.endsWith("/")) return false;
     const file = this.#find(path);
     return !file || (file.origin !== "copy" && !this.#isUntouched(file));
   }
@@ -42,7 +42,7 @@ export class LocalFiles {
 
   /** Removing it loses nothing. What appeared during a check could be a person's, so it never is. */
   isDisposable(path: string): boolean {
-    return path === this.backlog || this.isExpected(path);
+    return this.#isBacklog(path) || this.isExpected(path);
   }
 
   /** The copies of the person's files that someone has changed. git may ignore them, and they never land. */
@@ -56,6 +56,11 @@ export class LocalFiles {
   untouched(): string[] {
     const files = this.files.filter((file) => !file.path.endsWith("/") && this.#isUntouched(file));
     return [...(this.backlog ? [this.backlog] : []), ...files.map(({ path }) => path)];
+  }
+
+  /** A backlog may be a folder. */
+  #isBacklog(path: string): boolean {
+    return this.backlog !== null && `${path}/`.startsWith(`${this.backlog}/`);
   }
 
   #find(path: string): LocalFile | undefined {

@@ -23,7 +23,41 @@ export const MARKDOWN_BACKLOGS = [
   "# Implementation Plan\n\n- [ ] 1. Parent\n  - [x] 1.1 Child\n    - _Requirements: 1.1, 2_\n  - [ ]* 1.2 Write tests\n  - [-] 1.3 Begun\n- [ ] 2. Other\n<!-- - [ ] 3. no -->\n",
 ];
 
+/** Their statuses are in words and signs too, or nowhere. */
+export const MARKDOWN_PLANS = [
+  "# Plan\n\n- [ ] Task 1: Store\n- [x] Task 2\n\n## Validation Commands\n- `true`\n\n### Task 1: Store ⬜\n**Status:** Not started\n- [ ] **Step 1: Write it**\n```\n### Task 7\n```\n### Task 2: Show {#show}\nDepends on: Task 1\n\n**Acceptance Criteria:**\n- [x] Fine\n",
+  "## 第一阶段\n\n| # | 任务 | 状态 | 依赖 |\n|---|---|---|---|\n| 1.1 | 建表 | ✅ 已完成 | - |\n| 1.2 | 索引 | | 1.1 |\n\n## 第二阶段\n\n| # | 任务 |\n|-|-|\n| T-3 | 界面 |\n",
+  "## Phases\n- [ ] **Phase 1: A** - store\n- [ ] **Phase 2: B**\n\n### Phase 1: A\n- [ ] 01-01-PLAN.md — Tables\n\n### Phase 2: B\n**Depends on**: Phase 1\n- [ ] 02-01: TBD\n",
+  "## Legend\n- [ ] Open\n- [-] Cancelled\n\n**Этап 1. Основа**\n- [ ] Хранилище #T1\n  - [x] Таблица\n\n**Этап 2** (готово)\n- [ ] Экран (depends: #T1) {check='true'}.\n",
+  "# Plan\n## Phase 1: Core\n1. Build it\n## Phase 2 ✅\n- Ship it\n",
+  "---\nid: task-2\ntitle: Export\nstatus: To Do\ndependencies: [task-1]\n---\n\n- [ ] #1 It works\n",
+];
+
+export const JSON_LINES = [
+  [
+    { id: "x-1", title: "Epic", status: "open", issue_type: "epic" },
+    {
+      id: "x-2",
+      title: "Do",
+      status: "closed",
+      priority: 1,
+      dependencies: [{ depends_on_id: "x-1", type: "parent-child" }],
+    },
+    { id: "x-3", title: "More", status: "in_progress", dependencies: [{ depends_on_id: "x-2", type: "blocks" }] },
+  ]
+    .map((issue) => JSON.stringify(issue))
+    .join("\n"),
+];
+
 export const JSON_BACKLOGS = [
+  json({
+    rules: { one_feature_at_a_time: true, valid_status: ["pending", "in_progress", "done"] },
+    features: [
+      { id: 1, name: "Do", status: "done", passes: true, steps: ["a"] },
+      { id: 2, title: "More", status: "pending", skip: false, blocked_by: [1] },
+    ],
+  }),
+  json({ phases: [{ name: "One", tasks: [{ id: "1.1", name: "Do", complete: false }] }] }),
   json({
     project: "p",
     tasks: [
@@ -60,6 +94,7 @@ export const JSON_BACKLOGS = [
 ];
 
 export const YAML_BACKLOGS = [
+  "story_location: {project-root}/a\ndevelopment_status:\n  epic-1: backlog\n  1-1-do: review # why\n  1-2-more: ready-for-dev\n  epic-1-retrospective: optional\n",
   "tasks:\n  - title: Do\n    completed: false\n    parallel_group: 1\n  - title: More # why\n    description: |\n      Long\n  - { title: Last, completed: true }\n",
   "base: &b\n  priority: high\ntasks:\n- id: A\n  <<: *b\n  description: Do\n  status: 'pending'\n- id: B\n  description: >\n    More\n  status:\n  dependencies: [A]\n",
 ];

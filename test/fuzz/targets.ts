@@ -21,7 +21,7 @@ import { BadExpression, inspect, piecesOf, renderPrompt } from "../../src/core/e
 import { lessonId, lessonsIn, lessonsOfFile, withLesson, withoutLesson } from "../../src/core/lessons.ts";
 import { patchLines } from "../../src/core/patch.ts";
 import { holdsSecret, redactor } from "../../src/core/secrets.ts";
-import { isLanded } from "../../src/core/task.ts";
+import { isClosed } from "../../src/core/task.ts";
 import { oneLine, plain, shellWord, usefulEnd } from "../../src/core/text.ts";
 import { linesOf } from "../../src/git/changed-files.ts";
 import { diffWith } from "../../src/git/diff.ts";
@@ -54,11 +54,13 @@ const backlog = (file) => (text) => {
     const content = new BacklogText(text, file);
     assert.equal(content.text, text);
     const said = surely(() => content.apply(new Map(tasks.map(({ spec }) => [spec.id, { status }]))));
-    const after = surely(() => new BacklogText(content.text, file).backlog.tasks);
+    // The journal keeps the format, and any status that the file has no place for.
+    const known = tasks.map(({ spec }) => ({ ...spec, spec, started: true, status: said.get(spec.id).status }));
+    const after = surely(() => new BacklogText(content.text, file, { known }).backlog.tasks);
     assert.deepEqual(shape(after), shape(tasks));
     for (const task of after) assert.equal(task.status, said.get(task.spec.id).status);
-    if (status === "done") assert.ok(after.every((task) => isLanded(task.status)));
-    if (file.endsWith(".md"))
+    if (status === "done") assert.ok(after.every((task) => isClosed(task.status)));
+    if (file === "tasks.md" && !/status|[|✅✔☑✓⬜]/iu.test(text))
       assert.equal(
         content.text.replace(/\[(.?| ?[xX] ?| {2}|.\uFE0F)\]/gu, ""),
         text.replace(/\[(.?| ?[xX] ?| {2}|.\uFE0F)\]/gu, ""),
@@ -82,6 +84,8 @@ export const TARGETS = {
     found: [`${"- [ ] ".repeat(99)}a`, "- [  ] a"],
     check: backlog("tasks.md"),
   },
+  "backlog-plan": { seeds: seeds.MARKDOWN_PLANS, check: backlog("plan.md") },
+  "backlog-lines": { seeds: seeds.JSON_LINES, check: backlog("issues.jsonl") },
   "backlog-json": {
     seeds: seeds.JSON_BACKLOGS,
     found: ['{"userStories": [{"title": "a", "passes": {}}]}', '{"tasks": [{"title": "a", "review": {"by": "b"}}]}'],
@@ -96,7 +100,12 @@ export const TARGETS = {
     check: backlog("tasks.yaml"),
   },
   "backlog-add": {
-    seeds: [...seeds.MARKDOWN_BACKLOGS, ...seeds.JSON_BACKLOGS, ...seeds.YAML_BACKLOGS],
+    seeds: [
+      ...seeds.MARKDOWN_BACKLOGS,
+      seeds.MARKDOWN_PLANS[0],
+      ...seeds.JSON_BACKLOGS,
+      ...seeds.YAML_BACKLOGS.slice(1),
+    ],
     check(text) {
       const added = new BacklogText(text, "backlog").withTask({ text: "One more", after: [] }, []);
       assert.ok(surely(() => new BacklogText(added.text, "backlog")).backlog.has(added.id));

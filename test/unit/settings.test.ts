@@ -255,6 +255,7 @@ test("flags are kept under their settings' names, and none is a secret", () => {
   expect(readingOptions().map(({ long }) => long)).toEqual([
     "--unit",
     "--tag",
+    "--read-as",
     "--only",
     "--optional",
     "--pipeline",

@@ -38,6 +38,87 @@ const FORMATS = {
       `${bullet} ${box(allDone(group))} ${g + 1}. Parent`,
       ...group.map(({ done, noise }, l) => `${indent}${bullet} ${box(done)} ${g + 1}.${l + 1} Do ${noise}`),
     ]),
+  headings: (groups, { bullet }) =>
+    groups.flatMap((group, g) => [
+      `### Task ${g + 1}: Part`,
+      `**Status:** ${allDone(group) ? "Done" : "Pending"}`,
+      ...group.flatMap(({ done, noise }, l) => [
+        `${bullet} ${box(done)} **Step ${l + 1}: Do ${g} ${noise}**`,
+        "```",
+        "### Task 9",
+        "- [ ] no",
+        "```",
+      ]),
+    ]),
+  "headings with criteria": (groups, { bullet }) => [
+    "## Progress",
+    ...eachLeaf(groups, ({ done }, id) => `${bullet} ${box(done)} Задача ${id}`),
+    ...eachLeaf(
+      groups,
+      ({ done, noise }, id) =>
+        `## ${done ? "✅" : "⬜"} Задача ${id}. Сделать\n${noise}.\n\nКритерии приёмки:\n${bullet} ${box(done)} Работает`,
+    ),
+  ],
+  ralphex: (groups, { bullet }) => [
+    `## Success criteria\n${bullet} [ ] Fine\n## Validation Commands\n${bullet} \`true\``,
+    ...groups.flatMap((group, g) => [
+      `### Iteration ${g + 1}a: Part`,
+      ...group.map(({ done, noise }, l) => `${bullet} ${box(done)} Do ${g} ${l} ${noise}`),
+    ]),
+  ],
+  table: (groups) =>
+    groups.flatMap((group, g) => [
+      `## Phase ${g + 1}\n\n| # | Task | Status |\n|---|---|:-:|`,
+      ...group.map(
+        ({ done, noise }, l) => `| ${g + 1}.${l + 1} | Do ${noise} done |  ${done ? "✅ 已完成" : "⬜ 待办"} |`,
+      ),
+    ]),
+  gsd: (groups, { bullet }) => [
+    "## Phases",
+    ...groups.map((group, g) => `${bullet} ${box(allDone(group))} **Phase ${g + 1}: Part** - of it`),
+    ...groups.flatMap((group, g) => [
+      `### Phase ${g + 1}: Part`,
+      ...group.map(({ done, noise }, l) => `${bullet} ${box(done)} 0${g + 1}-0${l + 1}-PLAN.md — Do ${noise}`),
+    ]),
+  ],
+  openspec: (groups, { bullet }) =>
+    groups.flatMap((group, g) => [
+      `## ${g + 1}. Part`,
+      ...group.map(({ done, noise }, l) => `${bullet} ${box(done)} ${g + 1}.${l + 1} Do ${noise}`),
+    ]),
+  beads: (groups) =>
+    groups.flatMap((group, g) => {
+      const issue = (id, done, more) =>
+        JSON.stringify({ id, decoy, status: done ? "closed" : "open", title: "Do", issue_type: "task", ...more });
+      const dependencies = [{ depends_on_id: `e-${g}`, type: "parent-child" }];
+      return [
+        issue(`e-${g}`, allDone(group)),
+        ...group.map(({ done, noise }, l) => issue(`e-${g}.${l}`, done, { description: noise, dependencies })),
+      ];
+    }),
+  bmad: (groups) => [
+    "story_location: {project-root}/stories\ndevelopment_status:",
+    ...groups.flatMap((group, g) => [
+      `  epic-${g + 1}: backlog`,
+      ...group.map(({ done }, l) => `  ${g + 1}-${l + 1}-do:   ${done ? "review" : "backlog"} # done`),
+    ]),
+  ],
+  "ralph with statuses": (groups, { indent }) => [
+    JSON.stringify(
+      {
+        rules: { valid_status: ["not-started", "completed"] },
+        features: eachLeaf(groups, ({ done, noise }, id) => ({
+          decoy,
+          id,
+          status: done ? "completed" : "not-started",
+          passes: done,
+          name: `Do ${noise}`,
+        })),
+      },
+      null,
+      indent,
+    ),
+  ],
   ralph: (groups, { indent }) => [
     "// mine",
     JSON.stringify(
@@ -114,7 +195,10 @@ const rounds = fc.array(fc.array(fc.tuple(fc.nat(), fc.constantFrom("done", "pen
 
 test.each(Object.entries(FORMATS))(
   "writing to a %s backlog changes its statuses, and no other byte",
-  (format, print) => {
+  (dialect, print) => {
+    const [format] = dialect.split(" ");
+    const file = format === "openspec" ? "openspec/changes/a/tasks.md" : "backlog";
+    const isFlat = format === "ralph" || format === "ralphy" || dialect === "headings with criteria";
     const property = fc.property(
       model,
       style,
@@ -123,9 +207,9 @@ test.each(Object.entries(FORMATS))(
       (given, manner, unit, changes) => {
         const groups = structuredClone(given);
         const text = () => `${print(groups, manner).join("\n")}${manner.last}`.replaceAll("\n", manner.lineEnd);
-        const content = new BacklogText(text(), "backlog", { unit });
+        const content = new BacklogText(text(), file, { unit });
         const ids = content.backlog.tasks.map(({ spec }) => spec.id);
-        const leavesOf = unit === "group" && !format.startsWith("ralph") ? groups : groups.flat().map((one) => [one]);
+        const leavesOf = unit === "group" && !isFlat ? groups : groups.flat().map((one) => [one]);
         expect([content.backlog.format, ids.length]).toEqual([format, leavesOf.length]);
         for (const round of changes) {
           const wanted = Object.fromEntries(round.map(([n, status]) => [ids[n % ids.length], status]));
@@ -136,7 +220,7 @@ test.each(Object.entries(FORMATS))(
           }
           const sightings = content.apply(outcomes(wanted));
           expect(content.text).toBe(text());
-          const reread = read(content.text, { unit }).tasks.map(({ spec, status, ticks }) => [
+          const reread = read(content.text, { unit }, file).tasks.map(({ spec, status, ticks }) => [
             spec.id,
             { status, ticks },
           ]);

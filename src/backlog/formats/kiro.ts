@@ -8,6 +8,7 @@ import {
   groupOf,
   isNumbered,
   numberedBoxes,
+  remarksOnStrays,
   takeCriteria,
   withBoxAfter,
 } from "../syntax/boxes.ts";
@@ -49,7 +50,7 @@ export const kiro: BacklogFormat<Markdown> = {
       entries.set(box, item);
       if (number) line.push({ number, entry: item });
     }
-    const strays = takeCriteria(document.boxes, entries);
+    const strays = remarksOnStrays(takeCriteria(document, entries));
     return {
       items: [...entries.values()].filter((entry) => !parents.has(entry)),
       order: "Tasks go one at a time, in the file's order.",

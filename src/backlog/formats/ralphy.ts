@@ -3,7 +3,7 @@ import { present } from "../../core/queries.ts";
 import { withFiles } from "../key-files.ts";
 import { doneOrPending } from "../marks.ts";
 import { anyHas, type Data, itemsOf, type Located, membersOf, taskListOf, topOf, under } from "../syntax/data.ts";
-import { entryOf, flag, flagMark, prose, proseList, readTask, taskSchema, text } from "../syntax/fields.ts";
+import { entryOf, flag, flagMark, nearMisses, prose, proseList, readTask, taskSchema, text } from "../syntax/fields.ts";
 import { dataRewriter } from "../syntax/rewrite-data.ts";
 
 const schema = taskSchema({
@@ -64,6 +64,11 @@ export const ralphy: BacklogFormat<Data> = {
     return {
       items,
       order: "Tasks go in the list's order, and those of one parallel_group side by side.",
+      doubts: nearMisses(
+        data,
+        lists.flatMap(({ tasks }) => tasks),
+        schema,
+      ),
       withTask({ text: written }) {
         const [title, ...rest] = written.split("\n");
         const task = { title, completed: false, ...(rest.length > 0 && { description: rest.join("\n").trim() }) };

@@ -12,6 +12,7 @@ import {
   isNumbered,
   numberedBoxes,
   phaseOf,
+  remarksOnStrays,
   takeCriteria,
   withBoxAfter,
 } from "../syntax/boxes.ts";
@@ -59,7 +60,7 @@ export const specKit: BacklogFormat<Markdown> = {
     return {
       items: [...items.values()],
       order: "Phases and their steps go in the file's order, and a run of [P] steps side by side.",
-      doubts: doubtsOn(document, takeCriteria(document.boxes, items)),
+      doubts: doubtsOn(document, remarksOnStrays(takeCriteria(document, items))),
       withTask(task, taken) {
         const id = nextId(taken.filter((other) => ID.test(other)));
         return withBoxAfter(document, present(boxes.findLast(({ above }) => !above) ?? boxes[0]), `${id} `, task);

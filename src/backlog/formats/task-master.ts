@@ -9,7 +9,18 @@ import { withFiles } from "../key-files.ts";
 import { requireFewTasks } from "../limits.ts";
 import { rankOf } from "../priority.ts";
 import { anyHas, type Data, itemsOf, type Located, membersOf, taskListOf, topOf, under } from "../syntax/data.ts";
-import { entryOf, prose, proseList, readTask, status, taskSchema, text, wordIn, wordMark } from "../syntax/fields.ts";
+import {
+  entryOf,
+  nearMisses,
+  prose,
+  proseList,
+  readTask,
+  status,
+  taskSchema,
+  text,
+  wordIn,
+  wordMark,
+} from "../syntax/fields.ts";
 import { dataRewriter } from "../syntax/rewrite-data.ts";
 
 const schema = taskSchema({ status, priority: text, details: prose, test_strategy: proseList });
@@ -64,7 +75,7 @@ export const taskMaster: BacklogFormat<Data> = {
     });
     return {
       items,
-      doubts,
+      doubts: [...doubts, ...nearMisses(data, [...tasks, ...tasks.flatMap(subtasksOf)], schema)],
       withTask({ text: description, after }, taken) {
         const id = taken.reduce((most, other) => Math.max(most, Number.parseInt(other, 10) || 0), 0) + 1;
         const dependencies = after.map((other) => (/^\d+$/.test(other) ? Number(other) : other));

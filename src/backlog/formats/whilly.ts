@@ -2,13 +2,27 @@ import type * as z from "zod";
 import type { BacklogFormat, Entry, Item } from "../../api/format.ts";
 import { nextId } from "../../core/names.ts";
 import { present } from "../../core/queries.ts";
+import { isLanded } from "../../core/task.ts";
 import { rankOf } from "../priority.ts";
 import { type Data, taskListOf, topOf, under } from "../syntax/data.ts";
-import { entryOf, prose, proseList, readTask, status, taskSchema, text, texts, wordMark } from "../syntax/fields.ts";
+import {
+  entryOf,
+  flag,
+  nearMisses,
+  prose,
+  proseList,
+  readTask,
+  status,
+  taskSchema,
+  text,
+  texts,
+  wordMark,
+} from "../syntax/fields.ts";
 import { dataRewriter } from "../syntax/rewrite-data.ts";
 
 const schema = taskSchema({
   ...{ status, priority: text, phase: text, test_steps: proseList, prd_requirement: texts },
+  ...{ steps: proseList, skip: flag.catch("pending") },
   ...{ github_url: prose, jira_key: prose, repo_target_id: prose, split_from: prose, untrusted: prose },
 });
 
@@ -63,11 +77,11 @@ export const whilly: BacklogFormat<Data> = {
       };
       phases.set(phase, group);
       return Object.assign(entry, linksOf(task), {
-        status: task.status,
+        status: task.skip === "done" && !isLanded(task.status) ? "skipped" : task.status,
         mark: wordMark(data, at, (word) => word),
         priority: rankOf(task.priority),
         phase,
-        testSteps: task.test_steps,
+        testSteps: [...task.test_steps, ...task.steps],
         requirement: task.prd_requirement.join(", "),
         parents: phase ? [group] : [],
       });
@@ -76,9 +90,12 @@ export const whilly: BacklogFormat<Data> = {
     return {
       items,
       specFiles: typeof prd === "string" ? [prd] : [],
-      doubts: under(topOf(data), "verification_commands")
-        ? ["Its verification_commands are not run. Put them in whilly.toml, as checks."]
-        : [],
+      doubts: [
+        ...(under(topOf(data), "verification_commands")
+          ? ["Its verification_commands are not run. Put them in whilly.toml, as checks."]
+          : []),
+        ...nearMisses(data, list, schema),
+      ],
       withTask({ text: description, after }, taken) {
         const task = {
           id: nextId(taken),

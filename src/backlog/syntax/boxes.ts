@@ -1,23 +1,18 @@
-import type { Entry, NewTask } from "../../api/format.ts";
-import { UserError } from "../../core/errors.ts";
-import { didYouMean } from "../../core/nearest.ts";
-import type { Status } from "../../core/task.ts";
+import type { Entry, Mark, NewTask } from "../../api/format.ts";
+import { isLanded, type Status } from "../../core/task.ts";
 import { listed, oneLine, shorten } from "../../core/text.ts";
 import { placeIn } from "../../system/json.ts";
-import { rankOf } from "../priority.ts";
+import { takeBraces } from "./braces.ts";
 import type { Box, Markdown, Section } from "./markdown.ts";
+import { roleOf } from "./roles.ts";
+import { statusInTitle } from "./written-status.ts";
 
 // What the Markdown formats share: a box as an entry.
 
 const MAX_CONTEXT_CHARS = 4000;
-const KEYS = ["after", "agent", "model", "priority", "check"];
-export const ATTRIBUTES = new RegExp(
-  String.raw`\s?\{\s*((?:#[^\s}]|(?:${KEYS.join("|")})\s*=)(?:"[^"]*"|[^"}]){0,2000})\}\s*$`,
-  "i",
-);
-
 /** A heading or a line without its emphasis. */
-const unadorned = (text: string): string => oneLine(shorten(text, 2000).replace(/\*\*|~~|^\\?\*\s|\s\\?\*$/g, ""));
+export const unadorned = (text: string): string =>
+  oneLine(shorten(text, 2000).replace(/\*\*|~~|^\\?\*\s|\s\\?\*$/g, ""));
 
 /** `text` is the box's own, without the id and tags that the format has taken off it. */
 export function entryOf(
@@ -26,58 +21,50 @@ export function entryOf(
   text: string,
   signs: Partial<Record<Status, string>> = {},
 ): Entry {
-  const lines = [text, ...box.wrapped];
-  const at = lines.findIndex((line) => line.endsWith("}") && ATTRIBUTES.test(line));
-  const written = ATTRIBUTES.exec(lines[at] ?? "");
-  if (written) lines[at] = lines[at]?.slice(0, written.index) ?? "";
-  const sign = box.sign.trim();
-  const begun = /^[-~/>]$/.test(sign);
+  const place = () => placeIn(document.text, box.offset, document.file);
+  const whole = [[text, ...box.wrapped].join(" "), box.details.join("\n")].join("\n");
+  const { text: rest, said } = takeBraces(whole, place);
+  const [head = "", ...details] = rest.split("\n");
   return {
     id: "",
-    title: shorten(unadorned(lines.join(" ")) || unadorned(box.text), 200),
-    description: [lines.join(" ").trim(), box.details.join("\n")].filter(Boolean).join("\n\n"),
+    title: shorten(unadorned(head) || unadorned(box.text), 200),
+    description: [head.trim(), details.join("\n").replace(/^\n+|\n+$/g, "")].filter(Boolean).join("\n\n"),
     offset: box.offset,
-    status: sign === "" ? "pending" : !begun ? "done" : /^~~.*~~/.test(text) ? "skipped" : "in_progress",
+    status: statusOfBox(document, box, text),
     optional: box.starred,
-    mark: {
-      start: box.signOffset,
-      end: box.signOffset + box.sign.length,
-      spell: (status) => signs[status] ?? (status === "done" ? "x" : " "),
-    },
-    ...(written && attributesOf(written[1] ?? "", () => placeIn(document.text, box.offset, document.file))),
+    mark: boxMark(box, signs),
+    ...said,
   };
 }
 
-/** `{#id after=a,b agent=human}` */
-function attributesOf(written: string, place: () => string): Partial<Entry> {
-  const found: Partial<Entry> = {};
-  for (const [word, key = "", quoted, bare] of written.matchAll(
-    /(\w+)\s*=\s*(?:"([^"]*)"|((?:\s*,\s*|[^\s,])*))|\S+/g,
-  )) {
-    const [name, value] = [key.toLowerCase(), quoted ?? bare ?? ""];
-    if (/^#./.test(word)) found.id = word.slice(1).replace(/,$/, "");
-    else if (name === "after") found.after = value.split(",").flatMap((id) => id.trim().replace(/^#/, "") || []);
-    else if (name === "agent" || name === "model") found[name] = value;
-    else if (name === "priority") found.priority = rankOf(value);
-    else if (name === "check") found.checks = [...(found.checks ?? []), value];
-    else {
-      const fix = didYouMean(key, KEYS) || ` The braces take #id, ${KEYS.map((known) => `${known}=`).join(", ")}.`;
-      throw new UserError(`${place()}: "${shorten(word, 40)}" is not understood in a task's braces.${fix}`);
-    }
-  }
-  return found;
+export const boxMark =
+  ({ signOffset: start, sign }: Box, signs: Partial<Record<Status, string>> = {}): Mark =>
+  (status) => [{ start, end: start + sign.length, text: signs[status] ?? (isLanded(status) ? "x" : " ") }];
+
+/** `text` is the box's own, without any id. */
+export function statusOfBox(document: Markdown, box: Box, text = box.text): Status {
+  const sign = box.sign.trim();
+  if (sign !== "" && !/^[-~/>]$/.test(sign)) return "done";
+  // "~~Use polling~~ Use a socket" is a change of mind, and still to do.
+  const isStruck = sign ? /^\W{0,2}~~.*~~/.test(text) : /^\W{0,2}~~.*~~\W{0,2}(?:\s*(?:$|[(（→–—-]))/.test(text);
+  const isDropped = statusInTitle({ text, offset: 0 }, (status) => status === "skipped")?.hasWord;
+  if (isStruck || isDropped || roleOf(document, box) === "dropped") return "skipped";
+  return sign ? (document.signs.get(sign) ?? "in_progress") : "pending";
 }
 
 /** Gives each entry the boxes nested under its own that are no entries, as its criteria. Returns the rest of those. */
-export function takeCriteria(boxes: Box[], entries: Map<Box, Entry>): Box[] {
+export function takeCriteria(document: Markdown, entries: Map<Box, Entry>): Box[] {
   const owners = new Map(entries);
-  return boxes.filter((box) => {
+  return document.boxes.filter((box) => {
     if (entries.has(box)) return false;
     const owner = box.above && owners.get(box.above);
     if (!owner) return true;
     owners.set(box, owner);
+    const written = [[box.text, ...box.wrapped].join(" "), ...box.details].join("\n");
+    const { text, said } = takeBraces(written, () => placeIn(document.text, box.offset, document.file));
     owner.criteria ??= [];
-    owner.criteria.push([[box.text, ...box.wrapped].join(" "), ...box.details].join("\n"));
+    owner.criteria.push(text);
+    if (said.checks) owner.checks = [...(owner.checks ?? []), ...said.checks];
     return false;
   });
 }
@@ -119,26 +106,37 @@ const PHASE = /^[^\p{L}\p{N}]*(phase|stage|milestone|sprint)\s*(\d+(?:\.\d+)*[a-
 export const phaseOf = (section: Section): Section | undefined =>
   headingsOf(section).findLast(({ title }) => PHASE.test(title));
 
-/** What a person should know of the boxes that are no tasks, and of the marks that tools differ on. */
-export function doubtsOn({ text, passedOver }: Markdown, strays: Box[], begun: Box[] = []): string[] {
-  const remarks = [
+/** Something that a person should know of a line. */
+export interface Remark {
+  offset: number;
+  remark: string;
+}
+
+export const remarksOn = (places: { offset: number }[], remark: string): Remark[] =>
+  places.map(({ offset }) => ({ offset, remark }));
+
+export const remarksOnStrays = (strays: Box[]): Remark[] =>
+  remarksOn(strays, "A box with no number, apart from the numbered ones, is no task");
+
+/** Each remark once, with its lines. Those on the boxes that no format reads come first. */
+export function doubtsOn({ text, passedOver }: Markdown, more: Remark[]): string[] {
+  const offsets = new Map<string, number[]>();
+  for (const { offset, remark } of [
     ...passedOver.map(({ offset, why }) => ({ offset, remark: `A box ${why} is no task` })),
-    ...strays.map(({ offset }) => ({
-      offset,
-      remark: "A box with no number, apart from the numbered ones, is no task",
-    })),
-    ...begun.map(({ offset, sign }) => ({ offset, remark: `A box marked [${sign}] is taken as begun, and so runs` })),
-  ];
-  return [...new Set(remarks.map(({ remark }) => remark))].map((remark) => {
-    const offsets = remarks.flatMap((other) => (other.remark === remark ? other.offset : []));
-    const lines = offsets.map((offset, index) => (index < 3 ? (placeIn(text, offset, "").split(":")[1] ?? "") : ""));
-    return `${remark}: line${offsets.length > 1 ? "s" : ""} ${listed(lines, 3)}.`;
+    ...more,
+  ])
+    offsets.get(remark)?.push(offset) ?? offsets.set(remark, [offset]);
+  return [...offsets].map(([remark, places]) => {
+    const lines = places.map((offset, index) => (index < 3 ? (placeIn(text, offset, "").split(":")[1] ?? "") : ""));
+    return `${remark}: line${places.length > 1 ? "s" : ""} ${listed(lines, 3)}.`;
   });
 }
 
+export const lineEndOf = (text: string): string => /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+
 /** The text with a new box after this one and all that is nested in it. */
 export function withBoxAfter({ text }: Markdown, box: Box, label: string, task: NewTask): string {
-  const lineEnd = /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+  const lineEnd = lineEndOf(text);
   const [title, ...details] = task.text.split(/\r\n|\r|\n/).filter((line) => line.trim() !== "");
   const lead = box.lead.replace(/\d+/, (number) => String(Number(number) + 1));
   const margin = lead.replace(/\S/g, " ").padEnd(2);

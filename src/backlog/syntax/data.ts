@@ -1,6 +1,8 @@
 import { getNodeValue, type Node } from "jsonc-parser";
 import type { Edit } from "../../api/format.ts";
+import { orIfBadInput } from "../../core/errors.ts";
 import { isTable, normalKey, parseJson, withItemAfter } from "../../system/json.ts";
+import { requireFewTasks } from "../limits.ts";
 
 /** JSON or YAML. `value` is what it says, and `tree` is where it says it. */
 export interface Data {
@@ -33,6 +35,32 @@ export function parseJsonData(text: string, file: string): Data {
     newKey: (object, key) => keyInBraces(text, object, `"${key}"`),
     withItemAfter: (last, item) => withItemAfter(text, last, item),
     replacing: (item, values) => replacingInBrackets(text, item, values),
+  };
+}
+
+/** One JSON object on each line, as a list. */
+export function parseJsonLines(text: string, file: string): Data {
+  const moved = (node: Node, by: number): Node => ({
+    ...node,
+    offset: node.offset + by,
+    ...(node.children && { children: node.children.map((child) => moved(child, by)) }),
+  });
+  const lines = [...text.matchAll(/\S[^\r\n]*/g)];
+  requireFewTasks(lines.length, file);
+  const parsed = lines.map(({ 0: line, index }) => {
+    // Only for the place in the message is it parsed where it stands.
+    const { tree, value } =
+      orIfBadInput(() => parseJson(line, file), null) ??
+      parseJson(text.slice(0, index).replace(/[^\r\n]/g, " ") + line, file);
+    return { value, node: moved(tree, index) };
+  });
+  const tree: Node = { type: "array", offset: 0, length: text.length, children: parsed.map(({ node }) => node) };
+  return {
+    ...parseJsonData("[]", file),
+    text,
+    tree,
+    value: parsed.map(({ value }) => value),
+    newKey: (object, key) => keyInBraces(text, object, `"${key}"`),
   };
 }
 

@@ -1,23 +1,14 @@
 import * as z from "zod";
 import type { Entry, Mark } from "../../api/format.ts";
 import { UserError } from "../../core/errors.ts";
-import { STATUSES, type Status } from "../../core/task.ts";
+import { nearest } from "../../core/nearest.ts";
+import { isLanded, STATUSES, type Status } from "../../core/task.ts";
 import { oneLine, shorten } from "../../core/text.ts";
 import { isTable, normalKey, placeIn, withNormalKeys } from "../../system/json.ts";
+import { inCaseOf, statusNamed } from "../status-words.ts";
 import { type Data, field, type Located } from "./data.ts";
 
 // What the JSON and YAML formats share: an object as an entry.
-
-const OTHER_SPELLINGS: Partial<Record<Status, string[]>> = {
-  pending: ["", "todo", "to_do", "open", "not_started", "backlog", "ready"],
-  in_progress: ["claimed", "inprogress", "doing", "started"],
-  done: ["complete", "completed", "finished", "closed"],
-  skipped: ["cancelled", "canceled", "deferred"],
-  human_loop: ["review", "in_review"],
-};
-const SPELLINGS = new Map(
-  STATUSES.flatMap((status) => [status, ...(OTHER_SPELLINGS[status] ?? [])].map((word) => [word, status] as const)),
-);
 
 const word = (error: string) => z.union([z.string(), z.number().transform(String)], { error }).pipe(z.string().trim());
 
@@ -48,7 +39,7 @@ export const proseList = z
 
 export const status = word(`should be one of ${STATUSES.join(", ")}`)
   .transform((spelt, context) => {
-    const found = SPELLINGS.get(normalKey(spelt));
+    const found = spelt === "" ? "pending" : statusNamed(spelt);
     if (!found) context.addIssue({ code: "custom", message: `is "${spelt}", not one of ${STATUSES.join(", ")}` });
     return found ?? z.NEVER;
   })
@@ -92,7 +83,30 @@ type Common = z.output<z.ZodObject<typeof common>>;
 
 export function taskSchema<Shape extends z.ZodRawShape>(own: Shape) {
   const error = 'should be an object, such as {"id": "T-1", "description": "…"}';
-  return z.preprocess(withNormalKeys, z.object({ ...common, ...own }, { error }));
+  const object = z.object(common, { error }).extend(own);
+  return Object.assign(z.preprocess(withNormalKeys, object), { keys: Object.keys(object.shape) });
+}
+
+const LIKE_DEPENDENCIES = ["after", "blocked_by", "depends", "deps", "requires"];
+
+/** A key that whilly does not know is ignored, so one that looks like a slip for a known one is pointed out. */
+export function nearMisses(data: Data, objects: Located[], { keys: known }: { keys: string[] }): string[] {
+  const meanings = new Map<string, string | undefined>();
+  const found = new Map<string, string>();
+  for (const { value, node } of objects) {
+    const written = Object.keys(isTable(value) ? value : {});
+    for (const key of written) {
+      const name = normalKey(key);
+      if (known.includes(name) || found.has(name)) continue;
+      if (!meanings.has(name))
+        meanings.set(name, LIKE_DEPENDENCIES.includes(name) ? "dependencies" : nearest(name, known));
+      const meant = meanings.get(name);
+      if (!meant || written.map(normalKey).includes(meant)) continue;
+      const line = placeIn(data.text, field(node, name)?.offset ?? 0, "").split(":")[1];
+      found.set(name, `The key "${shorten(oneLine(key), 40)}" on line ${line} is ignored. Did you mean ${meant}?`);
+    }
+  }
+  return [...found.values()];
 }
 
 /** `index` counts from 0, and names a task that has no id. */
@@ -153,34 +167,27 @@ function markOf(
   const node = field(object.node, key);
   if (!node) {
     const { at, before, after } = data.newKey(object.node ?? data.tree, key);
-    return { start: at, end: at, spell: (status) => before + fresh(status) + after };
+    return (status) => [{ start: at, end: at, text: before + fresh(status) + after }];
   }
   const [start, end] = [node.offset, node.offset + node.length];
-  return {
-    start,
-    end,
-    spell(status) {
-      const [, quote = "", old = ""] = /^(["']?)(.*?)\1$/s.exec(data.text.slice(start, end)) ?? [];
-      if (!quote && /^(null|~|\*.*|)$/i.test(old))
-        return (data.text[start - 1]?.trim() && !old ? " " : "") + fresh(status);
-      return quote + inCaseOf(old, spell(status, old.toLowerCase())) + quote;
-    },
-  };
+  function spelt(status: Status): string {
+    const [, quote = "", old = ""] = /^(["']?)(.*?)\1$/s.exec(data.text.slice(start, end)) ?? [];
+    if (!quote && /^(null|~|\*.*|)$/i.test(old))
+      return (data.text[start - 1]?.trim() && !old ? " " : "") + fresh(status);
+    const word = spell(status, old.toLowerCase());
+    return quote + (word === word.toLowerCase() ? inCaseOf(old, word) : word) + quote;
+  }
+  return (status) => [{ start, end, text: spelt(status) }];
 }
 
-function inCaseOf(old: string, word: string): string {
-  if (/^[A-Z][A-Z_ -]+$/.test(old)) return word.toUpperCase();
-  return /^[A-Z]/.test(old) ? word.replace(/^./, (first) => first.toUpperCase()) : word;
-}
-
-export const wordMark = (data: Data, object: Located, spell: (status: Status) => string): Mark =>
-  markOf(data, object, "status", spell, true);
+export const wordMark = (data: Data, object: Located, spell: (status: Status) => string, key = "status"): Mark =>
+  markOf(data, object, key, spell, true);
 
 export const flagMark = (data: Data, object: Located, key: string): Mark =>
   markOf(
     data,
     object,
     key,
-    (status, old) => (FLAGS.find((pair) => pair.includes(old)) ?? FLAGS[0])?.[status === "done" ? 1 : 0] ?? "",
+    (status, old) => (FLAGS.find((pair) => pair.includes(old)) ?? FLAGS[0])?.[isLanded(status) ? 1 : 0] ?? "",
     false,
   );

@@ -1,18 +1,41 @@
+import type { Status } from "../../core/task.ts";
 import { requireFewTasks } from "../limits.ts";
+import { labelOf } from "./labels.ts";
+import { legendAmong, signsIn } from "./legend.ts";
 
 // Lists nest by indentation alone. A CommonMark parser takes a tab-indented list for code, and two spaces under `1.`
 // for a new list, which is not what the people who write backlogs mean.
 
+export interface Span {
+  text: string;
+  offset: number;
+}
+
+/** What stands above a line. Its caption is the last line in bold, or with a closing colon, that leads into it. */
+export interface Place {
+  section: Section;
+  caption: Span | null;
+}
+
+/** That of a numbered line in bold, such as `**Phase 2: Screens**`, which people use as a heading. */
+export const BOLD_LEVEL = 7;
+
 export interface Section {
   level: number;
   title: string;
+  /** Of its heading, of what follows that, and of the end of its last subsection. */
   offset: number;
+  bodyOffset: number;
+  end: number;
   /** Its lines that belong to no box. */
   prose: string[];
+  /** Those of them that are outside code. */
+  lines: (Span & Place)[];
   above: Section | null;
+  below: Section[];
 }
 
-export interface Box {
+export interface Box extends Place {
   /** Of its line, and of the end of its last detail line. */
   offset: number;
   end: number;
@@ -30,7 +53,6 @@ export interface Box {
   /** Plain bullets that follow it without being indented under it. */
   trailing: string[];
   above: Box | null;
-  section: Section;
   /** Boxes with no heading or paragraph between them share this number. */
   list: number;
 }
@@ -38,7 +60,15 @@ export interface Box {
 export interface Markdown {
   text: string;
   file: string;
+  /** What stands between the dashes at its top. */
+  frontMatter: Span | null;
+  /** In the file's order. The first is the top of the file, which has no heading. */
+  sections: Section[];
   boxes: Box[];
+  /** The boxes that only say what a mark means. */
+  legend: Set<Box>;
+  /** What its legend says of marks such as `[-]`, on which tools differ. */
+  signs: Map<string, Status>;
   /** Where a line looks like a task and is not taken for one. */
   passedOver: { offset: number; why: string }[];
 }
@@ -50,7 +80,10 @@ const BARE_BOX = new RegExp(String.raw`^(\s*(?:#{1,6}\s+(?:[-*+]\s+)?)?)${BRACKE
 const PLAIN_BULLET = new RegExp(String.raw`^\s*${BULLET}\s`);
 const FENCE = new RegExp(String.raw`^\s*(?:${BULLET}\s+)?(\x60{3,}(?!.*\x60)|~{3,}(?!.*~))`);
 const KNOWN_SIGN = /^(?: *|\s?[xX✓✔✅☑]\uFE0F? ?|[-~/>])$/u;
-const FRONT_MATTER = /^---[ \t]*\r?\n[\w-]+:.*?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/s;
+const FRONT_MATTER =
+  /^(---[ \t]*(?:\r\n|\r|\n))((?:#.*[\r\n]+)*[\w-]+:[\s\S]*?[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n|\r|\n|$)/;
+const CAPTION =
+  /^(?:[-*+]\s+)?[^\p{L}\p{N}*_]{0,4}(?:\*\*|__)[^*]{1,120}(?:\*\*|__)[^\p{L}\p{N}]{0,4}(?:\(.{0,60}\)\W{0,2})?$|^.{1,120}[:：]$/u;
 
 export const hasBoxes = (text: string): boolean =>
   new RegExp(String.raw`^[ \t]*${BULLET} ?\[[ xX-]?\]`, "m").test(text);
@@ -58,13 +91,24 @@ export const hasBoxes = (text: string): boolean =>
 /** Boxes with no bullet count only in a file that has no other kind. */
 export function parseMarkdown(text: string, file: string): Markdown {
   const bulleted = new Scanner(text, file, BOX).scan();
-  return bulleted.boxes.length > 0 ? bulleted : { ...bulleted, boxes: new Scanner(text, file, BARE_BOX).scan().boxes };
+  if (bulleted.boxes.length > 0) return bulleted;
+  const sections = new Map(bulleted.sections.map((section) => [section.offset, section]));
+  const { boxes } = new Scanner(text, file, BARE_BOX).scan();
+  for (const box of boxes) box.section = sections.get(box.section.offset) ?? box.section;
+  return { ...bulleted, boxes, legend: legendAmong(boxes) };
 }
+
+const sectionAt = (offset: number, bodyOffset: number, end: number): Section => ({
+  ...{ level: 0, title: "", offset, bodyOffset, end },
+  ...{ prose: [], lines: [], above: null, below: [] },
+});
 
 class Scanner {
   readonly #boxes: Box[] = [];
   readonly #passedOver: Markdown["passedOver"] = [];
-  #section: Section = { level: 0, title: "", offset: 0, prose: [], above: null };
+  readonly #sections: Section[];
+  #section: Section;
+  #caption: Span | null = null;
   /** The innermost box that a line could still belong to. */
   #open: Box | null = null;
   #list = 0;
@@ -77,12 +121,18 @@ class Scanner {
     private readonly text: string,
     private readonly file: string,
     private readonly pattern: RegExp,
-  ) {}
+  ) {
+    this.#section = sectionAt(-1, 0, text.length);
+    this.#sections = [this.#section];
+  }
 
   scan(): Markdown {
     const { text, file } = this;
     const lines = /[^\r\n]*(?:\r\n|\r|\n|$)/y;
-    lines.lastIndex = FRONT_MATTER.exec(text)?.[0].length ?? 0;
+    const [top = "", dashes = "", matter] = FRONT_MATTER.exec(text) ?? [];
+    const frontMatter = matter === undefined ? null : { text: matter, offset: dashes.length };
+    this.#section.bodyOffset = top.length;
+    lines.lastIndex = top.length;
     while (lines.lastIndex < text.length) {
       const offset = lines.lastIndex;
       this.#take((lines.exec(text)?.[0] ?? "").replace(/\r?\n$|\r$/, ""), offset);
@@ -91,7 +141,17 @@ class Scanner {
       const why = `in a ${this.#aside.code ? "code block" : "comment"} that is never closed`;
       this.#passedOver.push({ offset: this.#aside.offset, why });
     }
-    return { text, file, boxes: this.#boxes, passedOver: this.#passedOver };
+    const [boxes, passedOver] = [this.#boxes, this.#passedOver];
+    return {
+      text,
+      file,
+      frontMatter,
+      sections: this.#sections,
+      boxes,
+      passedOver,
+      legend: legendAmong(boxes),
+      signs: signsIn(text),
+    };
   }
 
   #take(line: string, offset: number): void {
@@ -125,7 +185,13 @@ class Scanner {
     const latest = this.#boxes.at(-1);
     if (bullet && latest?.list === this.#list && indent < latest.indent + 2) latest.trailing.push(bare);
     this.#keep(line, offset);
-    if (this.#open || bullet || fence) return;
+    if (this.#open || fence) return;
+    // A caption reaches over a description to its boxes, and no further than those.
+    const isSpent = latest && latest.caption === this.#caption && (!bullet || indent < latest.indent);
+    if (CAPTION.test(bare)) this.#caption = { text: bare, offset };
+    else if (isSpent || /^([-*_])\1{2,}$/.test(bare)) this.#caption = null;
+    this.#section.lines.push({ text: line, offset, section: this.#section, caption: this.#caption });
+    if (bullet) return;
     this.#list++;
     this.#previous = "paragraph";
   }
@@ -145,6 +211,9 @@ class Scanner {
     const indent = indentOf(line);
     this.#closeTo(indent);
     if (!this.#open) requireFewTasks(++this.#outermost, this.file);
+    // After a plain bullet, a caption holds only for what is nested in that.
+    const above = this.#section.lines.at(-1)?.text ?? "";
+    if (!this.#open && PLAIN_BULLET.test(above) && indent <= indentOf(above)) this.#caption = null;
     this.#open = {
       offset,
       end: offset,
@@ -159,6 +228,7 @@ class Scanner {
       trailing: [],
       above: this.#open,
       section: this.#section,
+      caption: this.#caption,
       list: this.#list,
     };
     this.#boxes.push(this.#open);
@@ -168,14 +238,25 @@ class Scanner {
   }
 
   #takeHeading(line: string, offset: number, previous: string): boolean {
-    const [, hashes, written] = /^ {0,3}(#{1,6})\s+(.*)$/s.exec(line) ?? [];
+    const isBold =
+      /^(?![-*+]\s|\d+[.)]\s)[^\s#|>]/.test(line) &&
+      line.includes("**") &&
+      CAPTION.test(line.trim()) &&
+      labelOf(line)?.kind;
+    const [, hashes, written] = isBold
+      ? ["", "#".repeat(BOLD_LEVEL), line]
+      : (/^ {0,3}(#{1,6})\s+(.*)$/s.exec(line) ?? []);
     const underlined = previous === "paragraph" && /^(={3,}|-{3,})\s*$/.test(line);
     if (!underlined && (!hashes || (this.#open && indentOf(line) > this.#open.indent + 1))) return false;
     const level = hashes?.length ?? (line.startsWith("=") ? 1 : 2);
     const title = (written ?? this.#section.prose.pop() ?? "").trim().replace(/\s#+$/, "");
+    const start = underlined ? (this.#section.lines.pop()?.offset ?? offset) : offset;
     let above = this.#section;
-    while (above.above && above.level >= level) above = above.above;
-    this.#section = { level, title, offset, prose: [], above };
+    for (; above.above && above.level >= level; above = above.above) above.end = start;
+    this.#section = { ...sectionAt(start, offset + line.length, this.text.length), level, title, above };
+    above.below.push(this.#section);
+    this.#sections.push(this.#section);
+    this.#caption = null;
     this.#open = null;
     this.#list++;
     return true;

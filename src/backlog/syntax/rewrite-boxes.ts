@@ -2,7 +2,8 @@ import type { Entry, Item, NewItem, Rewriter } from "../../api/format.ts";
 import { present } from "../../core/queries.ts";
 import { oneLine } from "../../core/text.ts";
 import { withFiles } from "../key-files.ts";
-import { ATTRIBUTES } from "./boxes.ts";
+import { lineEndOf } from "./boxes.ts";
+import { bracesIn } from "./braces.ts";
 import { letteredIds } from "./edits.ts";
 import type { Box, Markdown } from "./markdown.ts";
 
@@ -18,20 +19,19 @@ export function boxRewriter(
   items: Map<Box, Item>,
   label?: (id: string, old: Box) => string,
 ): Rewriter {
-  const lineEnd = /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+  const lineEnd = lineEndOf(text);
   const boxOf = ({ offset }: Entry) => present([...items.keys()].find((box) => box.offset === offset));
 
-  /** Where its braces are, and what stands in them. */
-  function bracesOf(box: Box) {
-    const line = [box.text, ...box.wrapped].find((it) => ATTRIBUTES.test(it)) ?? "";
-    const [whole = "", inside = ""] = ATTRIBUTES.exec(line) ?? [];
-    const start = whole ? text.indexOf(whole.trimEnd(), box.offset) : -1;
-    return start < 0 ? null : { start, end: start + whole.trimEnd().length, inside };
+  /** Those in its text and its details, up to the first box under it. */
+  function bracesOf({ offset, end }: Box) {
+    const own = text.slice(offset, end).split(/[\r\n]\s*(?:[-*+]|\d+[.)]) \[.\]/, 1)[0] ?? "";
+    return bracesIn(own).map((braces) => ({ ...braces, start: offset + braces.start, end: offset + braces.end }));
   }
 
   function linesOf(part: NewItem, old: Box): string[] {
     const { id, title, criteria, testSteps, after } = part;
-    const kept = bracesOf(old)?.inside.replace(AFTER, "").replace(ID, "");
+    const said = bracesOf(old).map(({ inside }) => inside);
+    const kept = said.join(" ").replace(AFTER, "").replace(ID, "");
     const lead = `${old.lead}[ ]${old.starred ? "*" : ""} ${label?.(id, old) ?? ""}`;
     const margin = old.lead.replace(/\S/g, " ").padEnd(2);
     const prose = [...withFiles(part).split("\n"), ...testSteps.map((step) => `To test it: ${oneLine(step)}`)];
@@ -51,8 +51,8 @@ export function boxRewriter(
     },
 
     rewire(entry, after) {
-      const written = bracesOf(boxOf(entry));
-      if (!written || !AFTER.test(written.inside)) return [];
+      const written = bracesOf(boxOf(entry)).find(({ inside }) => AFTER.test(inside));
+      if (!written) return [];
       return [{ ...written, text: braces(written.inside.replace(AFTER, () => afterWord(after))) }];
     },
   };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Tracker } from "../../api/tracker.ts";
-import { FileSource } from "../../backlog/file-source.ts";
+import { openBacklog } from "../../backlog/open.ts";
 import { redactorFor } from "../../config/secrets.ts";
 import { preview } from "../../controller/preview.ts";
 import { loadProject } from "../../controller/project.ts";
@@ -52,7 +52,7 @@ export async function postMerge(backlog: string, options: Json): Promise<void> {
   const at = here();
   if (!existsSync(backlog))
     throw new NoSuch(`${backlog}: there is no such file. Check the name and the folder you are in.`);
-  const source = new FileSource(at.root, relative(at.root, resolve(backlog)));
+  const source = openBacklog(at.root, relative(at.root, resolve(backlog)));
   const { tasks } = await preview(at.root, source, readState(at.root), {});
   const landed = tasks.flatMap(({ spec, status }) => (isLanded(status) ? { spec, status: "merged" as const } : []));
   await tell(at, landed, { ...options, closes: true });

@@ -1,7 +1,7 @@
 import { relative, resolve } from "node:path";
 import type { Option } from "commander";
 import { ADAPTERS } from "../../agents/adapters.ts";
-import { FileSource } from "../../backlog/file-source.ts";
+import { openBacklog } from "../../backlog/open.ts";
 import { flagOf, KEYS, SETTINGS } from "../../config/keys/index.ts";
 import { recipeNames } from "../../config/pipeline/files.ts";
 import { settingsForViewers } from "../../config/settings.ts";
@@ -126,6 +126,6 @@ function taskIds(
   const state = readState(root);
   const plan = choosePlan(state, planName);
   if (plan) return tasksOf(plan).map((task) => [task.task, `${statusOf(task)}: ${task.spec.title}`, !suits(task)]);
-  const { tasks } = new FileSource(root, findBacklog(root, undefined, state)).read();
+  const { tasks } = openBacklog(root, findBacklog(root, undefined, state)).read();
   return tasks.map(({ spec }) => [spec.id, spec.title]);
 }

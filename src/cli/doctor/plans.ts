@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { ownBacklogs } from "../../backlog/discover.ts";
-import { FileSource } from "../../backlog/file-source.ts";
+import { openBacklog } from "../../backlog/open.ts";
 import { isPipelineFile } from "../../controller/sources.ts";
 import type { ListedTask } from "../../core/backlog-edits.ts";
 import { PLANNING, QUICK_JOBS } from "../../core/names.ts";
@@ -36,7 +36,7 @@ export function readPlans(root: string, { plans }: State): Promise<Plan[]> {
     const record = records.get(path);
     if (record && isPipelineFile(root, path))
       return tasksOf(record).map((task) => ({ spec: task.spec, status: statusOf(task) }));
-    const tasks = await attempt(() => new FileSource(root, path).read(records.get(path)?.reading).tasks);
+    const tasks = await attempt(() => openBacklog(root, path).read(records.get(path)?.reading).tasks);
     if (!(tasks instanceof Error)) return tasks;
     const entries = await attempt(() => taskList(disk.read(resolve(root, path)) ?? "", path));
     if (entries === null && !expected.has(path)) return "not a plan";

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { FileSource } from "../../backlog/file-source.ts";
+import { openBacklog } from "../../backlog/open.ts";
 import { ownFiles } from "../../config/places.ts";
 import type { Held } from "../../controller/hold.ts";
+import { readingFor } from "../../controller/preview.ts";
 import type { Project } from "../../controller/project.ts";
 import { isPipelineFile } from "../../controller/sources.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
@@ -78,7 +79,7 @@ async function commandsAreDone(root: string): Promise<void> {
 /** It was checked before the first backlog started, but that may be hours ago. */
 function isStillReadable({ root, warnings, settings }: Project, path: string): boolean {
   try {
-    if (!isPipelineFile(root, path)) new FileSource(root, path).read({ tag: settings.tag });
+    if (!isPipelineFile(root, path)) openBacklog(root, path).read(readingFor(settings, undefined));
     return true;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

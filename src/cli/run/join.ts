@@ -9,9 +9,15 @@ import type { Options } from "../arguments.ts";
 import { settingFlags } from "../menu/flags.ts";
 
 /** The settings that each plan of a run has for itself. All others are the run's. */
-export const READING_KEYS = ["unit", "tag", "optional_steps", "only"];
+export const READING_KEYS = ["unit", "tag", "read_as", "optional_steps", "only"];
 
-export const readingOf = ({ unit, tag, optional_steps, only }: Settings) => ({ unit, tag, optional_steps, only });
+export const readingOf = ({ unit, tag, read_as, optional_steps, only }: Settings) => ({
+  unit,
+  tag,
+  read_as,
+  optional_steps,
+  only,
+});
 
 export function refuseNewSettings(options: Options, allowed: string[] = []): void {
   const keys = Object.keys(settingFlags(options)).filter((key) => !allowed.includes(key));

@@ -16,6 +16,14 @@ export const TASKS = {
     flag: ["--tag <name>", "which list of a Task Master file (default: master)"],
     reading: true,
   },
+  read_as: {
+    kind: "text",
+    unset: "`auto`",
+    example: '"checklist"',
+    meaning: "The backlog's [format](formats.md), where whilly's own choice is not the one that you mean",
+    flag: ["--read-as <format>", "read the backlog in this format, such as checklist, headings, table or boxes"],
+    reading: true,
+  },
   only: {
     kind: "ids",
     unset: "all",

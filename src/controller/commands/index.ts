@@ -31,7 +31,13 @@ const onTask = { plan: z.string(), task: z.string() };
 const message = z.string().regex(/^\w+$/);
 const flags = z.record(z.string(), z.unknown());
 const reading = z
-  .object({ unit: z.enum(["group", "task"]), tag: z.string(), optional_steps: z.boolean(), only: z.array(z.string()) })
+  .object({
+    unit: z.enum(["group", "task"]),
+    tag: z.string(),
+    read_as: z.string(),
+    optional_steps: z.boolean(),
+    only: z.array(z.string()),
+  })
   .partial();
 
 const commandSchema = z.discriminatedUnion("type", [

@@ -31,7 +31,7 @@ export function plannerFor(parts: Parts, job: Job, task: TaskState, branch: stri
     canSplit: () =>
       isUntried &&
       !task.spec.items &&
-      Boolean(parts.backlogs.get(plan.plan)?.isRevisable) &&
+      Boolean(parts.backlogs.get(plan.plan)?.isRewritable) &&
       ![...plan.tasks.values()].some(({ splitInto }) => splitInto.includes(task.task)),
     split(drafts) {
       const wordings = [task.assignment?.wording ?? wordingOf(task.spec)];
