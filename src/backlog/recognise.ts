@@ -178,7 +178,10 @@ function seenInMarkdown(document: Markdown): string[] {
 /** Null for Markdown. */
 function parseData(text: string, file: string): Data | null {
   const [yamlName, jsonName] = [/\.ya?ml$/i.test(file), /\.json[c5]?$/i.test(file)];
-  if (/\.(jsonl|ndjson)$/i.test(file) || /^\s*\{".*\}[ \t]*[\r\n]+\{"/.test(text.slice(0, 100_000)))
+  if (
+    (/\.(jsonl|ndjson)$/i.test(file) && !/^\s*\[/.test(text)) ||
+    /^\s*\{".*\}[ \t]*[\r\n]+\{"/.test(text.slice(0, 100_000))
+  )
     return parseJsonLines(text, file);
   if (/\.(md|markdown|mdx)$/i.test(file) && hasBoxes(text)) return null;
   if (/^\s*(\/[/*]|\{(?![%{])|\[\s*[{"/[])/.test(text)) {

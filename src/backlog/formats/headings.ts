@@ -88,7 +88,8 @@ function outlineOf(structure: Structure, sections: Section[]): Outline {
     const outer = headingsOf(section).filter((it) => it !== section && structure.labelOf(it)?.kind);
     for (const it of outer) if (!above.has(it)) above.set(it, structure.entryOf(it));
     const phases = outer.map((it) => present(above.get(it)));
-    entry.context = [intro, section.above && contextOf(section.above)].filter(Boolean).join("\n\n");
+    const phase = outer.at(-1);
+    entry.context = [intro, phase && contextOf(phase)].filter(Boolean).join("\n\n");
     const stage = structure.stages.get(section);
     const own = stepsOf(structure, section);
     // Its phase is no group here, so all that it passes on is that it is over.
@@ -153,7 +154,11 @@ function taskOf(structure: Structure, section: Section, boxes: Box[]): SectionEn
   // Its text must stay the same as statuses are written, so it has none.
   const statusLine = structure.statusLineOf(section);
   const cuts = [
-    ...boxes.map(({ signOffset, sign }) => ({ start: signOffset - 1, end: signOffset + sign.length + 1, text: "" })),
+    ...boxes.map(({ offset, lead, signOffset, sign }) => ({
+      start: offset + lead.trimEnd().length,
+      end: signOffset + sign.length + 1,
+      text: "",
+    })),
     ...(statusLine ? [{ start: statusLine.offset, end: statusLine.offset + statusLine.text.length, text: "" }] : []),
   ].map(({ start, end, text }) => ({ start: start - section.bodyOffset, end: end - section.bodyOffset, text }));
   const body = applied(document.text.slice(section.bodyOffset, section.end), cuts).replace(/\r\n?/g, "\n");
