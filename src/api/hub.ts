@@ -51,8 +51,8 @@ export interface Hub {
   /** Rewrites whilly's part of the description, and leaves the rest. */
   describe(number: number, key: string, story: PullStory): Promise<void>;
   read(number: number): Promise<PullSighting>;
-  /** Whether the repository has CI that should report on it. */
-  expectsChecks(pull: PullSighting): Promise<boolean>;
+  /** What the repository's CI should have done for it and has not, in words; null if nothing. */
+  missingCi(pull: PullSighting): Promise<string | null>;
   /** The end of a failed check's log; empty for a kind of check that has none. */
   logOf(check: CiCheck): Promise<string>;
   reply(pull: PullSighting, remark: Remark, mark: string): Promise<void>;

@@ -41,12 +41,13 @@ export interface PullRequest {
   /** Posts the answers that are kept. */
   reply(seen: PullSighting, afterword?: string): Promise<void>;
 
-  expectsChecks(seen: PullSighting): Promise<boolean>;
+  missingCi(seen: PullSighting): Promise<string | null>;
   /** If the log cannot be had, the person is told and the text says so. */
   logOf(check: CiCheck): Promise<string>;
   /** A person's approval of the work that is pushed, there or by `whilly approve`. */
   approval(seen: PullSighting): Approval | null;
-  markReady(seen: PullSighting): Promise<void>;
+  /** False if the token may not, which the person is told. */
+  markReady(seen: PullSighting): Promise<boolean>;
   /** Merges it, unless the queue refuses it on the base as it now is, or it has `moved` from what was seen. */
   merge(seen: PullSighting, method: MergeMethod): Promise<PushVerdict | null>;
   /** Takes it out of the remote's merge queue. */

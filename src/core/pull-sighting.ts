@@ -7,6 +7,8 @@ export interface PullSighting {
   state: "open" | "merged" | "closed";
   /** It is a draft `again` if someone has turned it back into one, which is theirs to undo. */
   draft: "still" | "again" | null;
+  /** Its head went up while it was a draft, so CI may have held something back. */
+  isPushedAsDraft: boolean;
   head: Sha;
   /** Set once it is merged. */
   merge: { commit: Sha | null; by: string } | null;
@@ -26,7 +28,7 @@ export interface PullSighting {
   outsiders: string[];
 }
 
-/** A reviewer's last approval or request for changes. Any bot can object, and none can approve. */
+/** A reviewer's last approval or request for changes. Any bot, and anyone in `pr_reviewers`, can only object. */
 export interface Verdict {
   id: string;
   by: string;

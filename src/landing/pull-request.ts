@@ -23,13 +23,14 @@ import type { RemoteBase } from "./remote-base.ts";
 /** Beyond this many, each is looked at less often, however much the rate limit allows. */
 const AT_FULL_PACE = 10;
 const MIN_POLL_MS = 100;
-/** A bot reviews each push anew, and every answer is paid for. */
-const MAX_BOT_COMMENTS = 20;
+/** A bot reviews each push anew, and every answer is paid for. An account that seems a person's may be a program's too. */
+const MAX_ANSWERS = { bot: 20, person: 50 };
 
 /** One task's pull request, as one step uses it. Each effect is looked for before it is made. */
 export class TaskPull implements PullRequest {
   readonly #branch: PullBranch;
   readonly #told = new Set<string>();
+  #mayMarkReady = true;
 
   constructor(
     private readonly site: Site,
@@ -99,11 +100,15 @@ export class TaskPull implements PullRequest {
     const { remarks } = present(this.record);
     // One that this step took up just before a crash has gone to nobody.
     const unheard = comments.filter(({ id }) => (remarks.get(id)?.step ?? this.job.key) === this.job.key);
-    const byPeople = unheard.filter(({ by }) => !isBot(by));
-    const fromBots = [...remarks.values()].filter(({ by }) => isBot(by)).length;
-    if (fromBots < MAX_BOT_COMMENTS || byPeople.length === unheard.length) return unheard;
-    this.#tell(`${this.task.task}: its agent has answered ${fromBots} comments by bots, and the rest are left to you.`);
-    return byPeople;
+    return unheard.filter(({ by }) => {
+      const answered = [...remarks.values()].filter((remark) => remark.by === by).length;
+      const isOver = answered >= MAX_ANSWERS[isBot(by) ? "bot" : "person"];
+      if (isOver)
+        this.#tell(
+          `${this.task.task}: its agent has answered ${answered} comments by ${by}, and the rest are left to you.`,
+        );
+      return !isOver;
+    });
   }
 
   hear(comments: PullComment[]): string[] {
@@ -155,9 +160,21 @@ export class TaskPull implements PullRequest {
     }
   }
 
-  readonly expectsChecks = (seen: PullSighting) => this.#hub.expectsChecks(seen);
+  readonly missingCi = (seen: PullSighting) => this.#hub.missingCi(seen);
   readonly dequeue = (seen: PullSighting) => this.#hub.dequeue(seen);
-  readonly markReady = (seen: PullSighting) => this.#hub.markReady(seen);
+
+  async markReady(seen: PullSighting): Promise<boolean> {
+    try {
+      if (this.#mayMarkReady) await this.#hub.markReady(seen);
+    } catch (error) {
+      if (!(error instanceof ServiceError) || error.kind === "outage") throw error;
+      this.#mayMarkReady = false;
+      this.#tell(
+        `${this.task.task}: its draft could not be marked ready, which takes write access to Contents. ${error.message}`,
+      );
+    }
+    return this.#mayMarkReady;
+  }
 
   async merge(seen: PullSighting, method: MergeMethod): Promise<PushVerdict | null> {
     const { commit, tree } = present(this.record?.head);

@@ -112,6 +112,7 @@ test("a remote's host is the one that ssh would connect to", async () => {
     ["ssh://git@corp/acme/app", "git.corp.example"],
     ["git@git.far.example:acme/app", "git.far.example"],
     ["https://code.work/acme/app", "code.work"],
+    ["https://ghe/acme/app", "ghe"],
   ])
     expect(await hostOf(url), url).toBe(host);
   await expect(hostOf("git@lab:acme/app")).rejects.toThrow(/is not a GitHub repository/);

@@ -72,7 +72,8 @@ export function pulls(hub, box) {
       ...{ url: `https://github.com/acme/app/pull/${number}`, said: [], verdicts: [], threads: [], lastHead: null },
       isCrossRepository: headRepository !== hub.repository,
       isMergeQueueEnabled: () => hub.hasMergeQueue,
-      isInMergeQueue: () => pull.events.at(-1)?.__typename === "AddedToMergeQueueEvent",
+      isInMergeQueue: () =>
+        pull.events.findLast(({ __typename }) => /Queue/.test(__typename))?.__typename === "AddedToMergeQueueEvent",
       timelineItems: (page) => connection(pull.events, page),
       headRefOid: () => pull.lastHead ?? headOid(),
       mergeable: () => (pull.state !== "OPEN" ? "UNKNOWN" : mergedTree() ? "MERGEABLE" : "CONFLICTING"),
@@ -150,9 +151,11 @@ export function pulls(hub, box) {
     updatePullRequest: ({ input }) => ({
       pullRequest: Object.assign(hub.node(input.pullRequestId), { body: input.body }),
     }),
-    markPullRequestReadyForReview: ({ input }) => ({
-      pullRequest: Object.assign(hub.node(input.pullRequestId), { isDraft: false }),
-    }),
+    markPullRequestReadyForReview({ input }) {
+      const pullRequest = Object.assign(hub.node(input.pullRequestId), { isDraft: false });
+      pullRequest.happen("ReadyForReviewEvent");
+      return { pullRequest };
+    },
     addPullRequestReviewThreadReply({ input }) {
       hub.node(input.pullRequestReviewThreadId).add(hub.viewer, input.body);
       return {};

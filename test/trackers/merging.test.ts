@@ -18,6 +18,7 @@ test("nothing is merged on CI that is hidden, silent, skipped, not yet started o
   pull.review("maintainer", "APPROVED");
   for (const [sight, ruling, jobs, words] of [
     ["all", "CLEAN", [], /approved, but the repository's CI has not reported on it/],
+    ["all", "CLEAN", [passes("cla", { app: "other" })], /approved, but the repository's CI has not reported on it/],
     ["none", "UNSTABLE", [fails("test")], /unknown\. The GitHub token cannot see all its checks.*classic token/],
     ["all", "CLEAN", [{ name: "test", conclusion: "SKIPPED" }], /approved, but CI has skipped test/],
     ["actions", "CLEAN", [passes("test"), passes("scan", { app: "other" })], /cannot see all its checks/],
@@ -107,10 +108,24 @@ test("pr_ready marks a green draft ready, and one that a person has made a draft
   pull.isDraft = true;
   pull.happen("ConvertToDraftEvent");
   pull.review("maintainer", "APPROVED");
-  await waits("A", /has been made a draft again/);
+  await waits("A", /approved, but is a draft/);
   pull.isDraft = false;
   expect((await running.ended).code).toBe(0);
   expect(hub.effects).toEqual(["createPullRequest", "markPullRequestReadyForReview", "mergePullRequest"]);
+});
+
+test("a check that was skipped on the draft, and does not run when that is ready, is no proof", async () => {
+  const workflow = "on: pull_request\njobs:\n  test:\n    if: github.event.pull_request.draft == false\n";
+  const { p, hub, waits } = await pullsRig({
+    settings: 'pr = "task"\npr_merge = "squash"',
+    files: { ".github/workflows/ci.yml": workflow },
+  });
+  hub.ci = () => [passes("lint"), { name: "test", conclusion: "SKIPPED" }];
+  p.launch("--wait");
+  (await hub.pull()).review("maintainer", "APPROVED");
+  await waits("A", /approved, but a workflow skips drafts/);
+  expect(hub.pulls[0]).toMatchObject({ isDraft: false, state: "OPEN" });
+  await p.whilly(0, "stop");
 });
 
 test("a merge queue is joined once, left for an objection, and not joined again with the same commit", async () => {

@@ -44,6 +44,17 @@ test.each([
   },
 );
 
+test("a workflow's own result outranks its jobs' names, and a newer run outranks a later job", () => {
+  const suite = (id, conclusion) => ({ ...suiteOf(id), status: "COMPLETED", conclusion, createdAt: at(id) });
+  expect(standing([job("FAILURE", [1, 2]), job("SUCCESS", [3, 4])], { suites: [suite(1, "FAILURE")] })).toBe("failed");
+  expect(standing([job("FAILURE", [1, 2], suiteOf(2)), job("SUCCESS", [3, 4])])).toBe("failed");
+  const cancelled = [{ ...job("CANCELLED", [1, 1]), name: "test (matrix.os)" }, job("SUCCESS", [2, 3], suiteOf(2))];
+  const suites = [suite(1, "CANCELLED"), suite(2, "SUCCESS")];
+  expect(standing(cancelled, { suites, hidden: 2, recovered: 2 })).toBe("green");
+  expect(standing(cancelled, { suites, hidden: 3, recovered: 2 })).toBe("unknown");
+  expect(standing(cancelled, { suites, isBlind: true })).toBe("unknown");
+});
+
 test("a profile's required check is not proven by being skipped", () => {
   const checks = seen([job("SKIPPED", [1, 1]), { ...job("SUCCESS", [1, 2]), name: "label" }], { rollup: "SUCCESS" });
   const named = (optional) => [{ name: "test", command: "ci://test", optional }];

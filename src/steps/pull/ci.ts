@@ -21,9 +21,12 @@ const MAX_LOGS = 5;
 export class CiWatch {
   #last: string | undefined;
   #changedAtMs = 0;
-  #expectsChecks: { head: string; answer: boolean } | undefined;
+  #missing: { of: string | undefined; text: string | null } | undefined;
+  readonly #sinceMs: number;
 
-  constructor(private readonly context: StepContext) {}
+  constructor(private readonly context: StepContext) {
+    this.#sinceMs = context.nowMs();
+  }
 
   /** Call it with each sighting. */
   note({ head, draft, queue, checks }: PullSighting): void {
@@ -35,6 +38,15 @@ export class CiWatch {
   /** Nothing has moved for `pr_ci_minutes`. */
   get isOverdue(): boolean {
     return this.#quietMs > this.context.pull.terms.patienceMs;
+  }
+
+  /** What happened just before this watch began, such as a draft's being marked ready, has had time to show. */
+  get hasWatchedEnough(): boolean {
+    return this.context.nowMs() - this.#sinceMs >= this.#settlingMs;
+  }
+
+  isRed(seen: PullSighting): boolean {
+    return ["failed", "advised"].includes(standingOfCi(seen.checks, this.#named, { overdue: true }).state);
   }
 
   isGreen(seen: PullSighting): boolean {
@@ -72,10 +84,9 @@ export class CiWatch {
     if (standing.state !== "green") return `CI fails in what is not required (${namesOf(standing.checks)})`;
     const skipped = skippedProof(seen.checks, this.#named);
     if (skipped.length > 0) return `CI has skipped ${namesOf(skipped)}`;
-    if (seen.checks.length > 0) return null;
-    if (this.#expectsChecks?.head !== seen.head)
-      this.#expectsChecks = { head: seen.head, answer: await this.context.pull.expectsChecks(seen) };
-    return this.#expectsChecks.answer ? "the repository's CI has not reported on it" : null;
+    if (!this.#missing || this.#missing.of !== this.#last)
+      this.#missing = { of: this.#last, text: await this.context.pull.missingCi(seen) };
+    return this.#missing.text;
   }
 
   get #named() {
@@ -91,7 +102,11 @@ export class CiWatch {
   }
 
   get #hasSettled(): boolean {
-    return this.#quietMs >= Math.min(2 * this.context.pull.terms.pollMs, MAX_SETTLING_MS);
+    return this.#quietMs >= this.#settlingMs;
+  }
+
+  get #settlingMs(): number {
+    return Math.min(2 * this.context.pull.terms.pollMs, MAX_SETTLING_MS);
   }
 
   #standing({ checks }: PullSighting): CiStanding {
@@ -120,8 +135,7 @@ export const waitForCi = (url: string): Move => waitFor("ci", `Its pull request 
 export async function markReadyIfDue({ pull }: StepContext, seen: PullSighting, ci: CiWatch): Promise<boolean> {
   const isDue =
     seen.draft === "still" && (pull.approval(seen) !== null || (pull.terms.readyWhenGreen && ci.isGreen(seen)));
-  if (isDue) await pull.markReady(seen);
-  return isDue;
+  return isDue && pull.markReady(seen);
 }
 
 const namesOf = (checks: CiCheck[]): string =>

@@ -45,14 +45,21 @@ class Follower {
     this.#ci = new CiWatch(context);
   }
 
+  /** Whatever whilly waits for on GitHub's side, it calls the person once nothing has moved for too long. */
   async look(): Promise<Move> {
+    const move = await this.#next();
+    const isStuck = typeof move === "object" && "wait" in move && move.wait.kind === "ci" && this.#ci.isOverdue;
+    return isStuck ? waitFor("pull_request", move.wait.text) : move;
+  }
+
+  async #next(): Promise<Move> {
     const { context } = this;
     const { pull } = context;
     if (pull.hasLanded) return landed(context);
     const seen = await pull.look();
     if (seen && seen.state !== "open") return ended(context, seen);
-    if (this.#merged) return waitFor("ci", "Its pull request is merged, which GitHub has yet to show.");
     if (seen) this.#ci.note(seen);
+    if (this.#merged) return waitFor("ci", "Its pull request is merged, which GitHub has yet to show.");
     if (seen?.queue?.state === "inside") return this.#queued(seen);
     // All the comments come first, so that a review of ten lines costs one push and one run of CI.
     const comment = seen && nextComment(context, seen);
@@ -76,19 +83,23 @@ class Follower {
     const wait = (text: string) => waitFor("pull_request", withAnswer(context, `${text}: ${url}`, true));
     if (objectors.length > 0) return wait(`Its pull request waits for another review by ${listed(objectors)}`);
     if (!pull.approval(seen)) return wait("Its pull request waits for review");
-    if (seen.draft) return wait("Its pull request is approved, but has been made a draft again. Mark it ready");
+    if (seen.draft) return wait("Its pull request is approved, but is a draft. Mark it ready");
     const doubt = await this.#ci.doubt(seen);
     if (doubt) return wait(`Its pull request is approved, but ${doubt}. Merge it yourself if that is right`);
     const method = seen.mayMerge && this.#method;
     return method ? this.#merge(seen, method, url) : wait("Its pull request is approved, and waits to be merged");
   }
 
-  /** A queued branch takes no push, so comments wait. The queue would merge it over a request for changes. */
+  /** A queued branch takes no push, so comments wait. The queue heeds only what the repository's rules require. */
   async #queued(seen: PullSighting): Promise<Move> {
     const { pull } = this.context;
     const { url } = present(pull.record?.address);
-    if (seen.mayMerge && this.#method && objectorsOf(seen).length > 0) await pull.dequeue(seen);
-    return waitFor(this.#ci.isOverdue ? "pull_request" : "ci", `Its pull request is in the merge queue: ${url}`);
+    const isObjectedTo = objectorsOf(seen).length > 0 || this.#ci.isRed(seen);
+    const isOurs = seen.mayMerge && this.#method !== null;
+    if (isOurs && isObjectedTo) await pull.dequeue(seen);
+    else if (isObjectedTo)
+      return waitFor("pull_request", `It is in the merge queue, over failing CI or a request for changes: ${url}`);
+    return waitFor("ci", `Its pull request is in the merge queue: ${url}`);
   }
 
   get #method(): MergeMethod | null {
@@ -122,7 +133,7 @@ class Follower {
       const why = queue.reason && ` (${queue.reason})`;
       return waitFor("pull_request", `It was taken out of the merge queue${why}. Add it again, or comment: ${url}`);
     }
-    if (mergeability === "unknown") return soon;
+    if (mergeability === "unknown" || !this.#ci.hasWatchedEnough) return soon;
     // A queue brings it up to date by itself, and says which rule it breaks.
     if (mergeability === "behind" && !queue) return this.#mend(seen, true) ?? soon;
     if (mergeability === "blocked" && !queue)

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { orIfBadInput, ServiceError } from "../../core/errors.ts";
 import type { Sha } from "../../core/events.ts";
+import type { PullSighting } from "../../core/pull-sighting.ts";
 import { plain, usefulEnd } from "../../core/text.ts";
 import { parseYaml, yamlValue } from "../../system/yaml.ts";
 import { fullName, type Repo } from "./address.ts";
@@ -56,8 +57,8 @@ export class Actions {
     private readonly repo: Repo,
   ) {}
 
-  /** A fine-grained token cannot see check runs, but can see the same as jobs. Without that access there are none. */
-  async runsOn(commit: Sha): Promise<{ suites: RawSuite[]; checks: RawCheck[] }> {
+  /** A fine-grained token cannot see check runs, but can see the same as jobs. Null without that access. */
+  async runsOn(commit: Sha): Promise<{ suites: RawSuite[]; checks: RawCheck[] } | null> {
     const [suites, checks]: [RawSuite[], RawCheck[]] = [[], []];
     try {
       for (const each of await this.#list(`runs?head_sha=${commit}&`, "workflow_runs", run)) {
@@ -69,6 +70,7 @@ export class Actions {
       }
     } catch (error) {
       if (!(error instanceof ServiceError) || error.kind === "outage") throw error;
+      return null;
     }
     return { suites, checks };
   }
@@ -81,15 +83,18 @@ export class Actions {
     return usefulEnd(end < 0 ? lines : lines.slice(0, end));
   }
 
-  /** Whether a pull request with this head should get checks: a workflow says so, or the last merged ones got some. */
-  async expectsChecks(head: Sha, base: string): Promise<boolean> {
+  /** What the workflows at its head, and the last merged pull requests, show that this one's CI lacks; null if nothing. */
+  async missingFrom({ head, checks, isPushedAsDraft }: PullSighting, base: string): Promise<string | null> {
     const { owner, name } = this.repo;
     const asked = { owner, name, base, folder: `${head}:.github/workflows` };
     const { object, pullRequests } = (await this.gh.query(SIGNS_OF_CI, asked, signsOfCi)).repository;
-    return (
-      pullRequests.nodes.some(({ commits }) => commits.nodes[0]?.commit.statusCheckRollup) ||
-      (object?.entries ?? []).some((file) => /\.ya?ml$/.test(file.name) && runsOnPulls(file.object?.text ?? ""))
-    );
+    const texts = (object?.entries ?? []).flatMap((file) => (/\.ya?ml$/.test(file.name) && file.object?.text) || []);
+    const hadChecks = pullRequests.nodes.some(({ commits }) => commits.nodes[0]?.commit.statusCheckRollup);
+    const lacksRuns = checks.every(({ job }) => job === null) && texts.some((text) => runsOnEveryPull(text, base));
+    if (lacksRuns || (checks.length === 0 && hadChecks)) return "the repository's CI has not reported on it";
+    const isHeldBack =
+      isPushedAsDraft && checks.some(({ state }) => state === "skipped") && texts.some(skipsDraftsForGood);
+    return isHeldBack ? "a workflow skips drafts, and does not run on ready_for_review" : null;
   }
 
   async #jobsOf({ id, run_attempt, status }: z.output<typeof run>): Promise<Job[]> {
@@ -115,19 +120,21 @@ const checkOf = ({ id, name, status, conclusion, ...rest }: Job, checkSuite: Raw
   ...{ title: null, summary: null, isRequired: false },
 });
 
-const filters = z
-  .looseObject({ branches: z.unknown().optional(), tags: z.unknown().optional() })
-  .nullable()
-  .catch(null);
+const filters = z.record(z.string(), z.unknown()).nullable().catch(null);
 const workflow = z.object({ on: z.union([z.string(), z.array(z.string()), z.record(z.string(), filters)]) });
 
-function runsOnPulls(text: string): boolean {
+/** One that goes by paths, labels or patterns may rightly stay away. */
+function runsOnEveryPull(text: string, base: string): boolean {
   const { on = [] } = workflow.safeParse(orIfBadInput(() => yamlValue(parseYaml(text, ""), ""), null)).data ?? {};
-  const triggers =
-    typeof on === "string" || Array.isArray(on)
-      ? [on].flat().map((event) => [event, null] as const)
-      : Object.entries(on);
-  return triggers.some(
-    ([event, only]) => event === "pull_request" || (event === "push" && !only?.branches && !only?.tags),
-  );
+  const isPlain = typeof on === "string" || Array.isArray(on);
+  const triggers = isPlain ? [on].flat().map((event) => [event, null] as const) : Object.entries(on);
+  const lets = ([filter, values]: [string, unknown]) =>
+    [values].flat().includes({ branches: base, types: "synchronize" }[filter]);
+  return triggers.some(([event, only]) => {
+    const limits = Object.entries(only ?? {});
+    return event === "push" ? limits.length === 0 : event === "pull_request" && limits.every(lets);
+  });
 }
+
+const skipsDraftsForGood = (text: string): boolean =>
+  text.includes("pull_request.draft") && !text.includes("ready_for_review");

@@ -19,7 +19,7 @@ const OTHER_FORGES = /gitlab|bitbucket|codeberg|gitea|forgejo|sr\.ht$|azure\.com
 /** Where ssh does not know an alias, such as `github-work` or `github.com-work`, its spelling decides. */
 function hostOf(written: string): string {
   if (/^([\w.-]+\.)?github\.com([-_][\w-]+)?$/i.test(written)) return "github.com";
-  return written.includes(".") ? written.toLowerCase() : usualHost();
+  return /^(gh|[^.]*github[^.]*)$/i.test(written) ? usualHost() : written.toLowerCase();
 }
 
 export const fullName = ({ owner, name }: Repo): string => `${owner}/${name}`;
@@ -46,7 +46,8 @@ export async function repoAt(root: string, url: string): Promise<Repo | null> {
   if (!written || !repo || ["github.com", usualHost()].includes(written)) return repo;
   const real = /^(?!\w*ssh)\w+:\/\//.test(url) ? written : await sshHostFor(root, written);
   // A number or localhost is the way to a tunnel, where no API answers.
-  const host = isIP(real) || real === "localhost" ? repo.host : hostOf(real);
+  const byName = written.includes(".") ? repo.host : process.env.GH_HOST || repo.host;
+  const host = isIP(real) || real === "localhost" || real === written ? byName : hostOf(real);
   return OTHER_FORGES.test(host) && host !== usualHost() ? null : { ...repo, host };
 }
 

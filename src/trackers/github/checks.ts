@@ -12,6 +12,8 @@ export interface CiReport {
   /** How many checks the token may not see, and how many of those GitHub Actions has shown all the same. */
   hidden: number;
   recovered: number;
+  /** Something else is out of its sight, such as the workflows. */
+  isBlind: boolean;
 }
 
 /** One run of a check or a workflow. A later run of the same `series` takes its place. */
@@ -29,23 +31,29 @@ const ENDINGS: Record<string, CiCheck["state"]> = {
 };
 
 const HIDDEN =
-  "The GitHub token cannot see all its checks. A fine-grained token needs read access to Actions and Commit statuses, and sees no other app's checks: for those, use a classic token or gh auth login";
+  "The GitHub token cannot see all its checks. It needs read access to Actions and Commit statuses. A fine-grained one sees no other app's checks: for those, use a classic token or gh auth login";
 
 /** The checks that count now, with one more for whatever is not in sight. */
 export function checksIn(report: CiReport): CiCheck[] {
   const runs = report.checks.map(runOf);
-  // A workflow speaks for the jobs that it has yet to start, or could not start.
-  const workflows = latest(report.suites.flatMap(workflowOf)).filter(
-    (workflow) => !isGood(workflow) && runs.every((run) => run.suite !== workflow.suite || isGood(run)),
+  const allWorkflows = report.suites.flatMap(workflowOf);
+  const workflows = latest(allWorkflows);
+  const replaced = new Set(allWorkflows.flatMap((it) => (workflows.includes(it) ? [] : it.suite)));
+  // A run that was cancelled for a newer one may have jobs whose names were never filled in.
+  const current = latest(runs).filter(({ state, suite }) => state !== "stopped" || !replaced.has(suite));
+  // A workflow speaks for the jobs that it has yet to start, could not start, or that share a name.
+  const unfinished = workflows.filter(
+    (workflow) => !isGood(workflow) && current.every((run) => run.suite !== workflow.suite || isGood(run)),
   );
-  const listed = [...latest(runs), ...workflows].map(({ series, suite, startMs, endMs, ...check }) => check);
-  return [...listed, ...unseen(report, [...runs, ...workflows])];
+  const listed = [...current, ...unfinished].map(({ series, suite, startMs, endMs, ...check }) => check);
+  return [...listed, ...unseen(report, [...runs, ...unfinished])];
 }
 
-function unseen({ rollup, isUnstable, hidden, recovered }: CiReport, runs: Run[]): CiCheck[] {
+function unseen({ rollup, isUnstable, hidden, recovered, isBlind }: CiReport, runs: Run[]): CiCheck[] {
   const isGoing = rollup === "PENDING" || rollup === "EXPECTED";
-  if (hidden > 0 && (recovered < hidden || rollup !== "SUCCESS"))
-    return [unlistedCheck("hidden checks", isGoing ? "pending" : "unknown", HIDDEN)];
+  const isRecovered =
+    hidden === 0 || (rollup === "SUCCESS" ? recovered >= hidden : rollup !== null && recovered === hidden);
+  if (isBlind || !isRecovered) return [unlistedCheck("hidden checks", isGoing ? "pending" : "unknown", HIDDEN)];
   // A run that has been replaced, or that may fail, accounts for GitHub's doubt.
   const isDoubted = isUnstable || (rollup !== null && rollup !== "SUCCESS");
   if (!isDoubted || !runs.every(isGood)) return [];
@@ -98,6 +106,7 @@ function replaces(other: Run, run: Run): boolean {
   // A label or an edit can start a workflow again with its jobs skipped, which mends nothing.
   if (other.series !== run.series || other.state === "skipped") return false;
   if (run.state === "skipped") return true;
-  // Jobs of one name that ran side by side are those of a matrix.
-  return other.startMs > run.startMs && (other.suite !== run.suite || other.startMs >= run.endMs);
+  // Suites are numbered as they are made. In one, jobs of one name that ran side by side are those of a matrix.
+  if (other.suite !== run.suite) return (other.suite ?? 0) > (run.suite ?? 0);
+  return other.startMs > run.startMs && other.startMs >= run.endMs;
 }

@@ -110,9 +110,14 @@ export function githubHub(root: string, settings: Settings, env: Record<string, 
         ...(head.id !== base.id && { headRepositoryId: head.id, headRefName: `${head.owner}:${branch}` }),
         ...{ title: titleOf(story), body: bodyOf(story, repo, key) },
       };
+      const send = async (more = {}) =>
+        (await gh.mutate(OPEN, { input: { ...input, ...more } }, opened)).createPullRequest.pullRequest;
       try {
-        return (await gh.mutate(OPEN, { input }, opened)).createPullRequest.pullRequest;
+        return await send();
       } catch (error) {
+        // Some tokens cannot let maintainers push to a fork.
+        if (error instanceof ServiceError && /fork.collab/i.test(error.message))
+          return send({ maintainerCanModify: false });
         if (!(error instanceof ServiceError) || !/draft.*not supported/i.test(error.message)) throw error;
         throw new ServiceError("refused", `${fullName(repo)} cannot have draft pull requests. Set pr_draft = false.`);
       }
@@ -127,7 +132,7 @@ export function githubHub(root: string, settings: Settings, env: Record<string, 
 
     read: async (number) => (await connect()).reader.read(number),
 
-    expectsChecks: async ({ head }) => (await connect()).actions.expectsChecks(head, await hub.target()),
+    missingCi: async (pull) => (await connect()).actions.missingFrom(pull, await hub.target()),
 
     logOf: async ({ job }) => (job === null ? "" : (await connect()).actions.logOf(job)),
 

@@ -69,6 +69,7 @@ export class PullReader {
       merge: pull.state === "MERGED" ? { commit: pull.mergeCommit?.oid ?? null, by: pull.mergedBy?.login ?? "" } : null,
       mergeability: pull.mergeable === "CONFLICTING" ? "conflict" : (RULINGS[pull.mergeStateStatus] ?? "ready"),
       draft: draftOf(pull),
+      isPushedAsDraft: pull.isDraft || isSincePush(pull, lastEvent(pull, /Ready/)?.createdAt),
       queue: queueOf(pull),
       checks: await this.#checks(pull, shown, hidden),
       ...heardIn(talk, await this.#writersIn(talk), this.reviewers),
@@ -82,18 +83,17 @@ export class PullReader {
   ): Promise<CiCheck[]> {
     // GitHub names a new head a moment before it lists that commit.
     if (pull.head && pull.head.oid !== pull.headRefOid) return [unlistedCheck("the last push", "pending")];
-    // Without its workflow, a check still has its result.
-    const lost = paths.filter((path) => !path.includes("workflowRun"));
-    const hidden = lost.filter((path) => !path.includes("checkSuites")).length;
-    const more = lost.length > 0 ? await this.actions.runsOn(pull.headRefOid) : { checks: [], suites: [] };
-    const isOnlyChecks = lost.every((path) => ["contexts", "checkSuites"].some((list) => path.includes(list)));
+    const isIn = (path: HiddenPath, ...fields: string[]) => fields.some((field) => path.includes(field));
+    const hidden = paths.filter((path) => !isIn(path, "checkSuites", "workflowRun")).length;
+    const more = paths.length > 0 ? await this.actions.runsOn(pull.headRefOid) : { checks: [], suites: [] };
     return checksIn({
-      checks: [...shown.checks, ...(hidden > 0 ? more.checks : [])],
-      suites: [...shown.suites, ...more.suites],
+      checks: [...shown.checks, ...(hidden > 0 ? (more?.checks ?? []) : [])],
+      suites: [...shown.suites, ...(more?.suites ?? [])],
       rollup: pull.head?.statusCheckRollup?.state ?? null,
       isUnstable: pull.mergeStateStatus === "UNSTABLE",
       hidden,
-      recovered: isOnlyChecks ? more.checks.length : 0,
+      recovered: more?.checks.length ?? 0,
+      isBlind: !more || !paths.every((path) => isIn(path, "contexts", "checkSuites")),
     });
   }
 
@@ -129,6 +129,9 @@ const isSubmitted = ({ state }: { state: string }): boolean => state !== "PENDIN
 const lastEvent = ({ timelineItems }: RawPull, about: RegExp) =>
   timelineItems.nodes.findLast((event) => about.test(event?.__typename ?? ""));
 
+const isSincePush = ({ head }: RawPull, time = ""): boolean =>
+  Date.parse(time) >= Date.parse(head?.committedDate ?? "");
+
 function draftOf(pull: RawPull): PullSighting["draft"] {
   if (!pull.isDraft) return null;
   return lastEvent(pull, /Draft|Ready/)?.__typename === "ConvertToDraftEvent" ? "again" : "still";
@@ -136,11 +139,10 @@ function draftOf(pull: RawPull): PullSighting["draft"] {
 
 function queueOf(pull: RawPull): PullSighting["queue"] {
   if (!pull.isMergeQueueEnabled) return null;
-  const { createdAt = "", reason } = lastEvent(pull, /MergeQueue/) ?? {};
+  const { createdAt, reason } = lastEvent(pull, /MergeQueue/) ?? {};
   // It also leaves the queue by being merged, a moment before its state says so.
   if (pull.isInMergeQueue || reason?.toLowerCase() === "merged") return { state: "inside" };
-  const isDropped = Date.parse(createdAt) >= Date.parse(pull.head?.committedDate ?? "");
-  return isDropped
+  return isSincePush(pull, createdAt)
     ? { state: "dropped", reason: reason?.toLowerCase().replaceAll("_", " ") ?? "" }
     : { state: "outside" };
 }

@@ -34,7 +34,7 @@ export const WHOLE =
   pullQuery(`id state isDraft headRefOid mergeable mergeStateStatus mergeCommit { oid } mergedBy { login }
   isMergeQueueEnabled isInMergeQueue head: ${ofHead("oid committedDate statusCheckRollup { state }")}
   timelineItems(last: 20, itemTypes: [${TURNS}]) {
-    nodes { __typename ... on RemovedFromMergeQueueEvent { createdAt reason } }
+    nodes { __typename ... on RemovedFromMergeQueueEvent { createdAt reason } ... on ReadyForReviewEvent { createdAt } }
   }
   ${Object.values(LISTS).join("\n")}`);
 

@@ -52,7 +52,7 @@ export function heardIn(
   const others = [...talk.comments, ...inReviews].filter(asks).map((it) => ({ it, text: it.body, thread: null }));
   const everything = allSaid(talk);
   return {
-    verdicts: verdictsIn(talk.reviews, writers),
+    verdicts: verdictsIn(talk.reviews, writers, (login) => isBot(login) || isListed(login)),
     comments: [...others, ...onLines]
       .sort((a, b) => Date.parse(a.it.createdAt) - Date.parse(b.it.createdAt))
       .map(({ it, text, thread }): PullComment => ({ id: it.id, by: loginOf(it), url: it.url, text, thread })),
@@ -69,9 +69,11 @@ function inPlace({ path, line }: RawThread, it: RawThread["said"][number], befor
   return [`On ${path}${line ? `:${line}` : ""}:\n\n    ${hunk}`, ...earlier, it.body].join("\n\n");
 }
 
-function verdictsIn(reviews: RawReview[], writers: Set<string>): Verdict[] {
+function verdictsIn(reviews: RawReview[], writers: Set<string>, mayObject: (login: string) => boolean): Verdict[] {
   const last = new Map(reviews.filter(({ state }) => state !== "COMMENTED").map((it) => [loginOf(it), it]));
   return [...last]
-    .filter(([by, { state }]) => (isBot(by) ? state === "CHANGES_REQUESTED" : writers.has(by) && state !== "DISMISSED"))
+    .filter(([by, { state }]) =>
+      writers.has(by) ? state !== "DISMISSED" : mayObject(by) && state === "CHANGES_REQUESTED",
+    )
     .map(([by, { id, state, commit }]) => ({ id, by, approves: state === "APPROVED", commit: commit?.oid ?? null }));
 }
