@@ -14,10 +14,14 @@ export interface Entry extends Partial<Omit<TaskSpec, "dependencies" | "items" |
   status: Status;
   /** Null where the file has no place for a status, which the journal then keeps. */
   mark: Mark | null;
+  /** One of its places says that it is open. If whilly had seen it done in all, a person has opened it again. */
+  isDisputed?: boolean;
   /** What closes it stands where whilly does not write, so it reads as closed even while it is done again. */
   staysClosed?: boolean;
   /** The ids of the items and parents that it says it depends on. */
   after?: string[];
+  /** The same under another tool's key, where an id that is nobody's here is passed over. */
+  afterIfThere?: string[];
   /** The items and parents that its prose says it depends on. */
   follows?: Entry[];
   optional?: boolean;

@@ -1,14 +1,14 @@
 import type { Entry, Item, NewTask, Outline } from "../api/format.ts";
 import type { Backlog, Outcome } from "../api/source.ts";
-import type { KnownTask, ListedTask, Sighting } from "../core/backlog-edits.ts";
+import type { ListedTask, Sighting } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
-import { isClosed, isLanded, type LeftOut, type Status } from "../core/task.ts";
+import { isClosed, isLanded, type LeftOut } from "../core/task.ts";
 import { count, listed, shorten } from "../core/text.ts";
 import { placeIn } from "../system/json.ts";
 import { nameEntries } from "./ids.ts";
-import { likeness } from "./likeness.ts";
 import { isOptional, Marks, statusOf, statusOfAll } from "./marks.ts";
 import { itemsById, orderOf } from "./order.ts";
+import { landedAmong, reopenedAmong } from "./recall.ts";
 import { type Choice, type Recognised, recognise } from "./recognise.ts";
 import { specOf } from "./specs.ts";
 import { type Bundle, unitsOf } from "./units.ts";
@@ -47,12 +47,8 @@ export class BacklogText {
     for (const item of options.optional ? items : named) item.requested = isOptional(item);
 
     this.#marks = new Marks(source, items, shown);
-    this.#marks.recall(
-      landedAmong(
-        items.filter(({ mark }) => !mark || options.trustsJournal),
-        known,
-      ),
-    );
+    const kept = items.filter(({ mark }) => !mark || options.trustsJournal);
+    this.#marks.recall(landedAmong(kept, known), reopenedAmong(items, known));
 
     const setAside = whySetAside(items);
     const judge = { file, lenient: format.foreign, refuse };
@@ -149,7 +145,10 @@ export class BacklogText {
       );
     const next = new BacklogText(text, this.file, this.options);
     const holder = [...next.#bundles].find(([, { items }]) => items.some(({ id }) => !ids.has(id)));
-    if (holder && next.#outline.items.length === this.#outline.items.length + 1) return { text, id: holder[0] };
+    const runs = next.backlog.tasks.some(
+      ({ spec, status, leftOut }) => spec.id === holder?.[0] && !isClosed(status) && leftOut !== "optional",
+    );
+    if (holder && runs && next.#outline.items.length === this.#outline.items.length + 1) return { text, id: holder[0] };
     throw new UserError(`${this.file}: that text would not read as one new task there. Reword it, or add it by hand.`);
   }
 }
@@ -175,26 +174,6 @@ function whySetAside(items: Item[]): string[] {
       items.filter((item) => !isClosed(item.status) && isLanded(statusOf(item)) && !isOptional(item)),
     ),
   ];
-}
-
-/** Another plan in the same file has its own `Task 1`, so the words must be much the same as well as the id. */
-function landedAmong(items: Item[], known: KnownTask[]): [Item, Status][] {
-  const landed = new Map<string, { text: string; status: Status }>();
-  for (const { id, spec, status = "pending", given } of items.length > 0 ? known : []) {
-    if (!spec || !isLanded(status)) continue;
-    const parts = spec.items?.filter((part) => part.closed || !given || given.includes(part.id)) ?? [
-      { id, text: spec.description },
-    ];
-    for (const part of parts) landed.set(part.id, { text: part.text, status });
-  }
-  return items.flatMap((item): [Item, Status][] => {
-    const found = landed.get(item.id);
-    return found &&
-      !isClosed(item.status) &&
-      (item.mark || found.text === item.description || likeness(found.text, item.description) >= 0.6)
-      ? [[item, found.status]]
-      : [];
-  });
 }
 
 /** To name a parent is not to ask for its optional items, unless it has no others. */

@@ -59,7 +59,8 @@ export class Marks {
   }
 
   /** For items whose statuses the journal keeps. Their parents follow, or would seem to have been opened again. */
-  recall(landed: [Item, Status][]): void {
+  recall(landed: [Item, Status][], reopened: Entry[]): void {
+    for (const entry of reopened) this.#set(entry, "pending");
     for (const [item, status] of landed) this.#set(item, status);
     for (const parent of new Set(landed.flatMap(([{ parents }]) => parents)))
       if (this.#lags(parent)) this.#set(parent, "done");

@@ -24,7 +24,9 @@ export function orderOf(items: Item[], judge: Judge): Order {
   const doubts: string[] = [];
   const declared = declaredOrder(items, judge, doubts);
   // What is only read out of prose is no reason to refuse a file.
-  const isInferred = items.some((item) => [item, ...item.parents].some(({ follows }) => follows?.length));
+  const isInferred = items.some((item) =>
+    [item, ...item.parents].some((it) => it.follows?.length || it.afterIfThere?.length),
+  );
   if (judge.lenient || isInferred) dropRings(items, declared, doubts);
   if (judge.lenient || isInferred) putBehindPrerequisites(declared);
   return { declared, implied: impliedOrder(items), doubts };
@@ -44,9 +46,10 @@ function declaredOrder(items: Item[], judge: Judge, doubts: string[]): Map<Item,
   let links = 0;
   const declared = new Map<Item, Item[]>();
   for (const item of items) {
-    const waits = [...item.parents, item].flatMap(({ id: own, after = [], follows = [] }) =>
+    const waits = [...item.parents, item].flatMap(({ id: own, after = [], afterIfThere = [], follows = [] }) =>
       [
         ...after,
+        ...afterIfThere.filter((id) => byId.has(id)),
         ...follows.flatMap((other) => (item.parents.includes(other) || !byId.has(other.id) ? [] : other.id)),
       ].flatMap((id) => {
         const meant = byId.get(id) ?? [];

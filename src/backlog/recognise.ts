@@ -32,6 +32,9 @@ export class UnclearBacklog extends UserError {}
 
 export type Choice = ReadOptions & { neighbours?: Neighbours };
 
+/** The formats that go by no heading, in the order in which they are tried. */
+const BY_MARKS = ["spec-kit", "kiro", "boxes"];
+
 const LOOKED_FOR =
   'whilly looks for Markdown boxes, as in "- [ ] What to do", headings such as "## Task 1" or "## Phase 1", and numbered ' +
   'rows of a table, or for a list of "tasks", "userStories" or "features" in JSON or YAML, as in ' +
@@ -70,7 +73,7 @@ export function requireSound(text: string, file: string): void {
 function choose<Document extends { file: string }>(
   { formats, seenIn, closingOf }: Syntax<Document>,
   document: Document,
-  { readAs, tag, known = [], neighbours = NO_NEIGHBOURS }: Choice,
+  { readAs, byMarks, tag, known = [], neighbours = NO_NEIGHBOURS }: Choice,
 ): Recognised {
   const { file } = document;
   const options: OutlineOptions = { tag, neighbours };
@@ -87,7 +90,11 @@ function choose<Document extends { file: string }>(
     throw new UserError(`${file}: read as "${readAs}" it has no tasks. ${fix}`);
   }
 
-  const first = formats.find((format) => format.recognises(document));
+  const byBoxes = byMarks ? formats.filter(({ name }) => BY_MARKS.includes(name)) : [];
+  const first =
+    byBoxes.find((format) => format.recognises(document)) ??
+    byBoxes.at(-1) ??
+    formats.find((format) => format.recognises(document));
   // A plan that has begun keeps its tasks, even if the file would now be read in another way.
   if (known.some(({ started }) => started)) {
     const keeps = (format: BacklogFormat<Document>) => {
@@ -107,7 +114,8 @@ function choose<Document extends { file: string }>(
     }
     const found = best.format && best.kept > 0 && read(best.format);
     const why = `It is read as ${best.format?.name}, as it was when its plan began. To start over: whilly reset ${shellWord(file)}`;
-    if (found && best.format !== first) found.outline.doubts = [why, ...(found.outline.doubts ?? [])];
+    if (found && (best.format !== first || first?.name === "boxes"))
+      found.outline.doubts = [why, ...(found.outline.doubts ?? [])];
     if (found) return found;
   }
 
@@ -155,7 +163,9 @@ function closingOf(document: Markdown): string | null {
 
 function seenInData({ value }: Data): string[] {
   const keys = Object.keys(isTable(value) ? value : {});
-  return keys.length > 0 ? [`It has the keys ${listed(keys, 8)}.`] : [];
+  return keys.length > 0
+    ? [`It has the keys ${listed(keys, 8)}, and under none a list with a status or passes for each item.`]
+    : [];
 }
 
 function seenInMarkdown(document: Markdown): string[] {

@@ -46,10 +46,10 @@ const LANGUAGES: Words[] = [
   },
   {
     pending: "pendiente|por hacer|no iniciad[oa]",
-    in_progress: "en progreso|en curso",
+    in_progress: "en progreso|en curso|en proceso",
     done: "completado|completada|hech[oa]|terminad[oa]|finalizad[oa]|list[oa]",
     skipped: "cancelad[oa]|descartad[oa]|no aplica",
-    blocked: "bloquead[oa]",
+    blocked: "bloquead[oa]s?",
   },
   {
     pending: "pendente|a fazer|não iniciad[oa]",
@@ -75,7 +75,7 @@ const LANGUAGES: Words[] = [
 /** A cross is as often "not done" as "dropped", so by itself it means the former. */
 const SIGNS: [Status, RegExp][] = [
   ["done", /[✅✔☑✓]\uFE0F?|\[[xX]\](?!\()/u],
-  ["in_progress", /[🚧🔄🔨]\uFE0F?|\[[~/-]\](?!\()/u],
+  ["in_progress", /[🚧🔄🔨🔧]\uFE0F?|\[[~/-]\](?!\()/u],
   ["blocked", /[⏸⛔]\uFE0F?/u],
   ["skipped", /[🚫⏭]\uFE0F?/u],
   ["pending", /[⬜☐🔲◻□⏳❌🔜]\uFE0F?|\[ \]/u],

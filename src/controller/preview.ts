@@ -1,6 +1,6 @@
 import type { Backlog, Source } from "../api/source.ts";
 import type { Settings } from "../config/schema.ts";
-import { readOptionsOf } from "../core/backlog-edits.ts";
+import { isUnderWay, readOptionsOf } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { evolve } from "../core/fold.ts";
 import { QUICK_JOBS } from "../core/names.ts";
@@ -21,6 +21,7 @@ export function readingFor(settings: ReadingSettings, plan: PlanState | undefine
   const [unit, tag] = [settings.unit ?? plan?.reading.unit, settings.tag ?? plan?.reading.tag];
   const readAs = settings.read_as ?? plan?.reading.readAs;
   return {
+    byMarks: plan !== undefined && plan.reading.byMarks !== false && isUnderWay(plan),
     ...(readAs && readAs !== "auto" && { readAs }),
     ...(unit && { unit }),
     ...(tag && { tag }),

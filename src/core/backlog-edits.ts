@@ -42,6 +42,8 @@ export interface KnownTask extends Pick<TaskSpec, "id" | "title" | "context"> {
   /** It has been started, whatever came of that. */
   started?: boolean;
   status?: Status;
+  /** How it last read in its backlog. */
+  seen?: Status | null;
   /** The items that its agent was given. */
   given?: string[] | undefined;
 }
@@ -53,15 +55,25 @@ const knownTasks = (plan: PlanState): KnownTask[] =>
     worked: Boolean(task.execution ?? task.landing ?? task.refusal),
     started: task.startedAtMs !== null,
     status: statusOf(task),
+    seen: task.seen,
     given: task.assignment?.items,
   }));
+
+export const isUnderWay = (plan: PlanState): boolean =>
+  tasksOf(plan).some(({ startedAtMs }) => startedAtMs !== null) &&
+  tasksOf(plan).some((task) => !isClosed(statusOf(task)) && task.leftOut !== "optional");
 
 /** To name a task in `only` is to name the parts that it has been split into. */
 export function readOptionsOf(plan: PlanState | undefined, reading: Reading) {
   const only = new Set(reading.only);
   // A Set's iterator also visits what is added meanwhile.
   for (const id of only) for (const part of plan?.tasks.get(id)?.splitInto ?? []) only.add(part);
-  return { ...reading, only: [...only], known: plan ? knownTasks(plan) : [] };
+  return {
+    ...reading,
+    byMarks: plan !== undefined && reading.byMarks !== false && isUnderWay(plan),
+    only: [...only],
+    known: plan ? knownTasks(plan) : [],
+  };
 }
 
 /**

@@ -25,6 +25,8 @@ export interface Reading {
   unit?: Unit | undefined;
   /** Which of a Task Master file's lists. */
   tag?: string | undefined;
+  /** Markdown is read by its boxes alone. So it was for a plan whose record lacks this, and is until that has ended. */
+  byMarks?: boolean;
   /** The format, where a person has named one. */
   readAs?: string | undefined;
   optional: boolean;

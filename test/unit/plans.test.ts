@@ -42,6 +42,9 @@ describe("numbered headings", () => {
     ["Этап 1. Основа", "Этап 2. Экраны"],
     ["2단계", "3단계"],
     ["Vaihe 1", "Vaihe 2"],
+    ["Giai đoạn 1: A", "Giai đoạn 2: B"],
+    ["المرحلة ٩", "المرحلة ١٠"],
+    ["1st week", "2nd week"],
     ["🚀 **Phase IV**", "Phase IX"],
     ["Part One", "Part Two"],
     ["v0.9", "v0.10"],
@@ -56,6 +59,9 @@ describe("numbered headings", () => {
 
   test("priorities, and headings that only hold a number, set no order", () => {
     expect(runs("## P0\n- [ ] a\n## P1\n- [ ] b")).toBe("a, b");
+    expect(runs("## 500 errors\n- [ ] a\n## 404 page\n- [ ] b\n## Issue #42\n- [ ] c\n## Issue #17\n- [ ] d")).toBe(
+      "a, b, c, d",
+    );
     expect(runs("## Python 3 port\n- [ ] a\n## HTTP 2 support\n- [ ] b")).toBe("a, b");
     expect(["2024 plans", "Add 3 tests"].map((title) => labelOf(title)?.kind)).toEqual([null, null]);
   });
@@ -111,7 +117,7 @@ Add a filter.
       expect.stringContaining("Sell things"),
     ]);
     expect(review.agent).toBe("human");
-    expect(read(PLAN).doubts).toEqual(["Criteria are no tasks: line 5."]);
+    expect(read(PLAN).doubts).toEqual([expect.stringMatching(/"Success criteria" are criteria.*line 5/)]);
   });
 
   test("with no place for a status change no byte, and are done by the journal's word while their text is theirs", () => {
@@ -146,7 +152,34 @@ Add a filter.
     const text = "## T-1 a\nStatus: **SHIPPED**\n## T-2 b\nStatus: **TODO**\n## T-4 d\nStatus: Needs a sketch";
     expect(sketch(text).at(-1)).toMatch(/^T-4 blocked/);
     expect(written(text, { "T-2": "done" })).toBe(text.replace("TODO", "SHIPPED"));
-    expect(written("## T-3 c (⬜ Не начато)", { "T-3": "done" })).toBe("## T-3 c (✅ Готово)");
+    const [open, done] = ["🔴 Не начато", "✅ Готово"].map((status) => `## Задача 3\nСтатус: ${status}`);
+    expect(written(open, { "task-3": "done" })).toBe(done);
+  });
+
+  test.each([
+    "Show ❌ on a failed upload",
+    "Show ✅ when saved",
+    "Add a state (pending)",
+    "API ✅ / UI ⏳",
+    "Backend (Done: 1/3)",
+    "Recurring payments",
+    "Reply\nstatus: done\nStatus: 201 Created",
+  ])("keep %j as their text", (title) => {
+    const text = `## Task 1: ${title}\n## Task 2: b`;
+    expect([sketch(text)[0], specs(text)[0].description]).toEqual([
+      "task-1 pending",
+      `Task 1: ${title.replace("\n", "\n\n")}`,
+    ]);
+    expect(written(text, { "task-1": "done" })).toBe(text);
+  });
+
+  test("that have landed stay so when they are renumbered, and are opened by any one of their places", () => {
+    const known = begun("## Task 1: Store\nIn a file\n## Task 2: Show\nAs a list", {}, "done");
+    const renumbered = "## Task 1: Store it\nIn a file too\n## Task 2: Store\nIn a file\n## Task 3: Show\nAs a list";
+    expect(read(renumbered, { known }).tasks.map(({ status }) => status)).toEqual(["pending", "done", "done"]);
+    const text = "- [x] Task 1: a\n## Task 1: a\nStatus: TODO";
+    const seenDone = begun(text).map((task) => ({ ...task, seen: "done" }));
+    expect([sketch(text), sketch(text, { known: seenDone })]).toEqual([["task-1 done"], ["task-1 pending"]]);
   });
 
   test("whose title asks for failing tests run with the next", () => {
@@ -193,6 +226,7 @@ describe("what is not work", () => {
     "- [-] WON'T DO **no**",
     "- [-] no — N/A: the proxy has one",
     "- [ ] no (won't fix)",
+    "- [ ] no — blocked on a licence",
     "- [ ] no\n  - [x] one\n  - [ ] two\n    - [x] three",
     "`[~]` = cancelled\n\n- [~] no",
   ])("does not run: %j", (text) => expect(runs(`## Work\n- [ ] a\n\n${text}`)).toBe("a"));
@@ -200,7 +234,17 @@ describe("what is not work", () => {
   test.each([
     "- [ ] Show cancelled orders",
     "- [ ] Print N/A for a missing price",
-    "- [ ] Skip hidden files",
+    "- [ ] SKIP LOCKED support",
+    "- [ ] Fix the flaky test (skipped)",
+    "- [ ] Orders stick in the (cancelled) state",
+    "- [ ] Fix requests blocked by CORS",
+    "## Rate limits for each endpoint\n- [ ] b",
+    "## Not yet started\n- [ ] b",
+    "## Phase 3: Files\n- [ ] b",
+    "## GPT-4 support\n- [ ] b",
+    "## Tasks 2025\n- [ ] b",
+    "- [ ] b\n## Install\n### Step 1: Clone\ngit clone\n### Step 2: Build\nmake",
+    "- [ ] b\n\n| # | Endpoint | Status |\n|-|-|-|\n| 1 | / | 200 |\n| 2 | /a | 404 |\n| 3 | /b | 201 |",
     "- [ ] ~~Poll~~ Use a socket",
     "## Chart legend\n- [ ] b",
     "## Search criteria\n- [ ] b",
@@ -220,6 +264,17 @@ describe("what is not work", () => {
     expect(written(text, { a: "done" })).toBe(text.replace("[ ] Phase 1", "[x] Phase 1").replace("[ ] a", "[x] a"));
   });
 
+  test("boxes with a section of notes each are the tasks, and one is added only where it runs", () => {
+    expect(runs("- [ ] Search\n- [ ] Billing\n## Search\nUse an index.\n## Billing\nUse cards.")).toBe(
+      "Search, Billing",
+    );
+    const { text } = new BacklogText("## Todo\n- [x] a\n## Icebox\n- [ ] b\n", "a.md").withTask(
+      { text: "c", after: [] },
+      [],
+    );
+    expect(runs(text)).toBe("c");
+  });
+
   test("phases whose only boxes are criteria are the tasks themselves", () => {
     expect(
       runs("## Phase 1: Core\n1. Store\n2. Command\n## Phase 2: More\n- Docs\n## Success Criteria\n- [ ] Fast"),
@@ -229,6 +284,8 @@ describe("what is not work", () => {
 
 test("dependencies are read from a task's text, and numbers that are none are not", () => {
   expect(runs("- [ ] b (depends: #T1) #T2\n- [ ] a #T1")).toBe("a #T1 → b (depends: #T1) #T2");
+  expect(runs("- [ ] a #T1\n- [ ] b (after #T1) #T2\n- [ ] c (depends: #T1 #T2)").split(" → ")).toHaveLength(3);
+  expect(runs("## Task 1: a\nDependencies: None, Task 2 builds on this\n## Task 2: b")).toBe("Task 1: a → Task 2: b");
   expect(runs("- [ ] Store\n- [ ] Show\n  - Depends on: Store")).toBe("Store → Show");
   expect(runs("- [ ] A-1 a\n- [ ] A-2 b\n- [ ] A-3 c, blocked by A-1 and A-2")).toMatch(/^A-1 a, A-2 b → /);
   expect(runs("- [ ] #1 a\n- [ ] #2 b, after 1 hour\n- [ ] #3 needs 2 days")).not.toContain("→");
@@ -276,7 +333,7 @@ test.each([
   ["# Plan\n**Status:** Completed\n\n- [ ] a", /its own status is "Completed".*1 open item.*--read-as checklist/],
   [
     "## Task 1\n## Task 2\n## Also\n- [ ] a\n- [ ] b\n- [ ] c",
-    /2 task headings, and 3 boxes.*--read-as headings or --read-as checklist/,
+    /2 task headings, and open boxes.*--read-as headings or --read-as checklist/,
   ],
   [
     "## 1. Goals\n- Fast\n## 2. Users\n- Many",
@@ -286,7 +343,7 @@ test.each([
     "## Phase 1\n- [x] a\n## Phase 2\n- b\n## Phase 3\n- c",
     /2 of its 3 numbered parts.*--read-as checklist or --read-as phases/,
   ],
-  ["## Success criteria\n- [ ] a", /Criteria are no tasks: line 2.*--read-as boxes/],
+  ["## Success criteria\n- [ ] a", /are criteria, and run only with --read-as boxes: line 2/],
 ])("nothing is spent on %j", (text, message) => expect(() => read(text, {}, "plan.md")).toThrow(message));
 
 test("a plan that has begun keeps its tasks and their ids", () => {
@@ -295,6 +352,9 @@ test("a plan that has begun keeps its tasks and their ids", () => {
   expect(specs(text, { known }).map(({ id }) => id)).toEqual(known.map(({ id }) => id));
   expect(read(text, { known }).doubts[0]).toMatch(/read as boxes, as it was when its plan began/);
   expect(specs("### Task 1: other\n- [ ] New", { known })).toMatchObject([{ id: "task-1" }]);
+
+  const marked = "## Phase 1 ✅\n- [ ] a\n- [ ] b (won't do)\n- [ ] c\n  - [x] d";
+  expect(runs(marked, { known: begun(marked, { readAs: "boxes" }), byMarks: true })).toBe("a, b (won't do), c");
 
   const spec = { id: "wire-it-up-0a1b2c", title: "Wire it up {#wire}.", description: "Wire it up {#wire}." };
   expect(sketch("- [ ] Wire it up {#wire}.\n- [ ] b {#b after=wire}", { known: [{ ...spec, spec }] })).toEqual([

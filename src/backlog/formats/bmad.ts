@@ -76,6 +76,8 @@ export const bmad: BacklogFormat<Data> = {
       const spell = (wanted: Status) => WRITTEN[wanted] ?? (file ? "ready-for-dev" : "backlog");
       return {
         ...{ id: key, title, offset, status, stage, parents: epic ? [group] : [] },
+        // A review that fails sends the story back so.
+        isDisputed: status === "in_progress",
         description: [
           title,
           story

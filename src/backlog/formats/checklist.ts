@@ -27,12 +27,15 @@ import { Structure } from "../syntax/sections.ts";
 import { boxlessPhases, phaseSections } from "../syntax/task-sections.ts";
 import { markOfAll } from "../syntax/written-status.ts";
 
+const IS_BLOCKED = /(?:^|[(;[—–]|\s-)[\s*_]*(?:blocked (?:on|by)\b|blocked\W*(?:$|[:)\]])|bloquead[oa]s? por)/i;
+
 /** Any Markdown with boxes. Each outermost box that is work is an item, and those nested in it are its criteria. */
 export const checklist: BacklogFormat<Markdown> = {
   name: "checklist",
   unit: "task",
   foreign: false,
-  recognises: (document) => Structure.of(document).work.some((box) => roleOf(document, box) !== "dropped"),
+  recognises: (document) =>
+    [...Structure.of(document).work, ...standIns(document)].some((box) => roleOf(document, box) !== "dropped"),
   shown: doneOrPending,
 
   unclear(document) {
@@ -56,22 +59,33 @@ export const everyBox: BacklogFormat<Markdown> = {
   outline(document) {
     const parentsOf = ({ section }: Box) => (section.above ? [groupOf(phaseOf(section) ?? section)] : []);
     const boxes = document.boxes.filter(({ above }) => !above);
-    return outlineOf(document, new Map(boxes.map((box) => [box, itemOf(document, box, parentsOf(box))])), []);
+    const byMark = (box: Box) => {
+      const item = itemOf(document, box, parentsOf(box));
+      const isStruck = box.sign.trim() !== "" && /^~~.*~~/.test(box.text);
+      if (item.status === "skipped" && !isStruck) item.status = box.sign.trim() ? "in_progress" : "pending";
+      return item;
+    };
+    return outlineOf(document, new Map(boxes.map((box) => [box, byMark(box)])), []);
   },
 };
 
-/** `work` are the boxes to take. One that sums up a section with no boxes stands for that section's work. */
+/** A box that sums up a section with no boxes stands for that section's work. */
+function standIns(document: Markdown): Box[] {
+  const structure = Structure.of(document);
+  return document.boxes.filter((box) => {
+    const section = structure.repeats.get(box);
+    return !box.above && section !== undefined && structure.workIn(section).length === 0;
+  });
+}
+
+/** `work` are the boxes to take, besides those. */
 export function checklistOf(
   document: Markdown,
   work: Box[],
   adapt: (item: Item, box: Box) => void = () => {},
 ): Outline {
   const structure = Structure.of(document);
-  const isAlone = (box: Box) => {
-    const section = structure.repeats.get(box);
-    return !box.above && section !== undefined && structure.workIn(section).length === 0;
-  };
-  const boxes = [...work, ...document.boxes.filter(isAlone)].sort((a, b) => a.offset - b.offset);
+  const boxes = [...work, ...standIns(document)].sort((a, b) => a.offset - b.offset);
   const groups = new Map<Section, Entry>();
   const entryFor = (section: Section): Entry => {
     const isNumbered = structure.isInSeries(section) || structure.labelOf(section)?.kind;
@@ -107,7 +121,16 @@ export function checklistOf(
       text: [section.title, ...section.lines.map(({ text }) => text)].join("\n"),
     })),
   ]);
+  const held = [...items.values()].filter(
+    (item) =>
+      item.status === "pending" &&
+      !item.follows?.length &&
+      !item.after &&
+      IS_BLOCKED.test(item.description.split("\n", 1)[0] ?? ""),
+  );
+  for (const item of held) item.status = "blocked";
   return outlineOf(document, items, [
+    ...remarksOn(held, "A task that is blocked by something outside the file is held"),
     ...remarksOnNoWork(structure, (box) => items.has(box)),
     ...remarksOn(boxlessPhases(structure), "A phase with no boxes has no tasks, unless with --read-as phases"),
   ]);
@@ -128,10 +151,12 @@ function outlineOf(document: Markdown, items: Map<Box, Item>, remarks: Remark[])
       : undefined,
     doubts: doubtsOn(document, [...remarks, ...begun]),
     withTask(task) {
-      // The end of the file is often a section of finished work.
-      const isOpen = ({ status, parents, optional }: Item) =>
-        !optional && [status, ...parents.map((it) => it.status)].every((it) => !isClosed(it));
-      const last = boxes.findLast((box) => isOpen(present(items.get(box)))) ?? present(boxes.at(-1));
+      // The end of the file is often a section of finished work, or of what is not to be done.
+      const places = [...items].filter(
+        ([box, { parents }]) => roleOf(document, box) === null && parents.every(({ status }) => !isClosed(status)),
+      );
+      const [last = present(boxes.at(-1))] =
+        places.findLast(([, { status }]) => !isClosed(status)) ?? places.at(-1) ?? [];
       return withBoxAfter(document, last, "", task);
     },
     rewriter: () => boxRewriter(document, items),
@@ -157,7 +182,12 @@ function closeWithChildren(document: Markdown, item: Item, box: Box, nested: Map
   };
   const ticks = ticksUnder(box) ?? [];
   if (ticks.length === 0 || item.status === "skipped") return;
-  Object.assign(item, { status: "done", mark: markOfAll([item.mark, ...ticks.map((child) => boxMark(child))]) });
+  const isDisputed = !isLanded(item.status);
+  Object.assign(item, {
+    status: "done",
+    isDisputed,
+    mark: markOfAll([item.mark, ...ticks.map((child) => boxMark(child))]),
+  });
 }
 
 /** A section's criteria are for the agents of its tasks to know. */

@@ -22,11 +22,14 @@ import { idOf } from "../syntax/labels.ts";
 import { remarksOnNoWork } from "../syntax/left-out.ts";
 import { BOLD_LEVEL, type Box, type Markdown, type Section } from "../syntax/markdown.ts";
 import { followReferences } from "../syntax/references.ts";
-import { type SectionEntry, Structure } from "../syntax/sections.ts";
-import { phaseSections, sectionsUnder, taskSections } from "../syntax/task-sections.ts";
+import { CLOSING, type SectionEntry, Structure } from "../syntax/sections.ts";
+import { boxlessPhases, phaseSections, sectionsUnder, taskSections } from "../syntax/task-sections.ts";
 import { markOfAll } from "../syntax/written-status.ts";
 
 const MAX_INTRO_CHARS = 4000;
+/** Headings whose boxes describe a plan, or what it starts from. */
+const FRAMING =
+  /overview|context|goal|scope|summary|prerequisite|precondition|requirement|assumption|question|review|post-completion|note/i;
 
 /** `### Task 2: Title`, as superpowers and many people write plans. The section is one task, and its boxes are steps. */
 export const headings: BacklogFormat<Markdown> = {
@@ -36,14 +39,14 @@ export const headings: BacklogFormat<Markdown> = {
   shown: doneOrPending,
 
   recognises(document) {
-    const { tasks, inside, outside } = tally(document);
-    return tasks > 1 || (tasks === 1 && outside <= inside);
+    const { tasks, outside } = tally(document);
+    return tasks > 1 || (tasks === 1 && outside === 0);
   },
 
   unclear(document) {
     const { tasks, inside, outside } = tally(document);
-    return outside > tasks + inside
-      ? `It has ${count(tasks, "task heading")}, and ${outside} boxes outside those`
+    return outside > 0 && 2 * outside >= inside
+      ? `It has ${count(tasks, "task heading")}, and open boxes outside those`
       : null;
   },
 
@@ -67,8 +70,13 @@ function tally(document: Markdown) {
   const structure = Structure.of(document);
   const tasks = taskSections(structure);
   const inside = tasks.reduce((sum, section) => sum + stepsOf(structure, section).length, 0);
-  const outside = structure.work.filter(({ lead }) => !lead.includes("#")).length - inside;
-  return { tasks: tasks.length, inside, outside };
+  const held = new Set(tasks.flatMap((section) => structure.workIn(section)));
+  const couldBeTask = (box: Box) =>
+    !held.has(box) &&
+    !box.lead.includes("#") &&
+    !isClosed(statusOfBox(document, box)) &&
+    ![box.caption?.text ?? "", box.section.title].some((title) => CLOSING.test(title) || FRAMING.test(title));
+  return { tasks: tasks.length, inside, outside: structure.work.filter(couldBeTask).length };
 }
 
 /** A heading that is a box itself holds its status there. */
@@ -121,6 +129,9 @@ function outlineOf(structure: Structure, sections: Section[]): Outline {
     const following = structure.labelOf(section) && siblings[siblings.indexOf(section) + 1];
     return following && next && following.offset < next.offset && following.level >= next.level ? following : [];
   });
+  const bare = boxlessPhases(structure).filter(
+    (phase) => !sectionsUnder(phase).some((it) => boxesIn.has(it)) && !headingsOf(phase).some((it) => boxesIn.has(it)),
+  );
   const unknown = tasks.flatMap(({ entry, items }) =>
     entry.unknownStatus && items[0] === entry ? entry.unknownStatus : [],
   );
@@ -136,6 +147,7 @@ function outlineOf(structure: Structure, sections: Section[]): Outline {
         (box) => box.lead.includes("#") || holderOf(box) !== undefined,
         "A box outside the task headings is no task, unless with --read-as checklist",
       ),
+      ...remarksOn(bare, "A phase with no task headings has no tasks"),
       ...remarksOn(unnumbered, "A heading with no number, between the numbered ones, is no task"),
       ...remarksOn(unknown, "A task whose status whilly does not know is held as blocked"),
     ]),
@@ -171,7 +183,8 @@ function taskOf(structure: Structure, section: Section, boxes: Box[]): SectionEn
   );
   const isMet = criteria.length > 0 && criteria.every((box) => isLanded(statusOfBox(document, box)));
   if (isMet && !isClosed(entry.status)) entry.status = "done";
-  if (entry.unknownStatus && entry.status === "pending") entry.status = "blocked";
+  const isUnwritten = /^\W*(?:TBD|to be (?:planned|decided|defined))\b/i.test(body);
+  if ((entry.unknownStatus || isUnwritten) && entry.status === "pending") entry.status = "blocked";
   return Object.assign(entry, { mark: markOfAll([entry.mark, ...criteria.map((box) => boxMark(box))]) });
 }
 

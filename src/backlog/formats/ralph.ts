@@ -6,14 +6,13 @@ import { withFiles } from "../key-files.ts";
 import { doneOrPending } from "../marks.ts";
 import { priorityIn, rankOf } from "../priority.ts";
 import { anyHas, type Data, itemsOf, type Located, membersOf, taskListOf, topOf, under } from "../syntax/data.ts";
-import { entryOf, nearMisses, prose, proseList, readTask, taskSchema, text, texts, wordIn } from "../syntax/fields.ts";
+import { entryOf, nearMisses, prose, proseList, readTask, taskSchema, text, wordIn } from "../syntax/fields.ts";
 import { dataRewriter } from "../syntax/rewrite-data.ts";
 import { flagKeyOf, STORY_STATUS, StoryStatuses } from "../syntax/story-status.ts";
 
 const schema = taskSchema({
   ...STORY_STATUS,
   ...{ name: prose, priority: text, notes: prose, steps: proseList, acceptance: proseList },
-  ...{ blocked_by: texts.catch([]), deps: texts.catch([]), depends: texts.catch([]) },
 });
 
 const LISTS = ["user_stories", "stories", "features"];
@@ -90,7 +89,7 @@ export const ralph: BacklogFormat<Data> = {
       const entry = entryOf(data, at, index, { ...story, title });
       return Object.assign(entry, statuses.of(at, story), {
         priority,
-        after: [...(entry.after ?? []), ...story.blocked_by, ...story.deps, ...story.depends],
+        isDisputed: statuses.disagree(at),
         criteria: [...story.acceptance_criteria, ...story.acceptance],
         testSteps: story.steps,
         context: context.filter(Boolean).join("\n\n"),

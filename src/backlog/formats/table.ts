@@ -1,5 +1,5 @@
 import type { BacklogFormat, Entry, Item, Mark } from "../../api/format.ts";
-import { isLanded, type Status } from "../../core/task.ts";
+import { isClosed, isLanded, type Status } from "../../core/task.ts";
 import { count, shorten } from "../../core/text.ts";
 import { placeIn } from "../../system/json.ts";
 import { doneOrPending } from "../marks.ts";
@@ -9,7 +9,7 @@ import { takeBraces } from "../syntax/braces.ts";
 import { idOf, type Label, labelOf, namesNoWork } from "../syntax/labels.ts";
 import { remarksOnNoWork } from "../syntax/left-out.ts";
 import type { Markdown, Section, Span } from "../syntax/markdown.ts";
-import { DEPENDS, followReferences } from "../syntax/references.ts";
+import { DEPENDS, followReferences, NONE } from "../syntax/references.ts";
 import { bareTitle, roleOf } from "../syntax/roles.ts";
 import { Structure } from "../syntax/sections.ts";
 import { type Row, statusColumn, type Table, tablesIn } from "../syntax/tables.ts";
@@ -17,7 +17,8 @@ import { markAt, statusInField, statusInTitle } from "../syntax/written-status.t
 
 const WORK =
   /\b(?:tasks?|steps?|work|to-?dos?|actions?|backlog|stor(?:y|ies))\b|任[务務]|步[骤驟]|工作|タスク|作業|작업|задач|шаг|tarea|tarefa|aufgabe|tâche/iu;
-const TITLE = /title|name|summary|feature|item|descri|what|标题|名称|内容|描述|項目|내용|назван|описан/iu;
+const TITLE =
+  /title|name|summary|feature|item|descri|what|标题|名称|内容|描述|項目|내용|назван|описан|titel|t[ií]tulo|titre|historia/iu;
 const NO_WORK =
   /risk|mitigat|decision|question|assumption|history|change ?log|\blog\b|metric|reference|traceab|coverage|scenario|test cases?|expected|comparison|option|风险|リスク|риск|riesgo/iu;
 const DEPENDENCY = new RegExp(`^(?:${DEPENDS})`, "iu");
@@ -49,20 +50,28 @@ export const table: BacklogFormat<Markdown> = {
       });
     const tables = workTables(structure);
     const declares = tables.some(({ header }) => header.some((name) => DEPENDENCY.test(name)));
-    const read = tables.flatMap((each) =>
-      each.rows.map((row, index) => {
-        const { item, label, isUnknown } = itemOf(document, each, row, parentsOf(each));
-        const stage = structure.stages.get(each.section);
+    let stage = -1;
+    const read = tables.flatMap((each) => {
+      const [id, parents] = [idColumn(each), parentsOf(each)];
+      stage = structure.stages.get(each.section) ?? (declares ? stage : Math.floor(stage));
+      const needs = each.header.findIndex((name) => DEPENDENCY.test(name));
+      return each.rows.map((row) => {
+        const { item, label, isUnknown } = itemOf(document, each, row, { id, parents });
         // Rows that name their dependencies wait for those and for their phase. Others go in turn.
-        if (!declares && label) item.stage = (stage ?? -1) + row.offset / (document.text.length + index + 1);
-        else if (stage !== undefined) item.stage = stage;
-        return { entry: item, label, text: item.description, isUnknown };
-      }),
-    );
+        if (!declares && id >= 0) item.stage = stage + row.offset / document.text.length;
+        else if (structure.stages.has(each.section)) item.stage = stage;
+        const waits = !NONE.test(row.cells[needs]?.text ?? "");
+        return { entry: item, label: label ?? labelOf(item.title), text: item.description, isUnknown, waits };
+      });
+    });
     followReferences([
       ...read,
       ...[...phases].map(([it, entry]) => ({ entry, label: structure.labelOf(it), text: "" })),
     ]);
+    // A dependency that names no row, such as "all above", is kept by waiting for those above.
+    for (const [index, { entry, waits }] of read.entries())
+      if (waits && !entry.follows?.length)
+        entry.follows = read.slice(Math.max(0, index - 200), index).map((other) => other.entry);
     const unknown = read.flatMap(({ entry, isUnknown }) => (isUnknown ? entry : []));
     return {
       items: read.map(({ entry }) => entry),
@@ -83,8 +92,15 @@ function tally(document: Markdown) {
   const structure = Structure.of(document);
   const boxes = structure.work.length;
   // Beside boxes, a table with no place for a status is an overview.
-  const tables = workTables(structure).filter((it) => boxes === 0 || (statusColumn(it) >= 0 && idColumn(it) >= 0));
+  const tables = workTables(structure).filter((it) => boxes === 0 || (holdsStatuses(it) && idColumn(it) >= 0));
   return { rows: tables.reduce((sum, { rows }) => sum + rows.length, 0), boxes };
+}
+
+/** A column "Status" may be of something else, such as a response. */
+function holdsStatuses(it: Table): boolean {
+  const column = statusColumn(it);
+  const fields = it.rows.flatMap(({ cells }) => cells[column] ?? []);
+  return 2 * fields.filter((field) => !field.text || statusInField(field)).length > fields.length;
 }
 
 const labelIn = (cell: Span | undefined): Label | null => {
@@ -111,7 +127,7 @@ function workTables(structure: Structure): Table[] {
     const role = roleOf(document, it);
     const [columns, heading] = [it.header.join(" | "), bareTitle(it.caption?.text ?? it.section.title)];
     const isInPhase = headingsOf(it.section).some((section) => structure.labelOf(section)?.kind === "phase");
-    const [id, hasStatus] = [idColumn(it), statusColumn(it) >= 0];
+    const [id, hasStatus] = [idColumn(it), holdsStatuses(it)];
     const isOfWork =
       id < 0
         ? hasStatus && WORK.test(columns)
@@ -126,29 +142,34 @@ function workTables(structure: Structure): Table[] {
     const rows = it.rows.filter(
       (row) =>
         !structure.repeats.has(row) &&
-        (id < 0 || labelIn(row.cells[id])) &&
+        (id < 0 || labelIn(row.cells[id]) || (hasStatus && statusInField(row.cells[statusColumn(it)] ?? row))) &&
         row.cells.filter(({ text }) => text).length > (id < 0 ? 0 : 1),
     );
     return rows.length > 0 ? { ...it, rows } : [];
   });
 }
 
-function itemOf(document: Markdown, it: Table, { cells, offset }: Row, parents: Entry[]) {
-  const [id, column] = [idColumn(it), statusColumn(it)];
+function itemOf(
+  document: Markdown,
+  it: Table,
+  { cells, offset }: Row,
+  { id, parents }: { id: number; parents: Entry[] },
+) {
+  const column = statusColumn(it);
   const label = labelIn(cells[id]);
   const others = it.header.flatMap((name, index) =>
     index === column || (index === id && !label?.rest) ? [] : { name, index, text: cells[index]?.text ?? "" },
   );
   const named =
     others.find(({ name }) => WORK.test(name)) ??
-    others.find(({ index }) => index === id) ??
+    others.find(({ index }) => index === id && label) ??
     others.find(({ name }) => TITLE.test(name)) ??
-    others[0];
+    others.find(({ name, index }) => index !== id && !/^prio/i.test(name));
   const field = cells[column];
   const lead = cells[named?.index ?? 0];
   const written = field
     ? statusInField(field)
-    : ([cells[id], lead].map((cell) => cell && statusInTitle(cell)).find(Boolean) ?? null);
+    : ([cells[id], lead].map((cell) => cell && statusInTitle(cell, isClosed)).find(Boolean) ?? null);
   const isEmpty = /^[-–—\s]*$/.test(field?.text ?? "");
   const title = (field || !written ? named?.text : named?.text.replace(written.text, "")) ?? "";
   const lines = others
@@ -173,13 +194,15 @@ function itemOf(document: Markdown, it: Table, { cells, offset }: Row, parents: 
   return { item, label, isUnknown: item.status === "blocked" && !written };
 }
 
-/** It gets what the column's finished rows have. */
+/** It gets what the column's other rows have once they are done. */
 function markInEmpty(document: Markdown, { text, offset }: Span): Mark {
   return (status) => {
     const fields = tablesIn(document).flatMap((other) =>
       other.rows.flatMap(({ cells }) => cells[statusColumn(other)] ?? []),
     );
-    const done = fields.map(statusInField).find((written) => written?.status === "done" && !/[*_`]/.test(written.text));
-    return [{ start: offset, end: offset + text.length, text: isLanded(status) ? (done?.text ?? "✅") : text }];
+    const written = fields.flatMap((field) => statusInField(field) ?? []).filter((it) => !/[*_`]/.test(it.text));
+    const like = written.find((it) => it.status === "done") ?? written[0];
+    const done = like ? markAt(document, like)("done")[0]?.text : undefined;
+    return [{ start: offset, end: offset + text.length, text: isLanded(status) ? (done ?? "✅") : text }];
   };
 }

@@ -47,7 +47,10 @@ export function statusOfBox(document: Markdown, box: Box, text = box.text): Stat
   if (sign !== "" && !/^[-~/>]$/.test(sign)) return "done";
   // "~~Use polling~~ Use a socket" is a change of mind, and still to do.
   const isStruck = sign ? /^\W{0,2}~~.*~~/.test(text) : /^\W{0,2}~~.*~~\W{0,2}(?:\s*(?:$|[(（→–—-]))/.test(text);
-  const isDropped = statusInTitle({ text, offset: 0 }, (status) => status === "skipped")?.hasWord;
+  const remark = statusInTitle({ text, offset: 0 }, (status) => status === "skipped");
+  // In "Fix the test (skipped)", the word is about the test.
+  const isDropped =
+    remark?.hasWord && (sign !== "" || !/^(?:skip|obsolete|superseded|rejected|abandoned)/.test(remark.text));
   if (isStruck || isDropped || roleOf(document, box) === "dropped") return "skipped";
   return sign ? (document.signs.get(sign) ?? "in_progress") : "pending";
 }

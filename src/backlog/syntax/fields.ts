@@ -72,6 +72,7 @@ const common = {
   description: prose,
   dependencies: texts,
   depends_on: texts,
+  ...{ blocked_by: texts.catch([]), deps: texts.catch([]), depends: texts.catch([]) },
   key_files: texts,
   acceptance_criteria: proseList,
   agent: text,
@@ -87,7 +88,7 @@ export function taskSchema<Shape extends z.ZodRawShape>(own: Shape) {
   return Object.assign(z.preprocess(withNormalKeys, object), { keys: Object.keys(object.shape) });
 }
 
-const LIKE_DEPENDENCIES = ["after", "blocked_by", "depends", "deps", "requires"];
+const LIKE_DEPENDENCIES = ["after", "requires"];
 
 /** A key that whilly does not know is ignored, so one that looks like a slip for a known one is pointed out. */
 export function nearMisses(data: Data, objects: Located[], { keys: known }: { keys: string[] }): string[] {
@@ -145,6 +146,7 @@ export function entryOf(
     description: description.startsWith(title) ? description : `${title}\n\n${description}`.trim(),
     offset: at.node.offset,
     after: [...task.dependencies, ...task.depends_on],
+    afterIfThere: [...task.blocked_by, ...task.deps, ...task.depends],
     keyFiles: task.key_files,
     criteria: task.acceptance_criteria,
     agent: task.agent || null,

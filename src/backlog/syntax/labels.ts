@@ -7,6 +7,8 @@ export interface Label {
   /** As it is written, and what follows it. */
   written: string;
   rest: string;
+  /** Nothing sets the number off from words that go on from it, as in "404 page" or "Python 3 support". */
+  isRunOn: boolean;
   /** Whether its word names one piece of work or a stretch of a plan, in a language that whilly knows. */
   kind: "task" | "phase" | null;
 }
@@ -30,25 +32,39 @@ const LEAD = String.raw`^(?:\[[ xX]\]|[^\p{L}\p{N}])*`;
 const FORMS = [
   String.raw`(?:第|제)\s*(?<number>${DIGITS}|${IN_HAN})\s*(?<word>[阶階]段|段階|단계|フェーズ|\p{L})`,
   String.raw`(?<number>\d{1,3})\s?(?<word>단계|주차|일차|日目|(?<=[\d\s])(?:этап|день|неделя))`,
+  String.raw`(?<number>\d{1,2})(?:st|nd|rd|th|-?[йя]|[ºª°])\s(?<word>\p{L}{2,16})`,
   String.raw`(?<word>[A-Z][A-Z\d]{0,9}(?:[-_][A-Z][A-Z\d]{0,9}){0,2})[-_](?<number>${DIGITS})`,
   `(?<number>${DIGITS}|${IN_HAN}(?=[、.．]))`,
-  String.raw`(?<word>(?:[Uu]ser |[Ww]ork |[Ss]ub-)?\p{L}{1,16}?)(?:\s{0,2}[-_#№]?\s?)(?<number>${DIGITS}|(?<=\p{sc=Han})${IN_HAN}|${IN_LETTERS})`,
+  String.raw`(?<word>(?:[Uu]ser |[Ww]ork |[Ss]ub-)?[\p{L}\p{M}]{1,20}?)(?:\s{0,2}[-_#№]?\s?)(?<number>${DIGITS}|(?<=\p{sc=Han})${IN_HAN}|${IN_LETTERS})`,
+  String.raw`(?<word>[\p{L}\p{M}]{1,20}(?: [\p{L}\p{M}]{1,20}){1,2}) (?<number>\d{1,2})(?=\s*(?:$|[:：(*—–]|[.-]\s))`,
 ].map((form) => new RegExp(`${LEAD}(?<written>${form})`, "u"));
 
 export function labelOf(title: string): Label | null {
-  // Full-width and circled digits become plain ones, and the mark of a keycap goes.
+  // The digits of any script become plain ones, and the mark of a keycap goes.
   const text = title
     .slice(0, 300)
-    .replace(/[\p{N}．]/gu, (sign) => sign.normalize("NFKC"))
+    .replace(/[\p{N}．]/gu, plainDigit)
     .replace(/\uFE0F?\u20E3/g, ".");
   for (const form of FORMS) {
     const match = form.exec(text);
     if (!match?.groups) continue;
     const { written = "", number = "", word = "" } = match.groups;
     const rest = text.slice(match[0].length).replace(/^[\s*_`~\]).:：、—–-]+/, "");
-    return { word: word.toLowerCase(), number: inDigits(number), written, rest, kind: kindOf(word, written) };
+    const isRunOn = /^ \p{Ll}/u.test(text.slice(match[0].length)) && !number.includes(".");
+    // "Tasks 2025" is a year's.
+    const kind = /^(?:19|20)\d\d$/.test(number) ? null : kindOf(word, written);
+    return { word: word.toLowerCase(), number: inDigits(number), written, rest, isRunOn, kind };
   }
   return null;
+}
+
+/** Unicode lays each script's digits out in a row, from zero. */
+function plainDigit(sign: string): string {
+  const [plain, code = 0] = [sign.normalize("NFKC"), sign.codePointAt(0)];
+  if (plain !== sign || !/\p{Nd}/u.test(sign)) return plain;
+  let value = 0;
+  while (/\p{Nd}/u.test(String.fromCodePoint(code - value - 1))) value++;
+  return String(value % 10);
 }
 
 function kindOf(word: string, written: string): Label["kind"] {
@@ -79,14 +95,15 @@ const collator = new Intl.Collator("en", { numeric: true });
 export const byNumber = (a: Label, b: Label): number => collator.compare(a.number, b.number);
 
 /** The same for `Task 2`, `tasks 2` and `задачи 2`. */
-export function keyOf(label: Label): string {
-  if (isStepWord(label)) return `step ${label.number}`;
-  const isGeneric = isTaskWord(label) || label.kind === "phase";
-  return `${isGeneric ? label.kind : label.word} ${label.number}`;
+export const keyOf = (label: Label): string => `${seriesOf(label)} ${label.number}`;
+
+export function seriesOf(label: Label): string {
+  if (isStepWord(label)) return "step";
+  return (isTaskWord(label) || label.kind === "phase" ? label.kind : null) ?? label.word;
 }
 
 /** `T-001` stays as it is, `Task 2` is `task-2`, and a word in another script gives way to an English one. */
 export function idOf({ word, number, kind, written }: Label): string {
   if (/^[A-Z\d][A-Z\d_.-]*[a-z]?$/.test(written)) return written;
-  return `${/^[a-z -]+$/.test(word) ? word.replace(" ", "-") : (kind ?? "part")}-${number}`;
+  return `${/^[a-z -]+$/.test(word) ? word.replaceAll(" ", "-") : (kind ?? "part")}-${number}`;
 }

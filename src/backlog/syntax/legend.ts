@@ -8,15 +8,16 @@ function meaningOf(text: string): Status | undefined {
   return word && /^[\s`*_]*(?:$|[/(（,，·|;:=–—-]|tasks?$|`?\[)/i.test(words.slice(word.end)) ? word.status : undefined;
 }
 
-/** A list is a legend if its boxes all differ in their marks, and most are named after a status. */
+/** A legend is two or more boxes of one list that are named after what their marks mean. */
 export function legendAmong<Box extends { list: number; sign: string; text: string }>(boxes: Box[]): Set<Box> {
   const lists = new Map<number, Box[]>();
-  for (const box of boxes) lists.get(box.list)?.push(box) ?? lists.set(box.list, [box]);
-  const isLegend = (list: Box[]) =>
-    list.length > 1 &&
-    new Set(list.map(({ sign }) => sign)).size === list.length &&
-    2 * list.filter(({ text }) => meaningOf(text)).length > list.length;
-  return new Set([...lists.values()].filter(isLegend).flat());
+  const isNamed = ({ sign, text }: Box) => {
+    const [meaning, mark] = [meaningOf(text), sign.trim().toLowerCase()];
+    if (mark === "" || mark === "x") return meaning === (mark ? "done" : "pending");
+    return meaning !== undefined;
+  };
+  for (const box of boxes.filter(isNamed)) lists.get(box.list)?.push(box) ?? lists.set(box.list, [box]);
+  return new Set([...lists.values()].filter((list) => new Set(list.map(({ sign }) => sign)).size > 1).flat());
 }
 
 /** As in "`[-]` = cancelled". The first that is said of each mark counts. */

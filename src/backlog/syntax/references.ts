@@ -4,12 +4,13 @@ import { isTaskWord, keyOf, type Label, labelOf } from "./labels.ts";
 // Dependencies as people write them: "(depends: #T1)", "Depends on: Tasks 1 and 2", "blocked by AUTH-3".
 
 export const DEPENDS =
-  "depends? (?:up)?on|depends?|dependenc(?:y|ies)|deps?|dependson|blocked[ -]by|requires?|prerequisites?|prereqs?|needs|after|依[赖賴]于?|依存(?:タスク|関係)?|前置(?:任务|条件)?|前提|의존성?|선행(?: 작업)?|зависит от|зависимост[ьи]|после|depende de|depend[eê]ncias?|abhängig von|abhängigkeiten|dépend de|dépendances?";
+  "depends? (?:up)?on|depends?|dependenc(?:y|ies)|deps?|dependson|blocked[ -]by|requires?|prerequisites?|prereqs?|needs|after|依[赖賴]于?|依存(?:タスク|関係)?|前置(?:任务|条件)?|前提|의존성?|선행(?: 작업)?|зависит от|зависимост[ьи]|после|depende de|depend[eê]ncias?|dependencia|abhängig von|abhängigkeiten|dépend de|dépendances?";
 const CUE = new RegExp(
-  String.raw`(?<!\p{sc=Latin})(?:${DEPENDS})(?!\p{sc=Latin})[*_\s]*([:：=])?[*_\s]*([^\n|;)）]{1,300})`,
+  String.raw`(?<!\p{sc=Latin})(?:${DEPENDS})(?!\p{sc=Latin})[*_\s]*([:：=])?[*_\s]*([^\n|)）]{1,300})`,
   "giu",
 );
-const SEPARATOR = /\s*(?:[,，、&+/]|\s(?:and|и|y|e|und|et)\s)\s*/iu;
+const SEPARATOR = /\s*(?:[,;，、&+/]|\s(?:and|и|y|e|und|et)\s)\s*|(?<=\d)\s+(?=#|[A-Z]+-?\d)/u;
+export const NONE = /^[\s*_`]*(?:$|[-–—]|none|nothing|no\b|n\/a|无|なし|없음|нет|ninguna|nenhuma|keine|aucune)/iu;
 const RANGE =
   /^(.*?)(\d{1,3})\s*(?:[–~〜-]|\.\.|through|to|a|bis|至|到)\s*(?:\p{L}+[ -]?)?(?:[\d.]+\.)?(\d{1,3})(?![\d.]\d)/u;
 const TAG = /(?<![\w&/])#([\p{L}\p{N}][\p{L}\p{N}_.-]*)/gu;
@@ -62,6 +63,7 @@ function namesOf({ entry, label, text }: Mentioner): string[] {
 
 /** For each thing in a list, the names that it may go by, likeliest first. */
 function referencesIn(list: string, own: Label | null, isDeclared: boolean): string[][] {
+  if (NONE.test(list)) return [];
   let last = own;
   const parts = list.replace(/\s*[(（][^)）]*(?:[)）]|$)/g, "").split(SEPARATOR);
   return parts.flatMap((part, index) => {

@@ -6,12 +6,17 @@ export type Role = "criteria" | "legend" | "standing" | "dropped" | "optional";
 
 const any = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "iu");
 
+const CHANGES =
+  "task|pr|pull request|commit|merge|push|change|feature|release|phase|story|step|session|sprint|iteration";
+/** Beside criteria, these are more parts of a specification. */
+const SPECIFIES =
+  /^(technical )?constraints$|^(affected |key )?files (to (create|modify|change)|affected|changed|modified)/i;
+
 const ROLES: [Role, RegExp][] = [
   [
     "criteria",
     any(
       "^criteria|\\b(success|acceptance|exit|completion|done|quality|verification|validation|review|release|pass) criteri",
-      "^(technical )?constraints$|^(affected |key )?files( to [a-z/ ]+| (affected|changed|created|modified))?$",
       "^(final )?(verification|validation|readiness|completion|quality|done) checklist$|^чек-?лист готовности",
       "definition of (done|ready|success)|^dod\\b|^(done|complete) when|^acceptance( checks?| checklist)?$",
       "[验驗]收(标准|標準|条件|清单)|^[验驗]收$|(成功|完成)(标准|標準|定义|条件)|(完了|成功|達成|受け?入れ?)(条件|基準|の定義)",
@@ -28,11 +33,11 @@ const ROLES: [Role, RegExp][] = [
   [
     "standing",
     any(
-      "\\b(before|after|for|with|on|per) (each|every|any)\\b|^per[- ](task|pr|feature|commit)\\b",
+      `\\b(before|after|for|with|on) (each|every|any) (new )?(${CHANGES})\\b|^per[- ](${CHANGES})\\b`,
       "^(checklist )?before (you )?(commit|merg|submit|push|open(ing)? a|marking|mov(e|ing) (on|to))",
       "\\b(pr|pull request|code review|pre-commit|pre-merge|commit|daily|weekly) checklist",
-      "^((task|item|entry|issue|story) )?(template|format)$|^how to use\\b|^recurring\\b",
-      "每[次个]|毎回|各タスク|перед каждым|для каждо|antes de cada|para cada|vor jede[mr]|avant chaque",
+      "^(task|item|entry|issue|story) (template|format)$|^how to use\\b",
+      "每[次个](提交|任务|功能|阶段|发布|PR)|毎回|各タスク|перед каждым|для каждой задачи|antes de cada|para cada tar|vor jede[mr]|avant chaque",
     ),
   ],
   [
@@ -47,7 +52,7 @@ const ROLES: [Role, RegExp][] = [
     "optional",
     any(
       "^(success|key) (metrics|indicators)$|^kpis?$|成功指[标標]",
-      "\\bnot (now|yet|for now|in (this|v\\d|the mvp|mvp))|^(icebox|someday|parking lot|maybe( later)?)\\b",
+      "\\bnot (now|for now|in (this|v\\d|the mvp|mvp))|^(icebox|someday|parking lot|maybe( later)?)\\b",
     ),
   ],
 ];
@@ -61,28 +66,33 @@ export function bareTitle(title: string): string {
 
 const known = new WeakMap<object, Role | null>();
 
-/** "Phase 5: Acceptance criteria editor" is work, and "Phase 5 success criteria" is not. */
+/** Of a task or a phase, only a title that ends in criteria is no work: "Phase 5 exit criteria". */
 function ownRole(holder: object, title: string): Role | null {
   if (!known.has(holder)) {
     const label = labelOf(title);
-    const isWork =
-      label?.kind &&
-      /^[^:：.—–-]{0,30}(?:\d\.\d[^:：.—–-]{0,9})*[:：.—–-]\s*[^\s*\d]/.test(title.replace(label.written, ""));
     const bare = bareTitle(label?.kind ? label.rest : title);
-    const isShort = bare.length < 70;
-    known.set(
-      holder,
-      (isWork && label.rest.split(" ").length > 2) || !isShort
-        ? null
-        : (ROLES.find(([, it]) => it.test(bare))?.[0] ?? null),
-    );
+    const role = (bare.length < 70 && ROLES.find(([, it]) => it.test(bare))?.[0]) || null;
+    const namesCriteria =
+      role === "criteria" &&
+      /^(?:\S+ )?criteria$|^definition of done$|^\S{2,8}$/i.test(bare) &&
+      label?.kind === "phase";
+    known.set(holder, label?.kind && !namesCriteria ? null : role);
   }
   return known.get(holder) ?? null;
+}
+
+const specifications = new WeakMap<Markdown, boolean>();
+
+function isSpecification(document: Markdown): boolean {
+  const answer = specifications.get(document) ?? document.sections.some((it) => ownRole(it, it.title) === "criteria");
+  specifications.set(document, answer);
+  return answer;
 }
 
 /** The document's title says what all of it is, and not what any part is. A task's heading is work wherever it stands. */
 export function roleOfSection(document: Markdown, section: Section): Role | null {
   if (!section.above || section === titleOf(document)) return null;
+  if (isSpecification(document) && SPECIFIES.test(bareTitle(section.title))) return "criteria";
   const role = ownRole(section, section.title) ?? roleOfSection(document, section.above);
   const label = role === "criteria" && !ownRole(section, section.title) ? labelOf(section.title) : null;
   return label && isTaskWord(label) ? null : role;

@@ -1,5 +1,5 @@
 import type { Entry, Mark } from "../../api/format.ts";
-import { isClosed, type Status } from "../../core/task.ts";
+import { isClosed, isLanded, type Status } from "../../core/task.ts";
 import { likeness } from "../likeness.ts";
 import { boxMark, groupOf, headingsOf, statusOfBox } from "./boxes.ts";
 import { byNumber, keyOf, type Label, labelOf } from "./labels.ts";
@@ -10,7 +10,7 @@ import { markAt, markOfAll, statusInField, statusInTitle, type Written } from ".
 
 const STATUS_LINE =
   /(?:^[^\p{L}\p{N}]*|[|·•,]\s*[*_]*)(?:status|state|状态|狀態|状態|ステータス|상태|статус|estado|statut|état)[*_\s]*(?:[:：]|(?<=^\s*\|[^|]*)\|)[*_\s]*/iu;
-const CLOSING =
+export const CLOSING =
   /verif|validat|\btest|\bqa\b|checklist|release|deploy|launch|\bfinal|wrap|验证|测试|发布|上线|検証|テスト|リリース|검증|테스트|배포|провер|тест|чек-?лист|релиз|prueba|despliegue/iu;
 const PRIORITY_WORDS = /^(?:p|priority|tier|优先级|優先度|приоритет|prioridad)$/;
 
@@ -26,6 +26,7 @@ interface Summary {
 /** What a Markdown plan's headings and their numbers say: the order, the statuses, and which boxes are work. */
 export class Structure {
   readonly #labels = new Map<Section, Label>();
+  readonly #inTitles = new Map<Section, Written>();
   readonly #summaries = new Map<Section, Summary[]>();
   /** The boxes and rows that repeat a section. */
   readonly repeats = new Map<Box | Row, Section>();
@@ -40,7 +41,15 @@ export class Structure {
     for (const section of document.sections) {
       const label = section.above && labelOf(section.title);
       if (label) this.#labels.set(section, label);
+      const written = statusInTitle({
+        text: section.title,
+        offset: document.text.indexOf(section.title, section.offset),
+      });
+      if (written) this.#inTitles.set(section, written);
     }
+    // By itself, "Add a state (pending)" is only a title.
+    const [only, second] = this.#inTitles;
+    if (only && !second && only[1].hasWord && only[1].status === "pending") this.#inTitles.clear();
     this.#findSeries();
     this.#findSummaries();
     this.work = document.boxes.filter((box) => !box.above && !this.repeats.has(box) && this.roleOf(box) === null);
@@ -83,7 +92,9 @@ export class Structure {
       const match = STATUS_LINE.exec(line.text.slice(0, 500));
       const start = match && match.index + match[0].length;
       const text = start && line.text.slice(start).split("|", 1)[0];
-      if (start && text) return { text, offset: line.offset + start };
+      // In lower case, or before a number, it is a field of whatever the task is about.
+      const isAboutOther = /^\s*stat(?:us|e):/.test(line.text) || /^[\s`]*\d{3}\b/.test(text || "");
+      if (start && text && !isAboutOther) return { text, offset: line.offset + start };
     }
     return null;
   }
@@ -93,10 +104,7 @@ export class Structure {
     const { document } = this;
     const field = this.statusLineOf(section);
     const inLine = field && statusInField(field);
-    const inTitle = statusInTitle({
-      text: section.title,
-      offset: document.text.indexOf(section.title, section.offset),
-    });
+    const inTitle = this.#inTitles.get(section) ?? null;
     const places = [
       ...[inLine, this.#isOrnament(section, inTitle) ? null : inTitle].flatMap((it) =>
         it ? { status: it.status, mark: markAt(document, it) } : [],
@@ -111,6 +119,7 @@ export class Structure {
       title: inTitle ? withoutRemark(entry.title, inTitle.text) : entry.title,
       status: said.find(isClosed) ?? said.find((status) => status !== "pending") ?? "pending",
       mark: markOfAll(places.map(({ mark }) => mark)),
+      isDisputed: said.some(isLanded) && places.some(({ status, mark }) => mark && !isClosed(status)),
       ...(field && !inLine && { unknownStatus: field }),
     };
   }
@@ -126,14 +135,22 @@ export class Structure {
     const byWord = new Map<string, Section[]>();
     for (const [section, label] of this.#labels) {
       const isPriority = PRIORITY_WORDS.test(label.word) && !label.number.includes(".");
-      if (isPriority) continue;
+      if (isPriority || (label.isRunOn && !label.kind)) continue;
       // A bare number, or a word that whilly does not know, makes a series only at one level.
-      const key = label.kind ? label.word : `${label.word} ${section.level}`;
+      const key = label.kind ? label.word.replace(/s$/, "") : `${label.word} ${section.level}`;
       byWord.get(key)?.push(section) ?? byWord.set(key, [section]);
     }
-    for (const series of byWord.values())
-      if (new Set(series.map((section) => this.#labels.get(section)?.number)).size > 1)
-        for (const section of series) this.#series.add(section);
+    for (const series of byWord.values()) {
+      const labels = series.flatMap((section) => this.#labels.get(section) ?? []);
+      const numbers = [...new Set(labels.map(({ number }) => number))];
+      // Issues 17 and 42 are no series.
+      const wholes = numbers.map(Number).filter(Number.isInteger);
+      const isScattered =
+        !labels[0]?.kind &&
+        wholes.length === numbers.length &&
+        Math.max(...wholes) - Math.min(...wholes) > 3 * wholes.length;
+      if (numbers.length > 1 && !isScattered) for (const section of series) this.#series.add(section);
+    }
 
     let stage = 0;
     const visit = (section: Section, isInside: boolean) => {

@@ -1,3 +1,4 @@
+import { present } from "../../core/queries.ts";
 import { isClosed } from "../../core/task.ts";
 import { headingsOf } from "./boxes.ts";
 import { isStepWord, type Label, labelOf, namesNoWork } from "./labels.ts";
@@ -14,9 +15,8 @@ export const sectionsUnder = (section: Section): Section[] => [section, ...secti
 function outermost({ document }: Structure, passes: (section: Section) => boolean): Section[] {
   const isAside = (section: Section) =>
     ["criteria", "legend", "standing"].includes(roleOfSection(document, section) ?? "");
-  const search = (section: Section): Section[] => {
-    return section.above && !isAside(section) && passes(section) ? [section] : section.below.flatMap(search);
-  };
+  const search = (section: Section): Section[] =>
+    section.above && !isAside(section) && passes(section) ? [section] : section.below.flatMap(search);
   return document.sections.slice(0, 1).flatMap(search);
 }
 
@@ -33,8 +33,13 @@ function search(structure: Structure): Section[] {
   const [top] = structure.document.sections;
   // "# Task 12: Plan" is the title of a whole plan.
   const isTitle = (section: Section) => top?.below.length === 1 && section.above === top && section.level === 1;
-  const called = outermost(structure, (it) => structure.labelOf(it)?.kind === "task" && !isTitle(it));
-  if (called.length > 0) return called;
+  const labelled = outermost(structure, (it) => structure.labelOf(it)?.kind === "task" && !isTitle(it));
+  // "GPT-4 support" looks like an id, but has no fellow and runs on into its title.
+  const isSure = (section: Section) => structure.isInSeries(section) || !structure.labelOf(section)?.isRunOn;
+  // Beside boxes, steps that have none are instructions for people.
+  const isHowTo = (section: Section) =>
+    isStepWord(present(structure.labelOf(section))) && structure.workIn(section).length === 0;
+  if (labelled.some(isSure) && !(labelled.every(isHowTo) && structure.work.length > 0)) return labelled;
 
   // Sections of one series, or unnumbered siblings, are of one kind: that which most of them are.
   const families = new Map<string, Section[]>();
