@@ -53,7 +53,8 @@ const backlog = (file) => (text) => {
   for (const status of ["done", "failed"]) {
     const content = new BacklogText(text, file);
     assert.equal(content.text, text);
-    const said = surely(() => content.apply(new Map(tasks.map(({ spec }) => [spec.id, { status }]))));
+    const run = tasks.filter((task) => task.status !== "skipped");
+    const said = surely(() => content.apply(new Map(run.map(({ spec }) => [spec.id, { status }]))));
     // The journal keeps the format, and any status that the file has no place for.
     const known = tasks.map(({ spec }) => ({ ...spec, spec, started: true, status: said.get(spec.id).status }));
     const after = surely(() => new BacklogText(content.text, file, { known }).backlog.tasks);

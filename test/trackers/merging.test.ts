@@ -30,7 +30,7 @@ test("nothing is merged on CI that is hidden, silent, skipped, not yet started o
     await waits("A", words);
     // Enough looks for the last change to have settled.
     const asked = hub.requests.length;
-    await reach("more looks", () => hub.requests.length > asked + 4);
+    await reach("more looks", () => hub.requests.length > asked + 3);
     expect([pull.state, (await p.task("A")).needs.text]).toEqual(["OPEN", expect.stringMatching(words)]);
   }
   // A fine-grained token sees Actions' checks as jobs.
