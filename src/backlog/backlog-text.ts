@@ -5,6 +5,7 @@ import { UserError } from "../core/errors.ts";
 import { isClosed, isLanded, type LeftOut } from "../core/task.ts";
 import { count, listed, shorten } from "../core/text.ts";
 import { placeIn } from "../system/json.ts";
+import { whilly } from "./formats/whilly.ts";
 import { nameEntries } from "./ids.ts";
 import { isOptional, Marks, statusOf, statusOfAll } from "./marks.ts";
 import { itemsById, orderOf } from "./order.ts";
@@ -50,7 +51,8 @@ export class BacklogText {
     const kept = items.filter(({ mark }) => !mark || options.trustsJournal);
     this.#marks.recall(landedAmong(kept, known), reopenedAmong(items, known));
 
-    const setAside = whySetAside(items);
+    // In whilly's own plan, nothing is set aside but by the status that says so.
+    const setAside = format === whilly ? [] : whySetAside(items);
     const judge = { file, lenient: format.foreign, refuse };
     const order = orderOf(items, judge);
     const unit = options.unit ?? format.unit;

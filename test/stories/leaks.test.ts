@@ -109,7 +109,8 @@ test("what is made again after git clean during a run is private", async () => {
   const run = p.launch();
   await p.when("A", (entry) => entry?.pane);
   expect(modeOf(`${p.root}/.whilly/journal.db-wal`)).toBe("600");
-  p.git("clean", "-fdxq");
+  // git complains when the run writes to a folder that it is emptying, which changes nothing here.
+  await p.start(["clean", "-fdxq"], { program: "git", script: [] }).ended;
   await run.ended;
   const remade = [".whilly", "whilly_logs"].filter(p.has).map((folder) => modeOf(`${p.root}/${folder}`));
   expect(new Set(remade)).toEqual(new Set(["700"]));

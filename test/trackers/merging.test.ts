@@ -27,11 +27,13 @@ test("nothing is merged on CI that is hidden, silent, skipped, not yet started o
   ]) {
     Object.assign(hub, { sight, ci: () => jobs });
     pull.ruling = ruling;
-    await waits("A", words);
-    // Enough looks for the last change to have settled.
-    const asked = hub.requests.length;
-    await reach("more looks", () => hub.requests.length > asked + 3);
-    expect([pull.state, (await p.task("A")).needs.text]).toEqual(["OPEN", expect.stringMatching(words)]);
+    // The words may still be those of the case before, so the change is seen and settles first.
+    for (const _ of ["seen", "settled"]) {
+      const asked = hub.requests.length;
+      await reach("more looks", () => hub.requests.length > asked + 3);
+      await waits("A", words);
+    }
+    expect(pull.state).toBe("OPEN");
   }
   // A fine-grained token sees Actions' checks as jobs.
   hub.sight = "actions";

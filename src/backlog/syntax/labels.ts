@@ -28,7 +28,7 @@ const ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight",
 const DIGITS = String.raw`\d{1,4}(?:[.-]\d{1,3}(?!\d))*[a-zA-Z]?(?![\p{sc=Latin}\d%])`;
 const IN_HAN = `[${HAN}十零]{1,3}`;
 const IN_LETTERS = String.raw`(?<=\s)(?:[IVX]{2,4}|[A-Z](?:\.?\d{1,2})?|${ENGLISH.map((it) => `[${it[0]?.toUpperCase()}]${it.slice(1)}`).join("|")})(?![\p{L}\p{N}/])`;
-const LEAD = String.raw`^(?:\[[ xX]\]|[^\p{L}\p{N}])*`;
+const LEAD = String.raw`^(?:\[[xX]\]|[^\p{L}\p{N}])*`;
 const FORMS = [
   String.raw`(?:第|제)\s*(?<number>${DIGITS}|${IN_HAN})\s*(?<word>[阶階]段|段階|단계|フェーズ|\p{L})`,
   String.raw`(?<number>\d{1,3})\s?(?<word>단계|주차|일차|日目|(?<=[\d\s])(?:этап|день|неделя))`,
