@@ -1,4 +1,4 @@
-import type { Adapter } from "../api/adapter.ts";
+import type { Adapter } from "../ports/adapter.ts";
 import { adapter as claude } from "./claude/index.ts";
 import { adapter as codex } from "./codex/index.ts";
 import { adapter as opencode } from "./opencode/index.ts";

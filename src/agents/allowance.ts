@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Mailbox } from "../api/agent.ts";
-import type { Disk } from "../api/world.ts";
+import type { Mailbox } from "../ports/agent.ts";
+import type { Disk } from "../ports/world.ts";
 import { jsonIn } from "../system/json.ts";
 
 // The two files by which limits hold with no controller. The controller keeps the allowance up to date, and the bridge

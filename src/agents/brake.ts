@@ -1,8 +1,8 @@
-import type { Mailbox } from "../api/agent.ts";
-import type { Signal, Spend } from "../api/signal.ts";
 import { HAIR_USD, isUnpriced, priced } from "../config/prices.ts";
 import { endTerminalTree } from "../hosts/launcher.ts";
 import { isLocked } from "../journal/lock.ts";
+import type { Mailbox } from "../ports/agent.ts";
+import type { Signal, Spend } from "../ports/signal.ts";
 import { disk } from "../system/disk.ts";
 import { type Allowance, parseAllowance, type Stop } from "./allowance.ts";
 import { Tab } from "./tab.ts";

@@ -1,10 +1,10 @@
-import type { Adapter, Assignment } from "../api/adapter.ts";
-import type { ProgramAgent } from "../api/agent.ts";
 import { denyPatternsOf } from "../config/policy.ts";
 import { whyUnpriced } from "../config/prices.ts";
 import type { Settings } from "../config/schema.ts";
 import { permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
+import type { Adapter, Assignment } from "../ports/adapter.ts";
+import type { ProgramAgent } from "../ports/agent.ts";
 import { exec, findProgram } from "../system/exec.ts";
 import { whillyArgv } from "../system/package.ts";
 import { marker } from "./marker.ts";

@@ -1,7 +1,7 @@
-import type { ProgramAgent } from "../api/agent.ts";
-import type { PluginAgent } from "../api/plugin.ts";
 import type { CommandAgentSettings } from "../config/schema.ts";
 import { messageOf, UserError } from "../core/errors.ts";
+import type { ProgramAgent } from "../ports/agent.ts";
+import type { PluginAgent } from "../ports/plugin.ts";
 import { findProgram } from "../system/exec.ts";
 import { announcesCompletion, marker } from "./marker.ts";
 import { asArgument } from "./prompt-argument.ts";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import type { Bridge } from "../api/adapter.ts";
 import { shellWord } from "../core/text.ts";
+import type { Bridge } from "../ports/adapter.ts";
 import { disk } from "../system/disk.ts";
 import { readJson } from "../system/json.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { PersonAgent } from "../api/agent.ts";
 import { shortHash } from "../core/names.ts";
 import { shellWord } from "../core/text.ts";
+import type { PersonAgent } from "../ports/agent.ts";
 import { RESULT_EXAMPLE } from "./result-file.ts";
 
 /** A handoff, in the files that Python Whilly's `claude_handoff` backend uses. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Mailbox } from "../api/agent.ts";
+import type { Mailbox } from "../ports/agent.ts";
 import { disk } from "../system/disk.ts";
 
 export const mailboxIn = (folder: string): Mailbox => ({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Signal } from "../api/signal.ts";
+import type { Signal } from "../ports/signal.ts";
 import { optional } from "./lenient.ts";
 
 /** A time as Claude Code and Codex give it: in seconds since the epoch. */

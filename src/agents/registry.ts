@@ -1,8 +1,8 @@
-import type { Agent, AgentLookup, ProgramAgent } from "../api/agent.ts";
-import type { PluginAgent } from "../api/plugin.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { UserError } from "../core/errors.ts";
+import type { Agent, AgentLookup, ProgramAgent } from "../ports/agent.ts";
+import type { PluginAgent } from "../ports/plugin.ts";
 import { findProgram } from "../system/exec.ts";
 import { ADAPTERS } from "./adapters.ts";
 import { builtInAgent } from "./built-in.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Spend } from "../api/signal.ts";
 import { UserError } from "../core/errors.ts";
 import { REPORT_STATUSES, type Report } from "../core/task.ts";
+import type { Spend } from "../ports/signal.ts";
 import { normalKey, parseJson, withNormalKeys } from "../system/json.ts";
 import { numeric } from "./lenient.ts";
 

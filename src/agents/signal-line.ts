@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Signal } from "../api/signal.ts";
+import type { Signal } from "../ports/signal.ts";
 import { jsonIn } from "../system/json.ts";
 import { numeric, optional } from "./lenient.ts";
 

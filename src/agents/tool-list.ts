@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
-import type { Assignment } from "../api/adapter.ts";
-import { effectsOf } from "./shell-effects.ts";
+import { effectsOf } from "../guard/shell-effects.ts";
+import type { Assignment } from "../ports/adapter.ts";
 
 /** One entry of an agent file's `tools`. With no pattern it stands for every use of its tool. */
 interface Entry {

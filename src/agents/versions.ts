@@ -1,6 +1,6 @@
-import type { Adapter, Feature } from "../api/adapter.ts";
 import { UserError } from "../core/errors.ts";
 import { listed, versionAtLeast } from "../core/text.ts";
+import type { Adapter, Feature } from "../ports/adapter.ts";
 
 /** The number in what `--version` printed. */
 const versionIn = (printed: string): string | undefined => /\d+(\.\d+)+/.exec(printed)?.[0];

@@ -1,4 +1,4 @@
-import type { Signal } from "../api/signal.ts";
+import type { Signal } from "../ports/signal.ts";
 
 // How the adapters tell that their agent waits for a person.
 

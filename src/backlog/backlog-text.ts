@@ -1,9 +1,9 @@
-import type { Entry, Item, NewTask, Outline } from "../api/format.ts";
-import type { Backlog, Outcome } from "../api/source.ts";
 import type { ListedTask, Sighting } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { isClosed, isLanded, type LeftOut } from "../core/task.ts";
 import { count, listed, shorten } from "../core/text.ts";
+import type { Entry, Item, NewTask, Outline } from "../ports/format.ts";
+import type { Backlog, Outcome } from "../ports/source.ts";
 import { placeIn } from "../system/json.ts";
 import { whilly } from "./formats/whilly.ts";
 import { nameEntries } from "./ids.ts";

@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
-import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
 import type { Sighting } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { oneLine, shorten } from "../core/text.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
 import { exec } from "../system/exec.ts";
 import { readTextFile } from "../system/text-file.ts";
 import { BacklogText } from "./backlog-text.ts";

@@ -1,5 +1,5 @@
-import type { Entry, Item } from "../api/format.ts";
 import { isClosed, isLanded } from "../core/task.ts";
+import type { Entry, Item } from "../ports/format.ts";
 
 /** For a tracker whose entries each name their parent: those with no children, as items. */
 export function leavesOf(parents: Map<Entry, Entry | undefined>): Item[] {

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { NewTask, Revision } from "../api/format.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
 import type { Sighting } from "../core/backlog-edits.ts";
 import { present } from "../core/queries.ts";
 import { isRebasing } from "../git/discover.ts";
+import type { NewTask, Revision } from "../ports/format.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
 import { BacklogText, type TextOptions } from "./backlog-text.ts";
 import { neighboursIn } from "./neighbours.ts";

@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
-import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
 import type { Sighting } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { isRebasing } from "../git/discover.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
 import { disk } from "../system/disk.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
 import { BacklogText } from "./backlog-text.ts";

@@ -1,7 +1,7 @@
-import type { Entry, Item } from "../api/format.ts";
 import type { KnownTask } from "../core/backlog-edits.ts";
 import { shortHash } from "../core/names.ts";
 import { isClosed } from "../core/task.ts";
+import type { Entry, Item } from "../ports/format.ts";
 import { likeness, wordsOf } from "./likeness.ts";
 
 /** Past this many changes in one save, it is a new backlog and not an edit. */

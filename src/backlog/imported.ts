@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import type { Edit } from "../api/format.ts";
-import type { Import, ImportedTask } from "../api/tracker.ts";
 import { UserError } from "../core/errors.ts";
 import { rings } from "../core/graph.ts";
 import { shortHash } from "../core/names.ts";
+import type { Edit } from "../ports/format.ts";
+import type { Import, ImportedTask } from "../ports/tracker.ts";
 import { disk } from "../system/disk.ts";
 import { isTable, withItemAfter } from "../system/json.ts";
 import { readTextFile, replaceTextFile } from "../system/text-file.ts";

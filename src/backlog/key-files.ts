@@ -1,4 +1,4 @@
-import type { NewItem } from "../api/format.ts";
+import type { NewItem } from "../ports/format.ts";
 
 const MAX_PATHS = 200;
 

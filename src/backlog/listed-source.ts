@@ -1,8 +1,8 @@
-import type { PluginSource } from "../api/plugin.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
 import type { Sighting } from "../core/backlog-edits.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { isErrand, type Status } from "../core/task.ts";
+import type { PluginSource } from "../ports/plugin.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
 import { normalKey } from "../system/json.ts";
 import { BacklogText } from "./backlog-text.ts";
 import { doneOrPending } from "./marks.ts";

@@ -1,7 +1,7 @@
-import type { BacklogFormat, Entry, Item } from "../api/format.ts";
-import type { Outcome } from "../api/source.ts";
 import type { Sighting } from "../core/backlog-edits.ts";
 import { isClosed, isLanded, type Status } from "../core/task.ts";
+import type { BacklogFormat, Entry, Item } from "../ports/format.ts";
+import type { Outcome } from "../ports/source.ts";
 import { applied } from "./syntax/edits.ts";
 
 // The rules between a task's status and the statuses of its items and their parents, in both directions.

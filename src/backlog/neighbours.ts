@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Neighbours } from "../api/format.ts";
 import { isInside } from "../config/places.ts";
 import { orIfBadInput } from "../core/errors.ts";
+import type { Neighbours } from "../ports/format.ts";
 import { disk, orMissing } from "../system/disk.ts";
 import { readTextFile } from "../system/text-file.ts";
 

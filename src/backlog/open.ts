@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Source } from "../api/source.ts";
+import type { Source } from "../ports/source.ts";
 import { findProgram } from "../system/exec.ts";
 import { BeadsSource } from "./beads-source.ts";
 import { FileSource } from "./file-source.ts";

@@ -1,7 +1,7 @@
-import type { Item } from "../api/format.ts";
 import { graphFault, rings } from "../core/graph.ts";
 import { isClosed } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
+import type { Item } from "../ports/format.ts";
 import { requireFewLinks } from "./limits.ts";
 import { isOptional, statusOf } from "./marks.ts";
 

@@ -1,6 +1,6 @@
-import type { Backlog, Source } from "../api/source.ts";
 import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
+import type { Backlog, Source } from "../ports/source.ts";
 
 function refuse(): never {
   throw new UserError("Quick jobs have no backlog. Start one with: whilly do TEXT");

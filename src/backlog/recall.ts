@@ -1,6 +1,6 @@
-import type { Entry, Item } from "../api/format.ts";
 import type { KnownTask } from "../core/backlog-edits.ts";
 import { isClosed, isLanded, type Status } from "../core/task.ts";
+import type { Entry, Item } from "../ports/format.ts";
 import { likeness } from "./likeness.ts";
 
 // What the journal knows of a backlog's statuses that its text cannot say.

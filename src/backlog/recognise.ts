@@ -1,9 +1,9 @@
-import type { BacklogFormat, Neighbours, Outline, OutlineOptions } from "../api/format.ts";
-import type { ReadOptions } from "../api/source.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isClosed } from "../core/task.ts";
 import { count, listed, shellWord } from "../core/text.ts";
+import type { BacklogFormat, Neighbours, Outline, OutlineOptions } from "../ports/format.ts";
+import type { ReadOptions } from "../ports/source.ts";
 import { isTable } from "../system/json.ts";
 import { withPlainPlaceholders } from "./formats/bmad.ts";
 import { headings } from "./formats/headings.ts";

@@ -1,4 +1,4 @@
-import type { Entry, Item } from "../api/format.ts";
+import type { Entry, Item } from "../ports/format.ts";
 
 // A step that asks for failing tests can never pass the checks, so it runs as one task with the work that follows it.
 

@@ -1,10 +1,10 @@
-import type { Edit, Entry, Item, NewItem, Revision } from "../api/format.ts";
-import type { ReadOptions } from "../api/source.ts";
 import { UserError } from "../core/errors.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { present } from "../core/queries.ts";
 import { isClosed } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
+import type { Edit, Entry, Item, NewItem, Revision } from "../ports/format.ts";
+import type { ReadOptions } from "../ports/source.ts";
 import { BacklogText } from "./backlog-text.ts";
 import { nameEntries } from "./ids.ts";
 import { orderOf } from "./order.ts";

@@ -1,7 +1,7 @@
-import type { Entry, Item } from "../api/format.ts";
 import { present } from "../core/queries.ts";
 import { isClosed, type TaskItem, type TaskSpec } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
+import type { Entry, Item } from "../ports/format.ts";
 import { pathsIn } from "./key-files.ts";
 import { rankOf } from "./priority.ts";
 import type { Bundle } from "./units.ts";

@@ -1,8 +1,8 @@
-import type { Entry, Item } from "../api/format.ts";
 import { graphFault, rings } from "../core/graph.ts";
 import { present } from "../core/queries.ts";
 import type { Unit } from "../core/task.ts";
 import { listed } from "../core/text.ts";
+import type { Entry, Item } from "../ports/format.ts";
 import { requireFewLinks } from "./limits.ts";
 import { isOptional } from "./marks.ts";
 import type { Judge, Order } from "./order.ts";

@@ -2,11 +2,11 @@ import { EXIT } from "../core/errors.ts";
 import { isInRun, planAt } from "../core/queries.ts";
 import { shellWord } from "../core/text.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
-import { findBacklog, latestBacklog, type PlanOption } from "./arguments.ts";
+import { findBacklog, latestBacklog, type PlanOption } from "../project/arguments.ts";
+import { say } from "../terminal/output.ts";
 import { ask } from "./ask.ts";
 import { here } from "./here.ts";
 import { textOf } from "./input.ts";
-import { say } from "./output.ts";
 
 export async function add(words: string[], options: PlanOption & { after?: string[]; json?: boolean }): Promise<void> {
   const at = here();

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { userInfo } from "node:os";
 import { ownFiles } from "../config/places.ts";
-import { send } from "../controller/client.ts";
 import type { Answer, Command } from "../controller/commands/index.ts";
 import { messageFile } from "../controller/left-text.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { isInRun } from "../core/queries.ts";
-import { planFlag } from "../core/view.ts";
 import { probeGit } from "../git/discover.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
+import { send } from "../runtime/client.ts";
 import { disk } from "../system/disk.ts";
+import { say, sayJson, warn } from "../terminal/output.ts";
+import { planFlag } from "../views/view.ts";
 import type { Here } from "./here.ts";
-import { say, sayJson, warn } from "./output.ts";
 
 /** The commands that an agent may not give, each as a message names it. */
 const DECISIONS: Partial<Record<Command["type"], string>> = {

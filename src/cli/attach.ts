@@ -2,18 +2,18 @@ import { layoutOf } from "../config/layout.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import type { State } from "../core/state.ts";
 import { shellWord } from "../core/text.ts";
-import { taskView } from "../core/view.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { arrange } from "../hosts/stage.ts";
 import { comingSize, view } from "../hosts/viewer.ts";
 import { isRunning, readState } from "../journal/reader.ts";
-import { requirePlan, requireTask } from "./arguments.ts";
+import { requirePlan, requireTask } from "../project/arguments.ts";
+import { onTerminal, say, warn } from "../terminal/output.ts";
+import { aboutUndelivered } from "../trackers/undelivered-text.ts";
+import { taskView } from "../views/view.ts";
 import { here } from "./here.ts";
-import { onTerminal, say, warn } from "./output.ts";
 import { endingsSince, startOfTurns, sumUp } from "./run/endings.ts";
 import { closingSummary } from "./summary.ts";
-import { aboutUndelivered } from "./undelivered.ts";
 
 /** `backlogs` are those asked for, if the caller started the run. The journal knows only those that were reached. */
 export async function attach(id: string | undefined, options: { plan?: string; backlogs?: string[] }): Promise<void> {

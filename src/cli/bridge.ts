@@ -1,8 +1,8 @@
 import { ADAPTERS } from "../agents/adapters.ts";
 import { runBridge } from "../agents/bridge.ts";
-import type { Assignment } from "../api/adapter.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { warn } from "./output.ts";
+import type { Assignment } from "../ports/adapter.ts";
+import { warn } from "../terminal/output.ts";
 
 /** The process in a built-in agent's pane. Only the controller calls it. */
 export async function bridge(name: string, folder: string, assignment: string): Promise<void> {

@@ -5,9 +5,9 @@ import { cleanKeptWork } from "../controller/cleaning/kept.ts";
 import { cleanScratchCopies } from "../controller/cleaning/scratch.ts";
 import { openGit } from "../git/repository.ts";
 import { isRepository } from "../system/git-folder.ts";
+import { say, sayJson } from "../terminal/output.ts";
 import { ask, requirePerson } from "./ask.ts";
 import { here } from "./here.ts";
-import { say, sayJson } from "./output.ts";
 
 export async function clean({
   dryRun = false,

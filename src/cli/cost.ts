@@ -1,13 +1,13 @@
-import { type CostRow, costsOf } from "../core/costs.ts";
 import { PLANNING } from "../core/names.ts";
 import { isInRun, planAt, spentInRun, spentUsd } from "../core/queries.ts";
 import { dollars } from "../core/text.ts";
-import { costText } from "../core/view.ts";
-import { costJson } from "../records/report.ts";
-import { requirePlan } from "./arguments.ts";
+import { costJson } from "../logs/report.ts";
+import { requirePlan } from "../project/arguments.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+import { type CostRow, costsOf } from "../views/costs.ts";
+import { costText } from "../views/view.ts";
 import { here } from "./here.ts";
-import { say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
 
 export function cost(options: { json?: boolean; plan?: string }): void {
   const { state } = here();

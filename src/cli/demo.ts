@@ -7,7 +7,7 @@ import { shellWord } from "../core/text.ts";
 import { checkGit, startRepository } from "../git/discover.ts";
 import { disk } from "../system/disk.ts";
 import { packaged, whillyArgv } from "../system/package.ts";
-import { onTerminal, say, warn } from "./output.ts";
+import { onTerminal, say, warn } from "../terminal/output.ts";
 
 /** Copies the example project, and runs its backlog there just as a user would run their own. */
 export async function demo({ into }: { into?: string }): Promise<void> {

@@ -1,8 +1,8 @@
-import { type PatchLineKind, patchLines } from "../core/patch.ts";
+import { type PlanOption, requireTask } from "../project/arguments.ts";
+import { sayJson, warn } from "../terminal/output.ts";
+import { type PatchLineKind, patchLines } from "../views/patch.ts";
 import { taskDiff } from "../workspaces/task-diff.ts";
-import { type PlanOption, requireTask } from "./arguments.ts";
 import { here } from "./here.ts";
-import { sayJson, warn } from "./output.ts";
 
 const SGR: Partial<Record<PatchLineKind, number>> = { file: 1, note: 1, hunk: 36, added: 32, removed: 31 };
 

@@ -2,15 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { redactorFor } from "../config/secrets.ts";
 import type { Event } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
-import { narrate } from "../core/narrator.ts";
 import { isInRun, ownedBy, sameScope, statusOf, taskOf } from "../core/queries.ts";
 import { emptyState, type TaskState } from "../core/state.ts";
 import { timeOfDay } from "../core/text.ts";
 import type { Journal } from "../journal/journal.ts";
 import { isRunning } from "../journal/reader.ts";
-import { Tail } from "../records/tail.ts";
-import { headingOf } from "../records/task-logs.ts";
-import { say, sayJson } from "./output.ts";
+import { Tail } from "../logs/tail.ts";
+import { headingOf } from "../logs/task-logs.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { narrate } from "../views/event-text.ts";
 
 const POLL_MS = 250;
 

@@ -6,6 +6,7 @@ import { isInRun, planAt } from "../core/queries.ts";
 import { duration } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";
 import { isRunning, readState } from "../journal/reader.ts";
+import { sayWaiting, warn } from "../terminal/output.ts";
 import { fullName, issueAt, type Repo, repoIn, sameRepo } from "../trackers/github/address.ts";
 import { usualRepo } from "../trackers/github/board-tracker.ts";
 import { boardAt } from "../trackers/github/project.ts";
@@ -13,7 +14,6 @@ import { fetchIssues, type Selection } from "../trackers/github/selection.ts";
 import { type ImportOptions, report, runIfWanted, type Saved, save } from "./imports.ts";
 import { settingFlags } from "./menu/flags.ts";
 import { NoSuch } from "./no-such.ts";
-import { sayWaiting, warn } from "./output.ts";
 
 interface GithubOptions extends ImportOptions {
   label?: string[];

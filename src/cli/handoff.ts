@@ -6,16 +6,16 @@ import { taskOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { REPORT_STATUSES } from "../core/task.ts";
 import { listed } from "../core/text.ts";
-import { taskView } from "../core/view.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { disk, touch } from "../system/disk.ts";
 import { normalKey } from "../system/json.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+import { taskView } from "../views/view.ts";
 import { requirePerson } from "./ask.ts";
 import { here } from "./here.ts";
 import { textOf } from "./input.ts";
 import { NoSuch } from "./no-such.ts";
-import { say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
 
 type Handoff = ReturnType<typeof openHandoffs>[number];
 

@@ -1,12 +1,12 @@
 import { ownFiles } from "../config/places.ts";
 import { evolve } from "../core/fold.ts";
-import { narrate } from "../core/narrator.ts";
 import { isInRun } from "../core/queries.ts";
 import { emptyState } from "../core/state.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
-import { requirePlan, requireTask } from "./arguments.ts";
-import { say, sayJson } from "./output.ts";
+import { requirePlan, requireTask } from "../project/arguments.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { narrate } from "../views/event-text.ts";
 
 const indented = (text: string): string => text.replaceAll("\n", "\n    ");
 

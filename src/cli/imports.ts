@@ -1,13 +1,13 @@
 import { relative, resolve } from "node:path";
-import type { Import } from "../api/tracker.ts";
 import { type Imported, type Refresh, saveImport } from "../backlog/imported.ts";
 import { flagOf, KEYS } from "../config/keys/index.ts";
 import { count, listed } from "../core/text.ts";
-import { asTyped, type Options } from "./arguments.ts";
+import type { Import } from "../ports/tracker.ts";
+import { asTyped, type Options } from "../project/arguments.ts";
+import { note, onTerminal, say, sayJson, warn } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 import { settingFlags } from "./menu/flags.ts";
-import { note, onTerminal, say, sayJson, warn } from "./output.ts";
 import { agreesTo } from "./question.ts";
-import { table } from "./table.ts";
 
 const MAX_LISTED = 30;
 

@@ -1,8 +1,6 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ADAPTERS } from "../agents/adapters.ts";
-import { type DetectedAgent, detectAgent } from "../config/detect/agent.ts";
-import { type Detected, detectProject, type Suggestion } from "../config/detect/index.ts";
 import { placesOf, SETTINGS_FILE } from "../config/places.ts";
 import { type Settings, settingsSchema } from "../config/schema.ts";
 import { loadSettings } from "../config/settings.ts";
@@ -10,13 +8,15 @@ import { messageOf, UserError } from "../core/errors.ts";
 import { listed } from "../core/text.ts";
 import { notInGit, rootOrHere } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
+import { type DetectedAgent, detectAgent } from "../onboarding/detect/agent.ts";
+import { type Detected, detectProject, type Suggestion } from "../onboarding/detect/index.ts";
+import { STARTER_BACKLOG, starterPipeline, starterSettings } from "../onboarding/starter.ts";
+import { knownBacklogs } from "../project/arguments.ts";
 import { withFolder } from "../system/disk.ts";
 import { isRepository } from "../system/git-folder.ts";
+import { indented, note, say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 import { checkFooting, nextFooting } from "../workspaces/isolation.ts";
-import { knownBacklogs } from "./arguments.ts";
-import { indented, note, say, sayJson } from "./output.ts";
-import { STARTER_BACKLOG, starterPipeline, starterSettings } from "./starter.ts";
-import { table } from "./table.ts";
 
 const BACKLOG = "tasks.json";
 

@@ -4,9 +4,9 @@ import { shellWord } from "../core/text.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { switchLayout } from "../hosts/stage.ts";
 import { choosePlan } from "../journal/reader.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 import { here } from "./here.ts";
-import { say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
 
 export async function layout(name: string | undefined, options: { json?: boolean; next?: boolean }): Promise<void> {
   const { root, state } = here();

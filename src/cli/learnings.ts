@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { lessonId, lessonsOfFile } from "../core/lessons.ts";
 import { disk } from "../system/disk.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 import { ask, requirePerson } from "./ask.ts";
 import { here } from "./here.ts";
-import { say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
 
 export function list({ json }: { json?: boolean }): void {
   const { root, state } = here();

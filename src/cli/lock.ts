@@ -7,7 +7,7 @@ import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
 import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
-import { note, say, sayJson } from "./output.ts";
+import { note, say, sayJson } from "../terminal/output.ts";
 
 /** How far back to look for the moment at which a command took the lock. */
 const RECENT_EVENTS = 1000;

@@ -1,11 +1,11 @@
 import { CommanderError } from "commander";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
+import { blamingTrust } from "../project/untrusted.ts";
+import { warn } from "../terminal/output.ts";
 import { NoSuch, NotConfigured } from "./no-such.ts";
-import { warn } from "./output.ts";
 import { buildProgram, commandNames, isCommand } from "./program.ts";
 import { type Refusals, translate } from "./python.ts";
 import { admit } from "./trust/admission.ts";
-import { blamingTrust } from "./trust/left-out.ts";
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 process.stdout.on("error", () => {});

@@ -1,11 +1,11 @@
 import { openBacklog } from "../backlog/open.ts";
 import { preview } from "../controller/preview.ts";
-import { isPipelineFile } from "../controller/sources.ts";
 import { UserError } from "../core/errors.ts";
 import { planAt, statusOf, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
-import { knownBacklogs } from "./arguments.ts";
+import { knownBacklogs } from "../project/arguments.ts";
+import { isPipelineFile } from "../project/sources.ts";
 
 /** A backlog that could be run. */
 export interface Offer {

@@ -1,20 +1,21 @@
-import type { Backlog } from "../api/source.ts";
 import { preview } from "../controller/preview.ts";
-import { loadProject } from "../controller/project.ts";
-import { openSource } from "../controller/sources.ts";
 import type { ListedTask } from "../core/backlog-edits.ts";
 import { criticalPath, waves } from "../core/graph.ts";
 import { treeOf } from "../core/pipeline-tree.ts";
 import { planAt } from "../core/queries.ts";
 import { byUrgency } from "../core/schedule.ts";
 import { emptyState } from "../core/state.ts";
-import { isClosed, isLanded, type TaskSpec } from "../core/task.ts";
+import { isClosed } from "../core/task.ts";
 import { count, listed, oneLine } from "../core/text.ts";
 import { findRoot } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
-import type { Options } from "./arguments.ts";
-import { say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
+import type { Backlog } from "../ports/source.ts";
+import type { Options } from "../project/arguments.ts";
+import { loadProject } from "../project/project.ts";
+import { openSource } from "../project/sources.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+import { leftToRun } from "../views/left-to-run.ts";
 import { flagsOf, targetOf } from "./target.ts";
 
 const MAX_NOTES = 20;
@@ -62,14 +63,6 @@ export async function plan(named: string | undefined, options: Options & { json?
   const more = notes.length > MAX_NOTES ? [`${notes.length - MAX_NOTES} more are in --json.`] : [];
   if (notes.length > 0)
     say(["\nInferred:", ...[...notes.slice(0, MAX_NOTES), ...more].map((note) => `  ${oneLine(note)}`)].join("\n"));
-}
-
-/** The tasks that a run would take up, each with the dependencies that have yet to land. */
-export function leftToRun(tasks: ListedTask[]): TaskSpec[] {
-  const landed = new Set(tasks.flatMap(({ spec, status }) => (isLanded(status) ? spec.id : [])));
-  return tasks
-    .filter(({ status, leftOut }) => (status === "pending" || status === "in_progress") && !leftOut)
-    .map(({ spec }) => ({ ...spec, dependencies: spec.dependencies.filter((id) => !landed.has(id)) }));
 }
 
 /** The key files that keep two open tasks apart. */

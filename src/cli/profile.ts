@@ -1,6 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { compilePipeline } from "../config/pipeline/index.ts";
 import { builtInNamed, loadProfile, type Profile } from "../config/profile/index.ts";
 import { backlogOf } from "../config/profile/plan.ts";
 import { BUILT_IN, commandsOf } from "../config/profile/schema.ts";
@@ -9,10 +8,11 @@ import { loadSettings } from "../config/settings.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { count, shellWord } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";
+import { compilePipeline } from "../pipeline/index.ts";
 import { builtInSteps } from "../steps/index.ts";
 import { withFolder } from "../system/disk.ts";
-import { indented, note, say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
+import { indented, note, say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 
 type Json = { json?: boolean };
 

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { EXIT, UserError } from "../core/errors.ts";
-import { say } from "./output.ts";
+import { say } from "../terminal/output.ts";
 
 /** Asks on the terminal until `understand` makes something of a line. Null if the person leaves. */
 export async function askUntil<T>(

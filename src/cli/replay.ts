@@ -4,9 +4,9 @@ import { type Recording, recordingsIn, replay as walkAgain } from "../core/repla
 import { oneLine, shorten } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
-import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
-import { indented, say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
+import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import { indented, say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 
 /** Walks each execution's own pipeline over its recorded outcomes. It runs and writes nothing. */
 export function replay(id: string | undefined, options: PlanOption & { json?: boolean }): void {

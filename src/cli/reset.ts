@@ -1,4 +1,4 @@
-import { findBacklog } from "./arguments.ts";
+import { findBacklog } from "../project/arguments.ts";
 import { ask } from "./ask.ts";
 import { here } from "./here.ts";
 

@@ -1,18 +1,18 @@
 import { UserError } from "../core/errors.ts";
-import { type Morning, morningOf } from "../core/morning.ts";
 import { inReview, liveCommits, plansOfRun, present, statusOf, tasksOf } from "../core/queries.ts";
-import { checkVerdict, type ReviewSheet, reviewSheet, sheetParts } from "../core/review-sheet.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { shellWord, shorten } from "../core/text.ts";
-import { headline } from "../core/view.ts";
 import { choosePlan } from "../journal/reader.ts";
-import { isoTime } from "../records/fields.ts";
+import { isoTime } from "../logs/fields.ts";
+import { NOTHING_HAS_RUN, type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import { indented, onTerminal, say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+import { checkVerdict, type ReviewSheet, reviewSheet, sheetParts } from "../views/review-sheet.ts";
+import { type Morning, morningOf } from "../views/run-summary.ts";
+import { headline } from "../views/view.ts";
 import { reviewDiff } from "../workspaces/task-diff.ts";
-import { NOTHING_HAS_RUN, type PlanOption, requirePlan, requireTask } from "./arguments.ts";
 import { writePatch } from "./diff.ts";
 import { here } from "./here.ts";
-import { indented, onTerminal, say, sayJson } from "./output.ts";
-import { table } from "./table.ts";
 
 type Options = PlanOption & { json?: boolean };
 

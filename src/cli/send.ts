@@ -1,13 +1,13 @@
-import { send as sendCommand } from "../controller/client.ts";
 import type { Command } from "../controller/commands/index.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { tasksOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
-import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
+import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import { send as sendCommand } from "../runtime/client.ts";
+import { say } from "../terminal/output.ts";
 import { ask, leaveText } from "./ask.ts";
 import { type Here, here } from "./here.ts";
 import { textOf } from "./input.ts";
-import { say } from "./output.ts";
 
 /** With `--all` there is no id, so the first word is already part of the text. */
 export async function send(first: string, words: string[], options: PlanOption & { all?: boolean }): Promise<void> {

@@ -4,6 +4,16 @@ import { landedBranch } from "../core/names.ts";
 import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { duration, shellWord } from "../core/text.ts";
+import { requireRoot } from "../git/discover.ts";
+import { lastSession } from "../hosts/find-session.ts";
+import type { Pane } from "../hosts/session.ts";
+import { isLocked } from "../journal/lock.ts";
+import { choosePlan, isRunning, readState } from "../journal/reader.ts";
+import { NOTHING_HAS_RUN } from "../project/arguments.ts";
+import { steadyNowMs } from "../system/clock.ts";
+import { disk } from "../system/disk.ts";
+import { say, sayJson } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 import {
   aboutInquiry,
   deadlineOf,
@@ -13,18 +23,8 @@ import {
   remarkOn,
   type TaskView,
   taskView,
-} from "../core/view.ts";
-import { requireRoot } from "../git/discover.ts";
-import { lastSession } from "../hosts/find-session.ts";
-import type { Pane } from "../hosts/session.ts";
-import { isLocked } from "../journal/lock.ts";
-import { choosePlan, isRunning, readState } from "../journal/reader.ts";
-import { steadyNowMs } from "../system/clock.ts";
-import { disk } from "../system/disk.ts";
-import { NOTHING_HAS_RUN } from "./arguments.ts";
-import { say, sayJson } from "./output.ts";
+} from "../views/view.ts";
 import { nextSteps } from "./summary.ts";
-import { table } from "./table.ts";
 
 function survey(root: string, state: State, planName: string | undefined) {
   const plan = choosePlan(state, planName);
@@ -44,7 +44,7 @@ async function hasLivingAgents(root: string, state: State): Promise<boolean> {
 
 /** It brings a parser with it, which a status with nothing to read should not wait for. */
 const ifUndelivered = (root: string) =>
-  disk.list(ownFiles(root).undelivered).length > 0 ? import("./undelivered.ts") : null;
+  disk.list(ownFiles(root).undelivered).length > 0 ? import("../trackers/undelivered-text.ts") : null;
 
 export async function statusJson(root: string, planName?: string) {
   const state = readState(root);

@@ -1,17 +1,17 @@
 import { ownFiles } from "../config/places.ts";
-import { lockIsFree, send } from "../controller/client.ts";
 import { EXIT, UserError } from "../core/errors.ts";
-import { planFlag } from "../core/view.ts";
 import { checkRepository } from "../git/discover.ts";
 import { isLocked } from "../journal/lock.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
+import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import { lockIsFree, send } from "../runtime/client.ts";
+import { say } from "../terminal/output.ts";
+import { aboutUndelivered, trackersHaveAnswered } from "../trackers/undelivered-text.ts";
+import { planFlag } from "../views/view.ts";
 import { lastFooting } from "../workspaces/isolation.ts";
-import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
 import { ask, leaveText, sayHowToGoOn, whoAmI } from "./ask.ts";
 import { here } from "./here.ts";
 import { textOf } from "./input.ts";
-import { say } from "./output.ts";
-import { aboutUndelivered, trackersHaveAnswered } from "./undelivered.ts";
 
 export async function stop(): Promise<void> {
   const { root, state } = here();

@@ -6,8 +6,8 @@ import { plansOfRun, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { count, listed, oneLine, shellWord, shorten } from "../core/text.ts";
-import { headline, planFlag, remarkOn, type TaskView, taskView } from "../core/view.ts";
-import { markdownBeside, writtenReport } from "../records/files.ts";
+import { markdownBeside, writtenReport } from "../logs/files.ts";
+import { headline, planFlag, remarkOn, type TaskView, taskView } from "../views/view.ts";
 
 const MAX_LISTED = 20;
 

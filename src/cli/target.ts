@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { ownBacklogs } from "../backlog/discover.ts";
-import type { Project } from "../controller/project.ts";
-import { isPipelineFile, planPathOf } from "../controller/sources.ts";
 import type { State } from "../core/state.ts";
-import { findBacklog, latestBacklog, type Options } from "./arguments.ts";
+import { findBacklog, latestBacklog, type Options } from "../project/arguments.ts";
+import type { Project } from "../project/project.ts";
+import { isPipelineFile, planPathOf } from "../project/sources.ts";
 import { settingFlags } from "./menu/flags.ts";
 
 /** The settings among the options, where a pipeline that is named like a backlog counts as `--pipeline`. */

@@ -5,15 +5,15 @@ import { guardCommands } from "../config/policy.ts";
 import { loadPermitted } from "../controller/trust/index.ts";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { planOf, present } from "../core/queries.ts";
+import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
 import { disk } from "../system/disk.ts";
 import { hearingInterrupts, type Interrupt } from "../system/interrupts.ts";
+import { note, onTerminal, say, warn } from "../terminal/output.ts";
 import { ScratchCommands } from "../workspaces/scratch/commands.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
 import { landedOrigin, taskOrigin } from "../workspaces/scratch/origin.ts";
 import { findSpecFiles } from "../workspaces/spec-files.ts";
-import { type PlanOption, requirePlan, requireTask } from "./arguments.ts";
 import { here } from "./here.ts";
-import { note, onTerminal, say, warn } from "./output.ts";
 import { answerTo } from "./question.ts";
 
 interface TryOptions extends PlanOption {

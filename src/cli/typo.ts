@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.ts";
 import { nearest } from "../core/nearest.ts";
 import { findRoot } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
-import { backlogMeant } from "./arguments.ts";
+import { backlogMeant } from "../project/arguments.ts";
 
 /**
  * A first word that is no command stands for a backlog. This comes before the options are parsed, or the complaint

@@ -1,13 +1,13 @@
-import { preflight } from "../controller/preflight.ts";
-import { loadProject } from "../controller/project.ts";
 import { UserError } from "../core/errors.ts";
 import { count } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
-import type { Options } from "./arguments.ts";
-import { note, say, sayJson } from "./output.ts";
+import type { Options } from "../project/arguments.ts";
+import { preflight } from "../project/preflight.ts";
+import { loadProject } from "../project/project.ts";
+import { blamingTrust, leftOutText } from "../project/untrusted.ts";
+import { note, say, sayJson } from "../terminal/output.ts";
 import { flagsOf, targetOf } from "./target.ts";
-import { blamingTrust, leftOutText } from "./trust/left-out.ts";
 
 /** Everything that `run` checks before it starts, and nothing after. */
 export async function validate(backlog: string | undefined, options: Options & { json?: boolean }): Promise<void> {

@@ -4,12 +4,12 @@ import type { State } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
 import { findRoot } from "../git/discover.ts";
 import { choosePlan, isRunning, readState } from "../journal/reader.ts";
-import { asTyped } from "./arguments.ts";
+import { asTyped } from "../project/arguments.ts";
+import { indented, onTerminal, say } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
 import { attach, panel } from "./attach.ts";
 import { type Offer, offersIn } from "./offers.ts";
-import { indented, onTerminal, say } from "./output.ts";
 import { askUntil } from "./question.ts";
-import { table } from "./table.ts";
 
 /** `whilly` alone. It starts nothing without an answer. */
 export async function welcome(showHelp: () => void): Promise<void> {

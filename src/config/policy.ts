@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "../core/errors.ts";
 import type { Check, Policy } from "../core/task.ts";
-import { dangerIn } from "../system/shell/guard.ts";
+import { dangerIn } from "../guard/guard.ts";
 import { NO_PROFILE, type Profile } from "./profile/index.ts";
 import { idleStages, inWorkspace, lastGate, unmetIn } from "./profile/stages.ts";
 import type { Settings } from "./schema.ts";

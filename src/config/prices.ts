@@ -1,5 +1,5 @@
-import type { Spend } from "../api/signal.ts";
 import type { Usage } from "../core/task.ts";
+import type { Spend } from "../ports/signal.ts";
 import type { Settings } from "./schema.ts";
 
 /** Sums of prices are not exact: ten times 0.1 is a hair under 1. */

@@ -1,8 +1,10 @@
 import { join } from "node:path";
-import type { Permissions } from "../api/adapter.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import type { TaskSpec } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
+import { pipelineFileOf } from "../pipeline/files.ts";
+import { fromPipeline } from "../pipeline/header.ts";
+import type { Permissions } from "../ports/adapter.ts";
 import { markSecrets } from "./destinations.ts";
 import { flagOf, isKey, SETTINGS } from "./keys/index.ts";
 import { BOUND, BOUND_OVER, boundAmong, RESUMED, stillBound } from "./layers/bound.ts";
@@ -12,8 +14,6 @@ import { type Given, LAYERS, notASetting, type Reading } from "./layers/given.ts
 import { faultIn, merge, winners } from "./layers/merge.ts";
 import { fromTomlFile } from "./layers/toml-file.ts";
 import { fromEnvironment } from "./layers/variables.ts";
-import { pipelineFileOf } from "./pipeline/files.ts";
-import { fromPipeline } from "./pipeline/header.ts";
 import { SETTINGS_FILE, userSettingsFile } from "./places.ts";
 import { fromProfile } from "./profile/index.ts";
 import { type CommandAgentSettings, type Settings, settingsSchema } from "./schema.ts";

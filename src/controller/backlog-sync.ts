@@ -1,6 +1,4 @@
 import { resolve } from "node:path";
-import type { Git } from "../api/git.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../api/source.ts";
 import type { Agenda } from "../core/agenda.ts";
 import { backlogEdits, readOptionsOf, reopensLanded, seenEvents } from "../core/backlog-edits.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
@@ -10,6 +8,8 @@ import { statusOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
 import { blankedSpec } from "../core/task-text.ts";
+import type { Git } from "../ports/git.ts";
+import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
 import type { Site } from "../workspaces/site.ts";
 import { isAway, renamedTo } from "./plan-choice.ts";
 

@@ -1,4 +1,4 @@
-import type { Clock } from "../api/world.ts";
+import type { Clock } from "../ports/world.ts";
 
 /** Wakes the controller. Any number of rings between two ticks make one tick. */
 export class Bell {

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import type { Job } from "../api/job.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import { planOf } from "../core/queries.ts";
 import { contains } from "../git/ancestry.ts";
 import { ownFolders } from "../git/folder-files.ts";
+import type { Job } from "../ports/job.ts";
 import type { Site } from "../workspaces/site.ts";
 
 /** Of a checkout with more uncommitted files than this, only the first are watched. */

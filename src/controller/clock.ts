@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { Clock } from "../api/world.ts";
 import type { State } from "../core/state.ts";
+import type { Clock } from "../ports/world.ts";
 import { bootId, sinceBootMs, steadyClock, UPTIME_GRAIN_MS } from "../system/clock.ts";
 import { disk } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";

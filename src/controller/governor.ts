@@ -1,16 +1,16 @@
 import type { Left } from "../agents/allowance.ts";
-import type { Role } from "../api/step.ts";
 import { HAIR_USD } from "../config/prices.ts";
 import { DEFAULT_GUARDS } from "../config/schema.ts";
 import { EXIT } from "../core/errors.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
-import { typicalMsOf } from "../core/outlook.ts";
 import { parkedAs, planAt, spentUsd, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState, TerminalState, Turn } from "../core/state.ts";
 import type { Limits, Quota, Report } from "../core/task.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
-import { deadlineOf } from "../core/view.ts";
+import type { Role } from "../ports/step.ts";
 import { wallMsOf } from "../system/clock.ts";
+import { typicalMsOf } from "../views/outlook.ts";
+import { deadlineOf } from "../views/view.ts";
 import type { Site } from "../workspaces/site.ts";
 
 const WARN_AT = 0.8;

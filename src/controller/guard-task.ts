@@ -1,9 +1,9 @@
-import type { Job } from "../api/job.ts";
 import { denyPatternsOf } from "../config/policy.ts";
 import type { TaskState } from "../core/state.ts";
 import { oneLine, shorten } from "../core/text.ts";
-import { dangerIn, tripped } from "../system/shell/guard.ts";
-import { dangerInProse, type Finding } from "../system/shell/prose.ts";
+import { dangerIn, tripped } from "../guard/guard.ts";
+import { dangerInProse, type Finding } from "../guard/prose.ts";
+import type { Job } from "../ports/job.ts";
 import type { Parts } from "./parts.ts";
 
 /** Why no agent may be given this task; null if one may. A person may be asked to run anything. */

@@ -1,5 +1,3 @@
-import type { Folder } from "../api/folder.ts";
-import type { Job } from "../api/job.ts";
 import type { Isolation } from "../core/events.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Base } from "../landing/base.ts";
@@ -7,6 +5,8 @@ import { FolderBase } from "../landing/folder-base.ts";
 import { TaskPull } from "../landing/pull-request.ts";
 import { LandingQueue } from "../landing/queue.ts";
 import { RemoteBase } from "../landing/remote-base.ts";
+import type { Folder } from "../ports/folder.ts";
+import type { Job } from "../ports/job.ts";
 import { Copy } from "../workspaces/copy.ts";
 import { InPlace } from "../workspaces/in-place.ts";
 import type { Site } from "../workspaces/site.ts";

@@ -1,6 +1,6 @@
-import type { Job, Ledger } from "../api/job.ts";
 import { type Scope, scoped } from "../core/events.ts";
 import { sameScope, taskOf } from "../core/queries.ts";
+import type { Job, Ledger } from "../ports/job.ts";
 
 /** Thrown out of `until` to unwind a job that is no longer wanted. */
 export class Stopped extends Error {}

@@ -1,12 +1,12 @@
-import type { Git } from "../api/git.ts";
 import { RESUMED } from "../config/layers/bound.ts";
 import { scoped } from "../core/events.ts";
 import { landedBranch, planName, QUICK_JOBS, shortHash } from "../core/names.ts";
 import { planAt, present } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
+import type { Git } from "../ports/git.ts";
 import type { Parts } from "./parts.ts";
 import { planFor } from "./plan-choice.ts";
-import { lapsedRefusals } from "./planning/readiness.ts";
+import { lapsedRefusals } from "./planning/lapsed-refusals.ts";
 import { type ReadingSettings, readingFor } from "./preview.ts";
 
 /** Makes this backlog a plan with the present settings, and unless it is set `aside` the latest. */

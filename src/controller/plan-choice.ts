@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { extname, resolve } from "node:path";
-import type { Git } from "../api/git.ts";
 import { openBacklog } from "../backlog/open.ts";
 import { type ListedTask, readOptionsOf } from "../core/backlog-edits.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
@@ -10,6 +9,7 @@ import type { PlanState, State } from "../core/state.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { mayMoveTo } from "../landing/own-branch.ts";
+import type { Git } from "../ports/git.ts";
 
 const MAX_CANDIDATES = 50;
 

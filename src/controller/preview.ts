@@ -1,4 +1,3 @@
-import type { Backlog, Source } from "../api/source.ts";
 import type { Settings } from "../config/schema.ts";
 import { isUnderWay, readOptionsOf } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
@@ -10,6 +9,7 @@ import type { PlanState, State } from "../core/state.ts";
 import type { Reading } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
+import type { Backlog, Source } from "../ports/source.ts";
 import { isRepository } from "../system/git-folder.ts";
 import { editsOf } from "./backlog-sync.ts";
 import { isAway, planFor } from "./plan-choice.ts";

@@ -1,4 +1,3 @@
-import type { Job } from "../api/job.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { baseKey, type TaskFailure } from "../core/fold-checks.ts";
@@ -10,6 +9,7 @@ import { shorten } from "../core/text.ts";
 import type { Base } from "../landing/base.ts";
 import { requiredChecks, runChecks, termsOfChecks } from "../landing/checks.ts";
 import type { LandingQueue } from "../landing/queue.ts";
+import type { Job } from "../ports/job.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type Jobs, Stopped } from "./jobs.ts";

@@ -1,7 +1,4 @@
 import * as z from "zod";
-import type { Job } from "../api/job.ts";
-import type { Step, StepContext } from "../api/step.ts";
-import { SetupFailed } from "../api/workspace.ts";
 import { Halt, messageOf, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { BadExpression, render, scopeOf } from "../core/expressions.ts";
@@ -14,6 +11,9 @@ import type { DueStep } from "../core/walk.ts";
 import { flagsOf, inspect } from "../landing/approval.ts";
 import { checksFor } from "../landing/checks.ts";
 import { verify } from "../landing/verify.ts";
+import type { Job } from "../ports/job.ts";
+import type { Step, StepContext } from "../ports/step.ts";
+import { SetupFailed } from "../ports/workspace.ts";
 import { workspaceId } from "../workspaces/workspaces.ts";
 import { watchCheckout } from "./checkout-watch.ts";
 import { lessonsFile } from "./commands/lessons.ts";

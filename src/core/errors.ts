@@ -52,3 +52,12 @@ export class ServiceError extends UserError {
     return this.message.replace(/ Try again.*/, "");
   }
 }
+
+/** The value, or what was thrown. */
+export async function attempt<T>(body: () => T | Promise<T>): Promise<T | Error> {
+  try {
+    return await body();
+  } catch (error) {
+    return error instanceof Error ? error : new Error(String(error));
+  }
+}

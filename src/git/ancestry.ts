@@ -1,5 +1,5 @@
-import type { Git } from "../api/git.ts";
 import type { Sha } from "../core/events.ts";
+import type { Git } from "../ports/git.ts";
 
 /** Whether `commit` is `tip` or comes before it. One that git no longer has does neither. */
 export const contains = async (git: Git, tip: Sha, commit: Sha | null): Promise<boolean> =>

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { GitVersion } from "../api/git.ts";
 import type { Sha } from "../core/events.ts";
+import type { GitVersion } from "../ports/git.ts";
 import { gitFolderOf } from "../system/git-folder.ts";
 import { line, type RunGit } from "./run.ts";
 

@@ -1,5 +1,5 @@
-import type { LoggedCommit } from "../api/git.ts";
 import type { Sha } from "../core/events.ts";
+import type { LoggedCommit } from "../ports/git.ts";
 import { entries, gitRunner, type RunGit } from "./run.ts";
 
 /** Those of the commits that no tip contains, each with whether the repository still has it. */

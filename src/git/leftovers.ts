@@ -1,10 +1,10 @@
 import { existsSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Leftovers } from "../api/git.ts";
 import { DEPENDENCIES, isCache } from "../core/caches.ts";
 import { HUGE_BYTES } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import { listed } from "../core/text.ts";
+import type { Leftovers } from "../ports/git.ts";
 import { disk, inTemporaryFolder, lstat } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { privateStash } from "./own-state.ts";

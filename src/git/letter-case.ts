@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
-import type { Change } from "../api/git.ts";
 import type { Sha } from "../core/events.ts";
+import type { Change } from "../ports/git.ts";
 import { disk, lstat } from "../system/disk.ts";
 import { gitFolderOf } from "../system/git-folder.ts";
 import { folded, ignoresCase, respell, speller, spellingsIn, withFolders } from "../system/spelling.ts";

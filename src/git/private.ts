@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { FOLDER_BRANCH, type Folder } from "../api/folder.ts";
-import type { Git } from "../api/git.ts";
 import { CACHES } from "../core/caches.ts";
+import { FOLDER_BRANCH, type Folder } from "../ports/folder.ts";
+import type { Git } from "../ports/git.ts";
 import { disk, orMissing } from "../system/disk.ts";
 import { isRepository } from "../system/git-folder.ts";
 import { folderFiles } from "./folder-files.ts";

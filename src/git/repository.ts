@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Git } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { KEPT_REFS } from "../core/names.ts";
+import type { Git } from "../ports/git.ts";
 import { disk } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { Changes } from "./changed-files.ts";

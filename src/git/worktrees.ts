@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import type { Change, Git, WorktreeStatus } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
+import type { Change, Git, WorktreeStatus } from "../ports/git.ts";
 import { orMissing } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { readJson } from "../system/json.ts";

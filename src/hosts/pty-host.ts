@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import xterm, { type Terminal as Emulator } from "@xterm/headless";
 import type { IPty } from "node-pty";
-import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
 import type { SecretStore } from "../config/secret-store.ts";
 import { UserError } from "../core/errors.ts";
 import { plain } from "../core/text.ts";
+import type { Host, Launch, TerminalEnd } from "../ports/host.ts";
 import { disk } from "../system/disk.ts";
 import { withSaneCounts } from "../system/readable.ts";
 import { endTerminalTree, launchFiles, prepareLaunch } from "./launcher.ts";

@@ -1,7 +1,7 @@
-import type { Launch } from "../api/host.ts";
 import { SecretStore } from "../config/secret-store.ts";
 import { type KnownSecret, seenOf } from "../core/blanker.ts";
 import { secretValues } from "../core/secrets.ts";
+import type { Launch } from "../ports/host.ts";
 import { CappedLog } from "../system/capped-log.ts";
 
 /** Output that may be the start of a secret shows in the log meanwhile, if it is no longer than this. */

@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Host, Launch, TerminalEnd } from "../api/host.ts";
 import { ownFiles } from "../config/places.ts";
 import type { SecretStore } from "../config/secret-store.ts";
 import type { TerminalRole } from "../core/events.ts";
 import { plain } from "../core/text.ts";
+import type { Host, Launch, TerminalEnd } from "../ports/host.ts";
 import { disk } from "../system/disk.ts";
 import { signal } from "../system/processes.ts";
 import { endTerminalTree, launchFiles, prepareKeeper, prepareLaunch } from "./launcher.ts";

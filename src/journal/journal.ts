@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Ledger } from "../api/job.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import type { Event, NewEvent } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
 import { isShelved } from "../core/shelf.ts";
 import { emptyState, type State } from "../core/state.ts";
+import type { Ledger } from "../ports/job.ts";
 import { Backup, backupPathOf } from "./backup.ts";
 import { IN_MEMORY, openDatabase } from "./database.ts";
 import { requireLocalDisk } from "./local-disk.ts";

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
-import type { Job } from "../api/job.ts";
-import type { ReviewRequest } from "../api/step.ts";
-import { USUAL_FILES } from "../config/pipeline/files.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
 import { barsLanding, concernsIn, flagsAmong, patternFor, sizeOf } from "../core/concerns.ts";
 import type { ChangeSize, Sha } from "../core/events.ts";
 import { KEY_SHAPES } from "../core/secrets.ts";
 import type { Execution, TaskState } from "../core/state.ts";
 import type { Approval, Concern, Policy } from "../core/task.ts";
+import { USUAL_FILES } from "../pipeline/files.ts";
+import type { Job } from "../ports/job.ts";
+import type { ReviewRequest } from "../ports/step.ts";
 import type { Site } from "../workspaces/site.ts";
 import { changedChecks } from "./check-definitions.ts";
 import { checksFor } from "./checks.ts";

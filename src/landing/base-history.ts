@@ -1,10 +1,10 @@
-import type { Git, LoggedCommit } from "../api/git.ts";
 import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import { liveCommits, present, statusOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { applyChange } from "../git/ancestry.ts";
+import type { Git, LoggedCommit } from "../ports/git.ts";
 
 /** Of the base's commits that might be a squash of one of whilly's, no more than these are tried. */
 const MAX_TRIED = 30;

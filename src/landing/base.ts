@@ -1,7 +1,7 @@
-import type { Job } from "../api/job.ts";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import type { TaskState } from "../core/state.ts";
+import type { Job } from "../ports/job.ts";
 
 /** What a plan starts from, and what its work goes back into: the user's branch, or their folder. */
 export interface Base {

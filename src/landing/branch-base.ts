@@ -1,10 +1,10 @@
-import type { Job } from "../api/job.ts";
 import { AwaitsReview, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { liveCommits, planOf, present, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
+import type { Job } from "../ports/job.ts";
 import type { Site } from "../workspaces/site.ts";
 import { type Base, Irreconcilable } from "./base.ts";
 import { moveLanded } from "./landed-branch.ts";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import type { Git } from "../api/git.ts";
 import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import { TEST_FILE } from "../core/test-changes.ts";
-import { callOf, parseShell, scriptsOf, wordOf } from "../system/shell/syntax.ts";
+import { callOf, parseShell, scriptsOf, wordOf } from "../guard/syntax.ts";
+import type { Git } from "../ports/git.ts";
 import { includesOf, MAKEFILES, makeRecipes } from "./make-recipes.ts";
 import { packageScripts, settingsOf, TOOLS } from "./tool-settings.ts";
 

@@ -1,11 +1,11 @@
-import type { Failure } from "../api/step.ts";
-import { SetupFailed, type Workspace } from "../api/workspace.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Check, Policy, TaskSpec } from "../core/task.ts";
 import { fenced, listed } from "../core/text.ts";
+import type { Failure } from "../ports/step.ts";
+import { SetupFailed, type Workspace } from "../ports/workspace.ts";
 
 /** A task's own checks add to those in the settings. They never replace them. */
 export const requiredChecks = (policy: Pick<Policy, "checks">, task: TaskSpec | undefined): Check[] => [

@@ -1,10 +1,10 @@
-import type { Job } from "../api/job.ts";
-import type { LandingVerdict } from "../api/step.ts";
-import type { Sealed } from "../api/workspace.ts";
 import type { Landing, Sha } from "../core/events.ts";
 import type { Execution, TaskState } from "../core/state.ts";
 import type { Check } from "../core/task.ts";
 import { bridged } from "../git/ancestry.ts";
+import type { Job } from "../ports/job.ts";
+import type { LandingVerdict } from "../ports/step.ts";
+import type { Sealed } from "../ports/workspace.ts";
 import type { Site } from "../workspaces/site.ts";
 import { approvalOf, flagsOf, inspect, reviewReason } from "./approval.ts";
 import { checksFor } from "./checks.ts";

@@ -1,10 +1,10 @@
-import { FOLDER_BRANCH, type Folder } from "../api/folder.ts";
-import type { Job } from "../api/job.ts";
 import { UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
+import { FOLDER_BRANCH, type Folder } from "../ports/folder.ts";
+import type { Job } from "../ports/job.ts";
 import { backlogsOf } from "../workspaces/folder-workspace.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Base } from "./base.ts";

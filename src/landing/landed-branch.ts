@@ -1,8 +1,8 @@
-import type { Git } from "../api/git.ts";
 import { type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import type { PlanState } from "../core/state.ts";
 import { contains } from "../git/ancestry.ts";
+import type { Git } from "../ports/git.ts";
 import type { Site } from "../workspaces/site.ts";
 
 /**

@@ -1,4 +1,3 @@
-import type { Job } from "../api/job.ts";
 import { AwaitsReview, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
@@ -6,6 +5,7 @@ import { liveCommits, planOf, present, statusOf, unmerged } from "../core/querie
 import type { TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
+import type { Job } from "../ports/job.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { LandingQueue } from "./queue.ts";
 

@@ -1,7 +1,7 @@
-import type { Git } from "../api/git.ts";
 import { goesByPull } from "../core/pull.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { contains } from "../git/ancestry.ts";
+import type { Git } from "../ports/git.ts";
 
 /**
  * Whether a plan may take this branch for its base. It belongs to the one that it started on, for as long as that

@@ -1,11 +1,11 @@
-import type { PullStory } from "../api/hub.ts";
 import { redacted } from "../config/secrets.ts";
 import { describeConcerns } from "../core/concerns.ts";
 import { costOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { CheckResult } from "../core/task.ts";
 import { count } from "../core/text.ts";
-import { costText } from "../core/view.ts";
+import type { PullStory } from "../ports/hub.ts";
+import { costText } from "../views/view.ts";
 
 /** Each check's last result. */
 const checksOf = (...tasks: TaskState[]): CheckResult[] => {

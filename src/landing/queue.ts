@@ -1,12 +1,12 @@
-import type { Job } from "../api/job.ts";
-import type { Failure, LandingVerdict } from "../api/step.ts";
-import type { Sealed } from "../api/workspace.ts";
 import { type EventBody, type Landing, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { Check, CheckResult } from "../core/task.ts";
 import { contains } from "../git/ancestry.ts";
+import type { Job } from "../ports/job.ts";
+import type { Failure, LandingVerdict } from "../ports/step.ts";
+import type { Sealed } from "../ports/workspace.ts";
 import type { Site } from "../workspaces/site.ts";
 import { Turnstile } from "../workspaces/turnstile.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";

@@ -1,8 +1,8 @@
-import type { LoggedCommit } from "../api/git.ts";
 import { flagsAmong } from "../core/concerns.ts";
 import { type Landing, type NewEvent, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import type { PlanState } from "../core/state.ts";
+import type { LoggedCommit } from "../ports/git.ts";
 import type { Site } from "../workspaces/site.ts";
 import { concernsBetween } from "./approval.ts";
 import { trailersOf } from "./commit-message.ts";

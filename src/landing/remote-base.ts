@@ -1,9 +1,9 @@
-import type { Job } from "../api/job.ts";
 import { ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { carrierOf, goesByPull, openPullOf, REMOTE_PREFIX } from "../core/pull.ts";
 import { present, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
+import type { Job } from "../ports/job.ts";
 import { BranchBase } from "./branch-base.ts";
 import { moveLanded } from "./landed-branch.ts";
 

@@ -1,5 +1,3 @@
-import type { Git } from "../api/git.ts";
-import type { Job } from "../api/job.ts";
 import { UserError } from "../core/errors.ts";
 import { type EventBody, type Landing, type Sha, scoped } from "../core/events.ts";
 import { goesByPull } from "../core/pull.ts";
@@ -7,6 +5,8 @@ import { liveCommits, planOf, present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { applyChange } from "../git/ancestry.ts";
+import type { Git } from "../ports/git.ts";
+import type { Job } from "../ports/job.ts";
 import type { Site } from "../workspaces/site.ts";
 import { revertMessage } from "./commit-message.ts";
 import { moveLanded } from "./landed-branch.ts";

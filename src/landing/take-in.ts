@@ -1,5 +1,3 @@
-import type { Git, LoggedCommit } from "../api/git.ts";
-import type { Job } from "../api/job.ts";
 import { type EventBody, type NewEvent, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { goesByPull } from "../core/pull.ts";
@@ -7,6 +5,8 @@ import { dependentsOf, liveCommits, present, statusOf, unmerged } from "../core/
 import type { PlanState, TaskState } from "../core/state.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { applyChange, contains } from "../git/ancestry.ts";
+import type { Git, LoggedCommit } from "../ports/git.ts";
+import type { Job } from "../ports/job.ts";
 import type { Site } from "../workspaces/site.ts";
 import { type BaseHistory, baseHistory } from "./base-history.ts";
 import { moveLanded } from "./landed-branch.ts";

@@ -1,11 +1,11 @@
-import type { Job } from "../api/job.ts";
-import type { Verification } from "../api/step.ts";
-import type { Sealed, Workspace } from "../api/workspace.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import { planOf, present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { bridged } from "../git/ancestry.ts";
+import type { Job } from "../ports/job.ts";
+import type { Verification } from "../ports/step.ts";
+import type { Sealed, Workspace } from "../ports/workspace.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { checksFor, runChecks, setupFailure, termsOfChecks } from "./checks.ts";

@@ -1,4 +1,4 @@
-import type { Notifier } from "../api/notifier.ts";
+import type { Notifier } from "../ports/notifier.ts";
 import { writeToStderr } from "../system/stderr.ts";
 
 /** Rings on the terminal of a run in the foreground. Each open panel rings on its own. */

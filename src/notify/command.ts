@@ -1,5 +1,5 @@
-import type { Notifier } from "../api/notifier.ts";
 import { duration, oneLine, shorten } from "../core/text.ts";
+import type { Notifier } from "../ports/notifier.ts";
 import { exec } from "../system/exec.ts";
 
 const TIMEOUT_MS = 10_000;

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import type { Notifier } from "../api/notifier.ts";
 import { shorten } from "../core/text.ts";
+import type { Notifier } from "../ports/notifier.ts";
 import { exec, findProgram } from "../system/exec.ts";
 
 const TIMEOUT_MS = 5000;

@@ -1,7 +1,7 @@
-import type { Notifier } from "../api/notifier.ts";
-import type { Projection } from "../api/projection.ts";
 import type { Settings } from "../config/schema.ts";
-import { alerter } from "../core/alerts.ts";
+import type { Notifier } from "../ports/notifier.ts";
+import type { Projection } from "../ports/projection.ts";
+import { alerter } from "../views/alerts.ts";
 import { bell } from "./bell.ts";
 import { command } from "./command.ts";
 import { desktop } from "./desktop.ts";

@@ -1,4 +1,4 @@
-import type { Notifier } from "../api/notifier.ts";
+import type { Notifier } from "../ports/notifier.ts";
 import { exec, findProgram } from "../system/exec.ts";
 
 const TIMEOUT_MS = 10_000;

@@ -1,9 +1,9 @@
-import { estimator } from "../core/outlook.ts";
 import { callOf, costOf, isInRun, plansOfRun, spentUsd, statusOf, tally, tasksOf } from "../core/queries.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { oneLine } from "../core/text.ts";
 import { widest } from "../system/width.ts";
+import { estimator } from "../views/outlook.ts";
 
 export type Digest = ReturnType<typeof digestOf>;
 

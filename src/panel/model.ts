@@ -1,6 +1,6 @@
 import type { PlanState, RunState, State, TaskState, TerminalState } from "../core/state.ts";
+import type { Line } from "../terminal/spans.ts";
 import type { Digest } from "./digest.ts";
-import type { Line } from "./draw/spans.ts";
 import type { LineEditor } from "./line-editor.ts";
 import type { ShownTask } from "./shown-task.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";

@@ -4,17 +4,17 @@ import { messageOf, UserError } from "../core/errors.ts";
 import type { TaskState } from "../core/state.ts";
 import { watchPaths } from "../system/watch.ts";
 import { stringWidth } from "../system/width.ts";
+import type { Input, Key } from "../terminal/input.ts";
+import { Screen } from "../terminal/screen.ts";
+import type { Line } from "../terminal/spans.ts";
 import type { Controls } from "./controls.ts";
 import { frame } from "./draw/frame.ts";
-import type { Line } from "./draw/spans.ts";
 import { Feed } from "./feed.ts";
 import { BINDINGS } from "./keys.ts";
 import { MergeOffer } from "./merge-offer.ts";
 import { morningPage } from "./pages/morning.ts";
 import { Runner } from "./runner.ts";
 import { Stagehand } from "./stagehand.ts";
-import type { Input, Key } from "./terminal/input.ts";
-import { Screen } from "./terminal/screen.ts";
 import { Ui } from "./ui.ts";
 
 /** The clocks move, and a killed controller touches no file. */

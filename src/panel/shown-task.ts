@@ -1,6 +1,6 @@
 import { ownedBy, statusOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
-import { type TaskView, taskView } from "../core/view.ts";
+import { type TaskView, taskView } from "../views/view.ts";
 import type { Facts } from "./model.ts";
 
 export type ShownTask = TaskView & { interrupted?: boolean };

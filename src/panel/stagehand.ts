@@ -4,7 +4,6 @@ import { windowName } from "../core/names.ts";
 import { callOf, taskOf } from "../core/queries.ts";
 import type { State, TaskState, TerminalState } from "../core/state.ts";
 import { dollars } from "../core/text.ts";
-import { doingOf, taskView } from "../core/view.ts";
 import { Session } from "../hosts/session.ts";
 import { openShell } from "../hosts/shell.ts";
 import { postSigns, type Signs } from "../hosts/signs.ts";
@@ -13,6 +12,7 @@ import { Tmux } from "../hosts/tmux.ts";
 import { leave } from "../hosts/viewer.ts";
 import { bindWayBack } from "../hosts/way-back.ts";
 import { isLocked } from "../journal/lock.ts";
+import { doingOf, taskView } from "../views/view.ts";
 import type { Model } from "./model.ts";
 
 /** Long enough for a run that is starting to take the lock, and for whoever started it to attach. */

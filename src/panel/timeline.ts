@@ -1,10 +1,10 @@
 import { EXIT } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
-import { narrate } from "../core/narrator.ts";
 import { isInRun } from "../core/queries.ts";
 import { emptyState, type State } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
+import { narrate } from "../views/event-text.ts";
 
 export interface Moment {
   seq: number;

@@ -1,4 +1,5 @@
 import type { TaskState } from "../core/state.ts";
+import type { Key } from "../terminal/input.ts";
 import type { Navigation } from "./controls.ts";
 import type { Digest } from "./digest.ts";
 import { LineEditor } from "./line-editor.ts";
@@ -6,7 +7,6 @@ import { type Facts, type Model, newViewport, type Page, type Prompt, type Viewp
 import { shownTask } from "./shown-task.ts";
 import { SURFACES } from "./surfaces/index.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";
-import type { Key } from "./terminal/input.ts";
 
 interface Place {
   /** Null until the person chooses. The top row is then the selected one, whichever that becomes. */

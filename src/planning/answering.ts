@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { Question, Verdict } from "../api/question.ts";
-import type { TurnRequest } from "../api/step.ts";
 import { answerFormat, valueIn } from "../core/answers.ts";
 import type { Report } from "../core/task.ts";
+import type { Question, Verdict } from "../ports/question.ts";
+import type { TurnRequest } from "../ports/step.ts";
 
 /** How often a wrong answer is asked for again. */
 const MAX_CORRECTIONS = 2;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Draft } from "../api/format.ts";
 import { oneLine } from "../core/text.ts";
+import type { Draft } from "../ports/format.ts";
 import { words, wordsList } from "./answering.ts";
 
 export const PARTS = { fewest: 2, most: 5 };

@@ -1,7 +1,3 @@
-import type { Role, Step, StepContext, TurnRequest } from "../api/step.ts";
-import type { Workspace } from "../api/workspace.ts";
-import { agentAt, ROLE_KEYS } from "../config/pipeline/agent-file.ts";
-import { isAbsent, parametersOf } from "../config/pipeline/spot.ts";
 import { answerFormat, answerIn, type Shape, schemaOf } from "../core/answers.ts";
 import { repeatsOfLast } from "../core/diagnose.ts";
 import { renderPrompt } from "../core/expressions.ts";
@@ -9,7 +5,11 @@ import { shortHash } from "../core/names.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import type { Report } from "../core/task.ts";
 import { listed, oneLine, shorten } from "../core/text.ts";
+import { agentAt, ROLE_KEYS } from "../pipeline/agent-file.ts";
+import { isAbsent, parametersOf } from "../pipeline/spot.ts";
 import { untilUsable } from "../planning/answering.ts";
+import type { Role, Step, StepContext, TurnRequest } from "../ports/step.ts";
+import type { Workspace } from "../ports/workspace.ts";
 import { brief, feedback, type SentBack } from "./prompt.ts";
 
 const PARAMS: Shape = {

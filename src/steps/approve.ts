@@ -1,6 +1,6 @@
-import type { Spot, Step } from "../api/step.ts";
-import { isAbsent, keysOf, parametersOf } from "../config/pipeline/spot.ts";
 import { renderPrompt } from "../core/expressions.ts";
+import { isAbsent, keysOf, parametersOf } from "../pipeline/spot.ts";
+import type { Spot, Step } from "../ports/step.ts";
 import { isTable } from "../system/json.ts";
 import { awaitPullReview } from "./pull/gate.ts";
 import { unapproved, withAnswer } from "./review.ts";

@@ -1,12 +1,12 @@
-import type { Question } from "../api/question.ts";
-import type { Step, StepContext } from "../api/step.ts";
-import { isAbsent, keysOf, shapeOf, textOf } from "../config/pipeline/spot.ts";
 import { answerFormat, answerIn, type Shape, schemaOf } from "../core/answers.ts";
 import { asText, renderPrompt } from "../core/expressions.ts";
+import { isAbsent, keysOf, shapeOf, textOf } from "../pipeline/spot.ts";
 import { prd } from "../planning/questions/prd.ts";
 import { split } from "../planning/questions/split.ts";
 import { challenge } from "../planning/questions/triz.ts";
 import { taskText } from "../planning/task-text.ts";
+import type { Question } from "../ports/question.ts";
+import type { Step, StepContext } from "../ports/step.ts";
 
 const PARAMS: Shape = {
   prompt: { type: "string", description: "The name of a prompt file. It gets {{task}} and {{notes}}." },

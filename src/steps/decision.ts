@@ -1,7 +1,7 @@
-import type { Step, StepContext } from "../api/step.ts";
 import { describeRefusal, type Refusal } from "../core/planning.ts";
 import { gate } from "../planning/questions/gate.ts";
 import { lacksOf, refusalFor } from "../planning/rules.ts";
+import type { Step, StepContext } from "../ports/step.ts";
 
 /** The Decision Gate. It skips a task that cannot succeed as it stands, until a person answers or overrules it. */
 export const decisionStep: Step = {

@@ -1,6 +1,6 @@
-import type { Step } from "../api/step.ts";
 import { OUTCOMES, type Outcome } from "../core/pipeline.ts";
 import { oneLine, shorten } from "../core/text.ts";
+import type { Step } from "../ports/step.ts";
 
 /** Does nothing but end on an outcome, as the case of a `switch` may want to. */
 export const endStep: Step = {

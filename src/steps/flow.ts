@@ -1,7 +1,7 @@
-import type { Step } from "../api/step.ts";
 import { asText, evaluate, render } from "../core/expressions.ts";
 import { type Lane, OWN_STEPS } from "../core/pipeline.ts";
 import { listed, shorten } from "../core/text.ts";
+import type { Step } from "../ports/step.ts";
 
 const MAX_ITEMS = 1000;
 

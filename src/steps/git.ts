@@ -1,6 +1,6 @@
-import type { Step } from "../api/step.ts";
 import { branchName } from "../core/names.ts";
 import { listed } from "../core/text.ts";
+import type { Step } from "../ports/step.ts";
 import { seal } from "./seal.ts";
 
 /** Commits the work on the task's branch. Landing still squashes that branch into one commit. */

@@ -1,4 +1,4 @@
-import type { Step } from "../api/step.ts";
+import type { Step } from "../ports/step.ts";
 import { agentStep } from "./agent.ts";
 import { approveStep } from "./approve.ts";
 import { askStep } from "./ask.ts";

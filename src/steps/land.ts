@@ -1,9 +1,9 @@
-import type { LandingVerdict, ReviewRequest, Step, StepContext } from "../api/step.ts";
-import type { Sealed, Workspace } from "../api/workspace.ts";
 import { diagnose, symptomOf } from "../core/diagnose.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import type { Decision } from "../core/task.ts";
 import { listed } from "../core/text.ts";
+import type { LandingVerdict, ReviewRequest, Step, StepContext } from "../ports/step.ts";
+import type { Sealed, Workspace } from "../ports/workspace.ts";
 import { unapproved, withAnswer } from "./review.ts";
 import { MAX_REWRITES, offer, strayNote, takeRewrite } from "./seal.ts";
 import { WORDING } from "./wording.ts";

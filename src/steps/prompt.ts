@@ -1,10 +1,10 @@
-import type { StepContext } from "../api/step.ts";
-import type { Workspace } from "../api/workspace.ts";
 import { adviceFor, recurring } from "../core/diagnose.ts";
 import { itemsToDo, type TaskSpec } from "../core/task.ts";
 import { bullets, fenced, fill, oneLine, plain, shorten } from "../core/text.ts";
 import { untrusted } from "../core/untrusted.ts";
 import { answersText } from "../planning/task-text.ts";
+import type { StepContext } from "../ports/step.ts";
+import type { Workspace } from "../ports/workspace.ts";
 import { WORDING } from "./wording.ts";
 
 const MAX_REPORT_CHARS = 3000;

@@ -1,7 +1,7 @@
-import type { StepContext } from "../api/step.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import { type Decision, wordFor } from "../core/task.ts";
 import { oneLine, shorten } from "../core/text.ts";
+import type { StepContext } from "../ports/step.ts";
 
 const ASKERS = ["human.approve", "land", "github.pr", "github.follow"];
 

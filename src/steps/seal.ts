@@ -1,9 +1,9 @@
-import type { Failure, StepContext } from "../api/step.ts";
-import type { Sealed, Workspace } from "../api/workspace.ts";
 import { describeConcerns } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import { bullets, listed } from "../core/text.ts";
+import type { Failure, StepContext } from "../ports/step.ts";
+import type { Sealed, Workspace } from "../ports/workspace.ts";
 
 /** A formatter among the checks rewrites files once or twice. Checks that do so every time are at fault. */
 export const MAX_REWRITES = 2;

@@ -1,4 +1,4 @@
-import type { Step } from "../api/step.ts";
+import type { Step } from "../ports/step.ts";
 
 /** Puts the task to the shell guard, and makes the task's workspace before anything is spent in it. */
 export const setupStep: Step = {

@@ -1,14 +1,14 @@
-import type { Prepared, Spot, Step, StepContext, StepReader } from "../api/step.ts";
-import type { Workspace } from "../api/workspace.ts";
-import { isAbsent, keysOf, millisecondsOf, shapeOf, textOf } from "../config/pipeline/spot.ts";
 import { answerIn, type Shape } from "../core/answers.ts";
 import { diagnose } from "../core/diagnose.ts";
 import { UserError } from "../core/errors.ts";
 import { asText, evaluate, piecesOf, render } from "../core/expressions.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import { fenced, oneLine, shorten } from "../core/text.ts";
-import { dangerIn } from "../system/shell/guard.ts";
-import { valueVariable, withVariables } from "../system/shell/values.ts";
+import { dangerIn } from "../guard/guard.ts";
+import { valueVariable, withVariables } from "../guard/values.ts";
+import { isAbsent, keysOf, millisecondsOf, shapeOf, textOf } from "../pipeline/spot.ts";
+import type { Prepared, Spot, Step, StepContext, StepReader } from "../ports/step.ts";
+import type { Workspace } from "../ports/workspace.ts";
 import { seal } from "./seal.ts";
 
 /** Linux takes no variable of more than 128 kB. */

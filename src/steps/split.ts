@@ -1,9 +1,9 @@
-import type { Step, StepContext } from "../api/step.ts";
 import { UserError } from "../core/errors.ts";
 import { bullets, listed, shorten } from "../core/text.ts";
 import { draftOf } from "../planning/drafts.ts";
 import { split } from "../planning/questions/split.ts";
 import { isOversized } from "../planning/rules.ts";
+import type { Step, StepContext } from "../ports/step.ts";
 import { triedIn } from "./prompt.ts";
 
 /**

@@ -1,6 +1,6 @@
-import type { Step } from "../api/step.ts";
-import { keysOf, textOf } from "../config/pipeline/spot.ts";
 import { oneLine } from "../core/text.ts";
+import { keysOf, textOf } from "../pipeline/spot.ts";
+import type { Step } from "../ports/step.ts";
 
 /** Names the part of the pipeline that follows, for the panel, the history and the board. */
 export const stageStep: Step = {

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import type { Step, StepContext } from "../api/step.ts";
-import type { Sealed, Workspace } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import { TEST_FILE } from "../core/test-changes.ts";
 import { bullets, listed, shorten } from "../core/text.ts";
 import { runChecks } from "../landing/checks.ts";
+import type { Step, StepContext } from "../ports/step.ts";
+import type { Sealed, Workspace } from "../ports/workspace.ts";
 import { seal } from "./seal.ts";
 
 // Three gates on what a change does to the tests. They run only the user's own checks, never a command of an agent's.

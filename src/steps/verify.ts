@@ -1,5 +1,5 @@
-import type { Step } from "../api/step.ts";
 import { diagnose, symptomOf } from "../core/diagnose.ts";
+import type { Step } from "../ports/step.ts";
 import { MAX_REWRITES, offer, strayNote, takeRewrite } from "./seal.ts";
 import { WORDING } from "./wording.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
-import type { Clock } from "../api/world.ts";
+import type { Clock } from "../ports/world.ts";
 import { askTool } from "./tools.ts";
 
 /** On macOS the time since the boot comes in whole seconds, so a difference smaller than this means nothing. */

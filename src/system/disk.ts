@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import type { Disk } from "../api/world.ts";
+import type { Disk } from "../ports/world.ts";
 import { exec } from "./exec.ts";
 import { toolVariables } from "./tools.ts";
 

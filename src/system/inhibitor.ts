@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import type { Awake } from "../api/world.ts";
 import { oneLine, shorten } from "../core/text.ts";
+import type { Awake } from "../ports/world.ts";
 
 // Each keeps the machine awake for as long as the program that it is given runs.
 const INHIBITORS: Partial<Record<NodeJS.Platform, [program: string, ...args: string[]]>> = {

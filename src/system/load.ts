@@ -1,7 +1,7 @@
 import { existsSync, statfsSync } from "node:fs";
 import os from "node:os";
 import { dirname } from "node:path";
-import type { World } from "../api/world.ts";
+import type { World } from "../ports/world.ts";
 import { askTool } from "./tools.ts";
 
 /** Long enough that whilly's own burst of git commands does not read as a busy machine. */

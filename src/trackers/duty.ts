@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Tracker } from "../api/tracker.ts";
 import { STATUSES } from "../core/task.ts";
+import type { Tracker } from "../ports/tracker.ts";
 
 const ref = z.string();
 const note = z.object({ key: ref, headline: ref, url: ref.nullable(), report: ref, facts: z.array(ref) });

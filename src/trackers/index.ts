@@ -1,5 +1,5 @@
-import type { Tracker } from "../api/tracker.ts";
 import type { Settings } from "../config/schema.ts";
+import type { Tracker } from "../ports/tracker.ts";
 import { boardTracker } from "./github/board-tracker.ts";
 import { issueTracker } from "./github/issue-tracker.ts";
 import { jiraTracker } from "./jira/tracker.ts";

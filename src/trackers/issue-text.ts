@@ -1,6 +1,6 @@
-import type { ImportedTask } from "../api/tracker.ts";
 import { KEY_SHAPES } from "../core/secrets.ts";
 import { oneLine, plain } from "../core/text.ts";
+import type { ImportedTask } from "../ports/tracker.ts";
 
 type Wording = Pick<ImportedTask, "description" | "acceptance_criteria" | "test_steps" | "key_files"> & {
   /** As they are written, such as `#12`. */

@@ -1,13 +1,13 @@
-import type { Projection } from "../api/projection.ts";
-import type { Note, Tracker } from "../api/tracker.ts";
-import { shownStatus } from "../core/board.ts";
 import { shortHash } from "../core/names.ts";
 import { type Refusal, refusalOf, substanceOf } from "../core/planning.ts";
 import { planOf, taskOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { count } from "../core/text.ts";
-import { costText } from "../core/view.ts";
+import type { Projection } from "../ports/projection.ts";
+import type { Note, Tracker } from "../ports/tracker.ts";
+import { shownStatus } from "../views/board.ts";
+import { costText } from "../views/view.ts";
 import type { Duty } from "./duty.ts";
 import { type Around, Outbox } from "./outbox.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { Tracker } from "../api/tracker.ts";
 import { ownFiles } from "../config/places.ts";
 import { messageOf } from "../core/errors.ts";
 import { STATUSES } from "../core/task.ts";
+import type { Tracker } from "../ports/tracker.ts";
 import { disk } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
 import { type Duty, dutyShape } from "./duty.ts";

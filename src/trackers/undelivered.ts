@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { Tracker } from "../api/tracker.ts";
 import { ownFiles } from "../config/places.ts";
 import { messageOf, ServiceError, UserError } from "../core/errors.ts";
 import { shortHash } from "../core/names.ts";
 import { oneLine } from "../core/text.ts";
+import type { Tracker } from "../ports/tracker.ts";
 import { disk } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
 import { carryOut, type Duty, dutyShape } from "./duty.ts";

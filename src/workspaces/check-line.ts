@@ -1,5 +1,5 @@
-import type { Job } from "../api/job.ts";
 import { sameScope } from "../core/queries.ts";
+import type { Job } from "../ports/job.ts";
 import type { Site } from "./site.ts";
 import type { Terminals } from "./terminals.ts";
 

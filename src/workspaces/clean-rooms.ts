@@ -1,9 +1,9 @@
-import type { Job } from "../api/job.ts";
-import type { Workspace } from "../api/workspace.ts";
 import { DEPENDENCIES } from "../core/caches.ts";
 import type { Sha, StepAddress } from "../core/events.ts";
 import { taskOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
+import type { Job } from "../ports/job.ts";
+import type { Workspace } from "../ports/workspace.ts";
 import { LOCAL_VENV } from "./own-tree/redirection.ts";
 import { PREFIXES } from "./run-command.ts";
 import { isInstalled, lastingCommands, voidsSetup } from "./setup-inputs.ts";

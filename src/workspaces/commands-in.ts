@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import type { Job } from "../api/job.ts";
-import { type Command, type CommandResult, SetupFailed } from "../api/workspace.ts";
 import { isInside } from "../config/places.ts";
 import type { LocalFile } from "../core/events.ts";
 import { planOf, present } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Flake } from "../core/task.ts";
+import type { Job } from "../ports/job.ts";
+import { type Command, type CommandResult, SetupFailed } from "../ports/workspace.ts";
 import { placeOf, runCommand } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import { taskVariables } from "./task-variables.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { Git, Uncommitted } from "../api/git.ts";
-import type { Disk } from "../api/world.ts";
 import type { Places } from "../config/places.ts";
 import { CACHES, isCache } from "../core/caches.ts";
 import type { LocalFile } from "../core/events.ts";
 import { ownFolders } from "../git/folder-files.ts";
+import type { Git, Uncommitted } from "../ports/git.ts";
+import type { Disk } from "../ports/world.ts";
 import { speller } from "../system/spelling.ts";
 import { Worktree } from "./worktree.ts";
 

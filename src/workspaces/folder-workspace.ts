@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { Sealed, Workspace } from "../api/workspace.ts";
-import type { Disk } from "../api/world.ts";
 import type { LocalFile, Sha } from "../core/events.ts";
 import { present } from "../core/queries.ts";
 import type { State, WorkspaceState } from "../core/state.ts";
+import type { Sealed, Workspace } from "../ports/workspace.ts";
+import type { Disk } from "../ports/world.ts";
 import { CommandsIn } from "./commands-in.ts";
 
 /** whilly writes to the backlogs at any moment, so no snapshot holds them. */

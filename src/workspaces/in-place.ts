@@ -1,5 +1,3 @@
-import type { Job } from "../api/job.ts";
-import type { Workspace } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
 import { present, statusOf, taskOf } from "../core/queries.ts";
@@ -7,6 +5,8 @@ import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { listed, shellWord } from "../core/text.ts";
+import type { Job } from "../ports/job.ts";
+import type { Workspace } from "../ports/workspace.ts";
 import { FolderWorkspace, notWork } from "./folder-workspace.ts";
 import { PREFIXES } from "./run-command.ts";
 import { type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";

@@ -1,4 +1,3 @@
-import type { Git } from "../api/git.ts";
 import type { Places } from "../config/places.ts";
 import { UserError } from "../core/errors.ts";
 import type { Isolation } from "../core/events.ts";
@@ -9,6 +8,7 @@ import { checkGit, checkRepository, notInGit } from "../git/discover.ts";
 import { checkFolderSize } from "../git/folder-files.ts";
 import { openPrivateGit } from "../git/private.ts";
 import { openGit } from "../git/repository.ts";
+import type { Git } from "../ports/git.ts";
 import { isRepository } from "../system/git-folder.ts";
 
 /** Where tasks work, and which repository holds the history. Everything else follows from these two. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { Disk } from "../api/world.ts";
 import type { LocalFile } from "../core/events.ts";
+import type { Disk } from "../ports/world.ts";
 
 /** Tells a task's work from the other files in its worktree: the backlog, copies, and what set-up and checks left. */
 export class LocalFiles {

@@ -1,9 +1,9 @@
-import type { Job } from "../api/job.ts";
-import type { Command, CommandResult } from "../api/workspace.ts";
 import { denyPatternsOf } from "../config/policy.ts";
 import type { CheckResult } from "../core/task.ts";
 import { duration, listed, usefulEnd } from "../core/text.ts";
-import { dangerIn, tripped } from "../system/shell/guard.ts";
+import { dangerIn, tripped } from "../guard/guard.ts";
+import type { Job } from "../ports/job.ts";
+import type { Command, CommandResult } from "../ports/workspace.ts";
 import type { Site } from "./site.ts";
 import type { Terminals } from "./terminals.ts";
 

@@ -1,8 +1,8 @@
-import type { Ledger } from "../api/job.ts";
-import type { World } from "../api/world.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Policy } from "../core/task.ts";
+import type { Ledger } from "../ports/job.ts";
+import type { World } from "../ports/world.ts";
 
 /** What each part of the controller works with. */
 export interface Site {

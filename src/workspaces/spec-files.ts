@@ -1,6 +1,6 @@
 import { dirname, join, relative, resolve } from "node:path";
-import type { Disk } from "../api/world.ts";
 import { isInside } from "../config/places.ts";
+import type { Disk } from "../ports/world.ts";
 
 const SPEC_NAME = /(^|[^a-z])(specs?|prd|plan|design|requirements?|research|data-model|quickstart)([^a-z]|$)/i;
 

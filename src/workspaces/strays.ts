@@ -1,10 +1,10 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Branch, Git } from "../api/git.ts";
 import { isInside } from "../config/places.ts";
 import { landedBranch } from "../core/names.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { shellWord } from "../core/text.ts";
+import type { Branch, Git } from "../ports/git.ts";
 import { orMissing } from "../system/disk.ts";
 
 /** Commands for a person: one shows a thing, the other removes it with whatever it holds. */

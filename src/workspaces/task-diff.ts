@@ -3,11 +3,11 @@ import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { openReview, statusOf } from "../core/queries.ts";
-import type { ReviewSheet } from "../core/review-sheet.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { type Diff, diffCommits, diffWorktree } from "../git/diff.ts";
 import { privateRepository } from "../git/private.ts";
+import type { ReviewSheet } from "../views/review-sheet.ts";
 import { gitOn, lastFooting } from "./isolation.ts";
 import { requireLanded, unlandedWork } from "./task-work.ts";
 

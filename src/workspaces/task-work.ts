@@ -1,4 +1,3 @@
-import type { WorktreeStatus } from "../api/git.ts";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
@@ -6,6 +5,7 @@ import { planOf, present, workspaceOf } from "../core/queries.ts";
 import type { State, TaskState, WorkspaceState } from "../core/state.ts";
 import { isPrivateCommit, openFolder, openPrivateGit } from "../git/private.ts";
 import { openGit } from "../git/repository.ts";
+import type { WorktreeStatus } from "../ports/git.ts";
 import { disk } from "../system/disk.ts";
 import { isRepository } from "../system/git-folder.ts";
 import { notWork } from "./folder-workspace.ts";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import type { Launch, TerminalEnd } from "../api/host.ts";
-import type { Job } from "../api/job.ts";
 import { type AgentLaunch, type Scope, scoped, type TerminalRole } from "../core/events.ts";
 import { windowName } from "../core/names.ts";
 import { ownedBy, present, taskOf } from "../core/queries.ts";
 import type { TerminalState } from "../core/state.ts";
 import { plain } from "../core/text.ts";
-import { rawLogFolder } from "../records/files.ts";
+import { rawLogFolder } from "../logs/files.ts";
+import type { Launch, TerminalEnd } from "../ports/host.ts";
+import type { Job } from "../ports/job.ts";
 import { CheckLine } from "./check-line.ts";
 import type { Site } from "./site.ts";
 

@@ -1,4 +1,4 @@
-import type { Job } from "../api/job.ts";
+import type { Job } from "../ports/job.ts";
 
 /** Lets jobs through one at a time, in the order in which they came. A job that is stopped leaves the line. */
 export class Turnstile {

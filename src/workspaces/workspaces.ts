@@ -1,9 +1,9 @@
-import type { Job } from "../api/job.ts";
-import type { Workspace } from "../api/workspace.ts";
 import { type Scope, type Sha, scoped, type WorkspaceEvent } from "../core/events.ts";
 import type { Lane } from "../core/pipeline.ts";
 import { planOf, present, statusOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
+import type { Job } from "../ports/job.ts";
+import type { Workspace } from "../ports/workspace.ts";
 import { placeOf } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import { findSpecFiles } from "./spec-files.ts";

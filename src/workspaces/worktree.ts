@@ -1,6 +1,4 @@
 import { join, resolve } from "node:path";
-import type { Leftovers, WorktreeStatus } from "../api/git.ts";
-import type { Rewrite, Sealed, Workspace } from "../api/workspace.ts";
 import { isInside } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
 import type { ChangedFile } from "../core/concerns.ts";
@@ -11,6 +9,8 @@ import { holdsSecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import { bridged, contains } from "../git/ancestry.ts";
+import type { Leftovers, WorktreeStatus } from "../ports/git.ts";
+import type { Rewrite, Sealed, Workspace } from "../ports/workspace.ts";
 import { lstat } from "../system/disk.ts";
 import { CommandsIn } from "./commands-in.ts";
 import { LocalFiles } from "./local-files.ts";

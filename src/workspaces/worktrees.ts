@@ -1,7 +1,4 @@
 import { join } from "node:path";
-import type { WorktreeStatus } from "../api/git.ts";
-import type { Job } from "../api/job.ts";
-import type { Workspace } from "../api/workspace.ts";
 import { UserError } from "../core/errors.ts";
 import { type Sha, scoped } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
@@ -10,6 +7,9 @@ import { planOf, present, taskOf } from "../core/queries.ts";
 import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
+import type { WorktreeStatus } from "../ports/git.ts";
+import type { Job } from "../ports/job.ts";
+import type { Workspace } from "../ports/workspace.ts";
 import { CleanRooms, type SpareRequest } from "./clean-rooms.ts";
 import { voidsSetup } from "./setup-inputs.ts";
 import { type Placement, type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { KEYS, SETTINGS, spellingOf } from "../../src/config/keys/index.ts";
-import { recipeNames } from "../../src/config/pipeline/files.ts";
 import { EXIT } from "../../src/core/errors.ts";
 import { isOwnStep } from "../../src/core/pipeline.ts";
 import { STATUSES } from "../../src/core/task.ts";
+import { recipeNames } from "../../src/pipeline/files.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
 import { DERIVED, PRD, part } from "../planning/oracle.ts";
 import { PACKAGE } from "../support/project.ts";
@@ -54,7 +54,7 @@ test("settings, statuses, steps and recipes", () =>
   ]));
 
 test("the exported API", () => {
-  const source = fs.readFileSync(`${PACKAGE}/src/api/plugin.ts`, "utf8").replace(/\/\*\*.*?\*\/|^\/\/.*?$/gms, "");
+  const source = fs.readFileSync(`${PACKAGE}/src/ports/plugin.ts`, "utf8").replace(/\/\*\*.*?\*\/|^\/\/.*?$/gms, "");
   const declarations = source.split(/^export /m).slice(1);
   const { exports, bin } = JSON.parse(fs.readFileSync(`${PACKAGE}/package.json`, "utf8"));
   return expectKept("api", [

@@ -2,7 +2,7 @@
 const POLL_MS = 40;
 
 /**
- * What a person has of whilly: runs, and commands as `controller/client.ts` gives them. `live` starts a controller with
+ * What a person has of whilly: runs, and commands as `runtime/client.ts` gives them. `live` starts a controller with
  * the lock, and returns its `ask` and its `end`. Both come to null if it is gone before it has the answer.
  */
 export class Desk {

@@ -1,9 +1,9 @@
 import { agentsIn, lookupIn } from "../../src/agents/registry.ts";
 import { BacklogText } from "../../src/backlog/backlog-text.ts";
 import { quickSource } from "../../src/backlog/quick-source.ts";
-import { loadPipeline } from "../../src/config/pipeline/index.ts";
 import { settingsSchema } from "../../src/config/schema.ts";
 import { Controller } from "../../src/controller/controller.ts";
+import { loadPipeline } from "../../src/pipeline/index.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
 import { attend, Desk } from "./desk.ts";
 import { fakeDisk } from "./fake-disk.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadPipeline } from "../../src/config/pipeline/index.ts";
+import { loadPipeline } from "../../src/pipeline/index.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
 import { checkedRun } from "./kills.ts";
 import { settingsWith } from "./simulate.ts";

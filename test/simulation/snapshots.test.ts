@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { beforeAll, expect, test } from "vitest";
-import { loadPipeline } from "../../src/config/pipeline/index.ts";
 import { evolve } from "../../src/core/fold.ts";
-import { narrate } from "../../src/core/narrator.ts";
 import { isInRun } from "../../src/core/queries.ts";
 import { hasTask, isShelved } from "../../src/core/shelf.ts";
 import { emptyState } from "../../src/core/state.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { Sqlite } from "../../src/journal/sqlite.ts";
+import { loadPipeline } from "../../src/pipeline/index.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
+import { narrate } from "../../src/views/event-text.ts";
 import { sandbox } from "../support/project.ts";
 import { backlogCast } from "./backlog-cast.ts";
 import { settingsWith, simulate } from "./simulate.ts";

@@ -2,10 +2,10 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { starterSettings } from "../../src/cli/starter.ts";
-import { detectAgent } from "../../src/config/detect/agent.ts";
-import { detectProject } from "../../src/config/detect/index.ts";
 import { loadSettings } from "../../src/config/settings.ts";
+import { detectAgent } from "../../src/onboarding/detect/agent.ts";
+import { detectProject } from "../../src/onboarding/detect/index.ts";
+import { starterSettings } from "../../src/onboarding/starter.ts";
 
 /** A name that ends in * is executable. */
 function folderWith(files) {

@@ -3,8 +3,8 @@ import { settingsSchema } from "../../src/config/schema.ts";
 import { parseToml } from "../../src/config/toml.ts";
 import { deadlineFor } from "../../src/controller/terms.ts";
 import { momentOf, withDeadlineFixed, withoutPastDeadline } from "../../src/core/deadline.ts";
-import { typicalMsOf } from "../../src/core/outlook.ts";
 import { runChecks } from "../../src/landing/checks.ts";
+import { typicalMsOf } from "../../src/views/outlook.ts";
 import { history } from "../support/history.ts";
 
 const HOUR = 3_600_000;

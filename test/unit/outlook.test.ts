@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { alerter } from "../../src/core/alerts.ts";
 import { nextId } from "../../src/core/names.ts";
 import { nearest } from "../../src/core/nearest.ts";
-import { estimator } from "../../src/core/outlook.ts";
 import { tasksOf } from "../../src/core/queries.ts";
+import { alerter } from "../../src/views/alerts.ts";
+import { estimator } from "../../src/views/outlook.ts";
 import { history } from "../support/history.ts";
 
 const leftMs = (run, slots) => estimator(tasksOf(run.state.plans.get("tasks")), slots)?.(run.nowMs);

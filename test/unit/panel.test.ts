@@ -1,18 +1,18 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { alerter } from "../../src/core/alerts.ts";
 import { digestOf } from "../../src/panel/digest.ts";
 import { frame } from "../../src/panel/draw/frame.ts";
-import { span } from "../../src/panel/draw/spans.ts";
 import { BINDINGS, keySheet } from "../../src/panel/keys.ts";
 import { lastRuns } from "../../src/panel/last-runs.ts";
 import { LineEditor } from "../../src/panel/line-editor.ts";
 import { MergeOffer } from "../../src/panel/merge-offer.ts";
 import { SURFACES } from "../../src/panel/surfaces/index.ts";
-import { inputReader } from "../../src/panel/terminal/input.ts";
-import { paint } from "../../src/panel/terminal/paint.ts";
 import { Ui } from "../../src/panel/ui.ts";
 import { stringWidth } from "../../src/system/width.ts";
+import { inputReader } from "../../src/terminal/input.ts";
+import { paint } from "../../src/terminal/paint.ts";
+import { span } from "../../src/terminal/spans.ts";
+import { alerter } from "../../src/views/alerts.ts";
 import { history } from "../support/history.ts";
 
 function uiOn({ state, nowMs }, said = "", more = {}) {

@@ -1,17 +1,17 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { recipeNames } from "../../src/config/pipeline/files.ts";
-import { loadPipeline } from "../../src/config/pipeline/index.ts";
-import { pipelineSchema } from "../../src/config/pipeline/json-schema.ts";
 import { loadSettings } from "../../src/config/settings.ts";
-import { builtIns } from "../../src/controller/registry.ts";
 import { answerIn, validatorOf } from "../../src/core/answers.ts";
 import { UserError } from "../../src/core/errors.ts";
 import { renderPrompt, scopeOf } from "../../src/core/expressions.ts";
 import { lessonsIn, withLesson, withoutLesson } from "../../src/core/lessons.ts";
 import { stepsIn } from "../../src/core/pipeline.ts";
 import { treeOf } from "../../src/core/pipeline-tree.ts";
+import { recipeNames } from "../../src/pipeline/files.ts";
+import { loadPipeline } from "../../src/pipeline/index.ts";
+import { pipelineSchema } from "../../src/pipeline/json-schema.ts";
+import { builtIns } from "../../src/project/registry.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
 import { PACKAGE, sandbox } from "../support/project.ts";
 

@@ -8,7 +8,7 @@ import { backlogOf } from "../../src/config/profile/plan.ts";
 import { BUILT_IN } from "../../src/config/profile/schema.ts";
 import { pipelineOf, unmetIn } from "../../src/config/profile/stages.ts";
 import { concernsIn, describeConcerns } from "../../src/core/concerns.ts";
-import { patchLines } from "../../src/core/patch.ts";
+import { patchLines } from "../../src/views/patch.ts";
 
 const root = fs.mkdtempSync(path.join(os.tmpdir(), "whilly-profiles-"));
 afterAll(() => fs.rmSync(root, { recursive: true }));

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { inspect } from "node:util";
 import { beforeEach, expect, test, vi } from "vitest";
-import { migrateDotenv } from "../../src/config/migration/migrate.ts";
+import { migrateDotenv } from "../../src/compat/migration/migrate.ts";
 import { knownSecrets, resolveSecret } from "../../src/config/secrets.ts";
 import { loadSettings } from "../../src/config/settings.ts";
 import { redactor } from "../../src/core/secrets.ts";

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { piecesOf } from "../../src/core/expressions.ts";
-import { dangerIn } from "../../src/system/shell/guard.ts";
-import { dangerInProse } from "../../src/system/shell/prose.ts";
-import { valueVariable, withVariables } from "../../src/system/shell/values.ts";
+import { dangerIn } from "../../src/guard/guard.ts";
+import { dangerInProse } from "../../src/guard/prose.ts";
+import { valueVariable, withVariables } from "../../src/guard/values.ts";
 
 const PLACES = [
   "printf '<%s>' {{x}}",

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compilePipeline, loadPipeline } from "../../src/config/pipeline/index.ts";
 import { childrenOf, isOwnStep, OUTCOMES, pathOf } from "../../src/core/pipeline.ts";
 import { walk } from "../../src/core/walk.ts";
+import { compilePipeline, loadPipeline } from "../../src/pipeline/index.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
 
 const SEEDED = { seed: 7, numRuns: 2000 };

@@ -1,4 +1,4 @@
-import type { Signal } from "../../api/signal.ts";
+import type { Signal } from "../../ports/signal.ts";
 import type { Quota } from "./shapes.ts";
 
 const NEEDS_PERSON = /auth|billing|account|credential|model_not_found/;

@@ -1,4 +1,4 @@
-import type { Feature } from "../../api/adapter.ts";
+import type { Feature } from "../../ports/adapter.ts";
 
 const EARLY_RESULT = "result may be taken while a subagent still works";
 

@@ -1,4 +1,4 @@
-import type { Bridge, Pipe } from "../../api/adapter.ts";
+import type { Bridge, Pipe } from "../../ports/adapter.ts";
 import { tellRefused } from "../refusal.ts";
 import { failureSignal } from "./failure.ts";
 import { hookSettings, readHook } from "./hooks.ts";

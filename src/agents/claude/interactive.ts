@@ -1,5 +1,5 @@
-import type { Bridge } from "../../api/adapter.ts";
-import type { Signal } from "../../api/signal.ts";
+import type { Bridge } from "../../ports/adapter.ts";
+import type { Signal } from "../../ports/signal.ts";
 import { permissionAnswer } from "../hook-server.ts";
 import { nobodyApproves, tellRefused } from "../refusal.ts";
 import { INTERRUPTED, question } from "../waits.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Bridge } from "../../api/adapter.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { disk } from "../../system/disk.ts";
 import { toolListOf } from "../tool-list.ts";
 import { permissionMode, permissionSettings } from "./permissions.ts";

@@ -1,4 +1,4 @@
-import type { Assignment, Bridge } from "../../api/adapter.ts";
+import type { Assignment, Bridge } from "../../ports/adapter.ts";
 import { LOCAL_GIT, READING_GIT } from "../local-git.ts";
 import { toolListOf } from "../tool-list.ts";
 

@@ -1,4 +1,4 @@
-import type { Bridge } from "../../api/adapter.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { Transcript } from "./transcript.ts";
 
 /** One launch's dollars and tokens. Claude Code's totals last over a resume, and start again with each session. */

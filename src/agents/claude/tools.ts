@@ -1,7 +1,7 @@
-import type { Bridge } from "../../api/adapter.ts";
+import { dangerTo, guardLine } from "../../guard/shell-guard.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { toolDenial } from "../hook-server.ts";
 import { tellRefused } from "../refusal.ts";
-import { dangerTo, guardLine } from "../shell-guard.ts";
 import { isMcp, type ToolList, toolListOf } from "../tool-list.ts";
 import { answeringHook } from "./hooks.ts";
 import { describeUse, toolUse, type Use } from "./shapes.ts";

@@ -1,4 +1,4 @@
-import type { Signal } from "../../api/signal.ts";
+import type { Signal } from "../../ports/signal.ts";
 import type { Activity } from "./user-files.ts";
 
 const LOOK_MS = 100;

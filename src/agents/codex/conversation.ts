@@ -1,8 +1,8 @@
-import type { Bridge } from "../../api/adapter.ts";
-import type { Signal } from "../../api/signal.ts";
+import { guardLine } from "../../guard/shell-guard.ts";
+import type { Bridge } from "../../ports/adapter.ts";
+import type { Signal } from "../../ports/signal.ts";
 import { disk } from "../../system/disk.ts";
 import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
-import { guardLine } from "../shell-guard.ts";
 import { inWorktree, toolListOf } from "../tool-list.ts";
 import type { Decision, Hook } from "./hooks.ts";
 import { isAllowed } from "./permissions.ts";

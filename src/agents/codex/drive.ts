@@ -1,4 +1,4 @@
-import type { Bridge } from "../../api/adapter.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { disk } from "../../system/disk.ts";
 import { toolListOf } from "../tool-list.ts";
 import { has } from "../versions.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Signal } from "../../api/signal.ts";
+import type { Signal } from "../../ports/signal.ts";
 import { question } from "../waits.ts";
 
 /** Codex gives the cause as a bare name, or as a name with the HTTP status, which is null if there was no answer. */

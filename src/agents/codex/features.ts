@@ -1,4 +1,4 @@
-import type { Feature } from "../../api/adapter.ts";
+import type { Feature } from "../../ports/adapter.ts";
 
 export const FEATURES = {
   // The program of 0.153.0 holds `token_usage_record`, and that of 0.152.1 does not. The hooks and

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import type { Bridge } from "../../api/adapter.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { HOOK_TIMEOUT_SECONDS, hookCommand, permissionAnswer, toolDenial } from "../hook-server.ts";
 import { optional } from "../lenient.ts";
 

@@ -1,4 +1,4 @@
-import type { Assignment, Permissions } from "../../api/adapter.ts";
+import type { Assignment, Permissions } from "../../ports/adapter.ts";
 import { LOCAL_GIT } from "../local-git.ts";
 
 const SANDBOXES = { read: "read-only", edits: "workspace-write", all: "danger-full-access" };

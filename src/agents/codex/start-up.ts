@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { Bridge } from "../../api/adapter.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { disk } from "../../system/disk.ts";
 
 const appEvent = z.object({ kind: z.literal("app_event") });

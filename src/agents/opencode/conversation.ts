@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Bridge } from "../../api/adapter.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { toolListOf } from "../tool-list.ts";
 import { judgeVersion } from "../versions.ts";
 import type { Client } from "./client.ts";

@@ -1,7 +1,7 @@
-import type { Bridge } from "../../api/adapter.ts";
-import type { Signal } from "../../api/signal.ts";
+import { dangerTo, guardLine } from "../../guard/shell-guard.ts";
+import type { Bridge } from "../../ports/adapter.ts";
+import type { Signal } from "../../ports/signal.ts";
 import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
-import { dangerTo, guardLine } from "../shell-guard.ts";
 import type { Client } from "./client.ts";
 import type { EventOf, ServerEvent } from "./events.ts";
 import type { ToolGate } from "./tools.ts";

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
-import type { Bridge } from "../../api/adapter.ts";
-import type { Signal } from "../../api/signal.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { Bridge } from "../../ports/adapter.ts";
+import type { Signal } from "../../ports/signal.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { clientOf } from "./client.ts";
 import { type Conversation, openConversation } from "./conversation.ts";

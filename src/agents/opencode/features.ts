@@ -1,4 +1,4 @@
-import type { Feature } from "../../api/adapter.ts";
+import type { Feature } from "../../ports/adapter.ts";
 
 export const FEATURES = {
   // A request of 1.15.13 has no `metadata.command`, and one of 1.17.0 has. No release between was tried.

@@ -1,4 +1,4 @@
-import type { Adapter } from "../../api/adapter.ts";
+import type { Adapter } from "../../ports/adapter.ts";
 import { FEATURES } from "./features.ts";
 import { normalModel } from "./model.ts";
 

@@ -3,7 +3,7 @@ import { createServer, request as requestPlain } from "node:http";
 import { request as requestSecure } from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
-import type { Bridge } from "../../api/adapter.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import { loginVariables, type Server } from "./server.ts";
 
 /**

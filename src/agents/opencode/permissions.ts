@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Assignment } from "../../api/adapter.ts";
+import type { Assignment } from "../../ports/adapter.ts";
 import { LOCAL_GIT, READING_GIT } from "../local-git.ts";
 import { isMcp, toolListOf, wildcard } from "../tool-list.ts";
 

@@ -1,5 +1,5 @@
-import type { Bridge } from "../../api/adapter.ts";
 import { oneLine, shorten } from "../../core/text.ts";
+import type { Bridge } from "../../ports/adapter.ts";
 import type { Part, ServerEvent } from "./events.ts";
 
 const TELLING_INPUTS = ["command", "filePath", "pattern", "url", "query", "description", "name"];

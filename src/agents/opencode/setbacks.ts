@@ -1,4 +1,4 @@
-import type { Signal } from "../../api/signal.ts";
+import type { Signal } from "../../ports/signal.ts";
 import type { ModelError, Retry } from "./events.ts";
 
 /** OpenCode may try once more within this time, so that one dropped connection does not cost a turn. */

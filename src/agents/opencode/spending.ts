@@ -1,5 +1,5 @@
-import type { Bridge } from "../../api/adapter.ts";
-import type { Spend } from "../../api/signal.ts";
+import type { Bridge } from "../../ports/adapter.ts";
+import type { Spend } from "../../ports/signal.ts";
 import type { Part, ServerEvent } from "./events.ts";
 
 /** Signals each model call as it ends. Nothing is read from a session's history, so a resume counts nothing twice. */

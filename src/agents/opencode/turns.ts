@@ -1,5 +1,5 @@
-import type { Bridge } from "../../api/adapter.ts";
-import type { Signal } from "../../api/signal.ts";
+import type { Bridge } from "../../ports/adapter.ts";
+import type { Signal } from "../../ports/signal.ts";
 import type { EventOf, ModelError, Part, Retry, ServerEvent } from "./events.ts";
 import { describeError, setbackOfError, setbackOfRetry } from "./setbacks.ts";
 

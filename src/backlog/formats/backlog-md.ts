@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import * as z from "zod";
-import type { BacklogFormat, Entry, Neighbours, Outline } from "../../api/format.ts";
 import { orIfBadInput } from "../../core/errors.ts";
 import type { Status } from "../../core/task.ts";
 import { listed } from "../../core/text.ts";
+import type { BacklogFormat, Entry, Neighbours, Outline } from "../../ports/format.ts";
 import { parseYaml, yamlValue } from "../../system/yaml.ts";
 import { leavesOf } from "../family.ts";
 import { doneOrPending } from "../marks.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { BacklogFormat, Entry } from "../../api/format.ts";
 import { isClosed, isLanded, type Status } from "../../core/task.ts";
 import { listed } from "../../core/text.ts";
+import type { BacklogFormat, Entry } from "../../ports/format.ts";
 import { leavesOf } from "../family.ts";
 import { anyHas, type Data, taskListOf } from "../syntax/data.ts";
 import { entryOf, prose, readTask, taskSchema, text, wordMark } from "../syntax/fields.ts";

@@ -1,6 +1,6 @@
-import type { BacklogFormat, Entry, Item, Outline } from "../../api/format.ts";
 import { present } from "../../core/queries.ts";
 import { isClosed, isLanded } from "../../core/task.ts";
+import type { BacklogFormat, Entry, Item, Outline } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import { priorityIn, rankOf } from "../priority.ts";
 import {

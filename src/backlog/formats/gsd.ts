@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import * as z from "zod";
-import type { BacklogFormat, Item, Neighbours } from "../../api/format.ts";
 import { isClosed } from "../../core/task.ts";
 import { listed } from "../../core/text.ts";
+import type { BacklogFormat, Item, Neighbours } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import { texts } from "../syntax/fields.ts";
 import { frontMatterOf } from "../syntax/front-matter.ts";

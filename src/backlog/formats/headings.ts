@@ -1,7 +1,7 @@
-import type { BacklogFormat, Entry, Item, NewTask, Outline } from "../../api/format.ts";
 import { present } from "../../core/queries.ts";
 import { isClosed, isLanded } from "../../core/task.ts";
 import { count, oneLine, shorten } from "../../core/text.ts";
+import type { BacklogFormat, Entry, Item, NewTask, Outline } from "../../ports/format.ts";
 import { placeIn } from "../../system/json.ts";
 import { doneOrPending } from "../marks.ts";
 import { asksForRed } from "../red-green.ts";

@@ -1,4 +1,4 @@
-import type { BacklogFormat } from "../../api/format.ts";
+import type { BacklogFormat } from "../../ports/format.ts";
 import type { Data } from "../syntax/data.ts";
 import type { Markdown } from "../syntax/markdown.ts";
 import { backlogMdTask } from "./backlog-md.ts";

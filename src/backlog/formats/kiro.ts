@@ -1,5 +1,5 @@
-import type { BacklogFormat, Entry, Item } from "../../api/format.ts";
 import { present } from "../../core/queries.ts";
+import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import {
   contextOf,

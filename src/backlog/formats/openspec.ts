@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { BacklogFormat } from "../../api/format.ts";
+import type { BacklogFormat } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import type { Markdown } from "../syntax/markdown.ts";
 import { kiro } from "./kiro.ts";

@@ -1,7 +1,7 @@
-import type { BacklogFormat, Entry, Item } from "../../api/format.ts";
 import { nextId } from "../../core/names.ts";
 import { present } from "../../core/queries.ts";
 import { listed } from "../../core/text.ts";
+import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { withFiles } from "../key-files.ts";
 import { doneOrPending } from "../marks.ts";
 import { priorityIn, rankOf } from "../priority.ts";

@@ -1,5 +1,5 @@
-import type { BacklogFormat } from "../../api/format.ts";
 import { listed } from "../../core/text.ts";
+import type { BacklogFormat } from "../../ports/format.ts";
 import type { Markdown } from "../syntax/markdown.ts";
 import { headings } from "./headings.ts";
 

@@ -1,5 +1,5 @@
-import type { BacklogFormat, Entry, Item } from "../../api/format.ts";
 import { present } from "../../core/queries.ts";
+import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { withFiles } from "../key-files.ts";
 import { doneOrPending } from "../marks.ts";
 import { anyHas, type Data, itemsOf, type Located, membersOf, taskListOf, topOf, under } from "../syntax/data.ts";

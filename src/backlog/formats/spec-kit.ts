@@ -1,6 +1,6 @@
-import type { BacklogFormat, Item } from "../../api/format.ts";
 import { nextId } from "../../core/names.ts";
 import { present } from "../../core/queries.ts";
+import type { BacklogFormat, Item } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import { isTestWork } from "../red-green.ts";
 import {

@@ -1,5 +1,5 @@
 import { basename, parse } from "node:path";
-import type { BacklogFormat } from "../../api/format.ts";
+import type { BacklogFormat } from "../../ports/format.ts";
 import type { Markdown } from "../syntax/markdown.ts";
 import { headings } from "./headings.ts";
 

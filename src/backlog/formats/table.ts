@@ -1,6 +1,6 @@
-import type { BacklogFormat, Entry, Item, Mark } from "../../api/format.ts";
 import { isClosed, isLanded, type Status } from "../../core/task.ts";
 import { count, shorten } from "../../core/text.ts";
+import type { BacklogFormat, Entry, Item, Mark } from "../../ports/format.ts";
 import { placeIn } from "../../system/json.ts";
 import { doneOrPending } from "../marks.ts";
 import { priorityIn } from "../priority.ts";

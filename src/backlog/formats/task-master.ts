@@ -1,9 +1,9 @@
-import type { BacklogFormat, Entry, Item, Rewriter } from "../../api/format.ts";
 import { UserError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { present } from "../../core/queries.ts";
 import type { Status } from "../../core/task.ts";
 import { listed } from "../../core/text.ts";
+import type { BacklogFormat, Entry, Item, Rewriter } from "../../ports/format.ts";
 import { isTable } from "../../system/json.ts";
 import { withFiles } from "../key-files.ts";
 import { requireFewTasks } from "../limits.ts";

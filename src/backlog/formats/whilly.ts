@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import type { BacklogFormat, Entry, Item } from "../../api/format.ts";
 import { nextId } from "../../core/names.ts";
 import { present } from "../../core/queries.ts";
 import { isLanded } from "../../core/task.ts";
+import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { rankOf } from "../priority.ts";
 import { type Data, taskListOf, topOf, under } from "../syntax/data.ts";
 import {

@@ -1,6 +1,6 @@
-import type { Entry, Mark, NewTask } from "../../api/format.ts";
 import { isLanded, type Status } from "../../core/task.ts";
 import { listed, oneLine, shorten } from "../../core/text.ts";
+import type { Entry, Mark, NewTask } from "../../ports/format.ts";
 import { placeIn } from "../../system/json.ts";
 import { takeBraces } from "./braces.ts";
 import type { Box, Markdown, Section } from "./markdown.ts";

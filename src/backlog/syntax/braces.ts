@@ -1,7 +1,7 @@
-import type { Entry } from "../../api/format.ts";
 import { UserError } from "../../core/errors.ts";
 import { didYouMean, nearest } from "../../core/nearest.ts";
 import { shorten } from "../../core/text.ts";
+import type { Entry } from "../../ports/format.ts";
 import { rankOf } from "../priority.ts";
 
 // `{#id after=a,b agent=human}`, anywhere in a task's own text.

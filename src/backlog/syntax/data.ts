@@ -1,6 +1,6 @@
 import { getNodeValue, type Node } from "jsonc-parser";
-import type { Edit } from "../../api/format.ts";
 import { orIfBadInput } from "../../core/errors.ts";
+import type { Edit } from "../../ports/format.ts";
 import { isTable, normalKey, parseJson, withItemAfter } from "../../system/json.ts";
 import { requireFewTasks } from "../limits.ts";
 

@@ -1,4 +1,4 @@
-import type { Edit } from "../../api/format.ts";
+import type { Edit } from "../../ports/format.ts";
 
 /** The edits must not overlap. */
 export function applied(text: string, edits: Edit[]): string {

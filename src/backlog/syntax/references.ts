@@ -1,4 +1,4 @@
-import type { Entry } from "../../api/format.ts";
+import type { Entry } from "../../ports/format.ts";
 import { isTaskWord, keyOf, type Label, labelOf } from "./labels.ts";
 
 // Dependencies as people write them: "(depends: #T1)", "Depends on: Tasks 1 and 2", "blocked by AUTH-3".

@@ -1,6 +1,6 @@
-import type { Entry, Item, NewItem, Rewriter } from "../../api/format.ts";
 import { present } from "../../core/queries.ts";
 import { oneLine } from "../../core/text.ts";
+import type { Entry, Item, NewItem, Rewriter } from "../../ports/format.ts";
 import { withFiles } from "../key-files.ts";
 import { lineEndOf } from "./boxes.ts";
 import { bracesIn } from "./braces.ts";

@@ -1,5 +1,5 @@
-import type { Edit, Entry, Item, NewItem, Rewriter } from "../../api/format.ts";
 import { present } from "../../core/queries.ts";
+import type { Edit, Entry, Item, NewItem, Rewriter } from "../../ports/format.ts";
 import { normalKey } from "../../system/json.ts";
 import { type Data, type Located, under } from "./data.ts";
 import { letteredIds } from "./edits.ts";

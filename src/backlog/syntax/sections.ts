@@ -1,5 +1,5 @@
-import type { Entry, Mark } from "../../api/format.ts";
 import { isClosed, isLanded, type Status } from "../../core/task.ts";
+import type { Entry, Mark } from "../../ports/format.ts";
 import { likeness } from "../likeness.ts";
 import { boxMark, groupOf, headingsOf, statusOfBox } from "./boxes.ts";
 import { byNumber, keyOf, type Label, labelOf } from "./labels.ts";

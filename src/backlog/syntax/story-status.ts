@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Entry } from "../../api/format.ts";
 import { isLanded, type Status } from "../../core/task.ts";
+import type { Entry } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import { statusNamed } from "../status-words.ts";
 import { anyHas, type Data, itemsOf, type Located, topOf, under } from "./data.ts";

@@ -1,5 +1,5 @@
-import type { Mark } from "../../api/format.ts";
 import { isLanded, type Status } from "../../core/task.ts";
+import type { Mark } from "../../ports/format.ts";
 import { type Found, inCaseOf, signIn, wordAt } from "../status-words.ts";
 import { labelOf } from "./labels.ts";
 import type { Markdown, Span } from "./markdown.ts";

@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import { ownFiles } from "../../config/places.ts";
-import { loadProject } from "../../controller/project.ts";
 import { UserError } from "../../core/errors.ts";
 import { stepsIn } from "../../core/pipeline.ts";
 import { listed, oneLine } from "../../core/text.ts";
+import { loadProject } from "../../project/project.ts";
 import { disk, makeIgnoredFolder } from "../../system/disk.ts";
 import { withRetries } from "../../system/retry.ts";
+import { onTerminal, say, sayJson, sayWaiting } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
 import { type Board, bare } from "../../trackers/github/project.ts";
 import { type Placing, placingsOn, readWorkflow, STAGES, WORKFLOW_FILE } from "../../trackers/github/workflow.ts";
-import { onTerminal, say, sayJson, sayWaiting } from "../output.ts";
 import { askUntil } from "../question.ts";
-import { table } from "../table.ts";
 import { flagsOf } from "../target.ts";
 import { boardHere, type Here, here } from "./here.ts";
 

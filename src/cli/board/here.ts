@@ -1,11 +1,11 @@
 import type { Settings } from "../../config/schema.ts";
 import { loadPermitted } from "../../controller/trust/index.ts";
 import { rootOrHere } from "../../git/discover.ts";
+import { sayWaiting } from "../../terminal/output.ts";
 import { openBoard } from "../../trackers/github/board-tracker.ts";
 import type { Board } from "../../trackers/github/project.ts";
 import { boardUrlOf } from "../../trackers/github/workflow.ts";
 import { NotConfigured } from "../no-such.ts";
-import { sayWaiting } from "../output.ts";
 
 export interface Here {
   root: string;

@@ -1,14 +1,14 @@
 import { redactorFor } from "../../config/secrets.ts";
-import { holdingLock } from "../../controller/hold.ts";
-import { loadProject, type Project } from "../../controller/project.ts";
 import { EXIT } from "../../core/errors.ts";
 import { count } from "../../core/text.ts";
 import { choosePlan, isRunning } from "../../journal/reader.ts";
+import { loadProject, type Project } from "../../project/project.ts";
+import { holdingLock } from "../../runtime/runtime.ts";
+import { note, say, sayJson } from "../../terminal/output.ts";
 import { trackersOf } from "../../trackers/index.ts";
 import { isStillOwed, Undelivered } from "../../trackers/undelivered.ts";
+import { aboutUndelivered, failuresIn, undeliveredJson } from "../../trackers/undelivered-text.ts";
 import { here } from "../here.ts";
-import { note, say, sayJson } from "../output.ts";
-import { aboutUndelivered, failuresIn, undeliveredJson } from "../undelivered.ts";
 
 export async function retry({ forget, json }: { forget?: boolean; json?: boolean }): Promise<void> {
   const { root, state } = here();

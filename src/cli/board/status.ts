@@ -3,11 +3,11 @@ import * as z from "zod";
 import { count } from "../../core/text.ts";
 import { disk } from "../../system/disk.ts";
 import { jsonIn } from "../../system/json.ts";
+import { say, sayJson } from "../../terminal/output.ts";
 import { boardUrlOf } from "../../trackers/github/workflow.ts";
 import { trackersOf } from "../../trackers/index.ts";
 import { readOutbox } from "../../trackers/outbox.ts";
-import { say, sayJson } from "../output.ts";
-import { aboutUndelivered, undeliveredJson } from "../undelivered.ts";
+import { aboutUndelivered, undeliveredJson } from "../../trackers/undelivered-text.ts";
 import { here } from "./here.ts";
 
 const imported = z.object({

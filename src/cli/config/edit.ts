@@ -5,7 +5,7 @@ import { SETTINGS_FILE, userSettingsFile } from "../../config/places.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { rootOrHere } from "../../git/discover.ts";
 import { withFolder } from "../../system/disk.ts";
-import { note, onTerminal, say, sayJson } from "../output.ts";
+import { note, onTerminal, say, sayJson } from "../../terminal/output.ts";
 
 const FIRST_LINES = "# Settings for whilly, each as key = value. `whilly config show` lists them.\n";
 

@@ -5,8 +5,8 @@ import { redactorFor } from "../../config/secrets.ts";
 import { type Loaded, loadSettings } from "../../config/settings.ts";
 import { rootOrHere } from "../../git/discover.ts";
 import { toWidth, widest } from "../../system/width.ts";
+import { note, say, sayJson } from "../../terminal/output.ts";
 import { settingFlags } from "../menu/flags.ts";
-import { note, say, sayJson } from "../output.ts";
 
 const ALIGNED_COLUMNS = 52;
 

@@ -3,12 +3,12 @@ import { Secret } from "../../config/secret.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { UserError } from "../../core/errors.ts";
 import { rootOrHere } from "../../git/discover.ts";
+import { onTerminal, say, sayWaiting } from "../../terminal/output.ts";
 import { Jira, missingCredentials } from "../../trackers/jira/client.ts";
 import { readTicket, type Ticket, ticketAt } from "../../trackers/jira/ticket.ts";
 import type { ImportOptions } from "../imports.ts";
 import { settingFlags } from "../menu/flags.ts";
 import { NoSuch } from "../no-such.ts";
-import { onTerminal, say, sayWaiting } from "../output.ts";
 import { answerTo } from "../question.ts";
 
 export interface JiraOptions extends ImportOptions {

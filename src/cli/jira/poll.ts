@@ -1,10 +1,10 @@
 import { redacted, redactorFor } from "../../config/secrets.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
+import { say, sayJson } from "../../terminal/output.ts";
 import { snapshotOf } from "../../trackers/jira/snapshot.ts";
 import { changelogIds } from "../../trackers/jira/ticket.ts";
 import { carryOut, leaveText } from "../ask.ts";
-import { say, sayJson } from "../output.ts";
 import { connect, type JiraOptions } from "./connect.ts";
 
 export async function poll(reference: string, options: JiraOptions & { persist?: boolean }): Promise<void> {

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-import { detectProject } from "../../config/detect/index.ts";
 import type { Settings } from "../../config/schema.ts";
 import { UserError } from "../../core/errors.ts";
 import { TEST_FILE } from "../../core/test-changes.ts";
 import { filesIn } from "../../git/discover.ts";
+import { detectProject } from "../../onboarding/detect/index.ts";
 import { lastAsked } from "../../trackers/jira/classify.ts";
 import type { Snapshot } from "../../trackers/jira/snapshot.ts";
 import type { Ticket } from "../../trackers/jira/ticket.ts";

@@ -45,7 +45,7 @@ export const RECORDS: Entry[] = [
           new Option("--repo <folder>", "a project other than the one you are in"),
           new Option("--docs <folder>", "compare the settings that its Markdown names with those in force"),
         ],
-        action: async (options) => (await import("../compliance/index.ts")).compliance(options),
+        action: async (options) => (await import("../compliance.ts")).compliance(options),
       },
     ],
   },

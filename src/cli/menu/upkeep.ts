@@ -7,7 +7,7 @@ export const UPKEEP: Entry[] = [
     summary: "find what is wrong or left over, and say how to fix it; changes nothing",
     examples: ["whilly doctor", "whilly doctor --json"],
     options: [new Option("--no-gh", "do not ask GitHub whether the tasks' issues are closed"), json()],
-    action: async (options) => (await import("../doctor/index.ts")).doctor(options),
+    action: async (options) => (await import("../doctor.ts")).doctor(options),
   },
   {
     usage: "clean",

@@ -1,8 +1,8 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { basename, join, parse } from "node:path";
 import { UserError } from "../../core/errors.ts";
+import { asTyped } from "../../project/arguments.ts";
 import { withFolder } from "../../system/disk.ts";
-import { asTyped } from "../arguments.ts";
 
 // Names are Python Whilly's. All paths are absolute.
 

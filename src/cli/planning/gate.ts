@@ -1,15 +1,15 @@
-import { lacksIn } from "../../controller/planning/readiness.ts";
-import { loadProject } from "../../controller/project.ts";
 import { EXIT } from "../../core/errors.ts";
 import { refusalOf } from "../../core/planning.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { rootOrHere } from "../../git/discover.ts";
 import { describeLacks } from "../../planning/rules.ts";
-import { type Options, type PlanOption, requireTask } from "../arguments.ts";
+import { type Options, type PlanOption, requireTask } from "../../project/arguments.ts";
+import { loadProject } from "../../project/project.ts";
+import { lacksIn } from "../../project/readiness.ts";
+import { say, sayJson } from "../../terminal/output.ts";
 import { ask, leaveText, requirePerson, sayHowToGoOn, whoAmI } from "../ask.ts";
 import { here } from "../here.ts";
 import { textOf } from "../input.ts";
-import { say, sayJson } from "../output.ts";
 import { flagsOf } from "../target.ts";
 import { openBacklog } from "./backlog.ts";
 

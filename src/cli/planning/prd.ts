@@ -1,13 +1,13 @@
 import { relative, resolve } from "node:path";
-import type { Project } from "../../controller/project.ts";
 import { UserError } from "../../core/errors.ts";
 import { count } from "../../core/text.ts";
 import { untrusted } from "../../core/untrusted.ts";
 import { requirementsIn } from "../../planning/requirements.ts";
+import { asTyped } from "../../project/arguments.ts";
+import type { Project } from "../../project/project.ts";
 import { readTextFile } from "../../system/text-file.ts";
-import { asTyped } from "../arguments.ts";
+import { say, sayJson, warn } from "../../terminal/output.ts";
 import { textOf } from "../input.ts";
-import { say, sayJson, warn } from "../output.ts";
 import { prdFile, requireFree, slugOf, tasksFile, writeNew } from "./files.ts";
 import { type AskingOptions, inquire, projectToAsk } from "./inquire.ts";
 import { deriveTasks, requireBrief, whatFollows } from "./tasks.ts";

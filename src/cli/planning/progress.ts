@@ -10,7 +10,7 @@ import { Journal } from "../../journal/journal.ts";
 import { readState } from "../../journal/reader.ts";
 import { writeToStderr } from "../../system/stderr.ts";
 import { clip } from "../../system/width.ts";
-import { warn } from "../output.ts";
+import { warn } from "../../terminal/output.ts";
 
 const POLL_MS = 100;
 /** Without a terminal, a line says this often that it is still going. */

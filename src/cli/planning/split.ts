@@ -2,10 +2,10 @@ import { UserError } from "../../core/errors.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
 import { draftOf } from "../../planning/drafts.ts";
-import type { PlanOption } from "../arguments.ts";
+import type { PlanOption } from "../../project/arguments.ts";
+import { say, sayJson } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
 import { sayHowToGoOn } from "../ask.ts";
-import { say, sayJson } from "../output.ts";
-import { table } from "../table.ts";
 import { openBacklog } from "./backlog.ts";
 import { type AskingOptions, inquire, projectToAsk } from "./inquire.ts";
 

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import type { Project } from "../../controller/project.ts";
 import { UserError } from "../../core/errors.ts";
 import { waves } from "../../core/graph.ts";
 import { count, listed, oneLine } from "../../core/text.ts";
 import { requirementsIn } from "../../planning/requirements.ts";
+import { asTyped } from "../../project/arguments.ts";
+import type { Project } from "../../project/project.ts";
 import { readTextFile } from "../../system/text-file.ts";
-import { asTyped } from "../arguments.ts";
-import { note, say, sayJson, warn } from "../output.ts";
-import { table } from "../table.ts";
+import { note, say, sayJson, warn } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
 import { requireFree, tasksFile, writeNew } from "./files.ts";
 import { type AskingOptions, inquire, NoAnswer, projectToAsk } from "./inquire.ts";
 

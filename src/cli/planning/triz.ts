@@ -1,12 +1,12 @@
-import type { Revision } from "../../api/format.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { isClosed } from "../../core/task.ts";
 import { count, listed, oneLine } from "../../core/text.ts";
 import { draftOf } from "../../planning/drafts.ts";
 import type { AnswerTo } from "../../planning/questions/index.ts";
 import { analysisText, challengeText } from "../../planning/triz-report.ts";
-import type { PlanOption } from "../arguments.ts";
-import { note, onTerminal, say, sayJson, warn } from "../output.ts";
+import type { Revision } from "../../ports/format.ts";
+import type { PlanOption } from "../../project/arguments.ts";
+import { note, onTerminal, say, sayJson, warn } from "../../terminal/output.ts";
 import { agreesTo } from "../question.ts";
 import { type OpenBacklog, openBacklog } from "./backlog.ts";
 import { type AskingOptions, inquire, projectToAsk } from "./inquire.ts";

@@ -1,12 +1,12 @@
 import { layoutOf } from "../../config/layout.ts";
 import type { Inquiry } from "../../controller/planning/inquiries.ts";
-import type { Project } from "../../controller/project.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { sessionFor } from "../../hosts/find-session.ts";
 import { arrange } from "../../hosts/stage.ts";
 import { comingSize, leave, view, wayFromOutside } from "../../hosts/viewer.ts";
 import { readState } from "../../journal/reader.ts";
-import { onTerminal, warn } from "../output.ts";
+import type { Project } from "../../project/project.ts";
+import { onTerminal, warn } from "../../terminal/output.ts";
 import { inquire } from "./inquire.ts";
 
 /** Takes the person to the pane of the agent that interviews them, and brings them back with its PRD. */

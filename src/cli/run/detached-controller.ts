@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { preflight } from "../../controller/preflight.ts";
-import { loadProject } from "../../controller/project.ts";
 import { clockTime } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
+import { preflight } from "../../project/preflight.ts";
+import { loadProject } from "../../project/project.ts";
 import { endingsSince } from "./endings.ts";
 import { control } from "./foreground.ts";
 import { inTurn } from "./in-turn.ts";

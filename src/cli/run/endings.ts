@@ -4,10 +4,10 @@ import type { Event } from "../../core/events.ts";
 import { awaitsMerge } from "../../core/pull.ts";
 import { statusOf, tasksOf } from "../../core/queries.ts";
 import { listed, oneLine, shellWord } from "../../core/text.ts";
-import { headline } from "../../core/view.ts";
 import { Journal } from "../../journal/journal.ts";
 import { readState } from "../../journal/reader.ts";
-import { asTyped } from "../arguments.ts";
+import { asTyped } from "../../project/arguments.ts";
+import { headline } from "../../views/view.ts";
 import { SET_ASIDE } from "./set-aside.ts";
 
 /** How one backlog's turn ended. */

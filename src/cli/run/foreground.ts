@@ -1,19 +1,19 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Controller, RunRequest } from "../../controller/controller.ts";
-import { type Held, type HoldOptions, holdingLock } from "../../controller/hold.ts";
-import type { Project } from "../../controller/project.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
-import { narrate } from "../../core/narrator.ts";
 import { costOfPlan, plansOfRun, present, tally, tasksOf } from "../../core/queries.ts";
 import type { State } from "../../core/state.ts";
 import { timeOfDay } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
-import { writtenReport } from "../../records/files.ts";
+import { writtenReport } from "../../logs/files.ts";
+import type { Project } from "../../project/project.ts";
+import { type Held, type HoldOptions, holdingLock } from "../../runtime/runtime.ts";
 import { steadyNowMs } from "../../system/clock.ts";
-import { sayJson, warn } from "../output.ts";
+import { sayJson, warn } from "../../terminal/output.ts";
+import { aboutUndelivered } from "../../trackers/undelivered-text.ts";
+import { narrate } from "../../views/event-text.ts";
 import { closingSummary } from "../summary.ts";
-import { aboutUndelivered } from "../undelivered.ts";
 import type { Turn } from "./in-turn.ts";
 
 const RESTART_DELAYS_MS = [1000, 2000, 4000];

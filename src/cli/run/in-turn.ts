@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openBacklog } from "../../backlog/open.ts";
 import { ownFiles } from "../../config/places.ts";
-import type { Held } from "../../controller/hold.ts";
 import { readingFor } from "../../controller/preview.ts";
-import type { Project } from "../../controller/project.ts";
-import { isPipelineFile } from "../../controller/sources.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { present } from "../../core/queries.ts";
 import type { State } from "../../core/state.ts";
 import { isLocked } from "../../journal/lock.ts";
 import { isRunning, readState } from "../../journal/reader.ts";
-import { note } from "../output.ts";
+import type { Project } from "../../project/project.ts";
+import { isPipelineFile } from "../../project/sources.ts";
+import type { Held } from "../../runtime/runtime.ts";
+import { note } from "../../terminal/output.ts";
 import { endingOf, type TurnEnding } from "./endings.ts";
 import { setAsideWhenIdle } from "./set-aside.ts";
 

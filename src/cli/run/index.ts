@@ -1,11 +1,9 @@
 import { discoverBacklogs } from "../../backlog/discover.ts";
+import { adoptPythonRun } from "../../compat/state-file.ts";
 import { BOUND, BOUND_OVER, beforePutBack, boundFlags, RESUMED } from "../../config/layers/bound.ts";
 import { ownFiles, SETTINGS_FILE } from "../../config/places.ts";
 import { loadSettings } from "../../config/settings.ts";
-import { send } from "../../controller/client.ts";
 import { planFor, renamedTo } from "../../controller/plan-choice.ts";
-import { preflight } from "../../controller/preflight.ts";
-import { loadProject, type Project } from "../../controller/project.ts";
 import { hasPassed, withoutPastDeadline } from "../../core/deadline.ts";
 import { UserError } from "../../core/errors.ts";
 import { shortHash } from "../../core/names.ts";
@@ -16,19 +14,21 @@ import { requireRoot, rootOrHere } from "../../git/discover.ts";
 import { openGit } from "../../git/repository.ts";
 import { isLocked } from "../../journal/lock.ts";
 import { isRunning, readState } from "../../journal/reader.ts";
+import { agreeOn } from "../../onboarding/index.ts";
+import { findBacklog, NO_BACKLOG, type Options, requirePlan } from "../../project/arguments.ts";
+import { preflight } from "../../project/preflight.ts";
+import { loadProject, type Project } from "../../project/project.ts";
+import { send } from "../../runtime/client.ts";
 import { isRepository } from "../../system/git-folder.ts";
-import { findBacklog, NO_BACKLOG, type Options, requirePlan } from "../arguments.ts";
+import { note, onTerminal, say, warn } from "../../terminal/output.ts";
 import { attach } from "../attach.ts";
-import { agreeOn } from "../first-run/index.ts";
 import { settingFlags } from "../menu/flags.ts";
-import { note, onTerminal, say, warn } from "../output.ts";
 import { flagsOf, targetOf } from "../target.ts";
 import { startDetached } from "./detached.ts";
 import { sumUp } from "./endings.ts";
 import { alreadyRunning, runInForeground } from "./foreground.ts";
 import { inTurn } from "./in-turn.ts";
 import { joinRun, READING_KEYS, refuseNewSettings } from "./join.ts";
-import { adoptPythonRun } from "./python-state.ts";
 
 interface RunOptions extends Options {
   all?: boolean;

@@ -1,11 +1,11 @@
 import type { Settings } from "../../config/schema.ts";
-import { lockIsFree, send } from "../../controller/client.ts";
-import { preflight } from "../../controller/preflight.ts";
-import type { Project } from "../../controller/project.ts";
-import { isPipelineFile } from "../../controller/sources.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { listed } from "../../core/text.ts";
-import type { Options } from "../arguments.ts";
+import type { Options } from "../../project/arguments.ts";
+import { preflight } from "../../project/preflight.ts";
+import type { Project } from "../../project/project.ts";
+import { isPipelineFile } from "../../project/sources.ts";
+import { lockIsFree, send } from "../../runtime/client.ts";
 import { settingFlags } from "../menu/flags.ts";
 
 /** The settings that each plan of a run has for itself. All others are the run's. */

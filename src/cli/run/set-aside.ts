@@ -1,9 +1,9 @@
 import { mailboxIn } from "../../agents/mailbox.ts";
 import type { Settings } from "../../config/schema.ts";
-import type { Held } from "../../controller/hold.ts";
 import { callOf, isWorking, needOf, ownedBy, plansOfRun, statusOf, tasksOf } from "../../core/queries.ts";
 import { schedule } from "../../core/schedule.ts";
 import type { State, TaskState } from "../../core/state.ts";
+import type { Held } from "../../runtime/runtime.ts";
 import { disk } from "../../system/disk.ts";
 
 export const SET_ASIDE = "All that is left waits for a person, so the next backlog goes first. All work is kept.";

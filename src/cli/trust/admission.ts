@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { whenLeftOut } from "../../controller/trust/left-out.ts";
-import { note, onTerminal } from "../output.ts";
-import { leftOutText } from "./left-out.ts";
+import { leftOutText } from "../../project/untrusted.ts";
+import { note, onTerminal } from "../../terminal/output.ts";
 
 /** These start no program and take no lock, so trust is nothing to them. */
 const INERT = [

@@ -7,8 +7,8 @@ import { emptyState, type State } from "../../core/state.ts";
 import { findRoot } from "../../git/discover.ts";
 import { privateRepository } from "../../git/private.ts";
 import { isRunning, readState } from "../../journal/reader.ts";
+import { NeedsTrust } from "../../project/untrusted.ts";
 import { disk } from "../../system/disk.ts";
-import { NeedsTrust } from "./left-out.ts";
 
 // A clone can ship `.whilly/`. A journal holds command lines and paths, and a git folder's settings name programs.
 

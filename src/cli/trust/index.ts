@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Given } from "../../config/layers/given.ts";
-import { pipelineFileOf } from "../../config/pipeline/files.ts";
 import { builtInNamed } from "../../config/profile/index.ts";
 import type { SettingKey } from "../../config/schema.ts";
 import { redactorFor } from "../../config/secrets.ts";
@@ -13,9 +12,10 @@ import { orIfBadInput } from "../../core/errors.ts";
 import { oneLine, shellWord } from "../../core/text.ts";
 import { rootOrHere } from "../../git/discover.ts";
 import { choosePlan, readState } from "../../journal/reader.ts";
+import { pipelineFileOf } from "../../pipeline/files.ts";
+import { indented, say, sayJson } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
 import { requirePerson } from "../ask.ts";
-import { indented, say, sayJson } from "../output.ts";
-import { table } from "../table.ts";
 
 const COMMAND_KEYS = [
   ...["setup", "checks", "verify_commands"],

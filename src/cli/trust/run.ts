@@ -1,9 +1,9 @@
 import { allowRunning } from "../../controller/trust/index.ts";
 import { lastLeftOut } from "../../controller/trust/left-out.ts";
-import { indented, note, onTerminal, say } from "../output.ts";
+import { blamingTrust, describeProgram, leftOutText, NeedsTrust } from "../../project/untrusted.ts";
+import { indented, note, onTerminal, say } from "../../terminal/output.ts";
 import { askUntil } from "../question.ts";
 import { run as runBacklogs } from "../run/index.ts";
-import { blamingTrust, describeProgram, leftOutText, NeedsTrust } from "./left-out.ts";
 
 /** `whilly run`. Where the screen before a first run cannot be drawn without a plugin, it asks to load the plugin. */
 export async function run(...[backlogs, options]: Parameters<typeof runBacklogs>): Promise<void> {

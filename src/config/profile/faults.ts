@@ -1,7 +1,7 @@
 import { didYouMean } from "../../core/nearest.ts";
 import { holdsSecret, SECRET_NAME } from "../../core/secrets.ts";
+import { dangerIn } from "../../guard/guard.ts";
 import { isTable } from "../../system/json.ts";
-import { dangerIn } from "../../system/shell/guard.ts";
 import { commandsOf, notOneOf, type ProfileFile, STAGE_TYPES, type Stage } from "./schema.ts";
 import { inOrder } from "./stages.ts";
 

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { UserError } from "../../core/errors.ts";
+import { spotOf } from "../../pipeline/spot.ts";
 import { isTable, normalKey, parseJson } from "../../system/json.ts";
-import { spotOf } from "../pipeline/spot.ts";
 import { parseToml } from "../toml.ts";
 import { type Fault, faultsIn, type Path, secretsIn } from "./faults.ts";
 import { type ProfileFile, profileSchema } from "./schema.ts";

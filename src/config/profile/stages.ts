@@ -1,5 +1,5 @@
 import { shellWord } from "../../core/text.ts";
-import type { Opened } from "../pipeline/files.ts";
+import type { Opened } from "../../pipeline/files.ts";
 import { idleKeysOfStage, idleSinks, idleSources } from "./idle-keys.ts";
 import type { Profile } from "./index.ts";
 import { commandsOf, STAGE_TYPES, type Stage } from "./schema.ts";

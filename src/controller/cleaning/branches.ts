@@ -1,10 +1,10 @@
-import type { Branch } from "../../api/git.ts";
-import type { Job } from "../../api/job.ts";
 import { scoped } from "../../core/events.ts";
 import { landedBranch } from "../../core/names.ts";
 import { howToMerge } from "../../core/pull.ts";
 import { ownedBy, statusOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
+import type { Branch } from "../../ports/git.ts";
+import type { Job } from "../../ports/job.ts";
 import { branchByHand, findStrays, folderByHand } from "../../workspaces/strays.ts";
 import type { Parts } from "../parts.ts";
 import { isOn, unlandedCommits, whileAtRest } from "./landed.ts";

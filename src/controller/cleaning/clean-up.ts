@@ -1,7 +1,7 @@
-import type { Job } from "../../api/job.ts";
 import { messageOf } from "../../core/errors.ts";
 import { ownedBy, taskOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
 
 /** The key of the job. */

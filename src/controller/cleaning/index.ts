@@ -1,7 +1,7 @@
-import type { Job } from "../../api/job.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
 import { shellWord } from "../../core/text.ts";
 import { privateRepository } from "../../git/private.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Outcome } from "../commands/index.ts";
 import type { Parts } from "../parts.ts";
 import { cleanLandedBranches, cleanStrays } from "./branches.ts";

@@ -1,5 +1,5 @@
-import type { Git } from "../../api/git.ts";
 import { shellWord } from "../../core/text.ts";
+import type { Git } from "../../ports/git.ts";
 import { kept, thing, type Verdict } from "./verdict.ts";
 
 export interface CleanOptions {

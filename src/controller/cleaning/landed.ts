@@ -1,11 +1,11 @@
-import type { Git } from "../../api/git.ts";
-import type { Job } from "../../api/job.ts";
 import type { Sha } from "../../core/events.ts";
 import { landedBranch } from "../../core/names.ts";
 import { ownedBy, planOf, present, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { contains } from "../../git/ancestry.ts";
+import type { Git } from "../../ports/git.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
 import { CLEAN_UP } from "./clean-up.ts";
 

@@ -1,9 +1,9 @@
-import type { Job } from "../../api/job.ts";
 import { messageOf } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { present, taskOf } from "../../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../../core/state.ts";
 import { shellWord } from "../../core/text.ts";
+import type { Job } from "../../ports/job.ts";
 import { branchByHand, folderByHand, realPath } from "../../workspaces/strays.ts";
 import type { Parts } from "../parts.ts";
 import { unlandedCommits, whileAtRest } from "./landed.ts";

@@ -1,10 +1,10 @@
-import type { NewTask } from "../../api/format.ts";
-import type { Source } from "../../api/source.ts";
 import { readOptionsOf } from "../../core/backlog-edits.ts";
 import { UserError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { planAt } from "../../core/queries.ts";
 import { isLanded } from "../../core/task.ts";
+import type { NewTask } from "../../ports/format.ts";
+import type { Source } from "../../ports/source.ts";
 import type { Parts } from "../parts.ts";
 import { readingFor } from "../preview.ts";
 import type { Outcome } from "./index.ts";

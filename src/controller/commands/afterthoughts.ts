@@ -1,4 +1,3 @@
-import type { Job } from "../../api/job.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { awaitsMerge, goesByPull } from "../../core/pull.ts";
@@ -7,6 +6,7 @@ import type { TaskState } from "../../core/state.ts";
 import { type Decision, isLanded } from "../../core/task.ts";
 import { listed, shellWord } from "../../core/text.ts";
 import { revert } from "../../landing/revert.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
 import type { Outcome } from "./index.ts";
 

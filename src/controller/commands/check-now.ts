@@ -1,10 +1,10 @@
-import type { Job } from "../../api/job.ts";
 import { EXIT, UserError } from "../../core/errors.ts";
 import { currentStep, ownedBy, present, statusOf, workspaceOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Policy } from "../../core/task.ts";
 import { count, duration } from "../../core/text.ts";
 import { requiredChecks } from "../../landing/checks.ts";
+import type { Job } from "../../ports/job.ts";
 import { PREFIXES, placeOf } from "../../workspaces/run-command.ts";
 import { Stopped } from "../jobs.ts";
 import type { Parts } from "../parts.ts";

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import type { Job } from "../../api/job.ts";
 import { readOptionsOf } from "../../core/backlog-edits.ts";
 import { AwaitsReview, EXIT, messageOf, UserError } from "../../core/errors.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
 import { planAt, planOf, plansOfRun, present, tasksOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
 import { count, dollars } from "../../core/text.ts";
+import type { Job } from "../../ports/job.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import { clean } from "../cleaning/index.ts";
 import { Stopped } from "../jobs.ts";

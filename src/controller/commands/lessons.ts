@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import type { Job } from "../../api/job.ts";
 import { UserError } from "../../core/errors.ts";
 import { lessonId, lessonsOfFile, withLesson, withoutLesson } from "../../core/lessons.ts";
 import { count } from "../../core/text.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
 
 export const lessonsFile = ({ places, settings }: Pick<Parts, "places" | "settings">): string =>

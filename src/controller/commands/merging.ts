@@ -1,10 +1,10 @@
-import type { Job } from "../../api/job.ts";
 import { EXIT } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { planOf, present, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { bareSpec, isLanded } from "../../core/task.ts";
 import { Irreconcilable } from "../../landing/base.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
 import type { Outcome } from "./index.ts";
 

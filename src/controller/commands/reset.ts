@@ -1,8 +1,8 @@
-import type { Job } from "../../api/job.ts";
 import { BOUND } from "../../config/layers/bound.ts";
 import { UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { landedBranch, planName } from "../../core/names.ts";
+import type { Job } from "../../ports/job.ts";
 import { openPlan } from "../opening.ts";
 import type { Parts } from "../parts.ts";
 import { planFor } from "../plan-choice.ts";

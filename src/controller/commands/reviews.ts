@@ -1,5 +1,3 @@
-import type { Job } from "../../api/job.ts";
-import type { ReviewRequest } from "../../api/step.ts";
 import { describeConcerns } from "../../core/concerns.ts";
 import { UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
@@ -10,6 +8,8 @@ import type { Decision } from "../../core/task.ts";
 import { wordFor } from "../../core/task.ts";
 import { shellWord } from "../../core/text.ts";
 import { inspect } from "../../landing/approval.ts";
+import type { Job } from "../../ports/job.ts";
+import type { ReviewRequest } from "../../ports/step.ts";
 import { keepable, withLeft } from "../left-text.ts";
 import type { Parts } from "../parts.ts";
 import { remarkOnLanded } from "./afterthoughts.ts";

@@ -1,4 +1,3 @@
-import type { Job } from "../../api/job.ts";
 import { UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { didYouMean } from "../../core/nearest.ts";
@@ -8,6 +7,7 @@ import { recordingsIn, rewound } from "../../core/replay.ts";
 import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { listed, plain, shellWord, shorten } from "../../core/text.ts";
+import type { Job } from "../../ports/job.ts";
 import { barsMessages } from "../conversations/courier.ts";
 import { Stopped } from "../jobs.ts";
 import { keepable, MAX_KEPT_CHARS, messageFile, withLeft } from "../left-text.ts";

@@ -1,10 +1,10 @@
 import { mailboxIn, messageFiles } from "../../agents/mailbox.ts";
-import type { Typing } from "../../api/adapter.ts";
-import type { Job } from "../../api/job.ts";
-import type { Clock } from "../../api/world.ts";
 import { taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { Message, Need } from "../../core/task.ts";
+import type { Typing } from "../../ports/adapter.ts";
+import type { Job } from "../../ports/job.ts";
+import type { Clock } from "../../ports/world.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import type { Site } from "../../workspaces/site.ts";
 import { blankFile, keepable, messageFile } from "../left-text.ts";

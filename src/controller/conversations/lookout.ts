@@ -1,8 +1,8 @@
 import { mailboxIn } from "../../agents/mailbox.ts";
-import type { ProgramAgent } from "../../api/agent.ts";
-import type { Job } from "../../api/job.ts";
 import type { ConversationState, TerminalState } from "../../core/state.ts";
 import { duration, plain } from "../../core/text.ts";
+import type { ProgramAgent } from "../../ports/agent.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Move, TurnParts } from "./program-turn.ts";
 import { isUnattended } from "./unattended.ts";
 

@@ -1,7 +1,5 @@
 import { mailboxIn } from "../../agents/mailbox.ts";
 import { parseResult } from "../../agents/result-file.ts";
-import type { AgentLookup, ProgramAgent } from "../../api/agent.ts";
-import type { Signal } from "../../api/signal.ts";
 import { isUnpriced } from "../../config/prices.ts";
 import { UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
@@ -9,6 +7,8 @@ import { parkedAs, present, taskOf } from "../../core/queries.ts";
 import type { ConversationState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
 import { plain, shorten } from "../../core/text.ts";
+import type { AgentLookup, ProgramAgent } from "../../ports/agent.ts";
+import type { Signal } from "../../ports/signal.ts";
 import type { Site } from "../../workspaces/site.ts";
 import type { Terminals } from "../../workspaces/terminals.ts";
 import { blankFile } from "../left-text.ts";

@@ -1,5 +1,5 @@
 import { parseSignal } from "../../agents/signal-line.ts";
-import type { Signal } from "../../api/signal.ts";
+import type { Signal } from "../../ports/signal.ts";
 import { MB } from "../../system/capped-log.ts";
 import type { Site } from "../../workspaces/site.ts";
 

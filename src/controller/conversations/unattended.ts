@@ -1,6 +1,6 @@
-import type { ProgramAgent } from "../../api/agent.ts";
 import type { ConversationState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
+import type { ProgramAgent } from "../../ports/agent.ts";
 import type { Site } from "../../workspaces/site.ts";
 
 /** Whether nobody is to be waited for at this conversation's pane. */

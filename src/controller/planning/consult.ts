@@ -1,7 +1,4 @@
 import { join } from "node:path";
-import type { Job } from "../../api/job.ts";
-import type { Question, Reply } from "../../api/question.ts";
-import type { Role, TurnRequest } from "../../api/step.ts";
 import { ownFiles } from "../../config/places.ts";
 import type { Sha } from "../../core/events.ts";
 import { shortHash } from "../../core/names.ts";
@@ -9,6 +6,9 @@ import { planOf, present, taskOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
 import { fill, oneLine, shorten } from "../../core/text.ts";
 import { untilUsable } from "../../planning/answering.ts";
+import type { Job } from "../../ports/job.ts";
+import type { Question, Reply } from "../../ports/question.ts";
+import type { Role, TurnRequest } from "../../ports/step.ts";
 import type { Parts } from "../parts.ts";
 
 const CHEAP_WALL_MS = 120_000;

@@ -1,4 +1,3 @@
-import type { Job } from "../../api/job.ts";
 import { scoped } from "../../core/events.ts";
 import { waves } from "../../core/graph.ts";
 import { forecastOf } from "../../core/planning.ts";
@@ -6,6 +5,7 @@ import { statusOf, tasksOf } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
 import { isClosed, isErrand, wordingOf } from "../../core/task.ts";
 import { listed } from "../../core/text.ts";
+import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
 import { inquire } from "./inquiries.ts";
 

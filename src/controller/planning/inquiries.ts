@@ -1,5 +1,3 @@
-import type { Job } from "../../api/job.ts";
-import type { Reply } from "../../api/question.ts";
 import { EXIT, messageOf } from "../../core/errors.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
 import { PLANNING, planName } from "../../core/names.ts";
@@ -9,6 +7,8 @@ import type { PlanState, TaskState } from "../../core/state.ts";
 import { bareSpec } from "../../core/task.ts";
 import { duration } from "../../core/text.ts";
 import { type AnswerTo, type InputOf, type QuestionName, questionOf } from "../../planning/questions/index.ts";
+import type { Job } from "../../ports/job.ts";
+import type { Reply } from "../../ports/question.ts";
 import { overBudget } from "../governor.ts";
 import { Stopped } from "../jobs.ts";
 import type { Parts } from "../parts.ts";

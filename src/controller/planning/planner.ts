@@ -1,5 +1,3 @@
-import type { Job } from "../../api/job.ts";
-import type { Planner } from "../../api/question.ts";
 import { readOptionsOf } from "../../core/backlog-edits.ts";
 import { UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
@@ -7,6 +5,8 @@ import { forecastOf, refusalOf } from "../../core/planning.ts";
 import { planOf, present, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { wordingOf } from "../../core/task.ts";
+import type { Job } from "../../ports/job.ts";
+import type { Planner } from "../../ports/question.ts";
 import { keepable, withLeft } from "../left-text.ts";
 import type { Parts } from "../parts.ts";
 import { askInTask } from "./consult.ts";

@@ -1,11 +1,11 @@
-import type { Revision } from "../../api/format.ts";
-import type { ReadOptions, Source } from "../../api/source.ts";
 import { UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { planAt, statusOf } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
 import { isLanded, type Status, wordingOf } from "../../core/task.ts";
 import { shellWord } from "../../core/text.ts";
+import type { Revision } from "../../ports/format.ts";
+import type { ReadOptions, Source } from "../../ports/source.ts";
 import { inFewTries } from "../commands/add-task.ts";
 import type { Parts } from "../parts.ts";
 

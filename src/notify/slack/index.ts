@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import type { Projection } from "../../api/projection.ts";
 import type { Settings } from "../../config/schema.ts";
-import { alerter } from "../../core/alerts.ts";
 import { messageOf, ServiceError, UserError } from "../../core/errors.ts";
 import { taskOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { shorten } from "../../core/text.ts";
+import type { Projection } from "../../ports/projection.ts";
+import { alerter } from "../../views/alerts.ts";
 import { escaped, type News, newsOf, summaryValues, USUAL_TEMPLATE } from "./messages.ts";
 import { byToken, byWebhook, type Send } from "./send.ts";
 import { format, type Value } from "./template.ts";

@@ -1,12 +1,12 @@
 import { hostname } from "node:os";
 import { basename } from "node:path";
-import type { Alert } from "../../core/alerts.ts";
 import type { Event } from "../../core/events.ts";
 import { plansOfRun, present, statusOf, tasksOf } from "../../core/queries.ts";
 import type { State, TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { duration, oneLine, shorten } from "../../core/text.ts";
-import { costText, headline } from "../../core/view.ts";
+import type { Alert } from "../../views/alerts.ts";
+import { costText, headline } from "../../views/view.ts";
 import type { Value } from "./template.ts";
 
 /** Without angle brackets nothing is a mention or a link in disguise. The word joiner is for a bare `@channel`. */

@@ -1,7 +1,18 @@
 import { stringWidth } from "../../system/width.ts";
+import {
+  atMost,
+  gap,
+  indented,
+  joined,
+  type Line,
+  onClick,
+  paragraph,
+  rule,
+  span,
+  widthOf,
+} from "../../terminal/spans.ts";
 import { BINDINGS, type Binding, labelOf } from "../keys.ts";
 import type { Model, Prompt } from "../model.ts";
-import { atMost, gap, indented, joined, type Line, onClick, paragraph, rule, span, widthOf } from "./spans.ts";
 
 const MAX_MESSAGE_LINES = 6;
 

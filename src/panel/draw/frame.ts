@@ -1,3 +1,4 @@
+import { atMost, indented, type Line, paragraph, rule, sized, span } from "../../terminal/spans.ts";
 import type { Model, Page } from "../model.ts";
 import { footer } from "./footer.ts";
 import { header } from "./header.ts";
@@ -5,7 +6,6 @@ import { list } from "./list.ts";
 import { momentLine } from "./moment.ts";
 import { needsYou } from "./needs.ts";
 import { preview } from "./preview.ts";
-import { atMost, indented, type Line, paragraph, rule, sized, span } from "./spans.ts";
 
 /** From this many columns the preview stands beside the list, not under it. */
 const SIDE_BY_SIDE = 150;

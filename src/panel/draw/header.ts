@@ -2,10 +2,6 @@ import { EXIT } from "../../core/errors.ts";
 import { awaitsMerge } from "../../core/pull.ts";
 import { isInRun } from "../../core/queries.ts";
 import { dollars, duration, shellWord } from "../../core/text.ts";
-import { aboutInquiry, costText, deadlineOf, holdOn, planFlag } from "../../core/view.ts";
-import type { Model } from "../model.ts";
-import { isInterrupted } from "../shown-task.ts";
-import { SURFACES } from "../surfaces/index.ts";
 import {
   atMost,
   DOT,
@@ -20,7 +16,11 @@ import {
   span,
   spread,
   widthOf,
-} from "./spans.ts";
+} from "../../terminal/spans.ts";
+import { aboutInquiry, costText, deadlineOf, holdOn, planFlag } from "../../views/view.ts";
+import type { Model } from "../model.ts";
+import { isInterrupted } from "../shown-task.ts";
+import { SURFACES } from "../surfaces/index.ts";
 
 const WIDE = 76;
 

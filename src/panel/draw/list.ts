@@ -1,5 +1,5 @@
+import { gap, indented, type Line, onClick, paragraph, rule, sized, span } from "../../terminal/spans.ts";
 import type { Model } from "../model.ts";
-import { gap, indented, type Line, onClick, paragraph, rule, sized, span } from "./spans.ts";
 
 /** The open surface in at most `height` lines. Only the rows that show are drawn. */
 export function list(model: Model, columns: number, height: number): Line[] {

@@ -1,9 +1,21 @@
 import { callOf, present } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { duration, oneLine } from "../../core/text.ts";
-import { taskView } from "../../core/view.ts";
+import {
+  atMost,
+  gap,
+  indented,
+  type Line,
+  onClick,
+  paragraph,
+  rule,
+  sized,
+  span,
+  spread,
+  widthOf,
+} from "../../terminal/spans.ts";
+import { taskView } from "../../views/view.ts";
 import type { Model } from "../model.ts";
-import { atMost, gap, indented, type Line, onClick, paragraph, rule, sized, span, spread, widthOf } from "./spans.ts";
 import { idOf, stateOf } from "./task-cells.ts";
 
 /** From this many columns a call's text stands beside its task, not under it. */

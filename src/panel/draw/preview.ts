@@ -1,8 +1,8 @@
 import { inReview } from "../../core/queries.ts";
-import { reviewSheet } from "../../core/review-sheet.ts";
+import { atMost, gap, indented, type Line, paragraph, rule, section, span, verbatim } from "../../terminal/spans.ts";
+import { reviewSheet } from "../../views/review-sheet.ts";
 import type { Model } from "../model.ts";
 import { sheetLines } from "../pages/review.ts";
-import { atMost, gap, indented, type Line, paragraph, rule, section, span, verbatim } from "./spans.ts";
 import { checkLines, standing } from "./standing.ts";
 
 /** The selected task in the room that the list leaves: where it stands, then the end of its output. */

@@ -1,11 +1,11 @@
-import { whyWaiting } from "../../core/outlook.ts";
 import { callOf } from "../../core/queries.ts";
-import { checkVerdict } from "../../core/review-sheet.ts";
 import type { TaskState } from "../../core/state.ts";
 import { duration } from "../../core/text.ts";
-import { costText, remarkOn, type TaskView } from "../../core/view.ts";
+import { DOT, gap, joined, type Line, paragraph, span } from "../../terminal/spans.ts";
+import { whyWaiting } from "../../views/outlook.ts";
+import { checkVerdict } from "../../views/review-sheet.ts";
+import { costText, remarkOn, type TaskView } from "../../views/view.ts";
 import type { Model } from "../model.ts";
-import { DOT, gap, joined, type Line, paragraph, span } from "./spans.ts";
 import { CHECK_MARKS, markOf, PLACES, stateOf, timeOf } from "./task-cells.ts";
 
 /** How the task is doing, why, and what the person can do about it. */

@@ -1,4 +1,4 @@
-import { gap, joined, type Line, sized, span } from "./spans.ts";
+import { gap, joined, type Line, sized, span } from "../../terminal/spans.ts";
 
 /** A column has a `width`, or a `share` of what the others leave. It is left out of a table narrower than `from`. */
 interface Column {

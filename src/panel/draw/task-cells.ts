@@ -1,9 +1,9 @@
 import type { TaskState } from "../../core/state.ts";
 import type { Status } from "../../core/task.ts";
 import { compact, dollars, duration } from "../../core/text.ts";
-import { doingOf, elapsedMs, type TaskView } from "../../core/view.ts";
+import { gap, type Line, type Span, type Style, span } from "../../terminal/spans.ts";
+import { doingOf, elapsedMs, type TaskView } from "../../views/view.ts";
 import type { ShownTask } from "../shown-task.ts";
-import { gap, type Line, type Span, type Style, span } from "./spans.ts";
 
 /** Each has a shape of its own, so none depends on colour. */
 const LOOKS: Record<Status, [mark: string, style: Style]> = {

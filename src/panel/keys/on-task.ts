@@ -1,6 +1,6 @@
 import { present } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
-import type { TaskView } from "../../core/view.ts";
+import type { TaskView } from "../../views/view.ts";
 import type { Controls } from "../controls.ts";
 import type { Binding } from "../keys.ts";
 import type { Model } from "../model.ts";

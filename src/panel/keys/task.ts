@@ -1,7 +1,7 @@
 import { inReview, present } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
-import { type TaskView, taskView } from "../../core/view.ts";
+import { type TaskView, taskView } from "../../views/view.ts";
 import type { Binding } from "../keys.ts";
 import { detailPage } from "../pages/detail.ts";
 import { about, onTask } from "./on-task.ts";

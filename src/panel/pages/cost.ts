@@ -1,8 +1,8 @@
-import { costsOf } from "../../core/costs.ts";
 import type { PlanState } from "../../core/state.ts";
 import { dollars } from "../../core/text.ts";
-import { costText } from "../../core/view.ts";
-import { type Line, paragraph, span } from "../draw/spans.ts";
+import { type Line, paragraph, span } from "../../terminal/spans.ts";
+import { costsOf } from "../../views/costs.ts";
+import { costText } from "../../views/view.ts";
 import { table } from "../draw/table.ts";
 import { costOf, tokensOf } from "../draw/task-cells.ts";
 import { type Model, newViewport, type Page } from "../model.ts";

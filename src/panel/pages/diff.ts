@@ -1,8 +1,8 @@
-import { type PatchLineKind, patchLines } from "../../core/patch.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count } from "../../core/text.ts";
 import type { Diff } from "../../git/diff.ts";
-import { gap, type Line, rule, type Style, span, spread, verbatim } from "../draw/spans.ts";
+import { gap, type Line, rule, type Style, span, spread, verbatim } from "../../terminal/spans.ts";
+import { type PatchLineKind, patchLines } from "../../views/patch.ts";
 import type { Page } from "../model.ts";
 import { stillPage } from "./text.ts";
 

@@ -1,4 +1,4 @@
-import { type Line, labelled, sized, span } from "../draw/spans.ts";
+import { type Line, labelled, sized, span } from "../../terminal/spans.ts";
 import { newViewport, type Page } from "../model.ts";
 
 /** The keys under one heading: how each is shown, and what it does. */

@@ -1,6 +1,6 @@
 import type { TaskState } from "../../core/state.ts";
 import { timeOfDay } from "../../core/text.ts";
-import { type Line, rule, span, verbatim } from "../draw/spans.ts";
+import { type Line, rule, span, verbatim } from "../../terminal/spans.ts";
 import { newViewport, type Page } from "../model.ts";
 
 const SHOWN_LOGS = 6;

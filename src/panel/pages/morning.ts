@@ -1,7 +1,5 @@
-import { type Morning, morningOf } from "../../core/morning.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration, oneLine } from "../../core/text.ts";
-import { costText } from "../../core/view.ts";
 import {
   atMost,
   DOT,
@@ -15,7 +13,9 @@ import {
   sized,
   span,
   spread,
-} from "../draw/spans.ts";
+} from "../../terminal/spans.ts";
+import { type Morning, morningOf } from "../../views/run-summary.ts";
+import { costText } from "../../views/view.ts";
 import { type Facts, type Model, newViewport, type Page } from "../model.ts";
 
 export const MORNING_KEY = "M";

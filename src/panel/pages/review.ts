@@ -1,7 +1,7 @@
-import { type ReviewSheet, sheetParts } from "../../core/review-sheet.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Diff } from "../../git/diff.ts";
-import { type Line, paragraph, type Style, span } from "../draw/spans.ts";
+import { type Line, paragraph, type Style, span } from "../../terminal/spans.ts";
+import { type ReviewSheet, sheetParts } from "../../views/review-sheet.ts";
 import type { Page } from "../model.ts";
 import { diffLines } from "./diff.ts";
 import { stillPage } from "./text.ts";

@@ -1,4 +1,4 @@
-import { type Line, verbatim } from "../draw/spans.ts";
+import { type Line, verbatim } from "../../terminal/spans.ts";
 import { newViewport, type Page } from "../model.ts";
 
 /** A page whose text does not change, and so is laid out only once for each width. */

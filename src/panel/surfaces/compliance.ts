@@ -1,9 +1,9 @@
 import { describeConcerns } from "../../core/concerns.ts";
 import { inReview, needOf, statusOf } from "../../core/queries.ts";
-import { checkVerdict } from "../../core/review-sheet.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration } from "../../core/text.ts";
-import { gap, type Span, span } from "../draw/spans.ts";
+import { gap, type Span, span } from "../../terminal/spans.ts";
+import { checkVerdict } from "../../views/review-sheet.ts";
 import { table } from "../draw/table.ts";
 import { CHECK_MARKS, PLACES } from "../draw/task-cells.ts";
 import { type Row, rowOf, type Surface } from "./surface.ts";

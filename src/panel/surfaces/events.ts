@@ -1,5 +1,5 @@
+import { span } from "../../terminal/spans.ts";
 import { momentLine } from "../draw/moment.ts";
-import { span } from "../draw/spans.ts";
 import type { Moment } from "../timeline.ts";
 import type { Row, Surface } from "./surface.ts";
 

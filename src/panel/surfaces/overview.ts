@@ -1,8 +1,8 @@
 import { IDLE_PHASES } from "../../core/fold-record.ts";
-import { whyWaiting } from "../../core/outlook.ts";
 import { callOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
-import { gap, joined, type Line, type Style, sized, span, spread } from "../draw/spans.ts";
+import { gap, joined, type Line, type Style, sized, span, spread } from "../../terminal/spans.ts";
+import { whyWaiting } from "../../views/outlook.ts";
 import { table } from "../draw/table.ts";
 import { costOf, idOf, stateOf, timeOf } from "../draw/task-cells.ts";
 import type { Model } from "../model.ts";

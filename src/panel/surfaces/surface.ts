@@ -1,6 +1,6 @@
 import { statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
-import type { Line } from "../draw/spans.ts";
+import type { Line } from "../../terminal/spans.ts";
 import type { Facts, Model } from "../model.ts";
 
 export interface Row {

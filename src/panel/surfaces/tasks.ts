@@ -1,9 +1,9 @@
 import { waves } from "../../core/graph.ts";
-import { whyWaiting } from "../../core/outlook.ts";
 import type { TaskState } from "../../core/state.ts";
 import { listed } from "../../core/text.ts";
-import { remarkOn } from "../../core/view.ts";
-import { gap, span } from "../draw/spans.ts";
+import { gap, span } from "../../terminal/spans.ts";
+import { whyWaiting } from "../../views/outlook.ts";
+import { remarkOn } from "../../views/view.ts";
 import { table } from "../draw/table.ts";
 import { idOf, stateOf } from "../draw/task-cells.ts";
 import { shownTask } from "../shown-task.ts";

@@ -1,6 +1,6 @@
 import { isWorking } from "../../core/queries.ts";
 import { duration } from "../../core/text.ts";
-import { DOT, gap, joined, span, spread } from "../draw/spans.ts";
+import { DOT, gap, joined, span, spread } from "../../terminal/spans.ts";
 import { table } from "../draw/table.ts";
 import { costOf, idOf, stateOf, tokensOf } from "../draw/task-cells.ts";
 import { shownTask } from "../shown-task.ts";

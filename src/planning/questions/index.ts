@@ -1,4 +1,4 @@
-import type { Question } from "../../api/question.ts";
+import type { Question } from "../../ports/question.ts";
 import { orchestrate } from "./orchestrate.ts";
 import { interview, prd } from "./prd.ts";
 import { split } from "./split.ts";

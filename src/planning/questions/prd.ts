@@ -1,5 +1,5 @@
-import type { Verdict } from "../../api/question.ts";
 import { fenced } from "../../core/text.ts";
+import type { Verdict } from "../../ports/question.ts";
 import { requirementsIn } from "../requirements.ts";
 
 const SECTIONS = [

@@ -1,4 +1,3 @@
-import type { StepContext } from "../../api/step.ts";
 import { diagnose } from "../../core/diagnose.ts";
 import type { StepResult } from "../../core/pipeline.ts";
 import {
@@ -11,6 +10,7 @@ import {
 import { present } from "../../core/queries.ts";
 import { listed, oneLine, plain, shorten } from "../../core/text.ts";
 import { untrusted } from "../../core/untrusted.ts";
+import type { StepContext } from "../../ports/step.ts";
 import { type Move, waitFor } from "./watch.ts";
 
 /** CI takes a moment to announce itself: after a push, after a draft is marked ready, and after another workflow. */

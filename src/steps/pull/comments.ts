@@ -1,8 +1,8 @@
-import type { StepContext } from "../../api/step.ts";
 import type { StepResult } from "../../core/pipeline.ts";
 import type { PullComment, PullSighting } from "../../core/pull-sighting.ts";
 import { shorten } from "../../core/text.ts";
 import { untrusted } from "../../core/untrusted.ts";
+import type { StepContext } from "../../ports/step.ts";
 import { unapproved } from "../review.ts";
 
 const MAX_COMMENT_CHARS = 20_000;

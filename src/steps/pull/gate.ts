@@ -1,6 +1,6 @@
-import type { StepContext } from "../../api/step.ts";
 import type { StepResult } from "../../core/pipeline.ts";
 import { present } from "../../core/queries.ts";
+import type { StepContext } from "../../ports/step.ts";
 import { unapproved, withAnswer } from "../review.ts";
 import { CiWatch, markReadyIfDue } from "./ci.ts";
 import { heard, keepAnswer, nextComment } from "./comments.ts";

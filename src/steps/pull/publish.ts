@@ -1,8 +1,8 @@
-import type { Step, StepContext } from "../../api/step.ts";
 import type { Shape } from "../../core/answers.ts";
 import type { StepResult } from "../../core/pipeline.ts";
 import type { PullSighting } from "../../core/pull-sighting.ts";
 import { listed } from "../../core/text.ts";
+import type { Step, StepContext } from "../../ports/step.ts";
 import { putToPerson, sendBack } from "../land.ts";
 import { offer } from "../seal.ts";
 import { keepAnswer } from "./comments.ts";

@@ -1,7 +1,7 @@
-import type { StepContext } from "../../api/step.ts";
 import { ServiceError } from "../../core/errors.ts";
 import type { StepResult } from "../../core/pipeline.ts";
 import type { Need } from "../../core/task.ts";
+import type { StepContext } from "../../ports/step.ts";
 
 /** What one look at a pull request comes to: the step's end, a wait, or another look at once. */
 export type Move = StepResult | { wait: Need } | "again";

@@ -1,8 +1,8 @@
-import type { Tracker } from "../../api/tracker.ts";
 import type { Settings } from "../../config/schema.ts";
 import { orIfBadInput, ServiceError, UserError } from "../../core/errors.ts";
 import { present } from "../../core/queries.ts";
 import type { Status } from "../../core/task.ts";
+import type { Tracker } from "../../ports/tracker.ts";
 import { issueAt, type Repo, repoIn, requireKnownHost, requireRepo } from "./address.ts";
 import { Gh, type GhOptions } from "./gh.ts";
 import { Board, boardAt } from "./project.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Hub } from "../../api/hub.ts";
 import type { Settings } from "../../config/schema.ts";
 import { ServiceError } from "../../core/errors.ts";
 import { isBot } from "../../core/pull-sighting.ts";
 import { openRemote } from "../../git/remote.ts";
+import type { Hub } from "../../ports/hub.ts";
 import { Actions } from "./actions.ts";
 import { fullName, type Repo, requireRepo } from "./address.ts";
 import { allPages, Gh, PAGE, pageOf } from "./gh.ts";

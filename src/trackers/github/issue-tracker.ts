@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Note, Tracker } from "../../api/tracker.ts";
 import type { Settings } from "../../config/schema.ts";
 import { present } from "../../core/queries.ts";
+import type { Note, Tracker } from "../../ports/tracker.ts";
 import { issueAt, requireKnownHost } from "./address.ts";
 import { allPages, Gh, PAGE, pageOf } from "./gh.ts";
 import { ADD_COMMENT, addLabels } from "./issues.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { ImportedTask } from "../../api/tracker.ts";
 import { ServiceError, UserError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { listed } from "../../core/text.ts";
+import type { ImportedTask } from "../../ports/tracker.ts";
 import { secretDoubt, wordingOf } from "../issue-text.ts";
 import { fullName, issueAt, type Repo, sameRepo } from "./address.ts";
 import { allPages, type Gh, PAGE, pageOf } from "./gh.ts";

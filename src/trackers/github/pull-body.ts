@@ -1,6 +1,6 @@
-import type { PullStory } from "../../api/hub.ts";
 import type { CheckResult, TaskSpec } from "../../core/task.ts";
 import { count, duration, oneLine, shorten } from "../../core/text.ts";
+import type { PullStory } from "../../ports/hub.ts";
 import { fullName, issueAt, type Repo, sameRepo } from "./address.ts";
 import { inert, literal, marker, quoted } from "./markdown.ts";
 

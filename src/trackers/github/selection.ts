@@ -1,7 +1,7 @@
-import type { Import } from "../../api/tracker.ts";
 import type { Settings } from "../../config/schema.ts";
 import { UserError } from "../../core/errors.ts";
 import { count, listed } from "../../core/text.ts";
+import type { Import } from "../../ports/tracker.ts";
 import { fullName, type Repo, requireKnownHost } from "./address.ts";
 import { openBoard } from "./board-tracker.ts";
 import { Gh, type GhOptions } from "./gh.ts";

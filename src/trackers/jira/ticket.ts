@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { ImportedTask } from "../../api/tracker.ts";
 import { ServiceError } from "../../core/errors.ts";
+import type { ImportedTask } from "../../ports/tracker.ts";
 import { secretDoubt, wordingOf } from "../issue-text.ts";
 import type { Jira } from "./client.ts";
 import { markdownOf } from "./markup.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Note, Tracker } from "../../api/tracker.ts";
 import type { Settings } from "../../config/schema.ts";
 import { ServiceError } from "../../core/errors.ts";
 import type { Status } from "../../core/task.ts";
 import { listed, oneLine, plain, shorten } from "../../core/text.ts";
+import type { Note, Tracker } from "../../ports/tracker.ts";
 import { Jira, Rejection } from "./client.ts";
 import { adviceOn, filledIn, givenFor, isSame, screenShape } from "./screen.ts";
 import { commentsOn, statusShape } from "./ticket.ts";

@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Git } from "../../api/git.ts";
-import type { OwnTree } from "../../api/world.ts";
 import { DOTENV_NAME, readSmall } from "../../config/secret-store.ts";
 import { makeOwnGitState, ownGitVariables } from "../../git/own-state.ts";
+import type { Git } from "../../ports/git.ts";
+import type { OwnTree } from "../../ports/world.ts";
 import { disk, lstat } from "../../system/disk.ts";
 import { repointLinks } from "./links.ts";
 import { linkedPrograms, programFolder, relinkPrograms } from "./programs.ts";

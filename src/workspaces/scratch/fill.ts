@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Git } from "../../api/git.ts";
 import type { Places } from "../../config/places.ts";
 import { isCache } from "../../core/caches.ts";
 import { ownFolders } from "../../git/folder-files.ts";
+import type { Git } from "../../ports/git.ts";
 import { disk, orMissing } from "../../system/disk.ts";
 import { respell, speller } from "../../system/spelling.ts";
 import { overlayFor, stagingOf } from "../copy.ts";

@@ -1,0 +1,84 @@
+import { join, resolve } from "node:path";
+import { ADAPTERS } from "../agents/adapters.ts";
+import { ownAgent } from "../config/settings.ts";
+import { attempt } from "../core/errors.ts";
+import { isLanded } from "../core/task.ts";
+import { shorten } from "../core/text.ts";
+import type { Adapter } from "../ports/adapter.ts";
+import type { Project } from "../project/project.ts";
+import { blamingTrust, NeedsTrust } from "../project/untrusted.ts";
+import { exec, findProgram } from "../system/exec.ts";
+import { apparentLogin } from "./logins.ts";
+import { edit, finding, type Note, ok, warning } from "./note.ts";
+import type { Patient } from "./patient.ts";
+
+const VERSION_TIMEOUT_MS = 60_000;
+
+/** Why an agent is needed, and the file that says so. */
+interface Use {
+  role: string;
+  file: string;
+}
+
+/** The agents that a run would use are asked for their version. The others are only looked for. */
+export async function examineAgents({ project, plans }: Patient): Promise<Note[]> {
+  if (project instanceof Error) return [];
+  const { root, settings } = project;
+  const uses = new Map<string, Use>();
+  const use = (name: string | null | undefined, role: string, file = "whilly.toml") => {
+    if (name && !uses.has(name.toLowerCase())) uses.set(name.toLowerCase(), { role, file: resolve(root, file) });
+  };
+  use(settings.agent_backend, "the default");
+  use(settings.fallback_agent, "the fallback");
+  for (const { path, tasks } of plans) {
+    const open = Array.isArray(tasks) ? tasks.filter(({ status }) => !isLanded(status) && status !== "skipped") : [];
+    for (const { spec } of open) use(spec.agent, `for ${spec.id} in ${path}`, path);
+  }
+  const notes = (await Promise.all([...uses].map(([name, why]) => examine(project, name, why)))).flat();
+  const others = [...ADAPTERS.keys()].filter((name) => !uses.has(name) && programOf(project, name));
+  return others.length > 0 ? [...notes, ok("other_agents", `Also installed: ${others.join(", ")}`)] : notes;
+}
+
+async function examine(project: Project, name: string, { role, file }: Use): Promise<Note[]> {
+  const { root, settings } = project;
+  const subject = `${name} (${role})`;
+  const agent = await attempt(() => project.agents(name));
+  const cause = blamingTrust(agent);
+  if (cause instanceof NeedsTrust) return [warning("agent_untrusted", `${subject}: ${cause.message}`, "whilly trust")];
+  if (agent instanceof Error) return [finding("agent_unknown", `${subject}: ${agent.message}`, edit(file))];
+  if (agent.type === "person") return [ok("agent", `${subject}: a person`)];
+
+  const own = ownAgent(settings, name);
+  const adapter = own ? undefined : ADAPTERS.get(name);
+  const [verdict, description] = await Promise.all([
+    attempt(() => agent.preflight()),
+    adapter ? describe(project, name, adapter) : findProgram(own?.command[0] ?? name, root),
+  ]);
+  const fix = adapter ? `npm install -g ${adapter.package}` : edit(join(root, "whilly.toml"));
+  if (verdict instanceof Error) return [finding("agent_unusable", `${subject}: ${verdict.message}`, fix)];
+  const found = [ok("agent", `${subject}: ${description}`)];
+  if (verdict) found.push(warning("agent_old", `${subject}: ${verdict}`, fix));
+  // A server that is already running has its own login.
+  const remote = name === "opencode" && settings.opencode_server_url;
+  const login = adapter && !remote ? apparentLogin(name, root) : null;
+  if (!login) return found;
+  if (login.place) return [...found, ok("login", `${name} has a key or login in ${login.place}; it was not tried`)];
+  const text = `No key or login is apparent for ${name}. It may have one where whilly does not look, such as a keychain.`;
+  return [...found, warning("no_login", text, login.command)];
+}
+
+async function describe(project: Project, name: string, { title }: Adapter): Promise<string> {
+  const program = programOf(project, name);
+  if (leftOutBin(project, name)) return `${title} at ${program}, which was not asked for its version`;
+  const printed = program ? (await exec(program, ["--version"], { timeoutMs: VERSION_TIMEOUT_MS })).out : "";
+  return `${title} ${shorten(/\d+\.\d\S*/.exec(printed)?.[0] ?? printed.trim(), 40)} at ${program}`;
+}
+
+const leftOutBin = ({ leftOut }: Project, name: string): string | undefined =>
+  leftOut.find(({ key }) => key === `${name}_bin`)?.value;
+
+function programOf(project: Project, name: string): string | null {
+  const { root, settings } = project;
+  const bin = { claude: settings.claude_bin, codex: settings.codex_bin, opencode: settings.opencode_bin }[name];
+  return findProgram(leftOutBin(project, name) ?? bin ?? name, root);
+}

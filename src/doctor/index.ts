@@ -1,0 +1,43 @@
+import { attempt } from "../core/errors.ts";
+import { examineAgents } from "./agents.ts";
+import { examineIssues } from "./issues.ts";
+import { examineJournal } from "./journal.ts";
+import { examineLeftovers } from "./leftovers.ts";
+import { finding, type Note } from "./note.ts";
+import { admit, type Patient } from "./patient.ts";
+import { examinePlans } from "./plans.ts";
+import { examineRun } from "./run.ts";
+import { examineSettings } from "./settings.ts";
+import { examineTools } from "./tools.ts";
+import { examineTrackers } from "./trackers.ts";
+
+/** One that lacks what it needs, such as readable settings, gives no notes: another has reported the cause. */
+const EXAMINATIONS: Record<string, (patient: Patient) => Note[] | Promise<Note[]>> = {
+  tools: examineTools,
+  settings: examineSettings,
+  agents: examineAgents,
+  plans: examinePlans,
+  issues: examineIssues,
+  trackers: examineTrackers,
+  run: examineRun,
+  leftovers: examineLeftovers,
+  journal: examineJournal,
+};
+
+export interface Area {
+  area: string;
+  notes: Note[];
+}
+
+export async function examine(cwd: string, options: { gh: boolean }): Promise<Area[]> {
+  const patient = await admit(cwd, options.gh);
+  return Promise.all(
+    Object.entries(EXAMINATIONS).map(async ([area, examination]) => {
+      const notes = await attempt(() => examination(patient));
+      return { area, notes: notes instanceof Error ? [unfinished(notes)] : notes };
+    }),
+  );
+}
+
+const unfinished = ({ message }: Error): Note =>
+  finding("not_examined", `Mend this, then examine again: ${message}`, "whilly doctor");

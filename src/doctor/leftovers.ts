@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import * as z from "zod";
+import { attempt } from "../core/errors.ts";
+import { statusOf, taskOf } from "../core/queries.ts";
+import type { State, TaskState } from "../core/state.ts";
+import { isLanded } from "../core/task.ts";
+import { count, shellWord } from "../core/text.ts";
+import { openGit } from "../git/repository.ts";
+import { readState } from "../journal/reader.ts";
+import { disk } from "../system/disk.ts";
+import { gitOn, lastFooting } from "../workspaces/isolation.ts";
+import { branchByHand, findStrays, folderByHand, type Strays } from "../workspaces/strays.ts";
+import { finding, type Note, ok, typed, warning } from "./note.ts";
+import { gitWorks, isPrivate, type Patient } from "./patient.ts";
+import { examineScratchCopies } from "./scratch.ts";
+
+const PYTHON_FOLDERS = [".whilly_worktrees", ".whilly_workspaces"];
+const PYTHON_STATE = ".whilly_state.json";
+
+// Nobody has looked at what these hold, so each fix is one that git refuses if it would lose work.
+
+export async function examineLeftovers(patient: Patient): Promise<Note[]> {
+  const { root, state, project, locked } = patient;
+  const copies = project instanceof Error ? [] : await examineScratchCopies(project.places);
+  if (!gitWorks(patient) && !isPrivate(patient)) return copies;
+  const python = [...(gitWorks(patient) ? await pythonFolders(root) : []), ...(await pythonState(root))];
+  if (state instanceof Error || project instanceof Error) return python;
+  const strays = await findStrays(gitOn(root, lastFooting(state)), project.places.worktrees, () =>
+    locked ? readState(root) : state,
+  );
+  const notes = [...spentWorktrees(state, locked === true), ...unrecorded(strays, root), ...copies, ...python];
+  const unlanded = [...state.workspaces.values()].filter(
+    (it) => it.branch && !it.ahead && !hasLanded(taskOf(state, it)),
+  ).length;
+  if (unlanded > 0)
+    notes.push(ok("unlanded", `${count(unlanded, "worktree")} with unlanded work; see whilly clean --dry-run`));
+  return notes.length > 0 ? notes : [ok("no_leftovers", "None")];
+}
+
+const hasLanded = (task: TaskState | undefined) => Boolean(task?.landing && isLanded(statusOf(task)));
+
+/** A controller removes a worktree just after its task lands, so under one only those that it kept count. */
+function spentWorktrees(state: State, locked: boolean): Note[] {
+  return [...state.workspaces.values()]
+    .filter((workspace) => workspace.branch && hasLanded(taskOf(state, workspace)) && (workspace.kept || !locked))
+    .map(({ task, path, kept }) => {
+      const why = kept ? ` It was kept because ${kept}.` : "";
+      return finding("worktree_spent", `${task} has landed, but still has its worktree ${path}.${why}`, "whilly clean");
+    });
+}
+
+function unrecorded({ folders, branches }: Strays, root: string): Note[] {
+  const isPythons = (checkout: string | null) =>
+    PYTHON_FOLDERS.some((name) => checkout?.startsWith(join(root, name, "/")));
+  const ofFolders = folders.map((folder) => {
+    const { path, linked, branch } = folder;
+    const text = `The journal has no record of the ${linked ? "worktree" : "folder"} ${path}${branch ? `, on ${branch}` : ""}.`;
+    // git would remove a detached worktree even if its commits are on no branch.
+    const save = branch ? "" : `git -C ${shellWord(path)} branch ${shellWord(`saved-${basename(path)}`)} && `;
+    const fix = linked ? `${save}git worktree remove ${shellWord(path)}` : folderByHand(folder).look;
+    return finding("worktree_unknown", text, fix);
+  });
+  const ofBranches = branches
+    .filter(({ checkout }) => !isPythons(checkout))
+    .map(({ name, task }) => {
+      if (hasLanded(task))
+        return finding("branch_spent", `${task?.task} has landed, but still has its branch ${name}.`, "whilly clean");
+      const text = `The journal has no record of the branch ${name}. To see its commits: ${branchByHand(name).look}`;
+      return finding("branch_unknown", text, `git branch -d ${shellWord(name)}`);
+    });
+  return [...ofFolders, ...ofBranches];
+}
+
+async function pythonFolders(root: string): Promise<Note[]> {
+  const linked = new Set((await openGit(root).worktrees()).map(({ path }) => path));
+  return PYTHON_FOLDERS.flatMap((folder) =>
+    disk
+      .list(join(root, folder))
+      .filter((name) => !name.startsWith("."))
+      .map((name) => {
+        const path = join(root, folder, name);
+        const unlinked = disk.list(path).length === 0 ? "rmdir" : "ls -la";
+        const fix = `${linked.has(path) ? "git worktree remove" : unlinked} ${typed(path)}`;
+        return finding("python_worktree", `Python Whilly left ${folder}/${name}, which may hold unmerged work.`, fix);
+      }),
+  );
+}
+
+async function pythonState(root: string): Promise<Note[]> {
+  const file = join(root, PYTHON_STATE);
+  if (!existsSync(file)) return [];
+  const fix = `rm ${typed(file)}`;
+  const saved = await attempt(() =>
+    z.object({ plan_file: z.string().min(1) }).parse(JSON.parse(disk.read(file) ?? "")),
+  );
+  if (saved instanceof Error)
+    return [finding("python_state_corrupt", `Python Whilly's ${PYTHON_STATE} is corrupt.`, fix)];
+  const text = `Python Whilly's ${PYTHON_STATE} is for ${saved.plan_file}`;
+  if (!existsSync(resolve(root, saved.plan_file)))
+    return [finding("python_state_orphaned", `${text}, which is gone.`, fix)];
+  return [warning("python_state", `${text}. Python Whilly may still be at work on it, or was interrupted.`, fix)];
+}

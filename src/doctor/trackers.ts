@@ -1,0 +1,14 @@
+import { failureText } from "../trackers/undelivered.ts";
+import { failuresIn, RETRY } from "../trackers/undelivered-text.ts";
+import { finding, type Note, ok, warning } from "./note.ts";
+import type { Patient } from "./patient.ts";
+
+/** It reads what was kept of each failure, and asks no service. */
+export function examineTrackers({ root }: Patient): Note[] {
+  const notes = failuresIn(root).map((failure) =>
+    failure.kind === "outage"
+      ? warning("tracker_unreachable", failureText(failure), RETRY)
+      : finding("tracker_refused", failureText(failure), RETRY),
+  );
+  return notes.length > 0 ? notes : [ok("trackers", "No tracker has refused anything")];
+}

@@ -1,0 +1,87 @@
+import { describeConcerns } from "../core/concerns.ts";
+import { duration, oneLine, shorten } from "../core/text.ts";
+import { costText } from "../views/view.ts";
+import type { RunReport } from "./report.ts";
+
+const MAX_CELL_CHARS = 400;
+
+/** The report for a person to read. */
+export function markdownOf(report: RunReport): string {
+  const { totals, tasks } = report;
+  const statuses = Object.entries(totals.statuses).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
+  const budget = totals.budget_usd === null ? "" : `, with a budget of ${costText(totals.budget_usd, false)}`;
+  const summary = [
+    ["Backlog", report.plan_file],
+    ["Tasks", statuses.join(", ")],
+    ["Exit code", [report.exit_code, report.reason].filter((part) => part !== null).join(": ")],
+    ["Started", report.started_at],
+    ["Took", duration(totals.duration_s * 1000)],
+    ["Cost", `${costText(totals.cost_usd, totals.unpriced)}${budget}`],
+    ["Tokens", `${totals.input_tokens} in, ${totals.output_tokens} out`],
+    ["Landed on", report.branch],
+  ];
+  const taskRows = tasks.map((task) => [
+    task.id,
+    task.title,
+    task.status,
+    task.attempts || "",
+    task.duration_s === null ? "" : duration(task.duration_s * 1000),
+    task.agent === null ? "" : costText(task.cost_usd, task.unpriced),
+    task.commit?.slice(0, 10) ?? "",
+    task.reason ?? "",
+  ]);
+  const checks = tasks.flatMap(({ id, checks }) =>
+    checks.map(({ name, required, place, passed, ending }) => [
+      id,
+      name,
+      place,
+      passed ? "passed" : `${required ? "" : "warning: "}${ending}`,
+    ]),
+  );
+  const flagged = tasks.flatMap(({ id, concerns, approved_by }) =>
+    describeConcerns(concerns).map((phrase) => [id, phrase, approved_by ?? ""]),
+  );
+  const kept = tasks.flatMap(({ id, kept_work }) => kept_work.map(({ ref, what }) => [id, what, ref]));
+  const flakes = report.flakes.map(({ task_id, name, place, failures, ending, log }) => [
+    task_id ?? "",
+    name,
+    place,
+    failures,
+    ending,
+    log,
+  ]);
+  const failures = report.recurring_failures.map(({ name, times, advice }) => [name, times, advice]);
+  const costs = (rows: RunReport["by_agent"]) =>
+    rows.map(({ name, cost_usd, unpriced, tokens }) => [
+      name ?? "unknown",
+      costText(cost_usd, unpriced),
+      tokens.input,
+      tokens.output,
+    ]);
+  return [
+    `# whilly report: ${asText(report.project)}\n`,
+    section("Summary", ["Item", "Value"], summary),
+    section("Tasks", ["Task", "Title", "Status", "Attempts", "Time", "Cost", "Commit", "Remark"], taskRows),
+    section("Flagged changes", ["Task", "Its change", "Approved by"], flagged),
+    section("Kept, and not landed", ["Task", "What", "Where"], kept),
+    section("Checks", ["Task", "Check", "Place", "Latest result"], checks),
+    section("Flaky checks", ["Task", "Check", "Place", "Failures", "First failure", "Its log"], flakes),
+    section("Recurring failures", ["Class", "Times", "Advice"], failures),
+    section("Cost by agent", ["Agent", "Cost", "Tokens in", "Tokens out"], costs(report.by_agent)),
+    section("Cost by model", ["Model", "Cost", "Tokens in", "Tokens out"], costs(report.by_model)),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function section(title: string, head: string[], rows: (string | number)[][], maxChars?: number): string {
+  const line = (cells: (string | number)[]) =>
+    `| ${cells.map((cell) => asText(String(cell), maxChars)).join(" | ")} |\n`;
+  return rows.length === 0
+    ? ""
+    : `## ${title}\n\n${line(head)}|${"---|".repeat(head.length)}\n${rows.map(line).join("")}`;
+}
+
+/** One line in which nothing is markup. A dollar sign opens a formula on GitHub, but not before a price. */
+export const asText = (text: string, maxChars = MAX_CELL_CHARS): string =>
+  shorten(oneLine(text), maxChars).replace(/[\\`*_[\]<>|~&#]|\$(?!\d)/g, "\\$&");

@@ -1,0 +1,188 @@
+import { DETECTED, type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
+import { SETTINGS_FILE } from "../config/places.ts";
+import { redactorFor } from "../config/secrets.ts";
+import { EXIT, messageOf } from "../core/errors.ts";
+import type { Project } from "../project/project.ts";
+import { hearingInterrupts } from "../system/interrupts.ts";
+import type { Input } from "../terminal/input.ts";
+import { say } from "../terminal/output.ts";
+import { Screen } from "../terminal/screen.ts";
+import { type Line, span } from "../terminal/spans.ts";
+import { detectedFor, NOTHING_DETECTED, reloaded } from "./detected.ts";
+import { drawOutline, drawOutput, type Footer } from "./draw.ts";
+import { canSave, hasCommands, type Situation } from "./facts.ts";
+import { outlineOf } from "./outline.ts";
+import { saveDetected } from "./save.ts";
+import { tryBase } from "./trial.ts";
+
+const MAX_OUTPUT_LINES = 2000;
+const FRAME_MS = 30;
+
+type Answer = "start" | "leave" | "interrupt";
+
+/** Shows the screen until the person answers. Returns the detected commands that they accept, or null if they leave. */
+export async function askPerson(given: Project, paths: string[], joins: boolean): Promise<DetectedCommands | null> {
+  const detected = joins ? NOTHING_DETECTED : detectedFor(given);
+  const project = await reloaded(given, joins ? {} : { [DETECTED]: detected });
+  const redact = redactorFor(project.root, project.settings);
+  const situation = { outline: await outlineOf(project, paths), joins, detected, declined: false, trial: null, redact };
+  const answer = await new Dialogue(situation).run();
+  if (answer === "start") return situation.declined ? NOTHING_DETECTED : situation.detected;
+  if (answer === "interrupt") process.exitCode = EXIT.interrupted;
+  say("Nothing was started.");
+  return null;
+}
+
+class Dialogue {
+  readonly #screen = new Screen({ input: (input) => this.#hear(input), resize: () => this.#draw() });
+  /** Keys are obeyed in turn, so an Enter hard on the heels of another key agrees to what that one did. */
+  #work: Promise<void> = Promise.resolve();
+  #answer: Answer | null = null;
+  #onAnswer = () => {};
+  #trying: AbortController | null = null;
+  #page: "outline" | "output" = "outline";
+  readonly #scrolled = { outline: 0, output: 0 };
+  #room = 1;
+  #output: string[] = [];
+  #message: Line = [];
+  #frame: NodeJS.Timeout | undefined;
+
+  constructor(private readonly situation: Situation) {}
+
+  run(): Promise<Answer | null> {
+    const interrupt = () => this.#end("interrupt");
+    return hearingInterrupts(interrupt, async () => {
+      // A terminal that has hung up refuses to be put back as it was.
+      process.stdin.on("error", interrupt);
+      this.#screen.open();
+      try {
+        this.#draw();
+        await new Promise<void>((resolve) => (this.#onAnswer = resolve));
+        await this.#work;
+        return this.#answer;
+      } finally {
+        clearTimeout(this.#frame);
+        this.#screen.close();
+      }
+    });
+  }
+
+  #end(answer: Answer): void {
+    this.#answer ??= answer;
+    this.#trying?.abort();
+    this.#onAnswer();
+  }
+
+  #hear(input: Input): void {
+    const key = input.type === "key" ? input.name : input.type === "wheel" ? (input.by < 0 ? "up" : "down") : null;
+    if (key === "ctrl-c" || key === "ctrl-d") this.#end(key === "ctrl-c" ? "interrupt" : "leave");
+    else if (this.#trying && (key === "escape" || key === "q")) this.#trying.abort();
+    else if (key && !this.#trying) this.#work = this.#work.then(() => this.#obey(key));
+  }
+
+  async #obey(key: string): Promise<void> {
+    if (this.#answer) return;
+    const { situation } = this;
+    const all = Number.MAX_SAFE_INTEGER;
+    const moves = { up: -1, k: -1, down: 1, j: 1, pageup: -this.#room, pagedown: this.#room, g: -all, G: all };
+    const by = new Map(Object.entries(moves)).get(key);
+    this.#message = [];
+    try {
+      if (by) this.#scrolled[this.#page] += by;
+      else if (this.#page === "output") this.#page = ["escape", "q", "o", "enter"].includes(key) ? "outline" : "output";
+      else if (key === "enter") this.#end("start");
+      else if (key === "q" || key === "escape") this.#end("leave");
+      else if (key === "t" && hasCommands(situation)) await this.#try();
+      else if (key === "o" && this.#output.length > 0) this.#page = "output";
+      else if (key === "s" && canSave(situation)) await this.#save();
+      else if (key === "d" && isAnyDetected(situation.detected)) await this.#decline(!situation.declined);
+      this.#draw();
+    } catch (error) {
+      this.#message = [span(`✗ ${situation.redact(messageOf(error))}`, "bad")];
+      this.#draw();
+    }
+  }
+
+  async #try(): Promise<void> {
+    const { situation } = this;
+    this.#trying = new AbortController();
+    const stop = this.#trying.signal;
+    [this.#page, this.#output, situation.trial] = ["output", [], null];
+    const print = (line: string) => {
+      if (this.#output.push(line) > 2 * MAX_OUTPUT_LINES) this.#output = this.#output.slice(-MAX_OUTPUT_LINES);
+      this.#scrolled.output = Number.MAX_SAFE_INTEGER;
+      this.#frame ??= setTimeout(() => this.#draw(), FRAME_MS);
+    };
+    this.#draw();
+    try {
+      const trial = await tryBase(situation.outline, { print, stop });
+      if (stop.aborted) this.#message = [span("The trial was stopped.")];
+      else situation.trial = trial;
+    } finally {
+      [this.#page, this.#trying] = ["outline", null];
+    }
+  }
+
+  async #decline(declined: boolean): Promise<void> {
+    await this.#reload(declined ? NOTHING_DETECTED : this.situation.detected);
+    Object.assign(this.situation, { declined, trial: null });
+    this.#output = [];
+  }
+
+  async #save(): Promise<void> {
+    const { situation } = this;
+    try {
+      saveDetected(situation.outline.project.root, situation.detected);
+    } catch (error) {
+      throw new Error(`${SETTINGS_FILE} was not saved: ${messageOf(error)}`);
+    }
+    const commands = ({ outline: { project } }: Situation) =>
+      JSON.stringify([project.settings.setup, project.policy()]);
+    const before = commands(situation);
+    await this.#reload(NOTHING_DETECTED);
+    situation.detected = NOTHING_DETECTED;
+    if (commands(situation) !== before) situation.trial = null;
+    this.#message = [span(`✓ Saved in ${SETTINGS_FILE}.`, "good")];
+  }
+
+  async #reload(detected: DetectedCommands): Promise<void> {
+    const { project, paths } = this.situation.outline;
+    this.situation.outline = await outlineOf(await reloaded(project, { [DETECTED]: detected }), paths);
+  }
+
+  #draw(): void {
+    clearTimeout(this.#frame);
+    this.#frame = undefined;
+    const [{ situation }, page, { size }] = [this, this.#page, this.#screen];
+    const footer = { hints: this.#hints(), message: this.#message };
+    const printed = { output: this.#output, running: this.#trying !== null };
+    const frame =
+      page === "outline"
+        ? drawOutline(situation, this.#scrolled.outline, footer, size)
+        : drawOutput(
+            situation,
+            printed,
+            printed.running ? Number.MAX_SAFE_INTEGER : this.#scrolled.output,
+            footer,
+            size,
+          );
+    if (!printed.running) [this.#scrolled[page], this.#room] = [frame.top, frame.room];
+    this.#screen.show(frame.lines);
+  }
+
+  #hints(): Footer["hints"] {
+    const { situation } = this;
+    const hint = (key: string, does: string, shown = true): Footer["hints"] => (shown ? [[key, does]] : []);
+    if (this.#trying) return hint("Esc", "stop and go back");
+    if (this.#page === "output") return [...hint("↑ ↓", "scroll"), ...hint("Esc", "back")];
+    const tried = this.#output.length > 0;
+    return [
+      ...hint("Enter", "start"),
+      ...hint("t", tried ? "try again" : "try on the base", hasCommands(situation)),
+      ...hint("o", "output", tried),
+      ...hint("s", "save detected", canSave(situation)),
+      ...hint("d", situation.declined ? "use detected" : "decline", isAnyDetected(situation.detected)),
+      ...hint("q", "quit"),
+    ];
+  }
+}

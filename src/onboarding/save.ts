@@ -1,0 +1,32 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DETECTABLE, type DetectedCommands } from "../config/layers/detected.ts";
+import { fromToml } from "../config/layers/toml-file.ts";
+import { SETTINGS_FILE } from "../config/places.ts";
+import { parseToml } from "../config/toml.ts";
+import { orIfBadInput, UserError } from "../core/errors.ts";
+import { readTextFile, replaceTextFile } from "../system/text-file.ts";
+import { commandList } from "./starter.ts";
+
+/** Adds them to `whilly.toml`, and changes no byte that is there. */
+export function saveDetected(root: string, detected: DetectedCommands): void {
+  const path = join(root, SETTINGS_FILE);
+  const file = existsSync(path) ? readTextFile(path, SETTINGS_FILE) : null;
+  const old = file?.text ?? "";
+  // The person may have written some of their own since the screen opened.
+  const { given } = fromToml(old, SETTINGS_FILE, "repository");
+  const keys = DETECTABLE.filter((key) => detected[key].length > 0 && !given.some((one) => one.key === key));
+  if (keys.length === 0) return;
+  const lists = keys.map((key) => `${commandList(key, detected[key])}\n`).join("");
+  if (!file) {
+    writeFileSync(path, lists, { flag: "wx" });
+    return;
+  }
+
+  const likeTheFile = (text: string) => (old.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
+  const appended = old + likeTheFile(`${old === "" ? "" : old.endsWith("\n") ? "\n" : "\n\n"}${lists}`);
+  // After a [table] they would be that table's.
+  const top = orIfBadInput(() => parseToml(appended, SETTINGS_FILE), {});
+  const text = keys.every((key) => key in top) ? appended : likeTheFile(`${lists}\n`) + old;
+  if (!replaceTextFile(path, file, text)) throw new UserError("it has just been changed. Try again.");
+}

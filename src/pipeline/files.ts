@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { didYouMean } from "../core/nearest.ts";
+import type { Spot } from "../ports/step.ts";
+import { disk } from "../system/disk.ts";
+import { packaged, readPackaged } from "../system/package.ts";
+import { readTextFile } from "../system/text-file.ts";
+import { textOf } from "./spot.ts";
+
+export interface Opened {
+  text: string;
+  /** From the repository's root, or `recipe:NAME`. */
+  file: string;
+}
+
+export const USUAL_FILES = ["whiletrue.yaml", "whiletrue.yml"];
+
+export const recipeNames = (): string[] =>
+  disk
+    .list(packaged("profiles", "recipes"))
+    .map((name) => basename(name, ".yaml"))
+    .sort();
+
+/** The pipeline that a run uses: the setting's, or the one in its usual place, or the default recipe. */
+export const pipelineFileOf = (root: string, setting: string | undefined): string =>
+  setting?.startsWith("recipe:")
+    ? setting
+    : setting
+      ? relative(root, resolve(root, setting))
+      : (USUAL_FILES.find((name) => existsSync(join(root, name))) ?? "recipe:default");
+
+export function openPipelineFile(root: string, file: string, fail: (message: string) => never): Opened {
+  const recipe = /^recipe:(.*)$/s.exec(file)?.[1];
+  if (recipe === undefined) {
+    return existsSync(resolve(root, file))
+      ? { text: readTextFile(resolve(root, file), file).text, file }
+      : fail(`there is no file ${file}`);
+  }
+  const names = recipeNames();
+  if (!names.includes(recipe))
+    fail(`there is no recipe "${recipe}".${didYouMean(recipe, names) || ` There is: ${names.join(", ")}.`}`);
+  return { text: readPackaged("profiles", "recipes", `${recipe}.yaml`), file };
+}
+
+/** A path is from the folder of the file that it is written in, or failing that from the repository's root. */
+export function pathAt(root: string, spot: Spot, written: string): string {
+  const candidates = [resolve(root, dirname(spot.file), written), resolve(root, written)];
+  return relative(root, candidates.find((path) => existsSync(path)) ?? candidates[0] ?? "");
+}
+
+export function openAt(root: string, spot: Spot): Opened {
+  const written = textOf(spot, "uses");
+  if (written.includes("{{"))
+    spot.fail("uses is read before any task runs, so it can hold no expression but a whole {{params.NAME}}");
+  return openPipelineFile(root, written.startsWith("recipe:") ? written : pathAt(root, spot, written), (message) =>
+    spot.fail(message),
+  );
+}

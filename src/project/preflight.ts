@@ -1,0 +1,130 @@
+import { RESUMED } from "../config/layers/bound.ts";
+import { guardCommands } from "../config/policy.ts";
+import { preview } from "../controller/preview.ts";
+import { UserError } from "../core/errors.ts";
+import { QUICK_JOBS } from "../core/names.ts";
+import { stepsIn } from "../core/pipeline.ts";
+import { planAt } from "../core/queries.ts";
+import type { State } from "../core/state.ts";
+import { listed, shorten } from "../core/text.ts";
+import { openGit } from "../git/repository.ts";
+import { checkTmux } from "../hosts/tmux.ts";
+import { readState } from "../journal/reader.ts";
+import type { Agent } from "../ports/agent.ts";
+import type { Backlog } from "../ports/source.ts";
+import { checkFooting, nextFooting } from "../workspaces/isolation.ts";
+import { leadsToCheckout } from "../workspaces/own-tree/command-lines.ts";
+import { checkDelivery, checkRepos } from "./delivery.ts";
+import type { Project } from "./project.ts";
+import { checkReadiness } from "./readiness.ts";
+import { openSource } from "./sources.ts";
+
+export const NO_CHECKS = "No checks are configured, so tasks land unverified.";
+
+/** Every command line that is configured, after where it is given. */
+export function configuredCommands({ settings, policy, pipeline }: Project): [string, string][] {
+  const { checks, optionalChecks } = policy();
+  const { root, file } = pipeline();
+  const given = (where: string, lines: (string | undefined)[]) =>
+    lines.flatMap((line, index): [string, string][] => (line ? [[`${where}: command ${index + 1}`, line]] : []));
+  return [
+    ...given("setup", settings.setup),
+    ...given("dev", [settings.dev]),
+    ...given("notify_command", [settings.notify_command]),
+    ...[...checks, ...optionalChecks].map(({ name, command }): [string, string] => [
+      `The check \`${shorten(name, 60)}\``,
+      command,
+    ]),
+    ...given(
+      file,
+      stepsIn(root).flatMap(({ params }) => (typeof params.line === "string" ? params.line : [])),
+    ),
+  ];
+}
+
+/** Throws if the shell guard refuses a command that is configured. */
+function remarksOn(project: Project): string[] {
+  const { checks, profile } = project.policy();
+  const { warnings } = project.pipeline();
+  const guarded = guardCommands(project.settings, configuredCommands(project));
+  return [
+    ...(checks.length === 0 ? [NO_CHECKS] : []),
+    ...(profile.unmet.length > 0
+      ? [`These parts of the profile have no effect in this version: ${listed(profile.unmet)}.`]
+      : []),
+    ...warnings,
+    ...guarded,
+  ];
+}
+
+/** Finds whatever would stop this backlog from running, before anything is started, written or spent. */
+export async function preflight(project: Project, path: string): Promise<Backlog> {
+  const { root, settings, agents, warnings, registry, pipeline } = project;
+  const state = readState(root);
+  // git and tmux answer while the files are read. What is wrong with a file is still said first.
+  const probed = probe(project, state);
+  probed.catch(() => {});
+  warnings.push(...remarksOn(project).filter((remark) => !warnings.includes(remark)));
+  const { agents: named } = pipeline();
+  const backlog = await preview(root, openSource(registry, path), state, settings, project.flags[RESUMED]);
+  warnings.push(...backlog.doubts.map((doubt) => `${path}: ${doubt}`));
+  const [branch] = await probed;
+  if (branch && /^whilly\/.+\/(landed|task\/[^/]+)$/.test(branch)) {
+    throw new UserError(`You are on ${branch}, which is one of whilly's own branches. Switch to yours first.`);
+  }
+  await checkDelivery(project, path, state);
+  const open = backlog.tasks.filter(
+    ({ status, leftOut }) => !leftOut && (status === "pending" || status === "in_progress"),
+  );
+  refuseChecksOfCheckout(project, open);
+  if (path !== QUICK_JOBS) warnings.push(...checkReadiness(project, planAt(state, path), open));
+  await checkRepos(
+    root,
+    path,
+    open.map(({ spec }) => spec),
+  );
+  const firstUser = new Map(open.toReversed().map(({ spec }) => [spec.agent, spec]));
+  for (const [name, spec] of named.length > 0 ? firstUser : []) {
+    try {
+      for (const runner of name ? [name] : named) await checkAgent(project, agents(runner ?? settings.agent_backend));
+    } catch (error) {
+      throw error instanceof UserError && spec.agent
+        ? new UserError(`${path}: task "${spec.id}": ${error.message}`)
+        : error;
+    }
+  }
+  if (settings.fallback_agent && open.length > 0) await checkAgent(project, agents(settings.fallback_agent));
+  return backlog;
+}
+
+/** Throws if the agent cannot work here. What its user should know joins the warnings, once. */
+export async function checkAgent({ warnings }: Project, agent: Agent): Promise<void> {
+  const notice = await agent.preflight();
+  if (notice && !warnings.includes(notice)) warnings.push(notice);
+}
+
+function refuseChecksOfCheckout({ root, settings, policy }: Project, tasks: Backlog["tasks"]): void {
+  if (settings.isolation === "none") return;
+  const lines = [...policy().checks.map(({ command }) => command), ...tasks.flatMap(({ spec }) => spec.checks)];
+  for (const line of new Set(lines)) {
+    const cause = leadsToCheckout(root, line);
+    if (cause) throw new UserError(`The check \`${shorten(line, 80)}\` ${cause}`);
+  }
+}
+
+async function probe({ root, settings, places, inTmux }: Project, state: State) {
+  const footing = nextFooting(root, settings.isolation, state);
+  return inOrder([
+    openGit(root)
+      .currentBranch()
+      .catch(() => null),
+    checkFooting(places, footing),
+    inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
+  ]);
+}
+
+/** Like `Promise.all`, but of several failures it is always the first in the list that is thrown. */
+async function inOrder<T extends unknown[]>(promises: [...T]) {
+  for (const result of await Promise.allSettled(promises)) if (result.status === "rejected") throw result.reason;
+  return Promise.all(promises);
+}

@@ -1,0 +1,140 @@
+import { ADAPTERS } from "../agents/adapters.ts";
+import { lookupIn } from "../agents/registry.ts";
+import { type Layout, loadLayout } from "../config/layout.ts";
+import { type Places, placesOf } from "../config/places.ts";
+import { policyOf } from "../config/policy.ts";
+import { type Profile, profileFor } from "../config/profile/index.ts";
+import { isStepTask } from "../config/profile/plan.ts";
+import { pipelineOf } from "../config/profile/stages.ts";
+import { promptsIn } from "../config/prompts.ts";
+import type { Settings } from "../config/schema.ts";
+import { permissionsOf } from "../config/settings.ts";
+import { loadPermitted } from "../controller/trust/index.ts";
+import type { Program } from "../controller/trust/programs.ts";
+import { orIfBadInput } from "../core/errors.ts";
+import type { Policy, TaskSpec } from "../core/task.ts";
+import { PERMISSIONS_OFF } from "../core/text.ts";
+import type { CompileOptions } from "../pipeline/compiler.ts";
+import { pipelineFileOf } from "../pipeline/files.ts";
+import { compilePipeline, loadPipeline, type Pipeline } from "../pipeline/index.ts";
+import type { AgentLookup } from "../ports/agent.ts";
+import { findProgram } from "../system/exec.ts";
+import { promisesGivenUp } from "../workspaces/isolation.ts";
+import { builtIns, holdBackAgents, loadPlugin, type Registry } from "./registry.ts";
+
+/** A repository with its settings read. */
+export interface Project {
+  root: string;
+  flags: Record<string, unknown>;
+  settings: Settings;
+  warnings: string[];
+  /** What the repository names and may not run, because it is not trusted. */
+  leftOut: Program[];
+  places: Places;
+  layout: Layout;
+  registry: Registry;
+  agents: AgentLookup;
+  /** From the root, or `recipe:NAME`. */
+  pipelineFile: string;
+  /** Read when it is first asked for, so that a broken file keeps no command from a task under way. */
+  pipeline(task?: TaskSpec): Pipeline;
+  /** These two are read in the same way. */
+  profile(): Profile;
+  policy(): Policy;
+  headless: boolean;
+  /** False if the settings say so, or there is no tmux. */
+  inTmux: boolean;
+}
+
+/** `isHeadless` decides that from the settings, for a run. */
+export async function loadProject(
+  root: string,
+  flags: Record<string, unknown>,
+  isHeadless = (_: Settings) => false,
+): Promise<Project> {
+  const { settings, warnings, leftOut } = loadPermitted(root, flags);
+  const places = placesOf(root, settings);
+  const layout = loadLayout(settings.layout, root);
+  const headless = isHeadless(settings);
+  const inTmux = settings.use_tmux && findProgram("tmux", root) !== null;
+  const givenUp = promisesGivenUp(root, settings.isolation);
+  if (givenUp) warnings.push(givenUp);
+  if (!inTmux) {
+    const why = settings.use_tmux ? "tmux was not found" : "use_tmux is off";
+    warnings.push(
+      `${why}, so agents run under node-pty: there are no panes, they end with the controller, and whilly send steers them.`,
+    );
+  }
+  const unguarded = [...ADAPTERS.keys()].filter((name) => permissionsOf(settings, name) === "all");
+  if (unguarded.length > 0) {
+    warnings.push(`${PERMISSIONS_OFF} for ${unguarded.join(", ")}: agents run ANY command as you, without asking.`);
+  }
+  if (settings.trace_http) {
+    warnings.push(
+      `Tracing is on: the agents' requests are logged, and can hold secrets. Read ${settings.log_dir} before you share it.`,
+    );
+  }
+  const registry = builtIns(settings, places, { unwatched: headless || !inTmux });
+  holdBackAgents(registry, settings, leftOut);
+  for (const name of settings.plugins) await loadPlugin(registry, name);
+  const agents = lookupIn(registry.agents);
+  const pipelineFile = pipelineFileOf(root, settings.pipeline);
+  const options = {
+    root,
+    steps: registry.steps,
+    attempts: 1 + settings.max_task_retries,
+    canFork: settings.isolation !== "none",
+    requireAgent: agents,
+    byPull: settings.pr === "task",
+    prompts: promptsIn(root, settings.prompts_dir).names,
+    gate: settings.gate === "strict" || settings.gate === "model" ? settings.gate : undefined,
+    splits: settings.decompose_every > 0,
+  };
+  const profile = lazily(() => profileFor(root, settings.profile));
+  const publishes = () => pipelineFile !== "recipe:default" && orIfBadInput(() => usual().publishes, false);
+  const policy = lazily(() => policyOf(publishes() ? { ...settings, pr: "task" } : settings, profile()));
+  const usual = lazily(() => {
+    const stages = pipelineOf(profile());
+    const isOwn = settings.pipeline !== undefined || pipelineFile !== "recipe:default";
+    const loaded = stages && !isOwn ? compilePipeline(stages, options) : loadPipeline(pipelineFile, options);
+    if (stages && isOwn) loaded.warnings.push(`${pipelineFile} runs instead of the stages of ${settings.profile}.`);
+    return { ...loaded, files: [...new Set([...loaded.files, ...profile().files])] };
+  });
+  const instead = (file: string, others: Partial<CompileOptions> = {}) =>
+    lazily(() => ({ ...loadPipeline(file, { ...options, ...others }), files: usual().files }));
+  const unplanned = { gate: undefined, splits: false };
+  const special: [(task: TaskSpec) => unknown, () => Pipeline][] = [
+    [({ quick }) => quick, instead("recipe:quick", { ...unplanned, byPull: false })],
+    [({ carrier }) => carrier, instead("recipe:pull-request", unplanned)],
+    [({ reconciles }) => reconciles, instead("recipe:reconcile", unplanned)],
+    [isStepTask, instead(pipelineFile)],
+  ];
+  const pipeline = (task?: TaskSpec) => (special.find(([isFor]) => task && isFor(task))?.[1] ?? usual)();
+  // The notifiers are made by now, and the shell guard still has to judge the line that a run would use.
+  const notifyCommand = leftOut.find(({ key }) => key === "notify_command")?.value ?? settings.notify_command;
+  return {
+    root,
+    flags,
+    settings: { ...settings, notify_command: notifyCommand },
+    warnings,
+    leftOut,
+    places,
+    layout,
+    registry,
+    agents,
+    pipelineFile,
+    pipeline,
+    profile,
+    policy,
+    headless,
+    inTmux,
+  };
+}
+
+function lazily<T>(load: () => T): () => T {
+  let loaded: T | undefined;
+  return () => {
+    loaded ??= load();
+    return loaded;
+  };
+}

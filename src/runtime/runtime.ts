@@ -1,0 +1,231 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, statSync } from "node:fs";
+import { isInside, ownFiles } from "../config/places.ts";
+import { promptsIn } from "../config/prompts.ts";
+import type { SecretStore } from "../config/secret-store.ts";
+import { knownSecrets, secretStoreFor, withheldFromChecks } from "../config/secrets.ts";
+import { clockFor } from "../controller/clock.ts";
+import { Controller } from "../controller/controller.ts";
+import { REPOSITORY, scoped } from "../core/events.ts";
+import { ownFolders } from "../git/folder-files.ts";
+import { makePrivateRepository, openFolder } from "../git/private.ts";
+import { sessionFor } from "../hosts/find-session.ts";
+import type { Session } from "../hosts/session.ts";
+import { TmuxHost } from "../hosts/tmux-host.ts";
+import { Journal } from "../journal/journal.ts";
+import { requireLocalDisk } from "../journal/local-disk.ts";
+import { takeLock } from "../journal/lock.ts";
+import { Archive } from "../logs/archive.ts";
+import { recordKeepers } from "../logs/index.ts";
+import { notifications } from "../notify/index.ts";
+import { slack } from "../notify/slack/index.ts";
+import type { Source } from "../ports/source.ts";
+import type { Awake, Clock, World } from "../ports/world.ts";
+import { withAddedChecks } from "../project/added-checks.ts";
+import type { Project } from "../project/project.ts";
+import { openSource } from "../project/sources.ts";
+import { disk, makeIgnoredFolder, makePrivate, touch } from "../system/disk.ts";
+import { inhibitor } from "../system/inhibitor.ts";
+import { loadMeter } from "../system/load.ts";
+import { freePort } from "../system/ports.ts";
+import { outlastMarked } from "../system/processes.ts";
+import { watchPaths } from "../system/watch.ts";
+import { githubHub } from "../trackers/github/hub.ts";
+import { trackersOf } from "../trackers/index.ts";
+import { mirror } from "../trackers/mirror.ts";
+import { gitOn, lastFooting, nextFooting } from "../workspaces/isolation.ts";
+import { ownTree } from "../workspaces/own-tree/index.ts";
+import { Projector } from "./projector.ts";
+
+/** How long to wait for git and tmux commands that a killed controller left running. */
+const ORPHAN_PATIENCE_MS = 30_000;
+const TOUCH_MS = 50;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export interface Held {
+  controller: Controller;
+  journal: Journal;
+  /** Null without tmux. */
+  session: Session | null;
+  /** Resolves once the logs, the report and the notifications have caught up with the journal. */
+  drain(): Promise<unknown>;
+}
+
+export interface HoldOptions {
+  /** More paths whose changes should wake the controller. */
+  watch?: string[];
+  /** Set when this process lives in a pane of the session: that server's socket. */
+  insideSocket?: string;
+  /** Someone is on their way to the session, so ending it is left to the panel. */
+  keepSession?: boolean;
+  /** No run is to start, so the last run's isolation holds, whatever the settings now say. */
+  oneCommand?: boolean;
+}
+
+/** Makes this process the repository's controller for the length of `body`. Returns null if another one is. */
+export async function holdingLock<T>(
+  project: Project,
+  options: HoldOptions,
+  body: (held: Held) => Promise<T>,
+): Promise<T | null> {
+  const files = makeFolders(project);
+  const release = takeLock(files.lock);
+  if (!release) return null;
+  const cleanUps: (() => unknown)[] = [release];
+  try {
+    const journal = Journal.open(files.journal);
+    cleanUps.push(() => journal.close());
+    if (journal.state.holder) await outlastMarked(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
+    const awake = inhibitor();
+    cleanUps.push(awake.release);
+    const secrets = secretStoreFor(project.root, project.settings, () =>
+      [...journal.state.workspaces.values()].map(({ path }) => path),
+    );
+    journal.redact = secrets.redact;
+    const clock = clockFor(journal.state, files.own);
+    journal.steadyMs = clock.nowMs;
+    journal.listen(({ type }) => type === "workspace_planned" && makeWorktreeFolder(project.places.worktrees));
+    const held = await wire(project, journal, { awake, secrets, clock }, options);
+    cleanUps.push(watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake));
+    const stop = () => held.controller.stop();
+    for (const name of STOP_SIGNALS) process.on(name, stop);
+    // The one for SIGHUP stays: closing the session hangs up on a controller that lives in it.
+    cleanUps.push(() => process.off("SIGINT", stop).off("SIGTERM", stop));
+    cleanUps.push(stopIfRemoved(files.lock, held.controller));
+    cleanUps.push(touchOnGrowth(journal, files.changed));
+    const projectors = startProjections(project, journal, secrets);
+    const drain = () => held.drain().then(() => Promise.all(projectors.map((projector) => projector.drain())));
+    const result = await body({ ...held, drain }).finally(drain);
+    journal.snapshotIfDue({ atRest: true });
+    if (!options.keepSession) await held.session?.closeIfUnused();
+    return result;
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
+
+export function makeFolders({ root, places }: Project) {
+  requireLocalDisk(root);
+  const files = ownFiles(root);
+  makeIgnoredFolder(files.own, ["workflow.json"]);
+  mkdirSync(files.run, { recursive: true, mode: 0o700 });
+  for (const folder of [places.logs, places.handoff]) {
+    if (isInside(files.own, folder)) mkdirSync(folder, { recursive: true });
+    else makeIgnoredFolder(folder);
+  }
+  makePrivate(places.worktrees);
+  return files;
+}
+
+/** Left to git or a copy, the folder would be made open to all. */
+function makeWorktreeFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch {
+    // The worktree that is to go there meets the same fault, and its task reports it.
+  }
+  makePrivate(folder);
+}
+
+async function wire(
+  project: Project,
+  journal: Journal,
+  { awake, secrets, clock }: { awake: Awake; secrets: SecretStore; clock: Clock },
+  { insideSocket, oneCommand }: HoldOptions,
+): Promise<Held> {
+  const { root, settings: wanted, places, agents, inTmux, registry, pipeline } = project;
+  const newId = () => randomUUID().slice(0, 8);
+  const holder = newId();
+  const marked = { WHILLY_HOLDER: holder };
+  const footing =
+    oneCommand && journal.state.run ? lastFooting(journal.state) : nextFooting(root, wanted.isolation, journal.state);
+  const settings = { ...wanted, isolation: footing.isolation };
+  if (footing.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
+  const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
+  const git = gitOn(root, footing, marked);
+  const world: World = {
+    git,
+    folder: footing.isPrivate ? openFolder(root, marked) : undefined,
+    hub: githubHub(root, settings, marked),
+    host: session
+      ? new TmuxHost(session, secrets, { insideSession: insideSocket !== undefined })
+      : new (await import("../hosts/pty-host.ts")).PtyHost(root, secrets),
+    disk,
+    clock,
+    newId,
+    freePort,
+    load: loadMeter(places.worktrees),
+    redact: secrets.redact,
+    withheld: withheldFromChecks(settings, { ...process.env, ...knownSecrets(settings, root) }),
+    awake,
+    ownTree: ownTree(root, git),
+  };
+  const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text }));
+  const sources: Source[] = [];
+  const open = (path: string) => sources[sources.push(openSource(registry, path, complain)) - 1] as Source;
+  const setup = {
+    journal,
+    world,
+    settings,
+    places,
+    agents,
+    steps: registry.steps,
+    pipeline,
+    policy: withAddedChecks(project),
+    template: promptsIn(root, settings.prompts_dir).read,
+    openSource: open,
+  };
+  return {
+    controller: new Controller(setup, holder),
+    journal,
+    session,
+    drain: () => Promise.all(sources.map((source) => source.drain?.())),
+  };
+}
+
+function startProjections(
+  { root, settings, places, registry }: Project,
+  journal: Journal,
+  secrets: SecretStore,
+): Projector[] {
+  const { redact } = secrets;
+  const complain = (text: string) => {
+    try {
+      journal.append(scoped(REPOSITORY, { type: "notice", text }));
+    } catch {
+      // The disk that failed the projection may hold the journal too. The controller meets that by itself.
+    }
+  };
+  const archive = new Archive(settings, places, secrets, journal);
+  const { cursors } = ownFiles(root);
+  const projections = [
+    ...recordKeepers(archive),
+    ...notifications(registry.notifiers, root),
+    slack(root, settings, { redact, complain }),
+    ...trackersOf(root, settings).map((tracker) => mirror(tracker, { root, seq: journal.state.seq, redact, complain })),
+  ];
+  return projections.map((projection) => new Projector(projection, journal, cursors, complain));
+}
+
+/** With `.whilly` deleted, as `git clean -x` does, nobody could see or stop this controller, or be kept out by it. */
+function stopIfRemoved(lock: string, controller: Controller): () => void {
+  const identity = () => statSync(lock, { throwIfNoEntry: false })?.ino;
+  const ours = identity();
+  const reason = "Stopped, because .whilly was deleted. The worktrees are kept, and a new run takes them up.";
+  const timer = setInterval(() => identity() === ours || controller.stop(reason), 1000);
+  return () => clearInterval(timer);
+}
+
+/** Readers watch this file. SQLite's own files change before a commit can be seen, which would wake them too soon. */
+function touchOnGrowth(journal: Journal, path: string): () => void {
+  let timer: NodeJS.Timeout | undefined;
+  const now = () => {
+    clearTimeout(timer);
+    timer = undefined;
+    touch(path);
+  };
+  journal.listen(() => {
+    timer ??= setTimeout(now, TOUCH_MS);
+  });
+  return now;
+}
