@@ -1,6 +1,6 @@
 import type { Sighting } from "../core/backlog-edits.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { isErrand, type Status } from "../core/task.ts";
+import { isSystemTask, type Status } from "../core/task.ts";
 import type { PluginSource } from "../ports/plugin.ts";
 import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
 import { normalKey } from "../system/json.ts";
@@ -90,7 +90,7 @@ export class ListedSource implements Source {
     const gone = this.lister.forgets
       ? (options?.known ?? []).filter(({ id, worked }) => worked && !listed.has(id))
       : [];
-    const kept = gone.flatMap(({ spec }) => (spec && !isErrand(spec) ? { spec, status: "pending" as const } : []));
+    const kept = gone.flatMap(({ spec }) => (spec && !isSystemTask(spec) ? { spec, status: "pending" as const } : []));
     const backlog = { ...listed, tasks: [...kept, ...listed.tasks] };
     for (const { spec, status } of backlog.tasks) if (!this.#reported.has(spec.id)) this.#reported.set(spec.id, status);
     return { ...backlog, format: "source", shown: this.lister.report ? doneOrPending : () => "pending" };

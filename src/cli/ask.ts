@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { userInfo } from "node:os";
 import { ownFiles } from "../config/places.ts";
+import { messageFile } from "../controller/attachments.ts";
 import type { Answer, Command } from "../controller/commands/index.ts";
-import { messageFile } from "../controller/left-text.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { isInRun } from "../core/queries.ts";
 import { probeGit } from "../git/discover.ts";

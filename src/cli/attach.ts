@@ -4,7 +4,7 @@ import type { State } from "../core/state.ts";
 import { shellWord } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
-import { arrange } from "../hosts/stage.ts";
+import { arrange } from "../hosts/tiling.ts";
 import { comingSize, view } from "../hosts/viewer.ts";
 import { isRunning, readState } from "../journal/reader.ts";
 import { requirePlan, requireTask } from "../project/arguments.ts";
@@ -50,11 +50,17 @@ export async function attach(id: string | undefined, options: { plan?: string; b
   if (paths.length > 1) sumUp(root, paths, endings, say);
 }
 
-export async function panel({ stage = false, morningOf }: { stage?: boolean; morningOf?: string }): Promise<void> {
+export async function panel({
+  stage = false,
+  runSummaryOf,
+}: {
+  stage?: boolean;
+  runSummaryOf?: string;
+}): Promise<void> {
   if (!onTerminal()) throw new UserError("The panel needs a terminal. Without one, use whilly status.");
   const { showPanel } = await import("../panel/panel.ts");
   const root = requireRoot(process.cwd());
-  const wanted = await showPanel(root, { stage, morningOf });
+  const wanted = await showPanel(root, { stage, runSummaryOf });
   if (wanted) await attach(wanted.task, { plan: wanted.plan });
   else if (isRunning(root, readState(root)))
     say("The run goes on. Come back with whilly panel, or end it with whilly stop.");

@@ -8,7 +8,7 @@ import { NOTHING_HAS_RUN, type PlanOption, requirePlan, requireTask } from "../p
 import { indented, onTerminal, say, sayJson } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 import { checkVerdict, type ReviewSheet, reviewSheet, sheetParts } from "../views/review-sheet.ts";
-import { type Morning, morningOf } from "../views/run-summary.ts";
+import { type RunSummary, runSummaryOf } from "../views/run-summary.ts";
 import { headline } from "../views/view.ts";
 import { reviewDiff } from "../workspaces/task-diff.ts";
 import { writePatch } from "./diff.ts";
@@ -20,7 +20,7 @@ export async function review(id: string | undefined, options: Options): Promise<
   if (id !== undefined) return show(id, options);
   const { state } = here();
   const plan = choosePlan(state, options.plan);
-  if (plan && onTerminal() && !options.json) return (await import("./attach.ts")).panel({ morningOf: plan.plan });
+  if (plan && onTerminal() && !options.json) return (await import("./attach.ts")).panel({ runSummaryOf: plan.plan });
   const plans = [...new Set([...(plan ? [plan] : []), ...(options.plan ? [] : plansOfRun(state))])];
   const queue = plans
     .flatMap((each) =>
@@ -29,7 +29,7 @@ export async function review(id: string | undefined, options: Options): Promise<
         .map((task) => ({ task, sheet: present(reviewSheet(each, task)) })),
     )
     .sort((a, b) => (a.task.needySinceMs ?? 0) - (b.task.needySinceMs ?? 0));
-  const mornings = plans.map((each) => ({ plan: each, ...morningOf(state, each) }));
+  const mornings = plans.map((each) => ({ plan: each, ...runSummaryOf(state, each) }));
   if (options.json)
     return sayJson({
       reviews: queue.map(({ task, sheet }) => sheetJson(task, sheet)),
@@ -41,11 +41,11 @@ export async function review(id: string | undefined, options: Options): Promise<
     say(`\nTo read one: whilly review ID${planOption(options)}`);
 }
 
-type PlanMorning = Morning & { plan: PlanState };
+type PlanMorning = RunSummary & { plan: PlanState };
 
 function morningText({ plan, landed, failed, waiting }: PlanMorning): string {
   const part = (title: string, rows: string[][]) => (rows.length > 0 ? [`${title}\n${indented(table(rows))}`] : []);
-  const calls = (some: Morning["failed"]) =>
+  const calls = (some: RunSummary["failed"]) =>
     some.map(({ task, text }) => [task.task, task.spec.title, shorten(text, 300)]);
   return [
     headline(plan),
@@ -63,7 +63,7 @@ function morningText({ plan, landed, failed, waiting }: PlanMorning): string {
 }
 
 function morningJson({ plan, landed, failed, waiting, left, costUsd }: PlanMorning) {
-  const calls = (some: Morning["failed"]) => some.map(({ task, kind, text }) => ({ id: task.task, kind, text }));
+  const calls = (some: RunSummary["failed"]) => some.map(({ task, kind, text }) => ({ id: task.task, kind, text }));
   return {
     plan: plan.plan,
     landed: landed.map(({ task, risks, kept, lines }) => {

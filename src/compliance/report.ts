@@ -1,5 +1,5 @@
-import { describeConcerns } from "../core/concerns.ts";
 import { landedBranch } from "../core/names.ts";
+import { describeConcerns } from "../core/review-flags.ts";
 import { version } from "../system/package.ts";
 import { CAPABILITIES } from "./capabilities/index.ts";
 import { type Status, statusOf, worst } from "./capabilities/rating.ts";

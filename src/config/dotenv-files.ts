@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CACHES } from "../core/caches.ts";
-import { matcherOf } from "../core/concerns.ts";
+import { matcherOf } from "../core/review-flags.ts";
 import { DOTENV_NAME, readSmall } from "./secret-store.ts";
 
 /** These are watched for even where they are not there yet. */

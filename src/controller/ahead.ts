@@ -8,17 +8,17 @@ const AHEAD = "ahead";
 
 /** Has worktrees prepared for the tasks that are likely to start next, one for each slot. */
 export function prepareAhead(parts: Parts, plan: PlanState): void {
-  const { journal, workspaces, jobs, governor } = parts;
+  const { journal, workspaces, jobs, limiter } = parts;
   const { state } = journal;
-  if (!workspaces.isSlow || governor.startHold({ byPerson: false })) return;
+  if (!workspaces.isSlow || limiter.startHold({ byPerson: false })) return;
   const slots = state.run?.terms?.maxParallel ?? 1;
   const spare = [...state.workspaces.values()].filter(({ ahead }) => ahead);
-  const next = parts.agendaOf(plan).upcoming(slots);
+  const next = parts.readyIndexOf(plan).upcoming(slots);
   // A wrong guess stays, since its task will probably still come. This keeps those from piling up.
   if (spare.length >= 2 * slots) return;
   for (const task of next) {
     const isFresh = !task.startedAtMs && !task.slug && ownedBy(state.workspaces, task).length === 0;
-    if (!isFresh || jobs.has(task) || parts.pipeline(task.spec).branchFor(task.spec) || governor.strain) continue;
+    if (!isFresh || jobs.has(task) || parts.pipeline(task.spec).branchFor(task.spec) || limiter.strain) continue;
     // With a name it is not tried again, whatever comes of this.
     journal.append(scoped(task, { type: "task_named", slug: slugOf(parts, plan, task) }));
     jobs.ensure(task, AHEAD, (job) => workspaces.prepareAhead(job));

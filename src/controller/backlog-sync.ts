@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import type { Agenda } from "../core/agenda.ts";
 import { backlogEdits, readOptionsOf, reopensLanded, seenEvents } from "../core/backlog-edits.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/events.ts";
 import { meantAmong } from "../core/git-edits.ts";
 import { statusOf } from "../core/queries.ts";
+import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
 import { blankedSpec } from "../core/task-text.ts";
@@ -24,7 +24,7 @@ interface Around {
   isShared(): boolean;
   /** Whether the plan's tasks may run, which they do once its base has been chosen. */
   isDriven(): boolean;
-  agenda: Agenda;
+  readyIndex: ReadyIndex;
   wake(): void;
   openSource(path: string): Source;
 }
@@ -37,13 +37,13 @@ export class BacklogSync {
   /** The status that each task had when it was last written, since the last read. Null while the source is broken. */
   #written: Map<string, Status> | null = null;
   #lastComplaint: string | null = null;
-  /** The agenda's revision that the source is known to agree with. */
+  /** The ready index's revision that the source is known to agree with. */
   #agreed = -1;
   #resting: (() => void) | null = null;
   #hasRead = false;
   /** The checkout is on another branch than the plan's, so the file there is not the plan's backlog. */
   #isAway = false;
-  /** The agenda's revision when git put the file back. git may have more to do, and gives up if the file changes. */
+  /** The ready index's revision when git put the file back. git may have more to do, and gives up if the file changes. */
   #putBackAt: number | null = null;
   /** The tasks whose id stands for other text in the file. */
   #displaced = new Set<string>();
@@ -69,7 +69,7 @@ export class BacklogSync {
     const { world, ledger, places } = this.site;
     if (this.#missing && world.clock.nowMs() - this.#missing.sinceMs >= MISSING_MS)
       await this.#followRename(this.#missing.complaint);
-    const hasNews = this.source.changed() || this.around.agenda.revision !== this.#agreed;
+    const hasNews = this.source.changed() || this.around.readyIndex.revision !== this.#agreed;
     if (!hasNews || (await this.#lookAtCheckout()) || !this.source.changed()) return this.#noteHead();
     this.#written = null;
     this.#missing = null;
@@ -88,7 +88,7 @@ export class BacklogSync {
       const isDisplaced = ({ spec }: Backlog["tasks"][number]) =>
         wordingOf(spec) !== wordingOf(this.plan.tasks.get(spec.id)?.spec ?? spec);
       this.#displaced = new Set(isGits ? backlog.tasks.filter(isDisplaced).map(({ spec }) => spec.id) : []);
-      this.#putBackAt = isGits && this.#hasRead ? this.around.agenda.revision : null;
+      this.#putBackAt = isGits && this.#hasRead ? this.around.readyIndex.revision : null;
       this.specFiles = backlog.specFiles;
       this.isRewritable = this.#isFile && Boolean(backlog.isRewritable);
       [this.#written, this.#agreed] = [new Map(), -1];
@@ -144,11 +144,11 @@ export class BacklogSync {
    * agrees with the journal, so the difference from what was last seen is not mistaken for an edit.
    */
   writeStatuses({ now }: { now: boolean }): void {
-    const [written, { agenda }] = [this.#written, this.around];
+    const [written, { readyIndex }] = [this.#written, this.around];
     if (now) this.#endRest();
-    if (!written || this.#isAway || this.#resting || agenda.revision === this.#agreed) return;
-    if (!now && agenda.revision === this.#putBackAt) return;
-    const { revision } = agenda;
+    if (!written || this.#isAway || this.#resting || readyIndex.revision === this.#agreed) return;
+    if (!now && readyIndex.revision === this.#putBackAt) return;
+    const { revision } = readyIndex;
     const tasks = this.plan.order
       .map((id) => this.plan.tasks.get(id))
       .filter((task) => task !== undefined)

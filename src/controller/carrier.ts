@@ -12,12 +12,12 @@ const MAX_NAMED = 100;
  * With one pull request for the plan: once nothing more can land, adds the task that carries the landed branch there.
  * As a task it has a worktree, an agent, attempts and a budget for whatever the review asks.
  */
-export function addCarrier({ journal, agendaOf }: Parts, plan: PlanState): void {
+export function addCarrier({ journal, readyIndexOf }: Parts, plan: PlanState): void {
   const terms = plan.policy?.pr;
   if (terms?.per !== "plan" || !plan.ahead) return;
-  const [earlier, agenda] = [carrierOf(plan), agendaOf(plan)];
+  const [earlier, readyIndex] = [carrierOf(plan), readyIndexOf(plan)];
   if (earlier && !isLanded(statusOf(earlier))) return;
-  if (agenda.underWay.some(isWorking) || agenda.ready(1).length > 0) return;
+  if (readyIndex.underWay.some(isWorking) || readyIndex.ready(1).length > 0) return;
   const tasks = unmerged(plan);
   // Once it is pushed, a flagged change cannot be taken back.
   if (tasks.some(({ unreviewed }) => unreviewed.length > 0)) return;

@@ -1,10 +1,10 @@
-import type { Agenda } from "../core/agenda.ts";
 import { withDeadlineFixed } from "../core/deadline.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped } from "../core/events.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { awaitsMerge } from "../core/pull.ts";
 import { isInRun, planAt, plansOfRun, present, statusOf, taskOf } from "../core/queries.ts";
+import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
 import { isClosed } from "../core/task.ts";
 import { prepareAhead } from "./ahead.ts";
@@ -12,15 +12,15 @@ import { BacklogSync } from "./backlog-sync.ts";
 import { addCarrier } from "./carrier.ts";
 import { cleanUpEnded } from "./cleaning/clean-up.ts";
 import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands/index.ts";
-import { conclusion, standingOf } from "./conclusion.ts";
-import { deliverMessages } from "./conversations/courier.ts";
+import { deliverMessages } from "./conversations/message-delivery.ts";
 import { advanceTasks, startTasks } from "./dispatch.ts";
-import type { Ending } from "./governor.ts";
 import { Stopped } from "./jobs.ts";
-import { openPlan } from "./opening.ts";
+import type { Ending } from "./limiter.ts";
+import { openPlan } from "./open-plan.ts";
 import { assemble, type Parts, type Setup } from "./parts.ts";
 import { closeAbandoned } from "./planning/inquiries.ts";
 import type { ReadingSettings } from "./preview.ts";
+import { conclusion, standingOf } from "./run-ending.ts";
 import { deadlineFor, termsOf, usedByCrashedRun } from "./terms.ts";
 
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
@@ -67,9 +67,9 @@ export class Controller implements Commanded {
   }
 
   /** Something outside may have changed. */
-  readonly wake = (): void => this.#parts.bell.ring();
+  readonly wake = (): void => this.#parts.wakeup.ring();
 
-  readonly tallyOf = (plan: PlanState) => this.#parts.agendaOf(plan).tally;
+  readonly tallyOf = (plan: PlanState) => this.#parts.readyIndexOf(plan).tally;
 
   /** Runs the backlog until nothing more can be done, and returns the exit code. */
   async run({ path, flags, wait, pid, session, warnings, restarted }: RunRequest): Promise<number> {
@@ -116,9 +116,9 @@ export class Controller implements Commanded {
     const { state } = parts.journal;
     this.#joinable = true;
     const ending = await this.#tickUntil(() => {
-      const { outOfTime } = parts.governor;
+      const { outOfTime } = parts.limiter;
       if (outOfTime) this.#endEarly(outOfTime);
-      if (parts.jobs.allWaiting && !parts.bell.rung) parts.vigil.keep();
+      if (parts.jobs.allWaiting && !parts.wakeup.rung) parts.keepAwake.keep();
       const plans = plansOfRun(state);
       // Whoever has added a plan to the run is there, even if nobody was at its start.
       const stays = () => wait || plans.slice(1).some((other) => standingOf(other).waitsOnPerson);
@@ -144,8 +144,8 @@ export class Controller implements Commanded {
     const due = byAgent || auto_merge === "yes" ? this.#finished(ending).filter(awaitsMerge) : [];
     for (const { plan } of due)
       this.#record({ type: "notice", text: (await this.#obey({ type: "merge", plan, byAgent })).text });
-    const isBusy = (agenda: Agenda) => agenda.underWay.length + agenda.ready(1).length > 0;
-    return byAgent && due.map(this.#parts.agendaOf).some(isBusy);
+    const isBusy = (readyIndex: ReadyIndex) => readyIndex.underWay.length + readyIndex.ready(1).length > 0;
+    return byAgent && due.map(this.#parts.readyIndexOf).some(isBusy);
   }
 
   /** With no run going: carries out this one command, and starts no task. */
@@ -194,7 +194,7 @@ export class Controller implements Commanded {
       isShared: () => Boolean(workspaces.occupant()),
       isDriven: () => this.#driven.has(plan) || this.#stopping,
       openSource,
-      agenda: this.#parts.agendaOf(plan),
+      readyIndex: this.#parts.readyIndexOf(plan),
       wake: this.wake,
     });
     backlogs.set(name, backlog);
@@ -207,7 +207,7 @@ export class Controller implements Commanded {
       await this.#tick();
       const value = result();
       if (value) return value;
-      await this.#parts.bell.wait(SWEEP_MS);
+      await this.#parts.wakeup.wait(SWEEP_MS);
     }
   }
 
@@ -223,7 +223,7 @@ export class Controller implements Commanded {
       this.#unanswered.add(id);
       obey(parts, this, id, command, () => this.#unanswered.delete(id));
     }
-    const outOfTime = this.#driven.size > 0 && parts.governor.outOfTime;
+    const outOfTime = this.#driven.size > 0 && parts.limiter.outOfTime;
     if (outOfTime) this.#endEarly(outOfTime);
     if (this.#driven.size > 0) this.#decide();
     if (!this.#stopping) deliverMessages(parts);
@@ -256,10 +256,10 @@ export class Controller implements Commanded {
 
   #decide(): void {
     const parts = this.#parts;
-    const { governor, terminals, jobs, journal } = parts;
-    governor.warn();
+    const { limiter, terminals, jobs, journal } = parts;
+    limiter.warn();
     for (const terminal of terminals.all.filter(({ role }) => role === "agent")) {
-      const spent = governor.outOfBudget ?? governor.overOwnBudget(present(taskOf(journal.state, terminal)));
+      const spent = limiter.outOfBudget ?? limiter.overOwnBudget(present(taskOf(journal.state, terminal)));
       if (spent) jobs.ensure(terminal, `close ${terminal.id}`, () => terminals.close(terminal));
     }
     const holds = [...this.#driven].map((plan) => {
@@ -294,8 +294,8 @@ export class Controller implements Commanded {
   }
 
   async #windDown({ closeAgents }: { closeAgents: boolean }): Promise<void> {
-    const { jobs, terminals, workspaces, bell } = this.#parts;
-    const quiet = () => jobs.none && !bell.rung;
+    const { jobs, terminals, workspaces, wakeup } = this.#parts;
+    const quiet = () => jobs.none && !wakeup.rung;
     this.#stopWork();
     await this.#tickUntil(quiet);
     if (closeAgents || this.#cutShort) await Promise.all(terminals.all.map((terminal) => terminals.close(terminal)));

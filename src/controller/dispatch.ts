@@ -6,19 +6,19 @@ import { keyFilesOf } from "../core/planning.ts";
 import { isWorking, ownedBy, plansOfRun, statusOf, workspaceOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, State, TaskState } from "../core/state.ts";
-import { isErrand, isLanded, type Status } from "../core/task.ts";
+import { isLanded, isSystemTask, type Status } from "../core/task.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
 import { count } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
-import { describeLimit } from "./governor.ts";
+import { describeLimit } from "./limiter.ts";
 import type { Parts } from "./parts.ts";
 import { forecastHold } from "./planning/forecast.ts";
-import { prospectHold } from "./prospects.ts";
 import { runStep } from "./run-step.ts";
+import { prospectHold } from "./start-blockers.ts";
 
 /** Walks each task under way, and either ends it or makes sure that its due steps are running. */
 export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt) => void): void {
-  for (const task of parts.agendaOf(plan).underWay) {
+  for (const task of parts.readyIndexOf(plan).underWay) {
     const { execution } = task;
     if (!execution || task.leftOut) continue;
     const walked = walk(execution.pipeline, (key) => execution.steps.get(key)?.result);
@@ -38,10 +38,10 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
 
 /** Fills the free slots, which all the plans share. Returns why a task that could have started did not. */
 export function startTasks(parts: Parts, plan: PlanState): string | null {
-  const { governor, journal, jobs } = parts;
+  const { limiter, journal, jobs } = parts;
   const atWork = (tasks: TaskState[]) =>
     tasks.filter((task) => holdsSlot(parts, task) && !task.execution?.byPerson && !task.spec.quick).length;
-  const everyTask = () => plansOfRun(journal.state).flatMap((each) => parts.agendaOf(each).underWay);
+  const everyTask = () => plansOfRun(journal.state).flatMap((each) => parts.readyIndexOf(each).underWay);
   const maxParallel = journal.state.run?.terms?.maxParallel ?? parts.settings.max_parallel;
   // A person is waiting for a quick job, so it needs no slot.
   const slots =
@@ -50,16 +50,16 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
   let firstHold: string | null = null;
   for (const { task, byPerson } of schedule(candidates, slots)) {
     // One agent may always run, however busy the machine is.
-    const strain = () => (!byPerson && atWork(everyTask()) > 0 ? governor.strain : null);
+    const strain = () => (!byPerson && atWork(everyTask()) > 0 ? limiter.strain : null);
     // A person who has asked for a task gets it, even in a pause.
     const hold =
       parts.workspaces.hold(task) ??
       (task.assignee || task.spec.quick ? null : reviewHold(parts, plan)) ??
       (task.spec.quick
-        ? governor.launchHold
+        ? limiter.launchHold
         : byPerson && task.assignee
           ? null
-          : (governor.startHold({ byPerson }) ??
+          : (limiter.startHold({ byPerson }) ??
             prospectHold(parts, plan, { byPerson }) ??
             strain() ??
             (byPerson ? null : forecastHold(parts, plan, task, maxParallel))));
@@ -86,7 +86,7 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
 function holdsAnothersPast(state: State, task: TaskState): boolean {
   const { formerSpec, startedAtMs, sentBack, spec } = task;
   const hasPast = startedAtMs !== null || workspaceOf(state, task) !== undefined;
-  return formerSpec !== null && hasPast && !sentBack && !isErrand(spec) && !isSameTask(wordsOf(formerSpec), spec);
+  return formerSpec !== null && hasPast && !sentBack && !isSystemTask(spec) && !isSameTask(wordsOf(formerSpec), spec);
 }
 
 function retiredId({ tasks }: PlanState, { task }: TaskState): string {
@@ -95,23 +95,23 @@ function retiredId({ tasks }: PlanState, { task }: TaskState): string {
 
 /** Why this task's agent cannot take it now, so that its slot goes to a task of another's. */
 function agentHold(parts: Parts, task: TaskState): string | null {
-  const agent = parts.governor.agentFor(task);
-  const limit = parts.governor.limitOf(agent, task);
+  const agent = parts.limiter.agentFor(task);
+  const limit = parts.limiter.limitOf(agent, task);
   if (limit) return describeLimit(agent, limit, parts.world.clock.nowMs());
   return isBehindDialog(parts, task) ? `${agent} waits at a start-up dialog` : null;
 }
 
-export const isBehindDialog = ({ governor, mailboxes, settings }: Parts, task: TaskState): boolean =>
-  settings.unattended && !task.spec.quick && mailboxes.isAtDialog(governor.agentFor(task));
+export const isBehindDialog = ({ limiter, mailboxes, settings }: Parts, task: TaskState): boolean =>
+  settings.unattended && !task.spec.quick && mailboxes.isAtDialog(limiter.agentFor(task));
 
 /** Why no task starts until a person has caught up; null if they have. */
-export function reviewHold({ settings: { max_in_review: max }, agendaOf }: Parts, plan: PlanState): string | null {
-  const waiting = max > 0 && plan.path !== QUICK_JOBS ? agendaOf(plan).inReview : 0;
+export function reviewHold({ settings: { max_in_review: max }, readyIndexOf }: Parts, plan: PlanState): string | null {
+  const waiting = max > 0 && plan.path !== QUICK_JOBS ? readyIndexOf(plan).inReview : 0;
   return max > 0 && waiting >= max ? `your review of ${count(waiting, "task")} comes first (max_in_review)` : null;
 }
 
-export const slugOf = ({ agendaOf }: Parts, plan: PlanState, task: TaskState): string =>
-  task.slug ?? taskSlug(task.task, agendaOf(plan).slugs);
+export const slugOf = ({ readyIndexOf }: Parts, plan: PlanState, task: TaskState): string =>
+  task.slug ?? taskSlug(task.task, readyIndexOf(plan).slugs);
 
 /** To this run, a task that is left out is as good as skipped. */
 export const statusInRun = (task: TaskState): Status =>
@@ -121,22 +121,24 @@ const holdsSlot = ({ queue }: Parts, task: TaskState): boolean => isWorking(task
 
 /** All that the scheduler needs to fill so many slots: the tasks under way, and the first that are ready. */
 export function candidatesOf(parts: Parts, plan: PlanState, slots: number): (Candidate & { task: TaskState })[] {
-  const { governor } = parts;
-  const agenda = parts.agendaOf(plan);
-  return [...agenda.underWay.map((task) => ({ task, chain: 0 })), ...agenda.ready(slots)].map(({ task, chain }) => {
-    const status = statusInRun(task);
-    const agent = status === "pending" && governor.agentFor(task);
-    const byPerson = agent ? isPerson(parts, agent) : (task.execution?.byPerson ?? false);
-    return {
-      task,
-      spec: { ...task.spec, dependencies: [], keyFiles: keyFilesOf(task) },
-      chain,
-      status,
-      working: holdsSlot(parts, task),
-      byPerson,
-      held: Boolean(agent && agentHold(parts, task)),
-    };
-  });
+  const { limiter } = parts;
+  const readyIndex = parts.readyIndexOf(plan);
+  return [...readyIndex.underWay.map((task) => ({ task, chain: 0 })), ...readyIndex.ready(slots)].map(
+    ({ task, chain }) => {
+      const status = statusInRun(task);
+      const agent = status === "pending" && limiter.agentFor(task);
+      const byPerson = agent ? isPerson(parts, agent) : (task.execution?.byPerson ?? false);
+      return {
+        task,
+        spec: { ...task.spec, dependencies: [], keyFiles: keyFilesOf(task) },
+        chain,
+        status,
+        working: holdsSlot(parts, task),
+        byPerson,
+        held: Boolean(agent && agentHold(parts, task)),
+      };
+    },
+  );
 }
 
 function isPerson({ agents }: Parts, name: string): boolean {

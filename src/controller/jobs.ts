@@ -1,6 +1,6 @@
 import { type Scope, scoped } from "../core/events.ts";
 import { sameScope, taskOf } from "../core/queries.ts";
-import type { Job, Ledger } from "../ports/job.ts";
+import type { Job, JournalWriter } from "../ports/job.ts";
 
 /** Thrown out of `until` to unwind a job that is no longer wanted. */
 export class Stopped extends Error {}
@@ -21,7 +21,7 @@ export class Jobs {
   #crash: { error: unknown } | null = null;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly ledger: JournalWriter,
     private readonly ring: () => void,
   ) {}
 

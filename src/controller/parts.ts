@@ -1,8 +1,8 @@
 import type { Places } from "../config/places.ts";
 import { policyOf } from "../config/policy.ts";
 import type { Settings } from "../config/schema.ts";
-import { Agenda } from "../core/agenda.ts";
 import { planOf, plansOfRun, present } from "../core/queries.ts";
+import { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
 import type { Policy, TaskSpec } from "../core/task.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -13,14 +13,14 @@ import type { Step } from "../ports/step.ts";
 import type { World } from "../ports/world.ts";
 import { Terminals } from "../workspaces/terminals.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
-import { Bell } from "./bell.ts";
 import { Conversations } from "./conversations/index.ts";
 import { Mailboxes } from "./conversations/mailboxes.ts";
-import { Governor } from "./governor.ts";
 import { isolate } from "./isolate.ts";
 import { Jobs } from "./jobs.ts";
+import { KeepAwake } from "./keep-awake.ts";
+import { Limiter } from "./limiter.ts";
 import { RedBase } from "./red-base.ts";
-import { Vigil } from "./vigil.ts";
+import { Wakeup } from "./wakeup.ts";
 
 /** All that a controller is given. It reaches nothing else, so a simulation can stand in for any of it. */
 export interface Setup {
@@ -42,35 +42,35 @@ export type Parts = ReturnType<typeof assemble>;
 export function assemble(setup: Setup) {
   const { journal, world, settings, places, agents, policy = () => policyOf(settings) } = setup;
   const site = { ledger: journal, world, settings, places, policy };
-  const bell = new Bell(world.clock);
-  journal.listen(bell.ring);
+  const wakeup = new Wakeup(world.clock);
+  journal.listen(wakeup.ring);
   /** The plans that this controller serves, by name. */
   const backlogs = new Map<string, BacklogSync>();
-  const agendas = new WeakMap<PlanState, Agenda>();
-  const agendaOf = (plan: PlanState): Agenda =>
-    agendas.get(plan) ?? present(agendas.set(plan, new Agenda(plan)).get(plan));
+  const readyIndexes = new WeakMap<PlanState, ReadyIndex>();
+  const readyIndexOf = (plan: PlanState): ReadyIndex =>
+    readyIndexes.get(plan) ?? present(readyIndexes.set(plan, new ReadyIndex(plan)).get(plan));
   journal.listen((event) => {
     const plan = planOf(journal.state, event);
-    if (plan) agendas.get(plan)?.hear(event);
+    if (plan) readyIndexes.get(plan)?.hear(event);
   });
   const terminals = new Terminals(site);
   const mailboxes = new Mailboxes(site, terminals, agents);
-  const governor = new Governor(site, () => (journal.state.run?.end ? [] : plansOfRun(journal.state)));
+  const limiter = new Limiter(site, () => (journal.state.run?.end ? [] : plansOfRun(journal.state)));
   const isolated = isolate(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []);
-  const jobs = new Jobs(journal, bell.ring);
+  const jobs = new Jobs(journal, wakeup.ring);
   return {
     ...setup,
-    governor,
+    limiter,
     site,
-    bell,
+    wakeup,
     backlogs,
-    agendaOf,
+    readyIndexOf,
     terminals,
     ...isolated,
     mailboxes,
-    conversations: new Conversations({ site, terminals, mailboxes, governor }, agents),
+    conversations: new Conversations({ site, terminals, mailboxes, limiter }, agents),
     jobs,
     redBase: new RedBase(site, jobs, isolated),
-    vigil: new Vigil(site, governor, agendaOf),
+    keepAwake: new KeepAwake(site, limiter, readyIndexOf),
   };
 }

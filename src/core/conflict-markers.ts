@@ -1,4 +1,4 @@
-import type { ChangedFile } from "./concerns.ts";
+import type { ChangedFile } from "./review-flags.ts";
 import { TEST_DATA, TEST_FILE } from "./test-changes.ts";
 
 /** git's markers around a conflict, and before its base. */

@@ -1,6 +1,6 @@
 import type { Event } from "./events.ts";
+import { tasksUnderWay } from "./lazy-tasks.ts";
 import { callOf, currentStep, needOf } from "./queries.ts";
-import { tasksUnderWay } from "./shelf.ts";
 import type { Spending, State, TaskState } from "./state.ts";
 import type { Usage } from "./task.ts";
 

@@ -10,7 +10,7 @@ import { evolvePlanning } from "./planning.ts";
 import { evolvePull } from "./pull.ts";
 import { costOfPlan, planAt, planOf, taskOf } from "./queries.ts";
 import type { PlanState, State } from "./state.ts";
-import { isErrand } from "./task.ts";
+import { isSystemTask } from "./task.ts";
 
 const KEPT_NOTICES = 20;
 const KEPT_PROOFS = 100;
@@ -146,7 +146,7 @@ function newGeneration(state: State, name: string, generation: number): PlanStat
   };
   for (const [id, { spec, slug, formerSpec, unreviewed, pull }] of earlier?.tasks ?? []) {
     const kept = { slug, formerSpec, unreviewed, pull };
-    plan.tasks.set(id, { ...newTask(plan, spec), ...kept, ...(isErrand(spec) && { resting: "done" }) });
+    plan.tasks.set(id, { ...newTask(plan, spec), ...kept, ...(isSystemTask(spec) && { resting: "done" }) });
   }
   for (const workspace of state.workspaces.values()) {
     if (workspace.plan === name) Object.assign(workspace, { generation, kept: null });

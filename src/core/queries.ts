@@ -1,8 +1,8 @@
-import { describeConcerns } from "./concerns.ts";
 import type { Scope } from "./events.ts";
 import { describeRefusal } from "./planning.ts";
+import { describeConcerns } from "./review-flags.ts";
 import type { Execution, LandedCommit, PlanState, Review, State, TaskState, WorkspaceState } from "./state.ts";
-import { isErrand, isLanded, isPassing, type Need, STATUSES, type Status } from "./task.ts";
+import { isLanded, isPassing, isSystemTask, type Need, STATUSES, type Status } from "./task.ts";
 
 const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
   blocked: "blocked",
@@ -85,14 +85,14 @@ export function tasksOf(plan: PlanState): TaskState[] {
   const listed = order.map((id) => tasks.get(id)).filter((task) => task !== undefined);
   if (listed.length === tasks.size) return listed;
   const isOpen = ({ execution, spec, resting, unreviewed }: TaskState) =>
-    execution || unreviewed.length > 0 || (isErrand(spec) && !isLanded(resting));
+    execution || unreviewed.length > 0 || (isSystemTask(spec) && !isLanded(resting));
   return [...new Set([...listed, ...[...tasks.values()].filter(isOpen)])];
 }
 
 /** The person's tasks whose commit is on the landed branch and not yet on the base. */
 export const unmerged = (plan: PlanState): TaskState[] =>
   [...plan.tasks.values()].filter(
-    (task) => task.landing?.commit && !task.landing.inFolder && statusOf(task) === "done" && !isErrand(task.spec),
+    (task) => task.landing?.commit && !task.landing.inFolder && statusOf(task) === "done" && !isSystemTask(task.spec),
   );
 
 export function planOf(state: State, scope: Scope): PlanState | undefined {

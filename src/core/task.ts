@@ -99,7 +99,7 @@ export interface TaskSpec {
 }
 
 /** whilly has added it to a plan, to get the landed work to the base. */
-export const isErrand = ({ carrier, reconciles }: TaskSpec): boolean => Boolean(carrier ?? reconciles);
+export const isSystemTask = ({ carrier, reconciles }: TaskSpec): boolean => Boolean(carrier ?? reconciles);
 
 /** For a task of whilly's own, which no backlog describes. */
 export const bareSpec = (id: string, title: string, description: string): TaskSpec => ({

@@ -1,4 +1,4 @@
-import type { ChangedFile } from "./concerns.ts";
+import type { ChangedFile } from "./review-flags.ts";
 import type { Concern } from "./task.ts";
 
 export const TEST_FILE =

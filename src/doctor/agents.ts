@@ -8,9 +8,9 @@ import type { Adapter } from "../ports/adapter.ts";
 import type { Project } from "../project/project.ts";
 import { blamingTrust, NeedsTrust } from "../project/untrusted.ts";
 import { exec, findProgram } from "../system/exec.ts";
+import type { DoctorContext } from "./context.ts";
 import { apparentLogin } from "./logins.ts";
 import { edit, finding, type Note, ok, warning } from "./note.ts";
-import type { Patient } from "./patient.ts";
 
 const VERSION_TIMEOUT_MS = 60_000;
 
@@ -21,7 +21,7 @@ interface Use {
 }
 
 /** The agents that a run would use are asked for their version. The others are only looked for. */
-export async function examineAgents({ project, plans }: Patient): Promise<Note[]> {
+export async function examineAgents({ project, plans }: DoctorContext): Promise<Note[]> {
   if (project instanceof Error) return [];
   const { root, settings } = project;
   const uses = new Map<string, Use>();

@@ -1,10 +1,10 @@
 import { attempt } from "../core/errors.ts";
 import { examineAgents } from "./agents.ts";
+import { type DoctorContext, gather } from "./context.ts";
 import { examineIssues } from "./issues.ts";
 import { examineJournal } from "./journal.ts";
 import { examineLeftovers } from "./leftovers.ts";
 import { finding, type Note } from "./note.ts";
-import { admit, type Patient } from "./patient.ts";
 import { examinePlans } from "./plans.ts";
 import { examineRun } from "./run.ts";
 import { examineSettings } from "./settings.ts";
@@ -12,7 +12,7 @@ import { examineTools } from "./tools.ts";
 import { examineTrackers } from "./trackers.ts";
 
 /** One that lacks what it needs, such as readable settings, gives no notes: another has reported the cause. */
-const EXAMINATIONS: Record<string, (patient: Patient) => Note[] | Promise<Note[]>> = {
+const EXAMINATIONS: Record<string, (context: DoctorContext) => Note[] | Promise<Note[]>> = {
   tools: examineTools,
   settings: examineSettings,
   agents: examineAgents,
@@ -30,10 +30,10 @@ export interface Area {
 }
 
 export async function examine(cwd: string, options: { gh: boolean }): Promise<Area[]> {
-  const patient = await admit(cwd, options.gh);
+  const context = await gather(cwd, options.gh);
   return Promise.all(
     Object.entries(EXAMINATIONS).map(async ([area, examination]) => {
-      const notes = await attempt(() => examination(patient));
+      const notes = await attempt(() => examination(context));
       return { area, notes: notes instanceof Error ? [unfinished(notes)] : notes };
     }),
   );

@@ -6,11 +6,11 @@ import { listed } from "../core/text.ts";
 import { issueAt, type Repo, requireKnownHost } from "../trackers/github/address.ts";
 import { Gh } from "../trackers/github/gh.ts";
 import { openIssues } from "../trackers/github/issues.ts";
+import type { DoctorContext } from "./context.ts";
 import { edit, finding, type Note, ok, warning } from "./note.ts";
-import type { Patient } from "./patient.ts";
 
 /** Finds pending tasks whose issues have been closed. GitHub is asked only if a pending task has an issue. */
-export async function examineIssues({ root, project, plans, asksGitHub }: Patient): Promise<Note[]> {
+export async function examineIssues({ root, project, plans, asksGitHub }: DoctorContext): Promise<Note[]> {
   if (project instanceof Error || !asksGitHub) return [];
   const known = new Map<string, Set<number> | Error>();
   const notes: Note[] = [];

@@ -12,18 +12,18 @@ import { networkDiskFault } from "../journal/local-disk.ts";
 import { readState } from "../journal/reader.ts";
 import type { Branch, Git } from "../ports/git.ts";
 import { disk } from "../system/disk.ts";
-import { realPath } from "../workspaces/strays.ts";
+import { realPath } from "../workspaces/orphans.ts";
+import { type DoctorContext, gitWorks, isPrivate } from "./context.ts";
 import { finding, type Note, ok, typed, warning } from "./note.ts";
-import { gitWorks, isPrivate, type Patient } from "./patient.ts";
 
 /** Holds what the journal believes against what git has. */
-export async function examineJournal(patient: Patient): Promise<Note[]> {
-  const { root, state, locked } = patient;
+export async function examineJournal(context: DoctorContext): Promise<Note[]> {
+  const { root, state, locked } = context;
   const onNetwork = networkDiskFault(root);
   if (onNetwork) return [finding("network_disk", onNetwork.text, onNetwork.fix)];
   if (state instanceof Error) return [unreadable(root, state)];
-  if (isPrivate(patient)) return examinePrivate(root, state);
-  if (!gitWorks(patient)) return [];
+  if (isPrivate(context)) return examinePrivate(root, state);
+  if (!gitWorks(context)) return [];
   if (state.seq === 0) return [ok("journal", "Nothing has run here yet")];
   let notes = await compare(root, state);
   // A controller changes git and the journal one after the other, so only what holds a second time is wrong.

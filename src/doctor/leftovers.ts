@@ -10,9 +10,9 @@ import { openGit } from "../git/repository.ts";
 import { readState } from "../journal/reader.ts";
 import { disk } from "../system/disk.ts";
 import { gitOn, lastFooting } from "../workspaces/isolation.ts";
-import { branchByHand, findStrays, folderByHand, type Strays } from "../workspaces/strays.ts";
+import { branchByHand, findStrays, folderByHand, type Strays } from "../workspaces/orphans.ts";
+import { type DoctorContext, gitWorks, isPrivate } from "./context.ts";
 import { finding, type Note, ok, typed, warning } from "./note.ts";
-import { gitWorks, isPrivate, type Patient } from "./patient.ts";
 import { examineScratchCopies } from "./scratch.ts";
 
 const PYTHON_FOLDERS = [".whilly_worktrees", ".whilly_workspaces"];
@@ -20,11 +20,11 @@ const PYTHON_STATE = ".whilly_state.json";
 
 // Nobody has looked at what these hold, so each fix is one that git refuses if it would lose work.
 
-export async function examineLeftovers(patient: Patient): Promise<Note[]> {
-  const { root, state, project, locked } = patient;
+export async function examineLeftovers(context: DoctorContext): Promise<Note[]> {
+  const { root, state, project, locked } = context;
   const copies = project instanceof Error ? [] : await examineScratchCopies(project.places);
-  if (!gitWorks(patient) && !isPrivate(patient)) return copies;
-  const python = [...(gitWorks(patient) ? await pythonFolders(root) : []), ...(await pythonState(root))];
+  if (!gitWorks(context) && !isPrivate(context)) return copies;
+  const python = [...(gitWorks(context) ? await pythonFolders(root) : []), ...(await pythonState(root))];
   if (state instanceof Error || project instanceof Error) return python;
   const strays = await findStrays(gitOn(root, lastFooting(state)), project.places.worktrees, () =>
     locked ? readState(root) : state,

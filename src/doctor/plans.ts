@@ -8,18 +8,18 @@ import { count, listed, shellWord } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import type { Plan } from "../project/plans.ts";
 import { isPipelineFile } from "../project/sources.ts";
+import type { DoctorContext } from "./context.ts";
 import { edit, finding, type Note, ok, typed } from "./note.ts";
-import type { Patient } from "./patient.ts";
 
 const JUST_FINISHED_MS = 24 * 60 * 60 * 1000;
 
-export async function examinePlans(patient: Patient): Promise<Note[]> {
-  if (!patient.inRepository) return [];
-  const notes = (await Promise.all(patient.plans.map((plan) => rate(patient, plan)))).flat();
+export async function examinePlans(context: DoctorContext): Promise<Note[]> {
+  if (!context.inRepository) return [];
+  const notes = (await Promise.all(context.plans.map((plan) => rate(context, plan)))).flat();
   return notes.length > 0 ? notes : [ok("no_plans", "There is no backlog here yet")];
 }
 
-async function rate({ root, state }: Patient, { path, record, tasks }: Plan): Promise<Note | Note[]> {
+async function rate({ root, state }: DoctorContext, { path, record, tasks }: Plan): Promise<Note | Note[]> {
   const file = resolve(root, path);
   const isCommitted = async () => (await openGit(root).committedText(path)) !== null;
   if (tasks === "gone") return record ? rateGone(record, file, await isCommitted()) : [];

@@ -7,24 +7,24 @@ import { type Pane, Session } from "../hosts/session.ts";
 import { Tmux } from "../hosts/tmux.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { findProgram } from "../system/exec.ts";
+import type { DoctorContext } from "./context.ts";
 import { finding, type Note, ok, typed, warning } from "./note.ts";
-import type { Patient } from "./patient.ts";
 
 /** The controller, and what it may have left alive in tmux. */
-export async function examineRun(patient: Patient): Promise<Note[]> {
-  const { root, locked } = patient;
-  if (!patient.inRepository) return [];
+export async function examineRun(context: DoctorContext): Promise<Note[]> {
+  const { root, locked } = context;
+  if (!context.inRepository) return [];
   if (locked instanceof Error) {
     const text = `The lock file cannot be used (${locked.message}). It holds no data, and is made again.`;
     return [finding("lock_damaged", text, `rm ${typed(ownFiles(root).lock)}`)];
   }
-  const state = patient.state instanceof Error ? emptyState() : patient.state;
+  const state = context.state instanceof Error ? emptyState() : context.state;
   const backlog = choosePlan(state, undefined)?.path;
   if (locked) {
     const going = `A run of ${backlog} is going, with pid ${state.run?.pid}`;
     return [ok("running", isRunning(root, state) ? going : "A command holds the lock; see whilly lock")];
   }
-  const notes = await sessions(patient, state);
+  const notes = await sessions(context, state);
   if (state.run && !state.run.end) {
     const started = clockTime(state.run.startedAtMs, Date.now());
     const text = `The run of ${backlog} that started at ${started} crashed or was killed. Its work is kept.`;
@@ -34,7 +34,7 @@ export async function examineRun(patient: Patient): Promise<Note[]> {
 }
 
 /** Only this repository's session is looked for, and only on the last run's server and the one in the settings. */
-async function sessions({ root, project }: Patient, state: State): Promise<Note[]> {
+async function sessions({ root, project }: DoctorContext, state: State): Promise<Note[]> {
   if (!findProgram("tmux", root)) return [];
   const last = lastSession(root, state);
   const named =

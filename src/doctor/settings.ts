@@ -10,11 +10,11 @@ import { loadSettings, permissionsOf } from "../config/settings.ts";
 import { attempt } from "../core/errors.ts";
 import { count } from "../core/text.ts";
 import { leftOutText } from "../project/untrusted.ts";
+import type { DoctorContext } from "./context.ts";
 import { edit, finding, type Note, ok, warning } from "./note.ts";
-import type { Patient } from "./patient.ts";
 
 /** Only settings that stop a run are a finding. The rest may be a choice. */
-export async function examineSettings({ root, project, inRepository }: Patient): Promise<Note[]> {
+export async function examineSettings({ root, project, inRepository }: DoctorContext): Promise<Note[]> {
   const file = join(root, "whilly.toml");
   if (project instanceof Error) return [finding("settings_invalid", project.message, fixFor(project.message, root))];
   if (!inRepository) return [];

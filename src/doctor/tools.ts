@@ -7,13 +7,13 @@ import { checkTmux } from "../hosts/tmux.ts";
 import { findProgram } from "../system/exec.ts";
 import { isRepository } from "../system/git-folder.ts";
 import { readPackaged, version } from "../system/package.ts";
+import type { DoctorContext } from "./context.ts";
 import { finding, type Note, ok, warning } from "./note.ts";
-import type { Patient } from "./patient.ts";
 
 const install = (name: string) => `${process.platform === "darwin" ? "brew" : "sudo apt"} install ${name}`;
 
-export async function examineTools(patient: Patient): Promise<Note[]> {
-  return [node(), ...(await git(patient)), await terminals(patient)];
+export async function examineTools(context: DoctorContext): Promise<Note[]> {
+  return [node(), ...(await git(context)), await terminals(context)];
 }
 
 function node(): Note {
@@ -22,18 +22,19 @@ function node(): Note {
   return finding("node_too_old", `Node ${process.version} is too old; whilly needs ${oldest}.`, "nvm install --lts");
 }
 
-async function git(patient: Patient): Promise<Note[]> {
-  const { footing, project } = patient;
-  const { version, identity } = patient.git;
+async function git(context: DoctorContext): Promise<Note[]> {
+  const { isolationMode, project } = context;
+  const { version, identity } = context.git;
   if (version === null) return [finding("git_missing", "git was not found on PATH.", install("git"))];
   const introduce = 'git config --global user.name "Your Name" && git config --global user.email you@example.com';
   const age = versionAtLeast(version, OLDEST_GIT)
     ? ok("git", version)
     : finding("git_too_old", `${version} is too old; whilly needs ${OLDEST_GIT}.`, install("git"));
-  if (footing instanceof Error) return [age, finding("isolation_changed", footing.message, "whilly status")];
-  if (footing.isPrivate) {
+  if (isolationMode instanceof Error)
+    return [age, finding("isolation_changed", isolationMode.message, "whilly status")];
+  if (isolationMode.isPrivate) {
     const fault = project instanceof Error ? undefined : await attempt(() => checkFolderSize(project.places));
-    const text = `With isolation = "${footing.isolation}" the history is kept in .whilly/git`;
+    const text = `With isolation = "${isolationMode.isolation}" the history is kept in .whilly/git`;
     return [age, fault ? finding("folder_unfit", fault.message, "du -sh -- *") : ok("private_history", text)];
   }
   return [
@@ -41,11 +42,11 @@ async function git(patient: Patient): Promise<Note[]> {
     identity
       ? ok("identity", `Commits are made as ${identity}`)
       : finding("no_identity", "git has no identity to commit with.", introduce),
-    ...repository(patient),
+    ...repository(context),
   ];
 }
 
-function repository({ root, git: { unborn, refusal, inTheWay } }: Patient): Note[] {
+function repository({ root, git: { unborn, refusal, inTheWay } }: DoctorContext): Note[] {
   const commit = "git add -A && git commit -m Start";
   if (!isRepository(root)) {
     const text = `${root} is not in a git repository. Go to your project, or make one here. ${WITHOUT_GIT}`;
@@ -58,7 +59,7 @@ function repository({ root, git: { unborn, refusal, inTheWay } }: Patient): Note
   return [finding("branch_in_the_way", text, "git branch -m whilly whilly-old")];
 }
 
-async function terminals({ root, project }: Patient): Promise<Note> {
+async function terminals({ root, project }: DoctorContext): Promise<Note> {
   const wanted = project instanceof Error || project.settings.use_tmux;
   if (wanted && findProgram("tmux", root)) {
     const fault = await attempt(checkTmux);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
+import type { ChangedFile } from "../core/review-flags.ts";
 import { endingIn } from "../system/attendant.ts";
 import type { Objects } from "./objects.ts";
 import { type AskGit, gitAttendant } from "./run.ts";

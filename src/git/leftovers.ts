@@ -1,8 +1,8 @@
 import { existsSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DEPENDENCIES, isCache } from "../core/caches.ts";
-import { HUGE_BYTES } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
+import { HUGE_BYTES } from "../core/review-flags.ts";
 import { listed } from "../core/text.ts";
 import type { Leftovers } from "../ports/git.ts";
 import { disk, inTemporaryFolder, lstat } from "../system/disk.ts";

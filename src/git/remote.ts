@@ -1,6 +1,6 @@
 import { ServiceError } from "../core/errors.ts";
 import { oneLine, shorten } from "../core/text.ts";
-import type { Remote } from "../ports/hub.ts";
+import type { Remote } from "../ports/pull-request-host.ts";
 import { type ExecResult, exec } from "../system/exec.ts";
 import { gitRunner, line } from "./run.ts";
 

@@ -3,9 +3,9 @@ import { dirname } from "node:path";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import type { Event, NewEvent } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
-import { isShelved } from "../core/shelf.ts";
+import { isShelved } from "../core/lazy-tasks.ts";
 import { emptyState, type State } from "../core/state.ts";
-import type { Ledger } from "../ports/job.ts";
+import type { JournalWriter } from "../ports/job.ts";
 import { Backup, backupPathOf } from "./backup.ts";
 import { IN_MEMORY, openDatabase } from "./database.ts";
 import { requireLocalDisk } from "./local-disk.ts";
@@ -27,7 +27,7 @@ const MIN_EVENTS_PER_SNAPSHOT = 500;
 const TASKS_PER_EVENT_AT_REST = 10;
 
 /** The events, their fold, and the inbox. Anyone may read and post; only the lock's holder appends. */
-export class Journal implements Ledger {
+export class Journal implements JournalWriter {
   readonly state: State;
   readonly past: Past;
   /** Blanks the secrets in what is appended. The lock's holder sets it. */

@@ -1,4 +1,4 @@
-import { isShelved, shelve, unlistedIn } from "../core/shelf.ts";
+import { isShelved, shelve, unlistedIn } from "../core/lazy-tasks.ts";
 import type { PlanState, State } from "../core/state.ts";
 import { build } from "../system/package.ts";
 import { pack, packTasks, unpack, unpackTasks } from "./packing.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { SETTINGS_FILE } from "../config/places.ts";
-import { barsLanding, concernsIn, flagsAmong, patternFor, sizeOf } from "../core/concerns.ts";
 import type { ChangeSize, Sha } from "../core/events.ts";
+import { barsLanding, concernsIn, flagsAmong, patternFor, sizeOf } from "../core/review-flags.ts";
 import { KEY_SHAPES } from "../core/secrets.ts";
 import type { Execution, TaskState } from "../core/state.ts";
 import type { Approval, Concern, Policy } from "../core/task.ts";

@@ -1,6 +1,6 @@
-import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import { liveCommits, present, statusOf } from "../core/queries.ts";
+import type { ChangedFile } from "../core/review-flags.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { applyChange } from "../git/ancestry.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
+import type { ChangedFile } from "../core/review-flags.ts";
 import { TEST_FILE } from "../core/test-changes.ts";
 import { callOf, parseShell, scriptsOf, wordOf } from "../guard/syntax.ts";
 import type { Git } from "../ports/git.ts";

@@ -5,9 +5,9 @@ import type { Pull } from "../core/pull.ts";
 import { present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { contains } from "../git/ancestry.ts";
-import type { Hub } from "../ports/hub.ts";
 import type { Job } from "../ports/job.ts";
 import type { PushVerdict } from "../ports/pull-request.ts";
+import type { PullRequestHost } from "../ports/pull-request-host.ts";
 import type { LandingVerdict } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
 import type { Site } from "../workspaces/site.ts";
@@ -96,7 +96,7 @@ export class PullBranch {
     });
   }
 
-  get #hub(): Hub {
+  get #hub(): PullRequestHost {
     return present(this.site.world.hub);
   }
 

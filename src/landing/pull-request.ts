@@ -1,22 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
 import { ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
+import { tasksUnderWay } from "../core/lazy-tasks.ts";
 import { shortHash } from "../core/names.ts";
 import { openPullOf, type Pull, type Remark } from "../core/pull.ts";
 import { type CiCheck, isBot, type PullComment, type PullSighting } from "../core/pull-sighting.ts";
 import { planOf, present } from "../core/queries.ts";
-import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Approval } from "../core/task.ts";
 import { plain } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
-import type { Hub, MergeMethod } from "../ports/hub.ts";
 import type { Job } from "../ports/job.ts";
 import type { PullRequest, PushVerdict } from "../ports/pull-request.ts";
+import type { MergeMethod, PullRequestHost } from "../ports/pull-request-host.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
 import type { Site } from "../workspaces/site.ts";
 import { PullBranch } from "./pull-branch.ts";
-import { storyOf } from "./pull-story.ts";
+import { storyOf } from "./pull-description.ts";
 import type { LandingQueue } from "./queue.ts";
 import type { RemoteBase } from "./remote-base.ts";
 
@@ -215,7 +215,7 @@ export class TaskPull implements PullRequest {
     });
   }
 
-  get #hub(): Hub {
+  get #hub(): PullRequestHost {
     return present(this.site.world.hub);
   }
 

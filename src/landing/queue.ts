@@ -7,8 +7,8 @@ import { contains } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
 import type { Failure, LandingVerdict } from "../ports/step.ts";
 import type { Sealed } from "../ports/workspace.ts";
+import { Mutex } from "../workspaces/mutex.ts";
 import type { Site } from "../workspaces/site.ts";
-import { Turnstile } from "../workspaces/turnstile.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type RunCheck, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
 import { type Entry, type Stacked, stack } from "./entries.ts";
@@ -24,7 +24,7 @@ const HELD_UP_MS = 3000;
  * is takes those behind it along, as one batch with one run of the checks.
  */
 export class LandingQueue {
-  readonly #turnstile = new Turnstile();
+  readonly #mutex = new Mutex();
   readonly #waiting = new Map<Entry, { sinceMs: number }>();
   /** The trees of batches that failed. The next turn tries half as many, until one task is left. */
   readonly #red = new Set<Sha>();
@@ -38,7 +38,7 @@ export class LandingQueue {
 
   /** Runs the body while nothing else may move a landed branch. */
   exclusively<T>(job: Job, body: () => Promise<T>): Promise<T> {
-    return this.#turnstile.pass(LINE, job, body);
+    return this.#mutex.pass(LINE, job, body);
   }
 
   get isIdle(): boolean {
@@ -51,7 +51,7 @@ export class LandingQueue {
     const entry: Entry = { job, task, execution: present(task.execution), work };
     this.#waiting.set(entry, { sinceMs: this.#nowMs });
     try {
-      return await this.#turnstile.pass(
+      return await this.#mutex.pass(
         LINE,
         job,
         () => this.#takeTurn(entry),

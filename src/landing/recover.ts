@@ -1,6 +1,6 @@
-import { flagsAmong } from "../core/concerns.ts";
 import { type Landing, type NewEvent, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
+import { flagsAmong } from "../core/review-flags.ts";
 import type { PlanState } from "../core/state.ts";
 import type { LoggedCommit } from "../ports/git.ts";
 import type { Site } from "../workspaces/site.ts";

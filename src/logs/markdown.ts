@@ -1,4 +1,4 @@
-import { describeConcerns } from "../core/concerns.ts";
+import { describeConcerns } from "../core/review-flags.ts";
 import { duration, oneLine, shorten } from "../core/text.ts";
 import { costText } from "../views/view.ts";
 import type { RunReport } from "./report.ts";

@@ -1,5 +1,5 @@
 import { readState } from "../journal/reader.ts";
-import { type Onlooker, type Ran, ScratchCommands } from "../workspaces/scratch/commands.ts";
+import { type OutputSink, type Ran, ScratchCommands } from "../workspaces/scratch/commands.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
 import { baseOrigin } from "../workspaces/scratch/origin.ts";
 import type { Outline } from "./outline.ts";
@@ -11,13 +11,13 @@ export interface Trial {
 }
 
 /** Runs the set-up, then every check, in a scratch copy of what the first task would start from. */
-export async function tryBase({ project, specFiles }: Outline, onlooker: Onlooker): Promise<Trial> {
+export async function tryBase({ project, specFiles }: Outline, sink: OutputSink): Promise<Trial> {
   const { root, settings, places } = project;
   const origin = await baseOrigin(root, settings.isolation);
   const taken = [...readState(root).workspaces.values()].map(({ port }) => port);
   const copy = await ScratchCopy.make(places, origin, specFiles, taken);
   try {
-    const commands = new ScratchCommands(copy, origin, project, onlooker);
+    const commands = new ScratchCommands(copy, origin, project, sink);
     const trial: Trial = { setup: await commands.setUp(), checks: [] };
     const { checks, optionalChecks } = project.policy();
     if (trial.setup.every(({ passed }) => passed))

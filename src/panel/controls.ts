@@ -18,7 +18,7 @@ export interface Navigation {
 }
 
 /** What a key can do beyond that. */
-export interface Errands {
+export interface PanelActions {
   /** Runs the `whilly` command that the person would type, and shows its answer. `input` is its stdin. */
   command(doing: string, args: string[], input?: string): void;
   pause(): void;
@@ -39,5 +39,5 @@ export interface Errands {
 
 export interface Controls {
   ui: Navigation;
-  go: Errands;
+  go: PanelActions;
 }

@@ -1,7 +1,7 @@
 import type { PlanState, RunState, State, TaskState, TerminalState } from "../core/state.ts";
 import type { Line } from "../terminal/spans.ts";
-import type { Digest } from "./digest.ts";
 import type { LineEditor } from "./line-editor.ts";
+import type { PlanSummary } from "./plan-summary.ts";
 import type { ShownTask } from "./shown-task.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";
 import type { Moment } from "./timeline.ts";
@@ -18,7 +18,7 @@ export interface Facts {
   live: boolean;
   /** Unless the plan is live, the clock stands at its last run's end. */
   nowMs: number;
-  digest: Digest;
+  digest: PlanSummary;
   /** What has happened in the plan, the newest first. */
   timeline(): Moment[];
   /** The readable end of a log, as far as it has been loaded. */
@@ -82,7 +82,7 @@ export interface Page {
     rest?: TaskState[];
   };
   /** No key acts on the list's selection, which it hides. */
-  aloof?: true;
+  hidesSelection?: true;
   lines(model: Model, columns: number): Line[];
 }
 

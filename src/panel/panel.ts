@@ -9,12 +9,12 @@ import { Screen } from "../terminal/screen.ts";
 import type { Line } from "../terminal/spans.ts";
 import type { Controls } from "./controls.ts";
 import { frame } from "./draw/frame.ts";
-import { Feed } from "./feed.ts";
 import { BINDINGS } from "./keys.ts";
 import { MergeOffer } from "./merge-offer.ts";
 import { morningPage } from "./pages/morning.ts";
+import { PaneManager } from "./pane-manager.ts";
 import { Runner } from "./runner.ts";
-import { Stagehand } from "./stagehand.ts";
+import { StateSubscription } from "./state-subscription.ts";
 import { Ui } from "./ui.ts";
 
 /** The clocks move, and a killed controller touches no file. */
@@ -29,14 +29,14 @@ const WHEEL_LINES = 3;
  */
 export async function showPanel(
   root: string,
-  { stage, morningOf }: { stage: boolean; morningOf?: string },
+  { stage, runSummaryOf }: { stage: boolean; runSummaryOf?: string },
 ): Promise<TaskState | null> {
   const panel = new Panel(root, stage);
   const timers = [setInterval(panel.tick, TICK_MS), setInterval(() => panel.feed.tails.poll(), 2.5 * SETTLE_MS)];
   const hangUp = () => process.exit(0);
   process.on("SIGTERM", hangUp).on("SIGHUP", hangUp);
   panel.screen.open();
-  if (morningOf) panel.openMorning(morningOf);
+  if (runSummaryOf) panel.openMorning(runSummaryOf);
   panel.tick();
   const stopWatching = watchPaths([ownFiles(root).changed], panel.catchUpSoon);
   try {
@@ -51,10 +51,10 @@ export async function showPanel(
 
 class Panel {
   readonly screen: Screen;
-  readonly feed: Feed;
+  readonly feed: StateSubscription;
   readonly left: Promise<TaskState | null>;
   readonly #controls: Controls & { ui: Ui; go: Runner };
-  readonly #stagehand: Stagehand | null;
+  readonly #paneManager: PaneManager | null;
   readonly #offer: MergeOffer;
   #lines: Line[] = [];
   #drawDue = false;
@@ -67,11 +67,11 @@ class Panel {
     });
     const { notify_bell } = settingsForViewers(root, {});
     const screen = new Screen({ input: (input) => this.#onInput(input), resize: this.#redraw });
-    const feed = new Feed(root, { change: this.#redraw, alert: () => notify_bell && screen.ring() });
+    const feed = new StateSubscription(root, { change: this.#redraw, alert: () => notify_bell && screen.ring() });
     const ui = new Ui(() => feed.facts);
-    const stagehand = stage ? new Stagehand(root, (error) => go.tell(messageOf(error), true)) : null;
-    const go: Runner = new Runner({ root, ui, feed, screen, stagehand, redraw: this.#redraw, end });
-    [this.screen, this.feed, this.#stagehand, this.#controls] = [screen, feed, stagehand, { ui, go }];
+    const paneManager = stage ? new PaneManager(root, (error) => go.tell(messageOf(error), true)) : null;
+    const go: Runner = new Runner({ root, ui, feed, screen, paneManager, redraw: this.#redraw, end });
+    [this.screen, this.feed, this.#paneManager, this.#controls] = [screen, feed, paneManager, { ui, go }];
     this.#offer = new MergeOffer(this.#controls);
   }
 
@@ -84,7 +84,7 @@ class Panel {
 
   readonly tick = (): void => {
     this.#catchUp();
-    this.#stagehand?.closeIfAbandoned();
+    this.#paneManager?.closeIfAbandoned();
   };
 
   readonly catchUpSoon = (): void => {
@@ -110,7 +110,7 @@ class Panel {
       this.feed.tails.newFrame();
       this.#lines = frame(model, columns, rows);
       this.screen.show(this.#lines);
-      this.#stagehand?.follow(model, `${columns}x${rows}`);
+      this.#paneManager?.follow(model, `${columns}x${rows}`);
     });
   };
 

@@ -10,15 +10,15 @@ import { whillyArgv } from "../system/package.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { reviewSheet } from "../views/review-sheet.ts";
 import { reviewDiff, taskDiff } from "../workspaces/task-diff.ts";
-import type { Errands } from "./controls.ts";
-import type { Feed } from "./feed.ts";
+import type { PanelActions } from "./controls.ts";
 import { about } from "./keys/on-task.ts";
 import type { Page } from "./model.ts";
 import { diffPage } from "./pages/diff.ts";
 import { morningPage } from "./pages/morning.ts";
 import { reviewPage } from "./pages/review.ts";
 import { answerPage } from "./pages/text.ts";
-import type { Stagehand } from "./stagehand.ts";
+import type { PaneManager } from "./pane-manager.ts";
+import type { StateSubscription } from "./state-subscription.ts";
 import type { Ui } from "./ui.ts";
 
 const MAX_FOOTER_LINES = 3;
@@ -27,17 +27,17 @@ const ANSWER_STAYS_MS = 30_000;
 interface Surroundings {
   root: string;
   ui: Ui;
-  feed: Feed;
+  feed: StateSubscription;
   screen: Screen;
   /** Only the panel that lives in the session has one. */
-  stagehand: Stagehand | null;
+  paneManager: PaneManager | null;
   redraw(): void;
   /** Ends a panel that is not in the session, on the way to this task's pane if one is given. */
   end(wanted: TaskState | null): void;
 }
 
 /** Runs the keys' errands in the background, and puts their answers on the screen. */
-export class Runner implements Errands {
+export class Runner implements PanelActions {
   #parallelism: { wanted: number; sent: Promise<void> } | null = null;
   #pausing: Promise<unknown> | null = null;
   /** Each resolves to whether its command succeeded. */
@@ -86,7 +86,7 @@ export class Runner implements Errands {
   }
 
   goTo(task: TaskState, terminal: TerminalState): void {
-    if (this.around.stagehand) this.around.stagehand.focus(terminal.id);
+    if (this.around.paneManager) this.around.paneManager.focus(terminal.id);
     else this.#leaveFor(task, terminal).catch((error) => this.tell(messageOf(error), true));
   }
 
@@ -104,14 +104,14 @@ export class Runner implements Errands {
 
   openShell(task: TaskState, folder: string): void {
     const shell = process.env.SHELL || "/bin/sh";
-    if (this.around.stagehand) this.around.stagehand.openWindow(task, "shell", [shell], folder);
+    if (this.around.paneManager) this.around.paneManager.openWindow(task, "shell", [shell], folder);
     else this.#yieldTo([shell], folder, "A shell in the task's worktree. exit brings the panel back.\n");
   }
 
   tryOut(task: TaskState): void {
-    const { root, stagehand } = this.around;
+    const { root, paneManager } = this.around;
     const command = whillyArgv("try", "--own-window", ...about(task));
-    if (stagehand) stagehand.openWindow(task, "try", command, root);
+    if (paneManager) paneManager.openWindow(task, "try", command, root);
     else this.#yieldTo(command, root, "");
   }
 
@@ -192,8 +192,8 @@ export class Runner implements Errands {
 
   #leaveNow(): void {
     this.#leaving = false;
-    const { stagehand, feed, end } = this.around;
-    if (stagehand) stagehand.leave(feed.facts.running);
+    const { paneManager, feed, end } = this.around;
+    if (paneManager) paneManager.leave(feed.facts.running);
     else end(null);
   }
 

@@ -1,9 +1,9 @@
 import type { TaskState } from "../core/state.ts";
 import type { Key } from "../terminal/input.ts";
 import type { Navigation } from "./controls.ts";
-import type { Digest } from "./digest.ts";
 import { LineEditor } from "./line-editor.ts";
 import { type Facts, type Model, newViewport, type Page, type Prompt, type Viewport } from "./model.ts";
+import type { PlanSummary } from "./plan-summary.ts";
 import { shownTask } from "./shown-task.ts";
 import { SURFACES } from "./surfaces/index.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";
@@ -24,7 +24,7 @@ export class Ui implements Navigation {
   #surface: Surface = SURFACES[0];
   #filter = "";
   readonly #places = new Map<Surface, Place>();
-  #listed: { digest: Digest; surface: Surface; filter: string; rows: Row[] } | null = null;
+  #listed: { digest: PlanSummary; surface: Surface; filter: string; rows: Row[] } | null = null;
 
   constructor(private readonly facts: () => Facts) {}
 
@@ -35,7 +35,7 @@ export class Ui implements Navigation {
     const found = rows[place.index]?.key === place.key ? place.index : rows.findIndex(({ key }) => key === place.key);
     place.index = selectable(rows, place.key === null ? 0 : found < 0 ? place.index : found, 1);
     const row = rows[place.index]?.caption ? undefined : rows[place.index];
-    const task = page?.aloof ? undefined : (page?.task ?? row?.task);
+    const task = page?.hidesSelection ? undefined : (page?.task ?? row?.task);
     const view = task && shownTask(facts, task);
     const { index, viewport } = place;
     return {

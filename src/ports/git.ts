@@ -1,5 +1,5 @@
-import type { ChangedFile } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
+import type { ChangedFile } from "../core/review-flags.ts";
 
 export interface Change {
   /** A nested repository is one untracked path that ends in a slash. */

@@ -2,7 +2,7 @@ import type { EventBody, NewEvent, Scope } from "../core/events.ts";
 import type { State } from "../core/state.ts";
 
 /** The journal as its one writer sees it. */
-export interface Ledger {
+export interface JournalWriter {
   readonly state: State;
   /** Appends all of the events or none, and folds them into `state` before it returns. */
   append(events: NewEvent[]): void;

@@ -2,7 +2,7 @@ import type { Sha } from "../core/events.ts";
 import type { Pull } from "../core/pull.ts";
 import type { CiCheck, PullComment, PullSighting } from "../core/pull-sighting.ts";
 import type { Approval } from "../core/task.ts";
-import type { MergeMethod } from "./hub.ts";
+import type { MergeMethod } from "./pull-request-host.ts";
 import type { LandingVerdict } from "./step.ts";
 import type { Sealed, Workspace } from "./workspace.ts";
 

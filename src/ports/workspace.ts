@@ -95,7 +95,7 @@ export interface Workspace {
 }
 
 /** All that an agent's turn needs of the place that it runs in. */
-export type Desk = Pick<Workspace, "path" | "env">;
+export type WorkingDirectory = Pick<Workspace, "path" | "env">;
 
 /** The `setup` command failed, so the workspace is not fit to work in. */
 export class SetupFailed extends Error {

@@ -1,7 +1,7 @@
 import type { Folder } from "./folder.ts";
 import type { Git } from "./git.ts";
 import type { Host } from "./host.ts";
-import type { Hub } from "./hub.ts";
+import type { PullRequestHost } from "./pull-request-host.ts";
 
 /** Everything outside the controller. A simulation passes in its own. */
 export interface World {
@@ -9,7 +9,7 @@ export interface World {
   /** Set when `git` is whilly's private repository. */
   folder?: Folder;
   /** Where pull requests go. */
-  hub?: Hub;
+  hub?: PullRequestHost;
   host: Host;
   disk: Disk;
   clock: Clock;

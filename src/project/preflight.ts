@@ -113,12 +113,12 @@ function refuseChecksOfCheckout({ root, settings, policy }: Project, tasks: Back
 }
 
 async function probe({ root, settings, places, inTmux }: Project, state: State) {
-  const footing = nextFooting(root, settings.isolation, state);
+  const isolationMode = nextFooting(root, settings.isolation, state);
   return inOrder([
     openGit(root)
       .currentBranch()
       .catch(() => null),
-    checkFooting(places, footing),
+    checkFooting(places, isolationMode),
     inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
   ]);
 }

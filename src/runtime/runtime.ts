@@ -28,7 +28,7 @@ import { disk, makeIgnoredFolder, makePrivate, touch } from "../system/disk.ts";
 import { inhibitor } from "../system/inhibitor.ts";
 import { loadMeter } from "../system/load.ts";
 import { freePort } from "../system/ports.ts";
-import { outlastMarked } from "../system/processes.ts";
+import { waitForTagged } from "../system/processes.ts";
 import { watchPaths } from "../system/watch.ts";
 import { githubHub } from "../trackers/github/hub.ts";
 import { trackersOf } from "../trackers/index.ts";
@@ -42,7 +42,7 @@ const ORPHAN_PATIENCE_MS = 30_000;
 const TOUCH_MS = 50;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-export interface Held {
+export interface Runtime {
   controller: Controller;
   journal: Journal;
   /** Null without tmux. */
@@ -66,7 +66,7 @@ export interface HoldOptions {
 export async function holdingLock<T>(
   project: Project,
   options: HoldOptions,
-  body: (held: Held) => Promise<T>,
+  body: (held: Runtime) => Promise<T>,
 ): Promise<T | null> {
   const files = makeFolders(project);
   const release = takeLock(files.lock);
@@ -75,7 +75,7 @@ export async function holdingLock<T>(
   try {
     const journal = Journal.open(files.journal);
     cleanUps.push(() => journal.close());
-    if (journal.state.holder) await outlastMarked(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
+    if (journal.state.holder) await waitForTagged(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
     const awake = inhibitor();
     cleanUps.push(awake.release);
     const secrets = secretStoreFor(project.root, project.settings, () =>
@@ -132,20 +132,20 @@ async function wire(
   journal: Journal,
   { awake, secrets, clock }: { awake: Awake; secrets: SecretStore; clock: Clock },
   { insideSocket, oneCommand }: HoldOptions,
-): Promise<Held> {
+): Promise<Runtime> {
   const { root, settings: wanted, places, agents, inTmux, registry, pipeline } = project;
   const newId = () => randomUUID().slice(0, 8);
   const holder = newId();
   const marked = { WHILLY_HOLDER: holder };
-  const footing =
+  const isolationMode =
     oneCommand && journal.state.run ? lastFooting(journal.state) : nextFooting(root, wanted.isolation, journal.state);
-  const settings = { ...wanted, isolation: footing.isolation };
-  if (footing.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
+  const settings = { ...wanted, isolation: isolationMode.isolation };
+  if (isolationMode.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
   const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
-  const git = gitOn(root, footing, marked);
+  const git = gitOn(root, isolationMode, marked);
   const world: World = {
     git,
-    folder: footing.isPrivate ? openFolder(root, marked) : undefined,
+    folder: isolationMode.isPrivate ? openFolder(root, marked) : undefined,
     hub: githubHub(root, settings, marked),
     host: session
       ? new TmuxHost(session, secrets, { insideSession: insideSocket !== undefined })

@@ -1,6 +1,6 @@
-import { describeConcerns } from "../core/concerns.ts";
 import type { Sha } from "../core/events.ts";
 import type { StepResult } from "../core/pipeline.ts";
+import { describeConcerns } from "../core/review-flags.ts";
 import { bullets, listed } from "../core/text.ts";
 import type { Failure, StepContext } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";

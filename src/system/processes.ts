@@ -84,7 +84,7 @@ function withKin(roots: Process[], all: Process[], sparedGroup: number | undefin
 }
 
 /** Waits until no process has `NAME=value` in its environment or at the end of an argument, or the time is up. */
-export async function outlastMarked(marker: string, patienceMs: number): Promise<void> {
+export async function waitForTagged(marker: string, patienceMs: number): Promise<void> {
   const giveUpAtMs = performance.now() + patienceMs;
   const isMarked = ({ marked }: Process) => marked;
   while (performance.now() < giveUpAtMs && (await listProcesses(marker, { inArguments: true })).some(isMarked))

@@ -8,8 +8,8 @@ import type { Projection } from "../ports/projection.ts";
 import type { Note, Tracker } from "../ports/tracker.ts";
 import { shownStatus } from "../views/board.ts";
 import { costText } from "../views/view.ts";
-import type { Duty } from "./duty.ts";
 import { type Around, Outbox } from "./outbox.ts";
+import type { OutboxItem } from "./outbox-item.ts";
 
 /**
  * Keeps a tracker in step with the journal, whose last event is `seq`. An event only adds to the outbox, so no outage
@@ -22,7 +22,7 @@ export function mirror(tracker: Tracker, { seq, ...around }: Around & { seq: num
   kept.seq = Math.min(kept.seq, seq);
   if (kept.owed.length > 0) outbox.send();
 
-  function dutiesFor(task: TaskState | undefined): Duty[] {
+  function dutiesFor(task: TaskState | undefined): OutboxItem[] {
     const ref = task && tracker.refOf(task.spec);
     const status = task && ref && shownStatus(task);
     if (!task || !ref || !status) return [];
@@ -34,7 +34,7 @@ export function mirror(tracker: Tracker, { seq, ...around }: Around & { seq: num
     const isNews = note && note.key !== told?.key;
     const refused = refusal !== null;
     kept.told[ref] = { status, stage, refused, key: note?.key ?? told?.key };
-    const duties: (Duty | null | undefined | false)[] = [
+    const duties: (OutboxItem | null | undefined | false)[] = [
       tracker.move && { type: "move", ref, status, stage },
       tracker.comment && isNews && { type: "comment", ref, note },
       tracker.label && refused !== Boolean(told?.refused) && { type: "label", ref, refused },

@@ -6,7 +6,7 @@ import { STATUSES } from "../core/task.ts";
 import type { Tracker } from "../ports/tracker.ts";
 import { disk } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
-import { type Duty, dutyShape } from "./duty.ts";
+import { type OutboxItem, outboxItemShape } from "./outbox-item.ts";
 import { failureText, isStillOwed, Undelivered } from "./undelivered.ts";
 
 const SUFFIX = ".outbox.json";
@@ -22,7 +22,7 @@ const stored = z.object({
     ref,
     z.object({ status: z.enum(STATUSES), key: ref.optional(), stage: ref.optional(), refused: z.boolean().optional() }),
   ),
-  owed: z.array(dutyShape),
+  owed: z.array(outboxItemShape),
 });
 
 const fileOf = (root: string, tracker: string): string => join(ownFiles(root).cursors, tracker + SUFFIX);
@@ -62,7 +62,7 @@ export class Outbox {
   }
 
   /** A card goes straight to its latest column, and a closing that was refused before that is out of date. */
-  add(duties: Duty[]): void {
+  add(duties: OutboxItem[]): void {
     const moved = new Set(duties.flatMap((duty) => (duty.type === "move" ? duty.ref : [])));
     const { state } = this;
     state.owed = [...state.owed.filter((duty) => duty.type !== "move" || !moved.has(duty.ref)), ...duties];

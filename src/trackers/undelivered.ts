@@ -7,11 +7,11 @@ import { oneLine } from "../core/text.ts";
 import type { Tracker } from "../ports/tracker.ts";
 import { disk } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
-import { carryOut, type Duty, dutyShape } from "./duty.ts";
+import { carryOut, type OutboxItem, outboxItemShape } from "./outbox-item.ts";
 
 const stored = z.object({
   tracker: z.string(),
-  duty: dutyShape,
+  duty: outboxItemShape,
   kind: z.enum(["outage", "denied", "missing", "refused"]),
   reason: z.string(),
   waitMs: z.number(),
@@ -50,7 +50,7 @@ export class Undelivered {
   }
 
   /** Tries once. A success ends any earlier failure of that type for that card. */
-  async attempt(tracker: Tracker, duty: Duty, redact: (text: string) => string): Promise<Failure | null> {
+  async attempt(tracker: Tracker, duty: OutboxItem, redact: (text: string) => string): Promise<Failure | null> {
     try {
       await carryOut(tracker, duty);
       this.forget(tracker.name, duty);
@@ -68,11 +68,11 @@ export class Undelivered {
     disk.write(this.#fileOf(failure.tracker, failure.duty), JSON.stringify(failure));
   }
 
-  forget(tracker: string, duty: Pick<Duty, "type" | "ref">): void {
+  forget(tracker: string, duty: Pick<OutboxItem, "type" | "ref">): void {
     disk.remove(this.#fileOf(tracker, duty));
   }
 
-  #fileOf(tracker: string, { type, ref }: Pick<Duty, "type" | "ref">): string {
+  #fileOf(tracker: string, { type, ref }: Pick<OutboxItem, "type" | "ref">): string {
     return join(this.#folder, `${shortHash(JSON.stringify([tracker, type, ref]), 16)}.json`);
   }
 }

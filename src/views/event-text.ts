@@ -1,6 +1,6 @@
-import { describeConcerns } from "../core/concerns.ts";
 import type { Event } from "../core/events.ts";
 import { ownedBy, taskOf } from "../core/queries.ts";
+import { describeConcerns } from "../core/review-flags.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { isPassing, type Need, wordFor } from "../core/task.ts";
 import { count, duration, listed, oneLine, shellWord, shorten } from "../core/text.ts";

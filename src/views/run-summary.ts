@@ -1,5 +1,5 @@
-import { describeConcerns } from "../core/concerns.ts";
 import { callOf, costOfPlan, liveCommits, statusOf, tasksOf } from "../core/queries.ts";
+import { describeConcerns } from "../core/review-flags.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { count } from "../core/text.ts";
@@ -26,10 +26,10 @@ export function risksOf(task: TaskState): { text: string; weight: number }[] {
   ].filter((risk) => risk !== false);
 }
 
-export type Morning = ReturnType<typeof morningOf>;
+export type RunSummary = ReturnType<typeof runSummaryOf>;
 
 /** How a plan stands for someone who has been away. */
-export function morningOf({ run }: State, plan: PlanState) {
+export function runSummaryOf({ run }: State, plan: PlanState) {
   const tasks = tasksOf(plan);
   // What was merged before the last run began has had its morning.
   const isNews = (task: TaskState) =>

@@ -1,4 +1,3 @@
-import { describeConcerns } from "../core/concerns.ts";
 import { namesIn, placeOf } from "../core/pipeline.ts";
 import {
   costOfPlan,
@@ -13,6 +12,7 @@ import {
   tasksOf,
   workspaceOf,
 } from "../core/queries.ts";
+import { describeConcerns } from "../core/review-flags.ts";
 import type { PlanState, State, TaskState, TerminalState } from "../core/state.ts";
 import { isClosed, isLanded, isPassing, type LeftOut, type Need, type Status } from "../core/task.ts";
 import { clockTime, dollars, duration, oneLine, shellWord } from "../core/text.ts";

@@ -4,7 +4,7 @@ import { present } from "../core/queries.ts";
 import type { State, WorkspaceState } from "../core/state.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
 import type { Disk } from "../ports/world.ts";
-import { CommandsIn } from "./commands-in.ts";
+import { BaseWorkspace } from "./base-workspace.ts";
 
 /** whilly writes to the backlogs at any moment, so no snapshot holds them. */
 export const backlogsOf = ({ plans }: State): string[] => [...plans.values()].map(({ path }) => path);
@@ -18,7 +18,7 @@ export const notWork = (disk: Disk, state: State, { path: root, localFiles }: Wo
 ];
 
 /** The user's own folder, as one job uses it. It is only ever read: commits are snapshots, kept apart from it. */
-export class FolderWorkspace extends CommandsIn implements Workspace {
+export class FolderWorkspace extends BaseWorkspace implements Workspace {
   readonly isolation = "none";
 
   /** The landed branch stands still while a task has the folder, so nothing is ever merged in. */

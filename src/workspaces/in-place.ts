@@ -1,7 +1,7 @@
 import { UserError } from "../core/errors.ts";
+import { tasksUnderWay } from "../core/lazy-tasks.ts";
 import { landedBranch } from "../core/names.ts";
 import { present, statusOf, taskOf } from "../core/queries.ts";
-import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { listed, shellWord } from "../core/text.ts";
@@ -27,7 +27,7 @@ export class InPlace extends Workspaces {
     const { ledger, world, places } = this.site;
     const task = present(taskOf(ledger.state, job.scope));
     const id = workspaceId(task);
-    return this.turnstile.pass(id, job, async () => {
+    return this.mutex.pass(id, job, async () => {
       let state = ledger.state.workspaces.get(id);
       if (state && !task.execution) {
         // A person has asked for the checks of a task that has ended.

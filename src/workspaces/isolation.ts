@@ -1,7 +1,7 @@
 import type { Places } from "../config/places.ts";
 import { UserError } from "../core/errors.ts";
 import type { Isolation } from "../core/events.ts";
-import { tasksUnderWay } from "../core/shelf.ts";
+import { tasksUnderWay } from "../core/lazy-tasks.ts";
 import type { State } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { checkGit, checkRepository, notInGit } from "../git/discover.ts";
@@ -12,19 +12,19 @@ import type { Git } from "../ports/git.ts";
 import { isRepository } from "../system/git-folder.ts";
 
 /** Where tasks work, and which repository holds the history. Everything else follows from these two. */
-export interface Footing {
+export interface IsolationMode {
   isolation: Isolation;
   /** The history is in whilly's private repository, and the base is the folder itself. */
   isPrivate: boolean;
 }
 
 /** That of the latest run, on which whatever it left still stands. */
-export function lastFooting({ run }: State): Footing {
+export function lastFooting({ run }: State): IsolationMode {
   return { isolation: run?.terms?.isolation ?? "worktree", isPrivate: run?.terms?.privateHistory ?? false };
 }
 
 /** That of a run that starts now. Throws if it would strand what the last one left. */
-export function nextFooting(root: string, isolation: Isolation, state: State): Footing {
+export function nextFooting(root: string, isolation: Isolation, state: State): IsolationMode {
   const last = lastFooting(state);
   const next = { isolation, isPrivate: isolation === "none" || (isolation === "copy" && !isRepository(root)) };
   const left = unfinished(state);
@@ -50,14 +50,14 @@ function unfinished({ plans, workspaces }: State): string[] {
   ];
 }
 
-/** Throws unless a run could work here on this footing. */
-export async function checkFooting(places: Places, { isPrivate }: Footing): Promise<void> {
+/** Throws unless a run could work here in this isolation mode. */
+export async function checkFooting(places: Places, { isPrivate }: IsolationMode): Promise<void> {
   if (isPrivate) return checkGit(places.root).then(() => checkFolderSize(places));
   if (!isRepository(places.root)) throw notInGit(places.root);
   return checkRepository(places.root);
 }
 
-export const gitOn = (root: string, { isPrivate }: Footing, env: Record<string, string> = {}): Git =>
+export const gitOn = (root: string, { isPrivate }: IsolationMode, env: Record<string, string> = {}): Git =>
   isPrivate ? openPrivateGit(root, env) : openGit(root, env);
 
 /** Which of whilly's promises a run gives up; null if it keeps them all. */

@@ -42,7 +42,7 @@ export async function runCommand(
       record({ ...refusal, tookMs: 0, blocked: danger.rule });
       return { ...refusal, output: "", blocked: true };
     }
-    if (role === "check") endTurn = await terminals.checkLine.enter({ job, owner, urgent: place === "queue" });
+    if (role === "check") endTurn = await terminals.checkSemaphore.enter({ job, owner, urgent: place === "queue" });
     const opening = { owner, role, about: `${role}: ${name}`, name, argv: ["/bin/sh", "-c", command.line], cwd, env };
     for (let losses = 0; ; losses++) {
       const terminal = terminals.find(job.scope, owner) ?? (await terminals.open(job, opening));

@@ -1,6 +1,6 @@
 import type { Settings } from "../config/schema.ts";
 import { isCache } from "../core/caches.ts";
-import { matcherOf } from "../core/concerns.ts";
+import { matcherOf } from "../core/review-flags.ts";
 
 const MANIFESTS = [
   ...[

@@ -34,12 +34,12 @@ export async function reviewDiff(root: string, state: State, task: TaskState, sh
 }
 
 async function offeredDiff(root: string, state: State, task: TaskState, commit: Sha): Promise<Diff> {
-  const footing = lastFooting(state);
-  const git = gitOn(root, footing);
+  const isolationMode = lastFooting(state);
+  const git = gitOn(root, isolationMode);
   const tip = await git.tip(landedBranch(task.plan));
   const base = tip && (await git.mergeBase(tip, commit));
   if (!base) throw new UserError(`The branch ${landedBranch(task.plan)} has been deleted.`);
-  return diffCommits(historyIn(root, footing), base, commit);
+  return diffCommits(historyIn(root, isolationMode), base, commit);
 }
 
 async function landedDiff(root: string, task: TaskState, commit: Sha | null | undefined): Promise<Diff> {
@@ -54,12 +54,12 @@ async function unlandedDiff(root: string, state: State, task: TaskState): Promis
   if (work.type === "in_folder") return diffCommits(privateRepository(root), work.start, work.tree);
 
   const { workspace, head, status, local } = work;
-  const footing = lastFooting(state);
-  const git = gitOn(root, footing);
+  const isolationMode = lastFooting(state);
+  const git = gitOn(root, isolationMode);
   const tip = await git.tip(landedBranch(task.plan));
   const base =
     (tip && (await git.mergeBase(tip, head, ...(status?.merging ? [status.merging] : [])))) ?? workspace.base;
-  if (!status) return diffCommits(historyIn(root, footing), base, head);
+  if (!status) return diffCommits(historyIn(root, isolationMode), base, head);
   return diffWorktree(workspace.path, base, (path) => local.isWork(path));
 }
 

@@ -7,7 +7,7 @@ import { plain } from "../core/text.ts";
 import { rawLogFolder } from "../logs/files.ts";
 import type { Launch, TerminalEnd } from "../ports/host.ts";
 import type { Job } from "../ports/job.ts";
-import { CheckLine } from "./check-line.ts";
+import { CheckSemaphore } from "./check-semaphore.ts";
 import type { Site } from "./site.ts";
 
 const OUTPUT_BYTES = 512 * 1024;
@@ -23,7 +23,7 @@ type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
 
 /** The host's terminals as the journal knows them: each is recorded before it is launched, and until it is gone. */
 export class Terminals {
-  readonly checkLine: CheckLine;
+  readonly checkSemaphore: CheckSemaphore;
   readonly #site: Site;
   readonly #launching = new Map<string, Promise<unknown>>();
   readonly #closing = new Map<string, Promise<void>>();
@@ -32,7 +32,7 @@ export class Terminals {
 
   constructor(site: Site) {
     this.#site = site;
-    this.checkLine = new CheckLine(site, this);
+    this.checkSemaphore = new CheckSemaphore(site, this);
   }
 
   get all(): TerminalState[] {

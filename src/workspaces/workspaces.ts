@@ -4,11 +4,11 @@ import { planOf, present, statusOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
+import { Mutex } from "./mutex.ts";
 import { placeOf } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import { findSpecFiles } from "./spec-files.ts";
 import type { Terminals } from "./terminals.ts";
-import { Turnstile } from "./turnstile.ts";
 
 export const workspaceId = ({ plan, slug }: TaskState, lane?: Lane | null): string =>
   `${plan}/task/${slug}${lane ? `+${lane.id}` : ""}`;
@@ -34,7 +34,7 @@ export interface Surroundings {
 
 /** Gives tasks somewhere to work, and takes it back. The `isolation` setting chooses the kind. */
 export abstract class Workspaces {
-  protected readonly turnstile = new Turnstile();
+  protected readonly mutex = new Mutex();
 
   constructor(
     protected readonly site: Site,

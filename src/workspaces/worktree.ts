@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
 import { isInside } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
-import type { ChangedFile } from "../core/concerns.ts";
 import { markedFiles } from "../core/conflict-markers.ts";
 import type { Isolation, LocalFile, Sha } from "../core/events.ts";
 import { present } from "../core/queries.ts";
+import type { ChangedFile } from "../core/review-flags.ts";
 import { holdsSecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
@@ -12,7 +12,7 @@ import { bridged, contains } from "../git/ancestry.ts";
 import type { Leftovers, WorktreeStatus } from "../ports/git.ts";
 import type { Rewrite, Sealed, Workspace } from "../ports/workspace.ts";
 import { lstat } from "../system/disk.ts";
-import { CommandsIn } from "./commands-in.ts";
+import { BaseWorkspace } from "./base-workspace.ts";
 import { LocalFiles } from "./local-files.ts";
 
 /** A new folder with more files than this, such as an unignored `node_modules`, is noted as one entry. */
@@ -21,7 +21,7 @@ const MANY_FILES = 200;
 const sealing = new WeakMap<WorkspaceState, Promise<unknown>>();
 
 /** A git worktree, as one job uses it. */
-export class Worktree extends CommandsIn implements Workspace {
+export class Worktree extends BaseWorkspace implements Workspace {
   readonly isolation: Isolation = "worktree";
 
   /** What git ignores there, for one that has just been prepared. */

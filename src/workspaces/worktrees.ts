@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { type Sha, scoped } from "../core/events.ts";
+import { tasksUnderWay } from "../core/lazy-tasks.ts";
 import { shortHash } from "../core/names.ts";
 import type { Lane } from "../core/pipeline.ts";
 import { planOf, present, taskOf } from "../core/queries.ts";
-import { tasksUnderWay } from "../core/shelf.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
 import type { WorktreeStatus } from "../ports/git.ts";
@@ -53,7 +53,7 @@ export class Worktrees extends Workspaces {
     const task = present(taskOf(ledger.state, job.scope));
     if (!lane) await this.#avoidAnothersWork(job, task);
     const id = workspaceId(task, lane);
-    return this.turnstile.pass(id, job, async () => {
+    return this.mutex.pass(id, job, async () => {
       const spare = this.#recorded(id);
       if (spare?.ahead && !(await this.#take(job, task, spare))) await this.#discard(spare);
       let state = this.#recorded(id);
@@ -97,7 +97,7 @@ export class Worktrees extends Workspaces {
     if (!commit) return super.forReading(job, commit);
     const id = `${job.scope.plan}/+reading`;
     const request = { commit, base: commit, warm: false };
-    return (await this.turnstile.pass(id, job, () => this.#checkOut(job, id, request))).state.path;
+    return (await this.mutex.pass(id, job, () => this.#checkOut(job, id, request))).state.path;
   }
 
   /** A worktree that is no task's, holding exactly this commit. */

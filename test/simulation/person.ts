@@ -1,4 +1,4 @@
-import { messageFile } from "../../src/controller/left-text.ts";
+import { messageFile } from "../../src/controller/attachments.ts";
 import { QUICK_JOBS } from "../../src/core/names.ts";
 import { awaitsMergeReview, isInRun, liveCommits, openReview, planAt, statusOf } from "../../src/core/queries.ts";
 import { treeId } from "./fake-git.ts";

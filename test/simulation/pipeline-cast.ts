@@ -1,4 +1,4 @@
-import { messageFile } from "../../src/controller/left-text.ts";
+import { messageFile } from "../../src/controller/attachments.ts";
 import { shortHash } from "../../src/core/names.ts";
 import { filesIn } from "./fake-disk.ts";
 import { exited } from "./stage.ts";

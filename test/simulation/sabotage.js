@@ -76,12 +76,12 @@ const FAULTS = [
   [
     "limits: the budget is never spent",
     /with the budget spent/,
-    ["controller/governor.ts", "budget_usd === 0 ||", "true ||"],
+    ["controller/limiter.ts", "budget_usd === 0 ||", "true ||"],
   ],
   [
     "ends: no sweep catches a dropped file event",
     /the run never ended/,
-    ["controller/controller.ts", "bell.wait(SWEEP_MS)", "bell.wait(1e9)"],
+    ["controller/controller.ts", "wakeup.wait(SWEEP_MS)", "wakeup.wait(1e9)"],
   ],
 ];
 

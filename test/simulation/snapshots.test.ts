@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { beforeAll, expect, test } from "vitest";
 import { evolve } from "../../src/core/fold.ts";
+import { hasTask, isShelved } from "../../src/core/lazy-tasks.ts";
 import { isInRun } from "../../src/core/queries.ts";
-import { hasTask, isShelved } from "../../src/core/shelf.ts";
 import { emptyState } from "../../src/core/state.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { Sqlite } from "../../src/journal/sqlite.ts";

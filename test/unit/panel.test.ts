@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { digestOf } from "../../src/panel/digest.ts";
 import { frame } from "../../src/panel/draw/frame.ts";
 import { BINDINGS, keySheet } from "../../src/panel/keys.ts";
 import { lastRuns } from "../../src/panel/last-runs.ts";
 import { LineEditor } from "../../src/panel/line-editor.ts";
 import { MergeOffer } from "../../src/panel/merge-offer.ts";
+import { planSummaryOf } from "../../src/panel/plan-summary.ts";
 import { SURFACES } from "../../src/panel/surfaces/index.ts";
 import { Ui } from "../../src/panel/ui.ts";
 import { stringWidth } from "../../src/system/width.ts";
@@ -25,7 +25,7 @@ function uiOn({ state, nowMs }, said = "", more = {}) {
     run: state.run,
     running: true,
     live: true,
-    digest: digestOf(state, plan),
+    digest: planSummaryOf(state, plan),
     timeline: () => [...moments],
     tail: () => [said],
     activeAtMs: () => 0,

@@ -7,7 +7,7 @@ import { loadProfile, NO_PROFILE } from "../../src/config/profile/index.ts";
 import { backlogOf } from "../../src/config/profile/plan.ts";
 import { BUILT_IN } from "../../src/config/profile/schema.ts";
 import { pipelineOf, unmetIn } from "../../src/config/profile/stages.ts";
-import { concernsIn, describeConcerns } from "../../src/core/concerns.ts";
+import { concernsIn, describeConcerns } from "../../src/core/review-flags.ts";
 import { patchLines } from "../../src/views/patch.ts";
 
 const root = fs.mkdtempSync(path.join(os.tmpdir(), "whilly-profiles-"));

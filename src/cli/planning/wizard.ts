@@ -2,7 +2,7 @@ import { layoutOf } from "../../config/layout.ts";
 import type { Inquiry } from "../../controller/planning/inquiries.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { sessionFor } from "../../hosts/find-session.ts";
-import { arrange } from "../../hosts/stage.ts";
+import { arrange } from "../../hosts/tiling.ts";
 import { comingSize, leave, view, wayFromOutside } from "../../hosts/viewer.ts";
 import { readState } from "../../journal/reader.ts";
 import type { Project } from "../../project/project.ts";

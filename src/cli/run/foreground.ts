@@ -8,7 +8,7 @@ import { timeOfDay } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
 import { writtenReport } from "../../logs/files.ts";
 import type { Project } from "../../project/project.ts";
-import { type Held, type HoldOptions, holdingLock } from "../../runtime/runtime.ts";
+import { type HoldOptions, holdingLock, type Runtime } from "../../runtime/runtime.ts";
 import { steadyNowMs } from "../../system/clock.ts";
 import { sayJson, warn } from "../../terminal/output.ts";
 import { aboutUndelivered } from "../../trackers/undelivered-text.ts";
@@ -31,7 +31,7 @@ export function alreadyRunning(state: State): UserError {
 
 /** A headless run prints JSON lines on stdout, in Python Whilly's shapes. Words for a person go to stderr. */
 export async function runInForeground(project: Project, path: string, wait: boolean, turn: Turn): Promise<void> {
-  const announce = (held: Held) => {
+  const announce = (held: Runtime) => {
     const { controller, journal, session } = held;
     turn.onHeld(held);
     const where = session
@@ -60,7 +60,7 @@ export async function control(
   project: Project,
   request: Pick<RunRequest, "path" | "wait" | "restarted">,
   options: HoldOptions,
-  onHeld: (held: Held) => void,
+  onHeld: (held: Runtime) => void,
 ) {
   const { root, flags, warnings } = project;
   const state = await holdingLock(project, { ...options, watch: [resolve(root, request.path)] }, async (held) => {

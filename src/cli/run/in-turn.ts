@@ -9,7 +9,7 @@ import { isLocked } from "../../journal/lock.ts";
 import { isRunning, readState } from "../../journal/reader.ts";
 import type { Project } from "../../project/project.ts";
 import { isPipelineFile } from "../../project/sources.ts";
-import type { Held } from "../../runtime/runtime.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import { note } from "../../terminal/output.ts";
 import { endingOf, type TurnEnding } from "./endings.ts";
 import { setAsideWhenIdle } from "./set-aside.ts";
@@ -23,7 +23,7 @@ export interface Turn {
   /** It follows another, whose pause and parallelism it keeps. */
   follows: boolean;
   last: boolean;
-  onHeld(held: Held): void;
+  onHeld(held: Runtime): void;
 }
 
 /** Runs the backlogs one after another, but for those that have `ended` already, and returns how each ended. */
@@ -53,7 +53,7 @@ async function takeTurn(project: Project, turn: Omit<Turn, "onHeld">, run: (turn
   const noteStop = () => {
     stopped = true;
   };
-  const onHeld = (held: Held) => {
+  const onHeld = (held: Runtime) => {
     state = held.journal.state;
     if (turn.last) return;
     for (const name of STOP_SIGNALS) process.off(name, noteStop).once(name, noteStop);
@@ -90,5 +90,5 @@ function isStillReadable({ root, warnings, settings }: Project, path: string): b
   }
 }
 
-const wasToldToStop = ({ journal }: Held): boolean =>
+const wasToldToStop = ({ journal }: Runtime): boolean =>
   journal.inbox(journal.state.holder ?? "", 0).some(({ command }) => (command as { type?: unknown })?.type === "stop");

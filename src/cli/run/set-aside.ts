@@ -3,7 +3,7 @@ import type { Settings } from "../../config/schema.ts";
 import { callOf, isWorking, needOf, ownedBy, plansOfRun, statusOf, tasksOf } from "../../core/queries.ts";
 import { schedule } from "../../core/schedule.ts";
 import type { State, TaskState } from "../../core/state.ts";
-import type { Held } from "../../runtime/runtime.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import { disk } from "../../system/disk.ts";
 
 export const SET_ASIDE = "All that is left waits for a person, so the next backlog goes first. All work is kept.";
@@ -14,7 +14,7 @@ const LOOK_MS = 500;
  * A run never ends by itself while a handoff or an agent's question is open, and that can be days. This stops one
  * that holds up other backlogs so. Returns the way to stop watching.
  */
-export function setAsideWhenIdle({ controller, journal }: Held, { stall_minutes }: Settings): () => void {
+export function setAsideWhenIdle({ controller, journal }: Runtime, { stall_minutes }: Settings): () => void {
   let busyAtMs = performance.now();
   const timer = setInterval(() => {
     const waiting = allWaiting(journal.state);

@@ -1,4 +1,4 @@
-import { describeConcerns } from "../../core/concerns.ts";
+import { describeConcerns } from "../../core/review-flags.ts";
 import type { Concern } from "../../core/task.ts";
 import { count, listed } from "../../core/text.ts";
 import { citeLandings, citeSetting } from "../cite.ts";

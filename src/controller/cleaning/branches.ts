@@ -5,7 +5,7 @@ import { ownedBy, statusOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
 import type { Branch } from "../../ports/git.ts";
 import type { Job } from "../../ports/job.ts";
-import { branchByHand, findStrays, folderByHand } from "../../workspaces/strays.ts";
+import { branchByHand, findStrays, folderByHand } from "../../workspaces/orphans.ts";
 import type { Parts } from "../parts.ts";
 import { isOn, unlandedCommits, whileAtRest } from "./landed.ts";
 import { isKept, kept, thing, type Verdict } from "./verdict.ts";

@@ -6,8 +6,8 @@ import type { Outcome } from "../commands/index.ts";
 import type { Parts } from "../parts.ts";
 import { cleanLandedBranches, cleanStrays } from "./branches.ts";
 import { type CleanOptions, cleanKeptWork } from "./kept.ts";
-import { cleanEmptyFolders, cleanLauncherFiles, cleanSession } from "./litter.ts";
 import { cleanScratchCopies } from "./scratch.ts";
+import { cleanEmptyFolders, cleanLauncherFiles, cleanSession } from "./stale-files.ts";
 import { isKept, type Kept, type Thing, type Verdict } from "./verdict.ts";
 import { cleanWorktrees } from "./worktrees.ts";
 

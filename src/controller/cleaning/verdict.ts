@@ -1,4 +1,4 @@
-import type { ByHand } from "../../workspaces/strays.ts";
+import type { ByHand } from "../../workspaces/orphans.ts";
 
 export interface Thing {
   /** A `record` is the journal's memory of a worktree that has gone. */

@@ -4,7 +4,7 @@ import { present, taskOf } from "../../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../../core/state.ts";
 import { shellWord } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
-import { branchByHand, folderByHand, realPath } from "../../workspaces/strays.ts";
+import { branchByHand, folderByHand, realPath } from "../../workspaces/orphans.ts";
 import type { Parts } from "../parts.ts";
 import { unlandedCommits, whileAtRest } from "./landed.ts";
 import { kept, thing, type Verdict } from "./verdict.ts";

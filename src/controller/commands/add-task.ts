@@ -37,7 +37,7 @@ export async function addTask(parts: Parts, { path, text, after }: NewTask & { p
       throw new UserError(`--after: ${path} has no task "${unknown}".${didYouMean(unknown, ids)}`);
     // An id that has left the file still names its old task in the journal.
     const id = source.add({ text, after }, [...(plan?.tasks.keys() ?? [])]);
-    parts.bell.ring();
+    parts.wakeup.ring();
     return id === null
       ? null
       : answer(

@@ -7,10 +7,10 @@ import type { PlanState } from "../../core/state.ts";
 import { count, dollars } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
 import { wallMsOf } from "../../system/clock.ts";
+import { withAttachment } from "../attachments.ts";
 import { clean } from "../cleaning/index.ts";
 import { Stopped } from "../jobs.ts";
-import { withLeft } from "../left-text.ts";
-import { openPlan } from "../opening.ts";
+import { openPlan } from "../open-plan.ts";
 import type { Parts } from "../parts.ts";
 import { type Inquiry, inquire } from "../planning/inquiries.ts";
 import { settleGate } from "../planning/planner.ts";
@@ -216,7 +216,7 @@ async function carryOut(
       return clean(parts, job, command);
     case "ticket": {
       const { message: name, ...poll } = command;
-      return withLeft(parts, name, (text) => {
+      return withAttachment(parts, name, (text) => {
         if (text) job.record({ ...poll, type: "ticket_polled", snapshot: JSON.parse(text) });
         return "";
       });
@@ -239,7 +239,7 @@ async function carryOut(
 }
 
 const withJson = <T>(parts: Parts, message: string, act: (left: T) => unknown): Promise<Outcome> =>
-  withLeft(parts, message, async (text) => {
+  withAttachment(parts, message, async (text) => {
     if (text === null) throw new UserError("The controller was killed meanwhile. Try again.");
     return { text: "", data: await act(JSON.parse(text)) };
   });

@@ -3,7 +3,7 @@ import { UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { landedBranch, planName } from "../../core/names.ts";
 import type { Job } from "../../ports/job.ts";
-import { openPlan } from "../opening.ts";
+import { openPlan } from "../open-plan.ts";
 import type { Parts } from "../parts.ts";
 import { planFor } from "../plan-choice.ts";
 import { readingFor } from "../preview.ts";

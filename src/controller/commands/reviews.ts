@@ -1,8 +1,8 @@
-import { describeConcerns } from "../../core/concerns.ts";
 import { UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { placeOf } from "../../core/pipeline.ts";
 import { liveCommits, openReview, ownedBy, present, statusOf } from "../../core/queries.ts";
+import { describeConcerns } from "../../core/review-flags.ts";
 import type { State, TaskState } from "../../core/state.ts";
 import type { Decision } from "../../core/task.ts";
 import { wordFor } from "../../core/task.ts";
@@ -10,7 +10,7 @@ import { shellWord } from "../../core/text.ts";
 import { inspect } from "../../landing/approval.ts";
 import type { Job } from "../../ports/job.ts";
 import type { ReviewRequest } from "../../ports/step.ts";
-import { keepable, withLeft } from "../left-text.ts";
+import { sanitize, withAttachment } from "../attachments.ts";
 import type { Parts } from "../parts.ts";
 import { remarkOnLanded } from "./afterthoughts.ts";
 
@@ -34,7 +34,7 @@ export async function awaitDecision(
     // Several branches may ask at once, in the same words.
     const where = /:(map|parallel)\b/.test(job.key) ? ` (at ${placeOf(job.key)})` : "";
     const whole = [text + where, ...describeConcerns(task.concerns).map((phrase) => `It ${phrase}.`)].join("\n");
-    const said = keepable(site, whole);
+    const said = sanitize(site, whole);
     const [waiting] = comments;
     job.record(
       { type: "review_asked", review, step: job.key, commit: work.commit, tree: work.tree, reason, question },
@@ -67,12 +67,12 @@ export const decide = (
   task: TaskState,
   { verdict, by, message, commit }: Omit<Decision, "text"> & { message: string; commit?: string },
 ): Promise<string> =>
-  withLeft(parts, message, (written) => {
+  withAttachment(parts, message, (written) => {
     if (task.heeded.has(message)) return `${task.task} is ${verdict}.`;
     const see = `whilly review ${shellWord(task.task)}`;
     // It was refused, by a controller that died before it could say why.
     if (written === null) throw new UserError(`${task.task} was not ${verdict}. See how it stands: ${see}`);
-    const decision = { verdict, by, message, text: keepable(parts, written) };
+    const decision = { verdict, by, message, text: sanitize(parts, written) };
     const hasLanded = !task.execution && task.unreviewed.length + liveCommits(task).length > 0;
     const shown = hasLanded
       ? (liveCommits(task).at(-1)?.commit ?? task.unreviewed.at(-1))

@@ -8,9 +8,9 @@ import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { listed, plain, shellWord, shorten } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
-import { barsMessages } from "../conversations/courier.ts";
+import { MAX_KEPT_CHARS, messageFile, sanitize, withAttachment } from "../attachments.ts";
+import { barsMessages } from "../conversations/message-delivery.ts";
 import { Stopped } from "../jobs.ts";
-import { keepable, MAX_KEPT_CHARS, messageFile, withLeft } from "../left-text.ts";
 import type { Parts } from "../parts.ts";
 import { remarkOnLanded } from "./afterthoughts.ts";
 
@@ -34,7 +34,7 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
   }
 
   const conversation = journal.state.conversations.get(task.lead ?? "");
-  const held = conversation && parts.governor.reservedUntil(conversation.agent, task);
+  const held = conversation && parts.limiter.reservedUntil(conversation.agent, task);
   const listening =
     !held &&
     ownedBy(journal.state.terminals, task).some(({ agent, owner }) => agent?.interactive && owner === task.lead);
@@ -81,9 +81,9 @@ export async function rerun(
   { from, note }: { from?: string; note?: { by: string; message: string } },
 ): Promise<string> {
   if (!note) return reopen(parts, job, task, from, []);
-  return withLeft(parts, note.message, (left) => {
+  return withAttachment(parts, note.message, (left) => {
     if (task.heeded.has(note.message)) return `${task.task} runs again, with your note.`;
-    const text = keepable(parts, left ?? "");
+    const text = sanitize(parts, left ?? "");
     return reopen(parts, job, task, from, text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : []);
   });
 }

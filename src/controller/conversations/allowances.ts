@@ -47,12 +47,12 @@ export class Allowances {
   }
 
   #write(conversation: ConversationState): void {
-    const { site, governor } = this.parts;
+    const { site, limiter } = this.parts;
     const { state } = site.ledger;
     const { turn, folder, limited } = conversation;
     const task = taskOf(state, conversation);
     if (!task || !turn) return;
-    const left = governor.leftFor(task, turn, turn.report ? undefined : this.#limits.get(conversation));
+    const left = limiter.leftFor(task, turn, turn.report ? undefined : this.#limits.get(conversation));
     const spenders = [...state.conversations.values()]
       .filter((other) => left.runUsd !== undefined || taskOf(state, other) === task)
       .map((other) => ({
@@ -66,7 +66,7 @@ export class Allowances {
       spenders,
       prices: site.settings.prices,
       underBudget: limited || left.runUsd !== undefined || left.taskUsd !== undefined,
-      runMs: governor.runMs,
+      runMs: limiter.runMs,
       lock: ownFiles(site.places.root).lock,
     };
     site.world.disk.write(mailboxIn(folder).allowance, JSON.stringify(allowance));

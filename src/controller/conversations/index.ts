@@ -9,19 +9,19 @@ import { requiredChecks } from "../../landing/checks.ts";
 import type { Agent, AgentLookup, Briefing, PersonAgent } from "../../ports/agent.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Role, TurnRequest } from "../../ports/step.ts";
-import type { Desk } from "../../ports/workspace.ts";
+import type { WorkingDirectory } from "../../ports/workspace.ts";
 import { wallMsOf } from "../../system/clock.ts";
-import { Turnstile } from "../../workspaces/turnstile.ts";
-import { blankFile, messageFile } from "../left-text.ts";
+import { Mutex } from "../../workspaces/mutex.ts";
+import { blankFile, messageFile } from "../attachments.ts";
 import { Allowances } from "./allowances.ts";
-import { wholeText } from "./courier.ts";
+import { wholeText } from "./message-delivery.ts";
 import { ProgramTurn, type TurnParts } from "./program-turn.ts";
 import { isUnattended, NOBODY_THERE } from "./unattended.ts";
 
 /** Lends a task's conversations to its steps, one numbered turn at a time. */
 export class Conversations {
   readonly allowances: Allowances;
-  readonly #turnstile = new Turnstile();
+  readonly #mutex = new Mutex();
 
   constructor(
     private readonly parts: Omit<TurnParts, "allowances">,
@@ -31,7 +31,7 @@ export class Conversations {
   }
 
   /** Opens this step's turn, or takes it up again after a restart, and waits for its result. */
-  async turn(job: Job, workspace: Desk, request: TurnRequest): Promise<Report & { unguarded?: boolean }> {
+  async turn(job: Job, workspace: WorkingDirectory, request: TurnRequest): Promise<Report & { unguarded?: boolean }> {
     const task = present(taskOf(this.#state, job.scope));
     const seated = () => this.#of(task, request.seat);
     // A turn left open by a restart belongs to its step, whichever step asks first.
@@ -39,9 +39,9 @@ export class Conversations {
       const step = seated()?.turn?.step;
       return step === undefined || step === job.key || task.execution?.steps.get(step)?.result;
     });
-    return this.#turnstile.pass(`${task.plan} ${task.task} ${request.seat}`, job, async () => {
+    return this.#mutex.pass(`${task.plan} ${task.task} ${request.seat}`, job, async () => {
       for (;;) {
-        const overspent = isAt(seated(), job, request) ? null : this.parts.governor.overOwnBudget(task);
+        const overspent = isAt(seated(), job, request) ? null : this.parts.limiter.overOwnBudget(task);
         if (overspent) return overspent;
         const conversation = await this.#openTurn(job, task, request);
         const agent = this.agents(conversation.agent, conversation);
@@ -108,13 +108,13 @@ export class Conversations {
   }
 
   async #openTurn(job: Job, task: TaskState, request: TurnRequest): Promise<ConversationState> {
-    const { site, mailboxes, governor } = this.parts;
+    const { site, mailboxes, limiter } = this.parts;
     const old = this.#of(task, request.seat);
     if (old && isAt(old, job, request)) return old;
     if (old?.turn && request.fresh) await this.close(job, old);
 
     const free = !request.charged || task.execution?.charged.has(job.key);
-    const allowed = () => (task.execution?.byPerson || !governor.outOfBudget) && (free || !governor.outOfTurns);
+    const allowed = () => (task.execution?.byPerson || !limiter.outOfBudget) && (free || !limiter.outOfTurns);
     // Another task may take the last turn between the wait and the record.
     do await job.until(allowed);
     while (!allowed());
@@ -143,9 +143,9 @@ export class Conversations {
   }
 
   #open(job: Job, task: TaskState, { role, seat }: TurnRequest): ConversationState {
-    const { site, governor } = this.parts;
+    const { site, limiter } = this.parts;
     const id = site.world.newId();
-    const name = governor.agentFor(task, role);
+    const name = limiter.agentFor(task, role);
     const agent = this.agents(name);
     let folder = agent.type === "program" ? join(site.places.run, id) : agent.folder(task.task);
     if ([...this.#state.conversations.values()].some((other) => other.folder.toLowerCase() === folder.toLowerCase())) {
@@ -176,7 +176,7 @@ export class Conversations {
     task: TaskState,
     conversation: ConversationState,
     agent: Agent,
-    workspace: Desk,
+    workspace: WorkingDirectory,
     request: TurnRequest,
   ): Briefing {
     const { site } = this.parts;

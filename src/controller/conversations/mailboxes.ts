@@ -11,9 +11,9 @@ import type { AgentLookup, ProgramAgent } from "../../ports/agent.ts";
 import type { Signal } from "../../ports/signal.ts";
 import type { Site } from "../../workspaces/site.ts";
 import type { Terminals } from "../../workspaces/terminals.ts";
-import { blankFile } from "../left-text.ts";
-import { Hearing } from "./hearing.ts";
+import { blankFile } from "../attachments.ts";
 import { SignalFile } from "./signal-file.ts";
+import { SignalTranslator } from "./signal-translator.ts";
 import { BEHIND_DIALOG } from "./unattended.ts";
 
 /** A result that does not parse may only be half written. It is called malformed once it has stayed so this long. */
@@ -65,10 +65,10 @@ export class Mailboxes {
     }
   }
 
-  hearing(conversation: ConversationState): Hearing {
+  translator(conversation: ConversationState): SignalTranslator {
     const task = present(taskOf(this.site.ledger.state, conversation));
     const terminal = this.terminals.find(conversation, conversation.id);
-    return new Hearing(this.site, task, conversation, terminal, this.programOf(conversation)?.watched);
+    return new SignalTranslator(this.site, task, conversation, terminal, this.programOf(conversation)?.watched);
   }
 
   /** What is wrong with the result file as it was last read. */
@@ -132,7 +132,7 @@ export class Mailboxes {
     if (signal.type === "ready") this.provenReady.add(conversation.agent);
     // A dialog that is torn down with its pane looks like one that was answered.
     const misleads = signal.type === "working" && this.needOf(conversation)?.parked && this.#isGoing(conversation);
-    return misleads ? [] : this.hearing(conversation).signal(signal);
+    return misleads ? [] : this.translator(conversation).signal(signal);
   }
 
   #isGoing(conversation: ConversationState): boolean {
@@ -163,11 +163,11 @@ export class Mailboxes {
       const { report, usage } = parseResult(text, result);
       // What was signalled before it comes before it.
       if (this.#signalFiles.get(conversation.id)?.isResting) this.#readSignals(conversation, { patient: false });
-      const hearing = this.hearing(conversation);
-      const events = hearing.report(report);
+      const translator = this.translator(conversation);
+      const events = translator.report(report);
       // A result that parks the task just as it is parked was already taken before a crash, and so was its cost.
       const repeated = events.length === 0 && parkedAs(this.needOf(conversation));
-      this.#record(conversation, ...(usage && !repeated ? hearing.usage(usage) : []), ...events);
+      this.#record(conversation, ...(usage && !repeated ? translator.usage(usage) : []), ...events);
       this.setResultAside(conversation);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -11,15 +11,15 @@ import type { Briefing, ProgramAgent } from "../../ports/agent.ts";
 import type { TerminalEnd } from "../../ports/host.ts";
 import type { Job } from "../../ports/job.ts";
 import type { TurnRequest } from "../../ports/step.ts";
-import type { Desk } from "../../ports/workspace.ts";
+import type { WorkingDirectory } from "../../ports/workspace.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import type { Site } from "../../workspaces/site.ts";
 import type { Terminals } from "../../workspaces/terminals.ts";
-import type { Governor } from "../governor.ts";
+import type { Limiter } from "../limiter.ts";
 import type { Allowances } from "./allowances.ts";
-import { wholeText } from "./courier.ts";
-import { Lookout } from "./lookout.ts";
 import type { Mailboxes } from "./mailboxes.ts";
+import { wholeText } from "./message-delivery.ts";
+import { StallWatcher } from "./stall-watcher.ts";
 import { BEHIND_DIALOG, isAnsweredByRelaunch, isUnattended } from "./unattended.ts";
 
 /** How long an agent that is not interactive gets to exit after its result. */
@@ -39,7 +39,7 @@ export interface TurnParts {
   site: Site;
   terminals: Terminals;
   mailboxes: Mailboxes;
-  governor: Governor;
+  limiter: Limiter;
   allowances: Allowances;
 }
 
@@ -51,7 +51,7 @@ export class ProgramTurn {
   readonly #task: TaskState;
   /** What it needed when this run took the turn up. */
   readonly #earlierNeed: Need | undefined;
-  #lookout: Lookout | null = null;
+  #stallWatcher: StallWatcher | null = null;
   #eatingSinceMs: number | null = null;
 
   constructor(
@@ -59,7 +59,7 @@ export class ProgramTurn {
     private readonly job: Job,
     private readonly agent: ProgramAgent,
     private readonly conversation: ConversationState,
-    private readonly workspace: Desk,
+    private readonly workspace: WorkingDirectory,
     private readonly request: TurnRequest & { briefing(): Briefing },
   ) {
     this.#turn = present(conversation.turn);
@@ -98,19 +98,19 @@ export class ProgramTurn {
   }
 
   get #yields(): boolean {
-    const { governor } = this.parts;
+    const { limiter } = this.parts;
     const { agent, setback } = this.conversation;
     if (setback?.kind !== "limit") return false;
-    const other = governor.agentFor(this.#task, this.request.role);
-    return other !== agent && !governor.limitOf(other, this.#task) && governor.limitOf(agent, this.#task) !== null;
+    const other = limiter.agentFor(this.#task, this.request.role);
+    return other !== agent && !limiter.limitOf(other, this.#task) && limiter.limitOf(agent, this.#task) !== null;
   }
 
   #nextMove(): Move | null {
-    const { terminals, governor } = this.parts;
+    const { terminals, limiter } = this.parts;
     const terminal = this.#terminal;
     const end = terminal && terminals.endOf(terminal);
     if (terminal && end) return () => this.#afterEnd(terminal, end);
-    const verdict = governor.verdictOn(this.#task, this.#turn, this.request.role.limits);
+    const verdict = limiter.verdictOn(this.#task, this.#turn, this.request.role.limits);
     if (verdict) return () => this.#cutOff(verdict);
     const unpriced = this.#whyUnpriced;
     if (unpriced) return () => this.#halt(unpriced);
@@ -124,9 +124,9 @@ export class ProgramTurn {
     if (!terminal) return this.#launchMove();
     const relaunches = isAnsweredByRelaunch(this.#need, terminal.agent?.interactive ?? false, this.agent);
     if ((relaunches && this.#answered) || this.#eatsReserve()) return () => terminals.close(terminal);
-    if (this.#lookout?.terminal !== terminal)
-      this.#lookout = new Lookout(this.parts, this.job, this.agent, this.conversation, terminal);
-    return this.#lookout.nextMove();
+    if (this.#stallWatcher?.terminal !== terminal)
+      this.#stallWatcher = new StallWatcher(this.parts, this.job, this.agent, this.conversation, terminal);
+    return this.#stallWatcher.nextMove();
   }
 
   /** Why a built-in agent may not go on: it is under a budget, and what it spends cannot be counted. */
@@ -151,30 +151,30 @@ export class ProgramTurn {
 
   /** Whether its agent is to be ended for `max_usage_percent`. Its next launch then waits, as at any limit. */
   #eatsReserve(): boolean {
-    const { governor, site } = this.parts;
+    const { limiter, site } = this.parts;
     const nowMs = site.world.clock.nowMs();
     const spends = !this.#need || this.#need.kind === "stalled" || this.#answered;
-    const eats = spends && governor.reservedUntil(this.conversation.agent, this.#task) !== null;
+    const eats = spends && limiter.reservedUntil(this.conversation.agent, this.#task) !== null;
     this.#eatingSinceMs = eats ? (this.#eatingSinceMs ?? nowMs) : null;
     return nowMs - (this.#eatingSinceMs ?? nowMs) >= RESERVE_GRACE_MS;
   }
 
   #launchMove(): Move | null {
-    const { site, governor, mailboxes } = this.parts;
+    const { site, limiter, mailboxes } = this.parts;
     const { id: source, agent } = this.conversation;
     if (parkedAs(this.#need) && !this.#answered && !this.#triesAgain) return null;
     const { losses } = this.#turn;
     if (losses > MAX_LOSSES)
       return () => this.#cutOff({ message: `The agent was killed, stalled or lost its pane ${losses} times.` });
-    const limit = governor.limitOf(agent, this.#task);
-    if (limit) return () => this.job.record(...mailboxes.hearing(this.conversation).limit(limit.untilMs, limit));
-    if (governor.launchHold) return null;
+    const limit = limiter.limitOf(agent, this.#task);
+    if (limit) return () => this.job.record(...mailboxes.translator(this.conversation).limit(limit.untilMs, limit));
+    if (limiter.launchHold) return null;
     if (this.#anotherIsStarting) {
       const parks = !this.#need && isUnattended(site, this.conversation) && mailboxes.isAtDialog(agent);
       return parks ? () => this.job.record({ type: "need_raised", source, need: BEHIND_DIALOG }) : null;
     }
-    if (!governor.isCrowded) return () => this.#launch();
-    const idle = governor.idleAgent;
+    if (!limiter.isCrowded) return () => this.#launch();
+    const idle = limiter.idleAgent;
     return idle ? () => this.parts.terminals.close(idle) : null;
   }
 
@@ -195,12 +195,11 @@ export class ProgramTurn {
   }
 
   #isOver(setback: Setback): boolean {
-    const { governor, site } = this.parts;
-    if (setback.kind === "limit" && setback.reserve)
-      return !governor.reservedUntil(this.conversation.agent, this.#task);
+    const { limiter, site } = this.parts;
+    if (setback.kind === "limit" && setback.reserve) return !limiter.reservedUntil(this.conversation.agent, this.#task);
     // A limit ends at a time of day, and a back-off after a duration.
     const nowMs = setback.kind === "limit" ? wallMsOf(site.world.clock) : site.world.clock.nowMs();
-    return !governor.launchHold && (setback.kind === "auth" || nowMs >= setback.untilMs);
+    return !limiter.launchHold && (setback.kind === "auth" || nowMs >= setback.untilMs);
   }
 
   #carryOn(): void {
@@ -221,7 +220,7 @@ export class ProgramTurn {
     const briefing = this.request.briefing();
     const { mailbox } = briefing;
     const argv = await this.agent.command(briefing);
-    if (this.#launchMove() === null || this.parts.governor.isCrowded) return;
+    if (this.#launchMove() === null || this.parts.limiter.isCrowded) return;
     const goOn = briefing.prompt ? [GO_ON, this.request.feedback] : [];
     const followUp = messages.length > 0 ? messages.map((message) => wholeText(site, message)) : goOn;
     site.world.disk.write(mailbox.prompt, briefing.prompt);
@@ -277,7 +276,7 @@ export class ProgramTurn {
     }
     const fault = mailboxes.faultOf(this.conversation);
     const report = end.code === 0 && !fault ? this.agent.readOutput?.(output, this.request.briefing().prompt) : null;
-    if (report) this.job.record(...mailboxes.hearing(this.conversation).report(report));
+    if (report) this.job.record(...mailboxes.translator(this.conversation).report(report));
     // With something still to hear, or from an earlier turn, it has not had its try. A new launch is free.
     const hadItsTry = this.#undelivered.length === 0 && terminal.agent?.turn === this.#turn.number;
     if (!this.#turn.report && hadItsTry) {

@@ -67,7 +67,7 @@ export async function prepare<T>(
 export async function consult<T>(parts: Parts, job: Job, prepared: Prepared<T>, branch = ""): Promise<Reply<T>> {
   const { question, prompt, role, commit, key, recalled } = prepared;
   if (recalled) return recalled;
-  const { conversations, workspaces, world, journal, governor } = parts;
+  const { conversations, workspaces, world, journal, limiter } = parts;
   const { name, doing } = question;
   const task = present(taskOf(journal.state, job.scope));
   const path = await workspaces.forReading(job, commit);
@@ -79,7 +79,7 @@ export async function consult<T>(parts: Parts, job: Job, prepared: Prepared<T>, 
   const take = (request: TurnRequest, fault: string | null) =>
     job.once(`answer ${request.part}`, async () => {
       await job.once(`asked ${request.part}`, async () => {
-        const agent = governor.agentFor(task, role);
+        const agent = limiter.agentFor(task, role);
         job.record(fault ? { type: "answer_refused", fault } : { type: "question_asked", doing, agent });
         return true;
       });

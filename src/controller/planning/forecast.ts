@@ -3,7 +3,7 @@ import { waves } from "../../core/graph.ts";
 import { forecastOf } from "../../core/planning.ts";
 import { statusOf, tasksOf } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
-import { isClosed, isErrand, wordingOf } from "../../core/task.ts";
+import { isClosed, isSystemTask, wordingOf } from "../../core/task.ts";
 import { listed } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
@@ -14,7 +14,8 @@ const MAX_TASKS = 40;
 
 /** With `orchestrator = "llm"`: why this task cannot start until a model has looked at it. It sets that going. */
 export function forecastHold(parts: Parts, plan: PlanState, task: TaskState, maxParallel: number): string | null {
-  if (parts.settings.orchestrator !== "llm" || maxParallel < 2 || isErrand(task.spec) || forecastOf(task)) return null;
+  if (parts.settings.orchestrator !== "llm" || maxParallel < 2 || isSystemTask(task.spec) || forecastOf(task))
+    return null;
   parts.jobs.ensure(plan, "forecast", (job) => foresee(parts, job, plan, task));
   return "an agent is working out which can run side by side (orchestrator)";
 }

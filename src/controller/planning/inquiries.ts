@@ -1,16 +1,16 @@
 import { EXIT, messageOf } from "../../core/errors.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
+import { isShelved } from "../../core/lazy-tasks.ts";
 import { PLANNING, planName } from "../../core/names.ts";
 import { needOf, ownedBy, planAt, present, spentUsd } from "../../core/queries.ts";
-import { isShelved } from "../../core/shelf.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
 import { bareSpec } from "../../core/task.ts";
 import { duration } from "../../core/text.ts";
 import { type AnswerTo, type InputOf, type QuestionName, questionOf } from "../../planning/questions/index.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Reply } from "../../ports/question.ts";
-import { overBudget } from "../governor.ts";
 import { Stopped } from "../jobs.ts";
+import { overBudget } from "../limiter.ts";
 import type { Parts } from "../parts.ts";
 import { consult, type Prepared, prepare, type Terms } from "./consult.ts";
 
@@ -89,7 +89,7 @@ function planningPlan({ journal }: Parts): PlanState {
 
 /** Someone waits for the answer, so what a task would wait out ends an inquiry. */
 function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepared<T>): () => Obstacle | null {
-  const { journal, settings, governor, world } = parts;
+  const { journal, settings, limiter, world } = parts;
   const { state } = journal;
   const [about, beganAtMs] = [present(task.spec.inquiry), world.clock.nowMs()];
   const wallMs = parts.agents(role.runner).type === "person" ? Infinity : (role.limits?.wallMs ?? Infinity);
@@ -98,7 +98,7 @@ function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepar
   const look = (): Obstacle | null => {
     const [plan, nowMs, need] = [planAt(state, about), world.clock.nowMs(), needOf(task)];
     const usd = plan ? spentUsd(plan) : (state.earlyPlanningUsd.get(about) ?? 0);
-    const spent = overBudget(usd, settings.budget_usd) ?? governor.outOfBudget;
+    const spent = overBudget(usd, settings.budget_usd) ?? limiter.outOfBudget;
     const [{ turn } = { turn: null }] = ownedBy(state.conversations, task);
     if (turn?.report && "value" in question.read(turn.report.message)) return null;
     if (spent) spentAtMs = Math.min(spentAtMs, nowMs);

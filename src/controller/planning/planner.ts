@@ -7,7 +7,7 @@ import type { TaskState } from "../../core/state.ts";
 import { wordingOf } from "../../core/task.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Planner } from "../../ports/question.ts";
-import { keepable, withLeft } from "../left-text.ts";
+import { sanitize, withAttachment } from "../attachments.ts";
 import type { Parts } from "../parts.ts";
 import { askInTask } from "./consult.ts";
 import { revise } from "./revise.ts";
@@ -15,7 +15,7 @@ import { revise } from "./revise.ts";
 export function plannerFor(parts: Parts, job: Job, task: TaskState, branch: string): Planner {
   const plan = present(planOf(parts.journal.state, task));
   const isUntried = !task.execution?.byPerson && task.commits.length === 0 && !task.pull;
-  const safe = (text: string) => keepable(parts, text);
+  const safe = (text: string) => sanitize(parts, text);
   return {
     ask: (question) => askInTask(parts, job, question, branch),
     isUntried,
@@ -48,12 +48,12 @@ export function plannerFor(parts: Parts, job: Job, task: TaskState, branch: stri
 
 /** Lets a refused task run, with the answer that the client has left if there is one. */
 export const settleGate = (parts: Parts, task: TaskState, { by, message }: { by: string; message: string }) =>
-  withLeft(parts, message, (left) => {
+  withAttachment(parts, message, (left) => {
     if (!task.heeded.has(message)) {
       const refusal = refusalOf(task);
       if (!refusal)
         throw new UserError(`${task.task} is ${statusOf(task)}, and the gate has not refused it. See: whilly gate`);
-      const clarification = { by, question: refusal.question, answer: keepable(parts, left ?? "") };
+      const clarification = { by, question: refusal.question, answer: sanitize(parts, left ?? "") };
       const reopened = { type: "status_set", status: "pending", reason: "to be run", message } as const;
       parts.journal.append(scoped(task, { type: "gate_settled", clarification }, reopened));
     }

@@ -56,7 +56,7 @@ export function revise(
     });
     parts.journal.append(splits);
     if (due.length > 0 && !source.replace?.(text)) return null;
-    parts.bell.ring();
+    parts.wakeup.ring();
     return revisions.map((it) => ids[due.indexOf(it)] ?? plan?.tasks.get(it.tasks[0] ?? "")?.splitInto ?? []);
   });
 }

@@ -14,7 +14,7 @@ import {
   span,
   spread,
 } from "../../terminal/spans.ts";
-import { type Morning, morningOf } from "../../views/run-summary.ts";
+import { type RunSummary, runSummaryOf } from "../../views/run-summary.ts";
 import { costText } from "../../views/view.ts";
 import { type Facts, type Model, newViewport, type Page } from "../model.ts";
 
@@ -26,7 +26,7 @@ export function morningPage(): Page {
   return {
     key: MORNING_KEY,
     title: "Review",
-    aloof: true,
+    hidesSelection: true,
     viewport: newViewport(),
     lines(model, columns) {
       const { digest } = model;
@@ -40,7 +40,7 @@ export function morningPage(): Page {
 /** What there is to go through: the changes that wait for approval, and then those that landed and are not yet kept. */
 export function toWalk({ state, plan }: Facts): TaskState[] {
   if (!plan) return [];
-  const { waiting, landed } = morningOf(state, plan);
+  const { waiting, landed } = runSummaryOf(state, plan);
   const offered = waiting.filter(({ kind, task }) => kind === "approval" && task.execution);
   return [...offered, ...landed.filter(({ kept }) => !kept)].map(({ task }) => task);
 }
@@ -48,7 +48,7 @@ export function toWalk({ state, plan }: Facts): TaskState[] {
 function layOut(model: Model, columns: number): Line[] {
   const { state, plan, run, nowMs, digest } = model;
   if (!plan) return [];
-  const { landed, failed, waiting, left, costUsd, unpriced } = morningOf(state, plan);
+  const { landed, failed, waiting, left, costUsd, unpriced } = runSummaryOf(state, plan);
   const lead = (mark: Span, task: TaskState): Line => [
     mark,
     gap(1),
@@ -57,7 +57,7 @@ function layOut(model: Model, columns: number): Line[] {
   ];
   const below = (text: string, style?: Span["style"]) =>
     indented(atMost(paragraph(oneLine(text), columns - 4, style), 2, columns - 4), 4);
-  const calls = (mark: Span, some: Morning["failed"]) =>
+  const calls = (mark: Span, some: RunSummary["failed"]) =>
     some.flatMap(({ task, text }) => [lead(mark, task), ...below(text)]);
   const figures = [
     [span(`${landed.length} landed`, "good")],

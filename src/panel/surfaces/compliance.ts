@@ -1,5 +1,5 @@
-import { describeConcerns } from "../../core/concerns.ts";
 import { inReview, needOf, statusOf } from "../../core/queries.ts";
+import { describeConcerns } from "../../core/review-flags.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, duration } from "../../core/text.ts";
 import { gap, type Span, span } from "../../terminal/spans.ts";

@@ -2,7 +2,7 @@ import { ServiceError } from "../../core/errors.ts";
 import { objectorsOf, type PullSighting } from "../../core/pull-sighting.ts";
 import { present } from "../../core/queries.ts";
 import { listed } from "../../core/text.ts";
-import type { MergeMethod } from "../../ports/hub.ts";
+import type { MergeMethod } from "../../ports/pull-request-host.ts";
 import type { Step, StepContext } from "../../ports/step.ts";
 import { asFailure, sendBack } from "../land.ts";
 import { withAnswer } from "../review.ts";

@@ -3,7 +3,7 @@ import type { Settings } from "../../config/schema.ts";
 import { ServiceError } from "../../core/errors.ts";
 import { isBot } from "../../core/pull-sighting.ts";
 import { openRemote } from "../../git/remote.ts";
-import type { Hub } from "../../ports/hub.ts";
+import type { PullRequestHost } from "../../ports/pull-request-host.ts";
 import { Actions } from "./actions.ts";
 import { fullName, type Repo, requireRepo } from "./address.ts";
 import { allPages, Gh, PAGE, pageOf } from "./gh.ts";
@@ -61,7 +61,7 @@ async function openConnection(root: string, settings: Settings): Promise<Connect
 }
 
 /** The GitHub repository that `pr_remote` is. Nothing is asked of git or GitHub until it is used. */
-export function githubHub(root: string, settings: Settings, env: Record<string, string> = {}): Hub {
+export function githubHub(root: string, settings: Settings, env: Record<string, string> = {}): PullRequestHost {
   const remote = openRemote(root, settings.pr_remote, env);
   let target = settings.mr_target;
   let connection: Connection | undefined;
@@ -79,7 +79,7 @@ export function githubHub(root: string, settings: Settings, env: Record<string, 
   const mutate = async (query: string, variables: object) =>
     void (await (await connect()).gh.mutate(query, variables, z.unknown()));
 
-  const hub: Hub = {
+  const hub: PullRequestHost = {
     remote,
     pushRemote: openRemote(root, pushRemoteOf(settings), env),
     inert,

@@ -1,6 +1,6 @@
 import type { CheckResult, TaskSpec } from "../../core/task.ts";
 import { count, duration, oneLine, shorten } from "../../core/text.ts";
-import type { PullStory } from "../../ports/hub.ts";
+import type { PullDescription } from "../../ports/pull-request-host.ts";
 import { fullName, issueAt, type Repo, sameRepo } from "./address.ts";
 import { inert, literal, marker, quoted } from "./markdown.ts";
 
@@ -12,7 +12,7 @@ const opening = (key: string): string => marker(`${key}-begin`);
 
 export const keyIn = (body: string): string | undefined => /^<!-- whilly:(\w+)-begin -->/m.exec(body)?.[1];
 
-export const titleOf = ({ title }: PullStory): string => inert(shorten(oneLine(title), 120));
+export const titleOf = ({ title }: PullDescription): string => inert(shorten(oneLine(title), 120));
 
 /** Puts the new text in the place of whilly's earlier one. If a person has taken the markers out, it is all theirs. */
 export function withBody(was: string, text: string, key: string): string {
@@ -20,7 +20,7 @@ export function withBody(was: string, text: string, key: string): string {
   return start < 0 || end < start ? was : was.slice(0, start) + text + was.slice(end + marker(key).length);
 }
 
-export function bodyOf(story: PullStory, repo: Repo, key: string): string {
+export function bodyOf(story: PullDescription, repo: Repo, key: string): string {
   const { tasks, checks, concerns, cost, agents } = story;
   const attempts = tasks.reduce((sum, task) => sum + task.attempts, 0);
   const [only] = tasks.length === 1 ? tasks : [];
@@ -50,7 +50,7 @@ function closing({ issue }: TaskSpec, repo: Repo): string[] {
   return [`Closes ${sameRepo(at.repo, repo) ? "" : fullName(at.repo)}#${at.number}.`];
 }
 
-function aboutOne({ spec, report }: PullStory["tasks"][number]): string[] {
+function aboutOne({ spec, report }: PullDescription["tasks"][number]): string[] {
   const asked = [spec.description, ...(spec.items ?? []).map(({ text }) => `- ${text}`)].join("\n");
   const source = spec.issue ? "" : spec.requirement && `\n\nRequirement: ${literal(shorten(spec.requirement, 300))}`;
   return [
@@ -60,7 +60,7 @@ function aboutOne({ spec, report }: PullStory["tasks"][number]): string[] {
   ];
 }
 
-function aboutMany(tasks: PullStory["tasks"]): string {
+function aboutMany(tasks: PullDescription["tasks"]): string {
   let room = MAX_CHARS - 8000;
   const rows = tasks.flatMap(({ spec, report, checks }) => {
     const passed = checks.filter((check) => check.passed).map(({ name }) => name);

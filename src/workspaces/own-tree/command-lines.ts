@@ -5,7 +5,7 @@ import { isInside } from "../../config/places.ts";
 import { TEST_FILE } from "../../core/test-changes.ts";
 import { callOf, parseShell, scriptsOf, wordOf } from "../../guard/syntax.ts";
 import { disk } from "../../system/disk.ts";
-import { realPath } from "../strays.ts";
+import { realPath } from "../orphans.ts";
 import { IMPORT_HOOK, sitePackagesOf } from "./python.ts";
 import { orUnreadable, Redirection } from "./redirection.ts";
 

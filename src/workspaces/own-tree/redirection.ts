@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
-import { realPath } from "../strays.ts";
+import { realPath } from "../orphans.ts";
 
 /** In a workspace, and ignored by a rule of its own: what stands in there for folders of the person's. */
 export const LOCAL_FOLDER = ".whilly/local";

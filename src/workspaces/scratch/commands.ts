@@ -25,7 +25,7 @@ export interface Ran {
   tookMs: number;
 }
 
-export interface Onlooker {
+export interface OutputSink {
   /** Gets each line of output as plain text, with secrets blanked. */
   print(line: string): void;
   /** Ends the command that is running. */
@@ -41,7 +41,7 @@ export class ScratchCommands {
     private readonly copy: ScratchCopy,
     private readonly origin: Origin,
     private readonly project: { root: string; settings: Settings },
-    private readonly onlooker: Onlooker,
+    private readonly sink: OutputSink,
   ) {
     const secrets = { ...process.env, ...knownSecrets(project.settings, project.root) };
     this.redact = secretStoreFor(project.root, project.settings, () => [copy.path]).redact;
@@ -87,10 +87,10 @@ export class ScratchCommands {
     line: string,
     how: { env: Record<string, string>; seconds: number; without?: string[]; input?: "pipe" },
   ): Promise<Ran> {
-    const { copy, onlooker } = this;
+    const { copy, sink } = this;
     const startedAtMs = performance.now();
-    if (onlooker.stop.aborted) return { line, passed: false, ending: "was stopped", tookMs: 0 };
-    const print = (text: string) => onlooker.print(this.redact(plain(text)));
+    if (sink.stop.aborted) return { line, passed: false, ending: "was stopped", tookMs: 0 };
+    const print = (text: string) => sink.print(this.redact(plain(text)));
     print(`$ ${line}`);
     const own = Object.entries(copy.ownTree.variables(copy.path)).filter(([name]) => !how.without?.includes(name));
     const child = spawn("/bin/sh", ["-c", line], {
@@ -113,7 +113,7 @@ export class ScratchCommands {
         ([code, signal]) => ({ code, ending: signal ? `was ended by ${signal}` : `exited with code ${code}` }),
         (error) => ({ code: null, ending: `could not start: ${messageOf(error)}` }),
       ),
-      once(onlooker.stop, "abort", over).then(() => ({ code: null, ending: "was stopped" })),
+      once(sink.stop, "abort", over).then(() => ({ code: null, ending: "was stopped" })),
       ...(timeoutMs > 0
         ? [sleep(timeoutMs, { code: null, ending: `timed out after ${duration(timeoutMs)}` }, over)]
         : []),

@@ -17,8 +17,8 @@ import { readJson } from "../../system/json.ts";
 import { freePort } from "../../system/ports.ts";
 import { endTree, noteGroup } from "../../system/processes.ts";
 import { stagingOf } from "../copy.ts";
+import { type ByHand, folderByHand } from "../orphans.ts";
 import { ownTree } from "../own-tree/index.ts";
-import { type ByHand, folderByHand } from "../strays.ts";
 import { fill } from "./fill.ts";
 import type { Origin } from "./origin.ts";
 

@@ -36,19 +36,19 @@ export async function baseOrigin(root: string, isolation: Isolation): Promise<Or
 }
 
 export async function landedOrigin(root: string, state: State, plan: PlanState): Promise<Origin> {
-  const footing = lastFooting(state);
+  const isolationMode = lastFooting(state);
   const branch = landedBranch(plan.plan);
   // `whilly clean` removes a landed branch once it is merged.
-  const tip = (await gitOn(root, footing).tip(branch)) ?? plan.tip;
+  const tip = (await gitOn(root, isolationMode).tip(branch)) ?? plan.tip;
   const held = tip && (await findCommit(root, tip));
   if (!held) throw new UserError(`There is no branch ${branch} to try. A run of ${plan.path} makes it.`);
-  return { what: "the landed tree", task: null, ...held, overlay: OVERLAYS[footing.isolation] };
+  return { what: "the landed tree", task: null, ...held, overlay: OVERLAYS[isolationMode.isolation] };
 }
 
 /** What the task has landed, or else its work as it stands. Its own worktree is only read. */
 export async function taskOrigin(root: string, state: State, task: TaskState): Promise<Origin> {
-  const footing = lastFooting(state);
-  const overlay = OVERLAYS[footing.isolation];
+  const isolationMode = lastFooting(state);
+  const overlay = OVERLAYS[isolationMode.isolation];
   if (task.landing && isLanded(statusOf(task))) {
     const held = await requireLanded(root, task, task.landing.commit ?? task.landing.source);
     return { what: `${task.task} as it landed`, task, ...held, overlay };
@@ -65,5 +65,5 @@ export async function taskOrigin(root: string, state: State, task: TaskState): P
   }
   const { workspace, head, status, local } = work;
   const paths = (status?.changes ?? []).map(({ path }) => path).filter((path) => local.isWork(path));
-  return { ...unlanded, commit: head, isPrivate: footing.isPrivate, dirty: { folder: workspace.path, paths } };
+  return { ...unlanded, commit: head, isPrivate: isolationMode.isPrivate, dirty: { folder: workspace.path, paths } };
 }

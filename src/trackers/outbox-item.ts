@@ -5,7 +5,7 @@ import type { Tracker } from "../ports/tracker.ts";
 const ref = z.string();
 const note = z.object({ key: ref, headline: ref, url: ref.nullable(), report: ref, facts: z.array(ref) });
 
-export const dutyShape = z.discriminatedUnion("type", [
+export const outboxItemShape = z.discriminatedUnion("type", [
   z.object({ type: z.literal("move"), ref, status: z.enum(STATUSES), stage: ref.optional() }),
   z.object({ type: z.literal("label"), ref, refused: z.boolean() }),
   z.object({ type: z.literal("comment"), ref, note }),
@@ -13,10 +13,10 @@ export const dutyShape = z.discriminatedUnion("type", [
 ]);
 
 /** One thing that a tracker is to be told. */
-export type Duty = z.output<typeof dutyShape>;
+export type OutboxItem = z.output<typeof outboxItemShape>;
 
 /** What has been turned off since is dropped. */
-export async function carryOut(tracker: Tracker, duty: Duty): Promise<void> {
+export async function carryOut(tracker: Tracker, duty: OutboxItem): Promise<void> {
   if (duty.type === "move") await tracker.move?.(duty.ref, duty.status, duty.stage);
   else if (duty.type === "label") await tracker.label?.(duty.ref, duty.refused);
   else if (duty.type === "comment") await tracker.comment?.(duty.ref, duty.note);

@@ -1,23 +1,23 @@
 import { EXIT } from "../core/errors.ts";
 import { planOf, present } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
-import type { Ending } from "./governor.ts";
+import type { Ending } from "./limiter.ts";
 import type { Parts } from "./parts.ts";
 
 /** Why a new task of this plan would come to nothing: its base is red, or the run ends too soon. */
 export const prospectHold = (parts: Parts, plan: PlanState, { byPerson }: { byPerson: boolean }): string | null =>
-  parts.redBase.hold(plan) ?? (byPerson ? null : parts.governor.tooLateFor(plan));
+  parts.redBase.hold(plan) ?? (byPerson ? null : parts.limiter.tooLateFor(plan));
 
 /** How the run ends if that holds for all that is `left`; null if it does not. Only a red base waits for a person. */
 export function withoutProspects(
-  { journal, governor, redBase }: Parts,
+  { journal, limiter, redBase }: Parts,
   left: { task: TaskState; byPerson: boolean }[],
   { wait, waitsOnPerson }: { wait: boolean; waitsOnPerson: boolean },
 ): Ending | "stuck" | null {
   const holds = left.map(({ task, byPerson }) => {
     if (task.execution || task.spec.quick || (byPerson && task.assignee)) return null;
     const plan = present(planOf(journal.state, task));
-    const [late, red] = [byPerson ? null : governor.tooLateFor(plan), redBase.verdict(plan)];
+    const [late, red] = [byPerson ? null : limiter.tooLateFor(plan), redBase.verdict(plan)];
     return late || red ? { late, red } : null;
   });
   if (holds.includes(null)) return null;

@@ -14,7 +14,7 @@ import type { Terminals } from "./terminals.ts";
 const MAX_READ_BYTES = 4 * 2 ** 20;
 
 /** What every kind of workspace does alike: it runs commands, on behalf of one job. */
-export abstract class CommandsIn {
+export abstract class BaseWorkspace {
   readonly path: string;
   readonly branch: string | null;
 

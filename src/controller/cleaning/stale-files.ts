@@ -4,7 +4,7 @@ import { isInside } from "../../config/places.ts";
 import { byHand } from "../../hosts/describe.ts";
 import { lastSession } from "../../hosts/find-session.ts";
 import { wallMsOf } from "../../system/clock.ts";
-import { surveyFolders } from "../../workspaces/strays.ts";
+import { surveyFolders } from "../../workspaces/orphans.ts";
 import type { Parts } from "../parts.ts";
 import { kept, thing, type Verdict } from "./verdict.ts";
 

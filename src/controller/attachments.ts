@@ -10,7 +10,7 @@ export const MAX_KEPT_CHARS = 20_000;
 export const messageFile = (run: string, id: string): string => join(run, `${id}.message`);
 
 /** Anyone's text, as the journal may hold it. */
-export const keepable = ({ world }: Pick<Site, "world">, text: string, most = MAX_KEPT_CHARS): string =>
+export const sanitize = ({ world }: Pick<Site, "world">, text: string, most = MAX_KEPT_CHARS): string =>
   shorten(world.redact(plain(text)).trim(), most);
 
 /** For a file that has been read, and whose secrets nobody needs any longer. */
@@ -24,7 +24,7 @@ export function blankFile({ world }: Pick<Site, "world">, path: string): void {
  * Acts on what a client has left, and only then removes it: a client whose controller dies first asks again. It is
  * null if the command has been carried out or refused already.
  */
-export async function withLeft<T>(
+export async function withAttachment<T>(
   { world, places }: Pick<Site, "world" | "places">,
   message: string,
   act: (text: string | null) => T | Promise<T>,

@@ -5,12 +5,12 @@ import { oneLine } from "../core/text.ts";
 import { widest } from "../system/width.ts";
 import { estimator } from "../views/outlook.ts";
 
-export type Digest = ReturnType<typeof digestOf>;
+export type PlanSummary = ReturnType<typeof planSummaryOf>;
 
 const MAX_ID_COLUMNS = 16;
 
 /** All that takes a pass over every task. It is worked out when the journal grows, never for a key or a frame. */
-export function digestOf(state: State, plan: PlanState | undefined) {
+export function planSummaryOf(state: State, plan: PlanState | undefined) {
   const tasks = plan ? tasksOf(plan) : [];
   const landed = new Set(tasks.filter((task) => isLanded(statusOf(task))).map(({ task }) => task));
   const isReady = (task: TaskState) =>

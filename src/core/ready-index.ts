@@ -24,7 +24,7 @@ interface Item {
 const RESHAPING: Event["type"][] = ["task_defined", "tasks_listed", "task_assigned", "task_replaced"];
 
 /** An index of one plan, kept up event by event, so that choosing what to start takes no pass over all its tasks. */
-export class Agenda {
+export class ReadyIndex {
   /** Goes up whenever a task's status may have changed. */
   revision = 0;
   #items: Map<string, Item> | null = null;

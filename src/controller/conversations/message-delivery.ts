@@ -7,7 +7,7 @@ import type { Job } from "../../ports/job.ts";
 import type { Clock } from "../../ports/world.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import type { Site } from "../../workspaces/site.ts";
-import { blankFile, keepable, messageFile } from "../left-text.ts";
+import { blankFile, messageFile, sanitize } from "../attachments.ts";
 import type { Parts } from "../parts.ts";
 import { isAnsweredByRelaunch, isUnattended } from "./unattended.ts";
 
@@ -35,7 +35,7 @@ export function deliverMessages(parts: Parts): void {
     const conversation = state.conversations.get(terminal.owner);
     const task = taskOf(state, terminal);
     if (!terminal.agent?.interactive || !terminal.pane || !conversation || !task?.execution) continue;
-    if (parts.governor.reservedUntil(conversation.agent, task)) continue;
+    if (parts.limiter.reservedUntil(conversation.agent, task)) continue;
     const next = () =>
       undelivered(task, conversation.id).find((message) => mayTake(parts, conversation, terminal, message));
     const message = next();
@@ -79,7 +79,7 @@ async function deliver(
   const held = message?.stage === "queued" && !(person === "perhaps a draft" && message.kind === "steer") && person;
   if (held === "an old draft" && conversation.turn?.report === null && isUnattended(parts.site, conversation)) {
     const text = `${task.task}: text that was left unsent in its pane keeps a message out. Its agent is restarted.`;
-    const kept = keepable(parts, draft ?? "");
+    const kept = sanitize(parts, draft ?? "");
     job.record(...(kept ? [{ type: "draft_cleared" as const, text: kept }] : []), { type: "notice", text });
     return parts.terminals.close(terminal);
   }

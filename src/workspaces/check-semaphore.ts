@@ -11,7 +11,7 @@ interface Ticket {
 }
 
 /** Keeps to `max_parallel_checks`. A check that has its turn waits for nothing but its own program. */
-export class CheckLine {
+export class CheckSemaphore {
   readonly #waiting: Ticket[] = [];
   readonly #running = new Set<Ticket>();
 

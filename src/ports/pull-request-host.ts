@@ -16,7 +16,7 @@ export interface Remote {
 }
 
 /** What a pull request's description tells. All of it is plain text or anyone's Markdown. */
-export interface PullStory {
+export interface PullDescription {
   title: string;
   tasks: {
     spec: TaskSpec;
@@ -32,7 +32,7 @@ export interface PullStory {
 }
 
 /** Where pull requests live. Each call tries once, and throws a `ServiceError`. */
-export interface Hub {
+export interface PullRequestHost {
   remote: Remote;
   /** Where their branches are pushed: the same, or a fork. */
   pushRemote: Remote;
@@ -46,10 +46,10 @@ export interface Hub {
   from(branch: string): Promise<{ number: number; url: string; open: boolean; key: string | undefined }[]>;
   open(
     pull: { branch: string; key: string; draft: boolean },
-    story: PullStory,
+    story: PullDescription,
   ): Promise<{ number: number; url: string }>;
   /** Rewrites whilly's part of the description, and leaves the rest. */
-  describe(number: number, key: string, story: PullStory): Promise<void>;
+  describe(number: number, key: string, story: PullDescription): Promise<void>;
   read(number: number): Promise<PullSighting>;
   /** What the repository's CI should have done for it and has not, in words; null if nothing. */
   missingCi(pull: PullSighting): Promise<string | null>;

@@ -38,7 +38,7 @@ export function overBudget(spentUsd: number, budgetUsd: number): Ending | null {
 const GUIDING_PLANS = 10;
 
 /** Answers, from the journal and the settings, whether more may be spent, started or launched. */
-export class Governor {
+export class Limiter {
   readonly #said = new Set<string>();
 
   /** `plans` are those whose spending counts. */

@@ -11,7 +11,7 @@ const LOOK_MS = 2000;
 const STARTUP_MS = 30_000;
 
 /** Watches one terminal for what sends no signal: a start-up dialog, and a stall. */
-export class Lookout {
+export class StallWatcher {
   #lookAtMs: number;
   #size = -1;
   #activeAtMs = 0;

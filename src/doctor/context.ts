@@ -8,16 +8,16 @@ import { choosePlan, readState } from "../journal/reader.ts";
 import { type Plan, readPlans } from "../project/plans.ts";
 import { loadProject, type Project } from "../project/project.ts";
 import { isRepository } from "../system/git-folder.ts";
-import { type Footing, lastFooting, nextFooting } from "../workspaces/isolation.ts";
+import { type IsolationMode, lastFooting, nextFooting } from "../workspaces/isolation.ts";
 
 /** What several examinations need. Whatever cannot be read is an `Error`, which one of them reports. */
-export interface Patient {
+export interface DoctorContext {
   /** The current folder, if that is in no project. */
   root: string;
   /** Or in a folder outside git that whilly has been set up in. */
   inRepository: boolean;
   /** What the next run would stand on, or why it cannot start. */
-  footing: Footing | Error;
+  isolationMode: IsolationMode | Error;
   git: Awaited<ReturnType<typeof probeGit>>;
   state: State | Error;
   /** Someone holds the lock, so what looks abandoned may not be. */
@@ -28,7 +28,7 @@ export interface Patient {
   asksGitHub: boolean;
 }
 
-export async function admit(cwd: string, asksGitHub: boolean): Promise<Patient> {
+export async function gather(cwd: string, asksGitHub: boolean): Promise<DoctorContext> {
   const found = findRoot(cwd);
   const root = found ?? cwd;
   const lookAtLock = () => attempt(() => isLocked(ownFiles(root).lock));
@@ -39,14 +39,14 @@ export async function admit(cwd: string, asksGitHub: boolean): Promise<Patient> 
   const known = state instanceof Error ? emptyState() : state;
   const project = await attempt(() => loadProject(root, choosePlan(known, undefined)?.flags ?? {}));
   const plans = found ? await readPlans(root, known) : [];
-  const footing =
+  const isolationMode =
     project instanceof Error
       ? lastFooting(known)
       : await attempt(() => nextFooting(root, project.settings.isolation, known));
   return {
     root,
     inRepository: found !== null,
-    footing,
+    isolationMode,
     git: await probeGit(root),
     state,
     locked,
@@ -64,6 +64,7 @@ function readJournal(root: string): State {
 }
 
 /** The last run kept its history in whilly's private repository. */
-export const isPrivate = ({ state }: Patient): boolean => !(state instanceof Error) && lastFooting(state).isPrivate;
+export const isPrivate = ({ state }: DoctorContext): boolean =>
+  !(state instanceof Error) && lastFooting(state).isPrivate;
 
-export const gitWorks = ({ root, git }: Patient): boolean => isRepository(root) && git.refusal === null;
+export const gitWorks = ({ root, git }: DoctorContext): boolean => isRepository(root) && git.refusal === null;

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Agenda } from "../../src/core/agenda.ts";
 import { chainLengths } from "../../src/core/graph.ts";
 import { statusOf, tally, tasksOf } from "../../src/core/queries.ts";
+import { ReadyIndex } from "../../src/core/ready-index.ts";
 import { schedule } from "../../src/core/schedule.ts";
 import { history } from "../support/history.ts";
 
@@ -27,21 +27,21 @@ const specs = fc
 const ids = (tasks) => tasks.map(({ spec }) => spec.id);
 
 function watched(given) {
-  let agenda = null;
-  const run = history(given, { hear: (event) => agenda?.hear(event) });
+  let readyIndex = null;
+  const run = history(given, { hear: (event) => readyIndex?.hear(event) });
   const plan = run.state.plans.get("tasks");
-  agenda = new Agenda(plan);
-  return { run, plan, agenda };
+  readyIndex = new ReadyIndex(plan);
+  return { run, plan, readyIndex };
 }
 
-test("after any events, the agenda offers what a pass over every task would", () => {
+test("after any events, the ready index offers what a pass over every task would", () => {
   const moves = fc.array(fc.tuple(fc.nat(), fc.constantFrom("done", "done", "failed", "skipped")), {
     maxLength: 50,
     size: "max",
   });
   fc.assert(
     fc.property(specs, moves, (given, picks) => {
-      const { run, plan, agenda } = watched(given);
+      const { run, plan, readyIndex } = watched(given);
       const chains = chainLengths(given);
       for (const [pick, ending] of [[0, "done"], ...picks]) {
         const all = tasksOf(plan).map((task) => ({
@@ -51,15 +51,15 @@ test("after any events, the agenda offers what a pass over every task would", ()
           byPerson: false,
           chain: chains.get(task.task),
         }));
-        const offered = agenda.ready(Infinity).map(({ task }) => all.find(({ spec }) => spec === task.spec));
+        const offered = readyIndex.ready(Infinity).map(({ task }) => all.find(({ spec }) => spec === task.spec));
         const startable = all.filter((one) => {
           const others = all.filter((other) => other.status !== "pending");
           return schedule([...others, one], 1).includes(one);
         });
         expect(ids(offered).sort()).toEqual(ids(startable).sort());
         expect(offered[0]).toBe(schedule(all, 1)[0]);
-        expect(ids(agenda.underWay).sort()).toEqual(ids(tasksOf(plan).filter(({ execution }) => execution)).sort());
-        expect(agenda.tally).toEqual(tally(tasksOf(plan)));
+        expect(ids(readyIndex.underWay).sort()).toEqual(ids(tasksOf(plan).filter(({ execution }) => execution)).sort());
+        expect(readyIndex.tally).toEqual(tally(tasksOf(plan)));
         const { spec, status } = all[pick % all.length];
         if (status === "pending") run.start(spec.id);
         else if (status === "in_progress") run.end(spec.id, ending);
@@ -71,15 +71,15 @@ test("after any events, the agenda offers what a pass over every task would", ()
 });
 
 test("of equal priority and phase the longest chain starts first, and those behind running tasks are foreseen", () => {
-  const { run, agenda } = watched([
+  const { run, readyIndex } = watched([
     { id: "alone" },
     { id: "head" },
     { id: "middle", dependencies: ["head"] },
     { id: "tail", dependencies: ["middle"] },
     { id: "urgent", priority: 0 },
   ]);
-  expect(agenda.ready(5).map(({ task }) => task.task)).toEqual(["urgent", "head", "alone"]);
+  expect(readyIndex.ready(5).map(({ task }) => task.task)).toEqual(["urgent", "head", "alone"]);
   run.start("urgent");
   run.start("head");
-  expect(agenda.upcoming(5).map(({ task }) => task)).toEqual(["middle", "alone"]);
+  expect(readyIndex.upcoming(5).map(({ task }) => task)).toEqual(["middle", "alone"]);
 });

@@ -12,14 +12,14 @@ import { Journal } from "../journal/journal.ts";
 import { choosePlan, isRunning } from "../journal/reader.ts";
 import { steadyNowMs } from "../system/clock.ts";
 import { type Alert, alerter } from "../views/alerts.ts";
-import { type Digest, digestOf } from "./digest.ts";
 import { type LastRun, lastRuns } from "./last-runs.ts";
 import type { Facts } from "./model.ts";
+import { type PlanSummary, planSummaryOf } from "./plan-summary.ts";
 import { Tails } from "./tails.ts";
 import { followTimeline, type Moment } from "./timeline.ts";
 
 /** The panel's live copy of the state. It only reads. */
-export class Feed {
+export class StateSubscription {
   readonly tails: Tails;
   /** The plan that the person has turned to. Until they do, it is the latest. */
   planName: string | undefined;
@@ -29,7 +29,7 @@ export class Feed {
   /** These two are by plan. */
   readonly #moments = new Map<string, Moment[]>();
   readonly #earlier = new Map<string, LastRun | undefined>();
-  #digested: { seq: number; plan: PlanState | undefined; digest: Digest } | null = null;
+  #digested: { seq: number; plan: PlanState | undefined; digest: PlanSummary } | null = null;
 
   constructor(
     private readonly root: string,
@@ -58,7 +58,7 @@ export class Feed {
     const { state } = this.#journal;
     const plan = state.plans.get(this.planName ?? "") ?? choosePlan(state, undefined);
     const known = this.#digested;
-    const digest = known?.seq === state.seq && known.plan === plan ? known.digest : digestOf(state, plan);
+    const digest = known?.seq === state.seq && known.plan === plan ? known.digest : planSummaryOf(state, plan);
     this.#digested = { seq: state.seq, plan, digest };
     const last = this.#runOf(plan);
     const knownAtMs = isInRun(state, plan?.plan) ? state.atMs : last.nowMs;

@@ -1,7 +1,7 @@
 import type { Clock } from "../ports/world.ts";
 
 /** Wakes the controller. Any number of rings between two ticks make one tick. */
-export class Bell {
+export class Wakeup {
   /** Something has happened since the last wait ended. */
   rung = false;
   #wake: (() => void) | null = null;
@@ -16,7 +16,7 @@ export class Bell {
   /** Resolves at the next ring, or after the delay. */
   async wait(delayMs: number): Promise<void> {
     const cancels: (() => void)[] = [];
-    // Even a bell that has rung waits for the clock, so that a burst of changes is taken in one tick.
+    // Even a wake-up that is due waits for the clock, so that a burst of changes is taken in one tick.
     await new Promise<void>((resolve) => {
       cancels.push(this.clock.after(this.rung ? 0 : delayMs, resolve));
       this.#wake = () => {

@@ -1,10 +1,10 @@
 import { redacted } from "../config/secrets.ts";
-import { describeConcerns } from "../core/concerns.ts";
 import { costOf, unmerged } from "../core/queries.ts";
+import { describeConcerns } from "../core/review-flags.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { CheckResult } from "../core/task.ts";
 import { count } from "../core/text.ts";
-import type { PullStory } from "../ports/hub.ts";
+import type { PullDescription } from "../ports/pull-request-host.ts";
 import { costText } from "../views/view.ts";
 
 /** Each check's last result. */
@@ -14,11 +14,11 @@ const checksOf = (...tasks: TaskState[]): CheckResult[] => {
 };
 
 /** What a task's pull request tells, from the journal alone. */
-export function storyOf(plan: PlanState, task: TaskState, redact: (text: string) => string): PullStory {
+export function storyOf(plan: PlanState, task: TaskState, redact: (text: string) => string): PullDescription {
   const tasks = task.spec.carrier ? unmerged(plan) : [task];
   const all = [...new Set([...tasks, task])];
   const [only] = tasks.length === 1 ? tasks : [];
-  const story: PullStory = {
+  const story: PullDescription = {
     title: only ? `${only.task}: ${only.spec.title}` : `${plan.path}: ${count(tasks.length, "task")}`,
     tasks: tasks.map((each) => ({
       spec: each.spec,

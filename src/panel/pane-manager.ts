@@ -4,13 +4,13 @@ import { windowName } from "../core/names.ts";
 import { callOf, taskOf } from "../core/queries.ts";
 import type { State, TaskState, TerminalState } from "../core/state.ts";
 import { dollars } from "../core/text.ts";
+import { bindWayBack } from "../hosts/return-keys.ts";
 import { Session } from "../hosts/session.ts";
 import { openShell } from "../hosts/shell.ts";
-import { postSigns, type Signs } from "../hosts/signs.ts";
-import { arrange } from "../hosts/stage.ts";
+import { postSigns, type Signs } from "../hosts/status-line.ts";
+import { arrange } from "../hosts/tiling.ts";
 import { Tmux } from "../hosts/tmux.ts";
 import { leave } from "../hosts/viewer.ts";
-import { bindWayBack } from "../hosts/way-back.ts";
 import { isLocked } from "../journal/lock.ts";
 import { doingOf, taskView } from "../views/view.ts";
 import type { Model } from "./model.ts";
@@ -19,7 +19,7 @@ import type { Model } from "./model.ts";
 const LINGER_MS = 4000;
 
 /** The tmux side of the panel that lives in the session: it tiles and labels the panes, and closes up after the run. */
-export class Stagehand {
+export class PaneManager {
   readonly #session: Session;
   #work: Promise<unknown> = Promise.resolve();
   readonly #latest = new Map<string, string>();

@@ -4,17 +4,17 @@ import { awaitsMergeReview, parkedAs, taskOf, tasksOf } from "../core/queries.ts
 import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState, RunState, TerminalState } from "../core/state.ts";
 import { candidatesOf, isBehindDialog, reviewHold, statusInRun } from "./dispatch.ts";
-import type { Ending } from "./governor.ts";
+import type { Ending } from "./limiter.ts";
 import type { Parts } from "./parts.ts";
-import { withoutProspects } from "./prospects.ts";
+import { withoutProspects } from "./start-blockers.ts";
 
 /**
  * How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. A run that
  * would end but for its `wait` is "stuck".
  */
 export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolean): Ending | "stuck" | null {
-  const { bell, jobs, governor, journal, terminals } = parts;
-  if (bell.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
+  const { wakeup, jobs, limiter, journal, terminals } = parts;
+  if (wakeup.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
   const byPlan = plans.map((plan) =>
     // A limit passes by itself, and a dialog does not.
     candidatesOf(parts, plan, 1).map((one) => ({ ...one, held: one.held && isBehindDialog(parts, one.task) })),
@@ -25,14 +25,14 @@ export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolea
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
   // The rest takes a pass over every task, and while one is at work only a limit can end the run.
-  const isLimited = governor.outOfBudget || governor.outOfTurns || journal.state.paused?.cause === "auth";
+  const isLimited = limiter.outOfBudget || limiter.outOfTurns || journal.state.paused?.cause === "auth";
   if (!isLimited && left.some(({ status }) => status === "in_progress")) return null;
   const wait = stays();
   const standings = plans.map((plan) => standingOf(plan, journal.state.run));
   const exitCode = [EXIT.failed, EXIT.waiting].find((code) => standings.some((it) => it.exitCode === code)) ?? EXIT.ok;
   const waits = standings.some((standing) => standing.waitsOnPerson);
   const isEndless = plans.some(({ plan }) => parts.backlogs.get(plan)?.isEndless);
-  if (left.length === 0 && wait && isEndless && !waits) return governor.outOfBudget;
+  if (left.length === 0 && wait && isEndless && !waits) return limiter.outOfBudget;
   if (left.length === 0) return wait && waits ? "stuck" : { exitCode, reason: null };
   const hopeless = withoutProspects(parts, left, { wait, waitsOnPerson: waits });
   if (hopeless) return hopeless;
@@ -49,7 +49,7 @@ export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolea
     !agent?.interactive && journal.state.conversations.get(owner)?.turn?.report;
   // Checks are free, and so is landing the work of an agent that has reported and is on its way out.
   if (terminals.all.some((terminal) => terminal.role !== "agent" || isLeaving(terminal))) return null;
-  const { outOfBudget, outOfTurns } = governor;
+  const { outOfBudget, outOfTurns } = limiter;
   if (outOfBudget && left.some(({ byPerson }) => !byPerson))
     return outOfTurns ? { ...outOfBudget, exitCode: outOfTurns.exitCode } : outOfBudget;
   const open = [...journal.state.conversations.values()].filter((conversation) => isUnderWay(parts, conversation));

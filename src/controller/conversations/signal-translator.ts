@@ -13,8 +13,8 @@ import type { ProgramAgent } from "../../ports/agent.ts";
 import type { Signal, Spend } from "../../ports/signal.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import type { Site } from "../../workspaces/site.ts";
-import { describeLimit } from "../governor.ts";
-import { keepable } from "../left-text.ts";
+import { sanitize } from "../attachments.ts";
+import { describeLimit } from "../limiter.ts";
 import { isUnattended } from "./unattended.ts";
 
 const MAX_ANSWER_CHARS = 500_000;
@@ -34,7 +34,7 @@ const NUDGE =
   "ask again plainly. Otherwise report now, as the task told you to.";
 
 /** Works out the events that one signal or result stands for, given where its conversation stands. It records none. */
-export class Hearing {
+export class SignalTranslator {
   constructor(
     private readonly site: Site,
     private readonly task: TaskState,
@@ -263,6 +263,6 @@ export class Hearing {
   }
 
   #clean(text: string, most?: number): string {
-    return keepable(this.site, text, most);
+    return sanitize(this.site, text, most);
   }
 }

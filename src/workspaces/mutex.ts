@@ -1,7 +1,7 @@
 import type { Job } from "../ports/job.ts";
 
 /** Lets jobs through one at a time, in the order in which they came. A job that is stopped leaves the line. */
-export class Turnstile {
+export class Mutex {
   readonly #lines = new Map<string, Job[]>();
 
   /** A job also leaves the line once `instead` has its result. */

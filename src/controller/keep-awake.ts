@@ -1,18 +1,18 @@
-import type { Agenda } from "../core/agenda.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
 import { callOf, plansOfRun, statusOf } from "../core/queries.ts";
+import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
 import type { Site } from "../workspaces/site.ts";
-import type { Governor } from "./governor.ts";
+import type { Limiter } from "./limiter.ts";
 
 /** Keeps the machine awake while the run can get on with nobody's help. */
-export class Vigil {
+export class KeepAwake {
   #failed = false;
 
   constructor(
     private readonly site: Site,
-    private readonly governor: Governor,
-    private readonly agendaOf: (plan: PlanState) => Agenda,
+    private readonly limiter: Limiter,
+    private readonly readyIndexOf: (plan: PlanState) => ReadyIndex,
   ) {}
 
   /** Call it when the controller has nothing else to do: no task then waits for it, or is between two steps. */
@@ -40,16 +40,16 @@ export class Vigil {
     const { state } = this.site.ledger;
     if ([...state.terminals.values()].some(({ role }) => role !== "agent")) return true;
     const tasks = plansOfRun(state)
-      .map(this.agendaOf)
-      .flatMap((agenda) => [...agenda.underWay, ...agenda.ready(1).map(({ task }) => task)])
+      .map(this.readyIndexOf)
+      .flatMap((readyIndex) => [...readyIndex.underWay, ...readyIndex.ready(1).map(({ task }) => task)])
       .filter(({ leftOut }) => !leftOut);
     if (tasks.some((task) => statusOf(task) === "in_progress" && !callOf(task))) return true;
     if (state.paused || state.run?.stuck) return false;
     // A task that waits for a limit to pass starts by itself.
     const backsOff = state.backOffUntilMs > this.site.world.clock.nowMs();
-    const { governor } = this;
+    const { limiter } = this;
     return tasks.some(
-      (task) => statusOf(task) === "pending" && (backsOff || governor.limitOf(governor.agentFor(task), task)),
+      (task) => statusOf(task) === "pending" && (backsOff || limiter.limitOf(limiter.agentFor(task), task)),
     );
   }
 }
