@@ -64,6 +64,11 @@ function sourceHash() {
   return hash.digest("hex").slice(0, 12);
 }
 
-module.exports = { bundleOrExit };
+function isFresh() {
+  const file = join(DIST, bundleName());
+  return fs.existsSync(file) && fs.readFileSync(file, "latin1").includes(sourceHash());
+}
+
+module.exports = { bundleOrExit, isFresh };
 
 if (require.main === module) bundleOrExit({ replace: true });

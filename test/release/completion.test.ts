@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
 import { project, task, WHILLY } from "../support/project.ts";
 
 const ODD = "odd $(touch owned)";
@@ -12,6 +13,7 @@ const SHELLS = {
 test.each(Object.entries(SHELLS))(
   "%s completes commands, flags, values, files and task ids",
   async (_, [argv, load]) => {
+    needs(argv[0]);
     const p = project({ tasks: [task("login-form"), task(ODD)], files: { "notes/PRD-shop.md": "" } });
     // What the shell has made of the line is shown, and not run.
     const script = `#!/bin/sh\ncase $1 in complet*) exec "${process.execPath}" "${WHILLY}" "$@";; esac\nprintf '<%s>' "$@"; echo\n`;

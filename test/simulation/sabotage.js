@@ -76,7 +76,7 @@ const FAULTS = [
   [
     "limits: the budget is never spent",
     /with the budget spent/,
-    ["controller/limiter.ts", "budget_usd === 0 ||", "true ||"],
+    ["controller/limiter.ts", "return budget_usd === 0 ? null", "return true ? null"],
   ],
   [
     "ends: no sweep catches a dropped file event",

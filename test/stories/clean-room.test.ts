@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
 import { project, task } from "../support/project.ts";
 
 const lines = (text) => text.trim().split("\n");
@@ -117,6 +118,7 @@ function pythonProject(venv, settings, files = {}) {
       PATH=$PATH:.venv/bin; runner; echo $? > "$OUT/$ID"; finish`,
   });
   const prefix = `${venv === ".venv" ? p.root : p.top}/${venv}`;
+  needs("python3");
   execFileSync("python3", ["-m", "venv", "--without-pip", prefix]);
   const site = `${prefix}/lib/${fs.readdirSync(`${prefix}/lib`)[0]}/site-packages`;
   p.write(`${site}/__editable__.app-1.pth`, `${p.root}/src\n`);

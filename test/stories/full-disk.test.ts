@@ -1,10 +1,12 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
 import { PACKAGE, project, task } from "../support/project.ts";
 
 /** A project in which `fill` makes writes fail wherever the path holds this text, until `free`. */
 function onSmallDisk(given) {
+  needs("cc");
   const p = project(given);
   const [shim, control] = [`${p.top}/full-disk.so`, `${p.top}/full`];
   execFileSync("cc", ["-shared", "-fPIC", "-o", shim, `${PACKAGE}/test/support/full-disk.c`, "-ldl"]);

@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
 import { project, task, WHILLY } from "../support/project.ts";
 import { until } from "../support/until.ts";
 
@@ -92,6 +93,7 @@ test("hooks, signing, a sparse checkout and opinionated settings, from a subfold
   const [linked, key] = [`${p.top}/linked`, `${p.top}/key`];
   p.git("worktree", "add", "--quiet", "-b", "feature", linked);
   p.git("-C", linked, "sparse-checkout", "set", "app");
+  needs("ssh-keygen");
   execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
   p.write(`${p.top}/signers`, `test@example.com ${p.read(`${key}.pub`)}`);
   for (const hook of ["pre-commit", "post-merge"])

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/system/exec.ts";
+import { needs } from "../support/needs.ts";
 import { project, sandbox, task, WHILLY } from "../support/project.ts";
 import { until } from "../support/until.ts";
 
@@ -56,9 +56,8 @@ test("a run obeys .env, and passes none of it on", async () => {
   expect(p.shared("env") + out + err + JSON.stringify(p.events())).not.toContain(DUMMY);
 });
 
-const hasSecretService = ["dbus-run-session", "gnome-keyring-daemon"].every((name) => findProgram(name, "/"));
-
-test.runIf(hasSecretService)("a secret is migrated to a real keyring, where doctor finds it", async () => {
+test("a secret is migrated to a real keyring, where doctor finds it", async () => {
+  needs("dbus-run-session", "gnome-keyring-daemon");
   const p = project({ settings: 'jira.token = "keyring:whilly/jira"' });
   p.write(".env", `WHILLY_GH_TOKEN=${DUMMY}\n`);
   p.env.XDG_RUNTIME_DIR = p.out;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { buildClientSchema, GraphQLError, graphql } from "graphql";
 import { expect, onTestFinished } from "vitest";
+import { needs } from "../support/needs.ts";
 import { PACKAGE } from "../support/project.ts";
 import { listen, UNREADABLE } from "../support/serve.ts";
 
@@ -40,6 +41,8 @@ export const forbidden = () =>
  * all its requests to this server's socket, whatever their host. `parts` add to `root`, `repository` and `routes`.
  */
 export async function github(box, ...parts) {
+  needs("gh");
+
   const hub = {
     /** Whose token it is. */
     viewer: "dev",

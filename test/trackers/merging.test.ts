@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
 import { task } from "../support/project.ts";
 import { pullsRig } from "./github-pulls.ts";
 
@@ -172,6 +173,7 @@ test("work goes up through a fork, signed as git is set to sign, and its merge i
     agent: 'if grep -q Louder "$WHILLY_PROMPT_FILE"; then echo LOUD > A.txt; else edit; fi; finish',
   });
   hub.fork();
+  needs("ssh-keygen");
   execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", `${p.home}/key`]);
   const signing = { "gpg.format": "ssh", "user.signingKey": `${p.home}/key`, "commit.gpgSign": "true" };
   for (const setting of Object.entries(signing)) p.git("config", ...setting);

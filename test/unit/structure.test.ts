@@ -67,8 +67,24 @@ test("the core does no I/O and reads no clock", () => {
   );
 });
 
+/** Calls that only look for a program, or speak of it. */
+const MENTIONS = ["findProgram", "install", "ok"];
+
+/** Whether the text gives the program's name to any other call, or puts it at the head of a list of arguments. */
+const starts = (program, text) =>
+  [...text.matchAll(new RegExp(String.raw`(?:(\w*)\)?\(|\[)\s*"${program}"`, "g"))].some(
+    ([, callee]) => !MENTIONS.includes(callee),
+  );
+
+test.each([
+  'exec("git", args)',
+  'anyName(\n  "git",\n  args)',
+  '(a ? b : c)("git", args)',
+  'new Thing(["git", ...args])',
+])("%j is seen to start git", (text) => expect(starts("git", text)).toBe(true));
+
 test("each outside program has one door", () => {
-  expect(foldersWhere(({ text }) => /(exec|spawn)\("tmux"|tmux\.(run|ask)\(/.test(text))).toEqual(["hosts"]);
-  expect(foldersWhere(({ text }) => /exec\("git"|gitRunner\(/.test(text))).toEqual(["git"]);
+  expect(foldersWhere(({ text }) => starts("tmux", text) || /tmux\.(run|ask)\(/.test(text))).toEqual(["hosts"]);
+  expect(foldersWhere(({ text }) => starts("git", text) || /gitRunner\(/.test(text))).toEqual(["git"]);
   expect(foldersWhere(({ imports }) => imports.some((name) => /sqlite(\.ts)?$/.test(name)))).toEqual(["journal"]);
 });
