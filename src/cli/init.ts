@@ -121,7 +121,7 @@ function howToInstall(): string {
     `npm install -g ${adapter.package}`,
     `agent_backend = "${name}"`,
   ]);
-  return `No agent was found. Install one, and name it in ${SETTINGS_FILE}:\n${indented(table(ways))}\nA program of your own will do too: see "Any program" in docs/agents.md.`;
+  return `No agent was found. Install one, and name it in ${SETTINGS_FILE}:\n${indented(table(ways))}\nA program of your own will do too: see "Any program" in docs/reference/plugins.md.`;
 }
 
 function nextCommand({ unwritten, hasTasks }: { unwritten: boolean; hasTasks: boolean }) {

@@ -96,7 +96,7 @@ export function translate(args: string[]): { args: string[]; refusals?: Refusals
   for (const { name } of chosen) {
     const row = rowOf(name);
     if (typeof row === "object" && "lacking" in row) {
-      throw new UserError(`${name}: ${row.lacking}. See docs/migrating.md.`);
+      throw new UserError(`${name}: ${row.lacking}. See docs/reference/migrating.md.`);
     }
   }
 

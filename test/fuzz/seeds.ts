@@ -13,7 +13,9 @@ export const filesIn = (folder, ending) =>
     .map((name) => read(`${folder}/${name}`));
 
 export const blocksIn = (page, language) =>
-  [...read(`docs/${page}`).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map(([, text]) => text);
+  [...read(`docs/reference/${page}`).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map(
+    ([, text]) => text,
+  );
 
 const json = (value) => JSON.stringify(value, null, 1);
 

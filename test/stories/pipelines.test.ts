@@ -6,7 +6,7 @@ import { until } from "../support/until.ts";
 const LIMITS = "limits: { budget_usd: 2, turns: 3, wall: 20m }";
 const agentFile = (body, matter = LIMITS) => `---\nrunner: script\n${matter}\n---\n${body}\n`;
 const [FIRST, , REVIEWED] = [
-  ...fs.readFileSync(`${PACKAGE}/docs/pipelines.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs),
+  ...fs.readFileSync(`${PACKAGE}/docs/reference/pipelines.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs),
 ].map(([, text]) => text);
 
 /** The agent acts by the first word of its prompt, which it also logs. */

@@ -29,7 +29,7 @@ function meaningOf(setting, topicIsIdle) {
   return sentences.length === 1 ? meaning : sentences.map((text) => text.replace(/\.?$/, ".")).join(" ");
 }
 
-/** The reference part of docs/settings.md. */
+/** The reference part of docs/reference/settings.md. */
 export const referencePage = () =>
   topics
     .flatMap(({ heading, idle, settings }) => {
@@ -44,7 +44,7 @@ export const referencePage = () =>
     })
     .join("\n\n");
 
-const EXAMPLE_LEAD = `# Every setting of whilly, at its default or with an example. docs/settings.md is the reference.
+const EXAMPLE_LEAD = `# Every setting of whilly, at its default or with an example. docs/reference/settings.md is the reference.
 # Copy the lines that you need into whilly.toml, or into the file that \`whilly config path\` prints.
 # A setting for the whole run goes above the first [table].`;
 
@@ -81,7 +81,7 @@ export const COMMANDS = Object.entries(MENU).flatMap(([heading, entries]) =>
   entries.flatMap((entry) => withInner(entry, heading.replace(":", ""))),
 );
 
-/** docs/commands.md. The flags that are settings are in that reference. */
+/** docs/reference/commands.md. The flags that are settings are in that reference. */
 export function commandsPage() {
   const settingFlags = settingOptions().map(({ long }) => long);
   const cell = (text) => text.replaceAll("|", "\\|");
@@ -111,7 +111,7 @@ export function commandsPage() {
     return `## ${heading}\n\n| \`whilly\` | Does | Options |\n|---|---|---|\n${rows.map(rowOf).join("\n")}\n`;
   });
   const lead =
-    "# Commands\n\n`whilly FILE` means `whilly run FILE`, and `whilly` alone attaches to a run or [offers the backlogs](starting.md). " +
+    "# Commands\n\n`whilly FILE` means `whilly run FILE`, and `whilly` alone attaches to a run or [offers the backlogs](../guides/setup.md). " +
     "Other commands mean the latest plan, unless `--plan` or the id says otherwise. `whilly COMMAND --help` has examples, and " +
     "[Scripting](scripting.md) has the exit codes and the JSON.\n\n" +
     "`npx vitest run test/unit/menu.test.ts -u` writes this page from the tables that the commands run on.\n";

@@ -35,9 +35,10 @@ test.each(COMMANDS.flatMap(({ name, entry }) => entry.examples.map((example) => 
 );
 
 test("the page of commands is current", () =>
-  expect(commandsPage()).toMatchFileSnapshot(`${PACKAGE}/docs/commands.md`));
+  expect(commandsPage()).toMatchFileSnapshot(`${PACKAGE}/docs/reference/commands.md`));
 
-const pages = ["README.md", ...fs.readdirSync(`${PACKAGE}/docs`).map((name) => `docs/${name}`)]
+const docs = fs.readdirSync(`${PACKAGE}/docs`, { recursive: true }).map((name) => `docs/${name}`);
+const pages = ["README.md", "CHANGELOG.md", ...docs]
   .filter((name) => name.endsWith(".md"))
   .map((name) => [name, fs.readFileSync(`${PACKAGE}/${name}`, "utf8")]);
 

@@ -168,8 +168,8 @@ test("no key has two meanings, and the docs list the table's keys", async () => 
     return `## ${group}\n\n| Key | Does |\n|---|---|\n${rows.join("\n")}\n`;
   });
   const lead =
-    "# Keys\n\nThe keys of [the panel](panel.md). `npx vitest run test/unit/panel.test.ts -u` writes this page from the table that the panel runs on.\n";
-  await expect([lead, ...tables].join("\n")).toMatchFileSnapshot("../../docs/keys.md");
+    "# Keys\n\nThe keys of [the panel](../guides/running.md#the-panel). `npx vitest run test/unit/panel.test.ts -u` writes this page from the table that the panel runs on.\n";
+  await expect([lead, ...tables].join("\n")).toMatchFileSnapshot("../../docs/reference/keys.md");
 });
 
 test("keys, mice and pastes are told apart, however the bytes are cut", () => {

@@ -27,7 +27,7 @@ function compile(files) {
   return loadPipeline("flow.yaml", { root, steps: builtInSteps, attempts: 3, canFork: true, requireAgent });
 }
 
-const manual = fs.readFileSync(`${PACKAGE}/docs/pipelines.md`, "utf8");
+const manual = fs.readFileSync(`${PACKAGE}/docs/reference/pipelines.md`, "utf8");
 const blocks = (language) =>
   [...manual.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map(([, text]) => text);
 const agents = {

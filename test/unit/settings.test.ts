@@ -274,8 +274,8 @@ test("no setting is in two topics, and each default is a valid value", () => {
 });
 
 test("the reference and the example file are what the settings say", async () => {
-  const [lead] = fs.readFileSync(`${PACKAGE}/docs/settings.md`, "utf8").split("\n## Reference\n");
-  await expect(`${lead}\n## Reference\n\n${referencePage()}\n`).toMatchFileSnapshot("../../docs/settings.md");
+  const [lead] = fs.readFileSync(`${PACKAGE}/docs/reference/settings.md`, "utf8").split("\n## Reference\n");
+  await expect(`${lead}\n## Reference\n\n${referencePage()}\n`).toMatchFileSnapshot("../../docs/reference/settings.md");
   await expect(exampleFile()).toMatchFileSnapshot("../../whilly.example.toml");
 });
 

@@ -132,7 +132,7 @@ const isOk = ({ outcome, wire }) => outcome === "ok" && !wire;
 const isFail = ({ outcome, wire }) => outcome === "fail" && !wire;
 const answer = (name, type, { ask, items }) => ask(name, { items }, type).outputs.value;
 
-/** The table of strategies in docs/pipelines.md as an ordinary interpreter, which runs each step as it meets it. */
+/** The table of strategies in docs/reference/pipelines.md as an ordinary interpreter, which runs each step as it meets it. */
 const RULES = {
   step: ({ kind }, at) => at.ask(kind, at),
   sequence: ({ nodes }, at) => interpretList(nodes, at, 0, [], OK),

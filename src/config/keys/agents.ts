@@ -25,20 +25,20 @@ export const AGENTS = {
     kind: "percent",
     default: 0,
     meaning:
-      "An agent is held once it reports this much of its [subscription's quota](limits.md#a-subscriptions-quota) used; 0 is no limit",
+      "An agent is held once it reports this much of its [subscription's quota](../guides/overnight.md#a-subscriptions-quota) used; 0 is no limit",
     flag: ["--max-usage-percent <n>", "hold an agent once this much of its subscription's quota is used"],
   },
   unattended: {
     kind: "boolean",
     default: false,
     meaning:
-      "[Nobody is at the panes](night.md#nobody-at-the-panes): prompts are refused, and questions park their tasks",
+      "[Nobody is at the panes](../guides/overnight.md#nobody-at-the-panes): prompts are refused, and questions park their tasks",
     flag: ["--unattended", "refuse permission prompts, and park a task that asks a question"],
   },
   permissions: {
     kind: ["edits", "read", "all"],
     unset: "`edits`",
-    meaning: "`read`, `edits` or `all`; see [Permissions](agents.md#permissions)",
+    meaning: "`read`, `edits` or `all`; see [Permissions](../guides/agents.md#permissions)",
     flag: ["--permissions <level>", "edits, read or all (default: edits)"],
   },
   allow: {
@@ -78,6 +78,6 @@ export const AGENTS = {
   agents: {
     kind: "agents",
     example: '[agents.mine]\ncommand = ["my-agent", "--file", "{prompt_file}"]\ninteractive = false',
-    meaning: "[Your own agents](agents.md#any-program), a table for each",
+    meaning: "[Your own agents](plugins.md#any-program), a table for each",
   },
 } as const satisfies Topic;

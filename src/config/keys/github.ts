@@ -14,7 +14,8 @@ export const GITHUB = {
   github_labels: {
     kind: "ids",
     default: "whilly:ready",
-    meaning: "The labels that an issue needs to be [imported](github.md), unless others are named",
+    meaning:
+      "The labels that an issue needs to be [imported](../guides/pull-requests.md#github-issues), unless others are named",
   },
   github_poll_seconds: { kind: "number", default: 60, meaning: "How often a watch looks for new issues" },
   close_external_tasks: { kind: "boolean", default: true, meaning: "Close a merged task in its tracker" },

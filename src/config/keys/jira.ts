@@ -5,7 +5,7 @@ export const JIRA = {
     kind: "boolean",
     table: "jira",
     default: false,
-    meaning: "Keep the tasks' [tickets](jira.md) up to date",
+    meaning: "Keep the tasks' [tickets](../guides/pull-requests.md#jira) up to date",
   },
   jira_server_url: {
     kind: "url",
@@ -82,6 +82,7 @@ export const JIRA = {
     kind: "fields",
     table: "jira",
     example: '[jira.transition_fields]\nResolution = "Done"',
-    meaning: "Values for the [fields that a transition asks for](jira.md#fields-that-a-transition-requires)",
+    meaning:
+      "Values for the [fields that a transition asks for](../guides/pull-requests.md#fields-that-a-transition-requires)",
   },
 } as const satisfies Topic;

@@ -4,7 +4,7 @@ export const LIMITS = {
   budget_usd: {
     kind: "number",
     default: 0,
-    meaning: "The backlog's [budget](limits.md); 0 is no limit",
+    meaning: "The backlog's [budget](../guides/overnight.md#money); 0 is no limit",
     flag: ["--budget-usd <amount>", "stop the agents once this much is spent"],
   },
   task_budget_usd: {
@@ -27,13 +27,13 @@ export const LIMITS = {
   until: {
     kind: "time",
     example: '"07:30"',
-    meaning: "When the run [stops](night.md#stopping-on-time): a local time, or a date and time",
+    meaning: "When the run [stops](../guides/overnight.md#stopping-on-time): a local time, or a date and time",
     flag: ["--until <time>", "stop at this time, such as 07:30, and start nothing that would end later"],
   },
   keep_awake: {
     kind: "boolean",
     default: true,
-    meaning: "Whether the machine is [kept awake](night.md#keeping-the-machine-awake) while a run has work",
+    meaning: "Whether the machine is [kept awake](../guides/overnight.md#nobody-at-the-panes) while a run has work",
   },
   max_iterations: {
     kind: "count",
@@ -46,7 +46,7 @@ export const LIMITS = {
   resource_check_enabled: {
     kind: "boolean",
     default: true,
-    meaning: "Whether the [resource guards](limits.md#resource-guards) apply",
+    meaning: "Whether the [resource guards](../guides/overnight.md#resource-guards) apply",
   },
   max_cpu_percent: { kind: "number", default: 80, meaning: "The resource guard on the processors" },
   max_memory_percent: { kind: "number", default: 75, meaning: "The resource guard on memory" },

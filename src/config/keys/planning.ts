@@ -4,7 +4,7 @@ export const PLANNING = {
   gate: {
     kind: ["off", "warn", "strict", "model"],
     default: "warn",
-    meaning: "The [Decision Gate](planning.md#the-decision-gate): `off`, `warn`, `strict` or `model`",
+    meaning: "The [Decision Gate](../guides/planning.md#the-decision-gate): `off`, `warn`, `strict` or `model`",
     flag: ["--gate <level>", "off, warn, strict or model: what happens to a task that is not ready"],
   },
   gate_model: {
@@ -17,12 +17,13 @@ export const PLANNING = {
   decompose_every: {
     kind: "count",
     default: 0,
-    meaning: "Above 0, whilly [splits](planning.md#splitting) each task that is oversized or runs out of attempts",
+    meaning:
+      "Above 0, whilly [splits](../guides/planning.md#splitting) each task that is oversized or runs out of attempts",
   },
   orchestrator: {
     kind: ["file", "llm"],
     default: "file",
-    meaning: "`llm` has an agent [predict key files](planning.md#the-orchestrator) and write contracts",
+    meaning: "`llm` has an agent [predict key files](../guides/planning.md#the-orchestrator) and write contracts",
   },
   claude_timeout: {
     kind: "number",

@@ -5,7 +5,8 @@ export const PULL_REQUESTS = {
     kind: ["off", "task", "plan"],
     default: "off",
     synonyms: { false: "off", no: "off", true: "task", yes: "task", branch: "plan" },
-    meaning: "Deliver by [pull request](pull-requests.md): one for each `task`, one for the whole `plan`, or `off`",
+    meaning:
+      "Deliver by [pull request](../guides/pull-requests.md): one for each `task`, one for the whole `plan`, or `off`",
     flag: ["--pr <for>", "open a pull request for each task, or one for the plan"],
   },
   pr_draft: { kind: "boolean", default: true, meaning: "Open it as a draft" },

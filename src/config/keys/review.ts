@@ -4,14 +4,14 @@ export const REVIEW = {
   profile: {
     kind: "text",
     default: "generic",
-    meaning: "A built-in [profile](profiles.md), or a file",
+    meaning: "A built-in [profile](../guides/pipelines.md#profiles), or a file",
     flag: ["--profile <name>", "a built-in profile, or a file"],
     reading: true,
   },
   review: {
     kind: "boolean",
     default: false,
-    meaning: "Every task needs a person's [approval](review.md)",
+    meaning: "Every task needs a person's [approval](../guides/merging.md#approval)",
     flag: ["--review", "every task needs your approval"],
   },
   review_before: {
@@ -36,6 +36,6 @@ export const REVIEW = {
     kind: "commands",
     example: '["terraform destroy", "kubectl +delete"]',
     meaning:
-      "Regular expressions for the [shell guard](guards.md) to refuse: a list, or one text with commas between them",
+      "Regular expressions for the [shell guard](../guides/checks.md#the-shell-guard) to refuse: a list, or one text with commas between them",
   },
 } as const satisfies Topic;

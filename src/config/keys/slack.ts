@@ -4,7 +4,7 @@ export const SLACK = {
   slack_enabled: {
     kind: "boolean",
     default: true,
-    meaning: "Post to [Slack](slack.md), given a token and a channel, or a webhook",
+    meaning: "Post to [Slack](../guides/overnight.md#slack), given a token and a channel, or a webhook",
   },
   slack_access_token: {
     kind: "secret",

@@ -17,14 +17,15 @@ export const TERMINAL = {
   layout: {
     kind: "text",
     default: "grid",
-    meaning: "`grid`, `focus`, `windows`, or [your own](panel.md#layouts)",
+    meaning: "`grid`, `focus`, `windows`, or [your own](../guides/running.md#layouts)",
     flag: ["--layout <name>", "grid, focus, windows, or a .toml file"],
   },
   dev: {
     kind: "text",
     unset: "a shell",
     example: '"npm run dev -- --port $PORT"',
-    meaning: "The command line that [`whilly try`](morning.md#trying-it) runs. It gets `PORT` and `WHILLY_PORT`.",
+    meaning:
+      "The command line that [`whilly try`](../guides/merging.md#trying-the-work) runs. It gets `PORT` and `WHILLY_PORT`.",
   },
 } as const satisfies Topic;
 
@@ -55,7 +56,7 @@ export const RECORDS = {
   notify_bell: {
     kind: "boolean",
     default: true,
-    meaning: "Ring the terminal's bell; see [Notifications](notifications.md)",
+    meaning: "Ring the terminal's bell; see [Notifications](../guides/overnight.md#notifications)",
   },
   notify_desktop: { kind: "boolean", default: true, meaning: "Show desktop notifications" },
   voice: { kind: "boolean", default: true, meaning: "On macOS, say notifications aloud" },

@@ -4,7 +4,7 @@ export const TASKS = {
   unit: {
     kind: ["group", "task"],
     unset: "the format's own",
-    meaning: "`group` or `task`; see [Units](backlog.md#units)",
+    meaning: "`group` or `task`; see [Units](../guides/backlogs.md#units)",
     flag: ["--unit <unit>", "group: a phase or a parent is one task; task: each step is"],
     reading: true,
   },
@@ -54,7 +54,7 @@ export const TASKS = {
     kind: "text",
     unset: "`whiletrue.yaml`, or the default loop",
     example: '"flow.yaml"',
-    meaning: "Your own [pipeline](pipelines.md), or `recipe:NAME`",
+    meaning: "Your own [pipeline](../guides/pipelines.md), or `recipe:NAME`",
     flag: ["--pipeline <file>", "a pipeline file, or recipe:NAME"],
     reading: true,
   },
@@ -66,7 +66,7 @@ export const TASKS = {
   learnings_file: {
     kind: "text",
     default: "whilly-learnings.md",
-    meaning: "Where the [lessons](pipelines.md#learnings) that you approve are kept",
+    meaning: "Where the [lessons](../guides/pipelines.md#learnings) that you approve are kept",
   },
   max_task_retries: {
     kind: "count",
@@ -86,7 +86,7 @@ export const LANDING = {
   isolation: {
     kind: ["worktree", "copy", "none"],
     default: "worktree",
-    meaning: "`worktree`, `copy` or `none`; see [Isolation](isolation.md)",
+    meaning: "`worktree`, `copy` or `none`; see [Isolation](../guides/setup.md#isolation)",
     flag: ["--isolation <kind>", "worktree, copy or none"],
   },
   worktree: {
@@ -111,7 +111,7 @@ export const LANDING = {
     kind: "boolean",
     default: true,
     meaning:
-      "Where that is slow, [prepare](performance.md#worktrees-ahead) the next tasks' worktrees while agents work",
+      "Where that is slow, [prepare](../performance.md#worktrees-ahead) the next tasks' worktrees while agents work",
   },
   setup_inputs: {
     kind: "commands",
@@ -136,7 +136,7 @@ export const LANDING = {
   check_env: {
     kind: "ids",
     example: '["NPM_TOKEN"]',
-    meaning: "Variables that checks get although they [look like secrets](guards.md#secrets)",
+    meaning: "Variables that checks get although they [look like secrets](../guides/checks.md#secrets)",
   },
   verify_timeout: {
     kind: "number",
@@ -147,20 +147,22 @@ export const LANDING = {
   max_parallel_checks: {
     kind: "count",
     default: 0,
-    meaning: "Checks that [run at once](night.md#checks-at-once); 0 is no limit",
+    meaning: "Checks that [run at once](../guides/checks.md#heavy-and-flaky-checks); 0 is no limit",
     flag: ["--max-parallel-checks <n>", "checks that run at once"],
   },
   flaky_reruns: {
     kind: "count",
     default: 0,
-    meaning: "How often a failed required check is [run again](night.md#flaky-checks) before an agent is blamed",
+    meaning:
+      "How often a failed required check is [run again](../guides/checks.md#heavy-and-flaky-checks) before an agent is blamed",
     flag: ["--flaky-reruns <n>", "run a failed check again, up to so many times"],
   },
   auto_merge: {
     kind: ["ask", "yes", "no", "claude"],
     default: "ask",
     synonyms: { true: "yes", false: "no" },
-    meaning: "`ask`, `yes`, `no`, or `claude` for a merge that an agent helps along; see [Merging](running.md#merging)",
+    meaning:
+      "`ask`, `yes`, `no`, or `claude` for a merge that an agent helps along; see [Merging](../guides/merging.md#merging)",
     flag: ["--auto-merge <when>", "at the end: ask, yes, no, or claude to let an agent settle a conflict"],
   },
 } as const satisfies Topic;
