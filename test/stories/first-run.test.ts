@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { needs } from "../support/needs.ts";
 import { project, task } from "../support/project.ts";
 import { isAlive, until } from "../support/until.ts";
 
@@ -44,6 +45,7 @@ test("it fits 80x24 with 3,000 tasks, says what is missing, and leaving writes n
 });
 
 test("a red base is shown and allowed, and the detected check stays with the plan", async () => {
+  needs("make");
   const p = project({ files: MAKEFILE, settings: "use_tmux = false" });
   p.env.MY_TOKEN = "hunter2hunter2";
   const settings = p.read("whilly.toml");
@@ -65,6 +67,7 @@ test("a red base is shown and allowed, and the detected check stays with the pla
 });
 
 test("what is declined is not run, --yes accepts it, and a headless run is left as it is", async () => {
+  needs("make");
   const [declined, accepted, headless] = [1, 2, 3].map(() =>
     project({ files: MAKEFILE, settings: "use_tmux = false" }),
   );
@@ -81,6 +84,7 @@ test("what is declined is not run, --yes accepts it, and a headless run is left 
 });
 
 test("saving adds to whilly.toml and changes no other byte", async () => {
+  needs("make");
   const p = project({ files: MAKEFILE });
   const mine = `# mine\r\n${p.read("whilly.toml").trimEnd().replaceAll("\n", "\r\n")}`;
   p.write("whilly.toml", `\uFEFF${mine}`);

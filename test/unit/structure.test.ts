@@ -51,8 +51,8 @@ test("imports point down the list of folders", () => {
   expect(upward).toEqual([]);
 });
 
-test("the core does no I/O and reads no clock", () => {
-  const core = sources.filter(({ folder }) => folder === "core");
+test("the core and the views do no I/O and read no clock", () => {
+  const core = sources.filter(({ folder }) => folder === "core" || folder === "views");
   const outside = new Set(core.flatMap(({ imports }) => imports).filter((name) => !name.startsWith(".")));
   expect([...outside].sort()).toEqual([
     "@marcbachmann/cel-js",

@@ -1,0 +1,77 @@
+/** The fault, the failure that it must cause, and a file with the text to replace in it. */
+export const FAULTS = [
+  [
+    "twice: a restart launches living commands again",
+    /ran twice|did turn .* twice/,
+    ["workspaces/workspaces.ts", 'placeOf(owner) !== "worktree"', "true"],
+  ],
+  [
+    "twice: a step's end is recorded again",
+    /done twice/,
+    [
+      "controller/run-step.ts",
+      'job.record({ type: "step_ended"',
+      'for (const _ of [1, 2]) job.record({ type: "step_ended"',
+    ],
+  ],
+  [
+    "twice: a restart misses a landing that was under way",
+    /the journal and git differ/,
+    ["landing/queue.ts", "tip && (await contains(world.git, tip, landing.commit))", "false"],
+  ],
+  [
+    "lost: every worktree is taken for a spare",
+    /is lost/,
+    ["workspaces/worktrees.ts", "state.task === null || state.ahead", "true"],
+  ],
+  [
+    "lost: a batch's commits are not stacked",
+    /is lost|the journal and git differ/,
+    ["landing/queue.ts", "entry, present(batch.at(-1)).commit)", "entry, first.commit)"],
+  ],
+  [
+    "unverified: a red batch lands",
+    /landed moved to a tree that no check has passed/,
+    ["landing/queue.ts", "else if (!failure) return", "else return"],
+  ],
+  [
+    "unverified: a revert lands though its checks fail",
+    /landed moved to a tree that no check has passed/,
+    ["landing/revert.ts", "if (failure) return", "if (false) return"],
+  ],
+  [
+    "unverified: part of a batch is merged on the whole one's checks",
+    /main moved to a tree that no check has passed/,
+    ["landing/queue.ts", "commands.every((command) => proven.includes(command))", "true"],
+  ],
+  [
+    "unverified: a batch takes unapproved work along",
+    /without an approval/,
+    ["landing/queue.ts", "&& !next.unapproved", ""],
+  ],
+  [
+    "ahead: a set-up outlives its manifest",
+    /not set up for/,
+    ["workspaces/worktrees.ts", "voidsSetup(settings, changed)", "false"],
+  ],
+  [
+    "limits: one task too many starts",
+    /at work|worked at once/,
+    ["controller/dispatch.ts", "schedule(candidates, slots)", "schedule(candidates, slots + 1)"],
+  ],
+  [
+    "limits: tasks start while reviews pile up",
+    /waited for review/,
+    ["controller/dispatch.ts", "waiting >= max", "false"],
+  ],
+  [
+    "limits: the budget is never spent",
+    /with the budget spent/,
+    ["controller/limiter.ts", "return budget_usd === 0 ? null", "return true ? null"],
+  ],
+  [
+    "ends: no sweep catches a dropped file event",
+    /the run never ended/,
+    ["controller/controller.ts", "wakeup.wait(SWEEP_MS)", "wakeup.wait(1e9)"],
+  ],
+];
