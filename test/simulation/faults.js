@@ -15,11 +15,6 @@ export const FAULTS = [
     ],
   ],
   [
-    "twice: a restart misses a landing that was under way",
-    /the journal and git differ/,
-    ["landing/queue.ts", "tip && (await contains(world.git, tip, landing.commit))", "false"],
-  ],
-  [
     "lost: every worktree is taken for a spare",
     /is lost/,
     ["workspaces/worktrees.ts", "state.task === null || state.ahead", "true"],

@@ -1,5 +1,5 @@
 import { TestRunner } from "vitest";
-import { findProgram } from "../../src/system/tools.ts";
+import { findProgram } from "../../src/system/exec.ts";
 
 /** Skips the test that is running, with the reason, on a machine that lacks one of these programs. */
 export function needs(...programs) {
