@@ -1,4 +1,5 @@
 import type { KnownTask } from "../core/backlog-edits.ts";
+import { pushTo } from "../core/lists.ts";
 import { shortHash } from "../core/names.ts";
 import { isClosed } from "../core/task.ts";
 import type { Entry, Item } from "../ports/format.ts";
@@ -33,7 +34,7 @@ export function nameEntries(items: Item[], known: KnownTask[]): { entry: Entry; 
     ({ title }: Described) => title,
   ]) {
     const byKey = new Map<string, string[]>();
-    for (const task of free().reverse()) byKey.get(keyOf(task))?.push(task.id) ?? byKey.set(keyOf(task), [task.id]);
+    for (const task of free().reverse()) pushTo(byKey, keyOf(task), task.id);
     for (const item of byKey.size > 0 ? unnamed() : []) {
       const id = byKey.get(keyOf(item))?.pop();
       if (id) claim(item, id);

@@ -1,4 +1,5 @@
 import type { Sighting } from "../core/backlog-edits.ts";
+import { pushTo } from "../core/lists.ts";
 import { isClosed, isLanded, type Status } from "../core/task.ts";
 import type { BacklogFormat, Entry, Item } from "../ports/format.ts";
 import type { Outcome } from "../ports/source.ts";
@@ -43,7 +44,7 @@ export class Marks {
   ) {
     for (const item of items) {
       for (const parent of item.parents.filter(({ mark }) => mark)) {
-        this.#children.get(parent)?.push(item) ?? this.#children.set(parent, [item]);
+        pushTo(this.#children, parent, item);
       }
     }
   }

@@ -1,4 +1,5 @@
 import { graphFault, rings } from "../core/graph.ts";
+import { pushTo } from "../core/lists.ts";
 import { isClosed } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import type { Item } from "../ports/format.ts";
@@ -35,8 +36,7 @@ export function orderOf(items: Item[], judge: Judge): Order {
 /** Each id with the items that it stands for. */
 export function itemsById(items: Item[]): Map<string, Item[]> {
   const byId = new Map<string, Item[]>();
-  for (const item of items)
-    for (const { id } of [...item.parents, item]) byId.get(id)?.push(item) ?? byId.set(id, [item]);
+  for (const item of items) for (const { id } of [...item.parents, item]) pushTo(byId, id, item);
   return byId;
 }
 
@@ -114,8 +114,7 @@ function putBehindPrerequisites(declared: Map<Item, Item[]>): void {
 /** Nothing waits for an optional item but the next optional one, and the order holds across finished items. */
 function impliedOrder(items: Item[]): Map<Item, Item[]> {
   const stages = new Map<number, Item[]>();
-  for (const item of items)
-    if (item.stage !== undefined) stages.get(item.stage)?.push(item) ?? stages.set(item.stage, [item]);
+  for (const item of items) if (item.stage !== undefined) pushTo(stages, item.stage, item);
   const implied = new Map<Item, Item[]>();
   const isOpen = (item: Item) => !isClosed(statusOf(item));
   let [before, optionalBefore]: [Item[], Item[]] = [[], []];

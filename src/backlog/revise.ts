@@ -1,4 +1,5 @@
 import { UserError } from "../core/errors.ts";
+import { pushTo } from "../core/lists.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { present } from "../core/queries.ts";
 import { isClosed } from "../core/task.ts";
@@ -124,8 +125,7 @@ function newIdsIn(
 
   const [waitedFor, waitsFor] = [waitsIn(was), waitsIn(now)];
   const dependents = new Map<Item, Item[]>();
-  for (const item of now.items)
-    for (const other of waitsFor(item)) dependents.get(other)?.push(item) ?? dependents.set(other, [item]);
+  for (const item of now.items) for (const other of waitsFor(item)) pushTo(dependents, other, item);
   const isOpen = (item: Item) => !isClosed(item.status) && !old.includes(item);
   const earlier = old.flatMap(waitedFor).filter(isOpen);
   const later = kept.filter((item) => isOpen(item) && waitedFor(item).some((other) => old.includes(other)));

@@ -1,4 +1,5 @@
 import { graphFault, rings } from "../core/graph.ts";
+import { pushTo } from "../core/lists.ts";
 import { present } from "../core/queries.ts";
 import type { Unit } from "../core/task.ts";
 import { listed } from "../core/text.ts";
@@ -101,7 +102,7 @@ function link(pieces: Piece[], pieceOf: Map<Item, Piece>, { declared, implied }:
 /** Makes one bundle of each set of pieces, and of sets that overlap. */
 function bundle(pieces: Piece[], sets: Piece[][], red: Set<Item>): Bundle[] {
   const mates = new Map<Piece, Piece[]>();
-  const tie = (a: Piece, b: Piece) => mates.get(a)?.push(b) ?? mates.set(a, [b]);
+  const tie = (a: Piece, b: Piece) => pushTo(mates, a, b);
   for (const [first, ...others] of sets) {
     for (const other of others) {
       tie(present(first), other);

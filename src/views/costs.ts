@@ -1,3 +1,4 @@
+import { pushTo } from "../core/lists.ts";
 import { PLANNING } from "../core/names.ts";
 import type { PlanState, Spending } from "../core/state.ts";
 
@@ -30,7 +31,7 @@ export function costsOf(plan: PlanState): Costs {
       entries.push({ task, costUsd, agent: null, model: null, unpriced: false, tokens: { input: 0, output: 0 } });
   const by = (key: "task" | "agent" | "model") => {
     const groups = new Map<string | null, Spending[]>();
-    for (const entry of entries) groups.get(entry[key])?.push(entry) ?? groups.set(entry[key], [entry]);
+    for (const entry of entries) pushTo(groups, entry[key], entry);
     return [...groups].map(([name, group]) => rowOf(name, group)).sort((a, b) => (b.costUsd ?? -1) - (a.costUsd ?? -1));
   };
   return { byTask: by("task"), byAgent: by("agent"), byModel: by("model"), total: rowOf(null, entries) };

@@ -1,3 +1,4 @@
+import { pushTo } from "../../core/lists.ts";
 import { present } from "../../core/queries.ts";
 import { isClosed, isLanded } from "../../core/task.ts";
 import type { BacklogFormat, Entry, Item, Outline } from "../../ports/format.ts";
@@ -101,7 +102,7 @@ export function checklistOf(
   };
 
   const nested = new Map<Box, Box[]>();
-  for (const box of document.boxes) if (box.above) nested.get(box.above)?.push(box) ?? nested.set(box.above, [box]);
+  for (const box of document.boxes) if (box.above) pushTo(nested, box.above, box);
   const items = new Map(
     boxes.map((box) => {
       const summed = structure.repeats.get(box);

@@ -1,3 +1,4 @@
+import { pushTo } from "../../core/lists.ts";
 import { isLanded, type Status } from "../../core/task.ts";
 import { listed, oneLine, shorten } from "../../core/text.ts";
 import type { Entry, Mark, NewTask } from "../../ports/format.ts";
@@ -128,7 +129,7 @@ export function doubtsOn({ text, passedOver }: Markdown, more: Remark[]): string
     ...passedOver.map(({ offset, why }) => ({ offset, remark: `A box ${why} is no task` })),
     ...more,
   ])
-    offsets.get(remark)?.push(offset) ?? offsets.set(remark, [offset]);
+    pushTo(offsets, remark, offset);
   return [...offsets].map(([remark, places]) => {
     const lines = places.map((offset, index) => (index < 3 ? (placeIn(text, offset, "").split(":")[1] ?? "") : ""));
     return `${remark}: line${places.length > 1 ? "s" : ""} ${listed(lines, 3)}.`;

@@ -1,3 +1,4 @@
+import { pushTo } from "../../core/lists.ts";
 import type { Status } from "../../core/task.ts";
 import { wordAt } from "../status-words.ts";
 
@@ -16,7 +17,7 @@ export function legendAmong<Box extends { list: number; sign: string; text: stri
     if (mark === "" || mark === "x") return meaning === (mark ? "done" : "pending");
     return meaning !== undefined;
   };
-  for (const box of boxes.filter(isNamed)) lists.get(box.list)?.push(box) ?? lists.set(box.list, [box]);
+  for (const box of boxes.filter(isNamed)) pushTo(lists, box.list, box);
   return new Set([...lists.values()].filter((list) => new Set(list.map(({ sign }) => sign)).size > 1).flat());
 }
 

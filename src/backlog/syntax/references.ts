@@ -1,3 +1,4 @@
+import { pushTo } from "../../core/lists.ts";
 import type { Entry } from "../../ports/format.ts";
 import { isTaskWord, keyOf, type Label, labelOf } from "./labels.ts";
 
@@ -29,8 +30,7 @@ export function followReferences(all: Mentioner[]): void {
   const asking = all.filter(({ text }) => text.search(CUE) >= 0);
   if (asking.length === 0) return;
   const named = new Map<string, Entry[]>();
-  for (const mentioner of all)
-    for (const name of namesOf(mentioner)) named.get(name)?.push(mentioner.entry) ?? named.set(name, [mentioner.entry]);
+  for (const mentioner of all) for (const name of namesOf(mentioner)) pushTo(named, name, mentioner.entry);
 
   for (const { entry, label, text } of asking) {
     // Where numbers start again in each phase, the nearest is meant.

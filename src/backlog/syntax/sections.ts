@@ -1,3 +1,4 @@
+import { pushTo } from "../../core/lists.ts";
 import { isClosed, isLanded, type Status } from "../../core/task.ts";
 import type { Entry, Mark } from "../../ports/format.ts";
 import { likeness } from "../likeness.ts";
@@ -53,9 +54,7 @@ export class Structure {
     this.#findSeries();
     this.#findSummaries();
     this.work = document.boxes.filter((box) => !box.above && !this.repeats.has(box) && this.roleOf(box) === null);
-    for (const box of this.work)
-      for (const section of headingsOf(box.section))
-        this.#workIn.get(section)?.push(box) ?? this.#workIn.set(section, [box]);
+    for (const box of this.work) for (const section of headingsOf(box.section)) pushTo(this.#workIn, section, box);
   }
 
   static readonly #known = new WeakMap<Markdown, Structure>();
@@ -138,7 +137,7 @@ export class Structure {
       if (isPriority || (label.isRunOn && !label.kind)) continue;
       // A bare number, or a word that whilly does not know, makes a series only at one level.
       const key = label.kind ? label.word.replace(/s$/, "") : `${label.word} ${section.level}`;
-      byWord.get(key)?.push(section) ?? byWord.set(key, [section]);
+      pushTo(byWord, key, section);
     }
     for (const series of byWord.values()) {
       const labels = series.flatMap((section) => this.#labels.get(section) ?? []);
@@ -183,7 +182,7 @@ export class Structure {
   #findSummaries(): void {
     const { document } = this;
     const named = new Map<string, Section[]>();
-    const add = (name: string, section: Section) => named.get(name)?.push(section) ?? named.set(name, [section]);
+    const add = (name: string, section: Section) => pushTo(named, name, section);
     for (const section of document.sections.slice(1).filter((it) => roleOfSection(document, it) !== "criteria")) {
       const label = this.#labels.get(section);
       if (label) add(keyOf(label), section);
@@ -232,7 +231,7 @@ export class Structure {
     const lists = new Map<Box | number, Box[]>();
     for (const box of named.size > 0 ? document.boxes : []) {
       const list = box.above ?? box.list;
-      lists.get(list)?.push(box) ?? lists.set(list, [box]);
+      pushTo(lists, list, box);
     }
     for (const boxes of lists.values()) {
       const summaryOf = (box: Box) => ({ status: statusOfBox(document, box), mark: boxMark(box) });

@@ -1,3 +1,4 @@
+import { pushTo } from "../../core/lists.ts";
 import { present } from "../../core/queries.ts";
 import { isClosed } from "../../core/task.ts";
 import { headingsOf } from "./boxes.ts";
@@ -46,7 +47,7 @@ function search(structure: Structure): Section[] {
   for (const section of structure.document.sections.slice(1).filter((it) => !isTitle(it))) {
     const word = structure.isInSeries(section) ? structure.labelOf(section)?.word : undefined;
     const key = word === undefined ? `under ${section.above?.offset}` : `${section.level} ${word}`;
-    families.get(key)?.push(section) ?? families.set(key, [section]);
+    pushTo(families, key, section);
   }
   const isShaped = shapeTest(structure);
   const members = new Set(
