@@ -64,11 +64,15 @@ export async function baseHistory(git: Git, plan: PlanState, baseTip: Sha): Prom
   return history;
 }
 
-async function hasChange(git: Git, holder: Sha, commit: Sha): Promise<boolean> {
+/** Whether the change between two commits, applied to `holder`, leaves it as it is. */
+async function isUnchangedBy(git: Git, holder: Sha, from: Sha, to: Sha): Promise<boolean> {
   const tree = await git.treeOf(holder);
-  const again = await applyChange(git, tree, `${commit}^`, commit);
-  return again.conflicts.length === 0 && again.tree === tree;
+  const applied = await applyChange(git, tree, from, to);
+  return applied.conflicts.length === 0 && applied.tree === tree;
 }
+
+const hasChange = (git: Git, holder: Sha, commit: Sha): Promise<boolean> =>
+  isUnchangedBy(git, holder, `${commit}^`, commit);
 
 const planIn = ({ message }: LoggedCommit): string | undefined => /^Whilly-Plan: (.*)/m.exec(message)?.[1];
 
@@ -147,12 +151,8 @@ async function reworkedIn(git: Git, commit: LoggedCommit, theirs: LoggedCommit[]
 
 /** Whether one of these commits says that it undoes something, and takes out all that this commit changed. */
 async function isBackedOut(git: Git, commit: Sha, theirs: LoggedCommit[]): Promise<boolean> {
+  const lacksIt = (holder: Sha) => isUnchangedBy(git, holder, commit, `${commit}^`);
   for (const { id } of theirs.filter((it) => isByHand(it) && SAYS_UNDO.test(it.message)).slice(0, MAX_TRIED)) {
-    const lacksIt = async (holder: Sha) => {
-      const tree = await git.treeOf(holder);
-      const undone = await applyChange(git, tree, commit, `${commit}^`);
-      return undone.conflicts.length === 0 && undone.tree === tree;
-    };
     if ((await lacksIt(id)) && !(await lacksIt(`${id}^`))) return true;
   }
   return false;
