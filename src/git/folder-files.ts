@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { isInside, type Places } from "../config/places.ts";
 import { CACHES } from "../core/caches.ts";
 import { UserError } from "../core/errors.ts";
 import { inTemporaryFolder, lstat } from "../system/disk.ts";
+import { isRepository } from "../system/git-folder.ts";
 import { speller } from "../system/spelling.ts";
 import { entries, gitRunner } from "./run.ts";
 
@@ -33,13 +33,13 @@ export async function folderFiles(
   async function visit(prefix: string): Promise<void> {
     const folder = join(root, prefix).replace(/(?<=.)\/$/, "");
     const borrowed = { GIT_DIR: gitFolder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(gitFolder, "no-index") };
-    const git = gitRunner(existsSync(join(folder, ".git")) ? {} : borrowed);
+    const git = gitRunner(isRepository(folder) ? {} : borrowed);
     for (const entry of entries(await git(folder, args, { timeoutMs }))) {
       const path = spelled(prefix + entry.replace(/\/$/, ""));
       if (skipped.some((other) => path === other || path.startsWith(`${other}/`))) continue;
       const stats = lstat(join(root, path));
       if (stats?.isFile() || stats?.isSymbolicLink()) files.set(path, stats.size);
-      else if (existsSync(join(root, path, ".git"))) await visit(`${path}/`);
+      else if (isRepository(join(root, path))) await visit(`${path}/`);
       if (timeoutMs && files.size > LIMIT.files) return;
     }
   }

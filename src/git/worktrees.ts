@@ -4,7 +4,7 @@ import * as z from "zod";
 import { UserError } from "../core/errors.ts";
 import type { Change, Git, WorktreeStatus } from "../ports/git.ts";
 import { orMissing } from "../system/disk.ts";
-import { linkedGitFolder } from "../system/git-folder.ts";
+import { isRepository, linkedGitFolder } from "../system/git-folder.ts";
 import { readJson } from "../system/json.ts";
 import type { Changes } from "./changed-files.ts";
 import { type Conflict, unresolvedAmong } from "./conflicts.ts";
@@ -118,7 +118,7 @@ export function worktreeOperations(
     async unpushedLinks(folder, base, commit) {
       const unpushed: string[] = [];
       for (const { mode, id: target, path } of await changes.paths(base, commit)) {
-        if (mode !== "160000" || !existsSync(join(folder, path, ".git"))) continue;
+        if (mode !== "160000" || !isRepository(join(folder, path))) continue;
         const own = await git(join(folder, path), ["rev-list", "-1", target, "--not", "--remotes"], { allow: "any" });
         if (own.out) unpushed.push(path);
       }
