@@ -1,11 +1,10 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
 import { project, task, WHILLY } from "../support/project.ts";
 import { until } from "../support/until.ts";
 
 const LANDED = "whilly/tasks/landed";
-const hasLfs = spawnSync("git", ["lfs", "version"]).status === 0;
 const configure = (p, settings) => Object.entries(settings).map(([name, value]) => p.git("config", name, value));
 
 test("a tmux that renumbers, renames, keeps dead panes, has a slow shell and hooks of its own", async () => {
@@ -59,27 +58,25 @@ test("a session with a longer name, and a new server's pane with an old id, are 
   expect([p.landed("A.txt"), theirs()]).toEqual(["made by A", before]);
 });
 
-test.runIf(hasLfs)(
-  "with LFS, agents and checks get real content, pointers land, and a merge brings the content",
-  async () => {
-    const p = project({
-      tasks: [task("A"), task("B"), task("C", { dependencies: ["A", "B"] })],
-      settings: `checks = ["grep -q picture old.bin"]\nmax_task_retries = 0\nauto_merge = "yes"`,
-      agent: `cat *.bin > "$OUT/seen.$ID"; echo "picture $ID" > $ID.bin
+test("with LFS, agents and checks get real content, pointers land, and a merge brings the content", async () => {
+  needs("git-lfs");
+  const p = project({
+    tasks: [task("A"), task("B"), task("C", { dependencies: ["A", "B"] })],
+    settings: `checks = ["grep -q picture old.bin"]\nmax_task_retries = 0\nauto_merge = "yes"`,
+    agent: `cat *.bin > "$OUT/seen.$ID"; echo "picture $ID" > $ID.bin
       [ $ID = A ] && git add -A && git commit -qm picture; finish`,
-    });
-    p.git("lfs", "install");
-    p.git("lfs", "track", "*.bin");
-    p.write("old.bin", "old picture\n");
-    p.git("add", "--all");
-    p.git("commit", "--quiet", "--message", "Add a picture");
-    await p.run(0);
-    expect(p.shared("seen.C")).toBe("picture A\npicture B\nold picture\n");
-    for (const file of ["A.bin", "B.bin", "old.bin"]) expect(p.landed(file)).toMatch(/^version .*\noid sha256:/);
-    expect([p.read("B.bin"), p.git("worktree", "list").split("\n").length]).toEqual(["picture B\n", 1]);
-    expect(p.git("lfs", "fsck")).toMatch(/OK/);
-  },
-);
+  });
+  p.git("lfs", "install");
+  p.git("lfs", "track", "*.bin");
+  p.write("old.bin", "old picture\n");
+  p.git("add", "--all");
+  p.git("commit", "--quiet", "--message", "Add a picture");
+  await p.run(0);
+  expect(p.shared("seen.C")).toBe("picture A\npicture B\nold picture\n");
+  for (const file of ["A.bin", "B.bin", "old.bin"]) expect(p.landed(file)).toMatch(/^version .*\noid sha256:/);
+  expect([p.read("B.bin"), p.git("worktree", "list").split("\n").length]).toEqual(["picture B\n", 1]);
+  expect(p.git("lfs", "fsck")).toMatch(/OK/);
+});
 
 test("hooks, signing, a sparse checkout and opinionated settings, from a subfolder of a linked worktree", async () => {
   const p = project({
@@ -159,30 +156,28 @@ test("files with awkward names land, from a backlog, a home and a worktree folde
   expect([p.files("main").length, p.has(p.env.XDG_STATE_HOME)]).toEqual([3 * names.length + 2, true]);
 });
 
-test.runIf(hasLfs)(
-  "a worktree prepared ahead has its submodule, and the LFS content that landed meanwhile",
-  async () => {
-    const p = project({
-      tasks: [task("A"), task("B")],
-      // A set-up this slow has the next worktree prepared.
-      settings: `max_parallel = 1\nmax_task_retries = 0
+test("a worktree prepared ahead has its submodule, and the LFS content that landed meanwhile", async () => {
+  needs("git-lfs");
+  const p = project({
+    tasks: [task("A"), task("B")],
+    // A set-up this slow has the next worktree prepared.
+    settings: `max_parallel = 1\nmax_task_retries = 0
 setup = 'git -c protocol.file.allow=always submodule update --init && sleep 1 && touch "$OUT/ready.$WHILLY_TASK_ID"'`,
-      agent: `await ready.B; cat lib/lib.txt *.bin > "$OUT/seen.$ID"; echo "picture $ID" > $ID.bin; finish`,
-      files: { "lib.txt": "library\n" },
-    });
-    p.git("clone", "--quiet", ".", `${p.top}/lib`);
-    p.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", `${p.top}/lib`, "lib");
-    p.git("lfs", "install");
-    p.git("lfs", "track", "*.bin");
-    p.git("add", "--all");
-    p.git("commit", "--quiet", "--message", "Add lib");
-    await p.run(0);
-    expect(p.events().filter(({ type }) => type === "workspace_taken")).toHaveLength(1);
-    expect(p.shared("seen.B")).toBe("library\npicture A\n");
-    expect(p.git("diff", "--name-only", "main", LANDED)).toBe("A.bin\nB.bin");
-    expect(p.git("worktree", "list").split("\n")).toHaveLength(1);
-  },
-);
+    agent: `await ready.B; cat lib/lib.txt *.bin > "$OUT/seen.$ID"; echo "picture $ID" > $ID.bin; finish`,
+    files: { "lib.txt": "library\n" },
+  });
+  p.git("clone", "--quiet", ".", `${p.top}/lib`);
+  p.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", `${p.top}/lib`, "lib");
+  p.git("lfs", "install");
+  p.git("lfs", "track", "*.bin");
+  p.git("add", "--all");
+  p.git("commit", "--quiet", "--message", "Add lib");
+  await p.run(0);
+  expect(p.events().filter(({ type }) => type === "workspace_taken")).toHaveLength(1);
+  expect(p.shared("seen.B")).toBe("library\npicture A\n");
+  expect(p.git("diff", "--name-only", "main", LANDED)).toBe("A.bin\nB.bin");
+  expect(p.git("worktree", "list").split("\n")).toHaveLength(1);
+});
 
 test("git's housekeeping under a run, which packs refs and objects and prunes worktrees, disturbs nothing", async () => {
   const p = project({
