@@ -16,7 +16,7 @@ export function choiceAt(spot: Spot, what: string, choices: string[]): { name: s
   return { name, options: spot.at(name) };
 }
 
-interface Given {
+interface HeaderSetting {
   key: "max_parallel" | "max_agents" | "isolation";
   path: [];
   value: unknown;
@@ -25,10 +25,10 @@ interface Given {
 }
 
 /** The settings that a pipeline file gives. */
-export function settingsIn(top: Spot): Given[] {
+export function settingsIn(top: Spot): HeaderSetting[] {
   const workspace = choiceAt(top.at("workspace"), "workspace", Object.keys(WORKSPACES));
   if (workspace) keysOf(workspace.options, workspace.name, workspace.name === "git-worktree" ? ["branch"] : []);
-  const given = (key: Given["key"], spelt: string, value: () => unknown): Given[] =>
+  const given = (key: HeaderSetting["key"], spelt: string, value: () => unknown): HeaderSetting[] =>
     isAbsent(top.at(spelt))
       ? []
       : [{ key, path: [], value: value(), layer: "pipeline", origin: `${top.file}: ${spelt}` }];
@@ -44,7 +44,7 @@ export const refuseSetting = (message: string): never => {
 };
 
 /** A fault in the file is for a run to report. It must keep nobody from stopping one, or from deciding a review. */
-export const fromPipeline = (root: string, file: string): Given[] =>
+export const fromPipeline = (root: string, file: string): HeaderSetting[] =>
   file.startsWith("recipe:")
     ? []
     : orIfBadInput(() => settingsIn(spotOf(openPipelineFile(root, file, refuseSetting).text, file)), []);
