@@ -1,74 +1,82 @@
-// Bundles src/ into dist/, for `load.js` to run.
-const { createHash } = require("node:crypto");
-const fs = require("node:fs");
-const { join } = require("node:path");
-const { APART, DIST, bundleName } = require("./load.js");
-const { loadedOnFirstCall, onlyFor } = require("./shortcuts.js");
+// Bundles src/ into dist/: the command, and the small program that keeps each pane's log.
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { join } from "node:path";
+import { DIST, ROOT } from "./folder.js";
 
-const root = join(__dirname, "..");
+/** Three are native, and the last is large and seldom needed. */
+const EXTERNAL = ["@photostructure/sqlite", "node-pty", "@napi-rs/keyring", "undici"];
 
-async function bundleOrExit({ replace, folder: dist = DIST }) {
+export async function bundleOrExit({ replace, folder = DIST }) {
   // Built apart and renamed into place, so that two first starts at once never see half a bundle.
-  const draft = `${dist}.${process.pid}`;
+  const draft = `${folder}.${process.pid}`;
   try {
-    const hash = sourceHash();
-    for (const command of [undefined, ...APART]) await bundle(draft, hash, command);
-    if (replace) fs.rmSync(dist, { recursive: true, force: true });
-    fs.renameSync(draft, dist);
+    await bundle(draft, folder);
+    if (replace) fs.rmSync(folder, { recursive: true, force: true });
+    fs.renameSync(draft, folder);
   } catch (error) {
     fs.rmSync(draft, { recursive: true, force: true });
-    if (!replace && fs.existsSync(dist)) return;
-    console.error(`whilly could not build itself in ${dist}: ${error.message}`);
+    if (!replace && fs.existsSync(folder)) return;
+    console.error(`whilly could not build itself in ${folder}: ${error.message}`);
     console.error("In a clone, run npm ci. Otherwise install it again, without --omit=optional.");
     process.exit(70);
   }
 }
 
-async function bundle(outdir, hash, command) {
-  const { build } = require("esbuild");
-  const { outputFiles } = await build({
-    absWorkingDir: root,
-    entryPoints: [command === "keeplog" ? "src/hosts/log-keeper.ts" : "src/cli/main.ts"],
-    write: false,
+async function bundle(outdir, folder) {
+  const { build } = await import("esbuild");
+  const hash = sourceHash();
+  const isInCache = folder !== DIST;
+  await build({
+    absWorkingDir: ROOT,
+    entryPoints: ["src/cli/main.ts", "src/hosts/log-keeper.ts"],
+    entryNames: "[name]",
+    outExtension: { ".js": ".mjs" },
+    outdir,
     bundle: true,
-    // Node 20 can keep compiled code for a script, and not for a module.
-    format: "cjs",
-    // With no templates left, `asAscii` cannot change what `String.raw` gives.
-    supported: { "dynamic-import": false, "template-literal": false },
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
+    // A command loads only the code that it uses.
+    splitting: true,
+    format: "esm",
     platform: "node",
     target: "node20",
     mainFields: ["module", "main"],
-    // Three are native, and the last is large and seldom needed.
-    external: ["@photostructure/sqlite", "node-pty", "@napi-rs/keyring", "undici"],
-    plugins: [loadedOnFirstCall, ...(command ? [onlyFor(command)] : [])],
-    banner: { js: "(function (require, WHILLY_URL, WHILLY_IMPORT) {" },
-    footer: { js: "})" },
-    define: { WHILLY_BUILD: JSON.stringify(hash), "import.meta.url": "WHILLY_URL" },
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    external: EXTERNAL,
+    plugins: isInCache ? [externalsByUrl] : [],
+    // For the bundled CommonJS packages.
+    banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+    define: { WHILLY_BUILD: JSON.stringify(hash), WHILLY_ROOT: JSON.stringify(isInCache ? ROOT : null) },
     logLevel: "silent",
   });
-  fs.mkdirSync(outdir, { recursive: true });
-  fs.writeFileSync(join(outdir, bundleName(command)), asAscii(outputFiles[0].text));
+  fs.writeFileSync(join(outdir, "source-hash"), hash);
 }
 
-/** esbuild has escaped all but regular expressions and comments. */
-const asAscii = (code) =>
-  code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+/** From the user's cache, Node would not find the packages by name. */
+const externalsByUrl = {
+  name: "externals-by-url",
+  setup: (build) =>
+    build.onResolve({ filter: new RegExp(`^(${EXTERNAL.join("|")})$`) }, ({ path }) => {
+      try {
+        return { path: import.meta.resolve(path), external: true };
+      } catch {
+        // An optional one may be missing.
+        return { path, external: true };
+      }
+    }),
+};
 
 function sourceHash() {
-  const files = fs.readdirSync(join(root, "src"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const files = fs.readdirSync(join(ROOT, "src"), { recursive: true }).filter((name) => name.endsWith(".ts"));
   const hash = createHash("sha256");
-  for (const name of files.sort()) hash.update(fs.readFileSync(join(root, "src", name)));
+  for (const name of files.sort()) hash.update(fs.readFileSync(join(ROOT, "src", name)));
   return hash.digest("hex").slice(0, 12);
 }
 
-function isFresh() {
-  const file = join(DIST, bundleName());
-  return fs.existsSync(file) && fs.readFileSync(file, "latin1").includes(sourceHash());
+export function isFresh() {
+  const file = join(DIST, "source-hash");
+  return fs.existsSync(file) && fs.readFileSync(file, "utf8") === sourceHash();
 }
 
-module.exports = { bundleOrExit, isFresh };
-
-if (require.main === module) bundleOrExit({ replace: true });
+if (process.argv[1] === import.meta.filename) await bundleOrExit({ replace: true });

@@ -1,21 +1,19 @@
-// Where the bundle goes. After `sudo npm install -g`, a user cannot write beside the source.
-const { createHash } = require("node:crypto");
-const fs = require("node:fs");
-const { homedir } = require("node:os");
-const { dirname, join } = require("node:path");
-const { DIST } = require("./load.js");
+// Where the bundle goes.
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
 
-function folderForBundle() {
-  const root = dirname(DIST);
+export const ROOT = dirname(import.meta.dirname);
+export const DIST = join(ROOT, "dist");
+
+/** After `sudo npm install -g`, a user cannot write beside the source. */
+export function folderForBundle() {
   try {
-    fs.accessSync(root, fs.constants.W_OK);
+    fs.accessSync(ROOT, fs.constants.W_OK);
     return DIST;
   } catch {
     // Each install makes this file anew, whatever its version says.
-    const { ctimeMs } = fs.statSync(join(root, "package.json"));
-    const install = createHash("sha256").update(`${root} ${ctimeMs}`).digest("hex").slice(0, 12);
-    return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "whilly", install);
+    const { ino, ctimeMs } = fs.statSync(join(ROOT, "package.json"));
+    return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "whilly", `${ino}-${ctimeMs}`);
   }
 }
-
-module.exports = { folderForBundle };

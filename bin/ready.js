@@ -1,11 +1,11 @@
 // Makes a clone ready for `npm test` and `npm run demo`: installs what is missing, then bundles.
-const { spawnSync } = require("node:child_process");
-const { readFileSync } = require("node:fs");
-const { join } = require("node:path");
-const { bundleOrExit } = require("./bundle.js");
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { bundleOrExit } from "./bundle.js";
+import { ROOT } from "./folder.js";
 
-const root = join(__dirname, "..");
-const manifest = (folder) => JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
+const manifest = (folder) => JSON.parse(readFileSync(join(ROOT, folder, "package.json"), "utf8"));
 
 function isInstalled([name, version]) {
   try {
@@ -20,7 +20,7 @@ const forTests = process.argv.includes("--dev");
 const { dependencies, devDependencies } = manifest("");
 if (!Object.entries({ ...dependencies, ...(forTests && devDependencies) }).every(isInstalled)) {
   const args = ["ci", forTests ? "--include=dev" : "--omit=dev"];
-  const { status } = spawnSync("npm", args, { cwd: root, stdio: ["ignore", 2, 2] });
+  const { status } = spawnSync("npm", args, { cwd: ROOT, stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(status ?? 1);
 }
-bundleOrExit({ replace: true });
+await bundleOrExit({ replace: true });

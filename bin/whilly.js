@@ -1,15 +1,10 @@
 #!/usr/bin/env node
-// This folder is CommonJS, because starting Node's loader of ES modules takes a tenth of a short command's time.
-const { existsSync } = require("node:fs");
-const { DIST, run } = require("./load.js");
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { DIST, folderForBundle } from "./folder.js";
 
+const folder = existsSync(DIST) ? DIST : folderForBundle();
 // An install from a git URL can run no build step, so the first start does it.
-if (existsSync(DIST)) run(DIST);
-else {
-  const folder = require("./folder.js").folderForBundle();
-  if (existsSync(folder)) run(folder);
-  else
-    require("./bundle.js")
-      .bundleOrExit({ replace: false, folder })
-      .then(() => run(folder));
-}
+if (!existsSync(folder)) await (await import("./bundle.js")).bundleOrExit({ replace: false, folder });
+await import(pathToFileURL(join(folder, "main.mjs")).href);

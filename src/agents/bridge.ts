@@ -1,19 +1,20 @@
-import { type ChildProcess, spawn } from "node:child_process";
 import fs from "node:fs";
-import { constants } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import pLimit from "p-limit";
 import { DotenvFiles } from "../config/dotenv-files.ts";
 import { SecretStore } from "../config/secret-store.ts";
 import { redacted } from "../config/secrets.ts";
-import { messageOf } from "../core/errors.ts";
+import { assertDefined, messageOf } from "../core/errors.ts";
 import { secretValues } from "../core/secrets.ts";
 import { plain } from "../core/text.ts";
 import type { Adapter, Assignment, Bridge } from "../ports/adapter.ts";
 import type { Signal, Spend } from "../ports/signal.ts";
 import { disk } from "../system/disk.ts";
+import { exitCodeOf, type Started, start } from "../system/exec.ts";
 import { jsonIn } from "../system/json.ts";
 import { starOut } from "../system/star-out.ts";
+import { watchPaths } from "../system/watch.ts";
 import { Brake } from "./brake.ts";
 import { mailboxIn, messageFiles, waitingMessages } from "./mailbox.ts";
 import { asArgument } from "./prompt-argument.ts";
@@ -50,11 +51,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
     fs.appendFileSync(mailbox.signals, `${text}\n`);
     brake.hear(line);
   };
-  const ended = (child: ChildProcess) =>
-    new Promise<number>((resolve, reject) => {
-      child.once("error", reject);
-      child.once("close", (code, killer) => resolve(code ?? 128 + (killer ? constants.signals[killer] : 0)));
-    }).finally(readAll);
+  const ended = (child: Started) => exitCodeOf(child).finally(readAll);
 
   const bridge: Bridge = {
     ...assignment,
@@ -86,15 +83,13 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
     },
 
     runOnTerminal(args, env, stop) {
-      const child = spawn(assignment.program, args, { stdio: "inherit", env: { ...process.env, ...env } });
-      stop?.addEventListener("abort", () => child.kill());
-      return ended(child);
+      return ended(start(assignment.program, args, { stdio: "inherit", env, cancelSignal: stop }));
     },
 
     async runPiped(args, { input, env, onLine }) {
-      const child = spawn(assignment.program, args, { env: { ...process.env, ...env } });
+      const child = start(assignment.program, args, { env });
       let stderr = "";
-      const stdin = child.stdin.on("error", () => {});
+      const stdin = assertDefined(child.stdin).on("error", () => {});
       if (typeof input === "string") stdin.end(input);
       else
         input({
@@ -102,8 +97,8 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
           end: () => stdin.end(),
           stop: () => child.kill(),
         });
-      createInterface({ input: child.stdout }).on("line", (line) => passOn(line, onLine, show));
-      createInterface({ input: child.stderr }).on("line", (line) => {
+      createInterface({ input: assertDefined(child.stdout) }).on("line", (line) => passOn(line, onLine, show));
+      createInterface({ input: assertDefined(child.stderr) }).on("line", (line) => {
         stderr = `${stderr}${line}\n`.slice(-4000);
         show(line);
       });
@@ -111,11 +106,13 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
       return { code, stderr };
     },
 
-    follow(path, onLine, start = 0) {
-      let offset = start;
+    follow(path, onLine, offset = 0) {
       let watched = false;
       const read = () => {
-        if (!watched) watched = watch(path, read);
+        if (!watched && fs.existsSync(path)) {
+          watched = true;
+          watch(path, read);
+        }
         const from = offset;
         for (let lines = disk.readLines(path, offset); lines.length > 0; lines = disk.readLines(path, offset)) {
           for (const { text, end } of lines) {
@@ -134,7 +131,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
     },
 
     onMessage(deliver) {
-      let last: Promise<unknown> = Promise.resolve();
+      const inTurn = pLimit(1);
       const read = () => {
         for (const id of waitingMessages(mailbox)) {
           const { posted, taken } = messageFiles(mailbox, id);
@@ -142,11 +139,9 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
           disk.move(posted, taken);
           const text = disk.read(taken) ?? "";
           disk.write(taken, redact(text));
-          last = last
-            .then(() => deliver(text))
-            .catch((error: unknown) => {
-              signal({ type: "waiting", text: `A message could not be delivered: ${messageOf(error)}` });
-            });
+          inTurn(deliver, text).catch((error: unknown) => {
+            signal({ type: "waiting", text: `A message could not be delivered: ${messageOf(error)}` });
+          });
         }
       };
       watch(folder, read);
@@ -157,14 +152,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
   return adapter.drive(bridge).finally(() => brake.settle());
 }
 
-function watch(path: string, onChange: () => void): boolean {
-  try {
-    fs.watch(path, { persistent: false }, onChange).on("error", () => {});
-    return true;
-  } catch {
-    return false; // It is not there yet, or the system has run out of watchers.
-  }
-}
+const watch = (path: string, onChange: () => void) => watchPaths([path], onChange, { persistent: false });
 
 function passOn(line: string, onJson: (json: unknown) => void, onText: (text: string) => void): void {
   const json = jsonIn(line);

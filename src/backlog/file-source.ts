@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Sighting } from "../core/backlog-edits.ts";
-import { present } from "../core/queries.ts";
+import { assertDefined } from "../core/errors.ts";
 import { isRebasing } from "../git/discover.ts";
 import type { NewTask, Revision } from "../ports/format.ts";
 import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
@@ -58,7 +58,7 @@ export class FileSource implements Source {
   }
 
   revised(revisions: Revision[], taken: string[]) {
-    const { file, options } = present(this.#last);
+    const { file, options } = assertDefined(this.#last);
     const result = { before: file.text, text: file.text, ids: [] as string[][] };
     for (const revision of revisions) {
       const { text, ids } = revised(result.text, this.path, options, revision, taken);

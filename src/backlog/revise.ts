@@ -1,7 +1,6 @@
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { pushTo } from "../core/lists.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { present } from "../core/queries.ts";
 import { isClosed } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import type { Edit, Entry, Item, NewItem, Revision } from "../ports/format.ts";
@@ -37,7 +36,7 @@ export function revised(text: string, file: string, options: Choice, revision: R
     const ids = tasks.map(({ spec }) => spec.id);
     throw new UserError(`${file} has no task "${id}".${didYouMean(id, ids)}`);
   });
-  const [first, ...others] = [present(old[0]), ...old.slice(1)];
+  const [first, ...others] = [assertDefined(old[0]), ...old.slice(1)];
   if (old.length > 1 && old.some((it) => it.untrusted || termsOf(it) !== termsOf(first)))
     throw new UserError(
       `${listed(revision.tasks)} differ in their agent, checks or issue, so they cannot be one task.`,
@@ -60,8 +59,12 @@ export function revised(text: string, file: string, options: Choice, revision: R
   const parts = revision.drafts.map((draft, index): NewItem => {
     // The last part of an issue closes it, and so comes after all the others.
     const closes = Boolean(first.issue ?? first.ticket) && index === ids.length - 1;
-    const siblings = rewriter.inOrder ? [] : closes ? ids.slice(0, index) : draft.after.map((at) => present(ids[at]));
-    return { ...draft, id: present(ids[index]), after: siblings.length > 0 ? siblings : inherited };
+    const siblings = rewriter.inOrder
+      ? []
+      : closes
+        ? ids.slice(0, index)
+        : draft.after.map((at) => assertDefined(ids[at]));
+    return { ...draft, id: assertDefined(ids[index]), after: siblings.length > 0 ? siblings : inherited };
   });
   const ends = ids.filter((id) => !parts.some(({ after }) => after.includes(id)));
   const instead = parts.length === 0 ? inherited : rewriter.inOrder ? ends.slice(-1) : ends;
@@ -120,7 +123,7 @@ function newIdsIn(
   const fresh = now.items.filter((item) => !known.has(essence(item)));
   if (now.format !== was.format || fresh.length !== parts || now.items.length !== kept.length + parts)
     throw new UserError("it would read as other tasks than were meant. Make the change by hand.");
-  if (fresh.some((item) => item.status !== "pending" || termsOf(item) !== termsOf(present(old[0]))))
+  if (fresh.some((item) => item.status !== "pending" || termsOf(item) !== termsOf(assertDefined(old[0]))))
     throw new UserError("the new text would set a status, an agent or a check.");
 
   const [waitedFor, waitsFor] = [waitsIn(was), waitsIn(now)];

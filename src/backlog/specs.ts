@@ -1,4 +1,4 @@
-import { present } from "../core/queries.ts";
+import { assertDefined } from "../core/errors.ts";
 import { isClosed, type TaskItem, type TaskSpec } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
 import type { Entry, Item } from "../ports/format.ts";
@@ -11,7 +11,7 @@ const MAX_PARENT_CHARS = 4000;
 /** What an agent is told of a bundle, and what the scheduler goes by. */
 export function specOf({ lead, pieces, items, after }: Bundle, red: Set<Item>, backlog: string): TaskSpec {
   const { head } = lead;
-  const first = present(lead.items[0]);
+  const first = assertDefined(lead.items[0]);
   const single = items.length === 1 && head === first;
   const parents = [...new Set(items.flatMap((item) => item.parents))];
   const groups = pieces.flatMap((piece) => (piece.head === piece.items[0] ? [] : [piece.head]));

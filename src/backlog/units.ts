@@ -1,6 +1,6 @@
+import { assertDefined } from "../core/errors.ts";
 import { graphFault, rings } from "../core/graph.ts";
 import { pushTo } from "../core/lists.ts";
-import { present } from "../core/queries.ts";
 import type { Unit } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import type { Entry, Item } from "../ports/format.ts";
@@ -105,8 +105,8 @@ function bundle(pieces: Piece[], sets: Piece[][], red: Set<Item>): Bundle[] {
   const tie = (a: Piece, b: Piece) => pushTo(mates, a, b);
   for (const [first, ...others] of sets) {
     for (const other of others) {
-      tie(present(first), other);
-      tie(other, present(first));
+      tie(assertDefined(first), other);
+      tie(other, assertDefined(first));
     }
   }
   const together = new Map(
@@ -115,7 +115,7 @@ function bundle(pieces: Piece[], sets: Piece[][], red: Set<Item>): Bundle[] {
     ),
   );
   const bundleOf = new Map<Piece, Bundle>();
-  const inFileOrder = (a: Piece, b: Piece) => present(a.items[0]).offset - present(b.items[0]).offset;
+  const inFileOrder = (a: Piece, b: Piece) => assertDefined(a.items[0]).offset - assertDefined(b.items[0]).offset;
   for (const piece of pieces) {
     if (bundleOf.has(piece)) continue;
     const members = together.get(piece)?.sort(inFileOrder) ?? [piece];

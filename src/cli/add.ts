@@ -1,7 +1,8 @@
 import { EXIT } from "../core/errors.ts";
 import { isInRun, planAt } from "../core/queries.ts";
+import { choosePlan } from "../core/select.ts";
 import { shellWord } from "../core/text.ts";
-import { choosePlan, isRunning } from "../journal/reader.ts";
+import { isRunning } from "../journal/reader.ts";
 import { findBacklog, latestBacklog, type PlanOption } from "../project/arguments.ts";
 import { say } from "../terminal/output.ts";
 import { ask } from "./ask.ts";

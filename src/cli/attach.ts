@@ -1,5 +1,6 @@
 import { layoutOf } from "../config/layout.ts";
 import { EXIT, UserError } from "../core/errors.ts";
+import { requirePlan, requireTask } from "../core/select.ts";
 import type { State } from "../core/state.ts";
 import { shellWord } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
@@ -7,7 +8,6 @@ import { lastSession } from "../hosts/find-session.ts";
 import { arrange } from "../hosts/tiling.ts";
 import { comingSize, view } from "../hosts/viewer.ts";
 import { isRunning, readState } from "../journal/reader.ts";
-import { requirePlan, requireTask } from "../project/arguments.ts";
 import { onTerminal, say, warn } from "../terminal/output.ts";
 import { aboutUndelivered } from "../trackers/undelivered-text.ts";
 import { taskView } from "../views/view.ts";

@@ -1,8 +1,8 @@
 import { PLANNING } from "../core/names.ts";
 import { isInRun, planAt, spentInRun, spentUsd } from "../core/queries.ts";
+import { requirePlan } from "../core/select.ts";
 import { dollars } from "../core/text.ts";
 import { costJson } from "../logs/report.ts";
-import { requirePlan } from "../project/arguments.ts";
 import { say, sayJson } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 import { type CostRow, costsOf } from "../views/costs.ts";

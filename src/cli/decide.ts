@@ -1,7 +1,8 @@
 import { EXIT, UserError } from "../core/errors.ts";
 import { openReview } from "../core/queries.ts";
+import { requireTask } from "../core/select.ts";
 import type { Decision } from "../core/task.ts";
-import { type PlanOption, requireTask } from "../project/arguments.ts";
+import type { PlanOption } from "../project/arguments.ts";
 import { ask, leaveText, requirePerson, sayHowToGoOn, whoAmI } from "./ask.ts";
 import { here } from "./here.ts";
 import { textOf } from "./input.ts";

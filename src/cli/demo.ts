@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -6,6 +5,7 @@ import { EXIT, UserError } from "../core/errors.ts";
 import { shellWord } from "../core/text.ts";
 import { checkGit, startRepository } from "../git/discover.ts";
 import { disk } from "../system/disk.ts";
+import { start } from "../system/exec.ts";
 import { packaged, whillyArgv } from "../system/package.ts";
 import { onTerminal, say, warn } from "../terminal/output.ts";
 
@@ -34,7 +34,8 @@ export async function demo({ into }: { into?: string }): Promise<void> {
     Object.entries(process.env).filter(([name]) => !/^(WHILLY_(?!TMUX_SOCKET|TEST)|GIT_)/.test(name)),
   );
   const [node = "", ...args] = whillyArgv("run", "tasks.json", "--worktree-dir", join(top, "worktrees"));
-  process.exitCode = spawnSync(node, args, { cwd: project, env, stdio: "inherit" }).status ?? EXIT.interrupted;
+  const run = await start(node, args, { cwd: project, env, extendEnv: false, stdio: "inherit" });
+  process.exitCode = run.exitCode ?? EXIT.interrupted;
   warn(
     `\nThe commands above work in the demo's folder: cd ${shellWord(project)}\nTo see its commits there: git log --oneline --all\nIn a repository of your own: whilly init`,
   );

@@ -1,4 +1,5 @@
-import { type PlanOption, requireTask } from "../project/arguments.ts";
+import { requireTask } from "../core/select.ts";
+import type { PlanOption } from "../project/arguments.ts";
 import { sayJson, warn } from "../terminal/output.ts";
 import { type PatchLineKind, patchLines } from "../views/patch.ts";
 import { taskDiff } from "../workspaces/task-diff.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ownFiles } from "../config/places.ts";
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
-import { callOf, present } from "../core/queries.ts";
+import { callOf } from "../core/queries.ts";
 import { shellWord } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
@@ -61,7 +61,7 @@ async function paneOpens(root: string, plan: string, id: string): Promise<void> 
   const { state } = journal;
   for (; isRunning(root, state); await sleep(POLL_MS)) {
     journal.catchUp();
-    const task = present(state.plans.get(plan)?.tasks.get(id));
+    const task = assertDefined(state.plans.get(plan)?.tasks.get(id));
     const { agent, command, status } = taskView(state, task);
     // A set-up may take minutes, and has a pane of its own to watch.
     if (

@@ -1,10 +1,10 @@
 import { ownFiles } from "../config/places.ts";
 import { evolve } from "../core/fold.ts";
 import { isInRun } from "../core/queries.ts";
+import { requirePlan, requireTask } from "../core/select.ts";
 import { emptyState } from "../core/state.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
-import { requirePlan, requireTask } from "../project/arguments.ts";
 import { say, sayJson } from "../terminal/output.ts";
 import { narrate } from "../views/event-text.ts";
 

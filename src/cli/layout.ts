@@ -1,9 +1,9 @@
 import { layoutNames, layoutOf, layoutOr, loadLayout } from "../config/layout.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
+import { choosePlan } from "../core/select.ts";
 import { shellWord } from "../core/text.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { switchLayout } from "../hosts/tiling.ts";
-import { choosePlan } from "../journal/reader.ts";
 import { say, sayJson } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 import { here } from "./here.ts";

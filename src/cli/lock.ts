@@ -1,12 +1,13 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { ownFiles } from "../config/places.ts";
 import { messageOf, UserError } from "../core/errors.ts";
+import { choosePlan } from "../core/select.ts";
 import { emptyState, type State } from "../core/state.ts";
 import { clockTime, duration } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
 import { isLocked } from "../journal/lock.ts";
-import { choosePlan, isRunning } from "../journal/reader.ts";
+import { isRunning } from "../journal/reader.ts";
 import { note, say, sayJson } from "../terminal/output.ts";
 
 /** How far back to look for the moment at which a command took the lock. */

@@ -10,8 +10,7 @@ import { admit } from "./trust/admission.ts";
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 process.stdout.on("error", () => {});
 
-// zod reads this when it loads. Compiling a parser for each schema takes longer than the parsing that it saves.
-Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
+process.stderr.on("error", () => {});
 
 let refusals: Refusals | undefined;
 main().catch(fail);
@@ -20,7 +19,7 @@ async function main(): Promise<void> {
   const line = translate(process.argv.slice(2));
   refusals = line.refusals;
   const [first, second] = line.args;
-  const program = buildProgram(first).hook("preAction", (_, command) => admit(command));
+  const program = buildProgram().hook("preAction", (_, command) => admit(command));
   if (first === undefined) await (await import("./welcome.ts")).welcome(() => program.outputHelp());
   else {
     if (!first.startsWith("-") && !isCommand(first)) (await import("./typo.ts")).requireBacklog(first, commandNames());

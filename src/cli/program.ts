@@ -1,6 +1,5 @@
 import { Command } from "commander";
 import { version } from "../system/package.ts";
-import { writeToStderr } from "../system/stderr.ts";
 import type { Entry } from "./menu/entry.ts";
 import { GITHUB } from "./menu/github.ts";
 import { JIRA } from "./menu/jira.ts";
@@ -35,9 +34,7 @@ export const commandNames = (): string[] => [
 
 export const isCommand = (word: string): boolean => word === "help" || ENTRIES.some((entry) => nameOf(entry) === word);
 
-/** A line that starts with a command's name can reach no other, so `first` spares making those. */
-export function buildProgram(first?: string): Command {
-  const named = ENTRIES.find((entry) => nameOf(entry) === first);
+export function buildProgram(): Command {
   const program = new Command("whilly")
     .description("Runs a backlog with coding agents in tmux panes, checks their work, and lands what passes.")
     .usage("[BACKLOG] [options] | COMMAND [options]")
@@ -49,10 +46,9 @@ export function buildProgram(first?: string): Command {
       "after",
       examples(["whilly demo", "whilly init", "whilly", "whilly tasks.json", "whilly attach", "whilly merge"]),
     )
-    .configureOutput({ writeErr: writeToStderr })
     .exitOverride();
   for (const [heading, entries] of Object.entries(MENU)) {
-    for (const entry of entries) if (entry === (named ?? entry)) register(program, entry).helpGroup(heading);
+    for (const entry of entries) register(program, entry).helpGroup(heading);
   }
   return program;
 }

@@ -1,10 +1,11 @@
 import { ownFiles } from "../config/places.ts";
 import { placeOf } from "../core/pipeline.ts";
 import { type Recording, recordingsIn, replay as walkAgain } from "../core/replay.ts";
+import { requirePlan, requireTask } from "../core/select.ts";
 import { oneLine, shorten } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
-import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import type { PlanOption } from "../project/arguments.ts";
 import { indented, say, sayJson } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 

@@ -1,10 +1,10 @@
-import { UserError } from "../core/errors.ts";
-import { inReview, liveCommits, plansOfRun, present, statusOf, tasksOf } from "../core/queries.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
+import { inReview, liveCommits, plansOfRun, statusOf, tasksOf } from "../core/queries.ts";
+import { choosePlan, NOTHING_HAS_RUN, requirePlan, requireTask } from "../core/select.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { shellWord, shorten } from "../core/text.ts";
-import { choosePlan } from "../journal/reader.ts";
 import { isoTime } from "../logs/fields.ts";
-import { NOTHING_HAS_RUN, type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import type { PlanOption } from "../project/arguments.ts";
 import { indented, onTerminal, say, sayJson } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 import { checkVerdict, type ReviewSheet, reviewSheet, sheetParts } from "../views/review-sheet.ts";
@@ -26,7 +26,7 @@ export async function review(id: string | undefined, options: Options): Promise<
     .flatMap((each) =>
       tasksOf(each)
         .filter(inReview)
-        .map((task) => ({ task, sheet: present(reviewSheet(each, task)) })),
+        .map((task) => ({ task, sheet: assertDefined(reviewSheet(each, task)) })),
     )
     .sort((a, b) => (a.task.needySinceMs ?? 0) - (b.task.needySinceMs ?? 0));
   const mornings = plans.map((each) => ({ plan: each, ...runSummaryOf(state, each) }));

@@ -1,8 +1,9 @@
 import type { Command } from "../controller/commands/index.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { tasksOf } from "../core/queries.ts";
+import { requirePlan, requireTask } from "../core/select.ts";
 import type { TaskState } from "../core/state.ts";
-import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import type { PlanOption } from "../project/arguments.ts";
 import { send as sendCommand } from "../runtime/client.ts";
 import { say } from "../terminal/output.ts";
 import { ask, leaveText } from "./ask.ts";

@@ -1,15 +1,14 @@
-import { setFlagsFromString } from "node:v8";
 import { ownFiles } from "../config/places.ts";
 import { landedBranch } from "../core/names.ts";
 import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
+import { choosePlan, NOTHING_HAS_RUN } from "../core/select.ts";
 import type { State } from "../core/state.ts";
 import { duration, shellWord } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import type { Pane } from "../hosts/session.ts";
 import { isLocked } from "../journal/lock.ts";
-import { choosePlan, isRunning, readState } from "../journal/reader.ts";
-import { NOTHING_HAS_RUN } from "../project/arguments.ts";
+import { isRunning, readState } from "../journal/reader.ts";
 import { steadyNowMs } from "../system/clock.ts";
 import { disk } from "../system/disk.ts";
 import { say, sayJson } from "../terminal/output.ts";
@@ -28,11 +27,7 @@ import { nextSteps } from "./summary.ts";
 
 function survey(root: string, state: State, planName: string | undefined) {
   const plan = choosePlan(state, planName);
-  // V8 would start to optimise `taskView`, and Node waits for that before it exits: a third of this command's time.
-  setFlagsFromString("--no-turbofan");
   const views = (plan ? tasksOf(plan) : []).map((task) => taskView(state, task));
-  // Code caches are only read under the flags that they were made with.
-  setFlagsFromString("--turbofan");
   return { plan, views, running: isRunning(root, state) };
 }
 

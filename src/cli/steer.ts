@@ -1,9 +1,10 @@
 import { ownFiles } from "../config/places.ts";
 import { EXIT, UserError } from "../core/errors.ts";
+import { choosePlan, requirePlan, requireTask } from "../core/select.ts";
 import { checkRepository } from "../git/discover.ts";
 import { isLocked } from "../journal/lock.ts";
-import { choosePlan, isRunning } from "../journal/reader.ts";
-import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import { isRunning } from "../journal/reader.ts";
+import type { PlanOption } from "../project/arguments.ts";
 import { lockIsFree, send } from "../runtime/client.ts";
 import { say } from "../terminal/output.ts";
 import { aboutUndelivered, trackersHaveAnswered } from "../trackers/undelivered-text.ts";

@@ -1,12 +1,12 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { placesOf } from "../config/places.ts";
 import { guardCommands } from "../config/policy.ts";
 import { loadPermitted } from "../controller/trust/index.ts";
-import { EXIT, messageOf, UserError } from "../core/errors.ts";
-import { planOf, present } from "../core/queries.ts";
-import { type PlanOption, requirePlan, requireTask } from "../project/arguments.ts";
+import { assertDefined, EXIT, messageOf, UserError } from "../core/errors.ts";
+import { planOf } from "../core/queries.ts";
+import { requirePlan, requireTask } from "../core/select.ts";
+import type { PlanOption } from "../project/arguments.ts";
 import { disk } from "../system/disk.ts";
+import { exitCodeOf, type Started, start } from "../system/exec.ts";
 import { hearingInterrupts, type Interrupt } from "../system/interrupts.ts";
 import { note, onTerminal, say, warn } from "../terminal/output.ts";
 import { ScratchCommands } from "../workspaces/scratch/commands.ts";
@@ -36,7 +36,7 @@ export async function tryIt(id: string | undefined, options: TryOptions): Promis
 class Tryout {
   hungUp = false;
   readonly #stop = new AbortController();
-  #shell: ChildProcess | null = null;
+  #shell: Started | null = null;
 
   constructor(private readonly options: TryOptions) {}
 
@@ -44,7 +44,7 @@ class Tryout {
   async run(id: string | undefined): Promise<boolean> {
     const { root, state } = here();
     const task = id === undefined ? null : requireTask(state, id, this.options.plan);
-    const plan = task ? present(planOf(state, task)) : requirePlan(state, this.options.plan);
+    const plan = task ? assertDefined(planOf(state, task)) : requirePlan(state, this.options.plan);
     const { settings } = loadPermitted(root, plan.flags);
     const dev = this.options.shell ? undefined : settings.dev;
     if (!dev && !onTerminal()) {
@@ -104,9 +104,9 @@ class Tryout {
 
   async #openShell(cwd: string, ports: Record<string, string>): Promise<void> {
     const program = process.env.SHELL || "/bin/sh";
-    this.#shell = spawn(program, [], { cwd, env: { ...process.env, ...ports, PWD: cwd }, stdio: "inherit" });
+    this.#shell = start(program, [], { cwd, env: { ...ports, PWD: cwd }, stdio: "inherit" });
     try {
-      await once(this.#shell, "exit");
+      await exitCodeOf(this.#shell);
     } catch (error) {
       throw new UserError(`The shell ${program} could not be started (${messageOf(error)}). Set SHELL to another.`);
     } finally {

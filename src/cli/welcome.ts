@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { howToMerge } from "../core/pull.ts";
+import { choosePlan } from "../core/select.ts";
 import type { State } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
 import { findRoot } from "../git/discover.ts";
-import { choosePlan, isRunning, readState } from "../journal/reader.ts";
+import { isRunning, readState } from "../journal/reader.ts";
 import { asTyped } from "../project/arguments.ts";
 import { indented, onTerminal, say } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";

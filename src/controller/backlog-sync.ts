@@ -18,6 +18,8 @@ const REST_MS_PER_TASK = 0.2;
 const SMALL = 200;
 /** git or an editor may take a file away for a moment as it writes. */
 const MISSING_MS = 500;
+/** While the file stays as it is, the checkout's commit is looked at no more often than this. */
+const HEAD_LOOK_MS = 500;
 
 interface Around {
   /** Whether an agent is at work in the folder that holds the backlog. */
@@ -41,6 +43,7 @@ export class BacklogSync {
   #agreed = -1;
   #resting: (() => void) | null = null;
   #hasRead = false;
+  #headSeenAtMs = -Infinity;
   /** The checkout is on another branch than the plan's, so the file there is not the plan's backlog. */
   #isAway = false;
   /** The ready index's revision when git put the file back. git may have more to do, and gives up if the file changes. */
@@ -70,7 +73,10 @@ export class BacklogSync {
     if (this.#missing && world.clock.nowMs() - this.#missing.sinceMs >= MISSING_MS)
       await this.#followRename(this.#missing.complaint);
     const hasNews = this.source.changed() || this.around.readyIndex.revision !== this.#agreed;
-    if (!hasNews || (await this.#lookAtCheckout()) || !this.source.changed()) return this.#noteHead();
+    if (!hasNews || (await this.#lookAtCheckout()) || !this.source.changed()) {
+      if (world.clock.nowMs() - this.#headSeenAtMs >= HEAD_LOOK_MS) await this.#noteHead();
+      return;
+    }
     this.#written = null;
     this.#missing = null;
     try {
@@ -125,6 +131,7 @@ export class BacklogSync {
   /** A commit that is newer than this can hold a decision of the person's. */
   async #noteHead(): Promise<void> {
     if (!this.#isFile || this.#isAway || this.site.world.folder || this.source.changed()) return;
+    this.#headSeenAtMs = this.site.world.clock.nowMs();
     const head = await this.site.world.git.tip(null);
     if (head && head !== this.plan.seenHead && !this.source.changed())
       this.site.ledger.append(scoped(this.plan, { type: "backlog_seen", head }));

@@ -1,9 +1,9 @@
 import { withDeadlineFixed } from "../core/deadline.ts";
-import { EXIT, messageOf } from "../core/errors.ts";
+import { assertDefined, EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped } from "../core/events.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { awaitsMerge } from "../core/pull.ts";
-import { isInRun, planAt, plansOfRun, present, statusOf, taskOf } from "../core/queries.ts";
+import { isInRun, planAt, plansOfRun, statusOf, taskOf } from "../core/queries.ts";
 import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
 import { isClosed } from "../core/task.ts";
@@ -189,7 +189,7 @@ export class Controller implements Commanded {
   async serve(name: string): Promise<void> {
     const { backlogs, site, journal, openSource, workspaces } = this.#parts;
     if (backlogs.has(name)) return;
-    const plan = present(journal.state.plans.get(name));
+    const plan = assertDefined(journal.state.plans.get(name));
     const backlog = new BacklogSync(site, plan, openSource(plan.path), {
       isShared: () => Boolean(workspaces.occupant()),
       isDriven: () => this.#driven.has(plan) || this.#stopping,
@@ -259,7 +259,7 @@ export class Controller implements Commanded {
     const { limiter, terminals, jobs, journal } = parts;
     limiter.warn();
     for (const terminal of terminals.all.filter(({ role }) => role === "agent")) {
-      const spent = limiter.outOfBudget ?? limiter.overOwnBudget(present(taskOf(journal.state, terminal)));
+      const spent = limiter.outOfBudget ?? limiter.overOwnBudget(assertDefined(taskOf(journal.state, terminal)));
       if (spent) jobs.ensure(terminal, `close ${terminal.id}`, () => terminals.close(terminal));
     }
     const holds = [...this.#driven].map((plan) => {

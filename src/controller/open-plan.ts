@@ -1,7 +1,8 @@
 import { RESUMED } from "../config/layers/bound.ts";
+import { assertDefined } from "../core/errors.ts";
 import { scoped } from "../core/events.ts";
 import { landedBranch, planName, QUICK_JOBS, shortHash } from "../core/names.ts";
-import { planAt, present } from "../core/queries.ts";
+import { planAt } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import type { Git } from "../ports/git.ts";
 import type { Parts } from "./parts.ts";
@@ -33,7 +34,7 @@ export async function openPlan(
   journal.append(
     scoped(scope, { type: "plan_opened", path, ...terms, ...(aside && { aside }), ...(ranBefore && { ranBefore }) }),
   );
-  const plan = present(plans.get(scope.plan));
+  const plan = assertDefined(plans.get(scope.plan));
   journal.append(lapsedRefusals(plan, settings.gate === "off" && !settings.pipeline));
   return plan;
 }

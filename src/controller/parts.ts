@@ -1,7 +1,8 @@
 import type { Places } from "../config/places.ts";
 import { policyOf } from "../config/policy.ts";
 import type { Settings } from "../config/schema.ts";
-import { planOf, plansOfRun, present } from "../core/queries.ts";
+import { assertDefined } from "../core/errors.ts";
+import { planOf, plansOfRun } from "../core/queries.ts";
 import { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
 import type { Policy, TaskSpec } from "../core/task.ts";
@@ -48,7 +49,7 @@ export function assemble(setup: Setup) {
   const backlogs = new Map<string, BacklogSync>();
   const readyIndexes = new WeakMap<PlanState, ReadyIndex>();
   const readyIndexOf = (plan: PlanState): ReadyIndex =>
-    readyIndexes.get(plan) ?? present(readyIndexes.set(plan, new ReadyIndex(plan)).get(plan));
+    readyIndexes.get(plan) ?? assertDefined(readyIndexes.set(plan, new ReadyIndex(plan)).get(plan));
   journal.listen((event) => {
     const plan = planOf(journal.state, event);
     if (plan) readyIndexes.get(plan)?.hear(event);

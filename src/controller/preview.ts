@@ -1,10 +1,10 @@
 import type { Settings } from "../config/schema.ts";
 import { isUnderWay, readOptionsOf } from "../core/backlog-edits.ts";
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { evolve } from "../core/fold.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { didYouMean } from "../core/nearest.ts";
-import { present, statusOf, tasksOf } from "../core/queries.ts";
+import { statusOf, tasksOf } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import type { Reading } from "../core/task.ts";
 import { listed } from "../core/text.ts";
@@ -47,7 +47,7 @@ export async function preview(
   const options = readOptionsOf(plan, readingFor(settings, plan));
   await source.refresh?.();
   const away = plan && source.isInCheckout && isRepository(root) && (await isAway(git, state, plan, { mayMove: true }));
-  const ownText = away && source.revised ? await git.textAt(present(await git.tip(plan.base)), path) : null;
+  const ownText = away && source.revised ? await git.textAt(assertDefined(await git.tip(plan.base)), path) : null;
   const backlog = ownText === null ? source.read(options) : source.parse(ownText, options);
   const unknown = settings.only?.find((id) => !backlog.has(id) && !plan?.tasks.get(id)?.splitInto.length);
   if (unknown !== undefined) {

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { Halt, messageOf, UserError } from "../core/errors.ts";
+import { assertDefined, Halt, messageOf, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { BadExpression, render, scopeOf } from "../core/expressions.ts";
 import { lessonsOfFile } from "../core/lessons.ts";
 import { isInLoop, isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
-import { liveCommits, planOf, present } from "../core/queries.ts";
+import { liveCommits, planOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
@@ -36,7 +36,7 @@ const resultSchema = z.object({
  */
 export async function runStep(parts: Parts, job: Job, task: TaskState, due: DueStep): Promise<void> {
   const { key, kind } = due;
-  const execution = present(task.execution);
+  const execution = assertDefined(task.execution);
   const { redact } = parts.world;
   if (!execution.steps.has(key)) job.record({ type: "step_started", key, kind });
   try {
@@ -76,9 +76,9 @@ async function resultOf(step: Step, context: () => StepContext): Promise<StepRes
 
 function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
   const { journal, world, settings, workspaces } = parts;
-  const plan = present(planOf(journal.state, task));
+  const plan = assertDefined(planOf(journal.state, task));
   const { tasks, failures } = plan;
-  const execution = present(task.execution);
+  const execution = assertDefined(task.execution);
   const policy = parts.site.policy();
   const scope = () => scopeOf(task.spec, due);
   const isFilled = step.prepare || isOwnStep(due.kind) || Object.keys(due.params).length === 0;
@@ -124,7 +124,7 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     },
     nowMs: () => world.clock.nowMs(),
     async pause(ms, need) {
-      const { needs, reviews } = present(task.execution);
+      const { needs, reviews } = assertDefined(task.execution);
       const watched = need && { ...need, text: world.redact(plain(need.text)), watched: true as const };
       if (watched && watched.text !== needs.get(job.key)?.text)
         job.record({ type: "need_raised", source: job.key, need: watched });
@@ -138,7 +138,7 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     pull: parts.pullOf(job, task),
     reviewPull: async () => decisionOnPull(job, task),
     notice: (text) => job.record({ type: "notice", text: world.redact(text) }),
-    landedTip: async () => present(plan.tip),
+    landedTip: async () => assertDefined(plan.tip),
     inCleanRoom: (commit, base, body) => workspaces.inCleanRoom(job, { commit, base, adoptable: true }, body),
     verify: (work) => verify(parts.site, workspaces, job, { task, work, alone: due.lane !== null }),
     async flagsIn({ base, commit }) {

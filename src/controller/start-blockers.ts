@@ -1,5 +1,5 @@
-import { EXIT } from "../core/errors.ts";
-import { planOf, present } from "../core/queries.ts";
+import { assertDefined, EXIT } from "../core/errors.ts";
+import { planOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { Ending } from "./limiter.ts";
 import type { Parts } from "./parts.ts";
@@ -16,7 +16,7 @@ export function withoutProspects(
 ): Ending | "stuck" | null {
   const holds = left.map(({ task, byPerson }) => {
     if (task.execution || task.spec.quick || (byPerson && task.assignee)) return null;
-    const plan = present(planOf(journal.state, task));
+    const plan = assertDefined(planOf(journal.state, task));
     const [late, red] = [byPerson ? null : limiter.tooLateFor(plan), redBase.verdict(plan)];
     return late || red ? { late, red } : null;
   });

@@ -61,3 +61,9 @@ export async function attempt<T>(body: () => T | Promise<T>): Promise<T | Error>
     return error instanceof Error ? error : new Error(String(error));
   }
 }
+
+/** For code that runs on a plan's or a task's behalf, where its absence is a bug. */
+export function assertDefined<T>(value: T | null | undefined): T {
+  if (value === undefined || value === null) throw new Error("the journal has no record of what this job is for");
+  return value;
+}

@@ -1,6 +1,5 @@
 import type { Event } from "./events.ts";
-import { tasksUnderWay } from "./lazy-tasks.ts";
-import { callOf, currentStep, needOf } from "./queries.ts";
+import { callOf, currentStep, needOf, tasksUnderWay } from "./queries.ts";
 import type { Spending, State, TaskState } from "./state.ts";
 import type { Usage } from "./task.ts";
 

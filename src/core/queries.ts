@@ -107,12 +107,6 @@ export const planAt = (state: State, path: string): PlanState | undefined =>
 export const taskOf = (state: State, scope: Scope): TaskState | undefined =>
   scope.task === null ? undefined : planOf(state, scope)?.tasks.get(scope.task);
 
-/** For code that runs on a plan's or a task's behalf, where its absence is a bug. */
-export function present<T>(value: T | null | undefined): T {
-  if (value === undefined || value === null) throw new Error("the journal has no record of what this job is for");
-  return value;
-}
-
 export const sameScope = (a: Scope, b: Scope): boolean =>
   a.plan === b.plan && a.generation === b.generation && a.task === b.task;
 
@@ -168,3 +162,9 @@ export function dependentsOf(plan: PlanState, task: TaskState): TaskState[] {
   for (const each of found) for (const user of users.get(each.task) ?? []) found.add(user);
   return [...found].slice(1);
 }
+
+/** Of every plan, and no question outside a task. */
+export const tasksUnderWay = ({ plans }: Pick<State, "plans">): TaskState[] =>
+  [...plans.values()].flatMap((plan) =>
+    [...plan.tasks.values()].filter(({ execution, spec }) => execution && !spec.inquiry),
+  );

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { ownFiles } from "../config/places.ts";
 import { attempt } from "../core/errors.ts";
+import { choosePlan } from "../core/select.ts";
 import { emptyState, type State } from "../core/state.ts";
 import { findRoot, probeGit } from "../git/discover.ts";
 import { isLocked } from "../journal/lock.ts";
-import { choosePlan, readState } from "../journal/reader.ts";
+import { readState } from "../journal/reader.ts";
 import { type Plan, readPlans } from "../project/plans.ts";
 import { loadProject, type Project } from "../project/project.ts";
 import { isRepository } from "../system/git-folder.ts";

@@ -1,11 +1,12 @@
 import { ownFiles } from "../config/places.ts";
+import { choosePlan } from "../core/select.ts";
 import { emptyState, type State } from "../core/state.ts";
 import { clockTime, listed } from "../core/text.ts";
 import { byHand } from "../hosts/describe.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { type Pane, Session } from "../hosts/session.ts";
 import { Tmux } from "../hosts/tmux.ts";
-import { choosePlan, isRunning } from "../journal/reader.ts";
+import { isRunning } from "../journal/reader.ts";
 import { findProgram } from "../system/exec.ts";
 import type { DoctorContext } from "./context.ts";
 import { finding, type Note, ok, typed, warning } from "./note.ts";

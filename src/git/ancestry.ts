@@ -3,7 +3,7 @@ import type { Git } from "../ports/git.ts";
 
 /** Whether `commit` is `tip` or comes before it. One that git no longer has does neither. */
 export const contains = async (git: Git, tip: Sha, commit: Sha | null): Promise<boolean> =>
-  commit !== null && (await git.hasCommit(commit)) && (await git.mergeBase(commit, tip)) === commit;
+  commit === tip || (commit !== null && (await git.hasCommit(commit)) && (await git.mergeBase(commit, tip)) === commit);
 
 /** Makes the change from one commit to another in this tree. Neither need be an ancestor of anything. */
 export async function applyChange(git: Git, tree: Sha, from: Sha, to: Sha): ReturnType<Git["mergeTrees"]> {

@@ -49,16 +49,17 @@ export function privateStash(worktree: string): Sha[] {
   return [...(log ?? "").matchAll(/^\w+ (\w+) /gm)].map(([, commit = ""]) => commit);
 }
 
+let programsFolder: string | undefined;
+
 /** Does nothing for a worktree that has it already, or a folder that is no worktree. */
 export async function makeOwnGitState(worktree: string): Promise<void> {
   const own = ownFolder(worktree);
   if (!own || fs.existsSync(own)) return;
   const git = gitRunner();
-  const [shared, programs, listing] = await Promise.all([
-    git(worktree, ["rev-parse", "--path-format=absolute", "--git-common-dir"]).then(line),
-    git(worktree, ["--exec-path"]).then(line),
-    git(worktree, ["config", "--list", "--show-scope", "-z"]).then(entries),
-  ]);
+  // A worktree's git folder is `worktrees/NAME` in the shared one.
+  const shared = resolve(own, "..", "..", "..");
+  programsFolder ??= line(await git(worktree, ["--exec-path"]));
+  const listing = entries(await git(worktree, ["config", "--list", "--show-scope", "-z"]));
   const settings = settingsIn(listing).filter(({ scope }) => scope !== "command");
   const inForce = (key: string) => settings.findLast((setting) => setting.key === key)?.value;
   const draft = fs.mkdtempSync(`${own}-`);
@@ -106,7 +107,7 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
   for (const name of ["objects", "info", "shallow"]) fs.symlinkSync(join("..", "common", name), join(stash, name));
   const format = local.filter(({ key }) => /^(core\.repositoryformatversion|extensions\.objectformat)$/.test(key));
   writeSettings(join(stash, "config"), [...format, { scope: "local", key: "include.path", value: "../common/config" }]);
-  fs.symlinkSync(wrappedPrograms(shared, programs), join(draft, "programs"));
+  fs.symlinkSync(wrappedPrograms(shared, programsFolder), join(draft, "programs"));
   moveUnlessThere(draft, own);
 }
 

@@ -8,7 +8,7 @@ import { disk, orMissing } from "../system/disk.ts";
 import { isRepository } from "../system/git-folder.ts";
 import { folderFiles } from "./folder-files.ts";
 import { tasksNamedUnder } from "./history.ts";
-import { Refs } from "./refs.ts";
+import { refOf } from "./refs.ts";
 import { openGit } from "./repository.ts";
 import { asInput, entries, gitRunner, line, type RunGit } from "./run.ts";
 import { treeChanges, writeChange } from "./write-back.ts";
@@ -58,7 +58,7 @@ export function openFolder(root: string, env: Env = {}): Folder {
   const skipped = (disk.read(skippedFile(root)) ?? "").split("\0").filter(Boolean);
   const gitFolder = privateRepository(root);
   const git = privateRunner(root, env);
-  const [own, refs] = [openGit(root, env), new Refs(root, { ...env, ...inFolder(root) }, git)];
+  const own = openGit(root, env);
 
   /** `whilly diff` takes snapshots beside the controller's, so each works on an index of its own. */
   async function withIndex<T>(body: (git: RunGit, index: string) => Promise<T>): Promise<T> {
@@ -94,7 +94,7 @@ export function openFolder(root: string, env: Env = {}): Folder {
     changes: async (from, to) =>
       (await treeChanges(git, root, from, to)).map(({ path, before }) => ({ path, added: before === null })),
 
-    mark: (commit) => refs.set(FOLDER_BRANCH, commit),
+    mark: async (commit) => void (await git(root, ["update-ref", "-m", "whilly", refOf(FOLDER_BRANCH), commit])),
 
     write: (from, to, { refill }) => withIndex((git) => writeChange(git, root, from, to, refill)),
 

@@ -6,16 +6,15 @@ import { KEPT_REFS } from "../core/names.ts";
 import type { Git } from "../ports/git.ts";
 import { disk } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
-import { Changes } from "./changed-files.ts";
+import { changesIn } from "./changed-files.ts";
 import { diffWith } from "./diff.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { gitVersion } from "./file-version.ts";
 import { logOf, tasksNamedUnder } from "./history.ts";
 import { commitLeftovers } from "./leftovers.ts";
 import { followFolderRenames } from "./letter-case.ts";
-import { Objects } from "./objects.ts";
-import { Refs, refOf } from "./refs.ts";
-import { entries, gitRunner, line, type RunGit } from "./run.ts";
+import { refOf } from "./refs.ts";
+import { entries, gitRunner, line, type RunGit, remembered } from "./run.ts";
 import { committer } from "./signing.ts";
 import { worktreeOperations } from "./worktrees.ts";
 
@@ -27,15 +26,15 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
   const rootEnv = { ...env, ...atRoot };
   const [here, elsewhere] = [gitRunner(rootEnv), gitRunner(env)];
   const git: RunGit = (folder, args, options) => (folder === root ? here : elsewhere)(folder, args, options);
-  const objects = new Objects(root, rootEnv);
-  const refs = new Refs(root, rootEnv, git);
-  const changes = new Changes(root, rootEnv, objects, sizesOf);
-  const checkoutOf = (branch: string) => refs.checkoutOf(branch);
+  const commonFolder = async (folder: string) =>
+    line(await git(folder, ["rev-parse", "--path-format=absolute", "--git-common-dir"], { allow: "any" }));
+  const resolve = async (name: string) =>
+    line(await git(root, ["rev-parse", "--quiet", "--verify", "--end-of-options", name], { allow: [1] })) || null;
 
-  async function sizesOf(blobs: string[]): Promise<Map<string, number>> {
-    if (blobs.length === 0) return new Map();
-    const { out } = await git(root, ["cat-file", "--batch-check"], { input: `${blobs.join("\n")}\n` });
-    return new Map([...out.matchAll(/^(\w+) blob (\d+)$/gm)].map(([, id = "", size]) => [id, Number(size)]));
+  async function checkoutOf(branch: string): Promise<string | null> {
+    const checkout = line(await git(root, ["for-each-ref", "--count=1", "--format=%(worktreepath)", refOf(branch)]));
+    // For a checkout whose git folder is elsewhere, git names that folder.
+    return checkout && checkout === linkedGitFolder(root) ? root : checkout || null;
   }
 
   async function textAt(commit: Sha, path: string): Promise<string | null> {
@@ -43,30 +42,29 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
     return code === 0 ? out.replace(/^\uFEFF/, "") : null;
   }
 
-  async function treeOf(commit: Sha): Promise<Sha> {
-    const found = await objects.recall(commit);
-    if (!found) throw new Error(`git has no commit ${commit}`);
-    return found.tree;
-  }
+  const treeOf = remembered(async (commit: Sha) => {
+    const tree = await resolve(`${commit}^{tree}`);
+    if (!tree) throw new Error(`git has no commit ${commit}`);
+    return tree;
+  });
+  const mergeBase = remembered(
+    async (...commits: Sha[]) => line(await git(root, ["merge-base", ...commits], { allow: [1] })) || null,
+  );
+  const changes = changesIn(git, root, treeOf);
 
   async function claimOn(plan: string) {
-    const common = await refs.commonFolder();
+    const common = await commonFolder(root);
     const file = join(common, "whilly", `${encodeURIComponent(plan)}.owner`);
     const owner = disk.read(file);
     const sibling = owner && owner !== root && existsSync(join(owner, ".whilly"));
     // A copy of a repository carries the original's claims along, but shares no branches with it.
-    const theirs =
-      sibling && (await git(owner, ["rev-parse", "--path-format=absolute", "--git-common-dir"], { allow: "any" }));
-    return { file, isOurs: owner === root, taken: Boolean(theirs && line(theirs) === common) };
+    return { file, isOurs: owner === root, taken: Boolean(sibling) && (await commonFolder(owner ?? "")) === common };
   }
 
   return {
-    ...worktreeOperations(root, git, { objects, refs, changes }),
-
-    tip: async (branch) => (await objects.commit(refOf(branch)))?.id ?? null,
-
-    hasCommit: async (commit) => (await objects.commit(commit)) !== null,
-
+    ...worktreeOperations(root, git, { changes, treeOf }),
+    tip: (branch) => resolve(`${refOf(branch)}^{commit}`),
+    hasCommit: async (commit) => (await resolve(`${commit}^{commit}`)) !== null,
     treeOf,
 
     async currentBranch() {
@@ -74,13 +72,8 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       return ref.replace(/^refs\/heads\//, "") || null;
     },
 
-    async mergeBase(commit, ...others) {
-      const near = others.length === 1 && others[0] && (await objects.nearBase(commit, others[0]));
-      return near || line(await git(root, ["merge-base", commit, ...others], { allow: [1] })) || null;
-    },
-
+    mergeBase,
     async mergeTrees(ours, theirs) {
-      if ((await objects.nearBase(ours, theirs)) === ours) return { tree: await treeOf(theirs), conflicts: [] };
       const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
       const result = await git(root, args, { allow: [1] });
       const [tree, ...conflicts] = entries(result);
@@ -89,7 +82,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
     },
 
-    changedFiles: (from, to) => changes.files(from, to),
+    changedFiles: changes.files,
 
     patchOf: async (commit) => (await diffWith(git, root, [`${commit}^`, commit])).patch,
 
@@ -103,11 +96,11 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       else if (checkout) {
         throw new UserError(`${branch} is checked out in ${checkout}, so whilly cannot move it. Switch away from it.`);
       }
-      await refs.update(branch, to, from);
+      await git(root, ["update-ref", "-m", "whilly", refOf(branch), to, from ?? ""]);
     },
 
     async deleteBranch(branch, at) {
-      if (!(await checkoutOf(branch))) await refs.update(branch, null, at).catch(() => {});
+      if (!(await checkoutOf(branch))) await git(root, ["update-ref", "-d", refOf(branch), at], { allow: "any" });
     },
 
     async fastForward(branch, to, from) {

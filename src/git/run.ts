@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import { Attendant, type EndOf } from "../system/attendant.ts";
+import QuickLRU from "quick-lru";
+import type { Sha } from "../core/events.ts";
 import { type ExecResult, exec } from "../system/exec.ts";
-import { execOften } from "../system/shell-pool.ts";
 
 /** Set when whilly is started from a git hook. They would aim every command at the user's checkout. */
 const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
@@ -42,24 +42,23 @@ function commandFor(folder: string, args: string[], variables: Record<string, st
 export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
   return async (folder, args, { input, allow = [], hooks = false, timeoutMs } = {}) => {
     const { argv, env } = commandFor(folder, args, extraEnv, hooks);
-    const result = await (hooks ? exec : execOften)("git", argv, { env, input, timeoutMs });
+    const result = await exec("git", argv, { env, input, timeoutMs });
     if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
     throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);
   };
 }
 
-export type AskGit = (request: string, endOf: EndOf) => Promise<Buffer>;
+const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
+const REMEMBERED = 64;
 
-/** A git command that reads requests until its input ends. */
-export function gitAttendant(folder: string, args: string[], extraEnv: Record<string, string>): AskGit {
-  const { argv, env } = commandFor(folder, args, extraEnv, false);
-  const attendant = new Attendant(["git", ...argv], () => ({ ...process.env, ...env, GIT_FLUSH: "1" }));
-  return (request, endOf) =>
-    attendant.ask(request, endOf).catch((error: Error) => {
-      throw new Error(
-        `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== "-")} failed in ${folder}: ${error.message}`,
-      );
-    });
+/** For a question about commits. Its answer for the same object ids never changes, so git is asked once. */
+export function remembered<Commits extends Sha[], T>(ask: (...commits: Commits) => Promise<T>): typeof ask {
+  const answers = new QuickLRU<string, T>({ maxSize: REMEMBERED });
+  return async (...commits) => {
+    const answer = answers.get(commits.join()) ?? (await ask(...commits));
+    if (commits.every((commit) => OBJECT_ID.test(commit))) answers.set(commits.join(), answer);
+    return answer;
+  };
 }
 
 export const line = (result: ExecResult): string => result.out.replace(/\n$/, "");

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import * as z from "zod";
 import { UserError } from "../core/errors.ts";
 import type { Change, Git, WorktreeStatus } from "../ports/git.ts";
@@ -11,9 +12,7 @@ import { type Conflict, unresolvedAmong } from "./conflicts.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
 import { CaseRenames, followIndex, stageRenames } from "./letter-case.ts";
-import { link } from "./link.ts";
-import type { Objects } from "./objects.ts";
-import { type Refs, refOf } from "./refs.ts";
+import { refOf } from "./refs.ts";
 import { asInput, entries, FROM_STDIN, line, type RunGit } from "./run.ts";
 import { Installed, untracked } from "./untracked.ts";
 
@@ -42,15 +41,11 @@ type Operations = Pick<
 export function worktreeOperations(
   root: string,
   git: RunGit,
-  { objects, refs, changes }: { objects: Objects; refs: Refs; changes: Changes },
+  { changes, treeOf }: { changes: Changes; treeOf: Git["treeOf"] },
 ): Operations {
   // Two `git worktree` commands at once can trip over each other's half-made files.
-  let last: Promise<unknown> = Promise.resolve();
-  function worktree(args: string[], allow: number[] = []) {
-    const result = last.then(() => git(root, ["worktree", ...args], { allow }));
-    last = result.catch(() => {});
-    return result;
-  }
+  const inTurn = pLimit(1);
+  const worktree = (args: string[], allow: number[] = []) => inTurn(() => git(root, ["worktree", ...args], { allow }));
 
   const installed = new Map<string, Installed>();
 
@@ -61,10 +56,9 @@ export function worktreeOperations(
   const isLinked = (folder: string) => inGitFolder(folder, "HEAD") !== null;
 
   async function add(folder: string, branch: string | null, at: string) {
-    // The branch is made apart and from a SHA: an old one is then kept, and no upstream is written to the config.
-    const isNew = branch !== null && !(await objects.commit(refOf(branch)));
-    if (isNew) await refs.update(branch, at, null);
-    if (isNew && link(root, await refs.commonFolder(), folder, `ref: ${refOf(branch)}`)) return;
+    // A new branch is made from a SHA, so no upstream is written to the config. An old one is kept.
+    const fresh = branch && (await worktree(["add", "--quiet", "--no-checkout", "-b", branch, folder, at], [128, 255]));
+    if (fresh && fresh.code === 0) return;
     const args = ["add", "--quiet", "--no-checkout", ...(branch ? [folder, branch] : ["--detach", folder, at])];
     if ((await worktree(args, [128])).code === 0) return;
     // git still lists a worktree whose folder was deleted. `prune` would also drop the user's unmounted ones.
@@ -161,9 +155,8 @@ export function worktreeOperations(
     async commit(folder, { base, merging, message, clean, ...paths }) {
       const isPinned = ({ path }: { path: string }) =>
         paths.pin.some((it) => `${path}/`.startsWith(it.replace(/\/?$/, "/")));
-      const made =
-        clean && !merging && !(await changes.paths(base, clean)).some(isPinned) && (await objects.recall(clean));
-      if (made) return { commit: made.id, tree: made.tree };
+      if (clean && !merging && !(await changes.paths(base, clean)).some(isPinned))
+        return { commit: clean, tree: await treeOf(clean) };
       const { add, pin } = await stageRenames(git, folder, paths);
       const stage = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
       if (add.length > 0) await git(folder, stage, { input: asInput(add) });

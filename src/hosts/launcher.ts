@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
@@ -6,7 +5,8 @@ import type { SecretStore } from "../config/secret-store.ts";
 import { shellWord } from "../core/text.ts";
 import type { Launch } from "../ports/host.ts";
 import { withFolder } from "../system/disk.ts";
-import { packaged, whillyArgv } from "../system/package.ts";
+import { start } from "../system/exec.ts";
+import { logKeeperArgv, packaged } from "../system/package.ts";
 import { endTree } from "../system/processes.ts";
 import { toolsPath } from "../system/tools.ts";
 import { type LogOrder, logOrderFor } from "./terminal-log.ts";
@@ -105,7 +105,7 @@ export function prepareKeeper(folder: string, launch: Launch, secrets: SecretSto
   const { prefix, order, exit, live } = launchFiles(folder, launch.id);
   const content: KeeperOrder = { ...logOrderFor(launch, secrets), exit, live };
   writeFileSync(withFolder(order), JSON.stringify(content), { mode: 0o600 });
-  const words = [prefix, toolsPath(), ...whillyArgv("keeplog")].map((word) => quote(word));
+  const words = [prefix, toolsPath(), ...logKeeperArgv()].map((word) => quote(word));
   return `set -- ${words.join(" ")}; . ${quote(packaged("bin", "keep-log.sh"))}`;
 }
 
@@ -113,9 +113,12 @@ export function prepareKeeper(folder: string, launch: Launch, secrets: SecretSto
 export function launchInBackground(folder: string, launch: Launch, secrets: SecretStore): () => boolean {
   const argv = prepareLaunch(folder, launch, launch.role);
   const line = `"$@" 2>&1 | { ${prepareKeeper(folder, launch, secrets)}; }`;
-  // These say where whilly's bundle is kept, if that is not beside its source.
-  const env = { HOME: process.env.HOME, XDG_CACHE_HOME: process.env.XDG_CACHE_HOME };
-  const child = spawn("/bin/sh", ["-c", line, "sh", ...argv], { detached: true, stdio: "ignore", env });
+  const child = start("/bin/sh", ["-c", line, "sh", ...argv], {
+    detached: true,
+    stdio: "ignore",
+    extendEnv: false,
+    env: {},
+  });
   child.unref();
   return () => child.exitCode !== null || child.signalCode !== null;
 }

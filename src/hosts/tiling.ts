@@ -1,6 +1,6 @@
 import { type Layout, layoutOr } from "../config/layout.ts";
+import { assertDefined } from "../core/errors.ts";
 import { shortHash } from "../core/names.ts";
-import { present } from "../core/queries.ts";
 import { gridLayout, panelColumns, roomFor, type Size } from "./grid.ts";
 import { BORDER_OPTIONS, type Pane, type Session } from "./session.ts";
 import { setOptions, type TmuxCommand } from "./tmux.ts";
@@ -94,7 +94,7 @@ function stageCommands(
   const stage = ["-t", panel.window];
   const tile = (count: number) => ["select-layout", ...stage, gridLayout(layout, panel.windowSize, count)];
   const commands: TmuxCommand[] =
-    onStage[0] === panel ? [] : [["swap-pane", "-d", "-s", panel.id, "-t", present(onStage[0]).id]];
+    onStage[0] === panel ? [] : [["swap-pane", "-d", "-s", panel.id, "-t", assertDefined(onStage[0]).id]];
   // A program is told of each passing size, and of the last one only later. So panes come before others go, and
   // each joins after the last, which leaves the panel's width as it is.
   let last = beside.at(-1) ?? panel;

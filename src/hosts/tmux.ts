@@ -1,7 +1,6 @@
 import { UserError } from "../core/errors.ts";
 import { oneLine, shellWord, shorten, versionAtLeast } from "../core/text.ts";
-import type { ExecOptions } from "../system/exec.ts";
-import { execOften } from "../system/shell-pool.ts";
+import { type ExecOptions, exec } from "../system/exec.ts";
 
 const OLDEST_TMUX = "3.2";
 
@@ -48,7 +47,7 @@ export class Tmux {
   }
 
   async #call(words: string[], options: ExecOptions): Promise<string> {
-    const { code, out, err } = await execOften("tmux", ["-u", ...this.serverArgs, ...words], { ...options, cwd: "/" });
+    const { code, out, err } = await exec("tmux", ["-u", ...this.serverArgs, ...words], { ...options, cwd: "/" });
     if (code === 0) return out.replace(/\n$/, "");
     throw new (GONE.test(err) ? TmuxGone : Error)(`tmux ${words[0]}: ${err || out}`);
   }
@@ -58,7 +57,7 @@ export const setOptions = (where: string[], options: Record<string, string>): Tm
   Object.entries(options).map(([name, value]) => ["set-option", ...where, "--", name, value]);
 
 export async function checkTmux(): Promise<void> {
-  const { code, out } = await execOften("tmux", ["-V"]);
+  const { code, out } = await exec("tmux", ["-V"]);
   const fix = `Install tmux ${OLDEST_TMUX} or later, for example with apt install tmux or brew install tmux.`;
   if (code !== 0) throw new UserError(`tmux was not found on PATH. ${fix}`);
   // A build from source may call itself "master", and has no number to compare.

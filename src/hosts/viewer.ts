@@ -1,7 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import type { SessionAddress } from "../core/events.ts";
 import { shellWord } from "../core/text.ts";
+import { start } from "../system/exec.ts";
 import type { Size } from "./grid.ts";
 import type { Session } from "./session.ts";
 
@@ -39,7 +38,7 @@ export async function view(session: Session, socket: string): Promise<Arrival> {
     return switched ? { type: "switched" } : { type: "elsewhere", how };
   }
   const args = [...session.tmux.serverArgs, "attach-session", "-t", session.target];
-  await once(spawn("tmux", args, { stdio: "inherit" }), "close");
+  await start("tmux", args, { stdio: "inherit" });
   return { type: "left" };
 }
 

@@ -3,7 +3,6 @@ import { dirname } from "node:path";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import type { Event, NewEvent } from "../core/events.ts";
 import { evolve } from "../core/fold.ts";
-import { isShelved } from "../core/lazy-tasks.ts";
 import { emptyState, type State } from "../core/state.ts";
 import type { JournalWriter } from "../ports/job.ts";
 import { Backup, backupPathOf } from "./backup.ts";
@@ -11,7 +10,7 @@ import { IN_MEMORY, openDatabase } from "./database.ts";
 import { requireLocalDisk } from "./local-disk.ts";
 import { Past } from "./past.ts";
 import { withProseBlanked } from "./prose.ts";
-import { Snapshots } from "./snapshots.ts";
+import { loadSnapshot, saveSnapshot } from "./snapshots.ts";
 import { isDamaged, isFromSqlite, type Sqlite } from "./sqlite.ts";
 
 /**
@@ -34,8 +33,6 @@ export class Journal implements JournalWriter {
   redact = (text: string): string => text;
   /** The holder's steady clock. Without one, durations go by the time of day. */
   steadyMs: (() => number) | null = null;
-  readonly #path: string;
-  readonly #snapshots: Snapshots;
   readonly #database: Sqlite;
   readonly #backup: Backup | null;
   readonly #nowMs: () => number;
@@ -68,14 +65,12 @@ export class Journal implements JournalWriter {
   }
 
   private constructor(path: string, nowMs: () => number) {
-    this.#path = path;
     const backup = backupPathOf(path);
     this.#backup = backup ? new Backup(backup) : null;
     this.#database = openDatabase(path, (fresh) => this.#backup?.restoreInto(fresh));
     this.#nowMs = nowMs;
     this.past = new Past(this.#database, () => this.state.seq);
-    this.#snapshots = new Snapshots({ read: (query) => this.#read(query), foldTo: (seq) => this.#foldTo(seq) });
-    const saved = this.#snapshots.load();
+    const saved = loadSnapshot(this.#database);
     this.state = saved ?? emptyState();
     this.#snapshotSeq = this.state.seq;
     this.catchUp();
@@ -121,8 +116,9 @@ export class Journal implements JournalWriter {
 
   /** A copy of the state as it was after this event. */
   stateAt(seq: number): State {
-    const saved = this.#snapshots.load();
-    return saved && saved.seq <= seq ? this.#foldTo(seq, saved) : this.#foldTo(seq);
+    const saved = loadSnapshot(this.#database);
+    const from = saved && saved.seq <= seq ? saved : emptyState();
+    return this.past.between(from.seq, seq).reduce(evolve, from);
   }
 
   /** The listener hears each later event just after it is folded in. */
@@ -146,10 +142,7 @@ export class Journal implements JournalWriter {
   snapshotIfDue({ atRest = false } = {}): void {
     const unsaved = this.state.seq - this.#snapshotSeq;
     if (unsaved < (atRest ? 1 : MIN_EVENTS_PER_SNAPSHOT)) return;
-    const tasks = [...this.state.plans.values()].reduce(
-      (sum, plan) => sum + (isShelved(plan) ? 0 : plan.tasks.size),
-      0,
-    );
+    const tasks = [...this.state.plans.values()].reduce((sum, plan) => sum + plan.tasks.size, 0);
     if (unsaved >= (atRest ? tasks / TASKS_PER_EVENT_AT_REST : tasks)) this.#snapshot();
   }
 
@@ -163,25 +156,10 @@ export class Journal implements JournalWriter {
   #snapshot(): void {
     this.#snapshotSeq = this.state.seq;
     try {
-      this.#snapshots.save(this.#database, this.state);
+      saveSnapshot(this.#database, this.state);
     } catch (error) {
       // With a full disk or a read-only folder, readers only have more to fold.
       if (!isFromSqlite(error)) throw error;
-    }
-  }
-
-  #foldTo(seq: number, state = emptyState()): State {
-    return this.#read((database) => new Past(database, () => seq).between(state.seq, seq)).reduce(evolve, state);
-  }
-
-  /** A state outlives its journal, and may still have a plan's tasks to load. */
-  #read<T>(query: (database: Sqlite) => T): T {
-    if (!this.#closed) return query(this.#database);
-    const database = openDatabase(existsSync(this.#path) ? this.#path : IN_MEMORY);
-    try {
-      return query(database);
-    } finally {
-      database.close();
     }
   }
 }

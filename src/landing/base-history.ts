@@ -1,5 +1,6 @@
+import { assertDefined } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import { liveCommits, present, statusOf } from "../core/queries.ts";
+import { liveCommits, statusOf } from "../core/queries.ts";
 import type { ChangedFile } from "../core/review-flags.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
@@ -28,7 +29,7 @@ export interface BaseHistory {
 }
 
 export async function baseHistory(git: Git, plan: PlanState, baseTip: Sha): Promise<BaseHistory> {
-  const tip = present(plan.tip);
+  const tip = assertDefined(plan.tip);
   const [missing, gained, forkPoint] = await Promise.all([
     git.log(tip, [baseTip]),
     git.log(baseTip, [tip]),

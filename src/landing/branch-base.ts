@@ -1,7 +1,7 @@
-import { AwaitsReview, UserError } from "../core/errors.ts";
+import { AwaitsReview, assertDefined, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { liveCommits, planOf, present, statusOf, unmerged } from "../core/queries.ts";
+import { liveCommits, planOf, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import type { Job } from "../ports/job.ts";
@@ -33,7 +33,7 @@ export class BranchBase implements Base {
     const current = await git.currentBranch();
     const base = chosen ?? ((await mayMoveTo(git, this.site.ledger.state, plan, current)) ? current : plan.base);
     if (base !== plan.base) job.record({ type: "base_chosen", base });
-    const baseTip = present(await git.tip(base));
+    const baseTip = assertDefined(await git.tip(base));
     const refusal = await this.#takeIn(job, plan, baseTip);
     const isSettling = (task: TaskState) =>
       task.spec.reconciles === baseTip && ["pending", "in_progress"].includes(statusOf(task));
@@ -67,7 +67,7 @@ export class BranchBase implements Base {
         this.#markMerged(job, plan, undefined);
         return `Nothing to merge: ${base} has everything that has landed.`;
       }
-      const tip = present(plan.tip);
+      const tip = assertDefined(plan.tip);
       if (through && liveCommits(through).at(-1)?.commit !== tip)
         return mergePart(this.site, this.queue, job, through, { tip, baseTip });
       const unreviewed = [...plan.tasks.values()].filter((task) => task.unreviewed.length > 0).map(({ task }) => task);
@@ -118,6 +118,6 @@ export class BranchBase implements Base {
   }
 
   protected plan(job: Job): PlanState {
-    return present(planOf(this.site.ledger.state, job.scope));
+    return assertDefined(planOf(this.site.ledger.state, job.scope));
   }
 }

@@ -1,6 +1,6 @@
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
-import { planOf, present } from "../core/queries.ts";
+import { planOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { FOLDER_BRANCH, type Folder } from "../ports/folder.ts";
@@ -65,7 +65,7 @@ export class FolderBase implements Base {
     const { tip } = plan;
     const known = await git.tip(FOLDER_BRANCH);
     if (!tip || !known || !(await git.hasCommit(tip))) return null;
-    const common = present(await git.mergeBase(tip, known));
+    const common = assertDefined(await git.mergeBase(tip, known));
     if (common !== tip) {
       const inTheWay = await this.write(common, tip, options);
       if (inTheWay.length > 0) {
@@ -101,6 +101,6 @@ export class FolderBase implements Base {
   }
 
   #plan(job: Job): PlanState {
-    return present(planOf(this.site.ledger.state, job.scope));
+    return assertDefined(planOf(this.site.ledger.state, job.scope));
   }
 }

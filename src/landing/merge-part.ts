@@ -1,7 +1,7 @@
-import { AwaitsReview, UserError } from "../core/errors.ts";
+import { AwaitsReview, assertDefined, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { liveCommits, planOf, present, statusOf, unmerged } from "../core/queries.ts";
+import { liveCommits, planOf, statusOf, unmerged } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
@@ -17,7 +17,7 @@ export async function mergePart(
   through: TaskState,
   { tip, baseTip }: { tip: Sha; baseTip: Sha },
 ): Promise<string> {
-  const plan = present(planOf(ledger.state, job.scope));
+  const plan = assertDefined(planOf(ledger.state, job.scope));
   const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
   const refuse = (why: string) => new UserError(`${why} Nothing was changed.`);
   const last = liveCommits(through).at(-1);

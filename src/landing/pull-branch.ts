@@ -1,8 +1,7 @@
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { pullBranchName } from "../core/names.ts";
 import type { Pull } from "../core/pull.ts";
-import { present } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { contains } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
@@ -48,7 +47,7 @@ export class PullBranch {
   }
 
   async lacksLanded(): Promise<boolean> {
-    const plan = present(this.site.ledger.state.plans.get(this.task.plan));
+    const plan = assertDefined(this.site.ledger.state.plans.get(this.task.plan));
     const [head, last] = [this.#live?.head, plan.tasks.get(plan.lastLanded ?? "")?.commits.at(-1)];
     if (!this.task.spec.carrier || !head || !last || !plan.ahead) return false;
     return !(await contains(this.site.world.git, head.commit, last.commit));
@@ -97,7 +96,7 @@ export class PullBranch {
   }
 
   get #hub(): PullRequestHost {
-    return present(this.site.world.hub);
+    return assertDefined(this.site.world.hub);
   }
 
   get #live(): Pull | null {
@@ -117,7 +116,7 @@ export class PullBranch {
         throw new UserError(`${open.url} is open for this issue, and this journal did not open it. Merge or close it.`);
       if (open || (tip && (branch !== task.pull?.branch || tip !== task.pull.head?.commit))) continue;
       this.job.record({ type: "pull_planned", branch, key: this.site.world.newId(), replaces: tip });
-      return present(task.pull);
+      return assertDefined(task.pull);
     }
   }
 
@@ -138,7 +137,7 @@ export class PullBranch {
   }
 
   async #recordPush(workspace: Workspace): Promise<void> {
-    const { commit, tree, landing } = present(this.task.pull?.offer);
+    const { commit, tree, landing } = assertDefined(this.task.pull?.offer);
     await workspace.mergeIn(commit, { unresolved: [] });
     const now = await workspace.seal();
     // What a person has changed there meanwhile is not in the pull request, and must keep the worktree alive.

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { ServiceError, UserError } from "../core/errors.ts";
+import { assertDefined, ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import { tasksUnderWay } from "../core/lazy-tasks.ts";
 import { shortHash } from "../core/names.ts";
 import { openPullOf, type Pull, type Remark } from "../core/pull.ts";
 import { type CiCheck, isBot, type PullComment, type PullSighting } from "../core/pull-sighting.ts";
-import { planOf, present } from "../core/queries.ts";
+import { planOf, tasksUnderWay } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Approval } from "../core/task.ts";
 import { plain } from "../core/text.ts";
@@ -71,8 +70,8 @@ export class TaskPull implements PullRequest {
   }
 
   async open(draft: boolean): Promise<void> {
-    const { branch, key, address } = present(this.record);
-    const story = storyOf(present(planOf(this.site.ledger.state, this.task)), this.task, this.site.world.redact);
+    const { branch, key, address } = assertDefined(this.record);
+    const story = storyOf(assertDefined(planOf(this.site.ledger.state, this.task)), this.task, this.site.world.redact);
     if (address) return this.#hub.describe(address.number, key, story);
     // The branch is whilly's, so one that is open from it is this one, even if its description has been rewritten.
     const earlier = (await this.#hub.from(branch)).find((other) => other.key === key || other.open);
@@ -97,7 +96,7 @@ export class TaskPull implements PullRequest {
   }
 
   unheard({ comments }: PullSighting): PullComment[] {
-    const { remarks } = present(this.record);
+    const { remarks } = assertDefined(this.record);
     // One that this step took up just before a crash has gone to nobody.
     const unheard = comments.filter(({ id }) => (remarks.get(id)?.step ?? this.job.key) === this.job.key);
     return unheard.filter(({ by }) => {
@@ -123,7 +122,7 @@ export class TaskPull implements PullRequest {
   }
 
   async reply(seen: PullSighting, afterword = ""): Promise<void> {
-    for (const remark of [...present(this.record).remarks.values()].filter((it) => it.answer && !it.replied)) {
+    for (const remark of [...assertDefined(this.record).remarks.values()].filter((it) => it.answer && !it.replied)) {
       const mark = `re${shortHash(remark.id, 12)}`;
       const post = (thread: string | null) =>
         this.#hub.reply(seen, { ...remark, thread, answer: `${remark.answer}${afterword}` }, mark);
@@ -140,13 +139,13 @@ export class TaskPull implements PullRequest {
   }
 
   approval({ verdicts }: PullSighting): Approval | null {
-    const { alike, head } = present(this.record);
+    const { alike, head } = assertDefined(this.record);
     const there = verdicts.find(({ approves, commit }) => approves && alike.includes(commit ?? ""));
     const here = [...(this.task.execution?.reviews.values() ?? [])].findLast(
       ({ pull, decision }) => pull && pull === alike[0] && decision?.verdict === "approved" && decision.message,
     );
     const by = there?.by ?? here?.decision?.by;
-    return by ? { by, atMs: this.site.world.clock.nowMs(), commit: there?.commit ?? present(head).commit } : null;
+    return by ? { by, atMs: this.site.world.clock.nowMs(), commit: there?.commit ?? assertDefined(head).commit } : null;
   }
 
   async logOf(check: CiCheck): Promise<string> {
@@ -177,13 +176,13 @@ export class TaskPull implements PullRequest {
   }
 
   async merge(seen: PullSighting, method: MergeMethod): Promise<PushVerdict | null> {
-    const { commit, tree } = present(this.record?.head);
+    const { commit, tree } = assertDefined(this.record?.head);
     const { ledger, world } = this.site;
-    const base = present(await world.git.mergeBase(present(planOf(ledger.state, this.task)?.tip), commit));
+    const base = assertDefined(await world.git.mergeBase(assertDefined(planOf(ledger.state, this.task)?.tip), commit));
     // The queue's checks can take long enough for a review or a run of CI to come in.
     const grounds = ({ draft, checks, verdicts, comments }: PullSighting) => [draft, checks, verdicts, comments];
     const merge = async (): Promise<PushVerdict | null> => {
-      const now = await this.#hub.read(present(openPullOf(this.task)).number);
+      const now = await this.#hub.read(assertDefined(openPullOf(this.task)).number);
       if (!isDeepStrictEqual(grounds(now), grounds(seen))) return { type: "moved" };
       return this.#hub.merge(seen, method).then(() => null);
     };
@@ -193,8 +192,8 @@ export class TaskPull implements PullRequest {
 
   async finish(seen: PullSighting): Promise<void> {
     const { queue, base } = this.landing;
-    const { address, head } = present(this.record);
-    const { landing, source, commit: pushed } = present(head);
+    const { address, head } = assertDefined(this.record);
+    const { landing, source, commit: pushed } = assertDefined(head);
     if (!seen.merge) return this.job.record({ type: "pull_ended", end: "closed" });
     const { commit, by } = seen.merge;
     await queue.exclusively(this.job, async () => {
@@ -216,7 +215,7 @@ export class TaskPull implements PullRequest {
   }
 
   get #hub(): PullRequestHost {
-    return present(this.site.world.hub);
+    return assertDefined(this.site.world.hub);
   }
 
   /** Once in a run. */

@@ -1,6 +1,7 @@
+import { assertDefined } from "../core/errors.ts";
 import { type EventBody, type Landing, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { planOf, present, taskOf } from "../core/queries.ts";
+import { planOf, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { Check, CheckResult } from "../core/task.ts";
 import { contains } from "../git/ancestry.ts";
@@ -47,8 +48,8 @@ export class LandingQueue {
 
   /** Squashes the task's work onto the landed branch as one commit. */
   async land(job: Job, work: Sealed): Promise<LandingVerdict> {
-    const task = present(taskOf(this.site.ledger.state, job.scope));
-    const entry: Entry = { job, task, execution: present(task.execution), work };
+    const task = assertDefined(taskOf(this.site.ledger.state, job.scope));
+    const entry: Entry = { job, task, execution: assertDefined(task.execution), work };
     this.#waiting.set(entry, { sinceMs: this.#nowMs });
     try {
       return await this.#mutex.pass(
@@ -69,12 +70,12 @@ export class LandingQueue {
    */
   async vet(job: Job, work: Sealed, baseTip: Sha): Promise<Stacked | LandingVerdict> {
     const { ledger, world } = this.site;
-    const task = present(taskOf(ledger.state, job.scope));
-    const onto = present(planOf(ledger.state, task)?.tip);
+    const task = assertDefined(taskOf(ledger.state, job.scope));
+    const onto = assertDefined(planOf(ledger.state, task)?.tip);
     // The landed branch stays behind a base that it conflicts with, and then its carrier has to settle that.
     const { conflicts } = task.spec.carrier ? await world.git.mergeTrees(baseTip, work.commit) : { conflicts: [] };
     if (conflicts.length > 0) return { type: "conflict", onto: baseTip, files: conflicts };
-    const stacked = await stack(this.site, { job, task, execution: present(task.execution), work }, onto);
+    const stacked = await stack(this.site, { job, task, execution: assertDefined(task.execution), work }, onto);
     if ("conflicts" in stacked) return { type: "conflict", onto, files: stacked.conflicts };
     const failure = await this.#prove([stacked], onto);
     // Nothing of a task that a person has taken back meanwhile may go out.
@@ -145,7 +146,7 @@ export class LandingQueue {
   /** For a tree that is no task's. Checks that a run got from its environment still hold in another shell. */
   checksOf(job: Job): Check[] {
     const now = this.site.policy().checks;
-    return now.length > 0 ? now : present(planOf(this.site.ledger.state, job.scope)).checks;
+    return now.length > 0 ? now : assertDefined(planOf(this.site.ledger.state, job.scope)).checks;
   }
 
   get #nowMs(): number {
@@ -154,13 +155,13 @@ export class LandingQueue {
 
   async #takeTurn(entry: Entry): Promise<LandingVerdict> {
     const { job, task, work } = entry;
-    const plan = present(planOf(this.site.ledger.state, task));
+    const plan = assertDefined(planOf(this.site.ledger.state, task));
     if (task.proposal) await this.settle(plan);
     if (task.landing?.commit && task.landing.source === work.commit) {
       await this.afterLanding(job);
       return { type: "landed", commit: task.landing.commit };
     }
-    const onto = present(plan.tip);
+    const onto = assertDefined(plan.tip);
     const first = await stack(this.site, entry, onto);
     if ("conflicts" in first) return { type: "conflict", onto, files: first.conflicts };
 
@@ -170,7 +171,7 @@ export class LandingQueue {
       if (red >= 0) batch = batch.slice(0, Math.ceil(red / 2) || 1);
       const failure = await this.#prove(batch, onto);
       if (failure && batch.length === 1) return { type: "red", onto, failure };
-      if (failure) this.#red.add(present(batch.at(-1)).tree);
+      if (failure) this.#red.add(assertDefined(batch.at(-1)).tree);
       // Last, so that nobody is asked to read what could not land anyway.
       else if (first.unapproved) return { type: "unapproved", reason: first.unapproved };
       // A task that a person has taken back meanwhile must not land. Waiting is where a stopped job ends.
@@ -191,7 +192,7 @@ export class LandingQueue {
       if (batch.length === MAX_BATCH) break;
       if (entry === first.entry || verdict || task.plan !== first.entry.task.plan) continue;
       if (task.execution !== execution || task.proposal || task.landing?.source === entry.work.commit) continue;
-      const next = await stack(this.site, entry, present(batch.at(-1)).commit);
+      const next = await stack(this.site, entry, assertDefined(batch.at(-1)).commit);
       if ("landing" in next && next.landing.commit && !next.unapproved) batch.push(next);
     }
     return batch;
@@ -200,7 +201,7 @@ export class LandingQueue {
   /** Runs those of the batch's checks that have not passed on its last tree. */
   async #prove(batch: Stacked[], onto: Sha): Promise<Failure | null> {
     const { ledger } = this.site;
-    const [{ job }, { commit, tree }] = [present(batch[0]).entry, present(batch.at(-1))];
+    const [{ job }, { commit, tree }] = [assertDefined(batch[0]).entry, assertDefined(batch.at(-1))];
     const due = unproven(batch);
     if (due.length === 0 && batch.length === 1) return null;
     const results: CheckResult[] = [];
@@ -233,7 +234,7 @@ export class LandingQueue {
 
   async #advance(batch: Stacked[], onto: Sha): Promise<LandingVerdict> {
     const { ledger } = this.site;
-    const [{ entry }, { commit, tree }] = [present(batch[0]), present(batch.at(-1))];
+    const [{ entry }, { commit, tree }] = [assertDefined(batch[0]), assertDefined(batch.at(-1))];
     const forEach = (type: "landing_proposed" | "task_landed") =>
       batch.flatMap((each) =>
         scoped(each.entry.task, {
@@ -243,18 +244,18 @@ export class LandingQueue {
       );
     if (commit !== onto) {
       ledger.append(forEach("landing_proposed"));
-      await moveLanded(this.site, present(planOf(ledger.state, entry.task)), commit);
+      await moveLanded(this.site, assertDefined(planOf(ledger.state, entry.task)), commit);
     }
     ledger.append(forEach("task_landed"));
     for (const each of batch) each.entry.verdict = { type: "landed", commit: each.landing.commit };
     await this.afterLanding(entry.job);
-    return present(entry.verdict);
+    return assertDefined(entry.verdict);
   }
 }
 
 /** Each runs as the last task that needs it. Once one is due so are those before it, which may build what it needs. */
 function unproven(batch: Stacked[]): RunCheck[] {
-  const { tree } = present(batch.at(-1));
+  const { tree } = assertDefined(batch.at(-1));
   const proven = new Set(batch.flatMap(({ entry }) => entry.execution.proofs.get(tree) ?? []));
   const all = new Map<string, RunCheck>();
   for (const { entry, checks } of batch)

@@ -1,7 +1,7 @@
-import { ServiceError, UserError } from "../core/errors.ts";
+import { assertDefined, ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { carrierOf, goesByPull, openPullOf, REMOTE_PREFIX } from "../core/pull.ts";
-import { present, statusOf, unmerged } from "../core/queries.ts";
+import { statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
 import { BranchBase } from "./branch-base.ts";
@@ -72,7 +72,7 @@ export class RemoteBase extends BranchBase {
   }
 
   async #fetch(): Promise<{ base: string; tip: Sha }> {
-    const hub = present(this.site.world.hub);
+    const hub = assertDefined(this.site.world.hub);
     const [{ name }, target] = [hub.remote, await hub.target()];
     const tip = await hub.remote.fetch(target);
     if (!tip) throw new UserError(`${name} has no branch ${target}. Push it, or name another in mr_target.`);

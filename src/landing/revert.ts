@@ -1,7 +1,7 @@
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { type EventBody, type Landing, type Sha, scoped } from "../core/events.ts";
 import { goesByPull } from "../core/pull.ts";
-import { liveCommits, planOf, present } from "../core/queries.ts";
+import { liveCommits, planOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { applyChange } from "../git/ancestry.ts";
@@ -17,8 +17,8 @@ export function revert(site: Site, queue: LandingQueue, job: Job, task: TaskStat
   const { git, redact } = site.world;
   const record = (...bodies: EventBody[]) => site.ledger.append(scoped(task, ...bodies));
   return queue.exclusively(job, async () => {
-    const plan = present(planOf(site.ledger.state, task));
-    const onto = present(plan.tip);
+    const plan = assertDefined(planOf(site.ledger.state, task));
+    const onto = assertDefined(plan.tip);
     const commits = liveCommits(task).map(({ commit }) => commit);
     // Another revert of it came first in the queue.
     if (commits.length === 0) return null;

@@ -1,7 +1,8 @@
+import { assertDefined } from "../core/errors.ts";
 import { type EventBody, type NewEvent, type Sha, scoped } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { goesByPull } from "../core/pull.ts";
-import { dependentsOf, liveCommits, present, statusOf, unmerged } from "../core/queries.ts";
+import { dependentsOf, liveCommits, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { listed, shellWord } from "../core/text.ts";
 import { applyChange, contains } from "../git/ancestry.ts";
@@ -38,7 +39,7 @@ export async function takeIn(
   baseTip: Sha,
 ): Promise<Refusal | null> {
   const { git } = site.world;
-  const tip = present(plan.tip);
+  const tip = assertDefined(plan.tip);
   const branch = landedBranch(plan.plan);
   const base = plan.base ?? "HEAD";
   if (baseTip === tip && !plan.ahead) return null;
@@ -105,7 +106,7 @@ function mergedEvents(plan: PlanState, { delivered }: BaseHistory, commit: Sha, 
 }
 
 async function merged(git: Git, plan: PlanState, baseTip: Sha): Promise<Joined | Refusal> {
-  const tip = present(plan.tip);
+  const tip = assertDefined(plan.tip);
   if (await contains(git, tip, baseTip)) return { commit: tip, copies: [] };
   const branch = landedBranch(plan.plan);
   const base = plan.base ?? "HEAD";

@@ -1,6 +1,7 @@
+import { assertDefined } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
-import { planOf, present } from "../core/queries.ts";
+import { planOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { bridged } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
@@ -55,7 +56,7 @@ export async function verify(
 
 /** Null if nothing has landed since the work began, or if the two conflict, which is for the landing to report. */
 async function merged({ world: { git }, ledger }: Site, task: TaskState, work: Sealed): Promise<Subject | null> {
-  const onto = present(planOf(ledger.state, task)?.tip);
+  const onto = assertDefined(planOf(ledger.state, task)?.tip);
   if (onto === work.base) return null;
   const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
   if (conflicts.length > 0 || tree === work.tree) return null;

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
-import { tasksUnderWay } from "../core/lazy-tasks.ts";
+import { tasksUnderWay } from "../core/queries.ts";
 import type { Projection } from "../ports/projection.ts";
 import { orMissing } from "../system/disk.ts";
 import type { Archive } from "./archive.ts";

@@ -1,7 +1,8 @@
 import { recurring } from "../core/diagnose.ts";
+import { assertDefined } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { present, tally, tasksOf } from "../core/queries.ts";
+import { tally, tasksOf } from "../core/queries.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { type CostRow, costsOf } from "../views/costs.ts";
 import { elapsedMs, remarkOn, taskView } from "../views/view.ts";
@@ -18,8 +19,8 @@ export type RunReport = ReturnType<typeof reportOf>;
 
 /** The report of the run that has just ended, and had these events. It holds all of Python Whilly's fields. */
 export function reportOf(state: State, plan: PlanState, events: Event[], { project, agent, tasksAtStart }: About) {
-  const run = present(state.run);
-  const end = present(run.end);
+  const run = assertDefined(state.run);
+  const end = assertDefined(run.end);
   const tasks = tasksOf(plan);
   const statuses = tally(tasks);
   const done = statuses.done + statuses.merged;

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { messageOf } from "../core/errors.ts";
-import { planOf, present } from "../core/queries.ts";
+import { assertDefined, messageOf } from "../core/errors.ts";
+import { planOf } from "../core/queries.ts";
 import type { TaskState, TerminalState } from "../core/state.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { insideAnotherServer, wayFromOutside } from "../hosts/viewer.ts";
@@ -140,7 +140,7 @@ export class Runner implements PanelActions {
   openReview(task: TaskState, rest?: TaskState[]): void {
     const { root, feed, ui } = this.around;
     const { state } = feed.facts;
-    const sheet = reviewSheet(present(planOf(state, task)), task);
+    const sheet = reviewSheet(assertDefined(planOf(state, task)), task);
     const [next, ...later] = rest ?? [];
     if (sheet) this.#open(reviewDiff(root, state, task, sheet).then((diff) => reviewPage(task, sheet, diff, rest)));
     // It has been decided elsewhere meanwhile.

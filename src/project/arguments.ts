@@ -2,13 +2,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { likeliestBacklogs, otherBacklogs, ownBacklogs } from "../backlog/discover.ts";
 import { UserError } from "../core/errors.ts";
-import { hasTask } from "../core/lazy-tasks.ts";
 import { QUICK_JOBS } from "../core/names.ts";
-import { didYouMean, nearest } from "../core/nearest.ts";
-import { isInRun } from "../core/queries.ts";
-import type { PlanState, State, TaskState } from "../core/state.ts";
+import { nearest } from "../core/nearest.ts";
+import { choosePlan } from "../core/select.ts";
+import type { State } from "../core/state.ts";
 import { listed, shellWord } from "../core/text.ts";
-import { choosePlan } from "../journal/reader.ts";
 import { orMissing } from "../system/disk.ts";
 
 export type Options = Record<string, unknown>;
@@ -76,29 +74,4 @@ export function backlogMeant(word: string, root: string, state: State): string |
     if (path) return asTyped(root, path);
   }
   return undefined;
-}
-
-export const NOTHING_HAS_RUN = "Nothing has run in this repository yet. Start with: whilly run tasks.json";
-
-export function requirePlan(state: State, name: string | undefined): PlanState {
-  const plan = choosePlan(state, name);
-  if (!plan) throw new UserError(NOTHING_HAS_RUN);
-  return plan;
-}
-
-export function requireTask(state: State, id: string, planName: string | undefined): TaskState {
-  const plan = requirePlan(state, planName);
-  const task = plan.tasks.get(id);
-  if (task) return task;
-  const elsewhere = planName === undefined ? [...state.plans.values()].filter((other) => hasTask(other, id)) : [];
-  const running = elsewhere.filter((other) => isInRun(state, other.plan));
-  const [meant, rival] = running.length > 0 ? running : elsewhere;
-  const found = !rival && meant?.tasks.get(id);
-  if (found) return found;
-  if (rival) {
-    const names = listed(elsewhere.map((other) => other.plan));
-    throw new UserError(`Several plans have a task "${id}". Say which with --plan: ${names}.`);
-  }
-  const hint = didYouMean(id, plan.order);
-  throw new UserError(`There is no task "${id}" in ${plan.path}.${hint} Its tasks are: ${listed(plan.order)}.`);
 }

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -18,7 +17,7 @@ import type { Notifier } from "../ports/notifier.ts";
 import type { Plugin, PluginApi, PluginSource } from "../ports/plugin.ts";
 import type { Step } from "../ports/step.ts";
 import { builtInSteps } from "../steps/index.ts";
-import { importOutside } from "../system/package.ts";
+import { exec } from "../system/exec.ts";
 import { issueSource } from "./issue-source.ts";
 
 const method = z.custom((value) => typeof value === "function", { error: "should be a function" });
@@ -86,7 +85,7 @@ export function holdBackAgents({ root, agents }: Registry, settings: Settings, l
 export async function loadPlugin(registry: Registry, name: string): Promise<void> {
   const { root, step, source, agent, notifier } = registry;
   try {
-    const module = (await importOutside(locate(root, name))) as { default?: Plugin };
+    const module = (await import(await locate(root, name))) as { default?: Plugin };
     if (typeof module.default !== "function")
       throw new Error("its default export should be a function that takes whilly's API");
     // What only whilly's own steps may have is left behind.
@@ -102,14 +101,11 @@ export async function loadPlugin(registry: Registry, name: string): Promise<void
   }
 }
 
-function locate(root: string, name: string): string {
+async function locate(root: string, name: string): Promise<string> {
   if (/^[./]/.test(name) || existsSync(resolve(root, name))) return pathToFileURL(resolve(root, name)).href;
   // Node 20 resolves an import only from the importing file, and `require` misses a package that has only an ES module.
   const script = "console.log(import.meta.resolve(process.argv[1]))";
-  const { status, stdout } = spawnSync(process.execPath, ["--input-type=module", "-e", script, "--", name], {
-    cwd: root,
-    encoding: "utf8",
-  });
-  if (status !== 0) throw new Error(`it is not installed in ${root}. Run: npm install --save-dev ${name}`);
-  return stdout.trim();
+  const { code, out } = await exec(process.execPath, ["--input-type=module", "-e", script, "--", name], { cwd: root });
+  if (code !== 0) throw new Error(`it is not installed in ${root}. Run: npm install --save-dev ${name}`);
+  return out.trim();
 }

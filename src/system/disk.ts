@@ -2,9 +2,8 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Disk } from "../ports/world.ts";
-import { exec } from "./exec.ts";
-import { toolVariables } from "./tools.ts";
 
 const MAX_READ_BYTES = 8 * 1024 * 1024;
 const MIN_CLONED_BYTES = 1024 * 1024;
@@ -74,6 +73,8 @@ async function cloneOnMac(from: string, to: string): Promise<boolean> {
   if (process.platform !== "darwin") return false;
   const stats = fs.lstatSync(from);
   if (!stats.isDirectory() && stats.size < MIN_CLONED_BYTES) return false;
+  // The keeper of each pane's log uses this file, and starts no process.
+  const [{ exec }, { toolVariables }] = await Promise.all([import("./exec.ts"), import("./tools.ts")]);
   const { code } = await exec("cp", ["-cRPp", from, to], { env: toolVariables() });
   if (code !== 0) disk.remove(to);
   return code === 0;
@@ -125,15 +126,8 @@ function replace(path: string, text: string, mode?: number): void {
   fs.renameSync(temporary, path);
 }
 
-export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
-
-export function encodingOf(bytes: Buffer): Encoding {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
-}
-
 /** Text without its byte order mark, in the encoding that the mark names. */
-export const decode = (bytes: Buffer): string => new TextDecoder(encodingOf(bytes)).decode(bytes);
+export const decode = (bytes: Buffer): string => legacyHookDecode(bytes, "utf-8");
 
 function readBytes(path: string, startOf: (size: number) => number): Buffer | null {
   const stats = fs.statSync(path, { throwIfNoEntry: false });

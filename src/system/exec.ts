@@ -1,5 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
+import os from "node:os";
 import { delimiter, resolve } from "node:path";
+import { execa, execaSync, type Options } from "execa";
 
 export interface ExecOptions {
   cwd?: string;
@@ -16,15 +18,39 @@ export interface ExecResult {
   err: string;
 }
 
-/** Runs a program with no shell. It gets its own process group, so a Ctrl-C for whilly never cuts git off halfway. */
+// Every process that whilly starts is started here, with a list of arguments and no shell.
+
+/** Runs a program to its end. It gets its own process group, so a Ctrl-C for whilly never cuts git off halfway. */
 export async function exec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { execa } = await import("execa");
   const { cwd, env, input, timeoutMs: timeout } = options;
   const stdin = input === undefined ? { stdin: "ignore" as const } : { input };
-  const fixed = { detached: true, reject: false, stripFinalNewline: false };
-  const result = await execa(program, args, { cwd, env, timeout, ...stdin, ...fixed });
+  return resultOf(await execa(program, args, { cwd, env, timeout, ...stdin, ...QUIET, detached: true }));
+}
+
+/** For the few callers that cannot wait. */
+export const execNow = (program: string, args: string[], { cwd, env }: ExecOptions = {}): ExecResult =>
+  resultOf(execaSync(program, args, { cwd, env, stdin: "ignore", ...QUIET }));
+
+const QUIET = { reject: false, stripFinalNewline: false } as const;
+
+function resultOf(result: { exitCode?: number; stdout?: string; stderr?: string; shortMessage?: string }): ExecResult {
   const err = result.stderr || (result.exitCode === undefined ? result.shortMessage : "") || "";
   return { code: result.exitCode ?? null, out: result.stdout ?? "", err: err.trim() };
+}
+
+export type StartOptions = Pick<Options, "cwd" | "env" | "extendEnv" | "stdio" | "detached" | "cancelSignal">;
+
+/** Starts a program whose streams are the caller's business. To await it gives its end, and never throws. */
+export const start = (program: string, args: string[], options: StartOptions = {}) =>
+  execa(program, args, { ...options, reject: false, buffer: false, cleanup: false });
+
+export type Started = ReturnType<typeof start>;
+
+/** The exit code as a shell gives it. Throws if the program could not start. */
+export async function exitCodeOf(started: Started): Promise<number> {
+  const { exitCode, signal, cause, shortMessage } = await started;
+  if (exitCode === undefined && !signal) throw cause ?? new Error(shortMessage);
+  return exitCode ?? 128 + os.constants.signals[signal as NodeJS.Signals];
 }
 
 /** The executable file that a name or path stands for, or null. A relative path is taken from `cwd`. */

@@ -1,6 +1,6 @@
-import { spawn } from "node:child_process";
 import { oneLine, shorten } from "../core/text.ts";
 import type { Awake } from "../ports/world.ts";
+import { start } from "./exec.ts";
 
 // Each keeps the machine awake for as long as the program that it is given runs.
 const INHIBITORS: Partial<Record<NodeJS.Platform, [program: string, ...args: string[]]>> = {
@@ -17,7 +17,7 @@ export function inhibitor(platform = process.platform): Awake {
       const [program, ...args] = INHIBITORS[platform] ?? [];
       if (!program) return onLost(`whilly has no way to on ${platform}`);
       // In a session of its own it gets no Ctrl-C, and has no terminal on which to ask for a password.
-      const child = spawn(program, [...args, "cat"], { cwd: "/", detached: true, stdio: ["pipe", "ignore", "pipe"] });
+      const child = start(program, [...args, "cat"], { cwd: "/", detached: true, stdio: ["pipe", "ignore", "pipe"] });
       const own = () => {
         child.stdin?.destroy();
         child.stderr?.destroy();
@@ -30,15 +30,15 @@ export function inhibitor(platform = process.platform): Awake {
       };
       letGo = own;
       let said = "";
-      child.on("error", ({ code, message }: NodeJS.ErrnoException) =>
-        lost(code === "ENOENT" ? `${program} was not found` : message),
-      );
       child.stderr?.on("data", (chunk) => {
         said = shorten(said + chunk, 200);
       });
       // If it is killed, `cat` lives on and keeps its output open.
       child.on("exit", () => child.stdin?.destroy());
-      child.on("close", () => lost(said ? `${program} said: ${oneLine(said).replace(/\.$/, "")}` : `${program} ended`));
+      void child.then(({ code }) => {
+        if (code === "ENOENT") return lost(`${program} was not found`);
+        lost(said ? `${program} said: ${oneLine(said).replace(/\.$/, "")}` : `${program} ended`);
+      });
     },
     release() {
       letGo?.();

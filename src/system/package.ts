@@ -1,21 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 
 /** Set by the bundler to a hash of the source. */
 declare const WHILLY_BUILD: string | undefined;
 
-/** Given by `bin/load.js`, because a script that runs from a code cache has no `import()` of its own. */
-declare const WHILLY_IMPORT: ((url: string) => Promise<unknown>) | undefined;
-
-/** Imports a module that is no part of the bundle. */
-export const importOutside = (url: string): Promise<unknown> =>
-  typeof WHILLY_IMPORT === "function" ? WHILLY_IMPORT(url) : import(url);
+/** Set by the bundler, to the package's folder if the bundle is kept outside it. */
+declare const WHILLY_ROOT: string | null | undefined;
 
 /** Tells two builds apart, even under one version number. */
 export const build: string = typeof WHILLY_BUILD === "string" ? WHILLY_BUILD : "source";
 
-const root = findRoot(dirname(fileURLToPath(import.meta.url)));
+const root = (typeof WHILLY_ROOT === "string" && WHILLY_ROOT) || findRoot(import.meta.dirname);
 
 /** A file that ships with whilly. */
 export const packaged = (...parts: string[]): string => join(root, ...parts);
@@ -26,6 +21,12 @@ export const version = (): string => (JSON.parse(readPackaged("package.json")) a
 
 /** The command line that runs this same whilly. */
 export const whillyArgv = (...args: string[]): string[] => [process.execPath, packaged("bin", "whilly.js"), ...args];
+
+/** The command line of the program that keeps a terminal's log. */
+export const logKeeperArgv = (): string[] => [
+  process.execPath,
+  join(build === "source" ? packaged("dist") : import.meta.dirname, "log-keeper.mjs"),
+];
 
 function findRoot(folder: string): string {
   const found = existsSync(join(folder, "package.json")) || folder === dirname(folder);

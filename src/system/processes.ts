@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { disk, lstat } from "./disk.ts";
@@ -124,19 +124,12 @@ function fromProc(marker: string, inArguments: boolean): Process[] {
   });
 }
 
-const scrap = Buffer.allocUnsafeSlow(64 * 1024);
-
 // A process may end between the listing and the read, and other users' environments are closed to us.
 function readOrEmpty(path: string): string {
-  let descriptor: number | undefined;
   try {
-    descriptor = openSync(path, "r");
-    const length = readSync(descriptor, scrap);
-    return length < scrap.length ? scrap.toString("latin1", 0, length) : readFileSync(path, "latin1");
+    return readFileSync(path, "latin1");
   } catch {
     return "";
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

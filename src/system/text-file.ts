@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { utf16fromStringLoose } from "@exodus/bytes/utf16.js";
 import { messageOf, UserError } from "../core/errors.ts";
-import { decode, type Encoding, encodingOf } from "./disk.ts";
+import { decode } from "./disk.ts";
 
 const MAX_MEGABYTES = 64;
 
@@ -57,8 +59,8 @@ function readWithinLimit(path: string, shown: string): Buffer {
 }
 
 function encodeLike({ bytes }: TextFile, text: string): Buffer {
-  const encoding: Encoding = encodingOf(bytes);
-  if (encoding === "utf-8") return Buffer.from(bytes.toString("utf8", 0, 3) === "\uFEFF" ? `\uFEFF${text}` : text);
-  const littleEndian = Buffer.from(`\uFEFF${text}`, "utf16le");
-  return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
+  const marked = getBOMEncoding(bytes);
+  const whole = marked ? `\uFEFF${text}` : text;
+  if (!marked || marked === "utf-8") return Buffer.from(whole);
+  return Buffer.from(utf16fromStringLoose(whole, marked === "utf-16le" ? "uint8-le" : "uint8-be"));
 }

@@ -1,6 +1,5 @@
-import { execFileSync } from "node:child_process";
 import { delimiter, dirname } from "node:path";
-import { findProgram } from "./exec.ts";
+import { execNow, findProgram } from "./exec.ts";
 
 /** The last is NixOS's, which has only `sh` and `env` in the others. */
 const SYSTEM_FOLDERS = ["/usr/bin", "/bin", "/usr/sbin", "/sbin", "/run/current-system/sw/bin"];
@@ -18,5 +17,8 @@ export function toolsPath(): string {
 export const toolVariables = (): Record<string, string> => ({ PATH: toolsPath(), LC_ALL: "C", TZ: "UTC" });
 
 /** What one of them prints. Throws if it fails. */
-export const askTool = (name: string, args: string[]): string =>
-  execFileSync(name, args, { env: toolVariables(), encoding: "utf8", stdio: "pipe" });
+export function askTool(name: string, args: string[]): string {
+  const { code, out, err } = execNow(name, args, { env: toolVariables() });
+  if (code !== 0) throw new Error(`${name} failed: ${err}`);
+  return out;
+}

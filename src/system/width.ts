@@ -1,4 +1,8 @@
-import measure from "string-width";
+import { createRequire } from "node:module";
+import { packaged } from "./package.ts";
+
+/** Its Unicode tables take longer to load than a short command takes to run, and most text is `NARROW`. */
+const measure = (text: string): number => createRequire(packaged("package.json"))("string-width").default(text);
 
 let segmenter: Intl.Segmenter | undefined;
 const graphemesOf = (text: string) => {

@@ -1,11 +1,10 @@
 import { duration, inertJson, plain } from "../core/text.ts";
-import { writeToStderr } from "../system/stderr.ts";
 
 // All text for a person passes through `plain`, so no title or agent's message can carry a terminal escape.
 
 export const say = (text: string): void => void process.stdout.write(`${plain(text)}\n`);
 
-export const warn = (text: string): void => writeToStderr(`${plain(text)}\n`);
+export const warn = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
 
 export const note = (text: string): void => warn(`Note: ${text}`);
 

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { isInside } from "../config/places.ts";
+import { assertDefined } from "../core/errors.ts";
 import type { LocalFile } from "../core/events.ts";
-import { planOf, present } from "../core/queries.ts";
+import { planOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Flake } from "../core/task.ts";
 import type { Job } from "../ports/job.ts";
@@ -94,6 +95,6 @@ export abstract class BaseWorkspace {
   protected abstract noteNew(origin: "setup" | "check", except: string[]): Promise<void>;
 
   protected get plan() {
-    return present(planOf(this.site.ledger.state, this.job.scope));
+    return assertDefined(planOf(this.site.ledger.state, this.job.scope));
   }
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { assertDefined } from "../core/errors.ts";
 import type { LocalFile, Sha } from "../core/events.ts";
-import { present } from "../core/queries.ts";
 import type { State, WorkspaceState } from "../core/state.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
 import type { Disk } from "../ports/world.ts";
@@ -74,11 +74,11 @@ export class FolderWorkspace extends BaseWorkspace implements Workspace {
   }
 
   get #folder() {
-    return present(this.site.world.folder);
+    return assertDefined(this.site.world.folder);
   }
 
   async #start(): Promise<Sha> {
-    return present(this.plan.tip);
+    return assertDefined(this.plan.tip);
   }
 
   #snapshot(): Promise<Sha> {

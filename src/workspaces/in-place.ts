@@ -1,7 +1,6 @@
-import { UserError } from "../core/errors.ts";
-import { tasksUnderWay } from "../core/lazy-tasks.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
-import { present, statusOf, taskOf } from "../core/queries.ts";
+import { statusOf, taskOf, tasksUnderWay } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { listed, shellWord } from "../core/text.ts";
@@ -25,7 +24,7 @@ export class InPlace extends Workspaces {
 
   ofTask(job: Job): Promise<Workspace> {
     const { ledger, world, places } = this.site;
-    const task = present(taskOf(ledger.state, job.scope));
+    const task = assertDefined(taskOf(ledger.state, job.scope));
     const id = workspaceId(task);
     return this.mutex.pass(id, job, async () => {
       let state = ledger.state.workspaces.get(id);
@@ -38,7 +37,7 @@ export class InPlace extends Workspaces {
       const isFresh = !state || (state.kept !== null && !(await this.#isAsLeft(task, state)));
       if (!state || isFresh) {
         await this.around.beforeStart(job);
-        const base = (await present(world.folder).ownHead()) ?? "";
+        const base = (await assertDefined(world.folder).ownHead()) ?? "";
         state = await this.plan(job.scope, { workspace: id, path: places.root, branch: null, base });
       }
       const workspace = this.#open(job, state, job.key);
@@ -55,7 +54,7 @@ export class InPlace extends Workspaces {
     body: (room: Workspace) => Promise<T>,
   ): Promise<T> {
     const { state } = this.site.ledger;
-    const own = present(state.workspaces.get(workspaceId(present(taskOf(state, job.scope)))));
+    const own = assertDefined(state.workspaces.get(workspaceId(assertDefined(taskOf(state, job.scope)))));
     const folder = this.#open(job, own, adoptable ? job.key : `${PREFIXES.queue}${commit}`);
     const result = await body(folder);
     await folder.disownUntracked(commit);
@@ -66,11 +65,11 @@ export class InPlace extends Workspaces {
 
   async release(job: Job, state: WorkspaceState): Promise<void> {
     const { git, folder } = this.site.world;
-    const task = present(taskOf(this.site.ledger.state, state));
+    const task = assertDefined(taskOf(this.site.ledger.state, state));
     const forget = () => job.record({ type: "workspace_removed", workspace: state.id });
     if (task.landing && isLanded(statusOf(task))) return forget();
     const { commit } = await this.#open(job, state, job.key).seal();
-    const changed = (await present(folder).changes(`${commit}^`, commit)).map(({ path }) => path);
+    const changed = (await assertDefined(folder).changes(`${commit}^`, commit)).map(({ path }) => path);
     await git.moveBranch(leftBranch(state), commit, await git.tip(leftBranch(state)));
     const reason = changed.length > 0 ? `its changes stay in your folder: ${listed(changed, 5)}` : "it changed nothing";
     job.record({ type: "workspace_kept", workspace: state.id, reason, inPlace: true });
@@ -88,7 +87,9 @@ export class InPlace extends Workspaces {
     const { git, folder, disk } = this.site.world;
     const [left, start] = await Promise.all([git.tip(leftBranch(state)), git.tip(landedBranch(task.plan))]);
     if (!left || !start || (await git.mergeBase(start, left)) !== start) return false;
-    return (await git.treeOf(left)) === (await present(folder).snapshot(notWork(disk, this.site.ledger.state, state)));
+    return (
+      (await git.treeOf(left)) === (await assertDefined(folder).snapshot(notWork(disk, this.site.ledger.state, state)))
+    );
   }
 
   #open(job: Job, state: WorkspaceState, prefix: string): FolderWorkspace {

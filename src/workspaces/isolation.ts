@@ -1,7 +1,7 @@
 import type { Places } from "../config/places.ts";
 import { UserError } from "../core/errors.ts";
 import type { Isolation } from "../core/events.ts";
-import { tasksUnderWay } from "../core/lazy-tasks.ts";
+import { tasksUnderWay } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { checkGit, checkRepository, notInGit } from "../git/discover.ts";

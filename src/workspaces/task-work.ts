@@ -1,7 +1,7 @@
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
-import { planOf, present, workspaceOf } from "../core/queries.ts";
+import { planOf, workspaceOf } from "../core/queries.ts";
 import type { State, TaskState, WorkspaceState } from "../core/state.ts";
 import { isPrivateCommit, openFolder, openPrivateGit } from "../git/private.ts";
 import { openGit } from "../git/repository.ts";
@@ -39,7 +39,7 @@ export async function unlandedWork(root: string, state: State, task: TaskState):
     const left = workspace.kept && (await git.tip(leftBranch(workspace)));
     if (left) return { type: "left", commit: left };
     const tree = await openFolder(root).snapshot(notWork(disk, state, workspace));
-    return { type: "in_folder", tree, start: present(await git.tip(landedBranch(task.plan))) };
+    return { type: "in_folder", tree, start: assertDefined(await git.tip(landedBranch(task.plan))) };
   }
   const git = gitOn(root, lastFooting(state));
   const status = await git.status(workspace.path);

@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import { assertDefined } from "../core/errors.ts";
 import { type AgentLaunch, type Scope, scoped, type TerminalRole } from "../core/events.ts";
 import { windowName } from "../core/names.ts";
-import { ownedBy, present, taskOf } from "../core/queries.ts";
+import { ownedBy, taskOf } from "../core/queries.ts";
 import type { TerminalState } from "../core/state.ts";
 import { plain } from "../core/text.ts";
 import { rawLogFolder } from "../logs/files.ts";
@@ -50,7 +51,7 @@ export class Terminals {
     const time = new Date(world.clock.nowMs()).toISOString().replace(/[-:]|\..*/g, "");
     const log = join(places.logs, rawLogFolder(job.scope.plan ?? "", slug), `${time}-${role}-${id}.log`);
     job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent, name: check });
-    const terminal = present(ledger.state.terminals.get(id));
+    const terminal = assertDefined(ledger.state.terminals.get(id));
     const name = `${windowName(job.scope.task ?? "", slug)}${role === "agent" ? "" : `-${role}`}`;
     const pane = await this.#launch(terminal, {
       id,

@@ -1,6 +1,7 @@
+import { assertDefined } from "../core/errors.ts";
 import { type Scope, type Sha, scoped, type WorkspaceEvent } from "../core/events.ts";
 import type { Lane } from "../core/pipeline.ts";
-import { planOf, present, statusOf } from "../core/queries.ts";
+import { planOf, statusOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
@@ -101,12 +102,12 @@ export abstract class Workspaces {
       if (![...workspaces.values()].some((other) => other.port === free)) port = free;
     }
     ledger.append(scoped(scope, { type: "workspace_planned", ...where, port }));
-    return present(workspaces.get(where.workspace));
+    return assertDefined(workspaces.get(where.workspace));
   }
 
   protected specFiles(job: Job): string[] {
     const { ledger, world, places } = this.site;
-    const plan = present(planOf(ledger.state, job.scope));
+    const plan = assertDefined(planOf(ledger.state, job.scope));
     return findSpecFiles(world.disk, places.root, plan.path, this.around.namedSpecs(plan.plan));
   }
 }

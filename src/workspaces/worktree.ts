@@ -1,9 +1,10 @@
 import { join, resolve } from "node:path";
+import pLimit, { type LimitFunction } from "p-limit";
 import { isInside } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
 import { markedFiles } from "../core/conflict-markers.ts";
+import { assertDefined } from "../core/errors.ts";
 import type { Isolation, LocalFile, Sha } from "../core/events.ts";
-import { present } from "../core/queries.ts";
 import type { ChangedFile } from "../core/review-flags.ts";
 import { holdsSecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
@@ -18,7 +19,7 @@ import { LocalFiles } from "./local-files.ts";
 /** A new folder with more files than this, such as an unignored `node_modules`, is noted as one entry. */
 const MANY_FILES = 200;
 
-const sealing = new WeakMap<WorkspaceState, Promise<unknown>>();
+const sealing = new WeakMap<WorkspaceState, LimitFunction>();
 
 /** A git worktree, as one job uses it. */
 export class Worktree extends BaseWorkspace implements Workspace {
@@ -32,12 +33,9 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   seal(message = `Work on ${this.job.scope.task}`, { withConflicts } = { withConflicts: false }): Promise<Sealed> {
     // Branches that only read share a worktree, and git lets one command at its index.
-    const sealed = (sealing.get(this.state) ?? Promise.resolve()).then(() => this.#seal(message, withConflicts));
-    sealing.set(
-      this.state,
-      sealed.catch(() => {}),
-    );
-    return sealed;
+    const inTurn = sealing.get(this.state) ?? pLimit(1);
+    sealing.set(this.state, inTurn);
+    return inTurn(() => this.#seal(message, withConflicts));
   }
 
   async undoSince(commit: Sha): Promise<string[]> {
@@ -109,7 +107,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
   async #baseOf({ head, merging }: WorktreeStatus): Promise<Sha> {
     const { git } = this.site.world;
     const { base, bridge } = this.state;
-    const tip = present(this.plan.tip);
+    const tip = assertDefined(this.plan.tip);
     const heads = merging ? [head, merging] : [head];
     // The agent may have aborted the merge that was to cross a rewrite.
     const isAborted =
@@ -171,8 +169,11 @@ export class Worktree extends BaseWorkspace implements Workspace {
     return conflicts;
   }
 
-  /** What would be lost if this worktree and its branch were removed now; null if nothing would. */
-  async unlanded(landedSource: Sha): Promise<string | null> {
+  /**
+   * What would be lost if this worktree and its branch were removed now; null if nothing would. With `keep`, what the
+   * agent wrote beside its commits is then put under a ref of its own.
+   */
+  async unlanded(landedSource: Sha, { keep = false } = {}): Promise<string | null> {
     const local = this.#local;
     const { head, branch, changes, merging } = await this.#status();
     if (head !== landedSource) return "it has commits made after the task landed";
@@ -180,15 +181,14 @@ export class Worktree extends BaseWorkspace implements Workspace {
     if (merging) return "a merge is in progress in it";
     const dirty = changes.map(({ path }) => path).filter((path) => !local.isDisposable(path));
     const files = [...new Set([...dirty, ...local.altered()])];
-    return files.length > 0
-      ? `it has files that did not land: ${listed(files, 5)}`
-      : (await this.#leftovers()).obstacle;
+    if (files.length > 0) return `it has files that did not land: ${listed(files, 5)}`;
+    const leftovers = await this.#leftovers();
+    if (keep && !leftovers.obstacle) await this.#keep(leftovers);
+    return leftovers.obstacle;
   }
 
-  /** Puts what the agent wrote beside its commits under a ref of its own, so that the worktree can go. */
-  async keepLeftovers(): Promise<void> {
+  async #keep(leftovers: Leftovers): Promise<void> {
     const { git, redact } = this.site.world;
-    const leftovers = await this.#leftovers();
     const { files, commits } = leftovers;
     if (files.length + commits.length === 0) return;
     const parts = [listed(files, 5), commits.length > 0 && `${count(commits.length, "commit")} off its branch`];

@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { type Sha, scoped } from "../core/events.ts";
-import { tasksUnderWay } from "../core/lazy-tasks.ts";
 import { shortHash } from "../core/names.ts";
 import type { Lane } from "../core/pipeline.ts";
-import { planOf, present, taskOf } from "../core/queries.ts";
+import { planOf, taskOf, tasksUnderWay } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
 import type { WorktreeStatus } from "../ports/git.ts";
@@ -50,7 +49,7 @@ export class Worktrees extends Workspaces {
 
   async #provide(job: Job, lane: Lane | null | undefined, ahead: true | undefined): Promise<Workspace> {
     const { ledger, world } = this.site;
-    const task = present(taskOf(ledger.state, job.scope));
+    const task = assertDefined(taskOf(ledger.state, job.scope));
     if (!lane) await this.#avoidAnothersWork(job, task);
     const id = workspaceId(task, lane);
     return this.mutex.pass(id, job, async () => {
@@ -73,7 +72,7 @@ export class Worktrees extends Workspaces {
         await world.git.addWorktree(state.path, branch, lane?.from ?? tip);
         status = await look(state);
       }
-      if (status !== true) await this.#returnToBranch(state.path, branch, present(status));
+      if (status !== true) await this.#returnToBranch(state.path, branch, assertDefined(status));
       const worktree = this.#open(job, state, job.key);
       await world.ownTree.equip(state.path);
       if (!state.ready) {
@@ -128,10 +127,10 @@ export class Worktrees extends Workspaces {
   /** Removes a landed task's worktree and branch, unless something in them has not landed. */
   async release(job: Job, state: WorkspaceState, source?: Sha): Promise<void> {
     const { git } = this.site.world;
-    const landedSource = source ?? present(taskOf(this.site.ledger.state, state)?.landing).source;
-    const reason = await this.unlanded(job, state, landedSource);
+    const landedSource = source ?? assertDefined(taskOf(this.site.ledger.state, state)?.landing).source;
+    const reason =
+      this.#exists(state) && (await this.#open(job, state, job.key).unlanded(landedSource, { keep: true }));
     if (reason) return job.record({ type: "workspace_kept", workspace: state.id, reason });
-    if (this.#exists(state)) await this.#open(job, state, job.key).keepLeftovers();
     await git.removeWorktree(state.path);
     if (state.branch) await git.deleteBranch(state.branch, landedSource);
     job.record({ type: "workspace_removed", workspace: state.id });
@@ -154,7 +153,7 @@ export class Worktrees extends Workspaces {
   }
 
   #landedTip(task: TaskState): Sha {
-    return present(planOf(this.site.ledger.state, task)?.tip);
+    return assertDefined(planOf(this.site.ledger.state, task)?.tip);
   }
 
   /** A worktree that the journal has no record of may be from an earlier backlog, whose task had the same id. */

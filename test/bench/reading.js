@@ -22,7 +22,7 @@ async function against(name, baseOf, measure, most, unit) {
 async function statusFigures(box, when) {
   const [bare, figures] = [() => box.time(process.execPath, "-e", "0"), []];
   for (const args of [["status"], ["status", "--json"]])
-    figures.push(await against(`${args.join(" ")}, ${when}`, bare, () => whilly(box, ...args), 3, "× node -e 0"));
+    figures.push(await against(`${args.join(" ")}, ${when}`, bare, () => whilly(box, ...args), 6, "× node -e 0"));
   return figures;
 }
 

@@ -22,7 +22,7 @@ export const FAULTS = [
   [
     "lost: a batch's commits are not stacked",
     /is lost|the journal and git differ/,
-    ["landing/queue.ts", "entry, present(batch.at(-1)).commit)", "entry, first.commit)"],
+    ["landing/queue.ts", "entry, assertDefined(batch.at(-1)).commit)", "entry, first.commit)"],
   ],
   [
     "unverified: a red batch lands",

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { beforeAll, expect, test } from "vitest";
 import { evolve } from "../../src/core/fold.ts";
-import { hasTask, isShelved } from "../../src/core/lazy-tasks.ts";
 import { isInRun } from "../../src/core/queries.ts";
 import { emptyState } from "../../src/core/state.ts";
 import { Journal } from "../../src/journal/journal.ts";
+import { loadSnapshot } from "../../src/journal/snapshots.ts";
 import { Sqlite } from "../../src/journal/sqlite.ts";
 import { loadPipeline } from "../../src/pipeline/index.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
@@ -73,7 +73,7 @@ test.each(SEEDS)("a state loaded through snapshots is the plain fold, however la
     writer.snapshotIfDue({ atRest: true });
     writer.close();
     readers.push({ journal: writer });
-    if (writer.state.seq > 0 && chance(0.2)) raw.exec("UPDATE shelf SET tasks = 'junk' WHERE rowid % 2 = 0");
+    if (writer.state.seq > 0 && chance(0.2)) raw.exec("UPDATE snapshot SET state = 'junk'");
     if (chance(0.1)) raw.exec("UPDATE snapshot SET maker = 'another build'");
   }
   const last = Journal.read(path);
@@ -110,18 +110,11 @@ test.each(SEEDS.slice(0, 3))("a plan's own events tell its story as the whole jo
   }
 });
 
-test("the first reader of an old journal leaves a snapshot, and a run then loads no other plan's tasks", () => {
+test("the first reader of another build's journal leaves a snapshot of its own", () => {
   const { below } = randomFrom(1);
   const { path, raw } = fresh();
   for (const plan of [...PLANS, ...PLANS, ...PLANS]) writeRun(path, plan, below);
-  raw.exec("DROP TABLE shelf; DROP INDEX events_by_scope; UPDATE snapshot SET maker = 'an older build'");
-  Journal.read(path).close();
-
-  const journal = Journal.open(path);
-  journal.append(runOf("b", journal.state, below));
-  journal.snapshotIfDue({ atRest: true });
-  const plans = [...journal.state.plans.values()];
-  expect(plans.map((plan) => [hasTask(plan, "T1"), hasTask(plan, "T9")])).toEqual(PLANS.map(() => [true, false]));
-  expect(plans.filter(isShelved).map(({ plan }) => plan)).toEqual(["a", "c", "d"]);
-  expect(raw.all("PRAGMA user_version")).toEqual([{ user_version: 1 }]);
+  raw.exec("DROP INDEX events_by_scope; UPDATE snapshot SET maker = 'an older build'");
+  const { state } = Journal.read(path);
+  expect(loadSnapshot(raw)).toEqual(state);
 });

@@ -1,14 +1,13 @@
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { createInterface } from "node:readline";
 import * as z from "zod";
+import { assertDefined } from "../../core/errors.ts";
 import { plain } from "../../core/text.ts";
 import type { Assignment } from "../../ports/adapter.ts";
+import { exitCodeOf, start } from "../../system/exec.ts";
 import { parseJson } from "../../system/json.ts";
 import { freePort } from "../../system/ports.ts";
 import { permissionTable } from "./permissions.ts";
-
-const STOP_GRACE_MS = 3000;
 
 export interface Server {
   url: string;
@@ -37,28 +36,29 @@ export const loginVariables = ({ username, password }: Pick<Server, "username" |
 async function startServer(assignment: Assignment): Promise<Server> {
   const login = { username: "opencode", password: randomBytes(24).toString("hex") };
   const port = await freePort();
-  const child = spawn(assignment.program, ["serve", "--hostname", "127.0.0.1", "--port", String(port)], {
+  const child = start(assignment.program, ["serve", "--hostname", "127.0.0.1", "--port", String(port)], {
     stdio: ["ignore", "pipe", "pipe"],
-    env: { ...process.env, ...settingsVariables(assignment), ...loginVariables(login) },
+    env: { ...settingsVariables(assignment), ...loginVariables(login) },
   });
   const exited = new Promise((resolve) => child.once("exit", resolve));
   let output = "";
   await new Promise<void>((resolve, reject) => {
     for (const input of [child.stdout, child.stderr]) {
-      createInterface({ input }).on("line", (line) => {
+      createInterface({ input: assertDefined(input) }).on("line", (line) => {
         output = `${output}${line}\n`.slice(-4000);
         if (line.includes("listening on")) resolve();
       });
     }
-    child.once("error", reject);
-    child.once("close", () => reject(new Error(`opencode serve ended as it started. ${plain(output).trim()}`)));
+    exitCodeOf(child).then(
+      () => reject(new Error(`opencode serve ended as it started. ${plain(output).trim()}`)),
+      reject,
+    );
   });
   return {
     url: `http://127.0.0.1:${port}`,
     ...login,
     async stop() {
       child.kill();
-      setTimeout(() => child.kill("SIGKILL"), STOP_GRACE_MS).unref();
       await exited;
     },
   };

@@ -1,5 +1,5 @@
+import { assertDefined } from "../../core/errors.ts";
 import { pushTo } from "../../core/lists.ts";
-import { present } from "../../core/queries.ts";
 import { isClosed, isLanded } from "../../core/task.ts";
 import type { BacklogFormat, Entry, Item, Outline } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
@@ -156,7 +156,7 @@ function outlineOf(document: Markdown, items: Map<Box, Item>, remarks: Remark[])
       const places = [...items].filter(
         ([box, { parents }]) => roleOf(document, box) === null && parents.every(({ status }) => !isClosed(status)),
       );
-      const [last = present(boxes.at(-1))] =
+      const [last = assertDefined(boxes.at(-1))] =
         places.findLast(([, { status }]) => !isClosed(status)) ?? places.at(-1) ?? [];
       return withBoxAfter(document, last, "", task);
     },

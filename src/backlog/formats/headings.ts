@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import { isClosed, isLanded } from "../../core/task.ts";
 import { count, oneLine, shorten } from "../../core/text.ts";
 import type { BacklogFormat, Entry, Item, NewTask, Outline } from "../../ports/format.ts";
@@ -92,10 +92,10 @@ function outlineOf(structure: Structure, sections: Section[]): Outline {
   const above = new Map<Section, Entry>();
   const steps = new Map<Box, Item>();
   const tasks = sections.map((section): { section: Section; entry: SectionEntry; items: Item[] } => {
-    const entry = taskOf(structure, section, present(boxesIn.get(section)));
+    const entry = taskOf(structure, section, assertDefined(boxesIn.get(section)));
     const outer = headingsOf(section).filter((it) => it !== section && structure.labelOf(it)?.kind);
     for (const it of outer) if (!above.has(it)) above.set(it, structure.entryOf(it));
-    const phases = outer.map((it) => present(above.get(it)));
+    const phases = outer.map((it) => assertDefined(above.get(it)));
     const phase = outer.at(-1);
     entry.context = [intro, phase && contextOf(phase)].filter(Boolean).join("\n\n");
     const stage = structure.stages.get(section);
@@ -213,7 +213,7 @@ function introOf({ sections }: Markdown, first: Section | undefined): string {
 /** The text with one more heading after the last, numbered after the highest. */
 function withHeading(structure: Structure, sections: Section[], { text: written, after }: NewTask): string {
   const { text } = structure.document;
-  const last = present(sections.at(-1));
+  const last = assertDefined(sections.at(-1));
   const label = structure.labelOf(last);
   const [, stem = "", tail = ""] = /^(.*?)(\d+)\D?$/.exec(label?.number ?? "") ?? [];
   const peers = sections.map((it) => structure.labelOf(it)?.number ?? "").filter((number) => number.startsWith(stem));

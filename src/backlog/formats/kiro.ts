@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import {
@@ -58,7 +58,7 @@ export const kiro: BacklogFormat<Markdown> = {
       withTask(task, taken) {
         const highest = taken.reduce((most, id) => Math.max(most, Number(/^\d{1,4}\b/.exec(id)?.[0] ?? 0)), 0);
         const boxes = [...entries.keys()];
-        const last = present(boxes.findLast(({ above }) => !above) ?? boxes[0]);
+        const last = assertDefined(boxes.findLast(({ above }) => !above) ?? boxes[0]);
         return withBoxAfter(document, last, `${highest + 1}. `, task);
       },
       rewriter: () => boxRewriter(document, entries, (id) => `${id}${id.includes(".") ? "" : "."} `),

@@ -1,5 +1,5 @@
+import { assertDefined } from "../../core/errors.ts";
 import { nextId } from "../../core/names.ts";
-import { present } from "../../core/queries.ts";
 import { listed } from "../../core/text.ts";
 import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { withFiles } from "../key-files.ts";
@@ -99,7 +99,7 @@ export const ralph: BacklogFormat<Data> = {
       });
     });
     const unsure = items
-      .filter((_, index) => statuses.disagree(present(stories[index])))
+      .filter((_, index) => statuses.disagree(assertDefined(stories[index])))
       .map(({ id, title }) => id || title);
     const order = inTurn ? "No story has dependsOn, so they go by priority, and equal ones side by side." : undefined;
     return {
@@ -115,7 +115,7 @@ export const ralph: BacklogFormat<Data> = {
       withTask({ text: description, after }, taken) {
         const title = description.split("\n", 1)[0];
         const id = nextId(taken);
-        const isNumber = typeof under(present(stories[0]), "id")?.value === "number" && /^\d+$/.test(id);
+        const isNumber = typeof under(assertDefined(stories[0]), "id")?.value === "number" && /^\d+$/.test(id);
         const story = {
           id: isNumber ? Number(id) : id,
           title,
@@ -125,7 +125,7 @@ export const ralph: BacklogFormat<Data> = {
           ...statuses.fresh,
         };
         // It comes last anyway, and a first `dependsOn` would undo the order of all the others.
-        return data.withItemAfter(present(stories.at(-1)?.node), inTurn ? story : { ...story, dependsOn: after });
+        return data.withItemAfter(assertDefined(stories.at(-1)?.node), inTurn ? story : { ...story, dependsOn: after });
       },
       rewriter: () =>
         dataRewriter(data, stories, {

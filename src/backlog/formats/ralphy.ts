@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { withFiles } from "../key-files.ts";
 import { doneOrPending } from "../marks.ts";
@@ -72,7 +72,7 @@ export const ralphy: BacklogFormat<Data> = {
       withTask({ text: written }) {
         const [title, ...rest] = written.split("\n");
         const task = { title, completed: false, ...(rest.length > 0 && { description: rest.join("\n").trim() }) };
-        return data.withItemAfter(present(lists.at(-1)?.tasks.at(-1)?.node), task);
+        return data.withItemAfter(assertDefined(lists.at(-1)?.tasks.at(-1)?.node), task);
       },
       rewriter: () =>
         dataRewriter(

@@ -1,5 +1,5 @@
+import { assertDefined } from "../../core/errors.ts";
 import { nextId } from "../../core/names.ts";
-import { present } from "../../core/queries.ts";
 import type { BacklogFormat, Item } from "../../ports/format.ts";
 import { doneOrPending } from "../marks.ts";
 import { isTestWork } from "../red-green.ts";
@@ -63,7 +63,7 @@ export const specKit: BacklogFormat<Markdown> = {
       doubts: doubtsOn(document, remarksOnStrays(takeCriteria(document, items))),
       withTask(task, taken) {
         const id = nextId(taken.filter((other) => ID.test(other)));
-        return withBoxAfter(document, present(boxes.findLast(({ above }) => !above) ?? boxes[0]), `${id} `, task);
+        return withBoxAfter(document, assertDefined(boxes.findLast(({ above }) => !above) ?? boxes[0]), `${id} `, task);
       },
       rewriter: () => boxRewriter(document, items, (id, { text }) => `${id} ${/\[US[^\]]*\] /.exec(text)?.[0] ?? ""}`),
     };

@@ -1,6 +1,5 @@
-import { UserError } from "../../core/errors.ts";
+import { assertDefined, UserError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/nearest.ts";
-import { present } from "../../core/queries.ts";
 import type { Status } from "../../core/task.ts";
 import { listed } from "../../core/text.ts";
 import type { BacklogFormat, Entry, Item, Rewriter } from "../../ports/format.ts";
@@ -80,7 +79,7 @@ export const taskMaster: BacklogFormat<Data> = {
         const id = taken.reduce((most, other) => Math.max(most, Number.parseInt(other, 10) || 0), 0) + 1;
         const dependencies = after.map((other) => (/^\d+$/.test(other) ? Number(other) : other));
         const task = { id, title: description.split("\n", 1)[0], description, details: "", testStrategy: "" };
-        return data.withItemAfter(present(tasks.at(-1)?.node), {
+        return data.withItemAfter(assertDefined(tasks.at(-1)?.node), {
           ...task,
           priority: "medium",
           dependencies,
@@ -121,7 +120,7 @@ function chooseList(data: Data, wanted: string | undefined): { tasks: Located[];
   if (legacy.length > 0) return { tasks: legacy, doubts: [] };
   const tags = tagsOf(data);
   const names = [...tags.keys()];
-  const tag = wanted ?? (names.length === 1 ? present(names[0]) : "master");
+  const tag = wanted ?? (names.length === 1 ? assertDefined(names[0]) : "master");
   const tasks = tags.get(tag);
   if (!tasks) {
     const fix = `Choose one with --tag: ${listed(names)}.${didYouMean(tag, names)}`;
@@ -154,7 +153,7 @@ function subtasksUnder(data: Data, parent: Entry, subtasks: Located[]): Item[] {
     };
     const stated = anyHas(subtasks.slice(index, index + 1), "dependencies");
     const after = stated ? (entry.after ?? []).map(meant) : ids.slice(Math.max(0, index - 1), index);
-    const id = present(ids[index]);
+    const id = assertDefined(ids[index]);
     return Object.assign(entry, {
       id,
       after: after.filter((other) => other !== id && other !== parent.id),

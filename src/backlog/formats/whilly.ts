@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import { assertDefined } from "../../core/errors.ts";
 import { nextId } from "../../core/names.ts";
-import { present } from "../../core/queries.ts";
 import { isLanded } from "../../core/task.ts";
 import type { BacklogFormat, Entry, Item } from "../../ports/format.ts";
 import { rankOf } from "../priority.ts";
@@ -103,7 +103,7 @@ export const whilly: BacklogFormat<Data> = {
           status: "pending",
           ...(after.length > 0 && { dependencies: after }),
         };
-        return data.withItemAfter(present(list.at(-1)?.node), task);
+        return data.withItemAfter(assertDefined(list.at(-1)?.node), task);
       },
       rewriter: () =>
         dataRewriter(data, list, {

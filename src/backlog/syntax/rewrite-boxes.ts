@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Entry, Item, NewItem, Rewriter } from "../../ports/format.ts";
 import { withFiles } from "../key-files.ts";
@@ -20,7 +20,7 @@ export function boxRewriter(
   label?: (id: string, old: Box) => string,
 ): Rewriter {
   const lineEnd = lineEndOf(text);
-  const boxOf = ({ offset }: Entry) => present([...items.keys()].find((box) => box.offset === offset));
+  const boxOf = ({ offset }: Entry) => assertDefined([...items.keys()].find((box) => box.offset === offset));
 
   /** Those in its text and its details, up to the first box under it. */
   function bracesOf({ offset, end }: Box) {

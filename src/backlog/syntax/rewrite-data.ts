@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import type { Edit, Entry, Item, NewItem, Rewriter } from "../../ports/format.ts";
 import { normalKey } from "../../system/json.ts";
 import { type Data, type Located, under } from "./data.ts";
@@ -17,7 +17,7 @@ interface Spelling extends Partial<Pick<Rewriter, "idsFor" | "inOrder">> {
 
 /** For the JSON and YAML formats. `objects` are those of all the entries. */
 export function dataRewriter(data: Data, objects: Located[], spelling: Spelling): Rewriter {
-  const objectOf = ({ offset }: Entry) => present(objects.find(({ node }) => node?.offset === offset));
+  const objectOf = ({ offset }: Entry) => assertDefined(objects.find(({ node }) => node?.offset === offset));
   const { keysOf, reference = (id) => id } = spelling;
   return {
     inOrder: spelling.inOrder ?? false,
@@ -31,7 +31,7 @@ export function dataRewriter(data: Data, objects: Located[], spelling: Spelling)
         const inherited = Object.entries(at.value as object).filter(([key]) => !said.includes(normalKey(key)));
         return JSON.parse(JSON.stringify({ ...own, ...Object.fromEntries(inherited) }));
       });
-      return data.replacing(present(at.node), values);
+      return data.replacing(assertDefined(at.node), values);
     },
 
     rewire(entry, after) {

@@ -1,5 +1,5 @@
+import { assertDefined } from "../../core/errors.ts";
 import { pushTo } from "../../core/lists.ts";
-import { present } from "../../core/queries.ts";
 import { isClosed } from "../../core/task.ts";
 import { headingsOf } from "./boxes.ts";
 import { isStepWord, type Label, labelOf, namesNoWork } from "./labels.ts";
@@ -39,7 +39,7 @@ function search(structure: Structure): Section[] {
   const isSure = (section: Section) => structure.isInSeries(section) || !structure.labelOf(section)?.isRunOn;
   // Beside boxes, steps that have none are instructions for people.
   const isHowTo = (section: Section) =>
-    isStepWord(present(structure.labelOf(section))) && structure.workIn(section).length === 0;
+    isStepWord(assertDefined(structure.labelOf(section))) && structure.workIn(section).length === 0;
   if (labelled.some(isSure) && !(labelled.every(isHowTo) && structure.work.length > 0)) return labelled;
 
   // Sections of one series, or unnumbered siblings, are of one kind: that which most of them are.

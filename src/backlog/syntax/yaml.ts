@@ -1,6 +1,6 @@
 import type { Node } from "jsonc-parser";
 import { isMap, isNode, isScalar, isSeq, stringify, visit } from "yaml";
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import { withItemAfter } from "../../system/json.ts";
 import { parseYaml, yamlValue } from "../../system/yaml.ts";
 import { requireFewTasks } from "../limits.ts";
@@ -43,13 +43,13 @@ export function parseYamlData(text: string, file: string): Data {
       return { at: offset, before: `${key}: `, after: lineEnd + marginOf(offset) };
     },
     withItemAfter(last, item) {
-      const list = present(last.parent);
+      const list = assertDefined(last.parent);
       if (text[list.offset] === "[") return withItemAfter(text, last, item);
       const end = endOfLast(last);
       return [text.slice(0, end), ...linesIn(list, [item])].join(lineEnd) + text.slice(end);
     },
     replacing(item, values) {
-      const list = present(item.parent);
+      const list = assertDefined(item.parent);
       if (text[list.offset] === "[") return replacingInBrackets(text, item, values);
       const [start, end] = [text.lastIndexOf("\n", text.lastIndexOf("-", item.offset - 1)) + 1, endOfLast(item)];
       if (values.length > 0) return { start, end, text: linesIn(list, values).join(lineEnd) };

@@ -1,7 +1,8 @@
 import { redactorFor } from "../../config/secrets.ts";
 import { EXIT } from "../../core/errors.ts";
+import { choosePlan } from "../../core/select.ts";
 import { count } from "../../core/text.ts";
-import { choosePlan, isRunning } from "../../journal/reader.ts";
+import { isRunning } from "../../journal/reader.ts";
 import { loadProject, type Project } from "../../project/project.ts";
 import { holdingLock } from "../../runtime/runtime.ts";
 import { note, say, sayJson } from "../../terminal/output.ts";

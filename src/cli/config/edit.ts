@@ -1,10 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SETTINGS_FILE, userSettingsFile } from "../../config/places.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { rootOrHere } from "../../git/discover.ts";
 import { withFolder } from "../../system/disk.ts";
+import { start } from "../../system/exec.ts";
 import { note, onTerminal, say, sayJson } from "../../terminal/output.ts";
 
 const FIRST_LINES = "# Settings for whilly, each as key = value. `whilly config show` lists them.\n";
@@ -30,8 +30,7 @@ export async function edit(options: { repo?: boolean }): Promise<void> {
   // As git does it: the variable is a command line, unless it is just a path with a space in it.
   const [program, ...args] =
     existsSync(editor) && editor.includes("/") ? [editor] : ["/bin/sh", "-c", `${editor} "$@"`, "sh"];
-  const { status } = spawnSync(program, [...args, file], { stdio: "inherit" });
-  if (status !== 0) {
+  if ((await start(program, [...args, file], { stdio: "inherit" })).failed) {
     throw new UserError(`The editor "${editor}" failed. Set VISUAL or EDITOR to one that works, or open ${file}.`);
   }
   const { loadSettings } = await import("../../config/settings.ts");

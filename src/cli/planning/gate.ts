@@ -1,9 +1,10 @@
 import { EXIT } from "../../core/errors.ts";
 import { refusalOf } from "../../core/planning.ts";
+import { requireTask } from "../../core/select.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { rootOrHere } from "../../git/discover.ts";
 import { describeLacks } from "../../planning/rules.ts";
-import { type Options, type PlanOption, requireTask } from "../../project/arguments.ts";
+import type { Options, PlanOption } from "../../project/arguments.ts";
 import { loadProject } from "../../project/project.ts";
 import { lacksIn } from "../../project/readiness.ts";
 import { say, sayJson } from "../../terminal/output.ts";

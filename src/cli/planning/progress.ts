@@ -8,7 +8,6 @@ import type { State, TaskState } from "../../core/state.ts";
 import { dollars, duration, oneLine, shorten } from "../../core/text.ts";
 import { Journal } from "../../journal/journal.ts";
 import { readState } from "../../journal/reader.ts";
-import { writeToStderr } from "../../system/stderr.ts";
 import { clip } from "../../system/width.ts";
 import { warn } from "../../terminal/output.ts";
 
@@ -98,6 +97,6 @@ export class Progress {
 
   #redraw(line: string): void {
     if (process.stderr.isTTY && !this.onPane)
-      writeToStderr(`\r\x1b[K${clip(oneLine(line), process.stderr.columns - 1)}`);
+      process.stderr.write(`\r\x1b[K${clip(oneLine(line), process.stderr.columns - 1)}`);
   }
 }

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Controller, RunRequest } from "../../controller/controller.ts";
-import { messageOf, UserError } from "../../core/errors.ts";
-import { costOfPlan, plansOfRun, present, tally, tasksOf } from "../../core/queries.ts";
+import { assertDefined, messageOf, UserError } from "../../core/errors.ts";
+import { costOfPlan, plansOfRun, tally, tasksOf } from "../../core/queries.ts";
 import type { State } from "../../core/state.ts";
 import { timeOfDay } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
@@ -81,10 +81,10 @@ export async function control(
 }
 
 function figures(state: State, tallyOf: Controller["tallyOf"] = (plan) => tally(tasksOf(plan))) {
-  const plan = present(plansOfRun(state)[0]);
+  const plan = assertDefined(plansOfRun(state)[0]);
   const counts = tallyOf(plan);
   const { done, merged, failed } = counts;
   const total = Object.values(counts).reduce((sum, each) => sum + each);
-  const elapsed_sec = Number(((steadyNowMs(state) - present(state.run).startedAtMs) / 1000).toFixed(1));
+  const elapsed_sec = Number(((steadyNowMs(state) - assertDefined(state.run).startedAtMs) / 1000).toFixed(1));
   return { done: done + merged, total, failed, cost_usd: costOfPlan(plan), elapsed_sec };
 }

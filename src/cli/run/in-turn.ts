@@ -2,8 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { openBacklog } from "../../backlog/open.ts";
 import { ownFiles } from "../../config/places.ts";
 import { readingFor } from "../../controller/preview.ts";
-import { EXIT, UserError } from "../../core/errors.ts";
-import { present } from "../../core/queries.ts";
+import { assertDefined, EXIT, UserError } from "../../core/errors.ts";
 import type { State } from "../../core/state.ts";
 import { isLocked } from "../../journal/lock.ts";
 import { isRunning, readState } from "../../journal/reader.ts";
@@ -67,7 +66,7 @@ async function takeTurn(project: Project, turn: Omit<Turn, "onHeld">, run: (turn
     stopWatching();
     for (const name of STOP_SIGNALS) process.off(name, noteStop);
   }
-  const ending = endingOf(turn.path, present(state?.run?.end));
+  const ending = endingOf(turn.path, assertDefined(state?.run?.end));
   return stopped ? { ...ending, exitCode: EXIT.interrupted, final: true } : ending;
 }
 

@@ -1,5 +1,5 @@
+import { choosePlan } from "../../core/select.ts";
 import { count, listed } from "../../core/text.ts";
-import { choosePlan } from "../../journal/reader.ts";
 import { citeLandings, citeSetting } from "../cite.ts";
 import type { Facts } from "../facts.ts";
 import type { Landed } from "../landed.ts";

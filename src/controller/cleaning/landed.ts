@@ -1,6 +1,7 @@
+import { assertDefined } from "../../core/errors.ts";
 import type { Sha } from "../../core/events.ts";
 import { landedBranch } from "../../core/names.ts";
-import { ownedBy, planOf, present, statusOf } from "../../core/queries.ts";
+import { ownedBy, planOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { contains } from "../../git/ancestry.ts";
@@ -17,8 +18,8 @@ export async function isOn(git: Git, branch: string | null, commit: Sha): Promis
 
 /** Why a landed task's branch, which is at `tip`, holds something that is nowhere else; null if it does not. */
 export async function unlandedCommits({ world, journal }: Parts, task: TaskState, tip: Sha): Promise<string | null> {
-  const { plan, base } = present(planOf(journal.state, task));
-  const { commit, source } = present(task.landing);
+  const { plan, base } = assertDefined(planOf(journal.state, task));
+  const { commit, source } = assertDefined(task.landing);
   const isSafe = async (sha: Sha) =>
     (await isOn(world.git, landedBranch(plan), sha)) || (await isOn(world.git, base, sha));
   if (await isSafe(tip)) return null;
@@ -47,5 +48,5 @@ export async function whileAtRest(
     result = body(own);
     await result.catch(() => {});
   });
-  return present(result);
+  return assertDefined(result);
 }

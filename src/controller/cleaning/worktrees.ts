@@ -1,6 +1,6 @@
-import { messageOf } from "../../core/errors.ts";
+import { assertDefined, messageOf } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
-import { present, taskOf } from "../../core/queries.ts";
+import { taskOf } from "../../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../../core/state.ts";
 import { shellWord } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
@@ -55,7 +55,7 @@ async function release(parts: Parts, job: Job, task: TaskState, workspace: Works
   const elsewhere = all.find((worktree) => worktree !== listed && worktree.branch === workspace.branch);
   if (listed?.locked) return `it is locked; to allow this: git worktree unlock ${shellWord(path)}`;
   if (elsewhere) return `its branch is checked out in ${elsewhere.path}`;
-  const tip = (await world.git.tip(workspace.branch)) ?? present(task.landing).source;
+  const tip = (await world.git.tip(workspace.branch)) ?? assertDefined(task.landing).source;
   // With its folder gone, git's record is all that holds the commits of a detached HEAD.
   if (listed && listed.branch === null && listed.head !== tip) return "it has been switched to a detached HEAD";
   const reason = await unlandedCommits(parts, task, tip);
@@ -68,7 +68,7 @@ async function release(parts: Parts, job: Job, task: TaskState, workspace: Works
 async function byHand({ world }: Parts, { path, branch, plan }: WorkspaceState, task: TaskState | undefined) {
   if (task?.execution) return { look: `whilly diff ${shellWord(task.task)} --plan ${plan}`, remove: null };
   if (world.disk.list(path).length > 0) return folderByHand({ path, branch, linked: true });
-  const { look, remove } = branchByHand(present(branch));
+  const { look, remove } = branchByHand(assertDefined(branch));
   const listed = (await world.git.worktrees()).some((worktree) => worktree.path === realPath(path));
   return { look, remove: listed ? folderByHand({ path, branch, linked: true }).remove : remove };
 }

@@ -1,7 +1,7 @@
-import { EXIT, UserError } from "../../core/errors.ts";
+import { assertDefined, EXIT, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { awaitsMerge, goesByPull } from "../../core/pull.ts";
-import { dependentsOf, liveCommits, planOf, present, statusOf } from "../../core/queries.ts";
+import { dependentsOf, liveCommits, planOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { type Decision, isLanded } from "../../core/task.ts";
 import { listed, shellWord } from "../../core/text.ts";
@@ -33,7 +33,7 @@ export async function revertTask(
     if (task.commits.length > 0) return { text: `${task.task} is reverted already.` };
     throw new UserError(`${task.task} is ${statusOf(task)}, and has landed no commit. To skip it: whilly cancel ${id}`);
   }
-  const plan = present(planOf(journal.state, task));
+  const plan = assertDefined(planOf(journal.state, task));
   const built = dependentsOf(plan, task).filter((other) => isLanded(statusOf(other)));
   const names =
     built.length > 0

@@ -1,5 +1,5 @@
-import { EXIT, UserError } from "../../core/errors.ts";
-import { currentStep, ownedBy, present, statusOf, workspaceOf } from "../../core/queries.ts";
+import { assertDefined, EXIT, UserError } from "../../core/errors.ts";
+import { currentStep, ownedBy, statusOf, workspaceOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Policy } from "../../core/task.ts";
 import { count, duration } from "../../core/text.ts";
@@ -29,7 +29,7 @@ export async function checkNow(parts: Parts, job: Job, task: TaskState): Promise
   };
   parts.jobs.ensure(task, key, body, () => !busy() && task.execution === execution);
   await job.until(() => !parts.jobs.has(task, key));
-  return present(run).catch((error: unknown) => {
+  return assertDefined(run).catch((error: unknown) => {
     if (!(error instanceof Stopped)) throw error;
     return { exitCode: EXIT.interrupted, text: `${task.task} has moved on, so these checks were cut short.` };
   });

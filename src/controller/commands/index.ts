@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { readOptionsOf } from "../../core/backlog-edits.ts";
-import { AwaitsReview, EXIT, messageOf, UserError } from "../../core/errors.ts";
+import { AwaitsReview, assertDefined, EXIT, messageOf, UserError } from "../../core/errors.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
-import { planAt, planOf, plansOfRun, present, tasksOf } from "../../core/queries.ts";
+import { planAt, planOf, plansOfRun, tasksOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
 import { count, dollars } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
@@ -149,7 +149,7 @@ async function carryOut(
   command: Command | undefined,
 ): Promise<string | Outcome> {
   if (command && "plan" in command) await controller.serve(command.plan);
-  const task = (id: string) => present(planOf(parts.journal.state, job.scope)?.tasks.get(id));
+  const task = (id: string) => assertDefined(planOf(parts.journal.state, job.scope)?.tasks.get(id));
   switch (command?.type) {
     case "stop":
       controller.stop();

@@ -1,6 +1,6 @@
-import { EXIT } from "../../core/errors.ts";
+import { assertDefined, EXIT } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
-import { planOf, present, statusOf } from "../../core/queries.ts";
+import { planOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { bareSpec, isLanded } from "../../core/task.ts";
 import { Irreconcilable } from "../../landing/base.ts";
@@ -23,7 +23,7 @@ export async function merge(
     return { text: await base.merge(job, through) };
   } catch (error) {
     if (!byAgent || !(error instanceof Irreconcilable)) throw error;
-    const plan = present(planOf(journal.state, job.scope));
+    const plan = assertDefined(planOf(journal.state, job.scope));
     const earlier = plan.tasks.get(RECONCILER);
     if (earlier && (earlier.spec.reconciles === error.baseTip || earlier.execution)) {
       const status = statusOf(earlier);

@@ -1,7 +1,7 @@
-import { UserError } from "../../core/errors.ts";
+import { assertDefined, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { placeOf } from "../../core/pipeline.ts";
-import { liveCommits, openReview, ownedBy, present, statusOf } from "../../core/queries.ts";
+import { liveCommits, openReview, ownedBy, statusOf } from "../../core/queries.ts";
 import { describeConcerns } from "../../core/review-flags.ts";
 import type { State, TaskState } from "../../core/state.ts";
 import type { Decision } from "../../core/task.ts";
@@ -22,7 +22,7 @@ export async function awaitDecision(
   name: string,
   { text, work, reason, question }: ReviewRequest,
 ): Promise<Decision> {
-  const execution = present(task.execution);
+  const execution = assertDefined(task.execution);
   const { reviews, comments } = execution;
   const review = `${job.key} ${name}`;
   if (!reviews.has(review)) {
@@ -51,9 +51,9 @@ export async function awaitDecision(
 
 /** Opens a review of what the task's pull request holds, unless this step has, or a person has approved that. */
 export function decisionOnPull(job: Job, task: TaskState): Decision | null {
-  const { reviews } = present(task.execution);
-  const { head, alike } = present(task.pull);
-  const { source: commit, tree } = present(head);
+  const { reviews } = assertDefined(task.execution);
+  const { head, alike } = assertDefined(task.pull);
+  const { source: commit, tree } = assertDefined(head);
   const [review, pull] = [`${job.key} pull ${alike[0]}`, alike[0]];
   const approved = [...reviews.values()].find((it) => it.pull === pull && it.decision?.verdict === "approved");
   if (!approved && !reviews.has(review))

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { mailboxIn } from "../../agents/mailbox.ts";
 import { modelFor } from "../../config/settings.ts";
+import { assertDefined } from "../../core/errors.ts";
 import { shortHash } from "../../core/names.ts";
-import { ownedBy, planOf, present, taskOf, undelivered } from "../../core/queries.ts";
+import { ownedBy, planOf, taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState } from "../../core/state.ts";
 import type { Report } from "../../core/task.ts";
 import { requiredChecks } from "../../landing/checks.ts";
@@ -32,7 +33,7 @@ export class Conversations {
 
   /** Opens this step's turn, or takes it up again after a restart, and waits for its result. */
   async turn(job: Job, workspace: WorkingDirectory, request: TurnRequest): Promise<Report & { unguarded?: boolean }> {
-    const task = present(taskOf(this.#state, job.scope));
+    const task = assertDefined(taskOf(this.#state, job.scope));
     const seated = () => this.#of(task, request.seat);
     // A turn left open by a restart belongs to its step, whichever step asks first.
     await job.until(() => {
@@ -76,7 +77,7 @@ export class Conversations {
 
   /** Closes the conversation in this seat, if there is one. */
   async vacate(job: Job, seat: string): Promise<void> {
-    const conversation = this.#of(present(taskOf(this.#state, job.scope)), seat);
+    const conversation = this.#of(assertDefined(taskOf(this.#state, job.scope)), seat);
     if (conversation) await this.close(job, conversation);
   }
 
@@ -87,7 +88,7 @@ export class Conversations {
     if (terminal) await terminals.close(terminal);
     mailboxes.read(conversation);
     mailboxes.clear(conversation);
-    const task = present(taskOf(this.#state, conversation));
+    const task = assertDefined(taskOf(this.#state, conversation));
     const isLast = ownedBy(this.#state.conversations, task).length === 1;
     for (const { id, stage } of task.messages.values())
       if (isLast && stage !== "queued") blankFile(site, messageFile(site.places.run, id));
@@ -161,7 +162,7 @@ export class Conversations {
       ...(agent.type === "person" && { person: true }),
     };
     job.record({ type: "conversation_opened", conversation: id, agent: name, folder, model, ...manner });
-    return present(this.#state.conversations.get(id));
+    return assertDefined(this.#state.conversations.get(id));
   }
 
   /** A model's id means nothing to another agent than the one that it was named for. */
@@ -193,7 +194,7 @@ export class Conversations {
       prompt: isBlank ? "" : `${parts.filter(Boolean).join("\n\n")}\n`,
       mailbox: mailboxIn(conversation.folder),
       cwd: workspace.path,
-      backlogPath: present(planOf(this.#state, task)).path,
+      backlogPath: assertDefined(planOf(this.#state, task)).path,
       model: this.#modelOf(task, request.role, conversation.agent),
       session: conversation.session,
       checks: requiredChecks(site.policy(), task.spec),
@@ -206,7 +207,7 @@ export class Conversations {
   async #handOff(job: Job, conversation: ConversationState, agent: PersonAgent, briefing: Briefing): Promise<Report> {
     const { disk, clock } = this.parts.site.world;
     const { folder, prompt } = briefing.mailbox;
-    const turn = present(conversation.turn);
+    const turn = assertDefined(conversation.turn);
     if (!turn.report) {
       const need = { kind: "handoff" as const, text: `Yours to do, in ${briefing.cwd}` };
       if (!this.parts.mailboxes.needOf(conversation))

@@ -1,9 +1,9 @@
 import { mailboxIn } from "../../agents/mailbox.ts";
 import { parseResult } from "../../agents/result-file.ts";
 import { isUnpriced } from "../../config/prices.ts";
-import { UserError } from "../../core/errors.ts";
+import { assertDefined, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
-import { parkedAs, present, taskOf } from "../../core/queries.ts";
+import { parkedAs, taskOf } from "../../core/queries.ts";
 import type { ConversationState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
 import { plain, shorten } from "../../core/text.ts";
@@ -66,7 +66,7 @@ export class Mailboxes {
   }
 
   translator(conversation: ConversationState): SignalTranslator {
-    const task = present(taskOf(this.site.ledger.state, conversation));
+    const task = assertDefined(taskOf(this.site.ledger.state, conversation));
     const terminal = this.terminals.find(conversation, conversation.id);
     return new SignalTranslator(this.site, task, conversation, terminal, this.programOf(conversation)?.watched);
   }

@@ -2,8 +2,8 @@ import { readStop } from "../../agents/allowance.ts";
 import { mailboxIn } from "../../agents/mailbox.ts";
 import { priceOf, whyUnpriced } from "../../config/prices.ts";
 import type { Settings } from "../../config/schema.ts";
-import { Halt } from "../../core/errors.ts";
-import { parkedAs, present, taskOf, undelivered } from "../../core/queries.ts";
+import { assertDefined, Halt } from "../../core/errors.ts";
+import { parkedAs, taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState, Turn } from "../../core/state.ts";
 import type { Need, Report, Setback } from "../../core/task.ts";
 import { fenced, oneLine, usefulEnd } from "../../core/text.ts";
@@ -62,8 +62,8 @@ export class ProgramTurn {
     private readonly workspace: WorkingDirectory,
     private readonly request: TurnRequest & { briefing(): Briefing },
   ) {
-    this.#turn = present(conversation.turn);
-    this.#task = present(taskOf(parts.site.ledger.state, conversation));
+    this.#turn = assertDefined(conversation.turn);
+    this.#task = assertDefined(taskOf(parts.site.ledger.state, conversation));
     this.#earlierNeed = this.#need;
     parts.allowances.holdTo(conversation, request.role.limits);
   }

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { ownFiles } from "../../config/places.ts";
+import { assertDefined } from "../../core/errors.ts";
 import type { Sha } from "../../core/events.ts";
 import { shortHash } from "../../core/names.ts";
-import { planOf, present, taskOf } from "../../core/queries.ts";
+import { planOf, taskOf } from "../../core/queries.ts";
 import type { PlanState } from "../../core/state.ts";
 import { fill, oneLine, shorten } from "../../core/text.ts";
 import { untilUsable } from "../../planning/answering.ts";
@@ -69,7 +70,7 @@ export async function consult<T>(parts: Parts, job: Job, prepared: Prepared<T>, 
   if (recalled) return recalled;
   const { conversations, workspaces, world, journal, limiter } = parts;
   const { name, doing } = question;
-  const task = present(taskOf(journal.state, job.scope));
+  const task = assertDefined(taskOf(journal.state, job.scope));
   const path = await workspaces.forReading(job, commit);
   const env = { WHILLY_TASK_ID: task.task, WHILLY_ATTEMPT: "1", WHILLY_BASE_SHA: commit ?? "", WHILLY_QUESTION: name };
   const opening: TurnRequest = {

@@ -1,8 +1,7 @@
-import { EXIT, messageOf } from "../../core/errors.ts";
+import { assertDefined, EXIT, messageOf } from "../../core/errors.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
-import { isShelved } from "../../core/lazy-tasks.ts";
 import { PLANNING, planName } from "../../core/names.ts";
-import { needOf, ownedBy, planAt, present, spentUsd } from "../../core/queries.ts";
+import { needOf, ownedBy, planAt, spentUsd } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
 import { bareSpec } from "../../core/task.ts";
 import { duration } from "../../core/text.ts";
@@ -49,7 +48,7 @@ export async function inquire<Name extends QuestionName>(
   const id = `${name}-${prepared.key.slice(0, 6)}`;
   const spec = { ...bareSpec(id, question.doing, question.doing), inquiry: about };
   journal.append(scoped({ ...plan, task: id }, { type: "task_defined", spec }));
-  const task = present(plan.tasks.get(id));
+  const task = assertDefined(plan.tasks.get(id));
   const isFree = () => !jobs.has(task) && (task.execution || ownedBy(state.conversations, task).length === 0);
   if (!isFree()) {
     // Someone else is asking the same, and their answer will do.
@@ -84,14 +83,14 @@ function planningPlan({ journal }: Parts): PlanState {
     const scope = { plan: planName(PLANNING, state.plans.keys()), generation: 1, task: null };
     journal.append(scoped(scope, { type: "plan_opened", path: PLANNING, flags: {}, checks: [], aside: true }));
   }
-  return present(planAt(state, PLANNING));
+  return assertDefined(planAt(state, PLANNING));
 }
 
 /** Someone waits for the answer, so what a task would wait out ends an inquiry. */
 function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepared<T>): () => Obstacle | null {
   const { journal, settings, limiter, world } = parts;
   const { state } = journal;
-  const [about, beganAtMs] = [present(task.spec.inquiry), world.clock.nowMs()];
+  const [about, beganAtMs] = [assertDefined(task.spec.inquiry), world.clock.nowMs()];
   const wallMs = parts.agents(role.runner).type === "person" ? Infinity : (role.limits?.wallMs ?? Infinity);
   let spentAtMs = Infinity;
   let met: Obstacle | null = null;
@@ -103,7 +102,7 @@ function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepar
     if (turn?.report && "value" in question.read(turn.report.message)) return null;
     if (spent) spentAtMs = Math.min(spentAtMs, nowMs);
     if (spent && (!turn || turn.report || nowMs - spentAtMs > BUDGET_GRACE_MS))
-      return { failure: present(spent.reason).replace("whilly resume ", ""), exitCode: EXIT.budget };
+      return { failure: assertDefined(spent.reason).replace("whilly resume ", ""), exitCode: EXIT.budget };
     if (nowMs - beganAtMs > wallMs)
       return { failure: `There was no answer within ${duration(wallMs)} (claude_timeout).`, exitCode: EXIT.timeout };
     const bars = question.attended ? ["auth", "limit"] : ["auth", "limit", "permission", "dialog", "question"];
@@ -118,6 +117,6 @@ function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepar
 export function closeAbandoned({ journal, jobs, world }: Parts, heldSinceMs: number): void {
   if (journal.state.conversations.size === 0 || world.clock.nowMs() - heldSinceMs < ABANDONED_MS) return;
   const plan = planAt(journal.state, PLANNING);
-  for (const task of plan && !isShelved(plan) ? plan.tasks.values() : [])
+  for (const task of plan?.tasks.values() ?? [])
     if (task.execution && !jobs.has(task)) journal.append(scoped(task, { type: "inquiry_closed" }));
 }

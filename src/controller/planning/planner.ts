@@ -1,8 +1,8 @@
 import { readOptionsOf } from "../../core/backlog-edits.ts";
-import { UserError } from "../../core/errors.ts";
+import { assertDefined, UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { forecastOf, refusalOf } from "../../core/planning.ts";
-import { planOf, present, statusOf } from "../../core/queries.ts";
+import { planOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { wordingOf } from "../../core/task.ts";
 import type { Job } from "../../ports/job.ts";
@@ -13,7 +13,7 @@ import { askInTask } from "./consult.ts";
 import { revise } from "./revise.ts";
 
 export function plannerFor(parts: Parts, job: Job, task: TaskState, branch: string): Planner {
-  const plan = present(planOf(parts.journal.state, task));
+  const plan = assertDefined(planOf(parts.journal.state, task));
   const isUntried = !task.execution?.byPerson && task.commits.length === 0 && !task.pull;
   const safe = (text: string) => sanitize(parts, text);
   return {

@@ -1,7 +1,8 @@
 import { hostname } from "node:os";
 import { basename } from "node:path";
+import { assertDefined } from "../../core/errors.ts";
 import type { Event } from "../../core/events.ts";
-import { plansOfRun, present, statusOf, tasksOf } from "../../core/queries.ts";
+import { plansOfRun, statusOf, tasksOf } from "../../core/queries.ts";
 import type { State, TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { duration, oneLine, shorten } from "../../core/text.ts";
@@ -19,8 +20,8 @@ export const escaped = (text: string): string =>
 
 /** What a template may name, given the state at a run's end. */
 export function summaryValues(root: string, state: State): Record<string, Value> {
-  const run = present(state.run);
-  const { atMs, exitCode, reason } = present(run.end);
+  const run = assertDefined(state.run);
+  const { atMs, exitCode, reason } = assertDefined(run.end);
   const plans = plansOfRun(state);
   const tasks = plans.flatMap(tasksOf);
   const ended = tasks.filter(({ endedAtMs }) => (endedAtMs ?? 0) >= run.startedAtMs).map(statusOf);

@@ -1,4 +1,5 @@
-import { callOf, present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
+import { callOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { duration, oneLine } from "../../core/text.ts";
 import {
@@ -41,7 +42,7 @@ export function needsYou(model: Model, columns: number, most: number): Line[] {
 
 function entry({ state, nowMs, digest }: Model, task: TaskState, columns: number, most: number): Line[] {
   const view = taskView(state, task);
-  const call = present(callOf(task));
+  const call = assertDefined(callOf(task));
   // What a handoff asks for is the task itself.
   const text = oneLine(call.kind === "handoff" ? view.title : call.text);
   const id = idOf(view);

@@ -1,12 +1,12 @@
+import { assertDefined } from "../../core/errors.ts";
 import { PLANNING } from "../../core/names.ts";
-import { present } from "../../core/queries.ts";
 import type { State } from "../../core/state.ts";
 import type { Binding } from "../keys.ts";
 import { SURFACES } from "../surfaces/index.ts";
 import { tasks } from "../surfaces/tasks.ts";
 
 const around = <T>(items: T[], from: T | undefined, by: number): T =>
-  present(items.at((items.indexOf(from as T) + by) % items.length));
+  assertDefined(items.at((items.indexOf(from as T) + by) % items.length));
 
 const shownPlans = ({ plans }: State): string[] =>
   [...plans.values()].flatMap(({ plan, path }) => (path === PLANNING ? [] : plan));
@@ -27,7 +27,7 @@ export const MOVE_KEYS: Binding[] = [
   {
     keys: SURFACES.map((_, index) => String(index + 1)),
     does: SURFACES.map(({ names }) => names[0]).join(", "),
-    run: ({ ui }, _, key) => ui.show(present(SURFACES[Number(key) - 1])),
+    run: ({ ui }, _, key) => ui.show(assertDefined(SURFACES[Number(key) - 1])),
   },
   {
     keys: ["left", "right", "tab", "shift-tab"],

@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { TaskView } from "../../views/view.ts";
 import type { Controls } from "../controls.ts";
@@ -16,7 +16,11 @@ interface TaskBinding extends Pick<Binding, "keys" | "does"> {
 
 /** A key that needs a selected task. */
 export function onTask({ keys, does, hint, whyNot, run }: TaskBinding): Binding {
-  const selection = (model: Model): Selection => ({ ...model, task: present(model.task), view: present(model.view) });
+  const selection = (model: Model): Selection => ({
+    ...model,
+    task: assertDefined(model.task),
+    view: assertDefined(model.view),
+  });
   return {
     keys,
     does,

@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import { isLanded } from "../../core/task.ts";
 import type { Binding } from "../keys.ts";
 import { about, onTask } from "./on-task.ts";
@@ -30,7 +30,7 @@ export const PLANNING_KEYS: Binding[] = [
     run({ ui, go }, { plan }, key) {
       const [what, ...flags] = key === "z" ? ["analyse"] : ["argue against", "--challenge"];
       ui.confirm(`Have an agent ${what} ${plan?.path}? That costs money, unless it has been done.`, () =>
-        go.command("Asking… That may take a few minutes.", ["triz", "--plan", present(plan).plan, ...flags]),
+        go.command("Asking… That may take a few minutes.", ["triz", "--plan", assertDefined(plan).plan, ...flags]),
       );
     },
   },

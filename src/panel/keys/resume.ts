@@ -1,4 +1,4 @@
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import { dollars } from "../../core/text.ts";
 import type { Controls } from "../controls.ts";
 import type { Binding } from "../keys.ts";
@@ -20,7 +20,7 @@ export const RESUME: Binding = {
       : "Every task is done. N adds one.";
   },
   run(controls, model) {
-    const { plan } = present(model.plan);
+    const { plan } = assertDefined(model.plan);
     if (model.live) controls.go.resume(plan);
     else if (!model.running && lacksMoney(model)) askForBudget(controls, model, "The budget is spent.");
     else controls.go.start(plan, []);
@@ -45,7 +45,8 @@ function askForBudget(controls: Controls, model: Model, why: string): void {
   const question = `${why} A new one in dollars, above ${dollars(model.digest.spentUsd)}, or 0 for none:`;
   controls.ui.ask(question, "resume", (answer) => {
     const amount = /^\$?(\d*\.?\d+)$/.exec(answer.trim())?.[1];
-    if (amount && covers(Number(amount), model)) controls.go.start(present(model.plan).plan, ["--budget-usd", amount]);
+    if (amount && covers(Number(amount), model))
+      controls.go.start(assertDefined(model.plan).plan, ["--budget-usd", amount]);
     else askForBudget(controls, model, amount ? "That budget is spent too." : "That is not a budget.");
   });
 }

@@ -1,5 +1,6 @@
+import { assertDefined } from "../../core/errors.ts";
 import { goesByPull } from "../../core/pull.ts";
-import { present, unmerged } from "../../core/queries.ts";
+import { unmerged } from "../../core/queries.ts";
 import { count } from "../../core/text.ts";
 import type { Binding } from "../keys.ts";
 import type { Model } from "../model.ts";
@@ -15,7 +16,7 @@ export const MERGE: Binding = {
   whyNot: ({ plan }) =>
     plan && goesByPull(plan) ? "Its work is merged by pull request." : !plan?.ahead && "Nothing waits to be merged.",
   run({ ui, go }, model) {
-    const plan = present(model.plan);
+    const plan = assertDefined(model.plan);
     const whose = model.state.plans.size > 1 ? ` of ${plan.path}` : "";
     const text = `Merge ${count(unmerged(plan).length, "landed task")}${whose} into ${plan.base ?? "HEAD"}?`;
     ui.confirm(text, () => go.command("Merging…", ["merge", "--plan", plan.plan]));
@@ -38,7 +39,7 @@ export const RUN_KEYS: Binding[] = [
     whyNot: noPlan,
     run: ({ ui, go }, { plan }) =>
       ui.ask(`New task for ${plan?.path}:`, "add", (text) =>
-        go.command("Adding…", ["add", "--plan", present(plan).plan, "-"], text),
+        go.command("Adding…", ["add", "--plan", assertDefined(plan).plan, "-"], text),
       ),
   },
   {
@@ -53,7 +54,7 @@ export const RUN_KEYS: Binding[] = [
     whyNot: (model) => agentsOf(model) === 0 && "No task has an agent just now.",
     run: ({ ui, go }, model) =>
       ui.ask(`Message for ${count(agentsOf(model), "agent")}:`, "send", (text) =>
-        go.command("Sending…", ["send", "--all", "--plan", present(model.plan).plan, "-"], text),
+        go.command("Sending…", ["send", "--all", "--plan", assertDefined(model.plan).plan, "-"], text),
       ),
   },
   {

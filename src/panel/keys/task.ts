@@ -1,4 +1,5 @@
-import { inReview, present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
+import { inReview } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
 import { type TaskView, taskView } from "../../views/view.ts";
@@ -20,7 +21,7 @@ export const TASK_KEYS: Binding[] = [
     hint: ({ digest, task }) => task !== digest.calls[0] && "needs you",
     whyNot: ({ digest }) => digest.calls.length === 0 && "Nothing needs you.",
     run({ ui, go }, { digest, state }) {
-      const task = present(digest.calls[0]);
+      const task = assertDefined(digest.calls[0]);
       const { agent } = taskView(state, task);
       go.turnTo(task.plan);
       ui.select(task);
@@ -105,14 +106,14 @@ export const TASK_KEYS: Binding[] = [
     does: "Watch its running check or set-up",
     hint: () => "watch check",
     whyNot: ({ view, state }) => (view.command ? !state.run?.session && NO_TMUX : "has no check or set-up running."),
-    run: ({ go }, { task, view }) => go.goTo(task, present(view.command)),
+    run: ({ go }, { task, view }) => go.goTo(task, assertDefined(view.command)),
   }),
   onTask({
     keys: ["!"],
     does: "Open a shell in its worktree",
     hint: ({ view }) => (view.byPerson || view.status === "failed") && "shell",
     whyNot: noWorktree,
-    run: ({ go }, { task, view }) => go.openShell(task, present(view.worktree)),
+    run: ({ go }, { task, view }) => go.openShell(task, assertDefined(view.worktree)),
   }),
   onTask({
     keys: ["o"],

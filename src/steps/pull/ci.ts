@@ -1,4 +1,5 @@
 import { diagnose } from "../../core/diagnose.ts";
+import { assertDefined } from "../../core/errors.ts";
 import type { StepResult } from "../../core/pipeline.ts";
 import {
   type CiCheck,
@@ -7,7 +8,6 @@ import {
   skippedProof,
   standingOfCi,
 } from "../../core/pull-sighting.ts";
-import { present } from "../../core/queries.ts";
 import { listed, oneLine, plain, shorten } from "../../core/text.ts";
 import { untrusted } from "../../core/untrusted.ts";
 import type { StepContext } from "../../ports/step.ts";
@@ -94,11 +94,11 @@ export class CiWatch {
   }
 
   get #url(): string {
-    return present(this.context.pull.record?.address).url;
+    return assertDefined(this.context.pull.record?.address).url;
   }
 
   get #quietMs(): number {
-    return this.context.nowMs() - Math.max(this.#changedAtMs, present(this.context.pull.record?.head).atMs);
+    return this.context.nowMs() - Math.max(this.#changedAtMs, assertDefined(this.context.pull.record?.head).atMs);
   }
 
   get #hasSettled(): boolean {

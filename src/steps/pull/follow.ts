@@ -1,6 +1,5 @@
-import { ServiceError } from "../../core/errors.ts";
+import { assertDefined, ServiceError } from "../../core/errors.ts";
 import { objectorsOf, type PullSighting } from "../../core/pull-sighting.ts";
-import { present } from "../../core/queries.ts";
 import { listed } from "../../core/text.ts";
 import type { MergeMethod } from "../../ports/pull-request-host.ts";
 import type { Step, StepContext } from "../../ports/step.ts";
@@ -67,8 +66,8 @@ class Follower {
     if (!seen || !this.#published || (await pull.lacksLanded())) return this.#publish();
 
     await pull.reply(seen);
-    const { head, address } = present(pull.record);
-    const { url } = present(address);
+    const { head, address } = assertDefined(pull.record);
+    const { url } = assertDefined(address);
     const decision = await context.reviewPull();
     if (decision && decision.verdict !== "approved") return asFailure(decision);
     if (seen.head !== head?.commit) return this.#mend(seen, false) ?? waitForCi(url);
@@ -93,7 +92,7 @@ class Follower {
   /** A queued branch takes no push, so comments wait. The queue heeds only what the repository's rules require. */
   async #queued(seen: PullSighting): Promise<Move> {
     const { pull } = this.context;
-    const { url } = present(pull.record?.address);
+    const { url } = assertDefined(pull.record?.address);
     const isObjectedTo = objectorsOf(seen).length > 0 || this.#ci.isRed(seen);
     const isOurs = seen.mayMerge && this.#method !== null;
     if (isOurs && isObjectedTo) await pull.dequeue(seen);

@@ -1,5 +1,5 @@
+import { assertDefined } from "../../core/errors.ts";
 import type { StepResult } from "../../core/pipeline.ts";
-import { present } from "../../core/queries.ts";
 import type { StepContext } from "../../ports/step.ts";
 import { unapproved, withAnswer } from "../review.ts";
 import { CiWatch, markReadyIfDue } from "./ci.ts";
@@ -54,7 +54,7 @@ export function awaitPullReview(context: StepContext, reviewers: string[]): Prom
     if (approval) return approved(approval.by);
     // An approval of what someone else has pushed counts once whilly has checked that too.
     published = seen.head === pull.record?.head?.commit;
-    const text = `Its pull request waits for review: ${present(pull.record?.address).url}`;
+    const text = `Its pull request waits for review: ${assertDefined(pull.record?.address).url}`;
     return waitFor("pull_request", withAnswer(context, text, true));
   });
 }

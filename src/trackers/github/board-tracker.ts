@@ -1,6 +1,5 @@
 import type { Settings } from "../../config/schema.ts";
-import { orIfBadInput, ServiceError, UserError } from "../../core/errors.ts";
-import { present } from "../../core/queries.ts";
+import { assertDefined, orIfBadInput, ServiceError, UserError } from "../../core/errors.ts";
 import type { Status } from "../../core/task.ts";
 import type { Tracker } from "../../ports/tracker.ts";
 import { issueAt, type Repo, repoIn, requireKnownHost, requireRepo } from "./address.ts";
@@ -30,7 +29,7 @@ export function boardTracker(root: string, settings: Settings): Tracker {
   let board: Board | undefined;
 
   async function move(ref: string, status: Status, stage?: string): Promise<void> {
-    const url = present(boardUrlOf(root, settings));
+    const url = assertDefined(boardUrlOf(root, settings));
     const placeOn = ({ columns }: Board) => placingsOn(columns, settings, readWorkflow(root))[status];
     // A column may have been added since the board was read.
     if (!board || !placeOn(board).column) board = await openBoard(root, settings, url);

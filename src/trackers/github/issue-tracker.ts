@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Settings } from "../../config/schema.ts";
-import { present } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
 import type { Note, Tracker } from "../../ports/tracker.ts";
 import { issueAt, requireKnownHost } from "./address.ts";
 import { allPages, Gh, PAGE, pageOf } from "./gh.ts";
@@ -28,7 +28,7 @@ const found = z.object({
 /** Comments on a task's issue, labels it and closes it. A ref is the issue's URL. */
 export function issueTracker(root: string, settings: Settings): Tracker {
   async function open(url: string) {
-    const { repo, number } = present(issueAt(url));
+    const { repo, number } = assertDefined(issueAt(url));
     await requireKnownHost(root, settings.pr_remote, repo.host);
     const gh = new Gh(root, settings, repo.host);
     const read = async (after: string | null) =>

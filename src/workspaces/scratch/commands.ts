@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,6 +6,7 @@ import { knownSecrets, secretStoreFor, withheldFromChecks } from "../../config/s
 import { messageOf } from "../../core/errors.ts";
 import { duration, plain } from "../../core/text.ts";
 import { inheritedVariables } from "../../hosts/launcher.ts";
+import { start } from "../../system/exec.ts";
 import { taskVariables } from "../task-variables.ts";
 import type { ScratchCopy } from "./copy.ts";
 import type { Origin } from "./origin.ts";
@@ -93,10 +93,11 @@ export class ScratchCommands {
     const print = (text: string) => sink.print(this.redact(plain(text)));
     print(`$ ${line}`);
     const own = Object.entries(copy.ownTree.variables(copy.path)).filter(([name]) => !how.without?.includes(name));
-    const child = spawn("/bin/sh", ["-c", line], {
+    const child = start("/bin/sh", ["-c", line], {
       cwd: copy.path,
       env: Object.fromEntries([...inheritedVariables(how.without), ...own, ...Object.entries(how.env), copy.marker]),
       stdio: [how.input ?? "ignore", "pipe", "pipe"],
+      extendEnv: false,
       detached: true,
     });
     const note = () => child.pid && copy.noteLeader(child.pid);

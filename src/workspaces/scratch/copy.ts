@@ -4,8 +4,7 @@ import { basename, join } from "node:path";
 import * as z from "zod";
 import type { Places } from "../../config/places.ts";
 import { isCache } from "../../core/caches.ts";
-import { messageOf } from "../../core/errors.ts";
-import { present } from "../../core/queries.ts";
+import { assertDefined, messageOf } from "../../core/errors.ts";
 import { listed, shellWord } from "../../core/text.ts";
 import { openPrivateGit, privateRepository } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
@@ -67,7 +66,7 @@ export class ScratchCopy {
     const path = join(topOf(places), `${origin.task?.slug ?? "tree"}-${randomUUID().slice(0, 8)}`);
     const repository = origin.commit === null ? "none" : origin.isPrivate ? "private" : "user";
     const copy = new ScratchCopy(places.root, path, { what: origin.what, port, repository, given: null, ended: false });
-    copy.#unlock = present(takeLock(`${path}.lock`));
+    copy.#unlock = assertDefined(takeLock(`${path}.lock`));
     copy.#note({});
     try {
       copy.#brought = await fill(path, origin, copy.#git, places, specFiles);
@@ -116,7 +115,7 @@ export class ScratchCopy {
 
   /** From now on, any difference from what it holds is somebody's work. */
   async handOver(): Promise<void> {
-    const { head, changes } = present(await this.#git.status(this.path));
+    const { head, changes } = assertDefined(await this.#git.status(this.path));
     const paths = new Set([...changes.map(({ path }) => path), ...this.#brought].filter((path) => !isCache(path)));
     this.#note({ given: { head, files: [...paths].map((path) => [path, disk.digest(join(this.path, path))]) } });
   }
