@@ -11,7 +11,7 @@ import { plain } from "../core/text.ts";
 import type { Adapter, Assignment, Bridge } from "../ports/adapter.ts";
 import type { Signal, Spend } from "../ports/signal.ts";
 import { disk } from "../system/disk.ts";
-import { exitCodeOf, type Started, start } from "../system/exec.ts";
+import { exitCodeOf, type Subprocess, start } from "../system/exec.ts";
 import { jsonIn } from "../system/json.ts";
 import { starOut } from "../system/star-out.ts";
 import { watchPaths } from "../system/watch.ts";
@@ -51,7 +51,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
     fs.appendFileSync(mailbox.signals, `${text}\n`);
     brake.hear(line);
   };
-  const ended = (child: Started) => exitCodeOf(child).finally(readAll);
+  const ended = (child: Subprocess) => exitCodeOf(child).finally(readAll);
 
   const bridge: Bridge = {
     ...assignment,

@@ -7,6 +7,7 @@ import type { Adapter, Assignment } from "../ports/adapter.ts";
 import type { ProgramAgent } from "../ports/agent.ts";
 import { exec, findProgram } from "../system/exec.ts";
 import { whillyArgv } from "../system/package.ts";
+import { ADAPTERS } from "./adapters.ts";
 import { marker } from "./marker.ts";
 import { judgeVersion } from "./versions.ts";
 
@@ -87,3 +88,7 @@ async function findAgent(name: string, adapter: Adapter, bin: string, root: stri
   if (code !== 0) throw new UserError(`${program} --version failed: ${err}. Reinstall it: npm install -g ${from}`);
   return { program, version: out.trim(), notice: judgeVersion(adapter, out) };
 }
+
+/** The built-in agents that may run any command. */
+export const unguardedAgents = (settings: Settings): string[] =>
+  [...ADAPTERS.keys()].filter((name) => permissionsOf(settings, name) === "all");

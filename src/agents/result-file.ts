@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { UserError } from "../core/errors.ts";
 import { REPORT_STATUSES, type Report } from "../core/task.ts";
+import { normalKey } from "../core/text.ts";
 import type { Spend } from "../ports/signal.ts";
-import { normalKey, parseJson, withNormalKeys } from "../system/json.ts";
+import { parseJson, withNormalKeys } from "../system/json.ts";
 import { numeric } from "./lenient.ts";
 
 const STATUS_FIX = `should be one of ${REPORT_STATUSES.join(", ")}`;

@@ -1,9 +1,9 @@
-import type { ListedTask, Sighting } from "../core/backlog-edits.ts";
+import type { ListedTask, SeenStatus } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { isClosed, isLanded, type LeftOut } from "../core/task.ts";
 import { count, listed, shorten } from "../core/text.ts";
 import type { Entry, Item, NewTask, Outline } from "../ports/format.ts";
-import type { Backlog, Outcome } from "../ports/source.ts";
+import type { Backlog, StatusUpdate } from "../ports/source.ts";
 import { placeIn } from "../system/json.ts";
 import { whilly } from "./formats/whilly.ts";
 import { nameEntries } from "./ids.ts";
@@ -61,11 +61,11 @@ export class BacklogText {
     this.#bundles = new Map(bundles.map((each) => [each.lead.id, each]));
 
     const leftOut = leftOutBy(bundles, only, new Set(named));
-    const sightingOf = this.#marks.sightings();
+    const snapshotOfPull = this.#marks.seenStatuses();
     const tasks = bundles.map(
       (each): ListedTask => ({
         spec: specOf(each, red, file),
-        ...sightingOf(each.items),
+        ...snapshotOfPull(each.items),
         ...leftOut(each),
         ...(each.pieces.length > 1 && {
           pieces: each.pieces.map(({ id, head, items: own, after }) => ({
@@ -123,14 +123,14 @@ export class BacklogText {
   }
 
   /** Returns how every task then reads. */
-  apply(outcomes: Map<string, Outcome>): Map<string, Sighting> {
+  apply(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> {
     this.#marks.apply(
       [...outcomes].flatMap(([id, outcome]) =>
         [this.#bundles.get(id) ?? []].flat().map(({ items }) => ({ items, outcome })),
       ),
     );
-    const sightingOf = this.#marks.sightings();
-    return new Map([...this.#bundles].map(([id, { items }]) => [id, sightingOf(items)]));
+    const snapshotOfPull = this.#marks.seenStatuses();
+    return new Map([...this.#bundles].map(([id, { items }]) => [id, snapshotOfPull(items)]));
   }
 
   reset(): void {

@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
-import type { Sighting } from "../core/backlog-edits.ts";
+import type { SeenStatus } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { oneLine, shorten } from "../core/text.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
+import type { Backlog, ReadOptions, Source, StatusUpdate } from "../ports/source.ts";
 import { exec } from "../system/exec.ts";
 import { readTextFile } from "../system/text-file.ts";
 import { BacklogText } from "./backlog-text.ts";
@@ -58,7 +58,7 @@ export class BeadsSource implements Source {
     throw new UserError(`The tasks of ${this.path} are bd's, and not git's.`);
   }
 
-  write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null {
+  write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> | null {
     return this.#edit((content) => content.apply(outcomes));
   }
 

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Sighting } from "../core/backlog-edits.ts";
+import type { SeenStatus } from "../core/backlog-edits.ts";
 import { assertDefined } from "../core/errors.ts";
 import { isRebasing } from "../git/discover.ts";
 import type { NewTask, Revision } from "../ports/format.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
+import type { Backlog, ReadOptions, Source, StatusUpdate } from "../ports/source.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
 import { BacklogText, type TextOptions } from "./backlog-text.ts";
 import { neighboursIn } from "./neighbours.ts";
@@ -41,7 +41,7 @@ export class FileSource implements Source {
     return new BacklogText(text, this.path, { ...options, neighbours: neighboursIn(this.root) }).backlog;
   }
 
-  write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null {
+  write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> | null {
     // git gives a rebase up if a tracked file changes under it.
     if (isRebasing(this.root)) return null;
     return this.#edit((content) => content.apply(outcomes));

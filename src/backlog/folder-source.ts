@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
-import type { Sighting } from "../core/backlog-edits.ts";
+import type { SeenStatus } from "../core/backlog-edits.ts";
 import { UserError } from "../core/errors.ts";
 import { isRebasing } from "../git/discover.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
+import type { Backlog, ReadOptions, Source, StatusUpdate } from "../ports/source.ts";
 import { disk } from "../system/disk.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../system/text-file.ts";
 import { BacklogText } from "./backlog-text.ts";
@@ -69,7 +69,7 @@ export class FolderSource implements Source {
     throw new UserError(`${this.path} is a folder, and has no one text.`);
   }
 
-  write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null {
+  write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> | null {
     return isRebasing(this.root) ? null : this.#edit((content) => content.apply(outcomes));
   }
 

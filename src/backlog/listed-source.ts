@@ -1,9 +1,10 @@
-import type { Sighting } from "../core/backlog-edits.ts";
+import type { SeenStatus } from "../core/backlog-edits.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { isSystemTask, type Status } from "../core/task.ts";
+import type { Status } from "../core/task.ts";
+import { isSystemTask } from "../core/task-kinds.ts";
+import { normalKey } from "../core/text.ts";
 import type { PluginSource } from "../ports/plugin.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
-import { normalKey } from "../system/json.ts";
+import type { Backlog, ReadOptions, Source, StatusUpdate } from "../ports/source.ts";
 import { BacklogText } from "./backlog-text.ts";
 import { doneOrPending } from "./marks.ts";
 
@@ -100,7 +101,7 @@ export class ListedSource implements Source {
     throw new UserError(`${this.path} has no committed tasks.`);
   }
 
-  write(outcomes: Map<string, Outcome>): Map<string, Sighting> {
+  write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> {
     for (const [id, { status }] of outcomes) {
       if (this.#reported.get(id) === status) continue;
       this.#reported.set(id, status);

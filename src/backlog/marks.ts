@@ -1,8 +1,8 @@
-import type { Sighting } from "../core/backlog-edits.ts";
+import type { SeenStatus } from "../core/backlog-edits.ts";
 import { pushTo } from "../core/lists.ts";
 import { isClosed, isLanded, type Status } from "../core/task.ts";
 import type { BacklogFormat, Entry, Item } from "../ports/format.ts";
-import type { Outcome } from "../ports/source.ts";
+import type { StatusUpdate } from "../ports/source.ts";
 import { applied } from "./syntax/edits.ts";
 
 // The rules between a task's status and the statuses of its items and their parents, in both directions.
@@ -68,7 +68,7 @@ export class Marks {
   }
 
   /** Returns the way to ask how some items read. It holds until a status is set. */
-  sightings(): (items: Item[]) => Sighting {
+  seenStatuses(): (items: Item[]) => SeenStatus {
     const lagging = new Set([...this.#children.keys()].filter((parent) => this.#lags(parent)));
     return (items) => {
       const status = statusOfAll(items);
@@ -82,7 +82,7 @@ export class Marks {
   }
 
   /** Brings each task's items to its outcome, and then their parents to their items. */
-  apply(tasks: { items: Item[]; outcome: Outcome }[]): void {
+  apply(tasks: { items: Item[]; outcome: StatusUpdate }[]): void {
     const touched = new Set<Entry>();
     for (const { items, outcome } of tasks) {
       const status = this.shown(outcome.status);
@@ -111,7 +111,7 @@ export class Marks {
     for (const entry of [...this.items, ...this.#children.keys()]) this.#set(entry, "pending", { exactly: true });
   }
 
-  #targetsOf(items: Item[], outcome: Outcome): Item[] {
+  #targetsOf(items: Item[], outcome: StatusUpdate): Item[] {
     const [status, now] = [this.shown(outcome.status), statusOfAll(items)];
     if (status === this.shown(now) && isClosed(status) === isClosed(now)) return [];
     // A format with no word for `skipped` keeps an item that is struck out as it is.

@@ -1,5 +1,5 @@
 import { STATUSES, type Status } from "../core/task.ts";
-import { normalKey } from "../system/json.ts";
+import { normalKey } from "../core/text.ts";
 
 // How people write a status, in words and in signs. The first word of each kind is the one that whilly writes.
 

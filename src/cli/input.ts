@@ -1,6 +1,5 @@
 import { UserError } from "../core/errors.ts";
 import { plain } from "../core/text.ts";
-import { decode } from "../system/disk.ts";
 
 const MAX_BYTES = 2 ** 20;
 
@@ -26,5 +25,8 @@ async function readInput(): Promise<string> {
     bytes += chunk.length;
     if (bytes > 2 * MAX_BYTES + 8) break;
   }
-  return decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");
+  return (await import("../system/disk.ts")).decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");
 }
+
+export const noteOf = async ({ note }: { note?: string }): Promise<string> =>
+  note?.trim() ? textOf([note], "note") : "";

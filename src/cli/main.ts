@@ -1,11 +1,10 @@
 import { CommanderError } from "commander";
+import { type Refusals, refusalIn, translate } from "../compat/command-line.ts";
 import { EXIT, messageOf, UserError } from "../core/errors.ts";
 import { blamingTrust } from "../project/untrusted.ts";
 import { warn } from "../terminal/output.ts";
-import { NoSuch, NotConfigured } from "./no-such.ts";
-import { buildProgram, commandNames, isCommand } from "./program.ts";
-import { type Refusals, translate } from "./python.ts";
-import { admit } from "./trust/admission.ts";
+import { buildProgram, commandNames, ENTRIES, isCommand } from "./program.ts";
+import { clientFor } from "./reply.ts";
 
 // A reader that has gone, such as `head` or a closed terminal, must not take a run down with it.
 process.stdout.on("error", () => {});
@@ -16,11 +15,11 @@ let refusals: Refusals | undefined;
 main().catch(fail);
 
 async function main(): Promise<void> {
-  const line = translate(process.argv.slice(2));
+  const line = translate(process.argv.slice(2), ENTRIES);
   refusals = line.refusals;
   const [first, second] = line.args;
-  const program = buildProgram().hook("preAction", (_, command) => admit(command));
-  if (first === undefined) await (await import("./welcome.ts")).welcome(() => program.outputHelp());
+  const program = buildProgram();
+  if (first === undefined) await (await import("./welcome.ts")).welcome(clientFor({}), () => program.outputHelp());
   else {
     if (!first.startsWith("-") && !isCommand(first)) (await import("./typo.ts")).requireBacklog(first, commandNames());
     if (first === "help" && second && !second.startsWith("-") && !isCommand(second)) {
@@ -31,9 +30,7 @@ async function main(): Promise<void> {
 }
 
 function fail(error: unknown): void {
-  const refused =
-    refusals?.[error instanceof NoSuch ? "unknown" : error instanceof NotConfigured ? "unconfigured" : "usage"] ??
-    EXIT.badInput;
+  const refused = refusals?.[refusalIn(error)] ?? EXIT.badInput;
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : refused;
   else if (error instanceof UserError) {
     warn(`whilly: ${blamingTrust(error).message}`);

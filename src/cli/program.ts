@@ -1,31 +1,22 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { version } from "../system/package.ts";
-import type { Entry } from "./menu/entry.ts";
-import { GITHUB } from "./menu/github.ts";
-import { JIRA } from "./menu/jira.ts";
-import { LOOKING } from "./menu/looking.ts";
-import { RECORDS } from "./menu/records.ts";
-import { REVIEWING } from "./menu/reviewing.ts";
-import { RUNNING } from "./menu/running.ts";
-import { SETTING_UP } from "./menu/setting-up.ts";
-import { STEERING } from "./menu/steering.ts";
-import { THINKING } from "./menu/thinking.ts";
-import { UPKEEP } from "./menu/upkeep.ts";
+import { admit } from "./admission.ts";
+import { MENU } from "./commands/index.ts";
+import type { CliCommand } from "./entry.ts";
+import { nameOf } from "./entry.ts";
+import { settingFlags } from "./flags.ts";
+import { clientFor, show } from "./reply.ts";
 
-/** Every command, under its heading in the help. */
-export const MENU: Record<string, Entry[]> = {
-  "Run:": RUNNING,
-  "Look:": [...LOOKING, ...RECORDS],
-  "Steer:": STEERING,
-  "Review:": REVIEWING,
-  "Bring in:": [...GITHUB, ...JIRA],
-  "Think first:": THINKING,
-  "Set up and tidy:": [...SETTING_UP, ...UPKEEP],
-};
+/** Each has `--json`, unless it is `plain`. */
+const withJson = ({ options = [], ...entry }: CliCommand): CliCommand => ({
+  ...entry,
+  options: entry.action && !entry.plain ? [...options, new Option("--json", "print JSON")] : options,
+  commands: entry.commands?.map(withJson),
+});
 
-export const ENTRIES = Object.values(MENU).flat();
-export const nameOf = ({ usage }: Entry): string => usage.replace(/ .*/, "");
+export const SECTIONS = Object.entries(MENU).map(([heading, entries]) => ({ heading, entries: entries.map(withJson) }));
 
+export const ENTRIES = SECTIONS.flatMap(({ entries }) => entries);
 /** The commands that the help shows. */
 export const commandNames = (): string[] => [
   ...ENTRIES.filter(({ examples }) => examples.length > 0).map(nameOf),
@@ -47,13 +38,13 @@ export function buildProgram(): Command {
       examples(["whilly demo", "whilly init", "whilly", "whilly tasks.json", "whilly attach", "whilly merge"]),
     )
     .exitOverride();
-  for (const [heading, entries] of Object.entries(MENU)) {
+  for (const { heading, entries } of SECTIONS) {
     for (const entry of entries) register(program, entry).helpGroup(heading);
   }
   return program;
 }
 
-function register(parent: Command, entry: Entry): Command {
+function register(parent: Command, entry: CliCommand): Command {
   const { usage, summary, options = [], action, commands = [] } = entry;
   const command = parent
     .command(usage, { hidden: entry.examples.length === 0, isDefault: entry.isDefault })
@@ -61,7 +52,16 @@ function register(parent: Command, entry: Entry): Command {
     .addHelpText("after", examples(entry.examples));
   for (const option of options) command.addOption(option);
   for (const inner of commands) register(command, inner);
-  return action ? command.action(action) : command;
+  if (!action) return command;
+  return command.action(async () => {
+    const options = command.opts();
+    await admit(entry, options);
+    const reply = await action(clientFor(options), ...command.processedArgs, {
+      ...options,
+      flags: settingFlags(options),
+    });
+    if (reply) show(reply, options);
+  });
 }
 
 const examples = (lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;

@@ -1,23 +1,25 @@
 import { resolve } from "node:path";
+import type { Client } from "../app/client.ts";
+import { offersIn, type RunnableBacklog } from "../app/offers.ts";
+import { asTyped } from "../config/places.ts";
 import { howToMerge } from "../core/pull.ts";
 import { choosePlan } from "../core/select.ts";
 import type { State } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
 import { findRoot } from "../git/discover.ts";
 import { isRunning, readState } from "../journal/reader.ts";
-import { asTyped } from "../project/arguments.ts";
 import { indented, onTerminal, say } from "../terminal/output.ts";
+import { askUntil } from "../terminal/prompt.ts";
 import { table } from "../terminal/table.ts";
-import { attach, panel } from "./attach.ts";
-import { type Offer, offersIn } from "./offers.ts";
-import { askUntil } from "./question.ts";
+import { runBacklogs } from "./commands/run.ts";
+import { attachTo, openPanel } from "./session.ts";
 
 /** `whilly` alone. It starts nothing without an answer. */
-export async function welcome(showHelp: () => void): Promise<void> {
+export async function welcome(client: Client, showHelp: () => void): Promise<void> {
   const root = findRoot(process.cwd());
   if (!root) return showHelp();
   const state = readState(root);
-  if (isRunning(root, state)) return join(state);
+  if (isRunning(root, state)) return join(client, state);
 
   const offers = await offersIn(root, state);
   if (offers.length === 0)
@@ -26,7 +28,7 @@ export async function welcome(showHelp: () => void): Promise<void> {
     );
   const open = offers.filter((offer) => offer.open > 0);
   const asks = onTerminal() && open.length > 0;
-  const row = ({ path, remark }: Offer, index: number) => [...(asks ? [`${index + 1}`] : []), path, remark];
+  const row = ({ path, remark }: RunnableBacklog, index: number) => [...(asks ? [`${index + 1}`] : []), path, remark];
   say(`Backlogs:\n${indented(table(offers.map(row)))}`);
   if (open.length === 0) return say(withNothingOpen(state));
   const obvious = open.find(({ path }) => path === choosePlan(state, undefined)?.path) ?? open[0];
@@ -34,15 +36,16 @@ export async function welcome(showHelp: () => void): Promise<void> {
 
   const chosen = await choose(offers, obvious);
   if (chosen.length === 0) return;
-  const { run } = await import("./trust/run.ts");
-  await run(
+  const reply = await runBacklogs(
+    client,
     chosen.map(({ path }) => resolve(root, path)),
-    {},
+    { flags: {} },
   );
+  if (reply) say(reply.text);
 }
 
 /** Asks which of the numbered offers to run, until the answer makes sense. None if the person leaves. */
-async function choose(offers: Offer[], obvious: Offer | undefined): Promise<Offer[]> {
+async function choose(offers: RunnableBacklog[], obvious: RunnableBacklog | undefined): Promise<RunnableBacklog[]> {
   const open = offers.filter((offer) => offer.open > 0);
   const ways = [
     obvious && `Enter for ${oneLine(obvious.path)}`,
@@ -62,14 +65,14 @@ async function choose(offers: Offer[], obvious: Offer | undefined): Promise<Offe
   return answer ?? [];
 }
 
-async function join(state: State): Promise<void> {
+async function join(client: Client, state: State): Promise<void> {
   const inTmux = Boolean(state.run?.session);
-  if (onTerminal()) return inTmux ? attach(undefined, {}) : panel({});
+  if (onTerminal()) return inTmux ? attachTo(client, {}) : openPanel(client, {});
   const path = choosePlan(state, undefined)?.path;
   say(`A run of ${path} is going. See whilly status, or on a terminal: whilly ${inTmux ? "attach" : "panel"}`);
 }
 
-function commandsFor(root: string, open: Offer[]): string {
+function commandsFor(root: string, open: RunnableBacklog[]): string {
   const paths = open.map(({ path }) => asTyped(root, path));
   return `To run ${paths.length > 1 ? "those with open tasks, in turn" : "it"}: whilly run ${paths.join(" ")}`;
 }

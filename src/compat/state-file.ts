@@ -6,34 +6,26 @@ import { UserError } from "../core/errors.ts";
 import { planAt } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import { findBacklog } from "../project/arguments.ts";
-import { send } from "../runtime/client.ts";
 import { parseJson } from "../system/json.ts";
 import { readTextFile } from "../system/text-file.ts";
-import { warn } from "../terminal/output.ts";
 
 const stateSchema = z.object({ plan_file: z.string().min(1), cost_usd: z.number().min(0).nullish() });
 
 /**
- * Makes the plan that Python Whilly was interrupted in the latest one, with its spend. That happens once, and not if
- * whilly has run since. Returns whether it did. `wanted` is the backlog that the person named, if any.
+ * The backlog that Python Whilly was interrupted in, with its spend. Null if whilly has taken that over, or has run
+ * since. `wanted` is the backlog that the person named, if any.
  */
-export async function adoptPythonRun(
-  root: string,
-  state: State,
-  stateFile: string,
-  wanted: string | undefined,
-): Promise<boolean> {
+export function pythonRunIn(root: string, state: State, stateFile: string, wanted: string | undefined) {
   const file = resolve(root, stateFile);
   const savedAtMs = statSync(file, { throwIfNoEntry: false })?.mtimeMs;
-  if (savedAtMs === undefined || (!wanted && savedAtMs < state.atMs)) return false;
+  if (savedAtMs === undefined || (!wanted && savedAtMs < state.atMs)) return null;
   const left = stateSchema.safeParse(parseJson(readTextFile(file, stateFile).text, stateFile).value).data;
   const fix = "Delete it, and name the backlog: whilly run FILE";
   if (!left) throw new UserError(`${stateFile}: it should hold a plan_file and a cost_usd. ${fix}`);
   const path = findPlan(root, left.plan_file, state);
   if (!path && !wanted) throw new UserError(`${stateFile}: its plan, ${left.plan_file}, is not in ${root}. ${fix}`);
-  if (!path || planAt(state, path) || (wanted && wanted !== path)) return false;
-  warn((await send(root, { type: "adopt", path, costUsd: left.cost_usd ?? 0 }, {})).text);
-  return true;
+  if (!path || planAt(state, path) || (wanted && wanted !== path)) return null;
+  return { path, costUsd: left.cost_usd ?? 0 };
 }
 
 /** The path is absolute, and the repository may have moved since: the longest end of it that is here counts. */

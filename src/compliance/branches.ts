@@ -5,7 +5,7 @@ import { branchTips, type Commit, commitGraph } from "../git/history.ts";
 import { privateRepository } from "../git/private.ts";
 import { openGit } from "../git/repository.ts";
 import { isRepository } from "../system/git-folder.ts";
-import type { Past, Trail } from "./past.ts";
+import type { RunHistory, Trail } from "./past.ts";
 
 type Graph = Map<Sha, Commit>;
 type Tips = Record<"own" | "private", Map<string | null, Sha>>;
@@ -33,7 +33,7 @@ export async function readTips(root: string): Promise<Tips> {
 }
 
 /** Holds each landed branch against the journal, with one git call. `later` came while the tips were being read. */
-export async function auditBranches(root: string, past: Past, later: Event[], tips: Tips): Promise<Branches> {
+export async function auditBranches(root: string, past: RunHistory, later: Event[], tips: Tips): Promise<Branches> {
   const journalled = new Set([
     ...past.landings.flatMap(({ landing }) => landing.commit ?? []),
     ...later.flatMap((event) => {

@@ -1,6 +1,6 @@
 import { type SettingKey, spellingOf } from "../config/keys/index.ts";
 import { listed } from "../core/text.ts";
-import type { Facts } from "./facts.ts";
+import type { ComplianceFacts } from "./facts.ts";
 import type { Landed } from "./landed.ts";
 
 export const short = (commit: string): string => commit.slice(0, 10);
@@ -8,7 +8,7 @@ export const short = (commit: string): string => commit.slice(0, 10);
 export const valueText = (value: unknown): string => (value === undefined ? "unset" : JSON.stringify(value));
 
 /** Such as `review = true (whilly.toml:3)`. */
-export function citeSetting({ project, given }: Facts, key: SettingKey): string {
+export function citeSetting({ project, given }: ComplianceFacts, key: SettingKey): string {
   const origin = given.find((one) => one.key === key)?.origin.replace(/(:\d+): .*/s, "$1") ?? "default";
   return `${spellingOf(key)} = ${valueText(project.settings[key])} (${origin})`;
 }

@@ -5,7 +5,7 @@ import { isInside, ownFiles } from "../config/places.ts";
 import { EVENTS } from "../logs/files.ts";
 import type { Project } from "../project/project.ts";
 import { disk, orMissing } from "../system/disk.ts";
-import type { Past } from "./past.ts";
+import type { RunHistory } from "./past.ts";
 
 const lineSchema = z.object({
   seq: z.number(),
@@ -23,7 +23,7 @@ export interface EventLog {
 }
 
 /** The lines of `whilly_events.jsonl` in every run's log folder, less those of Python Whilly or an earlier journal. */
-export function readEventLog({ root, places }: Project, { runs, state, beganAtMs }: Past): EventLog {
+export function readEventLog({ root, places }: Project, { runs, state, beganAtMs }: RunHistory): EventLog {
   const cursor = Number.parseInt(disk.read(join(ownFiles(root).cursors, "event_files")) ?? "", 10);
   const log: EventLog = { files: [], writtenSeq: Number.isNaN(cursor) ? state.seq : cursor, lines: [] };
   for (const folder of new Set([places.logs, ...runs.flatMap(({ terms }) => terms?.logs ?? [])])) {

@@ -10,15 +10,15 @@ import { auditBranches, type Branches, readTips } from "./branches.ts";
 import { type DocMismatch, settingsInDocs } from "./docs.ts";
 import { type EventLog, readEventLog } from "./event-log.ts";
 import { type Landed, settle } from "./landed.ts";
-import { type Past, readPast } from "./past.ts";
+import { type RunHistory, readPast } from "./past.ts";
 
 /** All that a report is computed from. */
-export interface Facts {
+export interface ComplianceFacts {
   /** With the latest plan's flags, as `whilly resume` would have it. */
   project: Project;
   given: Given[];
   head: Sha | null;
-  past: Past;
+  past: RunHistory;
   /** The journal's last event, once all else had been read. A run may have gone on meanwhile. */
   lastSeq: number;
   landed: Landed[];
@@ -28,7 +28,7 @@ export interface Facts {
   docs: DocMismatch[];
 }
 
-export async function gatherFacts(root: string, docsFolder: string | null): Promise<Facts> {
+export async function gatherFacts(root: string, docsFolder: string | null): Promise<ComplianceFacts> {
   const journal = Journal.read(ownFiles(root).journal);
   try {
     const past = readPast(journal.eventsAfter(0));

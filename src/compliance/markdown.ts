@@ -1,11 +1,11 @@
 import { asText, section } from "../logs/markdown.ts";
 import { short } from "./cite.ts";
-import type { Report } from "./report.ts";
+import type { ComplianceReport } from "./report.ts";
 
 /** Evidence that is cut short proves less. */
 const WHOLE = Number.POSITIVE_INFINITY;
 
-export function markdownOf(report: Report): string {
+export function markdownOf(report: ComplianceReport): string {
   const { summary } = report;
   return [
     "# Whilly Compliance Validation Report\n",
@@ -43,7 +43,7 @@ export function markdownOf(report: Report): string {
 
 const PLACES = { base: "base", landed: "landed branch", neither: "neither branch" };
 
-const landedRow = (landed: Report["landed_commits"][number]): string[] => [
+const landedRow = (landed: ComplianceReport["landed_commits"][number]): string[] => [
   landed.commit ? short(landed.commit) : "no change",
   landed.generation > 1 ? `${landed.plan} (generation ${landed.generation})` : landed.plan,
   `${landed.task}: ${landed.title}`,

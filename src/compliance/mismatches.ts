@@ -6,10 +6,10 @@ import { orIfBadInput } from "../core/errors.ts";
 import { isLanded } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { citeSetting, valueText } from "./cite.ts";
-import type { Facts } from "./facts.ts";
+import type { ComplianceFacts } from "./facts.ts";
 
 /** Where something that a person would read says otherwise than the settings or the record. */
-export const mismatchesOf = (facts: Facts): string[] => [
+export const mismatchesOf = (facts: ComplianceFacts): string[] => [
   ...unfoundedStatuses(facts),
   ...reviewTurnedOff(facts),
   ...unmetPromises(facts),
@@ -19,7 +19,7 @@ export const mismatchesOf = (facts: Facts): string[] => [
   ),
 ];
 
-export const unfoundedStatuses = ({ backlogs }: Facts): string[] =>
+export const unfoundedStatuses = ({ backlogs }: ComplianceFacts): string[] =>
   backlogs.flatMap(({ path, record, tasks }) => {
     if (!Array.isArray(tasks)) return [];
     const ids = tasks.flatMap(({ spec, status }) =>
@@ -28,7 +28,7 @@ export const unfoundedStatuses = ({ backlogs }: Facts): string[] =>
     return ids.length > 0 ? `${path} has ${listed(ids)} as done, but the journal has no such landing.` : [];
   });
 
-export function reviewTurnedOff(facts: Facts): string[] {
+export function reviewTurnedOff(facts: ComplianceFacts): string[] {
   const { id, review: asked } = facts.project.profile();
   const { review, pr } = facts.project.policy();
   if (asked === null || review === "land" || review === asked) return [];
@@ -38,13 +38,13 @@ export function reviewTurnedOff(facts: Facts): string[] {
   return [`The profile ${id} asks for review before "${asked}", but ${setting}.`];
 }
 
-export function unmetPromises({ project }: Facts): string[] {
+export function unmetPromises({ project }: ComplianceFacts): string[] {
   const { id, unmet } = project.policy().profile;
   return unmet.length > 0 ? [`The profile ${id} asks for what whilly does not do: ${unmet.join(", ")}.`] : [];
 }
 
 /** What the profiles of earlier runs asked for in vain, apart from what the present profile still asks for. */
-export function unmetEarlier({ project, past }: Facts): string[] {
+export function unmetEarlier({ project, past }: ComplianceFacts): string[] {
   const { root, settings, policy } = project;
   const said = new Set(policy().profile.unmet);
   const usual = orIfBadInput(() => loadSettings(root, {}).settings.profile, settings.profile);

@@ -5,7 +5,7 @@ import { emptyState, type PlanState, type State } from "../core/state.ts";
 import { type EventLine, eventLines } from "../logs/event-lines.ts";
 import { FOLDER_BRANCH } from "../ports/folder.ts";
 import { type EventOf, type LandingRecord, Landings } from "./landings.ts";
-import { Spending } from "./spending.ts";
+import { RunSpending } from "./spending.ts";
 
 /** What whilly did to one plan's landed branch in one repository. */
 export interface Trail {
@@ -16,7 +16,7 @@ export interface Trail {
 }
 
 /** What the journal says, over all plans and generations. The state alone forgets all but the latest. */
-export interface Past {
+export interface RunHistory {
   state: State;
   beganAtMs: number | null;
   landings: LandingRecord[];
@@ -26,14 +26,14 @@ export interface Past {
   trips: EventOf<"guard_tripped">[];
   /** The first conversation of each agent that is no person. */
   agents: Map<string, number>;
-  spending: Spending;
+  spending: RunSpending;
   /** What the event log should hold of tasks, by the journal's event. */
   lines: Map<number, EventLine[]>;
 }
 
-export function readPast(events: Event[]): Past {
-  const past: Past = {
-    ...{ state: emptyState(), beganAtMs: events[0]?.atMs ?? null, spending: new Spending() },
+export function readPast(events: Event[]): RunHistory {
+  const past: RunHistory = {
+    ...{ state: emptyState(), beganAtMs: events[0]?.atMs ?? null, spending: new RunSpending() },
     ...{ landings: [], trails: [], runs: [], openings: [], trips: [], agents: new Map(), lines: new Map() },
   };
   const landings = new Landings(past.landings);

@@ -2,15 +2,15 @@ import { landedBranch } from "../core/names.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import { version } from "../system/package.ts";
 import { CAPABILITIES } from "./capabilities/index.ts";
-import { type Status, statusOf, worst } from "./capabilities/rating.ts";
-import type { Facts } from "./facts.ts";
+import { type RatingStatus, statusOf, worst } from "./capabilities/rating.ts";
+import type { ComplianceFacts } from "./facts.ts";
 import type { Landed } from "./landed.ts";
 import { mismatchesOf } from "./mismatches.ts";
 
-export type Report = ReturnType<typeof reportOf>;
+export type ComplianceReport = ReturnType<typeof reportOf>;
 
 /** Python Whilly's shape, with two more lists. */
-export function reportOf(facts: Facts, now: Date) {
+export function reportOf(facts: ComplianceFacts, now: Date) {
   const rows = CAPABILITIES.map((capability) => {
     const rating = capability.rate(facts);
     return { ...capability, ...rating, status: statusOf(rating) };
@@ -20,7 +20,7 @@ export function reportOf(facts: Facts, now: Date) {
     faults.filter(holds).map(({ row, gap }) => `${row.name}: ${gap}`);
   return {
     summary: {
-      overall_status: worst(rows.map(({ status }): Status => status)),
+      overall_status: worst(rows.map(({ status }): RatingStatus => status)),
       target_spec_version: version(),
       repository_commit: facts.head,
       date: now.toISOString(),
@@ -65,7 +65,7 @@ const landedEntry = ({ landing, approval, ...landed }: Landed) => ({
   concerns: describeConcerns(landed.concerns),
 });
 
-const unverified = ({ branches, landed }: Facts) => [
+const unverified = ({ branches, landed }: ComplianceFacts) => [
   ...branches.strangers.map(({ commit, plan, subject, author, claims }) => ({
     commit,
     branch: landedBranch(plan),

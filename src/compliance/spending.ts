@@ -9,7 +9,7 @@ interface Run {
 }
 
 /** Follows what the journal says of money, over all generations. */
-export class Spending {
+export class RunSpending {
   readonly runs: Run[] = [];
   totalUsd: number | null = null;
   /** Since each plan was last finished or reset. */

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "../core/errors.ts";
 
 /** Long enough to type the password of a locked keyring. */
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 export const readKeyring = (service: string, user: string): Promise<string | null> =>
   withEntry(service, user, async (entry, signal) => (await entry.getPassword(signal)) ?? null);
@@ -19,7 +19,7 @@ async function withEntry<T>(
   try {
     // Left to itself the library falls back on the kernel's keyring, which forgets everything at a reboot.
     const entry = new keyring.AsyncEntry(service, user, { linux: { store: "secret-service" } });
-    return await use(entry, AbortSignal.timeout(PATIENCE_MS));
+    return await use(entry, AbortSignal.timeout(TIMEOUT_MS));
   } catch (error) {
     throw new UserError(`the keyring cannot be used (${messageOf(error).split("\n")[0]})`);
   }

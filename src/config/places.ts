@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { repositoryName } from "../core/names.ts";
+import { shellWord } from "../core/text.ts";
 import type { Settings } from "./schema.ts";
 
 /** The files under `.whilly/`, which no setting moves. */
@@ -79,4 +80,10 @@ export function placesOf(root: string, settings: Settings): Places {
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith("../") && !isAbsolute(way);
+}
+
+/** A path from the root, as it would be typed in the current folder. */
+export function asTyped(root: string, path: string): string {
+  const way = relative(process.cwd(), resolve(root, path));
+  return shellWord(way.startsWith("-") ? `./${way}` : way);
 }

@@ -1,5 +1,6 @@
 import { messageOf, UserError } from "../core/errors.ts";
 import type { Check, Policy } from "../core/task.ts";
+import { ISOLATIONS } from "../core/task.ts";
 import { dangerIn } from "../guard/guard.ts";
 import { NO_PROFILE, type Profile } from "./profile/index.ts";
 import { idleStages, inWorkspace, lastGate, unmetIn } from "./profile/stages.ts";
@@ -21,7 +22,7 @@ export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Pol
   ];
   // Work that goes straight into the user's folder has no merge to wait for.
   const { review, review_before: before, pr } = settings;
-  const atMerge = before === "merge" && settings.isolation === "worktree";
+  const atMerge = before === "merge" && ISOLATIONS[settings.isolation].hasBaseBranch;
   // A pull request is itself a review before the merge.
   const atPull = pr !== "off" && (atMerge || (pr === "plan" && before === "pr"));
   const ciChecks = profile.checks.filter(({ source }) => source === "ci");

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import type { TaskSpec } from "../core/task.ts";
+import { ISOLATIONS } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
 import { pipelineFileOf } from "../pipeline/files.ts";
 import { fromPipeline } from "../pipeline/header.ts";
@@ -10,7 +11,7 @@ import { flagOf, isKey, SETTINGS } from "./keys/index.ts";
 import { BOUND, BOUND_OVER, boundAmong, RESUMED, stillBound } from "./layers/bound.ts";
 import { DETECTED, fromDetected } from "./layers/detected.ts";
 import { fromDotenv } from "./layers/dotenv.ts";
-import { type Given, LAYERS, notASetting, type Reading } from "./layers/given.ts";
+import { type Given, LAYERS, type LayerValues, notASetting } from "./layers/given.ts";
 import { faultIn, merge, winners } from "./layers/merge.ts";
 import { fromTomlFile } from "./layers/toml-file.ts";
 import { fromEnvironment } from "./layers/variables.ts";
@@ -85,8 +86,8 @@ export function modelFor({ agent_backend, model }: Settings, task: TaskSpec, age
   return (isFor(task.agent ?? agent_backend) && task.model) || (isFor(agent_backend) && model) || null;
 }
 
-function fromFlags(flags: Record<string, unknown>): Reading {
-  const reading: Reading = { given: [], warnings: [] };
+function fromFlags(flags: Record<string, unknown>): LayerValues {
+  const reading: LayerValues = { given: [], warnings: [] };
   for (const [key, value] of Object.entries(flags)) {
     if (isKey(key)) reading.given.push({ key, path: [], value, layer: "flag", origin: flagOf(key) ?? key });
     else if (key === DETECTED) reading.given.push(...fromDetected(value));
@@ -110,3 +111,7 @@ function withoutEffect(given: Given[], settings: Settings): string[] {
     return mistakenFor && settings[key] ? `${origin} has no effect. Did you mean ${mistakenFor}?` : [];
   });
 }
+
+/** How many tasks may work at once, if `wanted` is asked for. */
+export const slotsUnder = ({ isolation, max_parallel }: Settings, wanted = max_parallel): number =>
+  ISOLATIONS[isolation].inPlace ? 1 : wanted;

@@ -11,6 +11,7 @@ export function prepareAhead(parts: Parts, plan: PlanState): void {
   const { journal, workspaces, jobs, limiter } = parts;
   const { state } = journal;
   if (!workspaces.isSlow || limiter.startHold({ byPerson: false })) return;
+  const { pipeline } = parts.site.forPlan(plan);
   const slots = state.run?.terms?.maxParallel ?? 1;
   const spare = [...state.workspaces.values()].filter(({ ahead }) => ahead);
   const next = parts.readyIndexOf(plan).upcoming(slots);
@@ -18,7 +19,7 @@ export function prepareAhead(parts: Parts, plan: PlanState): void {
   if (spare.length >= 2 * slots) return;
   for (const task of next) {
     const isFresh = !task.startedAtMs && !task.slug && ownedBy(state.workspaces, task).length === 0;
-    if (!isFresh || jobs.has(task) || parts.pipeline(task.spec).branchFor(task.spec) || limiter.strain) continue;
+    if (!isFresh || jobs.has(task) || pipeline(task.spec).branchFor(task.spec) || limiter.strain) continue;
     // With a name it is not tried again, whatever comes of this.
     journal.append(scoped(task, { type: "task_named", slug: slugOf(parts, plan, task) }));
     jobs.ensure(task, AHEAD, (job) => workspaces.prepareAhead(job));

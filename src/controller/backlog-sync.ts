@@ -3,13 +3,15 @@ import { backlogEdits, readOptionsOf, reopensLanded, seenEvents } from "../core/
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/events.ts";
 import { meantAmong } from "../core/git-edits.ts";
+import { message, notice } from "../core/messages/index.ts";
+import type { Message } from "../core/messages/message.ts";
 import { statusOf } from "../core/queries.ts";
 import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
 import { blankedSpec } from "../core/task-text.ts";
 import type { Git } from "../ports/git.ts";
-import type { Backlog, Outcome, ReadOptions, Source } from "../ports/source.ts";
+import type { Backlog, ReadOptions, Source, StatusUpdate } from "../ports/source.ts";
 import type { Site } from "../workspaces/site.ts";
 import { isAway, renamedTo } from "./plan-choice.ts";
 
@@ -50,7 +52,7 @@ export class BacklogSync {
   #putBackAt: number | null = null;
   /** The tasks whose id stands for other text in the file. */
   #displaced = new Set<string>();
-  #missing: { sinceMs: number; complaint: string } | null = null;
+  #missing: { sinceMs: number; complaint: Message } | null = null;
 
   constructor(
     private readonly site: Site,
@@ -104,7 +106,7 @@ export class BacklogSync {
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       if (await this.#lookAtCheckout()) return;
-      const complaint = `${error.message} Until it is mended, whilly goes by the last good version.`;
+      const complaint = message("backlog_unreadable", { error: error.message });
       if (this.#isFile && world.disk.digest(resolve(places.root, this.plan.path)) === null)
         this.#missing = { sinceMs: world.clock.nowMs(), complaint };
       else this.#complain(complaint);
@@ -121,10 +123,7 @@ export class BacklogSync {
       !world.folder &&
       (await isAway(world.git, ledger.state, this.plan, { mayMove }));
     if (wasAway && !this.#isAway) this.source = this.around.openSource(this.plan.path);
-    if (this.#isAway)
-      this.#complain(
-        `Your checkout is not on ${this.plan.base}, so ${this.plan.path} is left alone until it is. The work goes on.`,
-      );
+    if (this.#isAway) this.#complain(message("backlog_away", { path: this.plan.path, base: this.plan.base }));
     return this.#isAway;
   }
 
@@ -137,7 +136,7 @@ export class BacklogSync {
       this.site.ledger.append(scoped(this.plan, { type: "backlog_seen", head }));
   }
 
-  async #followRename(complaint: string): Promise<void> {
+  async #followRename(complaint: Message): Promise<void> {
     this.#missing = null;
     if (this.source.changed()) return;
     const path = await renamedTo(this.site.world.git, this.site.places.root, this.site.ledger.state, this.plan);
@@ -167,14 +166,14 @@ export class BacklogSync {
       this.#agreed = revision;
       return;
     }
-    let sightings: ReturnType<Source["write"]>;
+    let seenStatuses: ReturnType<Source["write"]>;
     try {
-      sightings = this.source.write(behind);
+      seenStatuses = this.source.write(behind);
     } catch (error) {
-      this.#complain(`${this.source.path} cannot be written (${messageOf(error)}). The journal keeps the statuses.`);
+      this.#complain(message("backlog_unwritable", { path: this.source.path, error: messageOf(error) }));
       return;
     }
-    if (!sightings) return;
+    if (!seenStatuses) return;
     this.#agreed = revision;
     if (!now && tasks.length > SMALL)
       this.#resting = this.site.world.clock.after(tasks.length * REST_MS_PER_TASK, () => {
@@ -183,10 +182,10 @@ export class BacklogSync {
       });
     for (const [id, { status }] of behind) written.set(id, status);
     const events = tasks.flatMap((task) => {
-      const sighting = sightings.get(task.task);
-      if (!sighting) return [];
-      const unfinished = behind.get(task.task)?.items && !isClosed(sighting.status);
-      return scoped(task, ...seenEvents(task, sighting), ...(unfinished ? runOn(task) : []));
+      const seenStatus = seenStatuses.get(task.task);
+      if (!seenStatus) return [];
+      const unfinished = behind.get(task.task)?.items && !isClosed(seenStatus.status);
+      return scoped(task, ...seenEvents(task, seenStatus), ...(unfinished ? runOn(task) : []));
     });
     this.site.ledger.append(events);
   }
@@ -202,18 +201,18 @@ export class BacklogSync {
     if (task?.execution && edit.type === "task_defined")
       return [{ ...edit, spec: { ...edit.spec, checks: task.spec.checks } }];
     if (!task || edit.type !== "status_set" || !isLanded(edit.status)) return [edit];
-    const text = `${task.task}: Marking it done in the backlog has no effect while a task has the folder.`;
-    return scoped(REPOSITORY, { type: "notice", text });
+    return scoped(REPOSITORY, notice("ticked_in_place", { task: task.task }));
   }
 
-  #complain(text: string): void {
-    if (text !== this.#lastComplaint) this.site.ledger.append(scoped(REPOSITORY, { type: "notice", text }));
-    this.#lastComplaint = text;
+  #complain(complaint: Message): void {
+    if (complaint.text !== this.#lastComplaint)
+      this.site.ledger.append(scoped(REPOSITORY, { type: "notice", ...complaint }));
+    this.#lastComplaint = complaint.text;
   }
 }
 
 /** Only the items that an agent was given are ticked for its work. */
-function outcomeOf(task: TaskState): Outcome {
+function outcomeOf(task: TaskState): StatusUpdate {
   const status = statusOf(task);
   return { status, items: isLanded(status) ? task.assignment?.items : undefined };
 }
@@ -227,7 +226,7 @@ function runOn({ task, spec, assignment }: TaskState): EventBody[] {
   return [
     { type: "task_defined", spec: { ...spec, items } },
     { type: "status_set", status: "pending" },
-    { type: "notice", text: `${task} has landed, and runs again for the steps that were added to it meanwhile.` },
+    notice("gained_steps", { task }),
   ];
 }
 

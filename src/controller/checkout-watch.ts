@@ -32,8 +32,8 @@ export async function watchCheckout(
   async function look(): Promise<Checkout> {
     const [head, all] = await Promise.all([git.tip(null), git.allUncommitted()]);
     const paths = all.filter(({ kind, path }) => kind !== "ignored" && isSource(path)).map(({ path }) => path);
-    const planSummaryOf = (path: string) => shortHash(world.disk.digest(join(places.root, path)) ?? "");
-    return { head, files: paths.slice(0, MAX_FILES).map((path) => [path, planSummaryOf(path)]) };
+    const digestOf = (path: string) => shortHash(world.disk.digest(join(places.root, path)) ?? "");
+    return { head, files: paths.slice(0, MAX_FILES).map((path) => [path, digestOf(path)]) };
   }
 
   /** A switch of branch, or a merge of the landed work, is no commit of an agent's. */

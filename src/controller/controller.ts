@@ -1,6 +1,8 @@
 import { withDeadlineFixed } from "../core/deadline.ts";
 import { assertDefined, EXIT, messageOf } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped } from "../core/events.ts";
+import { because, notice } from "../core/messages/index.ts";
+import type { Message } from "../core/messages/message.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { awaitsMerge } from "../core/pull.ts";
 import { isInRun, planAt, plansOfRun, statusOf, taskOf } from "../core/queries.ts";
@@ -9,19 +11,22 @@ import type { PlanState } from "../core/state.ts";
 import { isClosed } from "../core/task.ts";
 import { prepareAhead } from "./ahead.ts";
 import { BacklogSync } from "./backlog-sync.ts";
-import { addCarrier } from "./carrier.ts";
 import { cleanUpEnded } from "./cleaning/clean-up.ts";
-import { type Answer, type Command, type Commanded, obey, retryFaults } from "./commands/index.ts";
+import type { Answer, Commanded } from "./commands/handler.ts";
+import { type Command, obey } from "./commands/index.ts";
+import { retryFaults } from "./commands/run.ts";
 import { deliverMessages } from "./conversations/message-delivery.ts";
 import { advanceTasks, startTasks } from "./dispatch.ts";
 import { Stopped } from "./jobs.ts";
 import type { Ending } from "./limiter.ts";
+import { ending } from "./limiter.ts";
 import { openPlan } from "./open-plan.ts";
 import { assemble, type Parts, type Setup } from "./parts.ts";
+import { addPlanPullTask } from "./plan-pull.ts";
 import { closeAbandoned } from "./planning/inquiries.ts";
 import type { ReadingSettings } from "./preview.ts";
-import { conclusion, standingOf } from "./run-ending.ts";
-import { deadlineFor, termsOf, usedByCrashedRun } from "./terms.ts";
+import { runEnding, standingOf } from "./run-ending.ts";
+import { deadlineFor, runTermsOf, usedByCrashedRun } from "./terms.ts";
 
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */
 const SWEEP_MS = 1000;
@@ -42,6 +47,8 @@ export interface RunRequest {
   /** What is odd about the settings. The panel shows it. */
   warnings: string[];
 }
+
+const haltedBy = (error: unknown): Ending => ending(EXIT.waiting, "error", { text: messageOf(error) });
 
 /** The holder of the repository's lock. Each tick observes, records, decides and acts; recovery is the first tick. */
 export class Controller implements Commanded {
@@ -87,7 +94,7 @@ export class Controller implements Commanded {
     await parts.terminals.closeUnknown();
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
-    const [used, terms] = [usedByCrashedRun(parts, lastSeenAtMs), termsOf(parts, plan, { restarted, untilMs })];
+    const [used, terms] = [usedByCrashedRun(parts, lastSeenAtMs), runTermsOf(parts, plan, { restarted, untilMs })];
     this.#record({ type: "run_started", pid, session, warnings, used, terms });
     if (state.paused && !restarted) this.#record({ type: "run_resumed" });
     parts.journal.append(beside.flatMap((other) => scoped(other, { type: "plan_joined" })));
@@ -123,7 +130,7 @@ export class Controller implements Commanded {
       // Whoever has added a plan to the run is there, even if nobody was at its start.
       const stays = () => wait || plans.slice(1).some((other) => standingOf(other).waitsOnPerson);
       const isReady = plans.every((each) => this.#driven.has(each));
-      const next = this.#cutShort ?? (isReady ? conclusion(parts, plans, stays) : null);
+      const next = this.#cutShort ?? (isReady ? runEnding(parts, plans, stays) : null);
       if (next !== "stuck") return next;
       if (!state.run?.stuck) this.#record({ type: "run_stuck" });
       return null;
@@ -143,7 +150,7 @@ export class Controller implements Commanded {
     const byAgent = auto_merge === "claude";
     const due = byAgent || auto_merge === "yes" ? this.#finished(ending).filter(awaitsMerge) : [];
     for (const { plan } of due)
-      this.#record({ type: "notice", text: (await this.#obey({ type: "merge", plan, byAgent })).text });
+      this.#record(notice("auto_merged", { text: (await this.#obey({ type: "merge", plan, byAgent })).text }));
     const isBusy = (readyIndex: ReadyIndex) => readyIndex.underWay.length + readyIndex.ready(1).length > 0;
     return byAgent && due.map(this.#parts.readyIndexOf).some(isBusy);
   }
@@ -163,8 +170,8 @@ export class Controller implements Commanded {
   }
 
   /** Ends the run: agents are closed, and their work stays in their worktrees. */
-  stop(reason: string | null = null): void {
-    this.#endEarly({ exitCode: EXIT.interrupted, reason });
+  stop(why?: Message): void {
+    this.#endEarly({ exitCode: EXIT.interrupted, reason: null, ...(why && because(why)) });
   }
 
   async join(path: string, flags: Record<string, unknown>, reading: ReadingSettings): Promise<boolean> {
@@ -187,9 +194,10 @@ export class Controller implements Commanded {
   }
 
   async serve(name: string): Promise<void> {
-    const { backlogs, site, journal, openSource, workspaces } = this.#parts;
-    if (backlogs.has(name)) return;
+    const { backlogs, site, journal, openSource, workspaces, planSettings, settingsByPlan } = this.#parts;
     const plan = assertDefined(journal.state.plans.get(name));
+    if (!settingsByPlan.has(name)) settingsByPlan.set(name, await planSettings(plan.flags));
+    if (backlogs.has(name)) return;
     const backlog = new BacklogSync(site, plan, openSource(plan.path), {
       isShared: () => Boolean(workspaces.occupant()),
       isDriven: () => this.#driven.has(plan) || this.#stopping,
@@ -250,7 +258,7 @@ export class Controller implements Commanded {
   #drive(plan: PlanState): void {
     this.sync(plan).then(
       () => this.#cutShort || this.#driven.add(plan),
-      (error) => error instanceof Stopped || this.#endEarly({ exitCode: EXIT.waiting, reason: messageOf(error) }),
+      (error) => error instanceof Stopped || this.#endEarly(haltedBy(error)),
     );
   }
 
@@ -263,15 +271,16 @@ export class Controller implements Commanded {
       if (spent) jobs.ensure(terminal, `close ${terminal.id}`, () => terminals.close(terminal));
     }
     const holds = [...this.#driven].map((plan) => {
-      advanceTasks(parts, plan, (halt) => this.#endEarly({ exitCode: EXIT.waiting, reason: halt.message }));
+      advanceTasks(parts, plan, (halt) => this.#endEarly(haltedBy(halt)));
       parts.redBase.watch(plan);
-      addCarrier(parts, plan);
+      addPlanPullTask(parts, plan);
       const hold = startTasks(parts, plan);
       if (!hold) prepareAhead(parts, plan);
       return hold;
     });
-    const reason = holds.find(Boolean) ?? null;
-    if (reason !== journal.state.run?.held) this.#record({ type: "starts_held", reason });
+    const hold = holds.find(Boolean);
+    if ((hold?.text ?? null) !== journal.state.run?.held)
+      this.#record({ type: "starts_held", reason: null, ...(hold && because(hold)) });
   }
 
   #obey(command: Command): Promise<Answer> {
@@ -304,7 +313,7 @@ export class Controller implements Commanded {
     const keepHeld = !closeAgents && !this.#cutShort;
     await workspaces
       .removeSpares({ keepHeld })
-      .catch((error) => this.#record({ type: "notice", text: messageOf(error) }));
+      .catch((error) => this.#record(notice("error", { text: messageOf(error) })));
   }
 
   #noteSleep(): void {

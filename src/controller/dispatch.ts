@@ -1,20 +1,22 @@
 import { Halt, UserError } from "../core/errors.ts";
 import { scoped } from "../core/events.ts";
+import { message } from "../core/messages/index.ts";
+import type { Message } from "../core/messages/message.ts";
 import { QUICK_JOBS, taskSlug } from "../core/names.ts";
 import type { Outcome, StepResult } from "../core/pipeline.ts";
 import { keyFilesOf } from "../core/planning.ts";
 import { isWorking, ownedBy, plansOfRun, statusOf, workspaceOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
 import type { Execution, PlanState, State, TaskState } from "../core/state.ts";
-import { isLanded, isSystemTask, type Status } from "../core/task.ts";
+import { isLanded, type Status } from "../core/task.ts";
+import { isAttended, isSystemTask } from "../core/task-kinds.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
-import { count } from "../core/text.ts";
+import { clockTime } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
-import { describeLimit } from "./limiter.ts";
 import type { Parts } from "./parts.ts";
 import { forecastHold } from "./planning/forecast.ts";
 import { runStep } from "./run-step.ts";
-import { prospectHold } from "./start-blockers.ts";
+import { startBlocker } from "./start-blockers.ts";
 
 /** Walks each task under way, and either ends it or makes sure that its due steps are running. */
 export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt) => void): void {
@@ -37,32 +39,15 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
 }
 
 /** Fills the free slots, which all the plans share. Returns why a task that could have started did not. */
-export function startTasks(parts: Parts, plan: PlanState): string | null {
-  const { limiter, journal, jobs } = parts;
-  const atWork = (tasks: TaskState[]) =>
-    tasks.filter((task) => holdsSlot(parts, task) && !task.execution?.byPerson && !task.spec.quick).length;
-  const everyTask = () => plansOfRun(journal.state).flatMap((each) => parts.readyIndexOf(each).underWay);
-  const maxParallel = journal.state.run?.terms?.maxParallel ?? parts.settings.max_parallel;
+export function startTasks(parts: Parts, plan: PlanState): Message | null {
+  const { journal, jobs } = parts;
+  const others = plansOfRun(journal.state).filter((other) => other !== plan);
   // A person is waiting for a quick job, so it needs no slot.
-  const slots =
-    plan.path === QUICK_JOBS ? Infinity : maxParallel - atWork(everyTask().filter((task) => task.plan !== plan.plan));
+  const slots = plan.path === QUICK_JOBS ? Infinity : maxParallelOf(parts) - agentsAtWork(parts, others);
   const candidates = candidatesOf(parts, plan, Math.max(1, slots));
-  let firstHold: string | null = null;
+  let firstHold: Message | null = null;
   for (const { task, byPerson } of schedule(candidates, slots)) {
-    // One agent may always run, however busy the machine is.
-    const strain = () => (!byPerson && atWork(everyTask()) > 0 ? limiter.strain : null);
-    // A person who has asked for a task gets it, even in a pause.
-    const hold =
-      parts.workspaces.hold(task) ??
-      (task.assignee || task.spec.quick ? null : reviewHold(parts, plan)) ??
-      (task.spec.quick
-        ? limiter.launchHold
-        : byPerson && task.assignee
-          ? null
-          : (limiter.startHold({ byPerson }) ??
-            prospectHold(parts, plan, { byPerson }) ??
-            strain() ??
-            (byPerson ? null : forecastHold(parts, plan, task, maxParallel))));
+    const hold = holdOn(parts, plan, task, byPerson);
     firstHold ??= hold;
     if (hold) continue;
     // A task that a person has reopened starts once all of its last execution is gone.
@@ -73,13 +58,39 @@ export function startTasks(parts: Parts, plan: PlanState): string | null {
       continue;
     }
     const slug = slugOf(parts, plan, task);
-    const { root, branchFor, files: ownFiles } = parts.pipeline(task.spec);
+    const { root, branchFor, files: ownFiles } = parts.site.forPlan(plan).pipeline(task.spec);
     const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec), ownFiles };
     journal.append(scoped(task, { type: "task_started", ...start }));
   }
   if (firstHold) return firstHold;
   const held = candidates.find(({ held }) => held);
   return held ? agentHold(parts, held.task) : null;
+}
+
+const maxParallelOf = ({ journal, settings }: Parts): number =>
+  journal.state.run?.terms?.maxParallel ?? settings.max_parallel;
+
+const agentsAtWork = (parts: Parts, plans: PlanState[]): number =>
+  plans
+    .flatMap((plan) => parts.readyIndexOf(plan).underWay)
+    .filter((task) => holdsSlot(parts, task) && !task.execution?.byPerson && !isAttended(task)).length;
+
+/** The first reason why this task, which is ready and has a slot, may not start. */
+function holdOn(parts: Parts, plan: PlanState, task: TaskState, byPerson: boolean): Message | null {
+  const { limiter, workspaces, journal } = parts;
+  const noPlace = workspaces.hold(task);
+  if (noPlace) return noPlace;
+  if (isAttended(task)) return limiter.launchHold;
+  // A person who has asked for a task gets it, even in a pause.
+  if (byPerson && task.assignee) return null;
+  const hold =
+    (task.assignee ? null : reviewHold(parts, plan)) ??
+    limiter.startHold({ byPerson }) ??
+    startBlocker(parts, plan, { byPerson });
+  if (hold || byPerson) return hold;
+  // One agent may always run, however busy the machine is.
+  const strain = agentsAtWork(parts, plansOfRun(journal.state)) > 0 ? limiter.strain : null;
+  return strain ?? forecastHold(parts, plan, task, maxParallelOf(parts));
 }
 
 /** The task's id last ran with the text of another task. A person's note asks for more of that same work. */
@@ -94,20 +105,25 @@ function retiredId({ tasks }: PlanState, { task }: TaskState): string {
 }
 
 /** Why this task's agent cannot take it now, so that its slot goes to a task of another's. */
-function agentHold(parts: Parts, task: TaskState): string | null {
+function agentHold(parts: Parts, task: TaskState): Message | null {
   const agent = parts.limiter.agentFor(task);
   const limit = parts.limiter.limitOf(agent, task);
-  if (limit) return describeLimit(agent, limit, parts.world.clock.nowMs());
-  return isBehindDialog(parts, task) ? `${agent} waits at a start-up dialog` : null;
+  if (limit)
+    return message("agent_limited", {
+      agent,
+      reserve: limit.reserve,
+      until: clockTime(limit.untilMs, parts.world.clock.nowMs()),
+    });
+  return isBehindDialog(parts, task) ? message("agent_at_dialog", { agent }) : null;
 }
 
 export const isBehindDialog = ({ limiter, mailboxes, settings }: Parts, task: TaskState): boolean =>
-  settings.unattended && !task.spec.quick && mailboxes.isAtDialog(limiter.agentFor(task));
+  settings.unattended && !isAttended(task) && mailboxes.isAtDialog(limiter.agentFor(task));
 
 /** Why no task starts until a person has caught up; null if they have. */
-export function reviewHold({ settings: { max_in_review: max }, readyIndexOf }: Parts, plan: PlanState): string | null {
+export function reviewHold({ settings: { max_in_review: max }, readyIndexOf }: Parts, plan: PlanState): Message | null {
   const waiting = max > 0 && plan.path !== QUICK_JOBS ? readyIndexOf(plan).inReview : 0;
-  return max > 0 && waiting >= max ? `your review of ${count(waiting, "task")} comes first (max_in_review)` : null;
+  return max > 0 && waiting >= max ? message("reviews_waiting", { waiting }) : null;
 }
 
 export const slugOf = ({ readyIndexOf }: Parts, plan: PlanState, task: TaskState): string =>

@@ -11,12 +11,12 @@ import { Copy } from "../workspaces/copy.ts";
 import { InPlace } from "../workspaces/in-place.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Terminals } from "../workspaces/terminals.ts";
-import type { Surroundings, Workspaces } from "../workspaces/workspaces.ts";
+import type { WorkspaceHooks, Workspaces } from "../workspaces/workspaces.ts";
 import { Worktree } from "../workspaces/worktree.ts";
 import { Worktrees } from "../workspaces/worktrees.ts";
 
 interface Kind {
-  workspaces(site: Site, terminals: Terminals, around: Surroundings): Workspaces;
+  workspaces(site: Site, terminals: Terminals, around: WorkspaceHooks): Workspaces;
   /** How landed work gets into the folder, where that is the base. */
   write(folder: Folder): Folder["write"];
 }
@@ -29,7 +29,7 @@ const KINDS: Record<Isolation, Kind> = {
 };
 
 /** The parts that differ with `isolation`. Nothing else in the controller asks which it is. */
-export function isolate(site: Site, terminals: Terminals, namedSpecs: Surroundings["namedSpecs"]) {
+export function isolate(site: Site, terminals: Terminals, namedSpecs: WorkspaceHooks["namedSpecs"]) {
   const kind = KINDS[site.settings.isolation];
   const { folder } = site.world;
   const workspaces = kind.workspaces(site, terminals, { namedSpecs, beforeStart: (job) => base.beforeStart(job) });

@@ -1,4 +1,5 @@
 import { REPOSITORY, scoped } from "../core/events.ts";
+import { notice } from "../core/messages/index.ts";
 import { callOf, plansOfRun, statusOf } from "../core/queries.ts";
 import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
@@ -28,9 +29,9 @@ export class KeepAwake {
     this.#failed = true;
     // Many machines never sleep, so this is news only to someone who means to leave.
     if (ledger.state.run?.terms?.untilMs === undefined && !settings.unattended) return;
-    const text = `The machine cannot be kept awake (${why}). If it sleeps, so does the run.`;
+
     try {
-      ledger.append(scoped(REPOSITORY, { type: "notice", text }));
+      ledger.append(scoped(REPOSITORY, notice("may_sleep", { why })));
     } catch {
       // This is off the controller's path. It meets a journal that cannot be written by itself.
     }

@@ -2,10 +2,15 @@ import type { Left } from "../agents/allowance.ts";
 import { HAIR_USD } from "../config/prices.ts";
 import { DEFAULT_GUARDS } from "../config/schema.ts";
 import { EXIT } from "../core/errors.ts";
+import type { EventBody } from "../core/events.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
+import type { Code, ParamsOf } from "../core/messages/index.ts";
+import { because, message, notice, reasonOf } from "../core/messages/index.ts";
+import type { Message, Reason } from "../core/messages/message.ts";
 import { parkedAs, planAt, spentUsd, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState, TerminalState, Turn } from "../core/state.ts";
 import type { Limits, Quota, Report } from "../core/task.ts";
+import { isAttended } from "../core/task-kinds.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
 import type { Role } from "../ports/step.ts";
 import { wallMsOf } from "../system/clock.ts";
@@ -15,10 +20,12 @@ import type { Site } from "../workspaces/site.ts";
 
 const WARN_AT = 0.8;
 
-export interface Ending {
-  exitCode: number;
-  reason: string | null;
-}
+export type Ending = { exitCode: number } & Reason;
+
+export const ending = <C extends Code>(exitCode: number, code: C, ...params: ParamsOf<C>): Ending => ({
+  exitCode,
+  ...because(message(code, ...params)),
+});
 
 export interface Limit {
   untilMs: number;
@@ -26,14 +33,12 @@ export interface Limit {
   reserve: boolean;
 }
 
-export const describeLimit = (agent: string, { untilMs, reserve }: Limit, nowMs: number): string =>
-  `${agent} ${reserve ? "has used its share of the quota (max_usage_percent)" : "is at its usage limit"} until ${clockTime(untilMs, nowMs)}`;
-
 export function overBudget(spentUsd: number, budgetUsd: number): Ending | null {
   if (budgetUsd === 0 || spentUsd < budgetUsd - HAIR_USD) return null;
-  const reason = `The budget is spent: ${dollars(spentUsd)} of ${dollars(budgetUsd)}. To go on, raise it: whilly resume --budget-usd AMOUNT`;
-  return { exitCode: EXIT.budget, reason };
+  return ending(EXIT.budget, "budget_spent", { spentUsd, budgetUsd });
 }
+
+const asHold = (end: Ending | null) => end && (reasonOf(end) as Message);
 
 const GUIDING_PLANS = 10;
 
@@ -57,21 +62,16 @@ export class Limiter {
   get outOfTurns(): Ending | null {
     const { max_iterations } = this.site.settings;
     if (max_iterations === 0 || (this.#state.run?.used.turns ?? 0) < max_iterations) return null;
-    return {
-      exitCode: EXIT.timeout,
-      reason: `This run has had its ${count(max_iterations, "turn")} (max_iterations).`,
-    };
+    return ending(EXIT.timeout, "turns_spent", { turns: max_iterations });
   }
 
   get outOfTime(): Ending | null {
     const { run } = this.#state;
-    if (this.#wallMs >= (run?.terms?.untilMs ?? Infinity)) {
-      const reason = `The run reached its deadline of ${deadlineOf(run, this.#wallMs)} (until). All work is kept.`;
-      return { exitCode: EXIT.timeout, reason };
-    }
+    if (this.#wallMs >= (run?.terms?.untilMs ?? Infinity))
+      return ending(EXIT.timeout, "deadline_reached", { deadline: `${deadlineOf(run, this.#wallMs)}` });
     const limitMs = this.site.settings.timeout * 1000;
     if (!run || limitMs === 0 || this.runMs < limitMs) return null;
-    return { exitCode: EXIT.timeout, reason: `The run reached its timeout of ${duration(limitMs)}. All work is kept.` };
+    return ending(EXIT.timeout, "timeout_reached", { span: duration(limitMs) });
   }
 
   /** How long the run has taken, with the crashed runs that it continues. */
@@ -81,14 +81,14 @@ export class Limiter {
   }
 
   /** Why an agent would not finish a new task of this plan in time. Until one has landed, the newest plans are the guide. */
-  tooLateFor(plan: PlanState): string | null {
+  tooLateFor(plan: PlanState): Message | null {
     const { run, plans } = this.#state;
     const untilMs = run?.terms?.untilMs;
     if (untilMs === undefined) return null;
     const anyTask = () => [...plans.values()].slice(-GUIDING_PLANS).flatMap(({ tasks }) => [...tasks.values()]);
     const typicalMs = typicalMsOf(plan.tasks.values()) ?? typicalMsOf(anyTask());
     if (typicalMs === undefined || this.#wallMs + typicalMs <= untilMs) return null;
-    return `a task takes about ${duration(typicalMs)}, and the run stops at ${deadlineOf(run, this.#wallMs)} (until)`;
+    return message("too_late", { typical: duration(typicalMs), deadline: `${deadlineOf(run, this.#wallMs)}` });
   }
 
   /** Set once the task has spent its own budget. Its agent may not run then, in a turn or between two. */
@@ -163,7 +163,7 @@ export class Limiter {
   /** Until when the rest of this agent's quota is kept for the person, whose own quick jobs may therefore use it. */
   reservedUntil(agent: string, task: TaskState): number | null {
     const { max_usage_percent: max } = this.site.settings;
-    if (max === 0 || task.spec.quick) return null;
+    if (max === 0 || isAttended(task)) return null;
     const resets = this.#quotasOf(agent).map(({ percent, resetsAtMs }) => (percent >= max ? resetsAtMs : 0));
     const untilMs = Math.max(0, ...resets);
     return untilMs > this.#wallMs ? untilMs : null;
@@ -182,47 +182,34 @@ export class Limiter {
   }
 
   /** Why no agent at all may be launched now, even for a task under way. */
-  get launchHold(): string | null {
+  get launchHold(): Message | null {
     const { paused, backOffUntilMs } = this.#state;
     if (backOffUntilMs > this.#nowMs)
-      return `five API errors in a row; waiting until ${clockTime(backOffUntilMs + this.#state.skewMs, this.#wallMs)}`;
-    return paused?.cause === "auth" ? "the run is paused" : (this.outOfBudget?.reason ?? null);
+      return message("backing_off", { until: clockTime(backOffUntilMs + this.#state.skewMs, this.#wallMs) });
+    return paused?.cause === "auth" ? message("run_paused") : asHold(this.outOfBudget);
   }
 
   /** Why no new task may start now. A handoff costs nothing and calls no service. */
-  startHold({ byPerson }: { byPerson: boolean }): string | null {
-    if (this.#state.paused) return "the run is paused";
-    return (byPerson ? null : this.launchHold) ?? this.outOfTurns?.reason ?? null;
+  startHold({ byPerson }: { byPerson: boolean }): Message | null {
+    if (this.#state.paused) return message("run_paused");
+    return (byPerson ? null : this.launchHold) ?? asHold(this.outOfTurns);
   }
 
   /** Why the machine cannot take another agent: one grave breach of a guard, or two lesser ones. */
-  get strain(): string | null {
+  get strain(): Message | null {
     const { settings, world } = this.site;
     if (!settings.resource_check_enabled) return null;
     const { cpuPercent, memoryPercent, freeGb } = world.load();
-    const breaches = [
-      cpuPercent > settings.max_cpu_percent && {
-        key: "max_cpu_percent",
-        what: "the processor is busy",
-        grave: cpuPercent > 90,
-      },
-      memoryPercent > settings.max_memory_percent && {
-        key: "max_memory_percent",
-        what: "memory is short",
-        grave: memoryPercent > 90,
-      },
-      freeGb < settings.min_free_space_gb && {
-        key: "min_free_space_gb",
-        what: "disk space is short",
-        grave: freeGb < 1,
-      },
-    ].filter((breach) => breach !== false);
+    const guards = [
+      { key: "max_cpu_percent", breached: cpuPercent > settings.max_cpu_percent, grave: cpuPercent > 90 },
+      { key: "max_memory_percent", breached: memoryPercent > settings.max_memory_percent, grave: memoryPercent > 90 },
+      { key: "min_free_space_gb", breached: freeGb < settings.min_free_space_gb, grave: freeGb < 1 },
+    ] as const;
+    const breaches = guards.filter(({ breached }) => breached);
     // A guard that the user has set themselves is meant as it stands.
-    const chosen = (key: string) =>
-      settings[key as keyof typeof DEFAULT_GUARDS] !== DEFAULT_GUARDS[key as keyof typeof DEFAULT_GUARDS];
-    const holds = breaches.length > 1 || breaches.some(({ key, grave }) => grave || chosen(key));
-    const why = breaches.map(({ key, what }) => `${what} (${key})`).join(" and ");
-    return holds ? `${why}, so one runs at a time. To lift that, set resource_check_enabled = false` : null;
+    const holds =
+      breaches.length > 1 || breaches.some(({ key, grave }) => grave || settings[key] !== DEFAULT_GUARDS[key]);
+    return holds ? message("machine_strained", { keys: breaches.map(({ key }) => key) }) : null;
   }
 
   /** Says, once each, that the budget is nearly gone, or that it or `max_usage_percent` cannot be kept. */
@@ -230,22 +217,15 @@ export class Limiter {
     if (this.site.settings.max_usage_percent > 0) this.#warnOfUnknownQuotas();
     const { budget_usd, task_budget_usd } = this.site.settings;
     if (budget_usd > 0 && !this.outOfBudget && this.#spentUsd >= WARN_AT * budget_usd - HAIR_USD) {
-      this.#once(
-        "budget",
-        `${WARN_AT * 100}% of the budget is spent: ${dollars(this.#spentUsd)} of ${dollars(budget_usd)}.`,
-        "budget",
-      );
+      const spent = { percent: WARN_AT * 100, spentUsd: this.#spentUsd, budgetUsd: budget_usd };
+      this.#once("budget", { ...notice("budget_nearly_spent", spent), topic: "budget" });
     }
     for (const conversation of this.#state.conversations.values()) {
       if (budget_usd === 0 && task_budget_usd === 0 && !conversation.limited) continue;
       const task = this.#state.plans.get(conversation.plan ?? "")?.tasks.get(conversation.task ?? "");
       const silent = task?.costUsd === null && conversation.turn?.report;
       if (!task?.execution || task.execution.byPerson || !(task.unpriced || silent)) continue;
-      const fix = task.unpriced ? ' Give its model a price under [prices."<model>"] in whilly.toml.' : "";
-      this.#once(
-        conversation.agent,
-        `The cost of ${conversation.agent} is unknown, so the budget cannot hold for it.${fix}`,
-      );
+      this.#once(conversation.agent, notice("cost_unknown", { agent: conversation.agent, unpriced: task.unpriced }));
     }
   }
 
@@ -256,8 +236,7 @@ export class Limiter {
       const hadItsChance = turn?.report || parkedAs(taskOf(this.#state, conversation)?.execution?.needs.get(id));
       const known = this.#quotasOf(agent).some(({ resetsAtMs }) => resetsAtMs > sinceMs);
       if (person || attended || known || !hadItsChance) continue;
-      const text = `${agent} reports no quota, so whilly cannot know how much is used, and max_usage_percent cannot hold for it.`;
-      this.#once(`quota ${agent}`, text);
+      this.#once(`quota ${agent}`, notice("quota_unknown", { agent }));
     }
   }
 
@@ -293,8 +272,8 @@ export class Limiter {
     return this.plans().reduce((sum, plan) => sum + spentUsd(plan), 0);
   }
 
-  #once(key: string, text: string, topic?: "budget"): void {
-    if (!this.#said.has(key)) this.site.ledger.append(scoped(REPOSITORY, { type: "notice", text, topic }));
+  #once(key: string, said: EventBody): void {
+    if (!this.#said.has(key)) this.site.ledger.append(scoped(REPOSITORY, said));
     this.#said.add(key);
   }
 }

@@ -12,7 +12,7 @@ import { type ReadingSettings, readingFor } from "./preview.ts";
 
 /** Makes this backlog a plan with the present settings, and unless it is set `aside` the latest. */
 export async function openPlan(
-  { journal, world, places, site, settings }: Parts,
+  { journal, world, places, settings, planSettings, settingsByPlan }: Parts,
   path: string,
   flags: Record<string, unknown>,
   {
@@ -22,7 +22,8 @@ export async function openPlan(
   }: { reading?: ReadingSettings; aside?: boolean; wanted?: unknown } = {},
 ): Promise<PlanState> {
   const { plans } = journal.state;
-  const { pr, ...local } = site.policy();
+  const own = await planSettings(flags);
+  const { pr, ...local } = own.policy();
   // A person lands a quick job, here.
   const policy = pr && path !== QUICK_JOBS ? { ...local, pr } : local;
   const known = await planFor(world.git, places.root, journal.state, path, wanted);
@@ -30,12 +31,13 @@ export async function openPlan(
     ? { name: known.plan, ranBefore: false }
     : await claimName(world.git, places.root, journal.state, path);
   const scope = known ?? { plan: name, generation: 1, task: null };
+  settingsByPlan.set(name, own);
   const terms = { flags, checks: policy.checks, policy, reading: readingFor(reading, known) };
   journal.append(
     scoped(scope, { type: "plan_opened", path, ...terms, ...(aside && { aside }), ...(ranBefore && { ranBefore }) }),
   );
   const plan = assertDefined(plans.get(scope.plan));
-  journal.append(lapsedRefusals(plan, settings.gate === "off" && !settings.pipeline));
+  journal.append(lapsedRefusals(plan, settings.gate === "off" && !own.settings.pipeline));
   return plan;
 }
 

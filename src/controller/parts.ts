@@ -1,17 +1,15 @@
 import type { Places } from "../config/places.ts";
-import { policyOf } from "../config/policy.ts";
 import type { Settings } from "../config/schema.ts";
 import { assertDefined } from "../core/errors.ts";
 import { planOf, plansOfRun } from "../core/queries.ts";
 import { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
-import type { Policy, TaskSpec } from "../core/task.ts";
 import type { Journal } from "../journal/journal.ts";
-import type { Pipeline } from "../pipeline/index.ts";
 import type { AgentLookup } from "../ports/agent.ts";
 import type { Source } from "../ports/source.ts";
 import type { Step } from "../ports/step.ts";
 import type { World } from "../ports/world.ts";
+import type { PlanSettings, Site } from "../workspaces/site.ts";
 import { Terminals } from "../workspaces/terminals.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
 import { Conversations } from "./conversations/index.ts";
@@ -31,9 +29,10 @@ export interface Setup {
   places: Places;
   agents: AgentLookup;
   steps: ReadonlyMap<string, Step>;
-  pipeline(task: TaskSpec): Pipeline;
-  /** The default is that of the settings alone. */
-  policy?(): Policy;
+  /** The run's own, which hold for a plan that brings none. */
+  usual: PlanSettings;
+  /** Those of a plan with these flags. */
+  planSettings(flags: Record<string, unknown>): Promise<PlanSettings>;
   template(name: string): string;
   openSource(path: string): Source;
 }
@@ -41,8 +40,11 @@ export interface Setup {
 export type Parts = ReturnType<typeof assemble>;
 
 export function assemble(setup: Setup) {
-  const { journal, world, settings, places, agents, policy = () => policyOf(settings) } = setup;
-  const site = { ledger: journal, world, settings, places, policy };
+  const { journal, world, settings, places, agents } = setup;
+  /** Of the plans that this controller has opened or serves, by name. */
+  const settingsByPlan = new Map<string | null, PlanSettings>();
+  const forPlan: Site["forPlan"] = ({ plan }) => ({ ...site, ...(settingsByPlan.get(plan) ?? setup.usual) });
+  const site: Site = { ledger: journal, world, settings, places, forPlan };
   const wakeup = new Wakeup(world.clock);
   journal.listen(wakeup.ring);
   /** The plans that this controller serves, by name. */
@@ -65,6 +67,7 @@ export function assemble(setup: Setup) {
     site,
     wakeup,
     backlogs,
+    settingsByPlan,
     readyIndexOf,
     terminals,
     ...isolated,

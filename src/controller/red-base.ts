@@ -1,10 +1,13 @@
 import { messageOf } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { baseKey, type TaskFailure } from "../core/fold-checks.ts";
+import { message, notice } from "../core/messages/index.ts";
+import type { Message } from "../core/messages/message.ts";
 import { landedBranch } from "../core/names.ts";
 import { statusOf, tasksOf } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import type { Check } from "../core/task.ts";
+import { ISOLATIONS } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
 import type { Base } from "../landing/base.ts";
 import { requiredChecks, runChecks, termsOfChecks } from "../landing/checks.ts";
@@ -48,31 +51,26 @@ export class RedBase {
       if (!tip || tip === seen.tip || tip === plan.baseCommit) return;
       await this.landing.base.sync(job).catch((error: unknown) => {
         if (error instanceof Stopped) throw error;
-        job.record({ type: "notice", text: world.redact(messageOf(error)) });
+        job.record(notice("error", { text: messageOf(error) }));
       });
     });
   }
 
   /** Why no task of this plan starts until a person acts; null if that is not so, or not yet known. */
-  verdict(plan: PlanState): string | null {
+  verdict(plan: PlanState): Message | null {
     const pair = this.#twoInARow(plan, ({ red }) => red === true);
     if (!pair) return null;
-    const names = [...new Set(pair.map(({ check }) => this.#nameOf(check)))];
-    const tasks = pair.map(({ task }) => task).join(" and ");
-    const failed = `${tasks} failed on ${names.length > 1 ? "checks" : "check"} ${names.join(" and ")}`;
-    const red = `${failed}, which ${names.length > 1 ? "are" : "is"} red on their base too`;
-    if (this.site.world.folder) return `${red} (your folder). Mend that, or to go on regardless, run: whilly resume`;
+    const checks = [...new Set(pair.map(({ check }) => this.#nameOf(check)))];
     const branch = plan.base ?? "HEAD";
-    const base = `${plan.ahead ? landedBranch(plan.plan) : branch} at ${pair[1].base.slice(0, 10)}`;
-    return `${red} (${base}). Commit a fix to ${branch}; then, or to go on regardless, run: whilly resume`;
+    const at = `${plan.ahead ? landedBranch(plan.plan) : branch} at ${pair[1].base.slice(0, 10)}`;
+    const base = this.site.world.folder ? null : { branch, at };
+    return message("base_red", { tasks: pair.map(({ task }) => task), checks, base });
   }
 
   /** Why no task of this plan starts just now. */
-  hold(plan: PlanState): string | null {
+  hold(plan: PlanState): Message | null {
     const inDoubt = this.#twoInARow(plan, ({ red }) => red === true || red === undefined);
-    return (
-      inDoubt && (this.verdict(plan) ?? "two tasks in a row have failed a check, which is being tried on the base")
-    );
+    return inDoubt && (this.verdict(plan) ?? message("base_in_doubt"));
   }
 
   #twoInARow(plan: PlanState, holds: (suspect: Suspect) => boolean): [Suspect, Suspect] | null {
@@ -95,22 +93,21 @@ export class RedBase {
     return failures.map((failure, index) => {
       const { task, command, base } = failure;
       if (command === null) return null;
-      const policy = this.site.policy();
+      const policy = this.site.forPlan(plan).policy();
       const checks = requiredChecks(policy, plan.tasks.get(task)?.spec);
       const at = checks.findIndex((check) => world.redact(check.command) === command);
       const check = checks[at];
       if (!check || (at >= policy.checks.length && !isAwaited(plan, check))) return null;
       // The user's folder is never put back. But a task starts from what the last one left, which has been checked.
-      const red =
-        settings.isolation === "none"
-          ? failures[index - 1]?.command === command || null
-          : redOnBase.get(baseKey(base, command));
+      const red = ISOLATIONS[settings.isolation].inPlace
+        ? failures[index - 1]?.command === command || null
+        : redOnBase.get(baseKey(base, command));
       return { ...failure, check, before: checks.slice(0, at), red };
     });
   }
 
   async #tryOnBase(job: Job, { base: commit, check, before }: Suspect): Promise<void> {
-    const { world, settings } = this.site;
+    const { world, settings } = this.site.forPlan(job.scope);
     const { queue, workspaces } = this.landing;
     const record = (red: boolean | null, why?: string) => {
       const [name, command] = [world.redact(check.name), world.redact(check.command)];

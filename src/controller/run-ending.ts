@@ -5,14 +5,15 @@ import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState, RunState, TerminalState } from "../core/state.ts";
 import { candidatesOf, isBehindDialog, reviewHold, statusInRun } from "./dispatch.ts";
 import type { Ending } from "./limiter.ts";
+import { ending } from "./limiter.ts";
 import type { Parts } from "./parts.ts";
-import { withoutProspects } from "./start-blockers.ts";
+import { endingIfBlocked } from "./start-blockers.ts";
 
 /**
  * How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. A run that
  * would end but for its `wait` is "stuck".
  */
-export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolean): Ending | "stuck" | null {
+export function runEnding(parts: Parts, plans: PlanState[], stays: () => boolean): Ending | "stuck" | null {
   const { wakeup, jobs, limiter, journal, terminals } = parts;
   if (wakeup.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
   const byPlan = plans.map((plan) =>
@@ -34,7 +35,7 @@ export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolea
   const isEndless = plans.some(({ plan }) => parts.backlogs.get(plan)?.isEndless);
   if (left.length === 0 && wait && isEndless && !waits) return limiter.outOfBudget;
   if (left.length === 0) return wait && waits ? "stuck" : { exitCode, reason: null };
-  const hopeless = withoutProspects(parts, left, { wait, waitsOnPerson: waits });
+  const hopeless = endingIfBlocked(parts, left, { wait, waitsOnPerson: waits });
   if (hopeless) return hopeless;
   // The task that has the user's folder is parked or belongs to another backlog, or reviews have piled up.
   const occupied = parts.workspaces.occupant()?.execution && parts.workspaces.hold();
@@ -42,7 +43,7 @@ export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolea
   if (hold && left.every(({ status }) => status === "pending"))
     return wait
       ? "stuck"
-      : { exitCode: exitCode || EXIT.waiting, reason: occupied ? `${hold}.` : `New tasks wait: ${hold}.` };
+      : ending(exitCode || EXIT.waiting, occupied ? "folder_stays_taken" : "starts_stay_held", { hold });
 
   // Work is left, but a limit may have brought it all to a standstill.
   const isLeaving = ({ owner, agent }: TerminalState) =>
@@ -57,7 +58,8 @@ export function conclusion(parts: Parts, plans: PlanState[], stays: () => boolea
   const { paused } = journal.state;
   const atWork = open.some((conversation) => !conversation.setback && terminals.find(conversation, conversation.id));
   if (paused?.cause !== "auth" || wait || atWork) return null;
-  return { exitCode: exitCode === EXIT.failed ? exitCode : EXIT.waiting, reason: paused.reason };
+  const { cause: _, ...reason } = paused;
+  return { exitCode: exitCode === EXIT.failed ? exitCode : EXIT.waiting, ...reason };
 }
 
 /** How the plan would end if nothing more could be done. With no `run`, all that whilly has landed counts. */

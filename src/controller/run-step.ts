@@ -3,9 +3,11 @@ import { assertDefined, Halt, messageOf, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { BadExpression, render, scopeOf } from "../core/expressions.ts";
 import { lessonsOfFile } from "../core/lessons.ts";
+import { needFor, notice } from "../core/messages/index.ts";
 import { isInLoop, isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
 import { liveCommits, planOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
+import { isAttended } from "../core/task-kinds.ts";
 import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
 import { flagsOf, inspect } from "../landing/approval.ts";
@@ -57,8 +59,8 @@ export async function runStep(parts: Parts, job: Job, task: TaskState, due: DueS
     if (error instanceof Stopped || error instanceof Halt) throw error;
     // A person has taken the task back from under the step, so there is nothing to mend.
     if (task.execution !== execution) throw new Stopped();
-    const text = `${shorten(redact(plain(messageOf(error))), 1000)}\nMend that, then run: whilly resume`;
-    job.record({ type: "need_raised", source: key, need: { kind: "fault", text } });
+    const need = needFor("fault", "step_threw", { error: shorten(redact(plain(messageOf(error))), 1000) });
+    job.record({ type: "need_raised", source: key, need });
   }
 }
 
@@ -75,11 +77,12 @@ async function resultOf(step: Step, context: () => StepContext): Promise<StepRes
 }
 
 function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
-  const { journal, world, settings, workspaces } = parts;
+  const { journal, world, workspaces } = parts;
+  const site = parts.site.forPlan(task);
   const plan = assertDefined(planOf(journal.state, task));
   const { tasks, failures } = plan;
   const execution = assertDefined(task.execution);
-  const policy = parts.site.policy();
+  const policy = site.policy();
   const scope = () => scopeOf(task.spec, due);
   const isFilled = step.prepare || isOwnStep(due.kind) || Object.keys(due.params).length === 0;
   const stateOf = (lane: Lane) => journal.state.workspaces.get(workspaceId(task, lane));
@@ -101,7 +104,7 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
       return { text, patch: world.redact(plain(patches.join("\n"))) };
     },
     guardTask: () => guardTask(parts, job, task),
-    checkTimeoutMs: settings.verify_timeout * 1000,
+    checkTimeoutMs: site.settings.verify_timeout * 1000,
     dependencies: task.spec.dependencies
       .flatMap((id) => tasks.get(id) ?? [])
       .map(({ spec, report }) => ({ task: spec, message: report?.message ?? "" })),
@@ -137,10 +140,10 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
     planner: plannerFor(parts, job, task, due.branch),
     pull: parts.pullOf(job, task),
     reviewPull: async () => decisionOnPull(job, task),
-    notice: (text) => job.record({ type: "notice", text: world.redact(text) }),
+    notice: (text) => job.record(notice("step_says", { text })),
     landedTip: async () => assertDefined(plan.tip),
     inCleanRoom: (commit, base, body) => workspaces.inCleanRoom(job, { commit, base, adoptable: true }, body),
-    verify: (work) => verify(parts.site, workspaces, job, { task, work, alone: due.lane !== null }),
+    verify: (work) => verify(site, workspaces, job, { task, work, alone: due.lane !== null }),
     async flagsIn({ base, commit }) {
       await inspect(parts.site, job, { task, execution }, base, commit);
       return flagsOf(policy, task);
@@ -152,7 +155,7 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
       (isInLoop(due.key) || due.wired.includes("fail")),
     refused: execution.refused,
     watchCheckout: async () =>
-      execution.byPerson || task.spec.quick ? async () => [] : watchCheckout(parts.site, job),
+      execution.byPerson || isAttended(task) ? async () => [] : watchCheckout(parts.site, job),
     land: (work) => parts.queue.land(job, work),
   };
 }

@@ -1,28 +1,31 @@
 import { assertDefined, EXIT } from "../core/errors.ts";
+import type { Message } from "../core/messages/message.ts";
 import { planOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
+import { isAttended } from "../core/task-kinds.ts";
 import type { Ending } from "./limiter.ts";
+import { ending } from "./limiter.ts";
 import type { Parts } from "./parts.ts";
 
 /** Why a new task of this plan would come to nothing: its base is red, or the run ends too soon. */
-export const prospectHold = (parts: Parts, plan: PlanState, { byPerson }: { byPerson: boolean }): string | null =>
+export const startBlocker = (parts: Parts, plan: PlanState, { byPerson }: { byPerson: boolean }): Message | null =>
   parts.redBase.hold(plan) ?? (byPerson ? null : parts.limiter.tooLateFor(plan));
 
 /** How the run ends if that holds for all that is `left`; null if it does not. Only a red base waits for a person. */
-export function withoutProspects(
+export function endingIfBlocked(
   { journal, limiter, redBase }: Parts,
   left: { task: TaskState; byPerson: boolean }[],
   { wait, waitsOnPerson }: { wait: boolean; waitsOnPerson: boolean },
 ): Ending | "stuck" | null {
   const holds = left.map(({ task, byPerson }) => {
-    if (task.execution || task.spec.quick || (byPerson && task.assignee)) return null;
+    if (task.execution || isAttended(task) || (byPerson && task.assignee)) return null;
     const plan = assertDefined(planOf(journal.state, task));
     const [late, red] = [byPerson ? null : limiter.tooLateFor(plan), redBase.verdict(plan)];
     return late || red ? { late, red } : null;
   });
   if (holds.includes(null)) return null;
   if (wait && (waitsOnPerson || holds.some((hold) => !hold?.late))) return "stuck";
-  const [late, red] = [holds.find((hold) => hold?.late)?.late, holds.find((hold) => hold?.red)?.red];
-  const reason = [late && `${late}. All work is kept.`, red].filter(Boolean).join(" Also, ");
-  return { exitCode: late ? EXIT.timeout : EXIT.failed, reason: `No more tasks start: ${reason}` };
+  const late = holds.find((hold) => hold?.late)?.late ?? null;
+  const red = holds.find((hold) => hold?.red)?.red ?? null;
+  return ending(late ? EXIT.timeout : EXIT.failed, "no_prospects", { late, red });
 }

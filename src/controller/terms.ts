@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { readStop } from "../agents/allowance.ts";
+import { unguardedAgents } from "../agents/built-in.ts";
 import { mailboxIn } from "../agents/mailbox.ts";
+import { slotsUnder } from "../config/settings.ts";
 import { momentOf } from "../core/deadline.ts";
 import type { RunTerms, Used } from "../core/events.ts";
 import type { PlanState } from "../core/state.ts";
@@ -18,7 +20,7 @@ export function deadlineFor({ journal, settings, world }: Parts, { restarted = f
 }
 
 /** The terms of a run that starts now. One that whilly has `restarted` keeps the parallelism that a person set. */
-export function termsOf(
+export function runTermsOf(
   { journal, settings, places, world }: Parts,
   plan: PlanState,
   { restarted = false, untilMs }: { restarted?: boolean; untilMs?: number },
@@ -34,10 +36,11 @@ export function termsOf(
   let report = `${stem}.json`;
   for (let n = 2; report === last?.report || world.disk.size(report) > 0; n++) report = `${stem}_${n}.json`;
   return {
-    maxParallel: settings.isolation === "none" ? 1 : (restarted && last?.maxParallel) || settings.max_parallel,
+    maxParallel: slotsUnder(settings, restarted ? last?.maxParallel : undefined),
     isolation: settings.isolation,
     privateHistory: world.folder !== undefined,
     budgetUsd: settings.budget_usd,
+    unguarded: unguardedAgents(settings),
     logs: places.logs,
     report,
     ...(untilMs !== undefined && { untilMs }),

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type EventBody, type NewEvent, scoped } from "./events.ts";
+import { notice } from "./messages/index.ts";
 import { refusalOf, substanceOf } from "./planning.ts";
 import { statusOf, tasksOf } from "./queries.ts";
 import type { PlanState, TaskState } from "./state.ts";
@@ -14,15 +15,14 @@ import {
   wordingOf,
 } from "./task.ts";
 import { isSameTask, wordsOf } from "./task-text.ts";
-import { shellWord } from "./text.ts";
 
 /** How a task reads in its backlog. */
-export interface Sighting {
+export interface SeenStatus {
   status: Status;
   ticks?: Ticks;
 }
 
-export interface ListedTask extends Sighting {
+export interface ListedTask extends SeenStatus {
   spec: TaskSpec;
   leftOut?: LeftOut;
   /** Where it joins several of the unit's tasks: each of those, as it would be by itself. */
@@ -119,7 +119,7 @@ export const reopensLanded = (plan: PlanState, listed: ListedTask[]): boolean =>
   });
 
 /** Nothing if the journal knows that already. */
-export const seenEvents = (task: TaskState | undefined, { status, ticks }: Sighting): EventBody[] =>
+export const seenEvents = (task: TaskState | undefined, { status, ticks }: SeenStatus): EventBody[] =>
   status === task?.seen && isDeepStrictEqual(ticks ?? null, task.ticks)
     ? []
     : [{ type: "status_seen", status, ...(ticks && { ticks }) }];
@@ -171,9 +171,7 @@ function statusEdits(
     return [{ type: "status_set", status: "pending", reason: "its text has been replaced" }];
   if (status === task?.seen || (task && status === shown(current))) return [];
   if (isLanded(status) && current === "in_progress") {
-    const way = task?.execution?.byPerson ? "To hand it in: whilly handoff complete" : "To end it: whilly cancel";
-    const text = `${spec.id} is marked done in the backlog, perhaps by an agent. It is done once its work has landed. ${way} ${shellWord(spec.id)}`;
-    return [{ type: "notice", text }];
+    return [notice("ticked_under_way", { task: spec.id, byPerson: task?.execution?.byPerson ?? false })];
   }
   // Only whilly can put a task in progress, so in a file that word asks for a start.
   const wanted = status === "in_progress" ? "pending" : status;
@@ -181,11 +179,9 @@ function statusEdits(
   if (!task?.landing || !isLanded(current)) return set(wanted);
   // Other text under a landed task's id is another task, whoever wrote the file.
   if (![task.assignment?.wording, wordingOf(task.spec)].includes(wordingOf(spec))) {
-    const text = `${spec.id} has changed since it landed, and is open, so it runs again. To keep it from that: whilly cancel ${shellWord(spec.id)}`;
-    return [...set(wanted), ...(wanted === "pending" ? [{ type: "notice" as const, text }] : [])];
+    return [...set(wanted), ...(wanted === "pending" ? [notice("changed_since_landing", { task: spec.id })] : [])];
   }
   if (status === "in_progress" || isLanded(status)) return [];
   if (!putBack) return set(wanted);
-  const text = `${spec.id} stays ${current}: it has landed, and the backlog only went back to its committed statuses. To have it done again: whilly rerun ${shellWord(spec.id)}`;
-  return [{ type: "notice", text }];
+  return [notice("stays_landed", { task: spec.id, status: current })];
 }

@@ -1,4 +1,4 @@
-export interface Assignment {
+export interface DotenvVariable {
   name: string;
   value: string;
   line: number;
@@ -12,7 +12,7 @@ const ASSIGNMENT =
   /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=(?:[ \t]*(?:"((?:\\[\s\S]|[^"\\])*)"|'([^']*)'|`([^`]*)`)[ \t]*(?:#.*)?|(.*))$(?:\r\n|\r|\n)?/gm;
 
 /** Every assignment of a dotenv file. Nothing is expanded. */
-export function assignmentsIn(text: string): Assignment[] {
+export function assignmentsIn(text: string): DotenvVariable[] {
   let line = 1;
   let counted = 0;
   return [...text.matchAll(ASSIGNMENT)].map((match) => {

@@ -40,16 +40,13 @@ export class AwaitsReview extends UserError {}
 export class ServiceError extends UserError {
   constructor(
     readonly kind: "outage" | "denied" | "missing" | "refused",
-    message: string,
+    /** Without the advice to try again, for where whilly does so itself. */
+    readonly fact: string,
     readonly waitMs = 0,
+    advice = "",
   ) {
-    super(message);
+    super(advice ? `${fact} ${advice}` : fact);
     if (kind === "outage") this.exitCode = EXIT.failed;
-  }
-
-  /** Without the advice to try again, for where whilly does so itself. */
-  get fact(): string {
-    return this.message.replace(/ Try again.*/, "");
   }
 }
 
@@ -67,3 +64,9 @@ export function assertDefined<T>(value: T | null | undefined): T {
   if (value === undefined || value === null) throw new Error("the journal has no record of what this job is for");
   return value;
 }
+
+/** The command line is well formed, but names something that does not exist. */
+export class NoSuch extends UserError {}
+
+/** The command needs a setting that is not given. */
+export class NotConfigured extends UserError {}

@@ -1,7 +1,9 @@
+import type { Reason, StoredMessage } from "./messages/message.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type { PlanningEvent } from "./planning.ts";
 import type { PullEvent } from "./pull.ts";
 import type {
+  AgentMessage,
   Approval,
   Check,
   CheckResult,
@@ -9,7 +11,6 @@ import type {
   Decision,
   Flake,
   LeftOut,
-  Message,
   Need,
   Policy,
   Quota,
@@ -105,6 +106,8 @@ export interface RunTerms {
   isolation?: Isolation;
   /** The history is in whilly's private repository, not in the user's. */
   privateHistory?: boolean;
+  /** The built-in agents that may run any command. */
+  unguarded?: string[];
   /** When it stops. */
   untilMs?: number;
 }
@@ -127,13 +130,13 @@ export type RepositoryEvent =
   | { type: "run_stuck" }
   /** Its work is over, and its agents and worktrees are being cleared away. */
   | { type: "run_closing" }
-  | { type: "run_paused"; cause: "person" | "auth"; reason: string }
+  | ({ type: "run_paused"; cause: "person" | "auth"; reason: string } & Reason)
   | { type: "run_resumed" }
   | { type: "kept_work_dropped"; ref: string }
   | { type: "lesson_settled"; lesson: string; approved: boolean }
   | { type: "run_backed_off"; untilMs: number }
-  | { type: "starts_held"; reason: string | null }
-  | { type: "run_ended"; exitCode: number; reason: string | null; offerMerge: boolean }
+  | ({ type: "starts_held" } & Reason)
+  | ({ type: "run_ended"; exitCode: number; offerMerge: boolean } & Reason)
   | { type: "command_answered"; command: number; exitCode: number; text: string; data?: unknown }
   /** `context` is a hash of its text and links, `comment` its last comment's id, and `snapshot` all that was read. */
   | {
@@ -144,7 +147,7 @@ export type RepositoryEvent =
       comment: string | null;
       snapshot: unknown;
     }
-  | { type: "notice"; text: string; topic?: "budget" };
+  | ({ type: "notice"; topic?: "budget" } & StoredMessage);
 
 export type PlanEvent =
   | {
@@ -242,7 +245,7 @@ export type TaskEvent =
   | { type: "steered"; text: string; via: "pane" | "send" }
   /** What a person had typed into its pane and not sent, which whilly had to clear away. */
   | { type: "draft_cleared"; text: string }
-  | { type: "message_queued"; message: Message }
+  | { type: "message_queued"; message: AgentMessage }
   | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }
   /** Without `cleanRoom`, the checks may have run in the agent's worktree, which proves nothing. */
   | { type: "tree_proven"; tree: Sha; commands: string[]; cleanRoom?: true }

@@ -27,7 +27,7 @@ export class BadExpression extends Error {
   }
 }
 
-export type Scope = Record<string, unknown>;
+export type ExpressionScope = Record<string, unknown>;
 
 export const ITEM_FIELDS = [
   "id",
@@ -43,7 +43,7 @@ export const ITEM_FIELDS = [
 export const ITER_FIELDS = ["index", "previous"];
 export const STEP_FIELDS = ["outcome", "output", "outputs", "summary"];
 
-export function scopeOf(task: TaskSpec, { previous, round, steps, variables }: Surroundings): Scope {
+export function scopeOf(task: TaskSpec, { previous, round, steps, variables }: Surroundings): ExpressionScope {
   const { id, title, criteria, testSteps, keyFiles, dependencies, phase, items = [] } = task;
   const description = [task.description, ...items.map((item) => `- ${item.id}: ${item.text}`)].join("\n");
   const results = [...steps].map(([name, { outcome, output = "", outputs = {}, summary = "" }]) => [
@@ -72,7 +72,7 @@ export function scopeOf(task: TaskSpec, { previous, round, steps, variables }: S
 }
 
 /** Returns a JSON value. */
-export function evaluate(expression: string, scope: Scope): unknown {
+export function evaluate(expression: string, scope: ExpressionScope): unknown {
   try {
     const plainly = (_: string, value: unknown) => (typeof value === "bigint" ? Number(value) : value);
     return JSON.parse(JSON.stringify(cel().evaluate(expression, scope), plainly) ?? "null");
@@ -81,11 +81,11 @@ export function evaluate(expression: string, scope: Scope): unknown {
   }
 }
 
-export type Piece = string | { expression: string };
+export type TemplatePiece = string | { expression: string };
 
 /** Text and expressions in turn. An expression ends at the first `}}` at which it is whole. */
-export function piecesOf(template: string): Piece[] {
-  const pieces: Piece[] = [];
+export function piecesOf(template: string): TemplatePiece[] {
+  const pieces: TemplatePiece[] = [];
   let copied = 0;
   for (let start = template.indexOf("{{"); start >= 0; start = template.indexOf("{{", copied)) {
     const ends = [...template.slice(start + 2, start + 4000).matchAll(/\}(?=\})/g)].map(
@@ -104,7 +104,7 @@ export const asText = (value: unknown): string =>
   typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
 
 /** In a prompt, what is not there yet is left empty. */
-export function renderPrompt(template: string, scope: Scope): string {
+export function renderPrompt(template: string, scope: ExpressionScope): string {
   const textFor = (expression: string) => {
     try {
       return asText(evaluate(expression, scope));
@@ -119,7 +119,7 @@ export function renderPrompt(template: string, scope: Scope): string {
 }
 
 /** Fills each text in a JSON value. One that is a single expression becomes that expression's value. */
-export function render(value: unknown, scope: Scope): unknown {
+export function render(value: unknown, scope: ExpressionScope): unknown {
   if (Array.isArray(value)) return value.map((item) => render(item, scope));
   if (typeof value === "object" && value !== null) {
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, render(item, scope)]));

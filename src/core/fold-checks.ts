@@ -2,6 +2,7 @@ import type { Event, Scope, Sha } from "./events.ts";
 import { ownedBy, planOf, sameScope } from "./queries.ts";
 import type { State } from "./state.ts";
 import type { Flake } from "./task.ts";
+import { ISOLATIONS } from "./task.ts";
 
 /** What is known of checks beyond one task's results. Commands are as journalled, with their secrets blanked. */
 export interface ChecksState {
@@ -76,7 +77,7 @@ function evolveStreak(state: State, event: Event): void {
   const streak: Streak = state.checks.streaks.get(plan.plan) ?? { movedSeq: 0, failing: new Map(), failures: [] };
   state.checks.streaks.set(plan.plan, streak);
   const task = event.task ?? "";
-  const inPlace = state.run?.terms?.isolation === "none";
+  const inPlace = ISOLATIONS[state.run?.terms?.isolation ?? "worktree"].inPlace;
   switch (event.type) {
     case "base_synced":
       // In the user's own folder the base moves with what each failed task has left there.

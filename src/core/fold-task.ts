@@ -46,7 +46,7 @@ export const newTask = ({ plan, generation }: Pick<PlanState, "plan" | "generati
   proposal: null,
   pull: null,
   unreviewed: [],
-  heeded: new Set(),
+  handledRequests: new Set(),
   verdicts: [],
   sentBack: null,
   needySinceMs: null,
@@ -72,8 +72,8 @@ const newExecution = (pipeline: PipelineNode): Execution => ({
 });
 
 export function evolveTask(task: TaskState, event: Event): void {
-  const heeded = "decision" in event ? event.decision.message : event.type === "status_set" && event.message;
-  if (heeded) task.heeded.add(heeded);
+  const handledRequests = "decision" in event ? event.decision.message : event.type === "status_set" && event.message;
+  if (handledRequests) task.handledRequests.add(handledRequests);
   switch (event.type) {
     case "task_defined":
       if (task.slug && wordingOf(event.spec) !== wordingOf(task.spec)) task.formerSpec ??= task.spec;

@@ -10,7 +10,7 @@ import { evolvePlanning } from "./planning.ts";
 import { evolvePull } from "./pull.ts";
 import { costOfPlan, planAt, planOf, taskOf } from "./queries.ts";
 import type { PlanState, State } from "./state.ts";
-import { isSystemTask } from "./task.ts";
+import { isSystemTask } from "./task-kinds.ts";
 
 const KEPT_NOTICES = 20;
 const KEPT_PROOFS = 100;

@@ -1,8 +1,8 @@
 import { type ListedTask, marksOf } from "./backlog-edits.ts";
 import { type NewEvent, scoped } from "./events.ts";
+import { notice } from "./messages/index.ts";
 import type { PlanState } from "./state.ts";
 import { wordingOf } from "./task.ts";
-import { listed } from "./text.ts";
 
 /** A backlog that git has written, as by a stash, a checkout, a reset or a pull. */
 export interface GitsVersion {
@@ -41,6 +41,6 @@ export function meantAmong(plan: PlanState, edits: NewEvent[], { tasks, before, 
   const kept = edits.flatMap((edit) =>
     edit.type === "status_set" && isKnown(edit.task ?? "") && !isMeant(edit) ? (edit.task ?? []) : [],
   );
-  const text = `git has put ${plan.path} back, which changes no status: ${listed(kept)}. To have a task done again: whilly rerun ID`;
-  return [...edits.filter(isMeant), ...(kept.length > 0 ? scoped(plan, { type: "notice", text }) : [])];
+  const told = kept.length > 0 ? scoped(plan, notice("backlog_put_back", { path: plan.path, tasks: kept })) : [];
+  return [...edits.filter(isMeant), ...told];
 }

@@ -1,4 +1,5 @@
 import type { Event } from "./events.ts";
+import { message } from "./messages/index.ts";
 import type { State, TaskState } from "./state.ts";
 import { type TaskSpec, wordingOf } from "./task.ts";
 
@@ -101,7 +102,7 @@ export function keyFilesOf(task: TaskState): string[] {
 export const refusalOf = (task: TaskState): Refusal | null => (task.execution ? null : task.refusal);
 
 export const describeRefusal = ({ reason, question }: Refusal): string =>
-  `The Decision Gate refused it: ${reason.replace(/(?<![.?!])$/, ".")} ${question}`;
+  message("gate_refused", { reason, question }).text;
 
 /** All that the Decision Gate reads of a task. */
 export const substanceOf = ({ description, criteria, testSteps, items }: TaskSpec): string =>

@@ -115,6 +115,6 @@ export const howToMerge = (plan: PlanState): string =>
 export const openPullOf = ({ pull }: TaskState): Pull["address"] => (pull && !pull.end ? pull.address : null);
 
 /** The task that carries the whole landed branch to its pull request, if there has been one. */
-export const carrierOf = (plan: PlanState): TaskState | undefined => plan.tasks.get(CARRIER);
+export const planPullTaskOf = (plan: PlanState): TaskState | undefined => plan.tasks.get(PLAN_PULL_TASK);
 
-export const CARRIER = "whilly-pr";
+export const PLAN_PULL_TASK = "whilly-pr";

@@ -1,8 +1,9 @@
 import type { Scope } from "./events.ts";
-import { describeRefusal } from "./planning.ts";
+import { message, needFor } from "./messages/index.ts";
 import { describeConcerns } from "./review-flags.ts";
 import type { Execution, LandedCommit, PlanState, Review, State, TaskState, WorkspaceState } from "./state.ts";
-import { isLanded, isPassing, isSystemTask, type Need, STATUSES, type Status } from "./task.ts";
+import { isLanded, isPassing, type Need, STATUSES, type Status } from "./task.ts";
+import { isSystemTask, kindOf } from "./task-kinds.ts";
 
 const PARKED_AS: Partial<Record<Need["kind"], Status>> = {
   blocked: "blocked",
@@ -45,17 +46,17 @@ export const inReview = (task: TaskState): boolean => awaitsMergeReview(task) ||
 export function needOf(task: TaskState): Need | null {
   if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;
   if (awaitsMergeReview(task)) {
-    const answer = task.landing?.commit || !task.report ? "" : ` Its agent answers: ${task.report.message}`;
+    const answer = task.landing?.commit ? null : (task.report?.message ?? null);
     const held = task.commits.filter(({ commit }) => task.unreviewed.includes(commit));
-    const concerns = describeConcerns(held.flatMap((commit) => commit.concerns)).map((phrase) => `\nIt ${phrase}.`);
-    return {
-      kind: "approval",
-      text: `It has landed, and the merge waits for your review.${answer}${concerns.join("")}`,
-    };
+    return needFor("approval", "merge_review", {
+      answer,
+      concerns: describeConcerns(held.flatMap((commit) => commit.concerns)),
+    });
   }
-  if (task.refusal) return { kind: "refused", text: describeRefusal(task.refusal) };
-  if (task.resting === "blocked") return { kind: "blocked", text: task.reason ?? "Marked blocked in the backlog." };
-  if (task.resting === "human_loop") return { kind: "decision", text: task.reason ?? "Waits for a decision." };
+  if (task.refusal) return needFor("refused", "gate_refused", task.refusal);
+  const given = task.reason !== null && message("step_asks", { text: task.reason });
+  if (task.resting === "blocked") return { kind: "blocked", ...(given || message("marked_blocked")) };
+  if (task.resting === "human_loop") return { kind: "decision", ...(given || message("marked_decision")) };
   return null;
 }
 
@@ -163,8 +164,15 @@ export function dependentsOf(plan: PlanState, task: TaskState): TaskState[] {
   return [...found].slice(1);
 }
 
+export const statusesIn =
+  (plan: PlanState | undefined) =>
+  (id: string): Status | undefined => {
+    const task = plan?.tasks.get(id);
+    return task && statusOf(task);
+  };
+
 /** Of every plan, and no question outside a task. */
 export const tasksUnderWay = ({ plans }: Pick<State, "plans">): TaskState[] =>
   [...plans.values()].flatMap((plan) =>
-    [...plan.tasks.values()].filter(({ execution, spec }) => execution && !spec.inquiry),
+    [...plan.tasks.values()].filter(({ execution, spec }) => execution && kindOf(spec) !== "question"),
   );

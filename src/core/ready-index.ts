@@ -2,7 +2,7 @@ import type { Event } from "./events.ts";
 import { chainLengths } from "./graph.ts";
 import { keyFilesOf } from "./planning.ts";
 import { inReview, statusOf, tally, tasksOf } from "./queries.ts";
-import { byRank, sharedKeyFile } from "./schedule.ts";
+import { byRank, sharedKeyFile, waitsFor } from "./schedule.ts";
 import type { PlanState, TaskState } from "./state.ts";
 import { isClosed, isLanded, type Status } from "./task.ts";
 
@@ -18,7 +18,7 @@ interface Item {
   waitsFor: number;
   dependents: Item[];
   /** The list of ready tasks that it is in. */
-  shelf: Item[] | null;
+  queue: Item[] | null;
 }
 
 const RESHAPING: Event["type"][] = ["task_defined", "tasks_listed", "task_assigned", "task_replaced"];
@@ -29,7 +29,7 @@ export class ReadyIndex {
   revision = 0;
   #items: Map<string, Item> | null = null;
   /** The ready tasks by the agent that they name, since one agent can be held back alone. The first to start is last. */
-  #shelves = new Map<string, Item[]>();
+  #queues = new Map<string, Item[]>();
   #underWay = new Set<TaskState>();
   #inReview = new Set<TaskState>();
   #slugs = new Set<string>();
@@ -75,10 +75,10 @@ export class ReadyIndex {
     const claimed = [...this.#underWay].flatMap((task) =>
       statusOf(task) === "in_progress" && !task.leftOut ? keyFilesOf(task) : [],
     );
-    const found = [...this.#shelves.values()].flatMap((shelf) => {
+    const found = [...this.#queues.values()].flatMap((queue) => {
       const first: Item[] = [];
-      for (let at = shelf.length - 1; at >= 0 && first.length < most; at--) {
-        const item = shelf[at] as Item;
+      for (let at = queue.length - 1; at >= 0 && first.length < most; at--) {
+        const item = queue[at] as Item;
         if (!sharedKeyFile(keyFilesOf(item.task), claimed)) first.push(item);
       }
       return first;
@@ -93,7 +93,7 @@ export class ReadyIndex {
     for (const { task } of this.#underWay)
       for (const item of items.get(task)?.dependents ?? []) waits.set(item, (waits.get(item) ?? item.waitsFor) - 1);
     const next = [...waits].flatMap(([item, left]) => (left === 0 && isStartable(item) ? item : []));
-    const ready = [...this.#shelves.values()].flatMap((shelf) => shelf.slice(-most));
+    const ready = [...this.#queues.values()].flatMap((queue) => queue.slice(-most));
     return [...new Set([...ready, ...next])]
       .sort((a, b) => a.rank - b.rank)
       .slice(0, most)
@@ -117,19 +117,16 @@ export class ReadyIndex {
         chain,
         waitsFor: 0,
         dependents: [],
-        shelf: null,
+        queue: null,
       });
     for (const item of items.values()) {
-      for (const id of new Set(item.task.spec.dependencies)) {
-        const dependency = items.get(id);
-        dependency?.dependents.push(item);
-        if (!dependency || !isLanded(dependency.status)) item.waitsFor++;
-      }
+      for (const id of new Set(item.task.spec.dependencies)) items.get(id)?.dependents.push(item);
+      item.waitsFor = waitsFor(item.task.spec, (id) => items.get(id)?.status).length;
     }
-    [this.#items, this.#shelves, this.#underWay, this.#inReview] = [items, new Map(), new Set(), new Set()];
+    [this.#items, this.#queues, this.#underWay, this.#inReview] = [items, new Map(), new Set(), new Set()];
     this.#slugs = new Set([...this.plan.tasks.values()].flatMap(({ slug }) => slug?.toLowerCase() ?? []));
     this.#tally = tally(tasks);
-    for (const item of [...items.values()].reverse()) this.#shelve(item);
+    for (const item of [...items.values()].reverse()) this.#enqueue(item);
     for (const task of tasks) this.#file(task);
     return items;
   }
@@ -143,10 +140,10 @@ export class ReadyIndex {
     this.#tally[status]++;
     item.status = status;
     this.revision++;
-    this.#shelve(item);
+    this.#enqueue(item);
     for (const dependent of change === 0 ? [] : item.dependents) {
       dependent.waitsFor += change;
-      this.#shelve(dependent);
+      this.#enqueue(dependent);
     }
     if (!item.listed && !item.task.execution) this.#items = null;
   }
@@ -157,16 +154,16 @@ export class ReadyIndex {
     if (task.slug) this.#slugs.add(task.slug.toLowerCase());
   }
 
-  #shelve(item: Item): void {
+  #enqueue(item: Item): void {
     const isReady = isStartable(item) && item.waitsFor === 0;
-    if (isReady === (item.shelf !== null)) return;
+    if (isReady === (item.queue !== null)) return;
     const agent = item.task.assignee ?? item.task.spec.agent ?? "";
-    const shelf = item.shelf ?? this.#shelves.get(agent) ?? [];
-    const at = shelf.findLastIndex(({ rank }) => rank >= item.rank);
-    if (isReady) shelf.splice(at + 1, 0, item);
-    else shelf.splice(at, 1);
-    if (isReady) this.#shelves.set(agent, shelf);
-    item.shelf = isReady ? shelf : null;
+    const queue = item.queue ?? this.#queues.get(agent) ?? [];
+    const at = queue.findLastIndex(({ rank }) => rank >= item.rank);
+    if (isReady) queue.splice(at + 1, 0, item);
+    else queue.splice(at, 1);
+    if (isReady) this.#queues.set(agent, queue);
+    item.queue = isReady ? queue : null;
   }
 }
 

@@ -24,11 +24,11 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
   const lane = (task: Candidate) => (task.byPerson ? "people" : "agents");
   for (const task of candidates) if (task.working) free[lane(task)]--;
 
-  const landed = new Set(candidates.filter((task) => isLanded(task.status)).map((task) => task.spec.id));
+  const statuses = new Map(candidates.map(({ spec, status }) => [spec.id, status]));
   const claimed = candidates.flatMap((task) => (task.status === "in_progress" ? task.spec.keyFiles.map(claimOf) : []));
   const ready = candidates
     .filter((task) => task.status === "pending" && !task.held && free[lane(task)] > 0)
-    .filter((task) => task.spec.dependencies.every((id) => landed.has(id)))
+    .filter((task) => waitsFor(task.spec, (id) => statuses.get(id)).length === 0)
     .sort(byRank);
 
   return ready.filter((task) => {
@@ -42,6 +42,12 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
     return true;
   });
 }
+
+/** The task's dependencies that have yet to land. One that the plan does not have never lands. */
+export const waitsFor = (
+  { dependencies }: Pick<TaskSpec, "dependencies">,
+  statusOf: (id: string) => Status | undefined,
+): string[] => [...new Set(dependencies)].filter((id) => !isLanded(statusOf(id) ?? "pending"));
 
 /** The first of these key files that keeps their task from running beside one with the `others`. */
 export const sharedKeyFile = (keyFiles: string[], others: string[]): string | undefined =>

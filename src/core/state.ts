@@ -12,16 +12,17 @@ import type {
   Used,
 } from "./events.ts";
 import type { ChecksState } from "./fold-checks.ts";
+import type { Reason } from "./messages/message.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type { Planned } from "./planning.ts";
 import type { Pull } from "./pull.ts";
 import type {
+  AgentMessage,
   Check,
   CheckResult,
   Concern,
   Decision,
   LeftOut,
-  Message,
   Need,
   Policy,
   Quota,
@@ -45,7 +46,7 @@ export interface State {
   /** The last process to take the lock, until it gives the lock back. Still set after a crash. */
   holder: string | null;
   run: RunState | null;
-  paused: { cause: "person" | "auth"; reason: string } | null;
+  paused: ({ cause: "person" | "auth"; reason: string } & Reason) | null;
   /** Transient errors in a row, over all agents, and until when they keep every launch back. */
   errorStreak: number;
   backOffUntilMs: number;
@@ -86,7 +87,7 @@ export interface RunState {
   /** Null for a run whose whilly did not record them. */
   terms: RunTerms | null;
   startedAtMs: number;
-  end: { atMs: number; exitCode: number; reason: string | null; offerMerge: boolean } | null;
+  end: ({ atMs: number; exitCode: number; offerMerge: boolean } & Reason) | null;
   notices: string[];
 }
 
@@ -165,7 +166,7 @@ export interface TaskState extends Scope, Planned {
   /** Some of its spending had no price, so `costUsd` is too low or null. */
   unpriced: boolean;
   /** In the order they were queued. `heard` means that the agent has confirmed it. */
-  messages: Map<string, Message & { stage: "queued" | "sending" | "sent" | "heard" }>;
+  messages: Map<string, AgentMessage & { stage: "queued" | "sending" | "sent" | "heard" }>;
   tokens: { input: number; output: number };
   /** One entry for each agent and model that it has paid for. */
   spending: Spending[];
@@ -203,7 +204,7 @@ export interface TaskState extends Scope, Planned {
   /** Those that wait for review before the merge. */
   unreviewed: Sha[];
   /** The clients' names for the decisions that it has taken. A client whose controller dies asks again. */
-  heeded: Set<string>;
+  handledRequests: Set<string>;
   /** What people have said of its landed work. */
   verdicts: Decision[];
   /** The last of those, if it asks for more, until the task has landed again. */

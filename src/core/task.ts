@@ -1,3 +1,5 @@
+import type { Isolation } from "./events.ts";
+import type { StoredMessage } from "./messages/message.ts";
 import { shortHash } from "./names.ts";
 
 export const STATUSES = [
@@ -97,9 +99,6 @@ export interface TaskSpec {
   group?: string;
   items?: TaskItem[];
 }
-
-/** whilly has added it to a plan, to get the landed work to the base. */
-export const isSystemTask = ({ carrier, reconciles }: TaskSpec): boolean => Boolean(carrier ?? reconciles);
 
 /** For a task of whilly's own, which no backlog describes. */
 export const bareSpec = (id: string, title: string, description: string): TaskSpec => ({
@@ -239,7 +238,7 @@ export interface Usage {
 }
 
 /** Why a task wants a person. */
-export interface Need {
+export interface Need extends StoredMessage {
   kind:
     | "question"
     | "permission"
@@ -258,7 +257,6 @@ export interface Need {
     | "ci"
     | "outage"
     | "fault";
-  text: string;
   /** Its step goes on looking, and ends it by itself. */
   watched?: true;
   /** A question in a dialog, which any message would answer. */
@@ -283,10 +281,18 @@ export interface Quota {
 }
 
 /** Something for the agent to hear after its opening prompt. All but a `steer` are whilly's own. */
-export interface Message {
+export interface AgentMessage {
   id: string;
   kind: "steer" | "feedback" | "nudge" | "continue";
   text: string;
   /** A conversation's id. With none it goes to the task's leading one. */
   to?: string;
 }
+
+/** What each isolation means for the rest of whilly. */
+export const ISOLATIONS: Record<Isolation, { inPlace: boolean; hasBaseBranch: boolean }> = {
+  worktree: { inPlace: false, hasBaseBranch: true },
+  copy: { inPlace: false, hasBaseBranch: false },
+  /** Tasks take turns in the person's own folder, so there is no other place for a branch, a check or a revert. */
+  none: { inPlace: true, hasBaseBranch: false },
+};

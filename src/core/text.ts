@@ -131,3 +131,13 @@ export const timeOfDay = (atMs: number): string => new Date(atMs).toTimeString()
 
 /** The start of a warning that is shown more loudly than the rest. */
 export const PERMISSIONS_OFF = "PERMISSIONS ARE OFF";
+
+/** The key as whilly spells it: lower case, with underscores. `keyFiles` and `Key Files` are `key_files`. */
+export function normalKey(key: string): string {
+  if (/^[a-z_]*$/.test(key)) return key;
+  return key
+    .trim()
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .replace(/[\s-]+/g, "_")
+    .toLowerCase();
+}

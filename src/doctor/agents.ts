@@ -10,7 +10,7 @@ import { blamingTrust, NeedsTrust } from "../project/untrusted.ts";
 import { exec, findProgram } from "../system/exec.ts";
 import type { DoctorContext } from "./context.ts";
 import { apparentLogin } from "./logins.ts";
-import { edit, finding, type Note, ok, warning } from "./note.ts";
+import { edit, type Finding, finding, ok, warning } from "./note.ts";
 
 const VERSION_TIMEOUT_MS = 60_000;
 
@@ -21,7 +21,7 @@ interface Use {
 }
 
 /** The agents that a run would use are asked for their version. The others are only looked for. */
-export async function examineAgents({ project, plans }: DoctorContext): Promise<Note[]> {
+export async function examineAgents({ project, plans }: DoctorContext): Promise<Finding[]> {
   if (project instanceof Error) return [];
   const { root, settings } = project;
   const uses = new Map<string, Use>();
@@ -39,7 +39,7 @@ export async function examineAgents({ project, plans }: DoctorContext): Promise<
   return others.length > 0 ? [...notes, ok("other_agents", `Also installed: ${others.join(", ")}`)] : notes;
 }
 
-async function examine(project: Project, name: string, { role, file }: Use): Promise<Note[]> {
+async function examine(project: Project, name: string, { role, file }: Use): Promise<Finding[]> {
   const { root, settings } = project;
   const subject = `${name} (${role})`;
   const agent = await attempt(() => project.agents(name));

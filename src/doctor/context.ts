@@ -9,7 +9,7 @@ import { readState } from "../journal/reader.ts";
 import { type Plan, readPlans } from "../project/plans.ts";
 import { loadProject, type Project } from "../project/project.ts";
 import { isRepository } from "../system/git-folder.ts";
-import { type IsolationMode, lastFooting, nextFooting } from "../workspaces/isolation.ts";
+import { type IsolationMode, lastIsolationMode, nextIsolationMode } from "../workspaces/isolation.ts";
 
 /** What several examinations need. Whatever cannot be read is an `Error`, which one of them reports. */
 export interface DoctorContext {
@@ -42,8 +42,8 @@ export async function gather(cwd: string, asksGitHub: boolean): Promise<DoctorCo
   const plans = found ? await readPlans(root, known) : [];
   const isolationMode =
     project instanceof Error
-      ? lastFooting(known)
-      : await attempt(() => nextFooting(root, project.settings.isolation, known));
+      ? lastIsolationMode(known)
+      : await attempt(() => nextIsolationMode(root, project.settings.isolation, known));
   return {
     root,
     inRepository: found !== null,
@@ -66,6 +66,6 @@ function readJournal(root: string): State {
 
 /** The last run kept its history in whilly's private repository. */
 export const isPrivate = ({ state }: DoctorContext): boolean =>
-  !(state instanceof Error) && lastFooting(state).isPrivate;
+  !(state instanceof Error) && lastIsolationMode(state).isPrivate;
 
 export const gitWorks = ({ root, git }: DoctorContext): boolean => isRepository(root) && git.refusal === null;

@@ -4,7 +4,7 @@ import { type DoctorContext, gather } from "./context.ts";
 import { examineIssues } from "./issues.ts";
 import { examineJournal } from "./journal.ts";
 import { examineLeftovers } from "./leftovers.ts";
-import { finding, type Note } from "./note.ts";
+import { type Finding, finding } from "./note.ts";
 import { examinePlans } from "./plans.ts";
 import { examineRun } from "./run.ts";
 import { examineSettings } from "./settings.ts";
@@ -12,7 +12,7 @@ import { examineTools } from "./tools.ts";
 import { examineTrackers } from "./trackers.ts";
 
 /** One that lacks what it needs, such as readable settings, gives no notes: another has reported the cause. */
-const EXAMINATIONS: Record<string, (context: DoctorContext) => Note[] | Promise<Note[]>> = {
+const EXAMINATIONS: Record<string, (context: DoctorContext) => Finding[] | Promise<Finding[]>> = {
   tools: examineTools,
   settings: examineSettings,
   agents: examineAgents,
@@ -26,7 +26,7 @@ const EXAMINATIONS: Record<string, (context: DoctorContext) => Note[] | Promise<
 
 export interface Area {
   area: string;
-  notes: Note[];
+  notes: Finding[];
 }
 
 export async function examine(cwd: string, options: { gh: boolean }): Promise<Area[]> {
@@ -39,5 +39,5 @@ export async function examine(cwd: string, options: { gh: boolean }): Promise<Ar
   );
 }
 
-const unfinished = ({ message }: Error): Note =>
+const unfinished = ({ message }: Error): Finding =>
   finding("not_examined", `Mend this, then examine again: ${message}`, "whilly doctor");

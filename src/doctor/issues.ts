@@ -7,13 +7,13 @@ import { issueAt, type Repo, requireKnownHost } from "../trackers/github/address
 import { Gh } from "../trackers/github/gh.ts";
 import { openIssues } from "../trackers/github/issues.ts";
 import type { DoctorContext } from "./context.ts";
-import { edit, finding, type Note, ok, warning } from "./note.ts";
+import { edit, type Finding, finding, ok, warning } from "./note.ts";
 
 /** Finds pending tasks whose issues have been closed. GitHub is asked only if a pending task has an issue. */
-export async function examineIssues({ root, project, plans, asksGitHub }: DoctorContext): Promise<Note[]> {
+export async function examineIssues({ root, project, plans, asksGitHub }: DoctorContext): Promise<Finding[]> {
   if (project instanceof Error || !asksGitHub) return [];
   const known = new Map<string, Set<number> | Error>();
-  const notes: Note[] = [];
+  const notes: Finding[] = [];
   for (const { path, tasks } of plans) {
     const open = Array.isArray(tasks) ? tasks.filter(({ status }) => !isClosed(status)) : [];
     const stale: string[] = [];

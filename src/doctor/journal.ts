@@ -8,16 +8,17 @@ import { count, listed, shellWord } from "../core/text.ts";
 import { commitsOutside, tasksNamedUnder } from "../git/history.ts";
 import { openPrivateGit } from "../git/private.ts";
 import { openGit } from "../git/repository.ts";
+import { NewerJournal } from "../journal/database.ts";
 import { networkDiskFault } from "../journal/local-disk.ts";
 import { readState } from "../journal/reader.ts";
 import type { Branch, Git } from "../ports/git.ts";
 import { disk } from "../system/disk.ts";
 import { realPath } from "../workspaces/orphans.ts";
 import { type DoctorContext, gitWorks, isPrivate } from "./context.ts";
-import { finding, type Note, ok, typed, warning } from "./note.ts";
+import { type Finding, finding, ok, typed, warning } from "./note.ts";
 
 /** Holds what the journal believes against what git has. */
-export async function examineJournal(context: DoctorContext): Promise<Note[]> {
+export async function examineJournal(context: DoctorContext): Promise<Finding[]> {
   const { root, state, locked } = context;
   const onNetwork = networkDiskFault(root);
   if (onNetwork) return [finding("network_disk", onNetwork.text, onNetwork.fix)];
@@ -35,7 +36,7 @@ export async function examineJournal(context: DoctorContext): Promise<Note[]> {
 }
 
 /** Nobody but whilly moves the private repository's branches, so what can go wrong is in the folders. */
-async function examinePrivate(root: string, state: State): Promise<Note[]> {
+async function examinePrivate(root: string, state: State): Promise<Finding[]> {
   const git = openPrivateGit(root);
   const all = await git.branches("whilly/").catch(() => null);
   if (!all) {
@@ -54,17 +55,18 @@ async function examinePrivate(root: string, state: State): Promise<Note[]> {
   return notes.length > 0 ? notes : [ok("journal", "All that is done is in your folder")];
 }
 
-function unreadable(root: string, { message }: Error): Note {
-  if (message.includes("newer whilly")) return finding("journal_too_new", message, "whilly --version");
+function unreadable(root: string, error: Error): Finding {
+  const { message } = error;
+  if (error instanceof NewerJournal) return finding("journal_too_new", message, "whilly --version");
   const { journal } = ownFiles(root);
   const aside = typed(`${journal.replace(/journal\.db$/, "damaged")}-${Date.now()}`);
   return finding("journal_damaged", message, `mkdir ${aside} && mv ${typed(journal)}* ${aside}`);
 }
 
-async function compare(root: string, state: State): Promise<Note[]> {
+async function compare(root: string, state: State): Promise<Finding[]> {
   const git = openGit(root);
   const branches = new Map((await git.branches("whilly/")).map((branch) => [branch.name, branch]));
-  const notes: Note[] = [];
+  const notes: Finding[] = [];
   for (const plan of state.plans.values()) {
     const landed = branches.get(landedBranch(plan.plan));
     const baseTip = await git.tip(plan.base);
@@ -83,7 +85,7 @@ async function compare(root: string, state: State): Promise<Note[]> {
 }
 
 /** With nothing unmerged and no task under way, the branch is not missed: the next run makes it again. */
-async function deleted(root: string, state: State, plan: PlanState, tips: Sha[]): Promise<Note[]> {
+async function deleted(root: string, state: State, plan: PlanState, tips: Sha[]): Promise<Finding[]> {
   if (!plan.tip) return [];
   const branch = landedBranch(plan.plan);
   const lost = (await commitsOutside(root, [plan.tip], tips)).get(plan.tip);
@@ -93,9 +95,9 @@ async function deleted(root: string, state: State, plan: PlanState, tips: Sha[])
   return [finding("landed_deleted", `${branch} has been deleted, and ${plan.path} still needs it.`, fix)];
 }
 
-async function moved(git: Git, plan: PlanState, landed: Branch, baseTip: Sha | null): Promise<Note[]> {
+async function moved(git: Git, plan: PlanState, landed: Branch, baseTip: Sha | null): Promise<Finding[]> {
   const { name, commit, checkout } = landed;
-  const notes: Note[] = [];
+  const notes: Finding[] = [];
   if (checkout) {
     const fix = `git -C ${shellWord(checkout)} switch ${plan.base ? shellWord(plan.base) : "--detach"}`;
     notes.push(finding("landed_checked_out", `${name} is checked out in ${checkout}, so nothing can land on it.`, fix));
@@ -113,7 +115,7 @@ async function moved(git: Git, plan: PlanState, landed: Branch, baseTip: Sha | n
   return [...notes, finding("landed_moved", `${text} ${advice}`, fix)];
 }
 
-async function lostTasks(root: string, plan: PlanState, tips: Sha[]): Promise<Note[]> {
+async function lostTasks(root: string, plan: PlanState, tips: Sha[]): Promise<Finding[]> {
   const landed = [...plan.tasks.values()].flatMap((task) =>
     task.landing?.commit && !task.landing.inFolder && isLanded(statusOf(task))
       ? { id: task.task, status: statusOf(task), commit: task.landing.commit }

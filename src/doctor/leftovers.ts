@@ -9,10 +9,10 @@ import { count, shellWord } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import { readState } from "../journal/reader.ts";
 import { disk } from "../system/disk.ts";
-import { gitOn, lastFooting } from "../workspaces/isolation.ts";
+import { gitOn, lastIsolationMode } from "../workspaces/isolation.ts";
 import { branchByHand, findStrays, folderByHand, type Strays } from "../workspaces/orphans.ts";
 import { type DoctorContext, gitWorks, isPrivate } from "./context.ts";
-import { finding, type Note, ok, typed, warning } from "./note.ts";
+import { type Finding, finding, ok, typed, warning } from "./note.ts";
 import { examineScratchCopies } from "./scratch.ts";
 
 const PYTHON_FOLDERS = [".whilly_worktrees", ".whilly_workspaces"];
@@ -20,13 +20,13 @@ const PYTHON_STATE = ".whilly_state.json";
 
 // Nobody has looked at what these hold, so each fix is one that git refuses if it would lose work.
 
-export async function examineLeftovers(context: DoctorContext): Promise<Note[]> {
+export async function examineLeftovers(context: DoctorContext): Promise<Finding[]> {
   const { root, state, project, locked } = context;
   const copies = project instanceof Error ? [] : await examineScratchCopies(project.places);
   if (!gitWorks(context) && !isPrivate(context)) return copies;
   const python = [...(gitWorks(context) ? await pythonFolders(root) : []), ...(await pythonState(root))];
   if (state instanceof Error || project instanceof Error) return python;
-  const strays = await findStrays(gitOn(root, lastFooting(state)), project.places.worktrees, () =>
+  const strays = await findStrays(gitOn(root, lastIsolationMode(state)), project.places.worktrees, () =>
     locked ? readState(root) : state,
   );
   const notes = [...spentWorktrees(state, locked === true), ...unrecorded(strays, root), ...copies, ...python];
@@ -41,7 +41,7 @@ export async function examineLeftovers(context: DoctorContext): Promise<Note[]> 
 const hasLanded = (task: TaskState | undefined) => Boolean(task?.landing && isLanded(statusOf(task)));
 
 /** A controller removes a worktree just after its task lands, so under one only those that it kept count. */
-function spentWorktrees(state: State, locked: boolean): Note[] {
+function spentWorktrees(state: State, locked: boolean): Finding[] {
   return [...state.workspaces.values()]
     .filter((workspace) => workspace.branch && hasLanded(taskOf(state, workspace)) && (workspace.kept || !locked))
     .map(({ task, path, kept }) => {
@@ -50,7 +50,7 @@ function spentWorktrees(state: State, locked: boolean): Note[] {
     });
 }
 
-function unrecorded({ folders, branches }: Strays, root: string): Note[] {
+function unrecorded({ folders, branches }: Strays, root: string): Finding[] {
   const isPythons = (checkout: string | null) =>
     PYTHON_FOLDERS.some((name) => checkout?.startsWith(join(root, name, "/")));
   const ofFolders = folders.map((folder) => {
@@ -72,7 +72,7 @@ function unrecorded({ folders, branches }: Strays, root: string): Note[] {
   return [...ofFolders, ...ofBranches];
 }
 
-async function pythonFolders(root: string): Promise<Note[]> {
+async function pythonFolders(root: string): Promise<Finding[]> {
   const linked = new Set((await openGit(root).worktrees()).map(({ path }) => path));
   return PYTHON_FOLDERS.flatMap((folder) =>
     disk
@@ -87,7 +87,7 @@ async function pythonFolders(root: string): Promise<Note[]> {
   );
 }
 
-async function pythonState(root: string): Promise<Note[]> {
+async function pythonState(root: string): Promise<Finding[]> {
   const file = join(root, PYTHON_STATE);
   if (!existsSync(file)) return [];
   const fix = `rm ${typed(file)}`;

@@ -9,17 +9,17 @@ import { openGit } from "../git/repository.ts";
 import type { Plan } from "../project/plans.ts";
 import { isPipelineFile } from "../project/sources.ts";
 import type { DoctorContext } from "./context.ts";
-import { edit, finding, type Note, ok, typed } from "./note.ts";
+import { edit, type Finding, finding, ok, typed } from "./note.ts";
 
 const JUST_FINISHED_MS = 24 * 60 * 60 * 1000;
 
-export async function examinePlans(context: DoctorContext): Promise<Note[]> {
+export async function examinePlans(context: DoctorContext): Promise<Finding[]> {
   if (!context.inRepository) return [];
   const notes = (await Promise.all(context.plans.map((plan) => rate(context, plan)))).flat();
   return notes.length > 0 ? notes : [ok("no_plans", "There is no backlog here yet")];
 }
 
-async function rate({ root, state }: DoctorContext, { path, record, tasks }: Plan): Promise<Note | Note[]> {
+async function rate({ root, state }: DoctorContext, { path, record, tasks }: Plan): Promise<Finding | Finding[]> {
   const file = resolve(root, path);
   const isCommitted = async () => (await openGit(root).committedText(path)) !== null;
   if (tasks === "gone") return record ? rateGone(record, file, await isCommitted()) : [];
@@ -50,7 +50,7 @@ const isRecent = (state: State, plan: PlanState): boolean =>
   tasksOf(plan).some(({ endedAtMs }) => Date.now() - (endedAtMs ?? 0) < JUST_FINISHED_MS);
 
 /** Deleting a finished backlog is tidiness. */
-function rateGone(plan: PlanState, file: string, committed: boolean): Note[] {
+function rateGone(plan: PlanState, file: string, committed: boolean): Finding[] {
   if (plan.path === QUICK_JOBS || plan.path === PLANNING) return [];
   const open = tasksOf(plan).flatMap((task) => (isClosed(statusOf(task)) ? [] : task.task));
   const toMerge = unmerged(plan).length;

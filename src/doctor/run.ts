@@ -9,10 +9,10 @@ import { Tmux } from "../hosts/tmux.ts";
 import { isRunning } from "../journal/reader.ts";
 import { findProgram } from "../system/exec.ts";
 import type { DoctorContext } from "./context.ts";
-import { finding, type Note, ok, typed, warning } from "./note.ts";
+import { type Finding, finding, ok, typed, warning } from "./note.ts";
 
 /** The controller, and what it may have left alive in tmux. */
-export async function examineRun(context: DoctorContext): Promise<Note[]> {
+export async function examineRun(context: DoctorContext): Promise<Finding[]> {
   const { root, locked } = context;
   if (!context.inRepository) return [];
   if (locked instanceof Error) {
@@ -35,12 +35,12 @@ export async function examineRun(context: DoctorContext): Promise<Note[]> {
 }
 
 /** Only this repository's session is looked for, and only on the last run's server and the one in the settings. */
-async function sessions({ root, project }: DoctorContext, state: State): Promise<Note[]> {
+async function sessions({ root, project }: DoctorContext, state: State): Promise<Finding[]> {
   if (!findProgram("tmux", root)) return [];
   const last = lastSession(root, state);
   const named =
     project instanceof Error || !project.inTmux ? null : new Session(new Tmux(project.settings.tmux_socket), root);
-  const bySocket = new Map<string, Note>();
+  const bySocket = new Map<string, Finding>();
   for (const session of [last, named]) {
     const panes = (await session?.panes()) ?? [];
     const socket = panes[0]?.socket;
@@ -49,7 +49,7 @@ async function sessions({ root, project }: DoctorContext, state: State): Promise
   return [...bySocket.values()];
 }
 
-function rate(session: Session, panes: Pane[], { terminals }: State, isLast: boolean): Note {
+function rate(session: Session, panes: Pane[], { terminals }: State, isLast: boolean): Finding {
   const { name } = session;
   const kill = byHand(session, "kill-session");
   const agents = panes.filter(({ role, dead }) => role === "agent" && !dead);

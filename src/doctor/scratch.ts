@@ -1,12 +1,12 @@
 import type { Places } from "../config/places.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
-import { finding, type Note, ok, warning } from "./note.ts";
+import { type Finding, finding, ok, warning } from "./note.ts";
 
-export async function examineScratchCopies(places: Places): Promise<Note[]> {
+export async function examineScratchCopies(places: Places): Promise<Finding[]> {
   return (await Promise.all(ScratchCopy.all(places).map(examine))).flat();
 }
 
-async function examine(copy: ScratchCopy): Promise<Note[]> {
+async function examine(copy: ScratchCopy): Promise<Finding[]> {
   const { standing } = copy;
   const it = `The copy of ${copy.what} in ${copy.path}`;
   if (standing === "discarded") return [];

@@ -6,15 +6,15 @@ import type { Given } from "../config/layers/given.ts";
 import { userSettingsFile } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { resolveSecret, SECRET_KEYS } from "../config/secrets.ts";
-import { loadSettings, permissionsOf } from "../config/settings.ts";
+import { loadSettings, permissionsOf, slotsUnder } from "../config/settings.ts";
 import { attempt } from "../core/errors.ts";
 import { count } from "../core/text.ts";
 import { leftOutText } from "../project/untrusted.ts";
 import type { DoctorContext } from "./context.ts";
-import { edit, finding, type Note, ok, warning } from "./note.ts";
+import { edit, type Finding, finding, ok, warning } from "./note.ts";
 
 /** Only settings that stop a run are a finding. The rest may be a choice. */
-export async function examineSettings({ root, project, inRepository }: DoctorContext): Promise<Note[]> {
+export async function examineSettings({ root, project, inRepository }: DoctorContext): Promise<Finding[]> {
   const file = join(root, "whilly.toml");
   if (project instanceof Error) return [finding("settings_invalid", project.message, fixFor(project.message, root))];
   if (!inRepository) return [];
@@ -24,10 +24,7 @@ export async function examineSettings({ root, project, inRepository }: DoctorCon
   const source = existsSync(file) ? "whilly.toml" : "No whilly.toml, so the defaults";
   const { warnings, given } = loadSettings(root, flags);
   const notes = [
-    ok(
-      "settings",
-      `${source}: ${count(checks, "check")}, up to ${count(settings.isolation === "none" ? 1 : settings.max_parallel, "task")} at once`,
-    ),
+    ok("settings", `${source}: ${count(checks, "check")}, up to ${count(slotsUnder(settings), "task")} at once`),
     ...warnings.map((text) => warning("unknown_setting", text, fixFor(text, root))),
     ...(await examineSecrets(settings, given, root)),
   ];
@@ -45,8 +42,8 @@ export async function examineSettings({ root, project, inRepository }: DoctorCon
   return notes;
 }
 
-async function examineSecrets(settings: Settings, given: Given[], root: string): Promise<Note[]> {
-  const notes: Note[] = [];
+async function examineSecrets(settings: Settings, given: Given[], root: string): Promise<Finding[]> {
+  const notes: Finding[] = [];
   // One at a time, because a locked keyring asks for its password.
   for (const key of SECRET_KEYS) {
     const [secret, source] = [settings[key], given.find((one) => one.key === key)];

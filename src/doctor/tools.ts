@@ -8,21 +8,21 @@ import { findProgram } from "../system/exec.ts";
 import { isRepository } from "../system/git-folder.ts";
 import { readPackaged, version } from "../system/package.ts";
 import type { DoctorContext } from "./context.ts";
-import { finding, type Note, ok, warning } from "./note.ts";
+import { type Finding, finding, ok, warning } from "./note.ts";
 
 const install = (name: string) => `${process.platform === "darwin" ? "brew" : "sudo apt"} install ${name}`;
 
-export async function examineTools(context: DoctorContext): Promise<Note[]> {
+export async function examineTools(context: DoctorContext): Promise<Finding[]> {
   return [node(), ...(await git(context)), await terminals(context)];
 }
 
-function node(): Note {
+function node(): Finding {
   const oldest = (JSON.parse(readPackaged("package.json")) as { engines: { node: string } }).engines.node;
   if (versionAtLeast(process.version, oldest)) return ok("node", `whilly ${version()} on Node ${process.version}`);
   return finding("node_too_old", `Node ${process.version} is too old; whilly needs ${oldest}.`, "nvm install --lts");
 }
 
-async function git(context: DoctorContext): Promise<Note[]> {
+async function git(context: DoctorContext): Promise<Finding[]> {
   const { isolationMode, project } = context;
   const { version, identity } = context.git;
   if (version === null) return [finding("git_missing", "git was not found on PATH.", install("git"))];
@@ -46,7 +46,7 @@ async function git(context: DoctorContext): Promise<Note[]> {
   ];
 }
 
-function repository({ root, git: { unborn, refusal, inTheWay } }: DoctorContext): Note[] {
+function repository({ root, git: { unborn, refusal, inTheWay } }: DoctorContext): Finding[] {
   const commit = "git add -A && git commit -m Start";
   if (!isRepository(root)) {
     const text = `${root} is not in a git repository. Go to your project, or make one here. ${WITHOUT_GIT}`;
@@ -59,7 +59,7 @@ function repository({ root, git: { unborn, refusal, inTheWay } }: DoctorContext)
   return [finding("branch_in_the_way", text, "git branch -m whilly whilly-old")];
 }
 
-async function terminals({ root, project }: DoctorContext): Promise<Note> {
+async function terminals({ root, project }: DoctorContext): Promise<Finding> {
   const wanted = project instanceof Error || project.settings.use_tmux;
   if (wanted && findProgram("tmux", root)) {
     const fault = await attempt(checkTmux);

@@ -1,10 +1,10 @@
 import { failureText } from "../trackers/undelivered.ts";
 import { failuresIn, RETRY } from "../trackers/undelivered-text.ts";
 import type { DoctorContext } from "./context.ts";
-import { finding, type Note, ok, warning } from "./note.ts";
+import { type Finding, finding, ok, warning } from "./note.ts";
 
 /** It reads what was kept of each failure, and asks no service. */
-export function examineTrackers({ root }: DoctorContext): Note[] {
+export function examineTrackers({ root }: DoctorContext): Finding[] {
   const notes = failuresIn(root).map((failure) =>
     failure.kind === "outage"
       ? warning("tracker_unreachable", failureText(failure), RETRY)

@@ -1,5 +1,5 @@
 import { UserError } from "../core/errors.ts";
-import type { Piece } from "../core/expressions.ts";
+import type { TemplatePiece } from "../core/expressions.ts";
 import { ancestorsOf, callOf, parseShell, readsScript, type ShellNode, scriptsOf, wordOf } from "./syntax.ts";
 
 /** The variable that holds a command's nth value. The shell never parses what a variable holds. */
@@ -12,7 +12,7 @@ const OTHER_LANGUAGES = /^(python[\d.]*|node|perl|ruby|php)$/;
  * The line with each expression's variable in its place, quoted as that place needs. Throws a `UserError` for a place
  * where no quoting would keep a value from being run.
  */
-export function withVariables(pieces: Piece[]): { line: string; expressions: string[] } {
+export function withVariables(pieces: TemplatePiece[]): { line: string; expressions: string[] } {
   const expressions = pieces.flatMap((piece) => (typeof piece === "string" ? [] : piece.expression));
   const standIn = "VALUE_";
   const offsets: number[] = [];

@@ -8,6 +8,8 @@ const FORMAT_VERSION = 1;
 const BUSY_TIMEOUT_MS = 10_000;
 export const IN_MEMORY = ":memory:";
 
+export class NewerJournal extends UserError {}
+
 /** SQLite keeps two more files beside a database. */
 export const filesOf = (path: string): string[] => [path, `${path}-wal`, `${path}-shm`];
 
@@ -36,7 +38,7 @@ export function openDatabase(path: string, fill?: (database: Sqlite) => void): S
   const format = database.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
   if (format === 0) database.exec(`${USE_WAL}; ${SCHEMA}`);
   if (format > FORMAT_VERSION) {
-    throw new UserError(
+    throw new NewerJournal(
       `${path} was written by a newer whilly (format ${format}; this one reads up to ${FORMAT_VERSION}). Update whilly.`,
     );
   }

@@ -5,11 +5,11 @@ import { isBusy, Sqlite } from "./sqlite.ts";
 // gives it back when the process ends, however it ends. Children do not inherit it.
 
 /** Long enough to outlast a reader that is only asking `isLocked`. */
-const PATIENCE_MS = 250;
+const TIMEOUT_MS = 250;
 
 /** Returns the way to release the lock, or null if another process has it. */
-export function takeLock(path: string, patienceMs = PATIENCE_MS): (() => void) | null {
-  const database = new Sqlite(path, patienceMs);
+export function takeLock(path: string, timeoutMs = TIMEOUT_MS): (() => void) | null {
+  const database = new Sqlite(path, timeoutMs);
   if (isRefused(database, "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")) {
     database.close();
     return null;

@@ -1,3 +1,4 @@
+import { redacted } from "../config/secrets.ts";
 import type { NewEvent } from "../core/events.ts";
 import { blankedSpec } from "../core/task-text.ts";
 
@@ -15,12 +16,16 @@ const VERBATIM = new Set<NewEvent["type"]>(["plan_opened", "task_started", "task
 
 /** The event with the secrets in its prose blanked. What a restart must read back exactly is left as it is. */
 export function withProseBlanked(event: NewEvent, redact: (text: string) => string): unknown {
-  const blanked = (value: unknown, field: string): unknown => {
+  const blanked = (value: unknown, field: string, isMessage = false): unknown => {
     if (OPAQUE.has(field)) return value;
+    // A message's values are the words of its text.
+    if ((field === "params" || field === "actions") && isMessage) return redacted(value, redact);
     if (typeof value === "string") return PROSE.has(field) ? redact(value) : value;
     if (Array.isArray(value)) return value.map((item) => blanked(item, field));
     if (value === null || typeof value !== "object" || "toJSON" in value) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, blanked(part, name)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([name, part]) => [name, blanked(part, name, "code" in value)]),
+    );
   };
   if (event.type === "task_defined") return { ...event, spec: blankedSpec(event.spec, redact) };
   return VERBATIM.has(event.type) ? event : blanked(event, "");

@@ -30,12 +30,14 @@ export async function inspect(
 
 /** `ownFiles` are those of the task's pipeline. */
 export async function concernsBetween(
-  { world: { git, redact }, settings, policy }: Site,
+  site: Site,
   task: TaskState,
   ownFiles: string[],
   from: Sha,
   to: Sha,
 ): Promise<{ concerns: Concern[]; size: ChangeSize }> {
+  const { git, redact } = site.world;
+  const { settings, policy } = site.forPlan(task);
   const own = [
     ...[SETTINGS_FILE, ".worktreeinclude", ".whilly", ...USUAL_FILES],
     ...[settings.learnings_file, settings.prompts_dir, ...settings.plugins],
@@ -70,7 +72,7 @@ export function approvalOf(execution: Execution, tree: Sha): Approval | undefine
 
 /** Once a person has been asked about a task's change, it needs their approval whatever the settings come to say. */
 export function reviewReason(site: Site, { task, execution }: Underway): ReviewRequest["reason"] | null {
-  const policy = site.policy();
+  const policy = site.forPlan(task).policy();
   const reviews = reviewsOf(execution);
   const kept = [...execution.steps.values()].some(({ result }) => result?.approved);
   if (reviews.at(-1)?.decision?.verdict === "approved") return "changed";

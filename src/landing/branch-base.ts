@@ -1,5 +1,6 @@
 import { AwaitsReview, assertDefined, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
+import { notice } from "../core/messages/index.ts";
 import { landedBranch } from "../core/names.ts";
 import { liveCommits, planOf, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
@@ -12,7 +13,7 @@ import { mergePart } from "./merge-part.ts";
 import { mayMoveTo } from "./own-branch.ts";
 import type { LandingQueue } from "./queue.ts";
 import { recoverLandings } from "./recover.ts";
-import { type Refusal, takeIn, undoing } from "./take-in.ts";
+import { type TakeInRefusal, takeIn, undoing } from "./take-in.ts";
 
 /** The traffic between a plan's landed branch and the user's own branch, in both directions. */
 export class BranchBase implements Base {
@@ -38,7 +39,7 @@ export class BranchBase implements Base {
     const isSettling = (task: TaskState) =>
       task.spec.reconciles === baseTip && ["pending", "in_progress"].includes(statusOf(task));
     if (refusal && ![...plan.tasks.values()].some(isSettling))
-      job.record({ type: "notice", text: `${refusal.cause} The run goes on without those commits.` });
+      job.record(notice("base_not_taken_in", { cause: refusal.cause }));
   }
 
   /** Whether nothing ever lands on the landed branch. */
@@ -92,7 +93,7 @@ export class BranchBase implements Base {
     });
   }
 
-  async #takeIn(job: Job, plan: PlanState, baseTip: Sha): Promise<Refusal | null> {
+  async #takeIn(job: Job, plan: PlanState, baseTip: Sha): Promise<TakeInRefusal | null> {
     const { git } = this.site.world;
     const isMirror = this.onlyMirrors(plan);
     if (!plan.tip && !isMirror && plan.ranBefore) await recoverLandings(this.site, plan, baseTip);

@@ -1,6 +1,7 @@
 import type { Sha } from "../core/events.ts";
 import type { TaskState } from "../core/state.ts";
 import { type Approval, type TaskSpec, wordingOf } from "../core/task.ts";
+import { isAttended } from "../core/task-kinds.ts";
 import { oneLine, plain, shorten } from "../core/text.ts";
 
 /** For a task's work, which may be an agent's undoing of what it landed before. */
@@ -8,7 +9,7 @@ export function commitMessage(task: TaskState, approval: Approval | undefined): 
   const { spec, report, steers, sentBack } = task;
   // Indented, a line of the agent's cannot pass for one of whilly's trailers.
   const body = shorten(plain(report?.message ?? "").trim(), 4000).replace(/^(?=whilly-)/gim, "  ");
-  const title = spec.quick && !spec.description ? (steers[0]?.text ?? spec.title) : spec.title;
+  const title = isAttended({ spec }) && !spec.description ? (steers[0]?.text ?? spec.title) : spec.title;
   return compose(task, { title, body, reverts: Boolean(sentBack?.undo), approver: approval?.by });
 }
 

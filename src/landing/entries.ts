@@ -11,7 +11,7 @@ import { checksFor } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";
 
 /** A task's work, waiting in the queue. */
-export interface Entry {
+export interface QueueEntry {
   job: Job;
   task: TaskState;
   execution: Execution;
@@ -22,7 +22,7 @@ export interface Entry {
 
 /** An entry as one commit on top of another, with all that decides whether it may land. */
 export interface Stacked {
-  entry: Entry;
+  entry: QueueEntry;
   onto: Sha;
   /** That which it is on top of, if it changes nothing. */
   commit: Sha;
@@ -33,10 +33,10 @@ export interface Stacked {
   unapproved: ReturnType<typeof reviewReason>;
 }
 
-export async function stack(site: Site, entry: Entry, onto: Sha): Promise<Stacked | { conflicts: string[] }> {
+export async function stack(site: Site, entry: QueueEntry, onto: Sha): Promise<Stacked | { conflicts: string[] }> {
   const { git, redact } = site.world;
   const { job, task, work } = entry;
-  const policy = site.policy();
+  const policy = site.forPlan(task).policy();
   const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
   if (conflicts.length > 0) return { conflicts };
   const { reconciles } = task.spec;

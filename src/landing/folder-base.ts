@@ -1,4 +1,5 @@
 import { assertDefined, UserError } from "../core/errors.ts";
+import { notice } from "../core/messages/index.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
@@ -26,7 +27,7 @@ export class FolderBase implements Base {
     const inUse = [...this.site.ledger.state.workspaces.values()].some((it) => it.plan === plan && it.task !== null);
     return this.queue.exclusively(job, async () => {
       const refusal = await this.#deliver(job, { refill: false });
-      if (refusal) job.record({ type: "notice", text: refusal });
+      if (refusal) job.record(notice("not_in_folder", { task: null, refusal }));
       else if (!inUse) await this.#takeIn(job);
     });
   }
@@ -39,7 +40,7 @@ export class FolderBase implements Base {
 
   async afterLanding(job: Job): Promise<void> {
     const refusal = await this.#deliver(job, { refill: false });
-    if (refusal) job.record({ type: "notice", text: `${job.scope.task} has landed. ${refusal}` });
+    if (refusal) job.record(notice("not_in_folder", { task: job.scope.task, refusal }));
   }
 
   merge(job: Job, through?: TaskState): Promise<string> {

@@ -1,4 +1,5 @@
 import { type Sha, scoped } from "../core/events.ts";
+import { notice } from "../core/messages/index.ts";
 import { landedBranch } from "../core/names.ts";
 import type { PlanState } from "../core/state.ts";
 import { contains } from "../git/ancestry.ts";
@@ -18,11 +19,7 @@ export async function moveLanded({ world: { git }, ledger }: Site, plan: PlanSta
   const kept = isStray && (await git.keep(`${plan.plan}/landed`, found));
   await git.moveBranch(branch, to, found);
   if (isOwn || !(kept || plan.ahead)) return;
-  const what = found ? `was moved to ${found.slice(0, 10)}, and not by whilly` : "had been deleted";
-  const rest = kept ? ` The commits that it had gained are kept in ${kept}.` : "";
-  ledger.append(
-    scoped(plan, { type: "notice", text: `${branch} ${what}. It is back with the work that has landed.${rest}` }),
-  );
+  ledger.append(scoped(plan, notice("branch_restored", { branch, found, kept: kept || null })));
 }
 
 async function isUnderAny(git: Git, commit: Sha, tips: (Sha | null)[]): Promise<boolean> {

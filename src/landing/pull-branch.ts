@@ -3,6 +3,7 @@ import type { Sha } from "../core/events.ts";
 import { pullBranchName } from "../core/names.ts";
 import type { Pull } from "../core/pull.ts";
 import type { TaskState } from "../core/state.ts";
+import { kindOf } from "../core/task-kinds.ts";
 import { contains } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
 import type { PushVerdict } from "../ports/pull-request.ts";
@@ -49,7 +50,7 @@ export class PullBranch {
   async lacksLanded(): Promise<boolean> {
     const plan = assertDefined(this.site.ledger.state.plans.get(this.task.plan));
     const [head, last] = [this.#live?.head, plan.tasks.get(plan.lastLanded ?? "")?.commits.at(-1)];
-    if (!this.task.spec.carrier || !head || !last || !plan.ahead) return false;
+    if (kindOf(this.task.spec) !== "plan_pull" || !head || !last || !plan.ahead) return false;
     return !(await contains(this.site.world.git, head.commit, last.commit));
   }
 
@@ -62,7 +63,7 @@ export class PullBranch {
     const isLeak = !verdict.landing.approval && this.task.concerns.some(({ kind }) => kind === "secret");
     const unapproved = verdict.unapproved ?? (isLeak ? "protected" : null);
     // For the whole landed branch, what the carrier has not changed has had each task's own approval.
-    const isUnchanged = !verdict.landing.commit && !(this.task.spec.carrier && this.task.spec.review);
+    const isUnchanged = !verdict.landing.commit && !(kindOf(this.task.spec) === "plan_pull" && this.task.spec.review);
     if (unapproved && !isUnchanged && work.tree !== this.#live?.head?.tree)
       return { type: "unapproved", reason: unapproved };
     if (!tip && verdict.tree === (await git.treeOf(baseTip))) {

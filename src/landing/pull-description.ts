@@ -3,6 +3,7 @@ import { costOf, unmerged } from "../core/queries.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { CheckResult } from "../core/task.ts";
+import { kindOf } from "../core/task-kinds.ts";
 import { count } from "../core/text.ts";
 import type { PullDescription } from "../ports/pull-request-host.ts";
 import { costText } from "../views/view.ts";
@@ -15,7 +16,7 @@ const checksOf = (...tasks: TaskState[]): CheckResult[] => {
 
 /** What a task's pull request tells, from the journal alone. */
 export function storyOf(plan: PlanState, task: TaskState, redact: (text: string) => string): PullDescription {
-  const tasks = task.spec.carrier ? unmerged(plan) : [task];
+  const tasks = kindOf(task.spec) === "plan_pull" ? unmerged(plan) : [task];
   const all = [...new Set([...tasks, task])];
   const [only] = tasks.length === 1 ? tasks : [];
   const story: PullDescription = {

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { assertDefined, ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
+import { notice } from "../core/messages/index.ts";
 import { shortHash } from "../core/names.ts";
 import { openPullOf, type Pull, type Remark } from "../core/pull.ts";
-import { type CiCheck, isBot, type PullComment, type PullSighting } from "../core/pull-sighting.ts";
+import { type CiCheck, isBot, type PullComment, type PullSnapshot } from "../core/pull-snapshot.ts";
 import { planOf, tasksUnderWay } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Approval } from "../core/task.ts";
+import { kindOf } from "../core/task-kinds.ts";
 import { plain } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
@@ -53,7 +55,7 @@ export class TaskPull implements PullRequest {
       readyWhenGreen: pr_ready,
       merge: pr_merge === "off" ? null : pr_merge,
       pollMs: Math.max(usualMs, this.#hub.periodFor(open)),
-      patienceMs: pr_ci_minutes * 60_000 || Infinity,
+      timeoutMs: pr_ci_minutes * 60_000 || Infinity,
     };
   }
 
@@ -79,7 +81,7 @@ export class TaskPull implements PullRequest {
     this.job.record({ type: "pull_opened", number, url });
   }
 
-  async look(): Promise<PullSighting | null> {
+  async look(): Promise<PullSnapshot | null> {
     const address = openPullOf(this.task);
     if (!address) return null;
     const seen = await this.#hub.read(address.number);
@@ -95,7 +97,7 @@ export class TaskPull implements PullRequest {
     return this.record?.end ? null : seen;
   }
 
-  unheard({ comments }: PullSighting): PullComment[] {
+  unheard({ comments }: PullSnapshot): PullComment[] {
     const { remarks } = assertDefined(this.record);
     // One that this step took up just before a crash has gone to nobody.
     const unheard = comments.filter(({ id }) => (remarks.get(id)?.step ?? this.job.key) === this.job.key);
@@ -121,7 +123,7 @@ export class TaskPull implements PullRequest {
     this.#move(due.map((remark) => ({ ...remark, answer: this.site.world.redact(text) })));
   }
 
-  async reply(seen: PullSighting, afterword = ""): Promise<void> {
+  async reply(seen: PullSnapshot, afterword = ""): Promise<void> {
     for (const remark of [...assertDefined(this.record).remarks.values()].filter((it) => it.answer && !it.replied)) {
       const mark = `re${shortHash(remark.id, 12)}`;
       const post = (thread: string | null) =>
@@ -138,7 +140,7 @@ export class TaskPull implements PullRequest {
     }
   }
 
-  approval({ verdicts }: PullSighting): Approval | null {
+  approval({ verdicts }: PullSnapshot): Approval | null {
     const { alike, head } = assertDefined(this.record);
     const there = verdicts.find(({ approves, commit }) => approves && alike.includes(commit ?? ""));
     const here = [...(this.task.execution?.reviews.values() ?? [])].findLast(
@@ -159,10 +161,10 @@ export class TaskPull implements PullRequest {
     }
   }
 
-  readonly missingCi = (seen: PullSighting) => this.#hub.missingCi(seen);
-  readonly dequeue = (seen: PullSighting) => this.#hub.dequeue(seen);
+  readonly missingCi = (seen: PullSnapshot) => this.#hub.missingCi(seen);
+  readonly dequeue = (seen: PullSnapshot) => this.#hub.dequeue(seen);
 
-  async markReady(seen: PullSighting): Promise<boolean> {
+  async markReady(seen: PullSnapshot): Promise<boolean> {
     try {
       if (this.#mayMarkReady) await this.#hub.markReady(seen);
     } catch (error) {
@@ -175,12 +177,12 @@ export class TaskPull implements PullRequest {
     return this.#mayMarkReady;
   }
 
-  async merge(seen: PullSighting, method: MergeMethod): Promise<PushVerdict | null> {
+  async merge(seen: PullSnapshot, method: MergeMethod): Promise<PushVerdict | null> {
     const { commit, tree } = assertDefined(this.record?.head);
     const { ledger, world } = this.site;
     const base = assertDefined(await world.git.mergeBase(assertDefined(planOf(ledger.state, this.task)?.tip), commit));
     // The queue's checks can take long enough for a review or a run of CI to come in.
-    const grounds = ({ draft, checks, verdicts, comments }: PullSighting) => [draft, checks, verdicts, comments];
+    const grounds = ({ draft, checks, verdicts, comments }: PullSnapshot) => [draft, checks, verdicts, comments];
     const merge = async (): Promise<PushVerdict | null> => {
       const now = await this.#hub.read(assertDefined(openPullOf(this.task)).number);
       if (!isDeepStrictEqual(grounds(now), grounds(seen))) return { type: "moved" };
@@ -190,7 +192,7 @@ export class TaskPull implements PullRequest {
       .verdict;
   }
 
-  async finish(seen: PullSighting): Promise<void> {
+  async finish(seen: PullSnapshot): Promise<void> {
     const { queue, base } = this.landing;
     const { address, head } = assertDefined(this.record);
     const { landing, source, commit: pushed } = assertDefined(head);
@@ -203,7 +205,7 @@ export class TaskPull implements PullRequest {
         const target = await this.#hub.target();
         throw new UserError(`${address?.url} is merged, but ${target} lacks its commit ${commit.slice(0, 10)}.`);
       }
-      if (this.task.spec.carrier) await base.absorb(this.job, pushed);
+      if (kindOf(this.task.spec) === "plan_pull") await base.absorb(this.job, pushed);
       const approval = this.approval(seen) ?? { by, atMs: this.site.world.clock.nowMs(), commit: seen.head };
       // Commits that were pushed there at the last moment have had no check of whilly's.
       const verified = landing.verified && seen.head === pushed;
@@ -222,7 +224,7 @@ export class TaskPull implements PullRequest {
   #tell(words: string): void {
     const text = this.site.world.redact(plain(words));
     if (!this.#told.has(text) && this.site.ledger.state.run?.notices.includes(text) === false)
-      this.job.record({ type: "notice", text });
+      this.job.record(notice("pull_request", { text }));
     this.#told.add(text);
   }
 

@@ -4,6 +4,7 @@ import { landedBranch } from "../core/names.ts";
 import { planOf, taskOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { Check, CheckResult } from "../core/task.ts";
+import { kindOf } from "../core/task-kinds.ts";
 import { contains } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
 import type { Failure, LandingVerdict } from "../ports/step.ts";
@@ -12,7 +13,7 @@ import { Mutex } from "../workspaces/mutex.ts";
 import type { Site } from "../workspaces/site.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type RunCheck, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
-import { type Entry, type Stacked, stack } from "./entries.ts";
+import { type QueueEntry, type Stacked, stack } from "./entries.ts";
 import { moveLanded } from "./landed-branch.ts";
 
 const LINE = "queue";
@@ -26,10 +27,10 @@ const HELD_UP_MS = 3000;
  */
 export class LandingQueue {
   readonly #mutex = new Mutex();
-  readonly #waiting = new Map<Entry, { sinceMs: number }>();
+  readonly #waiting = new Map<QueueEntry, { sinceMs: number }>();
   /** The trees of batches that failed. The next turn tries half as many, until one task is left. */
   readonly #red = new Set<Sha>();
-  #checking: { entries: Entry[]; sinceMs: number } | null = null;
+  #checking: { entries: QueueEntry[]; sinceMs: number } | null = null;
 
   constructor(
     private readonly site: Site,
@@ -49,7 +50,7 @@ export class LandingQueue {
   /** Squashes the task's work onto the landed branch as one commit. */
   async land(job: Job, work: Sealed): Promise<LandingVerdict> {
     const task = assertDefined(taskOf(this.site.ledger.state, job.scope));
-    const entry: Entry = { job, task, execution: assertDefined(task.execution), work };
+    const entry: QueueEntry = { job, task, execution: assertDefined(task.execution), work };
     this.#waiting.set(entry, { sinceMs: this.#nowMs });
     try {
       return await this.#mutex.pass(
@@ -73,7 +74,8 @@ export class LandingQueue {
     const task = assertDefined(taskOf(ledger.state, job.scope));
     const onto = assertDefined(planOf(ledger.state, task)?.tip);
     // The landed branch stays behind a base that it conflicts with, and then its carrier has to settle that.
-    const { conflicts } = task.spec.carrier ? await world.git.mergeTrees(baseTip, work.commit) : { conflicts: [] };
+    const { conflicts } =
+      kindOf(task.spec) === "plan_pull" ? await world.git.mergeTrees(baseTip, work.commit) : { conflicts: [] };
     if (conflicts.length > 0) return { type: "conflict", onto: baseTip, files: conflicts };
     const stacked = await stack(this.site, { job, task, execution: assertDefined(task.execution), work }, onto);
     if ("conflicts" in stacked) return { type: "conflict", onto, files: stacked.conflicts };
@@ -130,7 +132,7 @@ export class LandingQueue {
     if (checks.length === 0) return null;
     this.#checking ??= { entries: [], sinceMs: this.#nowMs };
     try {
-      const terms = { key: commit, commit, ...termsOfChecks(this.site.settings) };
+      const terms = { key: commit, commit, ...termsOfChecks(this.site.forPlan(job.scope).settings) };
       return await this.workspaces.inCleanRoom(job, { commit, base, adoptable: false }, (room) =>
         runChecks(room, checks, terms),
       );
@@ -145,7 +147,7 @@ export class LandingQueue {
 
   /** For a tree that is no task's. Checks that a run got from its environment still hold in another shell. */
   checksOf(job: Job): Check[] {
-    const now = this.site.policy().checks;
+    const now = this.site.forPlan(job.scope).policy().checks;
     return now.length > 0 ? now : assertDefined(planOf(this.site.ledger.state, job.scope)).checks;
   }
 
@@ -153,7 +155,7 @@ export class LandingQueue {
     return this.site.world.clock.nowMs();
   }
 
-  async #takeTurn(entry: Entry): Promise<LandingVerdict> {
+  async #takeTurn(entry: QueueEntry): Promise<LandingVerdict> {
     const { job, task, work } = entry;
     const plan = assertDefined(planOf(this.site.ledger.state, task));
     if (task.proposal) await this.settle(plan);

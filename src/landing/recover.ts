@@ -33,7 +33,7 @@ async function landingOf(site: Site, plan: PlanState, logged: LoggedCommit, isMe
   // A reset asks for every task to be done again.
   if (!trailers || !task || plan.generation > 1 || !trailers.isOf(task.spec)) return [];
   const { reverts, approver } = trailers;
-  const { review, checks } = site.policy();
+  const { review, checks } = site.forPlan(plan).policy();
   const [parent] = isMerged ? [] : parents;
   const { concerns } = parent ? await concernsBetween(site, task, [], parent, commit) : { concerns: [] };
   const isHeld = review === "merge" || flagsAmong(concerns, { hasChecks: checks.length > 0 }).length > 0;

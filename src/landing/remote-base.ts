@@ -1,6 +1,7 @@
 import { assertDefined, ServiceError, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import { carrierOf, goesByPull, openPullOf, REMOTE_PREFIX } from "../core/pull.ts";
+import { notice } from "../core/messages/index.ts";
+import { goesByPull, openPullOf, planPullTaskOf, REMOTE_PREFIX } from "../core/pull.ts";
 import { statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
@@ -34,7 +35,7 @@ export class RemoteBase extends BranchBase {
   override async merge(job: Job, through?: TaskState): Promise<string> {
     const plan = this.plan(job);
     if (!goesByPull(plan)) return super.merge(job, through);
-    const carrier = carrierOf(plan);
+    const carrier = planPullTaskOf(plan);
     const where = (carrier && openPullOf(carrier)?.url) ?? "see whilly status";
     throw new UserError(`The work of ${plan.path} is merged by pull request (${where}). After that, run: git pull`);
   }
@@ -86,8 +87,7 @@ export class RemoteBase extends BranchBase {
       const plan = this.plan(job);
       if (!(error instanceof ServiceError) || error.kind !== "outage" || !goesByPull(plan)) throw error;
       this.#fetched.set(plan.plan, { tip: "", atMs: this.site.world.clock.nowMs() });
-      const text = `${error.message} Tasks start from what was last fetched.`;
-      job.record({ type: "notice", text: this.site.world.redact(text) });
+      job.record(notice("base_not_fetched", { error: error.message }));
     }
   }
 }

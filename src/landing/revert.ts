@@ -13,7 +13,13 @@ import { moveLanded } from "./landed-branch.ts";
 import { type LandingQueue, landedEvents } from "./queue.ts";
 
 /** Lands one commit that undoes the task's, once the checks pass on it. Returns why not, or null. */
-export function revert(site: Site, queue: LandingQueue, job: Job, task: TaskState, by: string): Promise<string | null> {
+export function revertLanded(
+  site: Site,
+  queue: LandingQueue,
+  job: Job,
+  task: TaskState,
+  by: string,
+): Promise<string | null> {
   const { git, redact } = site.world;
   const record = (...bodies: EventBody[]) => site.ledger.append(scoped(task, ...bodies));
   return queue.exclusively(job, async () => {

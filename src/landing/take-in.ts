@@ -13,7 +13,7 @@ import { type BaseHistory, baseHistory } from "./base-history.ts";
 import { moveLanded } from "./landed-branch.ts";
 import type { LandingQueue } from "./queue.ts";
 
-export interface Refusal {
+export interface TakeInRefusal {
   cause: string;
   /** What the person can type instead of a merge by hand. */
   fix?: string;
@@ -37,7 +37,7 @@ export async function takeIn(
   job: Job,
   plan: PlanState,
   baseTip: Sha,
-): Promise<Refusal | null> {
+): Promise<TakeInRefusal | null> {
   const { git } = site.world;
   const tip = assertDefined(plan.tip);
   const branch = landedBranch(plan.plan);
@@ -105,7 +105,7 @@ function mergedEvents(plan: PlanState, { delivered }: BaseHistory, commit: Sha, 
   ];
 }
 
-async function merged(git: Git, plan: PlanState, baseTip: Sha): Promise<Joined | Refusal> {
+async function merged(git: Git, plan: PlanState, baseTip: Sha): Promise<Joined | TakeInRefusal> {
   const tip = assertDefined(plan.tip);
   if (await contains(git, tip, baseTip)) return { commit: tip, copies: [] };
   const branch = landedBranch(plan.plan);
@@ -118,7 +118,7 @@ async function merged(git: Git, plan: PlanState, baseTip: Sha): Promise<Joined |
   return { commit: await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`, how), copies: [] };
 }
 
-async function rebased(git: Git, plan: PlanState, baseTip: Sha, due: LoggedCommit[]): Promise<Joined | Refusal> {
+async function rebased(git: Git, plan: PlanState, baseTip: Sha, due: LoggedCommit[]): Promise<Joined | TakeInRefusal> {
   const base = plan.base ?? "HEAD";
   const joined: Joined = { commit: baseTip, copies: [] };
   for (const { id, message } of due) {

@@ -7,7 +7,7 @@ import { bridged } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
 import type { Verification } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { PlanSite, Site } from "../workspaces/site.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { checksFor, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
 
@@ -20,7 +20,7 @@ interface Subject {
 
 /** `StepContext.verify`. Work that is only a part of its task is checked `alone`. */
 export async function verify(
-  site: Site,
+  site: PlanSite,
   workspaces: Workspaces,
   job: Job,
   { task, work, alone }: { task: TaskState; work: Sealed; alone: boolean },

@@ -5,7 +5,7 @@ import type { State } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
 import type { Projection } from "../ports/projection.ts";
 import { disk } from "../system/disk.ts";
-import { narrate } from "../views/event-text.ts";
+import { eventText } from "../views/event-text.ts";
 import { headline } from "../views/view.ts";
 import type { Archive } from "./archive.ts";
 import { isoTime } from "./fields.ts";
@@ -37,7 +37,7 @@ function linesOf(event: Event, state: State): string[] {
   if (plan && event.type === "run_ended") {
     return [oneLine(`Ended with exit code ${event.exitCode}. ${event.reason ?? ""} ${headline(plan)}`)];
   }
-  const line = narrate(state, event);
+  const line = eventText(state, event);
   return line ? [line] : [];
 }
 

@@ -2,7 +2,7 @@ import { count, listed } from "../core/text.ts";
 import { widest } from "../system/width.ts";
 import { DOT, gap, joined, type Line, rule, sized, span, spread, verbatim, widthOf } from "../terminal/spans.ts";
 import { type Fact, factsOf, type Situation } from "./facts.ts";
-import type { Outline } from "./outline.ts";
+import type { RunOutline } from "./outline.ts";
 
 const MAX_COLUMNS = 110;
 const LABEL_COLUMNS = 10;
@@ -98,7 +98,7 @@ function framed(body: Line[], { hints, message }: Footer, columns: number, rows:
   return Array.from({ length: rows }, (_, row) => lines[row] ?? []);
 }
 
-function tally({ tasks, others, paths }: Outline): string {
+function tally({ tasks, others, paths }: RunOutline): string {
   const deepest = tasks.reduce((most, { wave }) => Math.max(most, wave ?? 0), 0);
   const order = paths.length > 1 ? ", backlog by backlog" : deepest > 1 ? ` in ${count(deepest, "wave")}` : "";
   return [`${number(tasks.length)} to run${order}`, ...[...others].map(([why, n]) => `${number(n)} ${why}`)].join(
@@ -106,7 +106,7 @@ function tally({ tasks, others, paths }: Outline): string {
   );
 }
 
-function taskRows({ outline, redact }: Situation, shown: Outline["tasks"], columns: number): Line[] {
+function taskRows({ outline, redact }: Situation, shown: RunOutline["tasks"], columns: number): Line[] {
   if (shown.length === 0) return [[gap(1), span("No task is open, so nothing would start.", "quiet")]];
   const ids = shown.map(({ spec }) => span(spec.id, "bold"));
   const idColumns = Math.min(MAX_ID_COLUMNS, widest(ids.map(({ text }) => text)));

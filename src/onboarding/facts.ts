@@ -1,17 +1,17 @@
 import { SETTINGS } from "../config/keys/index.ts";
 import { type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
-import { permissionsOf } from "../config/settings.ts";
+import { permissionsOf, slotsUnder } from "../config/settings.ts";
 import { count, dollars, duration, listed, oneLine, PERMISSIONS_OFF, shorten } from "../core/text.ts";
 import type { Permissions } from "../ports/adapter.ts";
 import { NO_CHECKS } from "../project/preflight.ts";
 import { describeProgram } from "../project/untrusted.ts";
 import { atMost, DOT, joined, type Line, paragraph, type Style, span, spread } from "../terminal/spans.ts";
 import type { Ran } from "../workspaces/scratch/commands.ts";
-import { isBuiltIn, type Outline } from "./outline.ts";
+import { isBuiltIn, type RunOutline } from "./outline.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Situation {
-  outline: Outline;
+  outline: RunOutline;
   /** It would join a run that is going. */
   joins: boolean;
   detected: DetectedCommands;
@@ -79,14 +79,14 @@ function trustLines({ outline: { project }, redact }: Situation): Line[] {
 }
 
 /** A pipeline's agent file can switch permissions off for its step. */
-const unguardedSteps = ({ project }: Outline): Line[] =>
+const unguardedSteps = ({ project }: RunOutline): Line[] =>
   project
     .pipeline()
     .warnings.flatMap((text) =>
       text.includes(PERMISSIONS_OFF) ? [alarm(text.slice(text.indexOf(PERMISSIONS_OFF)))] : [],
     );
 
-function agentLines({ project, agents }: Outline): Line[] {
+function agentLines({ project, agents }: RunOutline): Line[] {
   const { settings } = project;
   if (agents.length === 0) return [[span("none: the pipeline has no agent step", "quiet")]];
   const isOff = (name: string) => isBuiltIn(project, name) && permissionsOf(settings, name) === "all";
@@ -161,7 +161,7 @@ function baseLines({ trial, outline, redact }: Situation): [string, Style][] {
   return [[`✗ Red: ${which}. You can still start, but no task lands until it makes the checks pass.`, "bad"]];
 }
 
-function limitLines({ project: { settings }, paths }: Outline): Line[] {
+function limitLines({ project: { settings }, paths }: RunOutline): Line[] {
   const { budget_usd, task_budget_usd, timeout, max_iterations, process_timeout_minutes } = settings;
   const each = paths.length > 1 ? " for each backlog" : "";
   const some = (...parts: (string | false)[]) => parts.map((text) => text !== false && [span(text)]);
@@ -175,7 +175,7 @@ function limitLines({ project: { settings }, paths }: Outline): Line[] {
     settings.until !== undefined && `stops at ${settings.until}`,
   );
   const work = some(
-    `${settings.isolation === "none" ? 1 : settings.max_parallel} at once`,
+    `${slotsUnder(settings)} at once`,
     `${count(1 + settings.max_task_retries, "attempt")} a task`,
     max_iterations > 0 && `${max_iterations} in all`,
     process_timeout_minutes > 0 && `${duration(process_timeout_minutes * 60_000)} an attempt`,

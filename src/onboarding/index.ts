@@ -1,8 +1,7 @@
-import { DETECTED, readDetected } from "../config/layers/detected.ts";
+import { DETECTED } from "../config/layers/detected.ts";
 import { isTrusted, trustToRun } from "../controller/trust/index.ts";
-import { UserError } from "../core/errors.ts";
-import { isInRun, planAt } from "../core/queries.ts";
-import type { PlanState, State } from "../core/state.ts";
+import { planAt } from "../core/queries.ts";
+import type { State } from "../core/state.ts";
 import { isRunning, readState } from "../journal/reader.ts";
 import type { Project } from "../project/project.ts";
 import { onTerminal } from "../terminal/output.ts";
@@ -33,10 +32,10 @@ export async function agreeOn(given: Project, state: State, paths: string[], opt
 async function chooseTerms(given: Project, state: State, paths: string[], options: Options): Promise<Agreed | null> {
   const { root } = given;
   const plans = paths.map((path) => planAt(state, path));
-  // A backlog that joins a run takes that run's settings.
+  // A backlog that joins a run takes that run's settings, where it has none of its own.
   const joins = isRunning(root, state);
   const host = joins ? state.plans.get(state.run?.plans[0] ?? "") : undefined;
-  if (host && !given.headless) for (const plan of plans) if (plan) requireItsChecks(state, plan, host);
+
   const kept = [...plans, host].map((plan) => plan?.flags[DETECTED]).find(Boolean);
   const project = kept ? await reloaded(given, { [DETECTED]: kept }) : given;
   const isUnasked = options.yes || options.detach || project.headless || !onTerminal();
@@ -61,12 +60,4 @@ async function chooseTerms(given: Project, state: State, paths: string[], option
   // Otherwise they have agreed to other settings than would hold.
   if (isRunning(root, now) !== joins) return chooseTerms(given, now, paths, options);
   return { project: joins ? project : await reloaded(given, { [DETECTED]: detected }), state: now };
-}
-
-function requireItsChecks(state: State, plan: PlanState, host: PlanState): void {
-  const hasDetected = readDetected(plan.flags[DETECTED]).checks.length > 0 && plan.checks.length > 0;
-  if (!hasDetected || isInRun(state, plan.plan) || host.checks.length > 0) return;
-  throw new UserError(
-    `${plan.path} has detected checks, which it would lose by joining the run that is going. Run it once that has ended.`,
-  );
 }

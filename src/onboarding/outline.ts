@@ -4,6 +4,7 @@ import { ownAgent } from "../config/settings.ts";
 import { waves } from "../core/graph.ts";
 import { byUrgency } from "../core/schedule.ts";
 import type { TaskSpec } from "../core/task.ts";
+import { ISOLATIONS } from "../core/task.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import { openGit } from "../git/repository.ts";
 import type { Backlog } from "../ports/source.ts";
@@ -14,7 +15,7 @@ import { leftToRun } from "../views/left-to-run.ts";
 import { findSpecFiles } from "../workspaces/spec-files.ts";
 
 /** What a run of some backlogs would do. */
-export interface Outline {
+export interface RunOutline {
   project: Project;
   paths: string[];
   /** In the order that they could start. The wave is null for one that waits on a task that will not run. */
@@ -28,7 +29,7 @@ export interface Outline {
 }
 
 /** Throws whatever would stop the run. It writes nothing. */
-export async function outlineOf(project: Project, paths: string[]): Promise<Outline> {
+export async function outlineOf(project: Project, paths: string[]): Promise<RunOutline> {
   const backlogs = new Map<string, Backlog>();
   for (const path of paths) backlogs.set(path, await preflight(project, path));
   const others = new Map<string, number>();
@@ -53,7 +54,7 @@ export async function outlineOf(project: Project, paths: string[]): Promise<Outl
 export const isBuiltIn = ({ settings }: Project, agent: string): boolean =>
   ADAPTERS.has(agent) && !ownAgent(settings, agent);
 
-function agentsFor({ settings, pipeline }: Project, tasks: Outline["tasks"]): string[] {
+function agentsFor({ settings, pipeline }: Project, tasks: RunOutline["tasks"]): string[] {
   const named = pipeline().agents.map((name) => name ?? settings.agent_backend);
   if (named.length === 0) return [];
   const used = tasks.length > 0 ? tasks.flatMap(({ spec }) => spec.agent ?? named) : named;
@@ -62,7 +63,7 @@ function agentsFor({ settings, pipeline }: Project, tasks: Outline["tasks"]): st
 
 /** whilly reads the backlog and its own settings in the checkout, and copies spec files and included ones in. */
 async function unseenFiles({ root, settings, places, pipeline }: Project, passedOn: string[]): Promise<string[]> {
-  if (settings.isolation !== "worktree") return [];
+  if (!ISOLATIONS[settings.isolation].hasBaseBranch) return [];
   const git = openGit(root);
   const [all, included] = await Promise.all([git.allUncommitted(), git.includedFiles()]);
   const seen = new Set([...passedOn, ...included, ...pipeline().files, SETTINGS_FILE, ".worktreeinclude"]);

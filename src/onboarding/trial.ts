@@ -2,7 +2,7 @@ import { readState } from "../journal/reader.ts";
 import { type OutputSink, type Ran, ScratchCommands } from "../workspaces/scratch/commands.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
 import { baseOrigin } from "../workspaces/scratch/origin.ts";
-import type { Outline } from "./outline.ts";
+import type { RunOutline } from "./outline.ts";
 
 export interface Trial {
   setup: Ran[];
@@ -11,7 +11,7 @@ export interface Trial {
 }
 
 /** Runs the set-up, then every check, in a scratch copy of what the first task would start from. */
-export async function tryBase({ project, specFiles }: Outline, sink: OutputSink): Promise<Trial> {
+export async function tryBase({ project, specFiles }: RunOutline, sink: OutputSink): Promise<Trial> {
   const { root, settings, places } = project;
   const origin = await baseOrigin(root, settings.isolation);
   const taken = [...readState(root).workspaces.values()].map(({ port }) => port);

@@ -1,3 +1,4 @@
+import type { Client, Reply } from "../app/client.ts";
 import type { TaskState, TerminalState } from "../core/state.ts";
 import type { Page } from "./model.ts";
 import type { Surface } from "./surfaces/surface.ts";
@@ -19,12 +20,14 @@ export interface Navigation {
 
 /** What a key can do beyond that. */
 export interface PanelActions {
-  /** Runs the `whilly` command that the person would type, and shows its answer. `input` is its stdin. */
-  command(doing: string, args: string[], input?: string): void;
+  /** Gives a command of `app/`, and shows its reply. */
+  command(doing: string, give: (client: Client) => Promise<Reply>): void;
   pause(): void;
   resume(plan: string): void;
-  /** Starts a new run of the plan, with these further flags. */
-  start(plan: string, flags: string[]): void;
+  /** Starts a new run of the plan, with these further settings. */
+  start(plan: string, flags: Record<string, unknown>): void;
+  /** How wide a reply may be. */
+  readonly columns: number;
   changeParallelism(by: number): void;
   goTo(task: TaskState, terminal: TerminalState): void;
   openShell(task: TaskState, folder: string): void;

@@ -2,7 +2,7 @@ import type { Controls } from "./controls.ts";
 import { LOOK_KEYS } from "./keys/look.ts";
 import { MOVE_KEYS } from "./keys/move.ts";
 import { PLANNING_KEYS } from "./keys/planning.ts";
-import { MORNING, REVIEW_KEYS } from "./keys/review.ts";
+import { REVIEW_KEYS, SUMMARY } from "./keys/review.ts";
 import { RUN_KEYS } from "./keys/run.ts";
 import { TASK_KEYS } from "./keys/task.ts";
 import type { Model } from "./model.ts";
@@ -45,7 +45,7 @@ const GROUPS: Record<string, Binding[]> = {
   "Act on the selected task": TASK_KEYS,
   "Steer the run": RUN_KEYS,
   "Think first": PLANNING_KEYS,
-  Look: [MORNING, ...LOOK_KEYS, HELP, LEAVE],
+  Look: [SUMMARY, ...LOOK_KEYS, HELP, LEAVE],
   Move: MOVE_KEYS,
 };
 

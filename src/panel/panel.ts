@@ -11,7 +11,7 @@ import type { Controls } from "./controls.ts";
 import { frame } from "./draw/frame.ts";
 import { BINDINGS } from "./keys.ts";
 import { MergeOffer } from "./merge-offer.ts";
-import { morningPage } from "./pages/morning.ts";
+import { summaryPage } from "./pages/summary.ts";
 import { PaneManager } from "./pane-manager.ts";
 import { Runner } from "./runner.ts";
 import { StateSubscription } from "./state-subscription.ts";
@@ -36,7 +36,7 @@ export async function showPanel(
   const hangUp = () => process.exit(0);
   process.on("SIGTERM", hangUp).on("SIGHUP", hangUp);
   panel.screen.open();
-  if (runSummaryOf) panel.openMorning(runSummaryOf);
+  if (runSummaryOf) panel.openSummary(runSummaryOf);
   panel.tick();
   const stopWatching = watchPaths([ownFiles(root).changed], panel.catchUpSoon);
   try {
@@ -75,11 +75,11 @@ class Panel {
     this.#offer = new MergeOffer(this.#controls);
   }
 
-  openMorning(plan: string): void {
+  openSummary(plan: string): void {
     const { ui, go } = this.#controls;
     this.#offer.withhold();
     go.turnTo(plan);
-    ui.open(morningPage());
+    ui.open(summaryPage());
   }
 
   readonly tick = (): void => {

@@ -1,6 +1,16 @@
-import { callOf, costOf, isInRun, plansOfRun, spentUsd, statusOf, tally, tasksOf } from "../core/queries.ts";
+import {
+  callOf,
+  costOf,
+  isInRun,
+  plansOfRun,
+  spentUsd,
+  statusesIn,
+  statusOf,
+  tally,
+  tasksOf,
+} from "../core/queries.ts";
+import { waitsFor } from "../core/schedule.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
-import { isLanded } from "../core/task.ts";
 import { oneLine } from "../core/text.ts";
 import { widest } from "../system/width.ts";
 import { estimator } from "../views/outlook.ts";
@@ -12,9 +22,9 @@ const MAX_ID_COLUMNS = 16;
 /** All that takes a pass over every task. It is worked out when the journal grows, never for a key or a frame. */
 export function planSummaryOf(state: State, plan: PlanState | undefined) {
   const tasks = plan ? tasksOf(plan) : [];
-  const landed = new Set(tasks.filter((task) => isLanded(statusOf(task))).map(({ task }) => task));
+
   const isReady = (task: TaskState) =>
-    statusOf(task) === "pending" && task.spec.dependencies.every((id) => landed.has(id) || !plan?.tasks.has(id));
+    statusOf(task) === "pending" && waitsFor(task.spec, statusesIn(plan)).length === 0;
   const beside = isInRun(state, plan?.plan) ? plansOfRun(state).filter((other) => other !== plan) : [];
   const calls = [...tasks, ...beside.flatMap(tasksOf)].filter(callOf);
   return {

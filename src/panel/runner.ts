@@ -1,21 +1,23 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { assertDefined, messageOf } from "../core/errors.ts";
+import type { Client, Reply } from "../app/client.ts";
+import { resume } from "../app/run.ts";
+import { parallel, pause } from "../app/steering.ts";
+import { assertDefined, EXIT, messageOf } from "../core/errors.ts";
 import { planOf } from "../core/queries.ts";
 import type { TaskState, TerminalState } from "../core/state.ts";
+import { plain } from "../core/text.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import { insideAnotherServer, wayFromOutside } from "../hosts/viewer.ts";
-import { exec } from "../system/exec.ts";
+import { blamingTrust } from "../project/untrusted.ts";
+import { exitCodeOf, start } from "../system/exec.ts";
 import { whillyArgv } from "../system/package.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { reviewSheet } from "../views/review-sheet.ts";
 import { reviewDiff, taskDiff } from "../workspaces/task-diff.ts";
 import type { PanelActions } from "./controls.ts";
-import { about } from "./keys/on-task.ts";
 import type { Page } from "./model.ts";
 import { diffPage } from "./pages/diff.ts";
-import { morningPage } from "./pages/morning.ts";
 import { reviewPage } from "./pages/review.ts";
+import { summaryPage } from "./pages/summary.ts";
 import { answerPage } from "./pages/text.ts";
 import type { PaneManager } from "./pane-manager.ts";
 import type { StateSubscription } from "./state-subscription.ts";
@@ -23,6 +25,13 @@ import type { Ui } from "./ui.ts";
 
 const MAX_FOOTER_LINES = 3;
 const ANSWER_STAYS_MS = 30_000;
+
+type Give = (client: Client) => Promise<Reply>;
+
+const resuming =
+  (plan: string, flags: Record<string, unknown>): Give =>
+  (client) =>
+    resume(client, undefined, { plan, flags, detach: true });
 
 interface Surroundings {
   root: string;
@@ -36,7 +45,7 @@ interface Surroundings {
   end(wanted: TaskState | null): void;
 }
 
-/** Runs the keys' errands in the background, and puts their answers on the screen. */
+/** Runs the keys' commands in the background, and puts their answers on the screen. */
 export class Runner implements PanelActions {
   #parallelism: { wanted: number; sent: Promise<void> } | null = null;
   #pausing: Promise<unknown> | null = null;
@@ -46,9 +55,13 @@ export class Runner implements PanelActions {
 
   constructor(private readonly around: Surroundings) {}
 
-  command(doing: string, args: string[], input?: string): void {
+  get columns(): number {
+    return this.around.screen.size.columns - 2;
+  }
+
+  command(doing: string, give: Give): void {
     this.tell(doing);
-    const command = this.#whilly(args, { input }).finally(() => this.#commands.delete(command));
+    const command = this.#give(give).finally(() => this.#commands.delete(command));
     this.#commands.add(command);
   }
 
@@ -56,7 +69,7 @@ export class Runner implements PanelActions {
     const { ui } = this.around;
     ui.pausing = true;
     this.tell("Pausing…");
-    this.#pausing = this.#whilly(["pause"]).finally(() => {
+    this.#pausing = this.#give((client) => pause(client, {})).finally(() => {
       ui.pausing = false;
     });
   }
@@ -64,13 +77,13 @@ export class Runner implements PanelActions {
   /** After the pause, which may still be on its way. */
   resume(plan: string): void {
     this.tell("Resuming…");
-    void Promise.resolve(this.#pausing).then(() => this.#whilly(["resume", "--detach", "--plan", plan]));
+    void Promise.resolve(this.#pausing).then(() => this.#give(resuming(plan, {})));
   }
 
   /** The command's own answer says how to get to the panel. */
-  start(plan: string, flags: string[]): void {
+  start(plan: string, flags: Record<string, unknown>): void {
     this.tell("Resuming…");
-    void this.#whilly(["resume", "--detach", "--plan", plan, ...flags], { success: "Resumed." });
+    void this.#give(resuming(plan, flags), "Resumed.");
   }
 
   /** Presses add up, even before the controller has answered the first. */
@@ -78,7 +91,7 @@ export class Runner implements PanelActions {
     const now = this.#parallelism?.wanted ?? this.around.feed.facts.state.run?.terms?.maxParallel ?? 1;
     const wanted = Math.max(1, now + by);
     const sent = (this.#parallelism?.sent ?? Promise.resolve()).then(async () => {
-      if (this.#parallelism?.wanted === wanted) await this.#whilly(["parallel", String(wanted)]);
+      if (this.#parallelism?.wanted === wanted) await this.#give((client) => parallel(client, { max: wanted }));
       if (this.#parallelism?.sent === sent) this.#parallelism = null;
     });
     this.#parallelism = { wanted, sent };
@@ -110,7 +123,7 @@ export class Runner implements PanelActions {
 
   tryOut(task: TaskState): void {
     const { root, paneManager } = this.around;
-    const command = whillyArgv("try", "--own-window", ...about(task));
+    const command = whillyArgv("try", "--own-window", "--plan", task.plan, "--", task.task);
     if (paneManager) paneManager.openWindow(task, "try", command, root);
     else this.#yieldTo(command, root, "");
   }
@@ -123,7 +136,7 @@ export class Runner implements PanelActions {
     // Ctrl-C there is for the shell.
     const ignore = () => {};
     process.on("SIGINT", ignore);
-    void once(spawn(shell, args, { cwd: folder, stdio: "inherit" }), "close")
+    void exitCodeOf(start(shell, args, { cwd: folder, stdio: "inherit" }))
       .catch((error) => this.tell(`${shell} could not be started in ${folder}: ${messageOf(error)}`, true))
       .finally(() => {
         process.off("SIGINT", ignore);
@@ -145,7 +158,7 @@ export class Runner implements PanelActions {
     if (sheet) this.#open(reviewDiff(root, state, task, sheet).then((diff) => reviewPage(task, sheet, diff, rest)));
     // It has been decided elsewhere meanwhile.
     else if (next) this.openReview(next, later);
-    else ui.page = morningPage();
+    else ui.page = summaryPage();
   }
 
   #open(loading: Promise<Page>): void {
@@ -202,18 +215,23 @@ export class Runner implements PanelActions {
     this.around.redraw();
   }
 
-  async #whilly(args: string[], { input, success }: { input?: string; success?: string } = {}): Promise<boolean> {
-    const { root, ui, feed, screen } = this.around;
-    const [node = "", ...rest] = whillyArgv(...args);
-    // Or the command would pass for a process of the panel's own terminal, and take that for the person's.
-    const env = { WHILLY_TERMINAL: undefined, COLUMNS: String(screen.size.columns - 2) };
-    const { code, out, err } = await exec(node, rest, { cwd: root, input, env });
-    const answer = (code === 0 ? (success ?? (out || err)) : [out.trim(), err].filter(Boolean).join("\n"))
-      .trim()
-      .replace(/^whilly: /, "");
+  async #give(give: Give, success?: string): Promise<boolean> {
+    const { root, ui, feed } = this.around;
+    const told: string[] = [];
+    const {
+      text,
+      advice = [],
+      exitCode: code = EXIT.ok,
+    } = await give({ folder: root, tell: (line) => told.push(line), apart: true }).catch(
+      (error: unknown): Reply => ({ text: messageOf(blamingTrust(error)), exitCode: EXIT.failed }),
+    );
+    const answer =
+      code === EXIT.ok && success
+        ? success
+        : plain([...(code === EXIT.ok ? [] : told), text, ...advice].join("\n")).trim();
     const lines = answer.split("\n");
     const paged = lines.length > MAX_FOOTER_LINES && !ui.prompt;
-    if (paged) ui.page = answerPage(`whilly ${args[0]}`, answer);
+    if (paged) ui.page = answerPage("whilly", answer);
     feed.refresh();
     this.tell(paged ? (lines[0] ?? "") : answer, code !== 0);
     const { message } = ui;

@@ -4,7 +4,7 @@ import { evolve } from "../core/fold.ts";
 import { isInRun } from "../core/queries.ts";
 import { emptyState, type State } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
-import { narrate } from "../views/event-text.ts";
+import { eventText } from "../views/event-text.ts";
 
 export interface Moment {
   seq: number;
@@ -24,7 +24,7 @@ export function followTimeline(journal: Journal, plan: string): Moment[] {
   const hear = (event: Event, state: State) => {
     const { seq, atMs, task } = event;
     if (event.plan ? event.plan !== plan : !isInRun(state, plan)) return;
-    const text = aboutRun(event) ?? narrate(state, event);
+    const text = aboutRun(event) ?? eventText(state, event);
     if (text) moments.push({ seq, atMs, task, text, tone: toneOf(event) });
     if (moments.length > 2 * KEPT) moments.splice(0, KEPT);
   };

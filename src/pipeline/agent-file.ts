@@ -1,12 +1,11 @@
 import type { Shape } from "../core/answers.ts";
 import { didYouMean } from "../core/nearest.ts";
 import type { Limits } from "../core/task.ts";
-import { PERMISSIONS_OFF } from "../core/text.ts";
+import { normalKey, PERMISSIONS_OFF } from "../core/text.ts";
 import type { Permissions } from "../ports/adapter.ts";
 import type { Role, Spot, StepReader } from "../ports/step.ts";
-import { normalKey } from "../system/json.ts";
 import { withLineFeeds } from "../system/yaml.ts";
-import { countOf, isAbsent, keysOf, millisecondsOf, shapeOf, spotOf, textOf, textSpot } from "./spot.ts";
+import { countOf, isAbsent, keysOf, millisecondsOf, shapeOf, spotOf, textOf, textSpot } from "./source-node.ts";
 
 const none = { default: null };
 

@@ -3,9 +3,9 @@ import { didYouMean } from "../core/nearest.ts";
 import { isOwnStep, OUTCOMES, type PipelineNode, stepsIn, type Wire } from "../core/pipeline.ts";
 import type { Spot, Step, StepReader } from "../ports/step.ts";
 import { isTable } from "../system/json.ts";
-import { type Opened, openAt } from "./files.ts";
+import { type OpenedFile, openAt } from "./files.ts";
 import { Names } from "./names.ts";
-import { contentOf, countOf, isAbsent, keysOf, parametersOf, spotOf, textOf } from "./spot.ts";
+import { contentOf, countOf, isAbsent, keysOf, parametersOf, spotOf, textOf } from "./source-node.ts";
 import { compileStrategy, STRATEGIES, type Within } from "./strategies.ts";
 
 const TOP_KEYS = ["name", "description", "parallel", "max_agents", "source", "workspace", "params", "pipeline"];
@@ -190,7 +190,7 @@ export class Compiler {
     return node;
   }
 
-  #note(opened: Opened): Opened {
+  #note(opened: OpenedFile): OpenedFile {
     if (!opened.file.startsWith("recipe:")) this.files.add(opened.file);
     return opened;
   }

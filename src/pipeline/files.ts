@@ -5,9 +5,9 @@ import type { Spot } from "../ports/step.ts";
 import { disk } from "../system/disk.ts";
 import { packaged, readPackaged } from "../system/package.ts";
 import { readTextFile } from "../system/text-file.ts";
-import { textOf } from "./spot.ts";
+import { textOf } from "./source-node.ts";
 
-export interface Opened {
+export interface OpenedFile {
   text: string;
   /** From the repository's root, or `recipe:NAME`. */
   file: string;
@@ -29,7 +29,7 @@ export const pipelineFileOf = (root: string, setting: string | undefined): strin
       ? relative(root, resolve(root, setting))
       : (USUAL_FILES.find((name) => existsSync(join(root, name))) ?? "recipe:default");
 
-export function openPipelineFile(root: string, file: string, fail: (message: string) => never): Opened {
+export function openPipelineFile(root: string, file: string, fail: (message: string) => never): OpenedFile {
   const recipe = /^recipe:(.*)$/s.exec(file)?.[1];
   if (recipe === undefined) {
     return existsSync(resolve(root, file))
@@ -48,7 +48,7 @@ export function pathAt(root: string, spot: Spot, written: string): string {
   return relative(root, candidates.find((path) => existsSync(path)) ?? candidates[0] ?? "");
 }
 
-export function openAt(root: string, spot: Spot): Opened {
+export function openAt(root: string, spot: Spot): OpenedFile {
   const written = textOf(spot, "uses");
   if (written.includes("{{"))
     spot.fail("uses is read before any task runs, so it can hold no expression but a whole {{params.NAME}}");

@@ -2,7 +2,7 @@ import { orIfBadInput } from "../core/errors.ts";
 import type { Isolation } from "../core/events.ts";
 import type { Spot } from "../ports/step.ts";
 import { openPipelineFile } from "./files.ts";
-import { countOf, faultAt, isAbsent, keysOf, spotOf } from "./spot.ts";
+import { countOf, faultAt, isAbsent, keysOf, spotOf } from "./source-node.ts";
 
 export const WORKSPACES: Record<string, Isolation> = { "git-worktree": "worktree", "dir-copy": "copy", none: "none" };
 

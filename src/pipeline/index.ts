@@ -6,10 +6,10 @@ import { type PipelineNode, stepsIn } from "../core/pipeline.ts";
 import type { TaskSpec } from "../core/task.ts";
 import type { PluginSource } from "../ports/plugin.ts";
 import { type CompileOptions, Compiler } from "./compiler.ts";
-import { type Opened, openPipelineFile } from "./files.ts";
+import { type OpenedFile, openPipelineFile } from "./files.ts";
 import { choiceAt, refuseSetting, settingsIn } from "./header.ts";
 import { Names } from "./names.ts";
-import { isAbsent, parametersOf, spotOf, textOf } from "./spot.ts";
+import { isAbsent, parametersOf, spotOf, textOf } from "./source-node.ts";
 
 const MAX_FAULTS = 10;
 
@@ -31,7 +31,7 @@ export const loadPipeline = (file: string, options: CompileOptions): Pipeline =>
   compilePipeline(openPipelineFile(options.root, file, refuseSetting), options);
 
 /** Throws a `UserError` with each fault on a line of its own. */
-export function compilePipeline({ text, file }: Opened, options: CompileOptions): Pipeline {
+export function compilePipeline({ text, file }: OpenedFile, options: CompileOptions): Pipeline {
   const compiler = new Compiler(options);
   const top = spotOf(text, file);
   const body = compiler.attempt(() => compiler.whole(text, file));
@@ -97,7 +97,7 @@ interface ChosenSource {
 }
 
 /** With none named, it is one item. */
-export function sourceIn({ text, file }: Opened, sources: ReadonlyMap<string, PluginSource>): ChosenSource {
+export function sourceIn({ text, file }: OpenedFile, sources: ReadonlyMap<string, PluginSource>): ChosenSource {
   const top = spotOf(text, file);
   const name = isAbsent(top.at("name")) ? basename(file).replace(/\.\w+$/, "") : textOf(top.at("name"), "name");
   const choice = choiceAt(top.at("source"), "source", [...sources.keys()]);

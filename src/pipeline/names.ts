@@ -1,7 +1,7 @@
 import { BadExpression, ITEM_FIELDS, ITER_FIELDS, inspect, piecesOf, STEP_FIELDS } from "../core/expressions.ts";
 import { didYouMean } from "../core/nearest.ts";
 import type { Spot } from "../ports/step.ts";
-import { textOf } from "./spot.ts";
+import { textOf } from "./source-node.ts";
 
 /** The names that the expressions of one file may read. A composite's file also sees those of its caller. */
 export class Names {

@@ -1,6 +1,6 @@
 import type { PipelineNode } from "../core/pipeline.ts";
 import type { Spot } from "../ports/step.ts";
-import { countOf, isAbsent, keysOf, millisecondsOf, textOf } from "./spot.ts";
+import { countOf, isAbsent, keysOf, millisecondsOf, textOf } from "./source-node.ts";
 
 const MAX_WIDTH = 16;
 

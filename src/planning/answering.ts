@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { answerFormat, valueIn } from "../core/answers.ts";
 import type { Report } from "../core/task.ts";
-import type { Question, Verdict } from "../ports/question.ts";
+import type { AnswerVerdict, Question } from "../ports/question.ts";
 import type { TurnRequest } from "../ports/step.ts";
 
 /** How often a wrong answer is asked for again. */
@@ -12,7 +12,7 @@ const MAX_FAULTS = 15;
 export interface Answered<T> {
   first: Report;
   last: Report;
-  verdict: Verdict<T> | null;
+  verdict: AnswerVerdict<T> | null;
   tries: number;
 }
 

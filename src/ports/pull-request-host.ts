@@ -1,6 +1,6 @@
 import type { Sha } from "../core/events.ts";
 import type { Remark } from "../core/pull.ts";
-import type { CiCheck, PullSighting } from "../core/pull-sighting.ts";
+import type { CiCheck, PullSnapshot } from "../core/pull-snapshot.ts";
 import type { CheckResult, TaskSpec } from "../core/task.ts";
 
 export type MergeMethod = "squash" | "merge" | "rebase";
@@ -50,16 +50,16 @@ export interface PullRequestHost {
   ): Promise<{ number: number; url: string }>;
   /** Rewrites whilly's part of the description, and leaves the rest. */
   describe(number: number, key: string, story: PullDescription): Promise<void>;
-  read(number: number): Promise<PullSighting>;
+  read(number: number): Promise<PullSnapshot>;
   /** What the repository's CI should have done for it and has not, in words; null if nothing. */
-  missingCi(pull: PullSighting): Promise<string | null>;
+  missingCi(pull: PullSnapshot): Promise<string | null>;
   /** The end of a failed check's log; empty for a kind of check that has none. */
   logOf(check: CiCheck): Promise<string>;
-  reply(pull: PullSighting, remark: Remark, mark: string): Promise<void>;
-  markReady(pull: PullSighting): Promise<void>;
+  reply(pull: PullSnapshot, remark: Remark, mark: string): Promise<void>;
+  markReady(pull: PullSnapshot): Promise<void>;
   /** Merges it, or adds it to its base's merge queue. Refused unless its head is still the one that was seen. */
-  merge(pull: PullSighting, method: MergeMethod): Promise<void>;
-  dequeue(pull: PullSighting): Promise<void>;
+  merge(pull: PullSnapshot, method: MergeMethod): Promise<void>;
+  dequeue(pull: PullSnapshot): Promise<void>;
   /** A commit's message in which nobody's words can call a person or close an issue. */
   inert(text: string): string;
 }

@@ -2,7 +2,7 @@ import type { Clarification, Refusal } from "../core/planning.ts";
 import type { Draft } from "./format.ts";
 
 /** What an answer says, or what is wrong with it, in words for the agent that gave it. */
-export type Verdict<T> = { value: T } | { fault: string };
+export type AnswerVerdict<T> = { value: T } | { fault: string };
 
 /** Something that an agent is asked, and answers by reading alone. */
 export interface Question<T = unknown> {
@@ -14,7 +14,7 @@ export interface Question<T = unknown> {
   values: Record<string, string>;
   /** How to answer. It follows the prompt, so that no project's own prompt can lose it. */
   format: string;
-  read(message: string): Verdict<T>;
+  read(message: string): AnswerVerdict<T>;
   /** A quick judgement, for `gate_model`. */
   cheap?: true;
   /** A person talks with the agent in its pane, for as long as they like. */
@@ -24,11 +24,11 @@ export interface Question<T = unknown> {
 }
 
 /** `kept` is the file that holds the last answer, if there was one. */
-export type Reply<T> = { value: T; cached: boolean } | { failure: string; kept?: string };
+export type QuestionReply<T> = { value: T; cached: boolean } | { failure: string; kept?: string };
 
 /** What a step may do about its task before, or in place of, the work. */
 export interface Planner {
-  ask<T>(question: Question<T>): Promise<Reply<T>>;
+  ask<T>(question: Question<T>): Promise<QuestionReply<T>>;
   /** It is an agent's to do, and none has landed anything for it. */
   readonly isUntried: boolean;
   readonly clarifications: Clarification[];

@@ -1,4 +1,4 @@
-import type { KnownTask, ListedTask, Sighting } from "../core/backlog-edits.ts";
+import type { KnownTask, ListedTask, SeenStatus } from "../core/backlog-edits.ts";
 import type { Reading, Status, Unit } from "../core/task.ts";
 import type { NewTask, Revision } from "./format.ts";
 
@@ -26,7 +26,7 @@ export interface Backlog {
 export type ReadOptions = Partial<Reading> & { known?: KnownTask[] };
 
 /** A task's status. `items` are those that the work covered, where it has several. */
-export interface Outcome {
+export interface StatusUpdate {
   status: Status;
   items?: string[] | undefined;
 }
@@ -52,7 +52,7 @@ export interface Source {
    * Writes all or nothing, and returns how every task then reads. Returns null, having written nothing, if the source
    * has changed since `read`, or must be left alone for now.
    */
-  write(outcomes: Map<string, Outcome>): Map<string, Sighting> | null;
+  write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> | null;
   /** Sets everything to pending. Returns false if the source has changed. */
   reset(): boolean;
   /** Returns the id of the task that the new item is, or is part of; null on the same terms. */

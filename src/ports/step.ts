@@ -1,5 +1,5 @@
 import type { Sha } from "../core/events.ts";
-import type { Scope } from "../core/expressions.ts";
+import type { ExpressionScope } from "../core/expressions.ts";
 import type { Lane, Outcome, PipelineNode, StepResult } from "../core/pipeline.ts";
 import type { Check, Concern, Decision, Limits, Need, Policy, Report, TaskSpec } from "../core/task.ts";
 import type { Permissions } from "./adapter.ts";
@@ -61,7 +61,7 @@ export interface StepContext extends PluginContext {
   task: TaskSpec;
   previous: StepResult | null;
   /** What its expressions read. */
-  scope(): Scope;
+  scope(): ExpressionScope;
   /** The outcomes that a wire would take somewhere. */
   wired: Outcome[];
   /** The steps that have ended in this execution, oldest first. */

@@ -1,7 +1,7 @@
 import type { Isolation, Sha } from "../core/events.ts";
 import type { Flake } from "../core/task.ts";
 
-export interface Command {
+export interface WorkspaceCommand {
   /** Names this run within its step. After a restart the same key finds it running, or gives its recorded result. */
   key: string;
   /** The default is a pipeline's own `step`. */
@@ -70,7 +70,7 @@ export interface Workspace {
   /** The text of a file inside it; null if there is none. */
   read(path: string): string | null;
   /** Runs a command where it can be watched. */
-  run(command: Command): Promise<CommandResult>;
+  run(command: WorkspaceCommand): Promise<CommandResult>;
   /** Records a check that has failed here and then passed, unless that is on record. */
   noteFlake(flake: Omit<Flake, "place">): void;
   /** Commits what was left uncommitted, apart from files that never land. `withConflicts` commits those too. */

@@ -1,19 +1,16 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { likeliestBacklogs, otherBacklogs, ownBacklogs } from "../backlog/discover.ts";
+import { asTyped } from "../config/places.ts";
 import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { nearest } from "../core/nearest.ts";
 import { choosePlan } from "../core/select.ts";
 import type { State } from "../core/state.ts";
-import { listed, shellWord } from "../core/text.ts";
+import { listed } from "../core/text.ts";
 import { orMissing } from "../system/disk.ts";
 
 export type Options = Record<string, unknown>;
-
-export interface PlanOption {
-  plan?: string;
-}
 
 /** The backlog's path from the root: the one named, `tasks.json`, the one in `.planning/`, the latest, or the only one. */
 export function findBacklog(root: string, named: string | undefined, state: State): string {
@@ -56,12 +53,6 @@ export const NO_BACKLOG =
 export function knownBacklogs(root: string, state: State): string[] {
   const ran = [...state.plans.values()].map(({ path }) => path).filter((path) => existsSync(resolve(root, path)));
   return [...new Set([...ownBacklogs(root), ...ran, ...otherBacklogs(root)])];
-}
-
-/** A path from the root, as it would be typed in the current folder. */
-export function asTyped(root: string, path: string): string {
-  const way = relative(process.cwd(), resolve(root, path));
-  return shellWord(way.startsWith("-") ? `./${way}` : way);
 }
 
 /** The known backlog that this is probably a slip for, with or without its folder and extension, as it is typed. */

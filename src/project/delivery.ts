@@ -1,9 +1,10 @@
 import { ServiceError, UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
-import { CARRIER } from "../core/pull.ts";
+import { PLAN_PULL_TASK } from "../core/pull.ts";
 import { planAt, tasksOf, unmerged } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
 import type { TaskSpec } from "../core/task.ts";
+import { ISOLATIONS } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { hasRemoteFor } from "../git/remote.ts";
 import { signingFault } from "../git/signing.ts";
@@ -20,7 +21,7 @@ export async function checkDelivery(project: Project, path: string, state: State
   // A task keeps the pipeline that it started with, and a task's own pull request must hold no other's work.
   const isBound = (per === "task") !== (was === "task") || (was === "plan" && per === "off");
   const bound = (plan && isBound ? tasksOf(plan) : []).filter(
-    (it) => it.execution && (was !== "plan" || per === "task" || it.task === CARRIER),
+    (it) => it.execution && (was !== "plan" || per === "task" || it.task === PLAN_PULL_TASK),
   );
   const open = [...bound, ...(plan && per === "task" && was !== "task" ? unmerged(plan) : [])].map(({ task }) => task);
   if (open.length > 0) {
@@ -33,7 +34,7 @@ export async function checkDelivery(project: Project, path: string, state: State
     throw new UserError(
       `${pipelineFile} opens a pull request for each task, so pr cannot be "plan". Change one of them.`,
     );
-  if (settings.isolation !== "worktree")
+  if (!ISOLATIONS[settings.isolation].hasBaseBranch)
     throw new UserError(`Pull requests need isolation = "worktree", and it is "${settings.isolation}".`);
   const unsigned = await signingFault(root);
   if (unsigned) warnings.push(`git cannot sign (${unsigned}), so the commits of pull requests are unsigned.`);

@@ -6,13 +6,14 @@ import { QUICK_JOBS } from "../core/names.ts";
 import { stepsIn } from "../core/pipeline.ts";
 import { planAt } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
+import { ISOLATIONS } from "../core/task.ts";
 import { listed, shorten } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
 import { readState } from "../journal/reader.ts";
 import type { Agent } from "../ports/agent.ts";
 import type { Backlog } from "../ports/source.ts";
-import { checkFooting, nextFooting } from "../workspaces/isolation.ts";
+import { checkIsolationMode, nextIsolationMode } from "../workspaces/isolation.ts";
 import { leadsToCheckout } from "../workspaces/own-tree/command-lines.ts";
 import { checkDelivery, checkRepos } from "./delivery.ts";
 import type { Project } from "./project.ts";
@@ -104,7 +105,7 @@ export async function checkAgent({ warnings }: Project, agent: Agent): Promise<v
 }
 
 function refuseChecksOfCheckout({ root, settings, policy }: Project, tasks: Backlog["tasks"]): void {
-  if (settings.isolation === "none") return;
+  if (ISOLATIONS[settings.isolation].inPlace) return;
   const lines = [...policy().checks.map(({ command }) => command), ...tasks.flatMap(({ spec }) => spec.checks)];
   for (const line of new Set(lines)) {
     const cause = leadsToCheckout(root, line);
@@ -113,12 +114,12 @@ function refuseChecksOfCheckout({ root, settings, policy }: Project, tasks: Back
 }
 
 async function probe({ root, settings, places, inTmux }: Project, state: State) {
-  const isolationMode = nextFooting(root, settings.isolation, state);
+  const isolationMode = nextIsolationMode(root, settings.isolation, state);
   return inOrder([
     openGit(root)
       .currentBranch()
       .catch(() => null),
-    checkFooting(places, isolationMode),
+    checkIsolationMode(places, isolationMode),
     inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
   ]);
 }

@@ -1,4 +1,4 @@
-import { ADAPTERS } from "../agents/adapters.ts";
+import { unguardedAgents } from "../agents/built-in.ts";
 import { lookupIn } from "../agents/registry.ts";
 import { type Layout, loadLayout } from "../config/layout.ts";
 import { type Places, placesOf } from "../config/places.ts";
@@ -8,13 +8,13 @@ import { isStepTask } from "../config/profile/plan.ts";
 import { pipelineOf } from "../config/profile/stages.ts";
 import { promptsIn } from "../config/prompts.ts";
 import type { Settings } from "../config/schema.ts";
-import { permissionsOf } from "../config/settings.ts";
 import { loadPermitted } from "../controller/trust/index.ts";
 import type { Program } from "../controller/trust/programs.ts";
 import { orIfBadInput } from "../core/errors.ts";
 import type { Policy, TaskSpec } from "../core/task.ts";
+import { ISOLATIONS } from "../core/task.ts";
+import { traitsOf } from "../core/task-kinds.ts";
 import { PERMISSIONS_OFF } from "../core/text.ts";
-import type { CompileOptions } from "../pipeline/compiler.ts";
 import { pipelineFileOf } from "../pipeline/files.ts";
 import { compilePipeline, loadPipeline, type Pipeline } from "../pipeline/index.ts";
 import type { AgentLookup } from "../ports/agent.ts";
@@ -65,7 +65,7 @@ export async function loadProject(
       `${why}, so agents run under node-pty: there are no panes, they end with the controller, and whilly send steers them.`,
     );
   }
-  const unguarded = [...ADAPTERS.keys()].filter((name) => permissionsOf(settings, name) === "all");
+  const unguarded = unguardedAgents(settings);
   if (unguarded.length > 0) {
     warnings.push(`${PERMISSIONS_OFF} for ${unguarded.join(", ")}: agents run ANY command as you, without asking.`);
   }
@@ -83,7 +83,7 @@ export async function loadProject(
     root,
     steps: registry.steps,
     attempts: 1 + settings.max_task_retries,
-    canFork: settings.isolation !== "none",
+    canFork: !ISOLATIONS[settings.isolation].inPlace,
     requireAgent: agents,
     byPull: settings.pr === "task",
     prompts: promptsIn(root, settings.prompts_dir).names,
@@ -100,16 +100,16 @@ export async function loadProject(
     if (stages && isOwn) loaded.warnings.push(`${pipelineFile} runs instead of the stages of ${settings.profile}.`);
     return { ...loaded, files: [...new Set([...loaded.files, ...profile().files])] };
   });
-  const instead = (file: string, others: Partial<CompileOptions> = {}) =>
-    lazily(() => ({ ...loadPipeline(file, { ...options, ...others }), files: usual().files }));
-  const unplanned = { gate: undefined, splits: false };
-  const special: [(task: TaskSpec) => unknown, () => Pipeline][] = [
-    [({ quick }) => quick, instead("recipe:quick", { ...unplanned, byPull: false })],
-    [({ carrier }) => carrier, instead("recipe:pull-request", unplanned)],
-    [({ reconciles }) => reconciles, instead("recipe:reconcile", unplanned)],
-    [isStepTask, instead(pipelineFile)],
-  ];
-  const pipeline = (task?: TaskSpec) => (special.find(([isFor]) => task && isFor(task))?.[1] ?? usual)();
+  const others = new Map<string, Pipeline>();
+  function pipeline(task?: TaskSpec): Pipeline {
+    const { recipe = null, byPull = true } = task ? traitsOf(task) : {};
+    const file = recipe ?? (task && isStepTask(task) && pipelineFile);
+    if (!file) return usual();
+    const own = recipe && { gate: undefined, splits: false, byPull: byPull && options.byPull };
+    const loaded = others.get(file) ?? { ...loadPipeline(file, { ...options, ...own }), files: usual().files };
+    others.set(file, loaded);
+    return loaded;
+  }
   // The notifiers are made by now, and the shell guard still has to judge the line that a run would use.
   const notifyCommand = leftOut.find(({ key }) => key === "notify_command")?.value ?? settings.notify_command;
   return {

@@ -6,7 +6,7 @@ import { QUICK_JOBS } from "../core/names.ts";
 import { openPipelineFile, pathAt } from "../pipeline/files.ts";
 import { refuseSetting } from "../pipeline/header.ts";
 import { sourceIn } from "../pipeline/index.ts";
-import { spotOf } from "../pipeline/spot.ts";
+import { spotOf } from "../pipeline/source-node.ts";
 import type { Source } from "../ports/source.ts";
 import { disk } from "../system/disk.ts";
 import type { Registry } from "./registry.ts";

@@ -1,17 +1,38 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
 import { ownFiles } from "../config/places.ts";
-import type { Answer, Command } from "../controller/commands/index.ts";
+import type { Answer } from "../controller/commands/handler.ts";
+import type { Command } from "../controller/commands/index.ts";
+import { EXIT, messageOf } from "../core/errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { isLocked } from "../journal/lock.ts";
 import { loadProject } from "../project/project.ts";
+import { blamingTrust } from "../project/untrusted.ts";
 import { touch } from "../system/disk.ts";
+import { answerCall, call } from "../system/exec.ts";
+import { whillyArgv } from "../system/package.ts";
 import { holdingLock } from "./runtime.ts";
 
 const POLL_MS = 40;
 
-/** Has the controller carry out the command. With none running, this process takes the lock and does so itself. */
-export async function send(root: string, command: Command, flags: Record<string, unknown>): Promise<Answer> {
+const requestSchema = z.object({ command: z.custom<Command>(), flags: z.record(z.string(), z.unknown()) });
+
+/**
+ * Has the controller carry out the command. With none running, this process takes the lock and does so itself, or
+ * leaves that to a process `apart`, which finishes even if this one does not.
+ */
+export async function send(
+  root: string,
+  command: Command,
+  flags: Record<string, unknown>,
+  { apart = false } = {},
+): Promise<Answer> {
   for (;;) {
+    if (apart && !isLocked(ownFiles(root).lock)) {
+      const [node = "", ...args] = whillyArgv("serve");
+      const { value, err } = await call(node, args, root, JSON.parse(JSON.stringify({ command, flags })));
+      return (value as Answer | undefined) ?? { exitCode: EXIT.failed, text: err };
+    }
     const answer = isLocked(ownFiles(root).lock)
       ? await ask(root, command)
       : await holdingLock(
@@ -23,6 +44,16 @@ export async function send(root: string, command: Command, flags: Record<string,
     await sleep(POLL_MS);
   }
 }
+
+/** The process `apart`. */
+export const serve = (root: string): Promise<void> =>
+  answerCall(async (request) => {
+    const { command, flags } = requestSchema.parse(request);
+    return send(root, command, flags).catch((error) => ({
+      exitCode: EXIT.failed,
+      text: messageOf(blamingTrust(error)),
+    }));
+  });
 
 /** Null if the lock changes hands before the answer comes. */
 async function ask(root: string, command: Command): Promise<Answer | null> {

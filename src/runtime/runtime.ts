@@ -7,6 +7,7 @@ import { knownSecrets, secretStoreFor, withheldFromChecks } from "../config/secr
 import { clockFor } from "../controller/clock.ts";
 import { Controller } from "../controller/controller.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
+import { message, notice } from "../core/messages/index.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import { makePrivateRepository, openFolder } from "../git/private.ts";
 import { sessionFor } from "../hosts/find-session.ts";
@@ -21,7 +22,7 @@ import { notifications } from "../notify/index.ts";
 import { slack } from "../notify/slack/index.ts";
 import type { Source } from "../ports/source.ts";
 import type { Awake, Clock, World } from "../ports/world.ts";
-import { withAddedChecks } from "../project/added-checks.ts";
+import { planSettingsIn } from "../project/plan-settings.ts";
 import type { Project } from "../project/project.ts";
 import { openSource } from "../project/sources.ts";
 import { disk, makeIgnoredFolder, makePrivate, touch } from "../system/disk.ts";
@@ -33,12 +34,12 @@ import { watchPaths } from "../system/watch.ts";
 import { githubHub } from "../trackers/github/hub.ts";
 import { trackersOf } from "../trackers/index.ts";
 import { mirror } from "../trackers/mirror.ts";
-import { gitOn, lastFooting, nextFooting } from "../workspaces/isolation.ts";
+import { gitOn, lastIsolationMode, nextIsolationMode } from "../workspaces/isolation.ts";
 import { ownTree } from "../workspaces/own-tree/index.ts";
 import { Projector } from "./projector.ts";
 
 /** How long to wait for git and tmux commands that a killed controller left running. */
-const ORPHAN_PATIENCE_MS = 30_000;
+const ORPHAN_TIMEOUT_MS = 30_000;
 const TOUCH_MS = 50;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -75,7 +76,7 @@ export async function holdingLock<T>(
   try {
     const journal = Journal.open(files.journal);
     cleanUps.push(() => journal.close());
-    if (journal.state.holder) await waitForTagged(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_PATIENCE_MS);
+    if (journal.state.holder) await waitForTagged(`WHILLY_HOLDER=${journal.state.holder}`, ORPHAN_TIMEOUT_MS);
     const awake = inhibitor();
     cleanUps.push(awake.release);
     const secrets = secretStoreFor(project.root, project.settings, () =>
@@ -133,12 +134,14 @@ async function wire(
   { awake, secrets, clock }: { awake: Awake; secrets: SecretStore; clock: Clock },
   { insideSocket, oneCommand }: HoldOptions,
 ): Promise<Runtime> {
-  const { root, settings: wanted, places, agents, inTmux, registry, pipeline } = project;
+  const { root, settings: wanted, places, agents, inTmux, registry } = project;
   const newId = () => randomUUID().slice(0, 8);
   const holder = newId();
   const marked = { WHILLY_HOLDER: holder };
   const isolationMode =
-    oneCommand && journal.state.run ? lastFooting(journal.state) : nextFooting(root, wanted.isolation, journal.state);
+    oneCommand && journal.state.run
+      ? lastIsolationMode(journal.state)
+      : nextIsolationMode(root, wanted.isolation, journal.state);
   const settings = { ...wanted, isolation: isolationMode.isolation };
   if (isolationMode.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
   const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
@@ -160,7 +163,7 @@ async function wire(
     awake,
     ownTree: ownTree(root, git),
   };
-  const complain = (text: string) => journal.append(scoped(REPOSITORY, { type: "notice", text }));
+  const complain = (text: string) => journal.append(scoped(REPOSITORY, notice("error", { text })));
   const sources: Source[] = [];
   const open = (path: string) => sources[sources.push(openSource(registry, path, complain)) - 1] as Source;
   const setup = {
@@ -170,8 +173,7 @@ async function wire(
     places,
     agents,
     steps: registry.steps,
-    pipeline,
-    policy: withAddedChecks(project),
+    ...planSettingsIn(project, settings),
     template: promptsIn(root, settings.prompts_dir).read,
     openSource: open,
   };
@@ -191,7 +193,7 @@ function startProjections(
   const { redact } = secrets;
   const complain = (text: string) => {
     try {
-      journal.append(scoped(REPOSITORY, { type: "notice", text }));
+      journal.append(scoped(REPOSITORY, notice("error", { text })));
     } catch {
       // The disk that failed the projection may hold the journal too. The controller meets that by itself.
     }
@@ -211,7 +213,7 @@ function startProjections(
 function stopIfRemoved(lock: string, controller: Controller): () => void {
   const identity = () => statSync(lock, { throwIfNoEntry: false })?.ino;
   const ours = identity();
-  const reason = "Stopped, because .whilly was deleted. The worktrees are kept, and a new run takes them up.";
+  const reason = message("own_folder_deleted");
   const timer = setInterval(() => identity() === ours || controller.stop(reason), 1000);
   return () => clearInterval(timer);
 }

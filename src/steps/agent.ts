@@ -6,7 +6,7 @@ import type { StepResult } from "../core/pipeline.ts";
 import type { Report } from "../core/task.ts";
 import { listed, oneLine, shorten } from "../core/text.ts";
 import { agentAt, ROLE_KEYS } from "../pipeline/agent-file.ts";
-import { isAbsent, parametersOf } from "../pipeline/spot.ts";
+import { isAbsent, parametersOf } from "../pipeline/source-node.ts";
 import { untilUsable } from "../planning/answering.ts";
 import type { Role, Step, StepContext, TurnRequest } from "../ports/step.ts";
 import type { Workspace } from "../ports/workspace.ts";

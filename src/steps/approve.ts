@@ -1,5 +1,5 @@
 import { renderPrompt } from "../core/expressions.ts";
-import { isAbsent, keysOf, parametersOf } from "../pipeline/spot.ts";
+import { isAbsent, keysOf, parametersOf } from "../pipeline/source-node.ts";
 import type { Spot, Step } from "../ports/step.ts";
 import { isTable } from "../system/json.ts";
 import { awaitPullReview } from "./pull/gate.ts";

@@ -1,6 +1,6 @@
 import { answerFormat, answerIn, type Shape, schemaOf } from "../core/answers.ts";
 import { asText, renderPrompt } from "../core/expressions.ts";
-import { isAbsent, keysOf, shapeOf, textOf } from "../pipeline/spot.ts";
+import { isAbsent, keysOf, shapeOf, textOf } from "../pipeline/source-node.ts";
 import { prd } from "../planning/questions/prd.ts";
 import { split } from "../planning/questions/split.ts";
 import { challenge } from "../planning/questions/triz.ts";

@@ -6,7 +6,7 @@ import type { StepResult } from "../core/pipeline.ts";
 import { fenced, oneLine, shorten } from "../core/text.ts";
 import { dangerIn } from "../guard/guard.ts";
 import { valueVariable, withVariables } from "../guard/values.ts";
-import { isAbsent, keysOf, millisecondsOf, shapeOf, textOf } from "../pipeline/spot.ts";
+import { isAbsent, keysOf, millisecondsOf, shapeOf, textOf } from "../pipeline/source-node.ts";
 import type { Prepared, Spot, Step, StepContext, StepReader } from "../ports/step.ts";
 import type { Workspace } from "../ports/workspace.ts";
 import { seal } from "./seal.ts";

@@ -1,5 +1,5 @@
 import { oneLine } from "../core/text.ts";
-import { keysOf, textOf } from "../pipeline/spot.ts";
+import { keysOf, textOf } from "../pipeline/source-node.ts";
 import type { Step } from "../ports/step.ts";
 
 /** Names the part of the pipeline that follows, for the panel, the history and the board. */

@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import os from "node:os";
 import { delimiter, resolve } from "node:path";
-import { execa, execaSync, type Options } from "execa";
+import { execa, execaSync, getOneMessage, type Options, sendMessage } from "execa";
 
 export interface ExecOptions {
   cwd?: string;
@@ -38,16 +38,29 @@ function resultOf(result: { exitCode?: number; stdout?: string; stderr?: string;
   return { code: result.exitCode ?? null, out: result.stdout ?? "", err: err.trim() };
 }
 
+/** Hands a value to a Node program, and returns the one that it hands back with `answerCall`. */
+export async function call(program: string, args: string[], cwd: string, request: object) {
+  const options = { cwd, stdin: "ignore", detached: true, ipcInput: request, ...QUIET } as const;
+  const result = await execa(program, args, options);
+  return { value: result.ipcOutput[0] as unknown, err: resultOf(result).err };
+}
+
+export async function answerCall(answer: (request: unknown) => Promise<object>): Promise<void> {
+  const value = await answer(await getOneMessage());
+  // The caller may have left meanwhile.
+  await sendMessage(value).catch(() => {});
+}
+
 export type StartOptions = Pick<Options, "cwd" | "env" | "extendEnv" | "stdio" | "detached" | "cancelSignal">;
 
 /** Starts a program whose streams are the caller's business. To await it gives its end, and never throws. */
 export const start = (program: string, args: string[], options: StartOptions = {}) =>
   execa(program, args, { ...options, reject: false, buffer: false, cleanup: false });
 
-export type Started = ReturnType<typeof start>;
+export type Subprocess = ReturnType<typeof start>;
 
 /** The exit code as a shell gives it. Throws if the program could not start. */
-export async function exitCodeOf(started: Started): Promise<number> {
+export async function exitCodeOf(started: Subprocess): Promise<number> {
   const { exitCode, signal, cause, shortMessage } = await started;
   if (exitCode === undefined && !signal) throw cause ?? new Error(shortMessage);
   return exitCode ?? 128 + os.constants.signals[signal as NodeJS.Signals];

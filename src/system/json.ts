@@ -1,6 +1,7 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import type { ZodType } from "zod";
 import { UserError } from "../core/errors.ts";
+import { normalKey } from "../core/text.ts";
 import { disk } from "./disk.ts";
 
 const FIXES: Record<string, string> = {
@@ -54,16 +55,6 @@ export function readJson<T>(file: string, schema: ZodType<T>): T | undefined {
 export function placeIn(text: string, offset: number, file: string): string {
   const lines = text.slice(0, offset).split(/\r\n|\r|\n/);
   return `${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
-}
-
-/** The key as whilly spells it: lower case, with underscores. `keyFiles` and `Key Files` are `key_files`. */
-export function normalKey(key: string): string {
-  if (/^[a-z_]*$/.test(key)) return key;
-  return key
-    .trim()
-    .replace(/([a-z])([A-Z])/g, "$1_$2")
-    .replace(/[\s-]+/g, "_")
-    .toLowerCase();
 }
 
 /** Keys with values, as JSON, YAML or TOML gives them. TOML's dates are objects too. */

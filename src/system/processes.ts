@@ -84,8 +84,8 @@ function withKin(roots: Process[], all: Process[], sparedGroup: number | undefin
 }
 
 /** Waits until no process has `NAME=value` in its environment or at the end of an argument, or the time is up. */
-export async function waitForTagged(marker: string, patienceMs: number): Promise<void> {
-  const giveUpAtMs = performance.now() + patienceMs;
+export async function waitForTagged(marker: string, timeoutMs: number): Promise<void> {
+  const giveUpAtMs = performance.now() + timeoutMs;
   const isMarked = ({ marked }: Process) => marked;
   while (performance.now() < giveUpAtMs && (await listProcesses(marker, { inArguments: true })).some(isMarked))
     await sleep(POLL_MS);

@@ -1,4 +1,4 @@
-import { duration, inertJson, plain } from "../core/text.ts";
+import { inertJson, plain } from "../core/text.ts";
 
 // All text for a person passes through `plain`, so no title or agent's message can carry a terminal escape.
 
@@ -7,8 +7,6 @@ export const say = (text: string): void => void process.stdout.write(`${plain(te
 export const warn = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
 
 export const note = (text: string): void => warn(`Note: ${text}`);
-
-export const sayWaiting = (why: string, ms: number): void => warn(`${why} Waiting ${duration(ms)}.`);
 
 export const indented = (text: string): string => text.replace(/^/gm, "  ");
 

@@ -2,15 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ownFiles } from "../config/places.ts";
 import { isLocked } from "../journal/lock.ts";
 import { trackersOwed } from "./outbox.ts";
-import { type Failure, failureText, isStillOwed, Undelivered } from "./undelivered.ts";
+import { type DeliveryFailure, failureText, isStillOwed, Undelivered } from "./undelivered.ts";
 
 const MAX_LISTED = 10;
 const POLL_MS = 50;
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 export const RETRY = "whilly board retry";
 
-export const failuresIn = (root: string): Failure[] => new Undelivered(root).list();
+export const failuresIn = (root: string): DeliveryFailure[] => new Undelivered(root).list();
 
 export const undeliveredJson = (root: string) =>
   failuresIn(root).map(({ tracker, duty, kind, reason }) => ({
@@ -38,6 +38,6 @@ export function aboutUndelivered(root: string): string[] {
 export async function trackersHaveAnswered(root: string): Promise<void> {
   const { lock } = ownFiles(root);
   const isFailing = (name: string) => failuresIn(root).some((it) => it.tracker === name && isStillOwed(it));
-  const untilMs = performance.now() + PATIENCE_MS;
+  const untilMs = performance.now() + TIMEOUT_MS;
   while (!trackersOwed(root).every(isFailing) && isLocked(lock) && performance.now() < untilMs) await sleep(POLL_MS);
 }

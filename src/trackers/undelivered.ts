@@ -20,14 +20,14 @@ const stored = z.object({
 });
 
 /** A duty whose last try failed. */
-export type Failure = z.output<typeof stored>;
+export type DeliveryFailure = z.output<typeof stored>;
 
 /** The outbox keeps it, and tries again. Any other waits for `whilly board retry`. */
-export const isStillOwed = ({ kind }: Failure): boolean => kind === "outage" || kind === "denied";
+export const isStillOwed = ({ kind }: DeliveryFailure): boolean => kind === "outage" || kind === "denied";
 
 const UNDONE = { move: "moved", label: "labelled", comment: "commented on", close: "closed" };
 
-export const failureText = (failure: Failure): string =>
+export const failureText = (failure: DeliveryFailure): string =>
   `${failure.tracker}: ${failure.duty.ref} was not ${UNDONE[failure.duty.type]}. ${failure.reason}${isStillOwed(failure) ? " It catches up later." : ""}`;
 
 /**
@@ -41,7 +41,7 @@ export class Undelivered {
     this.#folder = ownFiles(root).undelivered;
   }
 
-  list(): Failure[] {
+  list(): DeliveryFailure[] {
     return disk
       .list(this.#folder)
       .filter((name) => name.endsWith(".json"))
@@ -50,7 +50,7 @@ export class Undelivered {
   }
 
   /** Tries once. A success ends any earlier failure of that type for that card. */
-  async attempt(tracker: Tracker, duty: OutboxItem, redact: (text: string) => string): Promise<Failure | null> {
+  async attempt(tracker: Tracker, duty: OutboxItem, redact: (text: string) => string): Promise<DeliveryFailure | null> {
     try {
       await carryOut(tracker, duty);
       this.forget(tracker.name, duty);
@@ -64,7 +64,7 @@ export class Undelivered {
     }
   }
 
-  keep(failure: Failure): void {
+  keep(failure: DeliveryFailure): void {
     disk.write(this.#fileOf(failure.tracker, failure.duty), JSON.stringify(failure));
   }
 

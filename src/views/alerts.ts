@@ -2,6 +2,7 @@ import { EXIT } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
 import { callOf, plansOfRun, taskOf, tasksOf } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
+import { kindOf } from "../core/task-kinds.ts";
 import { oneLine, shorten } from "../core/text.ts";
 import { headline } from "./view.ts";
 
@@ -23,7 +24,7 @@ export function alerter(): (event: Event, state: State) => Alert | null {
     const task = taskOf(state, event);
     if (!task) return aboutRun(event, state);
     // Whoever has asked a question is waiting for it, and the free rules refuse what the settings say they should.
-    if (task.spec.inquiry || task.refusal?.by === "rules") return null;
+    if (kindOf(task.spec) === "question" || task.refusal?.by === "rules") return null;
     const key = `${task.plan} ${task.task}`;
     if (["usage_reported", "step_started", "task_started", "steered"].includes(event.type)) lastCalls.delete(key);
     const call = event.type === "need_raised" ? event.need : event.type === "task_ended" ? callOf(task) : null;

@@ -7,7 +7,7 @@ import { count, duration, listed, oneLine, shellWord, shorten } from "../core/te
 import { remarkOn, taskView } from "./view.ts";
 
 /** What a person following the run should hear of this event, as one line; null for bookkeeping. */
-export function narrate(state: State, event: Event): string | null {
+export function eventText(state: State, event: Event): string | null {
   const aboutRun = aboutTheRun(event);
   if (aboutRun) return oneLine(aboutRun);
   const task = taskOf(state, event);

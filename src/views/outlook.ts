@@ -1,10 +1,9 @@
 import { IDLE_PHASES } from "../core/fold-record.ts";
 import { waves } from "../core/graph.ts";
 import { keyFilesOf } from "../core/planning.ts";
-import { isWorking, statusOf } from "../core/queries.ts";
-import { sharedKeyFile } from "../core/schedule.ts";
+import { isWorking, statusesIn, statusOf } from "../core/queries.ts";
+import { sharedKeyFile, waitsFor } from "../core/schedule.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
-import { isLanded } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import { WHY_LEFT_OUT } from "./view.ts";
 
@@ -17,9 +16,7 @@ export function whyWaiting(
   running: boolean,
 ): string {
   if (task.leftOut) return WHY_LEFT_OUT[task.leftOut];
-  const open = task.spec.dependencies
-    .flatMap((id) => plan.tasks.get(id) ?? [])
-    .filter((other) => !isLanded(statusOf(other)));
+  const open = waitsFor(task.spec, statusesIn(plan)).flatMap((id) => plan.tasks.get(id) ?? []);
   const named = (other: TaskState) =>
     ["pending", "in_progress"].includes(statusOf(other)) ? other.task : `${other.task} (${statusOf(other)})`;
   if (open.length > 0) return `waits for ${listed(open.map(named), 4)}`;
@@ -57,11 +54,11 @@ export function typicalMsOf(tasks: Iterable<TaskState>): number | undefined {
 export function estimator(tasks: TaskState[], slots: number): ((nowMs: number) => number) | null {
   const typicalMs = typicalMsOf(tasks);
   if (typicalMs === undefined) return null;
-  const landed = new Set(tasks.filter((task) => isLanded(statusOf(task))).map(({ task }) => task));
+  const statuses = new Map(tasks.map((task) => [task.task, statusOf(task)]));
   const open = tasks.filter((task) => !task.leftOut && (task.execution || statusOf(task) === "pending"));
   // A task behind a failed or skipped one gets no wave, and will not run.
   const waveOf = waves(
-    open.map(({ spec }) => ({ id: spec.id, dependencies: spec.dependencies.filter((id) => !landed.has(id)) })),
+    open.map(({ spec }) => ({ id: spec.id, dependencies: waitsFor(spec, (id) => statuses.get(id)) })),
   );
   if (waveOf.size === 0) return null;
   const depth = [...waveOf.values()].reduce((most, wave) => Math.max(most, wave));

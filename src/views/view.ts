@@ -6,6 +6,7 @@ import {
   needOf,
   ownedBy,
   sameScope,
+  statusesIn,
   statusOf,
   tally,
   taskOf,
@@ -13,8 +14,10 @@ import {
   workspaceOf,
 } from "../core/queries.ts";
 import { describeConcerns } from "../core/review-flags.ts";
+import { waitsFor } from "../core/schedule.ts";
 import type { PlanState, State, TaskState, TerminalState } from "../core/state.ts";
 import { isClosed, isLanded, isPassing, type LeftOut, type Need, type Status } from "../core/task.ts";
+import { kindOf } from "../core/task-kinds.ts";
 import { clockTime, dollars, duration, oneLine, shellWord } from "../core/text.ts";
 
 export type TaskView = ReturnType<typeof taskView>;
@@ -65,7 +68,7 @@ export function taskView(state: State, task: TaskState) {
     branch: workspace?.branch ?? null,
     kept: workspace?.kept ?? null,
     keptWork: [...state.keptWork].flatMap(([ref, kept]) => (sameScope(kept, task) ? { ref, what: kept.what } : [])),
-    waitsFor: status === "pending" ? waitsFor(state, task) : [],
+    waitsFor: status === "pending" ? unlandedBefore(state, task) : [],
     startedAtMs: status === "pending" ? null : task.startedAtMs,
     endedAtMs: task.endedAtMs,
     byPerson: task.execution?.byPerson ?? false,
@@ -74,12 +77,9 @@ export function taskView(state: State, task: TaskState) {
   };
 }
 
-function waitsFor(state: State, task: TaskState): { id: string; status: Status }[] {
-  const tasks = state.plans.get(task.plan)?.tasks;
-  return task.spec.dependencies
-    .flatMap((id) => tasks?.get(id) ?? [])
-    .map((dependency) => ({ id: dependency.task, status: statusOf(dependency) }))
-    .filter(({ status }) => !isLanded(status));
+function unlandedBefore(state: State, task: TaskState): { id: string; status: Status }[] {
+  const statusIn = statusesIn(state.plans.get(task.plan));
+  return waitsFor(task.spec, statusIn).map((id) => ({ id, status: statusIn(id) ?? "skipped" }));
 }
 
 export const WHY_LEFT_OUT: Record<LeftOut, string> = {
@@ -120,7 +120,7 @@ export const holdOn = ({ paused, run }: State): string | null =>
 export function aboutInquiry(state: State, nowMs: number): string | null {
   for (const conversation of state.holder ? state.conversations.values() : []) {
     const task = taskOf(state, conversation);
-    if (!task?.spec.inquiry || !task.execution) continue;
+    if (!task?.execution || kindOf(task.spec) !== "question") continue;
     const doing = `${conversation.agent} is ${task.spec.title}`;
     if (conversation.attended) return `${doing}. Answer in its pane, and say so when that is enough.`;
     return `${doing}… ${duration(nowMs - (task.startedAtMs ?? nowMs))}`;

@@ -6,7 +6,7 @@ import { planOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Flake } from "../core/task.ts";
 import type { Job } from "../ports/job.ts";
-import { type Command, type CommandResult, SetupFailed } from "../ports/workspace.ts";
+import { type CommandResult, SetupFailed, type WorkspaceCommand } from "../ports/workspace.ts";
 import { placeOf, runCommand } from "./run-command.ts";
 import type { Site } from "./site.ts";
 import { taskVariables } from "./task-variables.ts";
@@ -48,7 +48,7 @@ export abstract class BaseWorkspace {
       : null;
   }
 
-  run(command: Command): Promise<CommandResult> {
+  run(command: WorkspaceCommand): Promise<CommandResult> {
     const owner = `${this.prefix} ${command.key}`;
     const withheld = (command.role === "check" && this.site.world.withheld) || [];
     const own = Object.entries(this.env(command.task)).filter(([name]) => !withheld.includes(name));

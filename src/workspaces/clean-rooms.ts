@@ -93,7 +93,7 @@ export class CleanRooms {
     taken.push(id);
     const warmth = this.#warmth.get(id);
     this.#warmth.delete(id);
-    const warm = warmth !== undefined && (await this.#stillFits(warmth, commit));
+    const warm = warmth !== undefined && (await this.#stillFits(job, warmth, commit));
     const heldBy = adoptable && job.scope.task !== null ? { task: job.scope.task, key: job.key } : undefined;
     const { state, isWarm } = await this.maker.checkOut(job, id, { commit, base, warm, heldBy });
     return { id, seq: state.seq, from: (isWarm && warmth?.done) || 0 };
@@ -107,8 +107,8 @@ export class CleanRooms {
     }
   }
 
-  async #stillFits({ commit: last, done }: Warmth, commit: Sha): Promise<boolean> {
-    const { world, settings } = this.site;
+  async #stillFits(job: Job, { commit: last, done }: Warmth, commit: Sha): Promise<boolean> {
+    const { world, settings } = this.site.forPlan(job.scope);
     const files = await world.git.changedFiles(last, commit);
     // A command that whilly does not know may have copied a file in among the packages, and would not take it out.
     if (done === 0 && settings.setup.length > 0 && files.some(({ deleted }) => deleted)) return false;
@@ -121,7 +121,7 @@ export class CleanRooms {
    * cannot be known, all run each time, on top of the installed packages.
    */
   async #setUp(job: Job, room: Worktree, state: WorkspaceState, { commit, from }: { commit: Sha; from: number }) {
-    const { world, settings } = this.site;
+    const { world, settings } = this.site.forPlan(job.scope);
     await room.copyIn({ specs: false });
     const installs = from || lastingCommands(settings, room.read("package.json") ?? "");
     const done = from || (await this.#install(room, state, commit, installs));
@@ -139,7 +139,7 @@ export class CleanRooms {
   /** Runs so many of the first commands, and returns how many of them will last. */
   async #install(room: Worktree, state: WorkspaceState, commit: Sha, commands: number): Promise<number> {
     if (commands === 0) return 0;
-    const { world, settings } = this.site;
+    const { world, settings } = this.site.forPlan(state);
     await room.setUp(0, commands);
     const made = await this.#made(state);
     const hasBuilt = settings.setup_inputs.length === 0 && !made.every(isInstalled);

@@ -1,9 +1,10 @@
 import { assertDefined, UserError } from "../core/errors.ts";
+import { notice } from "../core/messages/index.ts";
 import { landedBranch } from "../core/names.ts";
 import { statusOf, taskOf, tasksUnderWay } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
-import { listed, shellWord } from "../core/text.ts";
+import { listed } from "../core/text.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
 import { FolderWorkspace, notWork } from "./folder-workspace.ts";
@@ -74,8 +75,7 @@ export class InPlace extends Workspaces {
     const reason = changed.length > 0 ? `its changes stay in your folder: ${listed(changed, 5)}` : "it changed nothing";
     job.record({ type: "workspace_kept", workspace: state.id, reason, inPlace: true });
     if (changed.length === 0) return;
-    const text = `${task.task} is ${statusOf(task)}, and ${reason}. Later tasks start from them. To see them: whilly diff ${shellWord(task.task)}`;
-    job.record({ type: "notice", text });
+    job.record(notice("left_in_folder", { task: task.task, status: statusOf(task), reason }));
   }
 
   unlanded = async (): Promise<null> => null;
@@ -93,6 +93,6 @@ export class InPlace extends Workspaces {
   }
 
   #open(job: Job, state: WorkspaceState, prefix: string): FolderWorkspace {
-    return new FolderWorkspace(this.site, this.terminals, job, state, prefix, this.specFiles(job));
+    return new FolderWorkspace(this.site.forPlan(job.scope), this.terminals, job, state, prefix, this.specFiles(job));
   }
 }

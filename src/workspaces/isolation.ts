@@ -19,13 +19,13 @@ export interface IsolationMode {
 }
 
 /** That of the latest run, on which whatever it left still stands. */
-export function lastFooting({ run }: State): IsolationMode {
+export function lastIsolationMode({ run }: State): IsolationMode {
   return { isolation: run?.terms?.isolation ?? "worktree", isPrivate: run?.terms?.privateHistory ?? false };
 }
 
 /** That of a run that starts now. Throws if it would strand what the last one left. */
-export function nextFooting(root: string, isolation: Isolation, state: State): IsolationMode {
-  const last = lastFooting(state);
+export function nextIsolationMode(root: string, isolation: Isolation, state: State): IsolationMode {
+  const last = lastIsolationMode(state);
   const next = { isolation, isPrivate: isolation === "none" || (isolation === "copy" && !isRepository(root)) };
   const left = unfinished(state);
   // Within the user's repository a copy is a worktree with more files in it.
@@ -51,7 +51,7 @@ function unfinished({ plans, workspaces }: State): string[] {
 }
 
 /** Throws unless a run could work here in this isolation mode. */
-export async function checkFooting(places: Places, { isPrivate }: IsolationMode): Promise<void> {
+export async function checkIsolationMode(places: Places, { isPrivate }: IsolationMode): Promise<void> {
   if (isPrivate) return checkGit(places.root).then(() => checkFolderSize(places));
   if (!isRepository(places.root)) throw notInGit(places.root);
   return checkRepository(places.root);

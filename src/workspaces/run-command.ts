@@ -3,7 +3,7 @@ import type { CheckResult } from "../core/task.ts";
 import { duration, listed, usefulEnd } from "../core/text.ts";
 import { dangerIn, tripped } from "../guard/guard.ts";
 import type { Job } from "../ports/job.ts";
-import type { Command, CommandResult } from "../ports/workspace.ts";
+import type { CommandResult, WorkspaceCommand } from "../ports/workspace.ts";
 import type { Site } from "./site.ts";
 import type { Terminals } from "./terminals.ts";
 
@@ -21,7 +21,7 @@ export async function runCommand(
   { world, settings }: Site,
   terminals: Terminals,
   job: Job,
-  command: Command & { owner: string; place: CheckResult["place"]; cwd: string; env: Record<string, string> },
+  command: WorkspaceCommand & { owner: string; place: CheckResult["place"]; cwd: string; env: Record<string, string> },
 ): Promise<CommandResult> {
   const { owner, role = "step", place, cwd, env, timeoutMs = 0 } = command;
 

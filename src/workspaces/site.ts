@@ -1,15 +1,25 @@
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
-import type { Policy } from "../core/task.ts";
+import type { Scope } from "../core/events.ts";
+import type { Policy, TaskSpec } from "../core/task.ts";
+import type { Pipeline } from "../pipeline/index.ts";
 import type { JournalWriter } from "../ports/job.ts";
 import type { World } from "../ports/world.ts";
-
-/** What each part of the controller works with. */
+/** What holds for the whole run. */
 export interface Site {
   ledger: JournalWriter;
   world: World;
   settings: Settings;
   places: Places;
+  /** The same for one plan. One that joins a run brings its own checks, set-up and pipeline. */
+  forPlan(scope: Pick<Scope, "plan">): PlanSite;
+}
+
+export interface PlanSettings {
+  settings: Settings;
   /** Throws a `UserError` if the profile is broken. */
   policy(): Policy;
+  pipeline(task: TaskSpec): Pipeline;
 }
+
+export type PlanSite = Site & PlanSettings;

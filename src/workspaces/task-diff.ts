@@ -5,10 +5,11 @@ import { landedBranch } from "../core/names.ts";
 import { openReview, statusOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
+import { isAttended } from "../core/task-kinds.ts";
 import { type Diff, diffCommits, diffWorktree } from "../git/diff.ts";
 import { privateRepository } from "../git/private.ts";
 import type { ReviewSheet } from "../views/review-sheet.ts";
-import { gitOn, lastFooting } from "./isolation.ts";
+import { gitOn, lastIsolationMode } from "./isolation.ts";
 import { requireLanded, unlandedWork } from "./task-work.ts";
 
 /** What the task has landed, or else what would land if it were finished now. It changes nothing. */
@@ -23,7 +24,7 @@ export async function taskDiff(root: string, state: State, task: TaskState): Pro
 /** What a decision would be about: the commit that was put up for review, whatever the worktree holds by now. */
 export async function reviewDiff(root: string, state: State, task: TaskState, sheet: ReviewSheet): Promise<Diff> {
   // A person goes on talking to a quick job's agent, and decides on the work as it then stands.
-  if (task.spec.quick && openReview(task)?.[1].question) return taskDiff(root, state, task);
+  if (isAttended(task) && openReview(task)?.[1].question) return taskDiff(root, state, task);
   const diffs = await Promise.all(
     sheet.landed
       ? sheet.commits.map((commit) => landedDiff(root, task, commit))
@@ -34,7 +35,7 @@ export async function reviewDiff(root: string, state: State, task: TaskState, sh
 }
 
 async function offeredDiff(root: string, state: State, task: TaskState, commit: Sha): Promise<Diff> {
-  const isolationMode = lastFooting(state);
+  const isolationMode = lastIsolationMode(state);
   const git = gitOn(root, isolationMode);
   const tip = await git.tip(landedBranch(task.plan));
   const base = tip && (await git.mergeBase(tip, commit));
@@ -54,7 +55,7 @@ async function unlandedDiff(root: string, state: State, task: TaskState): Promis
   if (work.type === "in_folder") return diffCommits(privateRepository(root), work.start, work.tree);
 
   const { workspace, head, status, local } = work;
-  const isolationMode = lastFooting(state);
+  const isolationMode = lastIsolationMode(state);
   const git = gitOn(root, isolationMode);
   const tip = await git.tip(landedBranch(task.plan));
   const base =

@@ -10,7 +10,7 @@ import { disk } from "../system/disk.ts";
 import { isRepository } from "../system/git-folder.ts";
 import { notWork } from "./folder-workspace.ts";
 import { leftBranch } from "./in-place.ts";
-import { gitOn, lastFooting } from "./isolation.ts";
+import { gitOn, lastIsolationMode } from "./isolation.ts";
 import { LocalFiles } from "./local-files.ts";
 
 // Where a task's work is, for the commands that only look at it. They need no controller.
@@ -41,7 +41,7 @@ export async function unlandedWork(root: string, state: State, task: TaskState):
     const tree = await openFolder(root).snapshot(notWork(disk, state, workspace));
     return { type: "in_folder", tree, start: assertDefined(await git.tip(landedBranch(task.plan))) };
   }
-  const git = gitOn(root, lastFooting(state));
+  const git = gitOn(root, lastIsolationMode(state));
   const status = await git.status(workspace.path);
   const head = status?.head ?? (await git.tip(workspace.branch));
   if (!head) return null;

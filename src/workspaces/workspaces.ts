@@ -1,5 +1,7 @@
 import { assertDefined } from "../core/errors.ts";
 import { type Scope, type Sha, scoped, type WorkspaceEvent } from "../core/events.ts";
+import { message } from "../core/messages/index.ts";
+import type { Message } from "../core/messages/message.ts";
 import type { Lane } from "../core/pipeline.ts";
 import { planOf, statusOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
@@ -26,7 +28,7 @@ export type Placement = Omit<Extract<WorkspaceEvent, { type: "workspace_planned"
   port?: number;
 };
 
-export interface Surroundings {
+export interface WorkspaceHooks {
   /** The documents that a plan's backlog points to. */
   namedSpecs(plan: string): string[];
   /** Brings the landed branch up to date for a task that is about to start from it. */
@@ -40,7 +42,7 @@ export abstract class Workspaces {
   constructor(
     protected readonly site: Site,
     protected readonly terminals: Terminals,
-    protected readonly around: Surroundings,
+    protected readonly around: WorkspaceHooks,
   ) {}
 
   /** The task's workspace, or one of its lanes', confirmed to be there and set up. */
@@ -74,11 +76,11 @@ export abstract class Workspaces {
   }
 
   /** Why there is no place for this task, or for any, just now. */
-  hold(task?: TaskState): string | null {
+  hold(task?: TaskState): Message | null {
     const other = this.occupant();
     if (!other || other === task) return null;
     const parked = other.execution && statusOf(other) !== "in_progress";
-    return `${other.task} has the folder${parked ? ` and is ${statusOf(other)}` : ""}, and with isolation = "none" tasks take turns`;
+    return message("folder_taken", { task: other.task, status: parked ? statusOf(other) : null });
   }
 
   /**

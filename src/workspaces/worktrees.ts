@@ -5,6 +5,7 @@ import { shortHash } from "../core/names.ts";
 import type { Lane } from "../core/pipeline.ts";
 import { planOf, taskOf, tasksUnderWay } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
+import { ISOLATIONS } from "../core/task.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
 import type { WorktreeStatus } from "../ports/git.ts";
 import type { Job } from "../ports/job.ts";
@@ -34,7 +35,7 @@ export class Worktrees extends Workspaces {
   override get isSlow(): boolean {
     const { prepare_ahead, isolation } = this.site.settings;
     // A copy is of the user's folder as it is when the task starts.
-    return this.#wasSlow && prepare_ahead && isolation === "worktree";
+    return this.#wasSlow && prepare_ahead && ISOLATIONS[isolation].hasBaseBranch;
   }
 
   /** Whatever goes wrong here, the task meets again when it starts. */
@@ -167,7 +168,7 @@ export class Worktrees extends Workspaces {
 
   /** Brings one that was prepared ahead up to what has landed since. False if it is of no use. */
   async #take(job: Job, task: TaskState, state: WorkspaceState): Promise<boolean> {
-    const { world, settings, places } = this.site;
+    const { world, settings, places } = this.site.forPlan(task);
     const { git, disk } = world;
     const tip = this.#landedTip(task);
     if (!state.ready || !state.branch || !(await git.isOn(state.path, state.branch))) return false;
@@ -233,6 +234,6 @@ export class Worktrees extends Workspaces {
   }
 
   #open(job: Job, state: WorkspaceState, prefix: string): Worktree {
-    return new this.Kind(this.site, this.terminals, job, state, prefix, this.specFiles(job));
+    return new this.Kind(this.site.forPlan(job.scope), this.terminals, job, state, prefix, this.specFiles(job));
   }
 }

@@ -4,7 +4,8 @@ import { parseResult } from "../../src/agents/result-file.ts";
 import { parseSignal } from "../../src/agents/signal-line.ts";
 import { wildcard } from "../../src/agents/tool-list.ts";
 import { BacklogText } from "../../src/backlog/backlog-text.ts";
-import { translate } from "../../src/cli/python.ts";
+import { ENTRIES } from "../../src/cli/program.ts";
+import { translate } from "../../src/compat/command-line.ts";
 import { withMoves } from "../../src/compat/migration/toml-text.ts";
 import { parseDotenv } from "../../src/config/layers/dotenv.ts";
 import { fromToml } from "../../src/config/layers/toml-file.ts";
@@ -26,7 +27,7 @@ import { effectsOf } from "../../src/guard/shell-effects.ts";
 import { withVariables } from "../../src/guard/values.ts";
 import { agentAt } from "../../src/pipeline/agent-file.ts";
 import { compilePipeline } from "../../src/pipeline/index.ts";
-import { spotOf } from "../../src/pipeline/spot.ts";
+import { spotOf } from "../../src/pipeline/source-node.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
 import { readable } from "../../src/system/readable.ts";
 import { chop, clip, stringWidth, wrap } from "../../src/system/width.ts";
@@ -322,7 +323,7 @@ export const TARGETS = {
       "run --reset a --from-jira",
     ],
     check(text) {
-      for (const arg of translate(text.split(" ")).args) assert.equal(typeof arg, "string");
+      for (const arg of translate(text.split(" "), ENTRIES).args) assert.equal(typeof arg, "string");
     },
   },
   lessons: {

@@ -1,6 +1,7 @@
 import { agentsIn, lookupIn } from "../../src/agents/registry.ts";
 import { BacklogText } from "../../src/backlog/backlog-text.ts";
 import { quickSource } from "../../src/backlog/quick-source.ts";
+import { policyOf } from "../../src/config/policy.ts";
 import { settingsSchema } from "../../src/config/schema.ts";
 import { Controller } from "../../src/controller/controller.ts";
 import { loadPipeline } from "../../src/pipeline/index.ts";
@@ -125,10 +126,12 @@ export async function simulate(scenario, killAt = () => false) {
       ownTree: { equip: async () => {}, repoint: async () => null, turnCopy: () => false, variables: () => ({}) },
     };
     const holder = world.newId();
+    const usual = { settings, policy: () => policyOf(settings), pipeline: ({ quick }) => (quick ? QUICK : pipeline) };
     const controller = new Controller(
       {
         ...{ journal, world, settings, agents, places: PLACES, steps: builtInSteps },
-        pipeline: ({ quick }) => (quick ? QUICK : pipeline),
+        usual,
+        planSettings: async () => usual,
         template: (name) => name,
         openSource: (wanted) =>
           wanted === quickSource.path
@@ -193,10 +196,10 @@ function memorySource(backlog, mortal) {
       return content.backlog;
     },
     write: mortal("write", (outcomes) => {
-      const sightings = content.apply(outcomes);
+      const seenStatuses = content.apply(outcomes);
       text = content.text;
       backlog.text = text;
-      return sightings;
+      return seenStatuses;
     }),
   };
 }

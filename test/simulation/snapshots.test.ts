@@ -8,7 +8,7 @@ import { loadSnapshot } from "../../src/journal/snapshots.ts";
 import { Sqlite } from "../../src/journal/sqlite.ts";
 import { loadPipeline } from "../../src/pipeline/index.ts";
 import { builtInSteps } from "../../src/steps/index.ts";
-import { narrate } from "../../src/views/event-text.ts";
+import { eventText } from "../../src/views/event-text.ts";
 import { sandbox } from "../support/project.ts";
 import { backlogCast } from "./backlog-cast.ts";
 import { settingsWith, simulate } from "./simulate.ts";
@@ -93,7 +93,7 @@ test.each(SEEDS.slice(0, 3))("a plan's own events tell its story as the whole jo
     for (const subject of [{ plan }, { plan, since: generation, task: "T0" }]) {
       const told = (events, state = emptyState()) =>
         events.flatMap((event) => {
-          const line = narrate(evolve(state, event), event) ?? event.type;
+          const line = eventText(evolve(state, event), event) ?? event.type;
           if (subject.task)
             return event.plan === plan &&
               event.generation === generation &&

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { statusJson } from "../../src/cli/status.ts";
+import { status } from "../../src/app/status.ts";
 import { project, task } from "../support/project.ts";
 import { until } from "../support/until.ts";
 
@@ -11,7 +11,7 @@ const AGENT = `case $ID in do-*) ;; *) await go; edit; finish; exit;; esac
 
 const when = (p, plan, id, holds) =>
   until(`${id}: ${holds}`, async () => {
-    const entry = (await statusJson(p.root, plan)).tasks.find((each) => each.id === id);
+    const entry = (await status({ folder: p.root }, { plan })).tasks.find((each) => each.id === id);
     return holds(entry) && entry;
   });
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import xterm from "@xterm/headless";
 import pty from "node-pty";
 import { expect, onTestFinished } from "vitest";
-import { statusJson } from "../../src/cli/status.ts";
+import { status } from "../../src/app/status.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { readState } from "../../src/journal/reader.ts";
 import { endTree } from "../../src/system/processes.ts";
@@ -184,7 +184,7 @@ export function project({
     launch: (...args) => box.start(["run", backlog, "--headless", ...args]),
     detach: (...args) => box.whilly(0, "run", backlog, "--detach", ...args),
     /** What `status --json` prints. Stories ask so often that a process for each answer would double their time. */
-    status: () => statusJson(box.root),
+    status: () => status({ folder: box.root }, {}),
     task: async (id) => (await p.status()).tasks.find((entry) => entry.id === id),
     statuses: async () => Object.fromEntries((await p.status()).tasks.map(({ id, status }) => [id, status])),
     /** Waits until the task's entry in `status --json` passes the test, and returns it. */

@@ -1,5 +1,5 @@
-import { settingOptions } from "../../src/cli/menu/flags.ts";
-import { MENU } from "../../src/cli/program.ts";
+import { settingOptions } from "../../src/cli/flags.ts";
+import { SECTIONS } from "../../src/cli/program.ts";
 import { flagOf, spellingOf, TOPICS } from "../../src/config/keys/index.ts";
 import { isTable } from "../../src/config/keys/setting.ts";
 
@@ -77,7 +77,7 @@ const withInner = (entry, heading, above = []) => {
 };
 
 /** Every command and subcommand, in the help's order. */
-export const COMMANDS = Object.entries(MENU).flatMap(([heading, entries]) =>
+export const COMMANDS = SECTIONS.flatMap(({ heading, entries }) =>
   entries.flatMap((entry) => withInner(entry, heading.replace(":", ""))),
 );
 
@@ -105,7 +105,7 @@ export function commandsPage() {
           : [];
     return `| ${[code(name + usage.replace(/^\S+/, "")), summary.replace(/^./, (first) => first.toUpperCase()), [...own, ...more].join("<br>")].map(cell).join(" | ")} |`;
   };
-  const sections = Object.keys(MENU).map((key) => {
+  const sections = SECTIONS.map(({ heading: key }) => {
     const heading = key.replace(":", "");
     const rows = COMMANDS.filter((it) => it.heading === heading && it.entry.action && it.entry.examples.length > 0);
     return `## ${heading}\n\n| \`whilly\` | Does | Options |\n|---|---|---|\n${rows.map(rowOf).join("\n")}\n`;

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { skippedProof, standingOfCi } from "../../src/core/pull-sighting.ts";
-import { Allowance } from "../../src/trackers/github/allowance.ts";
+import { skippedProof, standingOfCi } from "../../src/core/pull-snapshot.ts";
+import { RateBudget } from "../../src/trackers/github/allowance.ts";
 import { checksIn } from "../../src/trackers/github/checks.ts";
 
 const at = (minute) => new Date(Date.UTC(2030, 0, 1, 0, minute)).toISOString();
@@ -71,7 +71,7 @@ test.each([
 ])("50 pull requests stay inside %d points an hour, while others spend %d a minute", (limit, byOthers) => {
   vi.useFakeTimers({ now: 0 });
   onTestFinished(() => void vi.useRealTimers());
-  const allowance = new Allowance();
+  const allowance = new RateBudget();
   const nextLooks = Array(50).fill(0);
   let [remaining, looks] = [limit, 0];
   for (let second = 0; second < 3600; second++, vi.advanceTimersByTime(1000)) {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { buildProgram } from "../../src/cli/program.ts";
-import { translate } from "../../src/cli/python.ts";
+import { buildProgram, ENTRIES } from "../../src/cli/program.ts";
+import { translate } from "../../src/compat/command-line.ts";
 import { PACKAGE } from "../support/project.ts";
 import { COMMANDS, commandsPage } from "../support/reference.ts";
 
@@ -20,13 +20,13 @@ function reachedBy(line) {
   disarm(program, []);
   const [first, ...words] = wordsOf(line.slice(line.indexOf("whilly")));
   expect(first).toBe("whilly");
-  program.parse(translate(words).args, { from: "user" });
+  program.parse(translate(words, ENTRIES).args, { from: "user" });
   return reached;
 }
 
 test("only whilly's own commands go without an example", () => {
   const hidden = COMMANDS.filter(({ entry }) => entry.examples.length === 0);
-  expect(hidden.map(({ name }) => name).sort()).toEqual(["bridge", "complete", "controller"]);
+  expect(hidden.map(({ name }) => name).sort()).toEqual(["bridge", "complete", "controller", "serve"]);
 });
 
 test.each(COMMANDS.flatMap(({ name, entry }) => entry.examples.map((example) => [example, name])))(

@@ -243,7 +243,7 @@ test("R says why nothing can run, and asks for a budget when that is what lacks"
   keyOf("R").run({ ui, go: { start: (...args) => started.push(args) } }, ui.model);
   expect(screenOf(ui)).toMatch(/The budget is spent.*above \$12/);
   for (const amount of ["lots", "12", "$20"]) ui.prompt.onEnter(amount);
-  expect(started).toEqual([["tasks", ["--budget-usd", "20"]]]);
+  expect(started).toEqual([["tasks", { budget_usd: "20" }]]);
 
   run.end("A", "failed");
   expect(whyNot(ENDED)).toMatch(/No task can start/);

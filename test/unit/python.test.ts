@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { translate } from "../../src/cli/python.ts";
+import { ENTRIES } from "../../src/cli/program.ts";
+import { translate } from "../../src/compat/command-line.ts";
 
-const translated = (line) => translate(line.split(" ")).args.join(" ");
+const translated = (line) => translate(line.split(" "), ENTRIES).args.join(" ");
 
 test.each([
   ["--headless --tasks a.json", "run a.json --headless"],

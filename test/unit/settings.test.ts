@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { readingOptions, settingFlags, settingOptions } from "../../src/cli/menu/flags.ts";
+import { readingOptions, settingFlags, settingOptions } from "../../src/cli/flags.ts";
 import { KEYS, SETTINGS, TOPICS } from "../../src/config/keys/index.ts";
 import { parseDotenv } from "../../src/config/layers/dotenv.ts";
 import { policyOf } from "../../src/config/policy.ts";

@@ -7,6 +7,7 @@ import { PACKAGE } from "../support/project.ts";
 const LAYERS = [
   ["cli"],
   ["panel"],
+  ["app"],
   ["compat"],
   ["onboarding", "doctor", "compliance"],
   ["runtime"],

@@ -218,13 +218,13 @@ test.each(Object.entries(FORMATS))(
             // A group that is partly done is pending already, and keeps its ticks.
             if (status === "done" || allDone(leaves)) for (const one of leaves) one.done = status === "done";
           }
-          const sightings = content.apply(outcomes(wanted));
+          const seenStatuses = content.apply(outcomes(wanted));
           expect(content.text).toBe(text());
           const reread = read(content.text, { unit }, file).tasks.map(({ spec, status, ticks }) => [
             spec.id,
             { status, ticks },
           ]);
-          expect([...sightings]).toEqual(reread);
+          expect([...seenStatuses]).toEqual(reread);
         }
         content.reset();
         for (const one of groups.flat()) one.done = false;

@@ -5,9 +5,9 @@ import { hookSettings, readHook } from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
 import { progressOf } from "./progress.ts";
 import { asLiteral } from "./screen.ts";
-import { describeUse, isSubagent, type Quota, windowsIn } from "./shapes.ts";
-import { Spending } from "./spending.ts";
-import { costIn, costRequest, type Line, type Result, readLine, STREAM_FLAGS, userMessage } from "./stream.ts";
+import { describeUse, isSubagent, type QuotaLine, windowsIn } from "./shapes.ts";
+import { ClaudeSpending } from "./spending.ts";
+import { costIn, costRequest, type Result, readLine, STREAM_FLAGS, type StreamLine, userMessage } from "./stream.ts";
 import { hookRefuses } from "./tools.ts";
 
 const SIGN_OF_LIFE_MS = 5000;
@@ -17,7 +17,7 @@ export const runHeadless = (bridge: Bridge, opening: Opening): Promise<Exit> => 
 
 class Headless {
   readonly #bridge: Bridge;
-  readonly #spending: Spending;
+  readonly #spending: ClaudeSpending;
   #pipe: Pipe | undefined;
   #readHooks = () => {};
   #session = "";
@@ -26,13 +26,13 @@ class Headless {
   #aliveAt = Number.NEGATIVE_INFINITY;
   #background: (string | undefined)[] = [];
   #error: string | undefined;
-  #quota: Quota;
+  #quota: QuotaLine;
   /** The result that ended its work. */
   #result: Result | undefined;
 
   constructor(bridge: Bridge) {
     this.#bridge = bridge;
-    this.#spending = new Spending(bridge);
+    this.#spending = new ClaudeSpending(bridge);
   }
 
   async run(opening: Opening): Promise<Exit> {
@@ -63,7 +63,7 @@ class Headless {
     return { code: this.#result ? this.#conclude(this.#result) : code, began: this.#began };
   }
 
-  #hear(line: Line): void {
+  #hear(line: StreamLine): void {
     for (const text of progressOf(line)) this.#bridge.show(text);
     switch (line.type) {
       case "system":

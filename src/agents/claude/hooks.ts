@@ -44,6 +44,6 @@ const hookSchema = z.object({
   background_tasks: z.array(z.object({ status: optional(z.string()), type: optional(z.string()) })).catch([]),
 });
 
-export type Hook = z.infer<typeof hookSchema>;
+export type ClaudeHook = z.infer<typeof hookSchema>;
 
-export const readHook = (json: unknown): Hook | undefined => hookSchema.safeParse(json).data;
+export const readHook = (json: unknown): ClaudeHook | undefined => hookSchema.safeParse(json).data;

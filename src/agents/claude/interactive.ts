@@ -4,13 +4,13 @@ import { permissionAnswer } from "../hook-server.ts";
 import { nobodyApproves, tellRefused } from "../refusal.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { failureSignal } from "./failure.ts";
-import { answeringHook, type Hook, hookSettings, interactiveHooks, readHook, TOOL_HOOKS } from "./hooks.ts";
+import { answeringHook, type ClaudeHook, hookSettings, interactiveHooks, readHook, TOOL_HOOKS } from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
 import { asLiteral, asWritten } from "./screen.ts";
 import { describeUse, isSubagent, subjectOf } from "./shapes.ts";
-import { Spending } from "./spending.ts";
+import { ClaudeSpending } from "./spending.ts";
 import { awaitStatusLine, readStatus, statusLineSettings } from "./status-line.ts";
-import { Turn } from "./turn.ts";
+import { ClaudeTurn } from "./turn.ts";
 import { activityOf } from "./user-files.ts";
 
 /** What Claude Code submits to itself. */
@@ -20,8 +20,8 @@ const OWN_PROMPT = /^\s*(<task-notification>|Your \S+ usage limit has reset)/;
 export async function runInteractive(bridge: Bridge, opening: Opening): Promise<Exit> {
   const [hookLog, statusLog] = [freshLog(bridge, opening, "hooks"), freshLog(bridge, opening, "status")];
   let session = "";
-  const spending = new Spending(bridge);
-  const turn = new Turn(tell, () => activityOf(session));
+  const spending = new ClaudeSpending(bridge);
+  const turn = new ClaudeTurn(tell, () => activityOf(session));
   const stop = new AbortController();
 
   function tell(signal: Signal): void {
@@ -30,7 +30,7 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
     if (signal.type === "limit") turn.ifMenuOpens(() => stop.abort());
   }
 
-  function hear(hook: Hook): void {
+  function hear(hook: ClaudeHook): void {
     switch (hook.hook_event_name) {
       case "SessionStart":
         if (!session) bridge.signal({ type: "ready" });
@@ -117,7 +117,7 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
   return { code, began: session !== "" };
 }
 
-function request({ tool_name, tool_input }: Hook): Signal {
+function request({ tool_name, tool_input }: ClaudeHook): Signal {
   const questions = tool_input?.questions;
   if (questions) return { type: "waiting", kind: "choice", text: questions.map(({ question }) => question).join(" ") };
   return { type: "waiting", kind: "permission", text: `May it use ${tool_name}? ${subjectOf(tool_input)}`.trim() };

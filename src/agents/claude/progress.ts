@@ -1,9 +1,9 @@
 import { oneLine, shorten } from "../../core/text.ts";
 import { subjectOf } from "./shapes.ts";
-import type { Line } from "./stream.ts";
+import type { StreamLine } from "./stream.ts";
 
 /** What a person watching a headless pane is shown of this line. */
-export function progressOf(line: Line): string[] {
+export function progressOf(line: StreamLine): string[] {
   if (line.type === "system" && line.subtype === "api_retry")
     return [`Trying again after ${line.error ?? "an error"}.`];
   if (line.type !== "assistant") return [];

@@ -43,13 +43,13 @@ export const quota = optional(
     ),
   }),
 );
-export type Quota = z.infer<typeof quota>;
+export type QuotaLine = z.infer<typeof quota>;
 
 /** The windows that limit the whole subscription. The others are one model's, or are of paid use beyond it. */
 export const WINDOWS = ["five_hour", "seven_day"];
 
 /** Without `unifiedWindows` there is a figure only for a window that it warns of. */
-export const windowsIn = (told: Quota): Signal[] =>
+export const windowsIn = (told: QuotaLine): Signal[] =>
   WINDOWS.flatMap((name) => {
     const window = told?.unifiedWindows?.[name] ?? (told?.rateLimitType === name ? told : undefined);
     if (window?.utilization === undefined) return [];

@@ -2,7 +2,7 @@ import type { Bridge } from "../../ports/adapter.ts";
 import { Transcript } from "./transcript.ts";
 
 /** One launch's dollars and tokens. Claude Code's totals last over a resume, and start again with each session. */
-export class Spending {
+export class ClaudeSpending {
   /** The main conversation's. The cost comes as one total, so what subagents use is put down to it too. */
   model: string | undefined;
   readonly #bridge: Bridge;

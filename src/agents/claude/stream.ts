@@ -69,7 +69,7 @@ const lineSchema = z.discriminatedUnion("type", [
   }),
 ]);
 
-export type Line = z.infer<typeof lineSchema>;
-export type Result = Extract<Line, { type: "result" }>;
+export type StreamLine = z.infer<typeof lineSchema>;
+export type Result = Extract<StreamLine, { type: "result" }>;
 
-export const readLine = (json: unknown): Line | undefined => lineSchema.safeParse(json).data;
+export const readLine = (json: unknown): StreamLine | undefined => lineSchema.safeParse(json).data;

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Bridge } from "../../ports/adapter.ts";
 import { disk } from "../../system/disk.ts";
 import { optional } from "../lenient.ts";
-import { type Quota, quota } from "./shapes.ts";
+import { type QuotaLine, quota } from "./shapes.ts";
 import { beyond, callTokens, larger, NO_TOKENS, plus, sessionTokens, type Tokens } from "./tokens.ts";
 
 /** The model of a reply that Claude Code wrote itself, as when it continues a turn that was cut short. */
@@ -24,7 +24,7 @@ const lineSchema = z.object({
  */
 export class Transcript {
   /** As the latest failed call reported it. */
-  quota: Quota;
+  quota: QuotaLine;
   readonly #bridge: Bridge;
   readonly #file: string;
   readonly #onCost: (usd: number) => void;

@@ -14,7 +14,7 @@ const OWN_MENU_MS = 5000;
  * dialog is answered. `Stop` comes before the last call's cost, and also when a queued message or another `Stop` hook
  * is about to keep the turn going.
  */
-export class Turn {
+export class ClaudeTurn {
   readonly #signal: (signal: Signal) => void;
   readonly #activity: () => Activity | undefined;
   #dialog: { seenOpen: boolean } | null = null;

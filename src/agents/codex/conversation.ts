@@ -4,21 +4,21 @@ import type { Signal } from "../../ports/signal.ts";
 import { disk } from "../../system/disk.ts";
 import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
 import { inWorktree, toolListOf } from "../tool-list.ts";
-import type { Decision, Hook } from "./hooks.ts";
+import type { CodexHook, HookDecision } from "./hooks.ts";
 import { isAllowed } from "./permissions.ts";
 import { findRollout, isSideChat } from "./rollout-file.ts";
 import { Thread } from "./thread.ts";
 import { isListed, patchedFiles } from "./tools.ts";
 
-const commandIn = ({ tool_name, tool_input }: Hook) => (tool_name === "Bash" ? tool_input?.command : undefined);
-const describeUse = (hook: Hook) =>
+const commandIn = ({ tool_name, tool_input }: CodexHook) => (tool_name === "Bash" ? tool_input?.command : undefined);
+const describeUse = (hook: CodexHook) =>
   commandIn(hook) ?? [hook.tool_name, ...patchedFiles(hook.tool_input?.command ?? "")].join(" ");
 
 /**
  * Turns what one launch's threads and hooks say into signals. A subagent or a side chat is a thread `aside`: its
  * spending counts, but its messages are not the task's.
  */
-export class Conversation {
+export class CodexConversation {
   readonly #bridge: Bridge;
   readonly #threads = new Map<string, { thread: Thread; catchUp(): void }>();
   readonly #refused = new Set<string>();
@@ -57,7 +57,7 @@ export class Conversation {
     if (path) this.follow(id, path, 0);
   }
 
-  answer(hook: Hook): Decision {
+  answer(hook: CodexHook): HookDecision {
     const id = hook.agent_id ?? hook.session_id;
     if (hook.hook_event_name === "PermissionRequest") return this.#decide(id, hook);
     if (hook.hook_event_name === "PreToolUse") return this.#guard(hook) ?? this.#holdToList(hook);
@@ -69,19 +69,19 @@ export class Conversation {
     return null;
   }
 
-  #guard(hook: Hook): Decision {
+  #guard(hook: CodexHook): HookDecision {
     const message = guardLine(this.#bridge, commandIn(hook) ?? "");
     return message ? { behavior: "deny", message } : null;
   }
 
-  #holdToList(hook: Hook): Decision {
+  #holdToList(hook: CodexHook): HookDecision {
     const list = toolListOf(this.#bridge);
     if (!list || isListed(list, hook)) return null;
     tellRefused(this.#bridge, describeUse(hook), { unlisted: true });
     return { behavior: "deny", message: list.refusal };
   }
 
-  #decide(id: string, hook: Hook): Decision {
+  #decide(id: string, hook: CodexHook): HookDecision {
     for (const { catchUp } of this.#threads.values()) catchUp();
     const command = commandIn(hook);
     const isInside = this.#threads.get(id)?.thread.workingFolders.every((folder) => inWorktree(folder) !== null);

@@ -2,7 +2,7 @@ import type { Bridge } from "../../ports/adapter.ts";
 import { disk } from "../../system/disk.ts";
 import { toolListOf } from "../tool-list.ts";
 import { has } from "../versions.ts";
-import { Conversation } from "./conversation.ts";
+import { CodexConversation } from "./conversation.ts";
 import { FEATURES } from "./features.ts";
 import { serveHooks } from "./hooks.ts";
 import { permissionOptions } from "./permissions.ts";
@@ -22,7 +22,7 @@ const NO_UPDATE_DIALOG = ["-c", "check_for_update_on_startup=false"];
 const NO_LOGIN_SHELL = ["-c", "allow_login_shell=false"];
 
 export async function drive(bridge: Bridge): Promise<number> {
-  const conversation = new Conversation(bridge);
+  const conversation = new CodexConversation(bridge);
   const list = toolListOf(bridge);
   const options = [
     ...permissionOptions(bridge.permissions),

@@ -25,12 +25,12 @@ const hookSchema = z.object({
   tool_input: optional(z.object({ command: optionalText, path: optionalText })),
 });
 
-export type Hook = z.infer<typeof hookSchema>;
+export type CodexHook = z.infer<typeof hookSchema>;
 /** Null leaves Codex to do as it would with no hook. */
-export type Decision = { behavior: "allow" } | { behavior: "deny"; message: string } | null;
+export type HookDecision = { behavior: "allow" } | { behavior: "deny"; message: string } | null;
 
 /** Has `answer` called for each hook while Codex waits. Returns the options that set the hooks for one launch. */
-export function serveHooks(bridge: Bridge, answer: (hook: Hook) => Decision): string[] {
+export function serveHooks(bridge: Bridge, answer: (hook: CodexHook) => HookDecision): string[] {
   const command = hookCommand(bridge, "hooks", (input) => {
     const hook = hookSchema.safeParse(input).data;
     const decision = hook && answer(hook);

@@ -1,5 +1,5 @@
 import type { ToolList } from "../tool-list.ts";
-import type { Hook } from "./hooks.ts";
+import type { CodexHook } from "./hooks.ts";
 
 // Codex has other tools than those that an agent file names, and reads and searches through its shell.
 
@@ -13,7 +13,7 @@ const ACTING_OPTION = /^(-(exec|ok|delete|fprint|fls)|--(pre|hostname-bin)\b)/;
 export const toolOptions = (list: ToolList): string[] =>
   list.allows("WebSearch") ? [] : ["-c", 'web_search="disabled"'];
 
-export function isListed(list: ToolList, { tool_name: tool = "", tool_input: input }: Hook): boolean {
+export function isListed(list: ToolList, { tool_name: tool = "", tool_input: input }: CodexHook): boolean {
   const text = input?.command ?? "";
   const patches = () => patchedFiles(text).length > 0 && patchedFiles(text).every((file) => list.allowsChange(file));
   if (tool === "apply_patch") return patches();

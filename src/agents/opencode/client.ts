@@ -21,7 +21,7 @@ const messagesSchema = z.array(
   }),
 );
 
-export type Client = ReturnType<typeof clientOf>;
+export type OpenCodeClient = ReturnType<typeof clientOf>;
 
 /** OpenCode's HTTP API, for the project in `directory`. */
 export function clientOf({ url, username, password }: Server, directory: string) {

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { Bridge } from "../../ports/adapter.ts";
 import { toolListOf } from "../tool-list.ts";
 import { judgeVersion } from "../versions.ts";
-import type { Client } from "./client.ts";
+import type { OpenCodeClient } from "./client.ts";
 import { Dialogs } from "./dialogs.ts";
 import type { ServerEvent } from "./events.ts";
 import { adapter } from "./index.ts";
@@ -10,13 +10,13 @@ import { sessionRules } from "./permissions.ts";
 import { showProgress } from "./progress.ts";
 import { countSpending } from "./spending.ts";
 import { ToolGate } from "./tools.ts";
-import { type Ending, Turns } from "./turns.ts";
+import { type TurnEnd, Turns } from "./turns.ts";
 import { UsualRules } from "./usual-rules.ts";
 
-export type Conversation = Awaited<ReturnType<typeof openConversation>>;
+export type OpenCodeConversation = Awaited<ReturnType<typeof openConversation>>;
 
 /** Continues the earlier session or creates one, and signals what happens in it from now on. */
-export async function openConversation(bridge: Bridge, client: Client, onEnd: (ending: Ending) => void) {
+export async function openConversation(bridge: Bridge, client: OpenCodeClient, onEnd: (ending: TurnEnd) => void) {
   const { id, opening, gate, usual } = await openSession(bridge, client);
   // If this fails the server has gone, which the end of its event stream reports.
   const abort = () => client.abort(id).catch(() => {});
@@ -60,7 +60,7 @@ export async function openConversation(bridge: Bridge, client: Client, onEnd: (e
   };
 }
 
-async function openSession(bridge: Bridge, client: Client) {
+async function openSession(bridge: Bridge, client: OpenCodeClient) {
   // A server that whilly did not start may be older than the program that was asked for its version.
   if (bridge.serverUrl !== null)
     judgeVersion({ ...adapter, title: `The server at ${bridge.serverUrl} with OpenCode` }, await client.version());

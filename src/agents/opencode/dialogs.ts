@@ -2,8 +2,8 @@ import { dangerTo, guardLine } from "../../guard/shell-guard.ts";
 import type { Bridge } from "../../ports/adapter.ts";
 import type { Signal } from "../../ports/signal.ts";
 import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
-import type { Client } from "./client.ts";
-import type { EventOf, ServerEvent } from "./events.ts";
+import type { OpenCodeClient } from "./client.ts";
+import type { ServerEvent, ServerEventOf } from "./events.ts";
 import type { ToolGate } from "./tools.ts";
 import type { UsualRules } from "./usual-rules.ts";
 
@@ -18,7 +18,7 @@ export class Dialogs {
 
   constructor(
     private readonly bridge: Bridge,
-    private readonly client: Client,
+    private readonly client: OpenCodeClient,
     private readonly gate: ToolGate | null,
     private readonly usual: UsualRules,
   ) {}
@@ -46,7 +46,7 @@ export class Dialogs {
     }
   }
 
-  private onPermission(request: EventOf<"permission.asked">): void {
+  private onPermission(request: ServerEventOf<"permission.asked">): void {
     const { id, sessionID, permission, patterns, metadata } = request;
     const subject = metadata.command ?? patterns.join(", ");
     const text = permission === "bash" ? subject : `${permission} ${subject}`;
@@ -71,12 +71,12 @@ export class Dialogs {
   }
 
   /** A line that reaches outside the worktree is first asked about for that. It is blocked then, but warned of once. */
-  private guard({ permission, metadata: { command = "" } }: EventOf<"permission.asked">): string | null {
+  private guard({ permission, metadata: { command = "" } }: ServerEventOf<"permission.asked">): string | null {
     const isDue = permission === "bash" || dangerTo(this.bridge, command)?.blocks;
     return isDue ? guardLine(this.bridge, command) : null;
   }
 
-  private onQuestion({ id, sessionID, questions }: EventOf<"question.asked">): void {
+  private onQuestion({ id, sessionID, questions }: ServerEventOf<"question.asked">): void {
     if (this.bridge.interactive) {
       const text = questions.map(({ question }) => question).join(" ");
       this.wait(id, sessionID, { type: "waiting", kind: "choice", text });

@@ -4,15 +4,15 @@ import type { Bridge } from "../../ports/adapter.ts";
 import type { Signal } from "../../ports/signal.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { clientOf } from "./client.ts";
-import { type Conversation, openConversation } from "./conversation.ts";
+import { type OpenCodeConversation, openConversation } from "./conversation.ts";
 import { openInterface } from "./interface.ts";
 import { openServer, type Server } from "./server.ts";
-import type { Ending } from "./turns.ts";
+import type { TurnEnd } from "./turns.ts";
 
 /** Runs until a headless turn ends, the interface is closed, the server goes away or whilly says stop. */
 export async function drive(bridge: Bridge): Promise<number> {
   let server: Server | undefined;
-  let conversation: Conversation | undefined;
+  let conversation: OpenCodeConversation | undefined;
   let over = false;
   let settle: (code: number) => void;
   const exited = new Promise<number>((resolve) => {
@@ -29,7 +29,7 @@ export async function drive(bridge: Bridge): Promise<number> {
     process.once(name, () => exit(128 + constants.signals[name]));
   }
 
-  function onEnd(ending: Ending): void {
+  function onEnd(ending: TurnEnd): void {
     if (!bridge.interactive) exit(headlessCode(ending), () => tellHeadless(bridge, ending));
     else if (!over) bridge.signal(interactiveSignal(ending));
   }
@@ -58,15 +58,15 @@ export async function drive(bridge: Bridge): Promise<number> {
   return code;
 }
 
-function interactiveSignal(ending: Ending): Signal {
+function interactiveSignal(ending: TurnEnd): Signal {
   if (ending.type === "finished") return ending;
   if (ending.type === "set_back") return ending.signal;
   return ending.type === "failed" ? question(`OpenCode stopped: ${ending.text}`) : INTERRUPTED;
 }
 
-const headlessCode = ({ type }: Ending): number => (type === "finished" || type === "interrupted" ? 0 : 1);
+const headlessCode = ({ type }: TurnEnd): number => (type === "finished" || type === "interrupted" ? 0 : 1);
 
-function tellHeadless(bridge: Bridge, ending: Ending): void {
+function tellHeadless(bridge: Bridge, ending: TurnEnd): void {
   if (ending.type === "finished") bridge.signal(ending);
   else if (ending.type === "interrupted") bridge.signal({ type: "finished", text: "" });
   else if (ending.type === "failed") bridge.show(`OpenCode stopped: ${ending.text}`);

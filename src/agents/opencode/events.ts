@@ -83,7 +83,7 @@ const eventSchema = z.discriminatedUnion("type", [
   eventOf("question.rejected", { requestID: text }),
 ]);
 export type ServerEvent = z.infer<typeof eventSchema>;
-export type EventOf<T extends ServerEvent["type"]> = Extract<ServerEvent, { type: T }>["properties"];
+export type ServerEventOf<T extends ServerEvent["type"]> = Extract<ServerEvent, { type: T }>["properties"];
 
 const envelopeSchema = z.object({ payload: eventSchema });
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { isMcp, type ToolList, wildcard } from "../tool-list.ts";
-import type { EventOf } from "./events.ts";
+import type { ServerEventOf } from "./events.ts";
 import { actionOn, type Rule } from "./permissions.ts";
 
 const EDITING = ["Edit", "Write"];
@@ -45,7 +45,7 @@ export class ToolGate {
   }
 
   /** `usual` is a request that would have been made without the list too. */
-  verdictOn({ permission, patterns, metadata }: EventOf<"permission.asked">): "unlisted" | "allowed" | "usual" {
+  verdictOn({ permission, patterns, metadata }: ServerEventOf<"permission.asked">): "unlisted" | "allowed" | "usual" {
     if (!this.#patterned.includes(permission)) return "usual";
     const line = metadata.command ?? "";
     const listed =

@@ -1,11 +1,11 @@
 import type { Bridge } from "../../ports/adapter.ts";
 import type { Signal } from "../../ports/signal.ts";
-import type { EventOf, ModelError, Part, Retry, ServerEvent } from "./events.ts";
+import type { ModelError, Part, Retry, ServerEvent, ServerEventOf } from "./events.ts";
 import { describeError, setbackOfError, setbackOfRetry } from "./setbacks.ts";
 
 const SIGN_OF_LIFE_MS = 5000;
 
-export type Ending =
+export type TurnEnd =
   | { type: "finished"; text: string }
   | { type: "set_back"; signal: Signal }
   | { type: "failed"; text: string }
@@ -25,7 +25,7 @@ interface Outlets {
   abort(): void;
   /** The text of the session's last message as the server has stored it, if that ended a turn normally. */
   finalText(): Promise<string | null>;
-  onEnd(ending: Ending): void;
+  onEnd(ending: TurnEnd): void;
 }
 
 /** Follows one session's turns. The events of its subagents only show that it is at work, or held up. */
@@ -78,7 +78,7 @@ export class Turns {
     else if (this.awaited) this.end({ error });
   }
 
-  private onMessage({ id, role, finish }: EventOf<"message.updated">["info"]): void {
+  private onMessage({ id, role, finish }: ServerEventOf<"message.updated">["info"]): void {
     if (role === "user") this.userMessages.add(id);
     else if (this.turn?.reply?.id === id) this.turn.reply.finish = finish;
     else if (this.turn && !finish) {
@@ -106,14 +106,14 @@ export class Turns {
   }
 
   /** The events of a quick reply do not always show that it finished. The stored message does. */
-  private async confirm(interrupted: Ending): Promise<void> {
+  private async confirm(interrupted: TurnEnd): Promise<void> {
     const text = await this.outlets.finalText().catch(() => null);
     if (text !== null) this.outlets.onEnd({ type: "finished", text });
     else if (!this.turn) this.outlets.onEnd(interrupted);
   }
 }
 
-function endingOf({ reply, error, setback }: Turn): Ending {
+function endingOf({ reply, error, setback }: Turn): TurnEnd {
   if (setback) return { type: "set_back", signal: setback };
   if (error?.name === "MessageAbortedError") return { type: "interrupted" };
   if (error) {

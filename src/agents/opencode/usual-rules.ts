@@ -1,4 +1,4 @@
-import type { EventOf, ServerEvent } from "./events.ts";
+import type { ServerEvent, ServerEventOf } from "./events.ts";
 import { actionOn, type Rule, withoutAsking } from "./permissions.ts";
 
 /** The rules that would hold in each session if OpenCode were not made to ask about every shell line. */
@@ -20,7 +20,7 @@ export class UsualRules {
     this.#subagents.set(properties.sessionID, withoutAsking(agent?.permission ?? []));
   }
 
-  actionOn({ sessionID, permission, patterns }: EventOf<"permission.asked">): Rule["action"] {
+  actionOn({ sessionID, permission, patterns }: ServerEventOf<"permission.asked">): Rule["action"] {
     return permission === "bash" ? actionOn(this.#subagents.get(sessionID) ?? this.main, permission, patterns) : "ask";
   }
 }

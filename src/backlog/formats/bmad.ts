@@ -1,9 +1,9 @@
 import { dirname, posix } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import type { Status } from "../../core/task.ts";
-import { listed } from "../../core/text.ts";
+import { listed, normalKey } from "../../core/text.ts";
 import type { BacklogFormat, Entry, Item, Neighbours } from "../../ports/format.ts";
-import { normalKey, placeIn } from "../../system/json.ts";
+import { placeIn } from "../../system/json.ts";
 import { statusNamed } from "../status-words.ts";
 import { type Data, type Located, membersOf, topOf, under } from "../syntax/data.ts";
 import { wordIn, wordMark } from "../syntax/fields.ts";

@@ -5,6 +5,7 @@ import type { BacklogFormat, Entry, Item, Outline } from "../../ports/format.ts"
 import { doneOrPending } from "../marks.ts";
 import { priorityIn, rankOf } from "../priority.ts";
 import {
+  type BoxRemark,
   boxMark,
   contextOf,
   doubtsOn,
@@ -12,7 +13,6 @@ import {
   groupOf,
   headingsOf,
   phaseOf,
-  type Remark,
   remarksOn,
   statusOfBox,
   takeCriteria,
@@ -137,7 +137,7 @@ export function checklistOf(
   ]);
 }
 
-function outlineOf(document: Markdown, items: Map<Box, Item>, remarks: Remark[]): Outline {
+function outlineOf(document: Markdown, items: Map<Box, Item>, remarks: BoxRemark[]): Outline {
   takeCriteria(document, items);
   const boxes = [...items.keys()];
   const begun = boxes.flatMap((box) =>

@@ -8,11 +8,11 @@ import { contextOf, doubtsOn, headingsOf, remarksOn, unadorned } from "../syntax
 import { takeBraces } from "../syntax/braces.ts";
 import { idOf, type Label, labelOf, namesNoWork } from "../syntax/labels.ts";
 import { remarksOnNoWork } from "../syntax/left-out.ts";
-import type { Markdown, Section, Span } from "../syntax/markdown.ts";
+import type { Markdown, Section, TextRange } from "../syntax/markdown.ts";
 import { DEPENDS, followReferences, NONE } from "../syntax/references.ts";
 import { bareTitle, roleOf } from "../syntax/roles.ts";
 import { Structure } from "../syntax/sections.ts";
-import { type Row, statusColumn, type Table, tablesIn } from "../syntax/tables.ts";
+import { statusColumn, type Table, type TableRow, tablesIn } from "../syntax/tables.ts";
 import { markAt, statusInField, statusInTitle } from "../syntax/written-status.ts";
 
 const WORK =
@@ -103,7 +103,7 @@ function holdsStatuses(it: Table): boolean {
   return 2 * fields.filter((field) => !field.text || statusInField(field)).length > fields.length;
 }
 
-const labelIn = (cell: Span | undefined): Label | null => {
+const labelIn = (cell: TextRange | undefined): Label | null => {
   const label = labelOf(cell?.text ?? "");
   return label && !namesNoWork(label) && (label.kind || !label.rest || !label.word) ? label : null;
 };
@@ -152,7 +152,7 @@ function workTables(structure: Structure): Table[] {
 function itemOf(
   document: Markdown,
   it: Table,
-  { cells, offset }: Row,
+  { cells, offset }: TableRow,
   { id, parents }: { id: number; parents: Entry[] },
 ) {
   const column = statusColumn(it);
@@ -195,7 +195,7 @@ function itemOf(
 }
 
 /** It gets what the column's other rows have once they are done. */
-function markInEmpty(document: Markdown, { text, offset }: Span): Mark {
+function markInEmpty(document: Markdown, { text, offset }: TextRange): Mark {
   return (status) => {
     const fields = tablesIn(document).flatMap((other) =>
       other.rows.flatMap(({ cells }) => cells[statusColumn(other)] ?? []),

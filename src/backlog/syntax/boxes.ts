@@ -111,19 +111,19 @@ export const phaseOf = (section: Section): Section | undefined =>
   headingsOf(section).findLast(({ title }) => PHASE.test(title));
 
 /** Something that a person should know of a line. */
-export interface Remark {
+export interface BoxRemark {
   offset: number;
   remark: string;
 }
 
-export const remarksOn = (places: { offset: number }[], remark: string): Remark[] =>
+export const remarksOn = (places: { offset: number }[], remark: string): BoxRemark[] =>
   places.map(({ offset }) => ({ offset, remark }));
 
-export const remarksOnStrays = (strays: Box[]): Remark[] =>
+export const remarksOnStrays = (strays: Box[]): BoxRemark[] =>
   remarksOn(strays, "A box with no number, apart from the numbered ones, is no task");
 
 /** Each remark once, with its lines. Those on the boxes that no format reads come first. */
-export function doubtsOn({ text, passedOver }: Markdown, more: Remark[]): string[] {
+export function doubtsOn({ text, passedOver }: Markdown, more: BoxRemark[]): string[] {
   const offsets = new Map<string, number[]>();
   for (const { offset, remark } of [
     ...passedOver.map(({ offset, why }) => ({ offset, remark: `A box ${why} is no task` })),

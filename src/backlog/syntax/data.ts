@@ -1,7 +1,8 @@
 import { getNodeValue, type Node } from "jsonc-parser";
 import { orIfBadInput } from "../../core/errors.ts";
+import { normalKey } from "../../core/text.ts";
 import type { Edit } from "../../ports/format.ts";
-import { isTable, normalKey, parseJson, withItemAfter } from "../../system/json.ts";
+import { isTable, parseJson, withItemAfter } from "../../system/json.ts";
 import { requireFewTasks } from "../limits.ts";
 
 /** JSON or YAML. `value` is what it says, and `tree` is where it says it. */

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { UserError } from "../../core/errors.ts";
 import { nearest } from "../../core/nearest.ts";
 import { isLanded, STATUSES, type Status } from "../../core/task.ts";
-import { oneLine, shorten } from "../../core/text.ts";
+import { normalKey, oneLine, shorten } from "../../core/text.ts";
 import type { Entry, Mark } from "../../ports/format.ts";
-import { isTable, normalKey, placeIn, withNormalKeys } from "../../system/json.ts";
+import { isTable, placeIn, withNormalKeys } from "../../system/json.ts";
 import { inCaseOf, statusNamed } from "../status-words.ts";
 import { type Data, field, type Located } from "./data.ts";
 

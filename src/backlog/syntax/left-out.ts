@@ -1,5 +1,5 @@
 import { shorten } from "../../core/text.ts";
-import { type Remark, remarksOn } from "./boxes.ts";
+import { type BoxRemark, remarksOn } from "./boxes.ts";
 import type { Box } from "./markdown.ts";
 import { bareTitle } from "./roles.ts";
 import type { Structure } from "./sections.ts";
@@ -11,7 +11,7 @@ export function remarksOnNoWork(
   structure: Structure,
   isTaken: (box: Box) => boolean,
   otherwise = "A box outside the tasks is no task",
-): Remark[] {
+): BoxRemark[] {
   return structure.document.boxes.flatMap((box) => {
     if (box.above || isTaken(box)) return [];
     if (structure.repeats.has(box)) return remarksOn([box], "A box that sums up a section is no task beside it");

@@ -6,7 +6,7 @@ import { legendAmong, signsIn } from "./legend.ts";
 // Lists nest by indentation alone. A CommonMark parser takes a tab-indented list for code, and two spaces under `1.`
 // for a new list, which is not what the people who write backlogs mean.
 
-export interface Span {
+export interface TextRange {
   text: string;
   offset: number;
 }
@@ -14,7 +14,7 @@ export interface Span {
 /** What stands above a line. Its caption is the last line in bold, or with a closing colon, that leads into it. */
 export interface Place {
   section: Section;
-  caption: Span | null;
+  caption: TextRange | null;
 }
 
 /** That of a numbered line in bold, such as `**Phase 2: Screens**`, which people use as a heading. */
@@ -30,7 +30,7 @@ export interface Section {
   /** Its lines that belong to no box. */
   prose: string[];
   /** Those of them that are outside code. */
-  lines: (Span & Place)[];
+  lines: (TextRange & Place)[];
   above: Section | null;
   below: Section[];
 }
@@ -61,7 +61,7 @@ export interface Markdown {
   text: string;
   file: string;
   /** What stands between the dashes at its top. */
-  frontMatter: Span | null;
+  frontMatter: TextRange | null;
   /** In the file's order. The first is the top of the file, which has no heading. */
   sections: Section[];
   boxes: Box[];
@@ -108,7 +108,7 @@ class Scanner {
   readonly #passedOver: Markdown["passedOver"] = [];
   readonly #sections: Section[];
   #section: Section;
-  #caption: Span | null = null;
+  #caption: TextRange | null = null;
   /** The innermost box that a line could still belong to. */
   #open: Box | null = null;
   #list = 0;

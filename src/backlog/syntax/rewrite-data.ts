@@ -1,6 +1,6 @@
 import { assertDefined } from "../../core/errors.ts";
+import { normalKey } from "../../core/text.ts";
 import type { Edit, Entry, Item, NewItem, Rewriter } from "../../ports/format.ts";
-import { normalKey } from "../../system/json.ts";
 import { type Data, type Located, under } from "./data.ts";
 import { letteredIds } from "./edits.ts";
 

@@ -2,7 +2,7 @@ import { isTaskWord, labelOf } from "./labels.ts";
 import type { Markdown, Place, Section } from "./markdown.ts";
 
 /** What a heading, or the line that leads into a list, says of the boxes under it. */
-export type Role = "criteria" | "legend" | "standing" | "dropped" | "optional";
+export type SectionRole = "criteria" | "legend" | "standing" | "dropped" | "optional";
 
 const any = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "iu");
 
@@ -12,7 +12,7 @@ const CHANGES =
 const SPECIFIES =
   /^(technical )?constraints$|^(affected |key )?files (to (create|modify|change)|affected|changed|modified)/i;
 
-const ROLES: [Role, RegExp][] = [
+const ROLES: [SectionRole, RegExp][] = [
   [
     "criteria",
     any(
@@ -64,10 +64,10 @@ export function bareTitle(title: string): string {
   return text.replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N})]+$|\*\*|__/gu, "");
 }
 
-const known = new WeakMap<object, Role | null>();
+const known = new WeakMap<object, SectionRole | null>();
 
 /** Of a task or a phase, only a title that ends in criteria is no work: "Phase 5 exit criteria". */
-function ownRole(holder: object, title: string): Role | null {
+function ownRole(holder: object, title: string): SectionRole | null {
   if (!known.has(holder)) {
     const label = labelOf(title);
     const bare = bareTitle(label?.kind ? label.rest : title);
@@ -90,7 +90,7 @@ function isSpecification(document: Markdown): boolean {
 }
 
 /** The document's title says what all of it is, and not what any part is. A task's heading is work wherever it stands. */
-export function roleOfSection(document: Markdown, section: Section): Role | null {
+export function roleOfSection(document: Markdown, section: Section): SectionRole | null {
   if (!section.above || section === titleOf(document)) return null;
   if (isSpecification(document) && SPECIFIES.test(bareTitle(section.title))) return "criteria";
   const role = ownRole(section, section.title) ?? roleOfSection(document, section.above);
@@ -98,7 +98,7 @@ export function roleOfSection(document: Markdown, section: Section): Role | null
   return label && isTaskWord(label) ? null : role;
 }
 
-export const roleOf = (document: Markdown, { caption, section }: Place): Role | null =>
+export const roleOf = (document: Markdown, { caption, section }: Place): SectionRole | null =>
   (caption && ownRole(caption, caption.text)) ?? roleOfSection(document, section);
 
 const titleOf = ({ sections: [top] }: Markdown): Section | undefined =>

@@ -4,9 +4,9 @@ import type { Entry, Mark } from "../../ports/format.ts";
 import { likeness } from "../likeness.ts";
 import { boxMark, groupOf, headingsOf, statusOfBox } from "./boxes.ts";
 import { byNumber, keyOf, type Label, labelOf } from "./labels.ts";
-import type { Box, Markdown, Section, Span } from "./markdown.ts";
+import type { Box, Markdown, Section, TextRange } from "./markdown.ts";
 import { bareTitle, roleOf, roleOfSection } from "./roles.ts";
-import { type Row, statusColumn, tablesIn } from "./tables.ts";
+import { statusColumn, type TableRow, tablesIn } from "./tables.ts";
 import { markAt, markOfAll, statusInField, statusInTitle, type Written } from "./written-status.ts";
 
 const STATUS_LINE =
@@ -16,7 +16,7 @@ export const CLOSING =
 const PRIORITY_WORDS = /^(?:p|priority|tier|优先级|優先度|приоритет|prioridad)$/;
 
 /** `unknownStatus` is a `Status:` line in words that whilly does not know. */
-export type SectionEntry = Entry & { unknownStatus?: Span };
+export type SectionEntry = Entry & { unknownStatus?: TextRange };
 
 /** A box or a row that only repeats a section, and holds its status. */
 interface Summary {
@@ -30,7 +30,7 @@ export class Structure {
   readonly #inTitles = new Map<Section, Written>();
   readonly #summaries = new Map<Section, Summary[]>();
   /** The boxes and rows that repeat a section. */
-  readonly repeats = new Map<Box | Row, Section>();
+  readonly repeats = new Map<Box | TableRow, Section>();
   /** The outermost boxes that are neither those, nor criteria, a legend or a standing list. */
   readonly work: Box[];
   readonly #workIn = new Map<Section, Box[]>();
@@ -86,7 +86,7 @@ export class Structure {
   }
 
   /** Its own `Status:` line, with the value's place. */
-  statusLineOf({ lines }: Section): Span | null {
+  statusLineOf({ lines }: Section): TextRange | null {
     for (const line of lines) {
       const match = STATUS_LINE.exec(line.text.slice(0, 500));
       const start = match && match.index + match[0].length;
@@ -207,7 +207,7 @@ export class Structure {
       return [...byLabel.filter(isSame), ...(named.get(titleKey(text)) ?? [])].find((it) => !around.includes(it));
     };
     /** One box that is called like a heading proves nothing, so most of its list must be. */
-    const take = <T extends Box | Row>(
+    const take = <T extends Box | TableRow>(
       list: T[],
       find: (it: T) => Section | undefined,
       summaryOf: (it: T) => Summary,
@@ -239,7 +239,7 @@ export class Structure {
     }
     for (const table of tablesIn(document)) {
       const column = statusColumn(table);
-      const textOf = ({ cells }: Row) =>
+      const textOf = ({ cells }: TableRow) =>
         cells
           .filter((_, index) => index !== column)
           .slice(0, 2)

@@ -1,13 +1,13 @@
-import type { Markdown, Place, Span } from "./markdown.ts";
+import type { Markdown, Place, TextRange } from "./markdown.ts";
 
-export interface Row extends Span {
+export interface TableRow extends TextRange {
   /** Without the spaces around them. An empty one is where its text would go. */
-  cells: Span[];
+  cells: TextRange[];
 }
 
 export interface Table extends Place {
   header: string[];
-  rows: Row[];
+  rows: TableRow[];
 }
 
 const RULE = /^\s*\|?\s*:?-+:?\s*(?:\|\s*:?-+:?\s*)+\|?\s*$/;
@@ -19,7 +19,7 @@ export function tablesIn(document: Markdown): Table[] {
   return tables;
 }
 
-function tablesAmong(lines: (Span & Place)[]): Table[] {
+function tablesAmong(lines: (TextRange & Place)[]): Table[] {
   const tables: Table[] = [];
   let open: Table | undefined;
   for (const [index, line] of lines.entries()) {
@@ -36,7 +36,7 @@ function tablesAmong(lines: (Span & Place)[]): Table[] {
   return tables;
 }
 
-function cellsOf({ text, offset }: Span): Span[] {
+function cellsOf({ text, offset }: TextRange): TextRange[] {
   const edge = /^\s*\|/.exec(text)?.[0].length ?? 0;
   let at = offset + edge;
   return text

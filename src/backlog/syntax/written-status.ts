@@ -2,7 +2,7 @@ import { isLanded, type Status } from "../../core/task.ts";
 import type { Mark } from "../../ports/format.ts";
 import { type Found, inCaseOf, signIn, wordAt } from "../status-words.ts";
 import { labelOf } from "./labels.ts";
-import type { Markdown, Span } from "./markdown.ts";
+import type { Markdown, TextRange } from "./markdown.ts";
 
 /** A status as Markdown has it outside a box: a sign, a word, or both. */
 export interface Written extends Found {
@@ -26,7 +26,7 @@ const ANSWERS = [
 ];
 
 /** In a cell or after `Status:`, which hold nothing else. A word outweighs a sign. */
-export function statusInField({ text, offset }: Span): Written | null {
+export function statusInField({ text, offset }: TextRange): Written | null {
   const writtenAt = ({ status, start, end }: Found, hasWord: boolean) => ({
     ...{ status, hasWord },
     ...{ start: offset + start, end: offset + end, text: text.slice(start, end) },
@@ -54,7 +54,7 @@ const AS_ENDING =
 
 /** In a title, where a status counts only at an edge: "Export (done)", and not "Show ✅ when done". */
 export function statusInTitle(
-  { text, offset }: Span,
+  { text, offset }: TextRange,
   wanted: (status: Status) => boolean = () => true,
 ): Written | null {
   if (text.length > 2000) return null;

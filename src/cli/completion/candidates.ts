@@ -17,8 +17,9 @@ import { recipeNames } from "../../pipeline/files.ts";
 import { findBacklog, knownBacklogs } from "../../project/arguments.ts";
 import { disk } from "../../system/disk.ts";
 import { packaged } from "../../system/package.ts";
-import type { Entry } from "../menu/entry.ts";
-import { ENTRIES, nameOf } from "../program.ts";
+import type { CliCommand } from "../entry.ts";
+import { nameOf } from "../entry.ts";
+import { ENTRIES } from "../program.ts";
 import { SHELLS } from "./scripts.ts";
 
 const MAX_CANDIDATES = 500;
@@ -26,7 +27,7 @@ const MAX_CANDIDATES = 500;
 /** An `unlikely` one is offered only when no other fits what is typed. */
 type Candidate = [value: string, about?: string, unlikely?: boolean];
 
-const SUITS: Record<NonNullable<Entry["forTasks"]>, (task: TaskState) => unknown> = {
+const SUITS: Record<NonNullable<CliCommand["forTasks"]>, (task: TaskState) => unknown> = {
   underWay: ({ execution }) => execution,
   open: (task) => !isClosed(statusOf(task)),
   atRest: (task) => !["pending", "in_progress"].includes(statusOf(task)),
@@ -53,7 +54,7 @@ export function complete(words: string[]): void {
 
 function candidatesFor(before: string[], typed: string): Candidate[] {
   let choices = ENTRIES;
-  let entry: Entry | undefined;
+  let entry: CliCommand | undefined;
   let awaited: Option | undefined;
   const given: string[] = [];
   const usual = () => choices.find(({ isDefault }) => isDefault);
@@ -94,7 +95,7 @@ function valuesOf({ long, flags, argChoices }: Option, plan: string | undefined)
 }
 
 /** The values of an argument or an option that goes by this name. With none, the shell offers files. */
-function named(name: string, entry: Entry | undefined, planName: string | undefined): Candidate[] {
+function named(name: string, entry: CliCommand | undefined, planName: string | undefined): Candidate[] {
   const root = rootOrHere(process.cwd());
   switch (entry && nameOf(entry) === "layout" ? "layout" : name) {
     case "id":

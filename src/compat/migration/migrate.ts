@@ -10,7 +10,7 @@ import { loadSettings } from "../../config/settings.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { disk } from "../../system/disk.ts";
 import { readTextFile, replaceTextFile, type TextFile } from "../../system/text-file.ts";
-import { type Move, planMoves, SERVICE } from "./moves.ts";
+import { planMoves, SERVICE, type SettingMove } from "./moves.ts";
 import { withMoves } from "./toml-text.ts";
 
 const BACKUP = ".env.bak";
@@ -62,7 +62,7 @@ export async function migrateDotenv(
   }
 }
 
-function refuseToReplace(moves: Move[]): void {
+function refuseToReplace(moves: SettingMove[]): void {
   const taken = moves.flatMap(({ from, replaces, keyring }) => [
     ...replaces.map(({ origin }) => `  ${origin} differs from ${from.origin}`),
     ...(keyring?.replaces ? [`  keyring:${SERVICE}/${keyring.account} differs from ${from.origin}`] : []),
@@ -94,7 +94,7 @@ function replace(path: string, was: TextFile, text: string): void {
   if (!replaceTextFile(path, was, text)) throw new Error(`${path} was saved meanwhile`);
 }
 
-function describe({ from, value, keyring }: Move): string {
+function describe({ from, value, keyring }: SettingMove): string {
   const place = keyring ? `${value}, which ${from.key} in ${SETTINGS_FILE} names` : `${from.key} in ${SETTINGS_FILE}`;
   return from.shared
     ? `${from.origin} is copied to ${place}. Delete its line if no other program reads it.`

@@ -1,11 +1,11 @@
 import { readKeyring } from "../../config/keyring.ts";
 import { SETTINGS } from "../../config/keys/index.ts";
-import type { Assignment } from "../../config/layers/dotenv.ts";
 import type { Given } from "../../config/layers/given.ts";
 import { faultIn, winners } from "../../config/layers/merge.ts";
 import { fromVariables } from "../../config/layers/variables.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { Secret } from "../../config/secret.ts";
+import type { DotenvVariable } from "../../core/dotenv.ts";
 import { UserError } from "../../core/errors.ts";
 import { redactor } from "../../core/secrets.ts";
 
@@ -15,7 +15,7 @@ const TOKEN_LIKE =
   /\b(gh[pousr]_|github_pat_|xox[a-z]-|sk-|AKIA)[\w-]{8}|hooks\.slack\.com|Bearer +[^$\s]|:\/\/[^\s/]+:[^$\s/]+@|(TOKEN|SECRET|PASSWORD|API_?KEY)=["']?[^$\s"']/i;
 
 /** One setting on its way out of `.env`. */
-export interface Move {
+export interface SettingMove {
   from: Given;
   /** What `whilly.toml` is to say. */
   value: unknown;
@@ -28,13 +28,13 @@ export interface Move {
 
 /** Decides what moves, and says why anything else of whilly's stays. It reads the keyring, and writes nothing. */
 export async function planMoves(
-  assignments: Assignment[],
+  assignments: DotenvVariable[],
   inToml: Given[],
   secrets: Record<string, string | undefined>,
 ) {
   const { given, warnings: notes } = fromVariables(assignments, "dotenv");
   const redact = redactor(secrets);
-  const moves: Move[] = [];
+  const moves: SettingMove[] = [];
   const sound = given.filter((one) => !faultIn(one));
   // `winners` also derives `isolation` from `worktree`, which is no line of the file.
   for (const from of sound.filter((one) => winners(sound.filter(({ key }) => key === one.key)).includes(one))) {
@@ -42,7 +42,7 @@ export async function planMoves(
     const present = inToml.filter((one) => one.key === key);
     if (from.fallback && present.length > 0) continue;
     const parsed = parse(from);
-    let keyring: Move["keyring"];
+    let keyring: SettingMove["keyring"];
     if (parsed instanceof Secret && !parsed.reference) {
       const [account, secret] = [SETTINGS[key].account ?? key, parsed.reveal()];
       try {

@@ -3,10 +3,10 @@ import { fromToml } from "../../config/layers/toml-file.ts";
 import { SETTINGS_FILE } from "../../config/places.ts";
 import { parseToml } from "../../config/toml.ts";
 import { orIfBadInput, UserError } from "../../core/errors.ts";
-import type { Move } from "./moves.ts";
+import type { SettingMove } from "./moves.ts";
 
 /** The text with the new settings on top, and the lines that they replace turned into comments. */
-export function withMoves(text: string, moves: Move[]): string {
+export function withMoves(text: string, moves: SettingMove[]): string {
   const lines = text.replace(/^\uFEFF/, "").split("\n");
   const replaced = moves.flatMap(({ replaces }) => replaces);
   const isWhole = (part: string[]) => orIfBadInput(() => parseToml(`${part.join("\n")}\n`, SETTINGS_FILE), null);

@@ -1,13 +1,13 @@
 import { choosePlan } from "../../core/select.ts";
 import { count, listed } from "../../core/text.ts";
 import { citeLandings, citeSetting } from "../cite.ts";
-import type { Facts } from "../facts.ts";
+import type { ComplianceFacts } from "../facts.ts";
 import type { Landed } from "../landed.ts";
 import { fail, NO_LANDING, partial, type Rating, rating } from "./rating.ts";
 
 const ADD_CHECKS = 'Add checks to whilly.toml, such as checks = ["npm test"].';
 
-export function checksConfigured(facts: Facts): Rating {
+export function checksConfigured(facts: ComplianceFacts): Rating {
   const { checks, profile } = facts.project.policy();
   const names = (some: { name: string }[]) => listed(some.map(({ name }) => name));
   const lastRun = choosePlan(facts.past.state, undefined)?.checks ?? [];
@@ -26,7 +26,7 @@ export function checksConfigured(facts: Facts): Rating {
   );
 }
 
-export function checksPassed({ landed }: Facts): Rating {
+export function checksPassed({ landed }: ComplianceFacts): Rating {
   const proven = landed.filter(({ proofSeq }) => proofSeq !== null);
   const unchecked = landed.filter(({ landing }) => !landing.verified);
   const unproven = landed.filter(({ landing, proofSeq }) => landing.verified && proofSeq === null);
@@ -42,7 +42,7 @@ export function checksPassed({ landed }: Facts): Rating {
   );
 }
 
-export function optionalChecks({ project, landed }: Facts): Rating {
+export function optionalChecks({ project, landed }: ComplianceFacts): Rating {
   const configured = project.policy().optionalChecks.map(({ name }) => name);
   const warningsOf = ({ optional }: Landed) =>
     optional.flatMap(({ name, result }) => (result?.passed ? [] : `${name} ${result?.ending ?? "did not run"}`));

@@ -1,4 +1,4 @@
-import type { Facts } from "../facts.ts";
+import type { ComplianceFacts } from "../facts.ts";
 import { checksConfigured, checksPassed, optionalChecks } from "./checks.ts";
 import type { Rating } from "./rating.ts";
 import { auditTrail, backlogStatuses, branchIntegrity } from "./record.ts";
@@ -12,7 +12,7 @@ interface Capability {
   criterion: string;
   /** A fault in it is a risk to security or safety. */
   guards?: true;
-  rate(facts: Facts): Rating;
+  rate(facts: ComplianceFacts): Rating;
 }
 
 export const CAPABILITIES: Capability[] = [

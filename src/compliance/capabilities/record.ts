@@ -2,11 +2,11 @@ import { count, listed } from "../../core/text.ts";
 import { EVENTS } from "../../logs/files.ts";
 import { citeEvents, citeLandings, short } from "../cite.ts";
 import type { EventLog } from "../event-log.ts";
-import type { Facts } from "../facts.ts";
+import type { ComplianceFacts } from "../facts.ts";
 import { unfoundedStatuses } from "../mismatches.ts";
 import { fail, NO_LANDING, NO_RUN, partial, type Rating, rating, unknown } from "./rating.ts";
 
-export function branchIntegrity({ branches: { heads, strangers }, landed }: Facts): Rating {
+export function branchIntegrity({ branches: { heads, strangers }, landed }: ComplianceFacts): Rating {
   const commits = landed.filter(({ on }) => on !== null);
   const gone = commits.filter(({ on }) => on === "neither");
   const [dropped, rewritten] = [gone.filter(({ merged }) => !merged), gone.filter(({ merged }) => merged)];
@@ -35,7 +35,7 @@ export function branchIntegrity({ branches: { heads, strangers }, landed }: Fact
   );
 }
 
-export function backlogStatuses(facts: Facts): Rating {
+export function backlogStatuses(facts: ComplianceFacts): Rating {
   const read = facts.backlogs.flatMap(({ path, tasks }) =>
     Array.isArray(tasks) ? `${path} (${count(tasks.length, "task")})` : [],
   );
@@ -50,7 +50,7 @@ export function backlogStatuses(facts: Facts): Rating {
   );
 }
 
-export function auditTrail({ past, eventLog, lastSeq }: Facts): Rating {
+export function auditTrail({ past, eventLog, lastSeq }: ComplianceFacts): Rating {
   const due = [...past.lines.keys()].filter((seq) => seq <= eventLog.writtenSeq);
   const written = new Set(eventLog.lines.map(({ seq }) => seq));
   const missing = due.filter((seq) => !written.has(seq));

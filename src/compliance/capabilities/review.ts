@@ -2,7 +2,7 @@ import { describeConcerns } from "../../core/review-flags.ts";
 import type { Concern } from "../../core/task.ts";
 import { count, listed } from "../../core/text.ts";
 import { citeLandings, citeSetting } from "../cite.ts";
-import type { Facts } from "../facts.ts";
+import type { ComplianceFacts } from "../facts.ts";
 import type { Landed } from "../landed.ts";
 import { fail, NO_LANDING, partial, type Rating, rating } from "./rating.ts";
 
@@ -14,7 +14,7 @@ function approvals(landings: Landed[]): string | false {
   return approved.length > 0 && `Approved: ${cited}.`;
 }
 
-export function humanReview(facts: Facts): Rating {
+export function humanReview(facts: ComplianceFacts): Rating {
   const { landed } = facts;
   // A task that changed nothing leaves nothing to merge.
   const due = landed.filter(({ review, landing }) => review === "land" || (review === "merge" && landing.commit));
@@ -47,7 +47,7 @@ function flagged(landed: Landed[], holds: (concern: Concern) => boolean) {
   return { all, unapproved };
 }
 
-export function protectedPaths(facts: Facts): Rating {
+export function protectedPaths(facts: ComplianceFacts): Rating {
   const { landed, project } = facts;
   const { all, unapproved } = flagged(landed, ({ kind }) => kind === "protected");
   const { id, protected: ofProfile } = project.profile();
@@ -68,7 +68,7 @@ export function protectedPaths(facts: Facts): Rating {
   );
 }
 
-export function flaggedChanges({ landed }: Facts): Rating {
+export function flaggedChanges({ landed }: ComplianceFacts): Rating {
   const { all, unapproved } = flagged(landed, ({ kind }) => kind !== "protected");
   return rating(
     [`${all.length} of ${count(landed.length, "landing")} had a change that was flagged.`, approvals(all)],

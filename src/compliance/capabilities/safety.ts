@@ -7,10 +7,10 @@ import { count, listed, PERMISSIONS_OFF } from "../../core/text.ts";
 import { dangerIn } from "../../guard/guard.ts";
 import { configuredCommands } from "../../project/preflight.ts";
 import { citeEvents, citeSetting } from "../cite.ts";
-import type { Facts } from "../facts.ts";
+import type { ComplianceFacts } from "../facts.ts";
 import { fail, NO_RUN, partial, type Rating, rating } from "./rating.ts";
 
-export function shellGuard(facts: Facts): Rating {
+export function shellGuard(facts: ComplianceFacts): Rating {
   const { project, past } = facts;
   const [commands, patterns] = [configuredCommands(project), denyPatternsOf(project.settings)];
   const trips = (blocked: boolean) =>
@@ -38,7 +38,7 @@ export function shellGuard(facts: Facts): Rating {
   );
 }
 
-export function secrets(facts: Facts): Rating {
+export function secrets(facts: ComplianceFacts): Rating {
   const { settings } = facts.project;
   const here = secretVariables(process.env);
   const passed = settings.check_env.filter((name) => SECRET_NAME.test(name) || here.includes(name));
@@ -64,7 +64,7 @@ export function secrets(facts: Facts): Rating {
   );
 }
 
-export function permissions(facts: Facts): Rating {
+export function permissions(facts: ComplianceFacts): Rating {
   const { project, past, given } = facts;
   const { settings } = project;
   const agents = [...new Set([settings.agent_backend.toLowerCase(), ...past.agents.keys()])];
@@ -72,8 +72,13 @@ export function permissions(facts: Facts): Rating {
   const isOwn = (name: string) => past.agents.has(name) || ownAgent(settings, name);
   const others = agents.filter((name) => !builtIn.includes(name) && isOwn(name));
   const unguarded = builtIn.filter((name) => permissionsOf(settings, name) === "all");
-  const openRuns = past.runs.filter(({ warnings }) =>
-    warnings.some((text) => text.startsWith(PERMISSIONS_OFF) && builtIn.some((name) => text.includes(name))),
+  const openRuns = past.runs.filter(({ terms, warnings }) =>
+    // Release 1.0.0 recorded it only as a warning.
+    builtIn.some(
+      (name) =>
+        terms?.unguarded?.includes(name) ??
+        warnings.some((text) => text.startsWith(PERMISSIONS_OFF) && text.includes(name)),
+    ),
   );
   const switches = (["claude_safe", "opencode_safe"] as const).filter((key) => given.some((one) => one.key === key));
   const keys = ["agent_backend", "permissions", ...switches, "allow"] as const;

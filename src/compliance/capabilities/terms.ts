@@ -1,11 +1,11 @@
 import { count, dollars, listed } from "../../core/text.ts";
 import { promisesGivenUp } from "../../workspaces/isolation.ts";
 import { citeEvents, citeSetting } from "../cite.ts";
-import type { Facts } from "../facts.ts";
+import type { ComplianceFacts } from "../facts.ts";
 import { reviewTurnedOff, unmetEarlier, unmetPromises } from "../mismatches.ts";
 import { fail, NO_RUN, partial, type Rating, rating } from "./rating.ts";
 
-export function isolation(facts: Facts): Rating {
+export function isolation(facts: ComplianceFacts): Rating {
   const { project, past } = facts;
   const givenUp = promisesGivenUp(project.root, project.settings.isolation);
   const without = past.runs.filter(({ terms }) => (terms?.isolation ?? "worktree") !== "worktree");
@@ -20,7 +20,7 @@ export function isolation(facts: Facts): Rating {
   );
 }
 
-export function limits(facts: Facts): Rating {
+export function limits(facts: ComplianceFacts): Rating {
   const { runs, totalUsd, unpriced } = facts.past.spending;
   const unlimited = runs.filter(({ budgetUsd }) => budgetUsd === 0);
   const over = runs.flatMap(({ seq, budgetUsd, spentUsd }) =>
@@ -49,7 +49,7 @@ export function limits(facts: Facts): Rating {
   );
 }
 
-export function profile(facts: Facts): Rating {
+export function profile(facts: ComplianceFacts): Rating {
   const { checks, stages, review } = facts.project.profile();
   return rating(
     [

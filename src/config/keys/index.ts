@@ -50,3 +50,11 @@ export function spellingOf(key: SettingKey): string {
   const { table } = SETTINGS[key];
   return table ? `${table}.${key.slice(table.length + 1)}` : key;
 }
+
+/** Each plan of a run has these for itself. All others are the run's. */
+export const READING_KEYS = KEYS.filter((key) => SETTINGS[key].reading);
+export const PLAN_KEYS: SettingKey[] = [
+  ...(["checks", "verify_commands", "optional_checks", "optional_verify_commands", "verify_timeout"] as const),
+  ...(["flaky_reruns", "setup", "setup_inputs", "pipeline", "profile", "max_task_retries"] as const),
+  ...(["review", "review_before", "protected"] as const),
+];

@@ -1,21 +1,21 @@
 import { join } from "node:path";
-import { type Assignment, assignmentsIn } from "../../core/dotenv.ts";
+import { assignmentsIn, type DotenvVariable } from "../../core/dotenv.ts";
 import { disk } from "../../system/disk.ts";
-import type { Reading } from "./given.ts";
+import type { LayerValues } from "./given.ts";
 import { fromVariables, isOurs } from "./variables.ts";
 
 export const DOTENV = ".env";
 
-export type { Assignment };
+export type { DotenvVariable };
 
 /** The assignments that are whilly's. */
-export const parseDotenv = (text: string): Assignment[] =>
+export const parseDotenv = (text: string): DotenvVariable[] =>
   assignmentsIn(text)
     .map(({ name, ...rest }) => ({ name: /^whilly_/i.test(name) ? name.toUpperCase() : name, ...rest }))
     .filter(({ name }) => isOurs(name));
 
 /** `.env` is the project's before it is whilly's: it may be a virtualenv, encrypted, or someone else's to read. */
-export function readDotenv(root: string): { variables: Assignment[]; warnings: string[] } {
+export function readDotenv(root: string): { variables: DotenvVariable[]; warnings: string[] } {
   let text: string;
   try {
     text = disk.read(join(root, DOTENV)) ?? "";
@@ -44,7 +44,7 @@ export function readDotenv(root: string): { variables: Assignment[]; warnings: s
   };
 }
 
-export function fromDotenv(root: string): Reading {
+export function fromDotenv(root: string): LayerValues {
   const { variables, warnings } = readDotenv(root);
   const reading = fromVariables(variables, "dotenv");
   return { given: reading.given, warnings: [...warnings, ...reading.warnings] };

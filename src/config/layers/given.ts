@@ -32,7 +32,7 @@ export interface Given {
   carried?: boolean;
 }
 
-export interface Reading {
+export interface LayerValues {
   given: Given[];
   warnings: string[];
 }

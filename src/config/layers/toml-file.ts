@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { UserError } from "../../core/errors.ts";
-import { isTable, normalKey } from "../../system/json.ts";
+import { normalKey } from "../../core/text.ts";
+import { isTable } from "../../system/json.ts";
 import { readTextFile } from "../../system/text-file.ts";
 import { KEYS, SETTINGS, type SettingKey, spellingOf } from "../keys/index.ts";
 import { parseToml } from "../toml.ts";
 import { FIELDS } from "../values.ts";
-import { type Given, keyNamed, type Layer, meant, notASetting, type Reading } from "./given.ts";
+import { type Given, keyNamed, type Layer, type LayerValues, meant, notASetting } from "./given.ts";
 
 const TABLES = [...new Set(KEYS.flatMap((key) => SETTINGS[key].table ?? []))];
 /** How far down a table's values are, each of which a later layer can replace. */
@@ -13,10 +14,10 @@ const DEPTHS: Record<string, number> = { columns: 1, fields: 1, agents: 2, price
 const ABOVE = "A setting for the whole run goes above the first [table].";
 
 /** `shown` is the name to use in messages. */
-export const fromTomlFile = (path: string, shown: string, layer: Layer): Reading =>
+export const fromTomlFile = (path: string, shown: string, layer: Layer): LayerValues =>
   fromToml(existsSync(path) ? readTextFile(path, shown).text : "", shown, layer);
 
-export function fromToml(text: string, shown: string, layer: Layer): Reading {
+export function fromToml(text: string, shown: string, layer: Layer): LayerValues {
   const document = parseToml(text, shown);
   const lineOf = lineFinder(text);
   const given: Given[] = [];

@@ -1,7 +1,7 @@
 import { nearest } from "../../core/nearest.ts";
 import { KEYS, SETTINGS, type SettingKey, variableOf } from "../keys/index.ts";
 import { isTable } from "../keys/setting.ts";
-import { type Given, meant, notASetting, type Reading } from "./given.ts";
+import { type Given, type LayerValues, meant, notASetting } from "./given.ts";
 
 export interface Variable {
   name: string;
@@ -27,13 +27,13 @@ export const isOurs = (name: string): boolean => name.startsWith(PREFIX) || KEY_
 
 export const keyOfVariable = (name: string): SettingKey | undefined => KEY_OF.get(name);
 
-export const fromEnvironment = (env: NodeJS.ProcessEnv): Reading =>
+export const fromEnvironment = (env: NodeJS.ProcessEnv): LayerValues =>
   fromVariables(
     Object.entries(env).map(([name, value = ""]) => ({ name, value })),
     "environment",
   );
 
-export function fromVariables(variables: Variable[], layer: "dotenv" | "environment"): Reading {
+export function fromVariables(variables: Variable[], layer: "dotenv" | "environment"): LayerValues {
   const given: Given[] = [];
   const warnings: string[] = [];
   const ranked = variables

@@ -1,7 +1,8 @@
 import { extname } from "node:path";
 import { UserError } from "../../core/errors.ts";
-import { spotOf } from "../../pipeline/spot.ts";
-import { isTable, normalKey, parseJson } from "../../system/json.ts";
+import { normalKey } from "../../core/text.ts";
+import { spotOf } from "../../pipeline/source-node.ts";
+import { isTable, parseJson } from "../../system/json.ts";
 import { parseToml } from "../toml.ts";
 import { type Fault, faultsIn, type Path, secretsIn } from "./faults.ts";
 import { type ProfileFile, profileSchema } from "./schema.ts";

@@ -1,5 +1,5 @@
 import { shellWord } from "../../core/text.ts";
-import type { Opened } from "../../pipeline/files.ts";
+import type { OpenedFile } from "../../pipeline/files.ts";
 import { idleKeysOfStage, idleSinks, idleSources } from "./idle-keys.ts";
 import type { Profile } from "./index.ts";
 import { commandsOf, STAGE_TYPES, type Stage } from "./schema.ts";
@@ -33,7 +33,7 @@ export const inWorkspace = ({ workspace }: Profile, line: string): string =>
  * The stages as a pipeline file; null if there are none. Each stage of work is a loop with the commands that follow
  * it, so that a failure goes back to the agent that caused it.
  */
-export function pipelineOf(profile: Profile): Opened | null {
+export function pipelineOf(profile: Profile): OpenedFile | null {
   const { stages } = profile;
   if (stages.length === 0) return null;
   const pipeline: Node[] = [];

@@ -8,15 +8,15 @@ import type { Job } from "../../ports/job.ts";
 import { branchByHand, findStrays, folderByHand } from "../../workspaces/orphans.ts";
 import type { Parts } from "../parts.ts";
 import { isOn, unlandedCommits, whileAtRest } from "./landed.ts";
-import { isKept, kept, thing, type Verdict } from "./verdict.ts";
+import { type CleanVerdict, isKept, kept, thing } from "./verdict.ts";
 
 const UNKNOWN = "the journal has no record of it, so whilly cannot tell that it has landed";
 
 /** Of what the journal does not record, only a landed task's branch can be shown to have landed. */
-export async function cleanStrays(parts: Parts, job: Job, dryRun: boolean): Promise<Verdict[]> {
+export async function cleanStrays(parts: Parts, job: Job, dryRun: boolean): Promise<CleanVerdict[]> {
   const { world, places, journal } = parts;
   const { folders, branches } = await findStrays(world.git, places.worktrees, () => journal.state);
-  const verdicts: Verdict[] = folders.map(({ linked, ...where }) =>
+  const verdicts: CleanVerdict[] = folders.map(({ linked, ...where }) =>
     kept(thing(linked ? "worktree" : "folder", where), UNKNOWN, folderByHand({ ...where, linked })),
   );
   for (const { task, ...branch } of branches) {
@@ -32,11 +32,15 @@ export async function cleanStrays(parts: Parts, job: Job, dryRun: boolean): Prom
 }
 
 /** `worktrees` is what became of those. In a dry run the journal still has the ones that would go. */
-export async function cleanLandedBranches(parts: Parts, worktrees: Verdict[], dryRun: boolean): Promise<Verdict[]> {
+export async function cleanLandedBranches(
+  parts: Parts,
+  worktrees: CleanVerdict[],
+  dryRun: boolean,
+): Promise<CleanVerdict[]> {
   const { journal, world, backlogs } = parts;
   const gone = new Set(worktrees.filter((verdict) => !isKept(verdict)).map(({ path }) => path));
   const branches = await world.git.branches("whilly/");
-  const verdicts: Verdict[] = [];
+  const verdicts: CleanVerdict[] = [];
   for (const plan of journal.state.plans.values()) {
     const branch = branches.find(({ name }) => name === landedBranch(plan.plan));
     if (!branch || (await world.git.claimedElsewhere(plan.plan))) continue;

@@ -2,17 +2,16 @@ import { REPOSITORY, scoped } from "../../core/events.ts";
 import { shellWord } from "../../core/text.ts";
 import { privateRepository } from "../../git/private.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Outcome } from "../commands/index.ts";
 import type { Parts } from "../parts.ts";
 import { cleanLandedBranches, cleanStrays } from "./branches.ts";
 import { type CleanOptions, cleanKeptWork } from "./kept.ts";
 import { cleanScratchCopies } from "./scratch.ts";
 import { cleanEmptyFolders, cleanLauncherFiles, cleanSession } from "./stale-files.ts";
-import { isKept, type Kept, type Thing, type Verdict } from "./verdict.ts";
+import { type CleanVerdict, isKept, type Kept, type Thing } from "./verdict.ts";
 import { cleanWorktrees } from "./worktrees.ts";
 
 /** Removes what has landed, going by git and the disk as they are now, and accounts for all that stays. */
-export async function clean(parts: Parts, job: Job, options: CleanOptions): Promise<Outcome> {
+export async function cleanUpAll(parts: Parts, job: Job, options: CleanOptions) {
   const { dryRun } = options;
   const worktrees = await cleanWorktrees(parts, job, dryRun);
   const verdicts = [
@@ -26,7 +25,8 @@ export async function clean(parts: Parts, job: Job, options: CleanOptions): Prom
     ...(await cleanSession(parts, dryRun)),
   ];
   await forgetDropped(parts);
-  const aimed = (thing: Verdict) => (parts.world.folder && isKept(thing) ? inPrivate(parts.places.root, thing) : thing);
+  const aimed = (thing: CleanVerdict) =>
+    parts.world.folder && isKept(thing) ? inPrivate(parts.places.root, thing) : thing;
   return reportOn(verdicts.map(aimed), dryRun);
 }
 
@@ -36,7 +36,7 @@ async function forgetDropped({ journal, world }: Parts): Promise<void> {
   journal.append(dropped.flatMap((ref) => scoped(REPOSITORY, { type: "kept_work_dropped", ref })));
 }
 
-export function reportOn(verdicts: Verdict[], dryRun: boolean) {
+export function reportOn(verdicts: CleanVerdict[], dryRun: boolean) {
   const removed = verdicts.filter((verdict) => !isKept(verdict));
   const kept = verdicts.filter(isKept);
   const removals = removed.map((thing) => `${dryRun ? "Would remove" : "Removed"} ${describe(thing)}`);

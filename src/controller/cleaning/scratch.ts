@@ -1,10 +1,10 @@
 import type { Places } from "../../config/places.ts";
 import { ScratchCopy } from "../../workspaces/scratch/copy.ts";
-import { kept, thing, type Verdict } from "./verdict.ts";
+import { type CleanVerdict, kept, thing } from "./verdict.ts";
 
 /** The copies of `whilly try`, and of a trial of the base. One that was abandoned may still have processes. */
-export async function cleanScratchCopies(places: Places, dryRun: boolean): Promise<Verdict[]> {
-  const verdicts: Verdict[] = [];
+export async function cleanScratchCopies(places: Places, dryRun: boolean): Promise<CleanVerdict[]> {
+  const verdicts: CleanVerdict[] = [];
   for (const copy of ScratchCopy.all(places)) {
     const what = thing("copy", { name: copy.what, path: copy.path });
     if (copy.standing === "open") {

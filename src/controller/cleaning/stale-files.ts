@@ -6,13 +6,13 @@ import { lastSession } from "../../hosts/find-session.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import { surveyFolders } from "../../workspaces/orphans.ts";
 import type { Parts } from "../parts.ts";
-import { kept, thing, type Verdict } from "./verdict.ts";
+import { type CleanVerdict, kept, thing } from "./verdict.ts";
 
 /** The journal does not record the panel or a detached controller, so a fresh file may be one that is starting. */
 const LAUNCH_GRACE_MS = 60_000;
 
 /** A workspace is recorded before git makes its folder, and nothing here waits, so none is pulled from under git. */
-export function cleanEmptyFolders({ places, journal }: Parts, dryRun: boolean): Verdict[] {
+export function cleanEmptyFolders({ places, journal }: Parts, dryRun: boolean): CleanVerdict[] {
   const recorded = [...journal.state.workspaces.values()].map(({ path }) => path);
   const stale = surveyFolders(places.worktrees)
     .empty.filter((folder) => !recorded.some((path) => isInside(folder, path) || isInside(path, folder)))
@@ -31,7 +31,7 @@ function removeIfEmpty(folder: string): boolean {
 }
 
 /** A start file that was never read holds the caller's environment, so these are worth removing. */
-export function cleanLauncherFiles({ places, journal, world }: Parts, dryRun: boolean): Verdict[] {
+export function cleanLauncherFiles({ places, journal, world }: Parts, dryRun: boolean): CleanVerdict[] {
   return world.disk.list(places.run).flatMap((name) => {
     const [, id, unrecorded] = /^((controller-|panel-)?\w{8})\.(?:start|exit|live|paste)$/.exec(name) ?? [];
     if (!id || journal.state.terminals.has(id) || id === process.env.WHILLY_TERMINAL) return [];
@@ -43,7 +43,7 @@ export function cleanLauncherFiles({ places, journal, world }: Parts, dryRun: bo
   });
 }
 
-export async function cleanSession({ places, journal: { state } }: Parts, dryRun: boolean): Promise<Verdict[]> {
+export async function cleanSession({ places, journal: { state } }: Parts, dryRun: boolean): Promise<CleanVerdict[]> {
   const running = state.run?.holder === state.holder && !state.run.end;
   const session = running ? null : lastSession(places.root, state);
   const panes = (await session?.panes()) ?? [];

@@ -13,7 +13,7 @@ export interface Thing {
 export type Kept = Thing & { reason: string; look: string; remove: string | null };
 
 /** What became of one thing. */
-export type Verdict = Thing | Kept;
+export type CleanVerdict = Thing | Kept;
 
 export const thing = (kind: Thing["kind"], known: Partial<Thing>): Thing => ({
   kind,
@@ -29,4 +29,4 @@ export const kept = (what: Thing, reason: string, how: ByHand | Pick<Kept, "look
   ...how,
 });
 
-export const isKept = (verdict: Verdict): verdict is Kept => "reason" in verdict;
+export const isKept = (verdict: CleanVerdict): verdict is Kept => "reason" in verdict;

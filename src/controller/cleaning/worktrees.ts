@@ -7,12 +7,12 @@ import type { Job } from "../../ports/job.ts";
 import { branchByHand, folderByHand, realPath } from "../../workspaces/orphans.ts";
 import type { Parts } from "../parts.ts";
 import { unlandedCommits, whileAtRest } from "./landed.ts";
-import { kept, thing, type Verdict } from "./verdict.ts";
+import { type CleanVerdict, kept, thing } from "./verdict.ts";
 
 /** The tasks' worktrees, each with its branch. The landing queue's goes with the run. */
-export async function cleanWorktrees(parts: Parts, job: Job, dryRun: boolean): Promise<Verdict[]> {
+export async function cleanWorktrees(parts: Parts, job: Job, dryRun: boolean): Promise<CleanVerdict[]> {
   const { state } = parts.journal;
-  const verdicts: Verdict[] = [];
+  const verdicts: CleanVerdict[] = [];
   for (const workspace of [...state.workspaces.values()].filter(({ branch }) => branch !== null)) {
     const { path, branch } = workspace;
     const task = taskOf(state, workspace);

@@ -1,13 +1,12 @@
+import * as z from "zod";
 import { readOptionsOf } from "../../core/backlog-edits.ts";
 import { UserError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { planAt } from "../../core/queries.ts";
 import { isLanded } from "../../core/task.ts";
-import type { NewTask } from "../../ports/format.ts";
 import type { Source } from "../../ports/source.ts";
-import type { Parts } from "../parts.ts";
 import { readingFor } from "../preview.ts";
-import type { Outcome } from "./index.ts";
+import { handler } from "./handler.ts";
 
 /** A person may save the file between the read and the write. Each try reads it anew. */
 export function inFewTries<T>(source: Source, attempt: () => T | null): T {
@@ -19,31 +18,31 @@ export function inFewTries<T>(source: Source, attempt: () => T | null): T {
 }
 
 /** Writes a task into a backlog. The plan then takes it in like any other edit. */
-export async function addTask(parts: Parts, { path, text, after }: NewTask & { path: string }): Promise<Outcome> {
-  const source = parts.openSource(path);
-  await source.refresh?.();
-  const plan = planAt(parts.journal.state, path);
-  const answer = (said: string, id: string, added: boolean) => ({ text: said, data: { id, backlog: path, added } });
-  return inFewTries(source, () => {
-    const { tasks, has } = source.read(readOptionsOf(plan, plan?.reading ?? readingFor(parts.settings, plan)));
-    const twin = tasks.find(
-      ({ spec, status }) =>
-        !isLanded(status) && (spec.description === text || spec.items?.some((item) => item.text === text)),
-    );
-    if (twin) return answer(`${path} already has that task, as ${twin.spec.id}.`, twin.spec.id, false);
-    const ids = tasks.map(({ spec }) => spec.id);
-    const unknown = after.find((id) => !has(id));
-    if (unknown !== undefined)
-      throw new UserError(`--after: ${path} has no task "${unknown}".${didYouMean(unknown, ids)}`);
-    // An id that has left the file still names its old task in the journal.
-    const id = source.add({ text, after }, [...(plan?.tasks.keys() ?? [])]);
-    parts.wakeup.ring();
-    return id === null
-      ? null
-      : answer(
-          `Added ${ids.includes(id) ? "a step to " : ""}${id} ${ids.includes(id) ? "in" : "to"} ${path}.`,
-          id,
-          true,
-        );
-  });
-}
+export const add = handler(
+  { path: z.string(), text: z.string(), after: z.array(z.string()) },
+  async (parts, { path, text, after }) => {
+    const source = parts.openSource(path);
+    await source.refresh?.();
+    const plan = planAt(parts.journal.state, path);
+    const answer = (said: string, id: string, added: boolean) => ({ text: said, data: { id, backlog: path, added } });
+    const outcome = inFewTries(source, () => {
+      const { tasks, has } = source.read(readOptionsOf(plan, plan?.reading ?? readingFor(parts.settings, plan)));
+      const twin = tasks.find(
+        ({ spec, status }) =>
+          !isLanded(status) && (spec.description === text || spec.items?.some((item) => item.text === text)),
+      );
+      if (twin) return answer(`${path} already has that task, as ${twin.spec.id}.`, twin.spec.id, false);
+      const ids = tasks.map(({ spec }) => spec.id);
+      const unknown = after.find((id) => !has(id));
+      if (unknown !== undefined)
+        throw new UserError(`--after: ${path} has no task "${unknown}".${didYouMean(unknown, ids)}`);
+      // An id that has left the file still names its old task in the journal.
+      const id = source.add({ text, after }, [...(plan?.tasks.keys() ?? [])]);
+      parts.wakeup.ring();
+      if (id === null) return null;
+      return answer(ids.includes(id) ? `Added a step to ${id} in ${path}.` : `Added ${id} to ${path}.`, id, true);
+    });
+    if (plan) await parts.controller.serve(plan.plan);
+    return outcome;
+  },
+);

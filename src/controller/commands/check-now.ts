@@ -1,48 +1,50 @@
 import { assertDefined, EXIT, UserError } from "../../core/errors.ts";
-import { currentStep, ownedBy, statusOf, workspaceOf } from "../../core/queries.ts";
+import { message } from "../../core/messages/index.ts";
+import { ownedBy } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Policy } from "../../core/task.ts";
 import { count, duration } from "../../core/text.ts";
+import { isBeingChecked, refuseIf, WHY_NOT } from "../../core/why-not.ts";
 import { requiredChecks } from "../../landing/checks.ts";
 import type { Job } from "../../ports/job.ts";
 import { PREFIXES, placeOf } from "../../workspaces/run-command.ts";
 import { Stopped } from "../jobs.ts";
 import type { Parts } from "../parts.ts";
-import type { Outcome } from "./index.ts";
+import type { CommandOutcome } from "./handler.ts";
+import { taskHandler } from "./handler.ts";
 
 /** Runs every check on the worktree as it stands. It commits nothing and proves nothing. */
-export async function checkNow(parts: Parts, job: Job, task: TaskState): Promise<Outcome> {
-  const { state } = parts.journal;
-  const busy = () => ["setup", "verify", "land"].includes(currentStep(task) ?? "");
-  if (everyCheck(parts.site.policy(), task).length === 0)
+export const check = taskHandler({}, async (parts, task) => {
+  const { job } = parts;
+  if (everyCheck(parts.site.forPlan(task).policy(), task).length === 0)
     throw new UserError('No checks are configured. Add them to whilly.toml, such as checks = ["npm test"].');
-  if (!workspaceOf(state, task)) throw new UserError(`${task.task} is ${statusOf(task)} and has no worktree to check.`);
   const key = `${PREFIXES.asked}check`;
-  if (busy() || parts.jobs.has(task, key)) throw new UserError(`${task.task} is being set up or checked just now.`);
-
+  refuseIf(WHY_NOT.check(task, parts.journal.state));
+  refuseIf(parts.jobs.has(task, key) && message("is_being_checked", { task: task.task }));
   // The job is the task's own, so that its pane is. Two runs would share one port, so the task's own checks win.
   const { execution } = task;
-  let run: Promise<Outcome> | undefined;
+  let run: Promise<CommandOutcome> | undefined;
   const body = async (own: Job) => {
     run = runAll(parts, own, task);
     await run.catch(() => {});
   };
-  parts.jobs.ensure(task, key, body, () => !busy() && task.execution === execution);
+  parts.jobs.ensure(task, key, body, () => !isBeingChecked(task) && task.execution === execution);
   await job.until(() => !parts.jobs.has(task, key));
   return assertDefined(run).catch((error: unknown) => {
     if (!(error instanceof Stopped)) throw error;
     return { exitCode: EXIT.interrupted, text: `${task.task} has moved on, so these checks were cut short.` };
   });
-}
+});
 
 const everyCheck = (policy: Policy, { spec }: TaskState) => [...requiredChecks(policy, spec), ...policy.optionalChecks];
 
 async function runAll(
-  { workspaces, terminals, settings, journal, world, site }: Parts,
+  { workspaces, terminals, journal, world, site }: Parts,
   job: Job,
   task: TaskState,
-): Promise<Outcome> {
-  const checks = everyCheck(site.policy(), task);
+): Promise<CommandOutcome> {
+  const { settings, policy } = site.forPlan(task);
+  const checks = everyCheck(policy(), task);
   const lines: string[] = [];
   let failed = 0;
   try {

@@ -1,12 +1,10 @@
+import * as z from "zod";
 import { assertDefined, EXIT } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { planOf, statusOf } from "../../core/queries.ts";
-import type { TaskState } from "../../core/state.ts";
 import { bareSpec, isLanded } from "../../core/task.ts";
 import { Irreconcilable } from "../../landing/base.ts";
-import type { Job } from "../../ports/job.ts";
-import type { Parts } from "../parts.ts";
-import type { Outcome } from "./index.ts";
+import { handler, taskNamed } from "./handler.ts";
 
 const RECONCILER = "whilly-merge";
 
@@ -14,30 +12,34 @@ const RECONCILER = "whilly-merge";
  * Merges the job's plan. With `byAgent`, a conflict or a failed check becomes a task that brings the base's commits
  * into the landed branch, after which the merge is a fast-forward. Each commit of the base gets one such task.
  */
-export async function merge(
-  { base, journal }: Parts,
-  job: Job,
-  { through, byAgent }: { through?: TaskState; byAgent?: boolean },
-): Promise<Outcome> {
-  try {
-    return { text: await base.merge(job, through) };
-  } catch (error) {
-    if (!byAgent || !(error instanceof Irreconcilable)) throw error;
-    const plan = assertDefined(planOf(journal.state, job.scope));
-    const earlier = plan.tasks.get(RECONCILER);
-    if (earlier && (earlier.spec.reconciles === error.baseTip || earlier.execution)) {
-      const status = statusOf(earlier);
-      const next = isLanded(status)
-        ? error.message
-        : `To go on: whilly ${status === "pending" ? "resume" : `rerun ${RECONCILER}`}`;
-      return { exitCode: EXIT.failed, text: `${error.cause} Its task, ${RECONCILER}, is ${status}. ${next}` };
+export const merge = handler(
+  { plan: z.string(), through: z.string().optional(), byAgent: z.boolean().optional() },
+  async (context, { through, byAgent }) => {
+    const { base, journal, job } = context;
+    try {
+      return { text: await base.merge(job, through === undefined ? undefined : taskNamed(context, through)) };
+    } catch (error) {
+      if (!byAgent || !(error instanceof Irreconcilable)) throw error;
+      const plan = assertDefined(planOf(journal.state, job.scope));
+      const earlier = plan.tasks.get(RECONCILER);
+      if (earlier && (earlier.spec.reconciles === error.baseTip || earlier.execution)) {
+        const status = statusOf(earlier);
+        const next = isLanded(status)
+          ? error.message
+          : `To go on: whilly ${status === "pending" ? "resume" : `rerun ${RECONCILER}`}`;
+        return { exitCode: EXIT.failed, text: `${error.cause} Its task, ${RECONCILER}, is ${status}. ${next}` };
+      }
+      const title = `Bring the new commits of ${plan.base ?? "HEAD"} together with the landed work`;
+      const description = `${title}\n\n${error.cause} whilly has begun that merge in your checkout. Finish it so that the changes on both sides keep their purpose, and change nothing else.`;
+      const spec = { ...bareSpec(RECONCILER, title, description), reconciles: error.baseTip };
+      journal.append(
+        scoped(
+          { ...plan, task: RECONCILER },
+          { type: "task_defined", spec },
+          { type: "status_set", status: "pending" },
+        ),
+      );
+      return { exitCode: EXIT.waiting, text: `${error.cause} An agent will settle that, as the task ${RECONCILER}.` };
     }
-    const title = `Bring the new commits of ${plan.base ?? "HEAD"} together with the landed work`;
-    const description = `${title}\n\n${error.cause} whilly has begun that merge in your checkout. Finish it so that the changes on both sides keep their purpose, and change nothing else.`;
-    const spec = { ...bareSpec(RECONCILER, title, description), reconciles: error.baseTip };
-    journal.append(
-      scoped({ ...plan, task: RECONCILER }, { type: "task_defined", spec }, { type: "status_set", status: "pending" }),
-    );
-    return { exitCode: EXIT.waiting, text: `${error.cause} An agent will settle that, as the task ${RECONCILER}.` };
-  }
-}
+  },
+);

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { scoped } from "../../core/events.ts";
 import { landedBranch, QUICK_JOBS } from "../../core/names.ts";
 import { isInRun, planAt } from "../../core/queries.ts";
@@ -8,41 +9,36 @@ import { messageFile } from "../attachments.ts";
 import { openPlan } from "../open-plan.ts";
 import type { Parts } from "../parts.ts";
 import { planFor } from "../plan-choice.ts";
-import type { Commanded, Outcome } from "./index.ts";
-
-interface Request {
-  message: string;
-  flags: Record<string, unknown>;
-  agent: string | null;
-  model: string | null;
-}
+import { attachment, flagsSchema, handler } from "./handler.ts";
 
 /** The plan of the quick jobs that are for the branch that the checkout is on. */
-async function planForJob(parts: Parts, flags: Request["flags"]): Promise<PlanState> {
+async function planForJob(parts: Parts, flags: Record<string, unknown>): Promise<PlanState> {
   const { state } = parts.journal;
   const known = await planFor(parts.world.git, parts.places.root, state, QUICK_JOBS);
   return known && known === planAt(state, QUICK_JOBS) ? known : openPlan(parts, QUICK_JOBS, flags, { aside: true });
 }
 
 /** Puts a job into the journal, with the text that the client left in the message's file. */
-export async function addQuickJob(parts: Parts, controller: Commanded, request: Request): Promise<Outcome> {
-  const { journal, world, places } = parts;
-  const { message, flags, agent, model } = request;
-  const plan = await planForJob(parts, flags);
-  // A run takes the base in when it starts, which may be hours ago.
-  if (!journal.state.run?.end && isInRun(journal.state, plan.plan)) await controller.sync(plan);
-  const file = messageFile(places.run, message);
-  let id = [...plan.tasks.values()].find(({ spec }) => spec.quick === message)?.task;
-  if (id === undefined) {
-    id = `do-${plan.tasks.size + 1}`;
-    const description = world.redact(plain(world.disk.read(file) ?? "")).trim();
-    const title = shorten(oneLine(description.split("\n", 1)[0] ?? ""), 200) || "A quick job";
-    const spec = { ...bareSpec(id, title, description), agent, model, quick: message };
-    journal.append([
-      ...scoped({ ...plan, task: id }, { type: "task_defined", spec }),
-      ...scoped(plan, { type: "tasks_listed", ids: [...plan.order, id] }),
-    ]);
-  }
-  world.disk.remove(file);
-  return { text: id, data: { id, plan: plan.plan, branch: landedBranch(plan.plan) } };
-}
+export const quickJob = handler(
+  { message: attachment, flags: flagsSchema, agent: z.string().nullable(), model: z.string().nullable() },
+  async (parts, { message, flags, agent, model }) => {
+    const { journal, world, places, controller } = parts;
+    const plan = await planForJob(parts, flags);
+    // A run takes the base in when it starts, which may be hours ago.
+    if (!journal.state.run?.end && isInRun(journal.state, plan.plan)) await controller.sync(plan);
+    const file = messageFile(places.run, message);
+    let id = [...plan.tasks.values()].find(({ spec }) => spec.quick === message)?.task;
+    if (id === undefined) {
+      id = `do-${plan.tasks.size + 1}`;
+      const description = world.redact(plain(world.disk.read(file) ?? "")).trim();
+      const title = shorten(oneLine(description.split("\n", 1)[0] ?? ""), 200) || "A quick job";
+      const spec = { ...bareSpec(id, title, description), agent, model, quick: message };
+      journal.append([
+        ...scoped({ ...plan, task: id }, { type: "task_defined", spec }),
+        ...scoped(plan, { type: "tasks_listed", ids: [...plan.order, id] }),
+      ]);
+    }
+    world.disk.remove(file);
+    return { text: id, data: { id, plan: plan.plan, branch: landedBranch(plan.plan) } };
+  },
+);

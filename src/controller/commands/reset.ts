@@ -1,18 +1,17 @@
+import * as z from "zod";
 import { BOUND } from "../../config/layers/bound.ts";
 import { UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { landedBranch, planName } from "../../core/names.ts";
-import type { Job } from "../../ports/job.ts";
 import { openPlan } from "../open-plan.ts";
-import type { Parts } from "../parts.ts";
 import { planFor } from "../plan-choice.ts";
 import { readingFor } from "../preview.ts";
 import { inFewTries } from "./add-task.ts";
-import type { Commanded } from "./index.ts";
+import { handler } from "./handler.ts";
 
 /** Sets every task to pending, and starts a new generation of the plan. No commit and no worktree is touched. */
-export async function reset(parts: Parts, controller: Commanded, job: Job, path: string): Promise<string> {
-  const { journal, backlogs, settings, jobs } = parts;
+export const reset = handler({ path: z.string() }, async (parts, { path }) => {
+  const { journal, backlogs, settings, jobs, controller, job } = parts;
   const { state } = journal;
   if (state.run?.holder === state.holder) throw new UserError("A run is going. End it with whilly stop, then reset.");
   const { git } = parts.world;
@@ -47,4 +46,4 @@ export async function reset(parts: Parts, controller: Commanded, job: Job, path:
   return [`Every task in ${path} is pending, and its attempts and spend count from zero.`, ...kept]
     .filter(Boolean)
     .join(" ");
-}
+});

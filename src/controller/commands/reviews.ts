@@ -1,18 +1,22 @@
+import * as z from "zod";
 import { assertDefined, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
+import { needFor, notice } from "../../core/messages/index.ts";
 import { placeOf } from "../../core/pipeline.ts";
 import { liveCommits, openReview, ownedBy, statusOf } from "../../core/queries.ts";
 import { describeConcerns } from "../../core/review-flags.ts";
 import type { State, TaskState } from "../../core/state.ts";
 import type { Decision } from "../../core/task.ts";
 import { wordFor } from "../../core/task.ts";
+import { isAttended } from "../../core/task-kinds.ts";
 import { shellWord } from "../../core/text.ts";
 import { inspect } from "../../landing/approval.ts";
 import type { Job } from "../../ports/job.ts";
 import type { ReviewRequest } from "../../ports/step.ts";
 import { sanitize, withAttachment } from "../attachments.ts";
 import type { Parts } from "../parts.ts";
-import { remarkOnLanded } from "./afterthoughts.ts";
+import { attachment, taskHandler } from "./handler.ts";
+import { remarkOnLanded } from "./revert.ts";
 
 /** Asks once, however often its step is run. While the need stands, a restart does not run that step at all. */
 export async function awaitDecision(
@@ -40,9 +44,9 @@ export async function awaitDecision(
       { type: "review_asked", review, step: job.key, commit: work.commit, tree: work.tree, reason, question },
       ...(waiting
         ? []
-        : [{ type: "need_raised" as const, source: job.key, need: { kind: "approval" as const, text: said } }]),
+        : [{ type: "need_raised" as const, source: job.key, need: needFor("approval", "step_asks", { text: said }) }]),
       // With another comment waiting there is nothing to ask, but the answer to the last must still be seen.
-      ...(waiting?.verdict === "commented" ? [{ type: "notice" as const, text: `${task.task}: ${said}` }] : []),
+      ...(waiting?.verdict === "commented" ? [notice("review_answered", { task: task.task, text: said })] : []),
     );
   }
   const { verdict, by, text: note } = await job.until(() => reviews.get(review)?.decision);
@@ -62,35 +66,39 @@ export function decisionOnPull(job: Job, task: TaskState): Decision | null {
 }
 
 /** With a `commit`, the decision is refused if another has been put up since. */
-export const decide = (
-  parts: Parts,
-  task: TaskState,
-  { verdict, by, message, commit }: Omit<Decision, "text"> & { message: string; commit?: string },
-): Promise<string> =>
-  withAttachment(parts, message, (written) => {
-    if (task.heeded.has(message)) return `${task.task} is ${verdict}.`;
-    const see = `whilly review ${shellWord(task.task)}`;
-    // It was refused, by a controller that died before it could say why.
-    if (written === null) throw new UserError(`${task.task} was not ${verdict}. See how it stands: ${see}`);
-    const decision = { verdict, by, message, text: sanitize(parts, written) };
-    const hasLanded = !task.execution && task.unreviewed.length + liveCommits(task).length > 0;
-    const shown = hasLanded
-      ? (liveCommits(task).at(-1)?.commit ?? task.unreviewed.at(-1))
-      : openReview(task)?.[1].commit;
-    if (commit !== undefined && shown && !(commit.length >= 4 && shown.startsWith(commit)))
-      throw new UserError(`${task.task} has changed since you read it. Read it again: ${see}`);
-    const events = hasLanded
-      ? onLanded(task, decision)
-      : (onQuickJob(parts.journal.state, task, decision) ?? onParked(task, decision));
-    parts.journal.append(scoped(task, ...events));
-    if (verdict === "commented")
-      return `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly review`;
-    return `${task.task} is ${wordFor(decision, { landed: hasLanded })}${verdict === "rejected" && decision.text ? " to its agent, with your note" : ""}.`;
-  });
+export const decide = taskHandler(
+  {
+    verdict: z.enum(["approved", "rejected", "commented"]),
+    by: z.string(),
+    commit: z.string().optional(),
+    message: attachment,
+  },
+  (parts, task, { verdict, by, message, commit }) =>
+    withAttachment(parts, message, (written) => {
+      if (task.handledRequests.has(message)) return `${task.task} is ${verdict}.`;
+      const see = `whilly review ${shellWord(task.task)}`;
+      // It was refused, by a controller that died before it could say why.
+      if (written === null) throw new UserError(`${task.task} was not ${verdict}. See how it stands: ${see}`);
+      const decision = { verdict, by, message, text: sanitize(parts, written) };
+      const hasLanded = !task.execution && task.unreviewed.length + liveCommits(task).length > 0;
+      const shown = hasLanded
+        ? (liveCommits(task).at(-1)?.commit ?? task.unreviewed.at(-1))
+        : openReview(task)?.[1].commit;
+      if (commit !== undefined && shown && !(commit.length >= 4 && shown.startsWith(commit)))
+        throw new UserError(`${task.task} has changed since you read it. Read it again: ${see}`);
+      const events = hasLanded
+        ? onLanded(task, decision)
+        : (onQuickJob(parts.journal.state, task, decision) ?? onParked(task, decision));
+      parts.journal.append(scoped(task, ...events));
+      if (verdict === "commented")
+        return `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly review`;
+      return `${task.task} is ${wordFor(decision, { landed: hasLanded })}${verdict === "rejected" && decision.text ? " to its agent, with your note" : ""}.`;
+    }),
+);
 
 /** A person may land or drop a quick job without waiting for its agent to report. The review then finds it decided. */
 function onQuickJob(state: State, task: TaskState, decision: Decision): EventBody[] | null {
-  if (!task.spec.quick || !task.execution || openReview(task)) return null;
+  if (!isAttended(task) || !task.execution || openReview(task)) return null;
   if (decision.verdict === "rejected" && !decision.text)
     return [{ type: "status_set", status: "skipped", reason: `dropped by ${decision.by}`, message: decision.message }];
   const open = ownedBy(state.conversations, task).find(({ turn }) => turn?.report === null);

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { didYouMean } from "../../core/nearest.ts";
@@ -5,32 +6,32 @@ import { isOwnStep, namesIn } from "../../core/pipeline.ts";
 import { liveCommits, ownedBy, statusOf, workspaceOf } from "../../core/queries.ts";
 import { recordingsIn, rewound } from "../../core/replay.ts";
 import type { TaskState } from "../../core/state.ts";
-import { isLanded } from "../../core/task.ts";
 import { listed, plain, shellWord, shorten } from "../../core/text.ts";
-import type { Job } from "../../ports/job.ts";
+import { refuseIf, WHY_NOT } from "../../core/why-not.ts";
 import { MAX_KEPT_CHARS, messageFile, sanitize, withAttachment } from "../attachments.ts";
 import { barsMessages } from "../conversations/message-delivery.ts";
 import { Stopped } from "../jobs.ts";
-import type { Parts } from "../parts.ts";
-import { remarkOnLanded } from "./afterthoughts.ts";
+import type { CommandContext } from "./handler.ts";
+import { attachment, taskHandler } from "./handler.ts";
+import { remarkOnLanded } from "./revert.ts";
 
 /** How long `send` waits to learn what became of its message. The delivery goes on either way. */
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 
 /** Queues the text that the client left in the message's file. Asked again with the same id, it only reports. */
-export async function send(parts: Parts, job: Job, task: TaskState, id: string): Promise<string> {
-  const { journal, world, places, mailboxes } = parts;
+export const send = taskHandler({ message: attachment }, async (parts, task, { message: id }) => {
+  const { journal, world, places, mailboxes, job } = parts;
   if (!task.messages.has(id)) {
     const file = messageFile(places.run, id);
     const whole = world.disk.read(file) ?? "";
     const text = shorten(world.redact(plain(whole)), MAX_KEPT_CHARS);
-    const refusal = whyNoAgent(task);
+    const refusal = WHY_NOT.send(task);
     if (!refusal) {
       const message = { id, kind: "steer" as const, text };
       journal.append(scoped(task, { type: "steered", text, via: "send" }, { type: "message_queued", message }));
     }
     if (refusal || text === whole) world.disk.remove(file);
-    if (refusal) throw new UserError(refusal);
+    refuseIf(refusal);
   }
 
   const conversation = journal.state.conversations.get(task.lead ?? "");
@@ -42,7 +43,7 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
   const stage = () => task.messages.get(id)?.stage;
   const delivered = () => stage() === "heard" || (stage() === "sent" && !confirms);
   const atDialog = () => barsMessages(conversation && mailboxes.needOf(conversation));
-  const giveUpAtMs = world.clock.nowMs() + PATIENCE_MS;
+  const giveUpAtMs = world.clock.nowMs() + TIMEOUT_MS;
   const settled = () =>
     delivered() || !listening || (stage() === "queued" && atDialog()) || world.clock.nowMs() >= giveUpAtMs;
   await job.until(settled).catch((error: unknown) => (error instanceof Stopped ? null : Promise.reject(error)));
@@ -52,46 +53,31 @@ export async function send(parts: Parts, job: Job, task: TaskState, id: string):
     return "unconfirmed: it was sent once, but the agent has not acknowledged it yet. Look at its pane.";
   if (!listening) return "queued: the agent gets it at its next launch, if there is one before the task lands.";
   return `queued: it goes in ${atDialog() ? "once the dialog in its pane is answered" : "when nobody is typing in its pane"}.`;
-}
+});
 
-function whyNoAgent(task: TaskState): string | null {
-  const id = shellWord(task.task);
-  if (task.execution?.byPerson) return `${task.task} is a handoff and has no agent. See: whilly handoff show ${id}`;
-  if (task.execution) return null;
-  if (task.refusal) return `${task.task} was refused, and has no agent. To answer: whilly gate answer ${id} TEXT`;
-  const fix =
-    statusOf(task) === "pending" ? "Put it in the task's description." : `To start it again: whilly rerun ${id}`;
-  return `${task.task} is ${statusOf(task)} and has no agent. ${fix}`;
-}
-
-export async function cancel(parts: Parts, job: Job, task: TaskState): Promise<string> {
-  const status = statusOf(task);
-  if (isLanded(status)) throw new UserError(`${task.task} is ${status}, so there is nothing to cancel.`);
-  await takeBack(parts, job, task, "skipped", "cancelled");
+export const cancel = taskHandler({}, async (parts, task) => {
+  refuseIf(WHY_NOT.cancel(task));
+  await takeBack(parts, task, "skipped", "cancelled");
   if (task.landing) return `${task.task} is cancelled, but its work had just landed.`;
   const workspace = workspaceOf(parts.journal.state, task);
   return `${task.task} is cancelled.${workspace ? ` Its work is kept in ${workspace.path}` : ""}`;
-}
+});
+
+const noteSchema = z.object({ by: z.string(), message: attachment }).optional();
 
 /** Asked again with the same note, it only reports. */
-export async function rerun(
-  parts: Parts,
-  job: Job,
-  task: TaskState,
-  { from, note }: { from?: string; note?: { by: string; message: string } },
-): Promise<string> {
-  if (!note) return reopen(parts, job, task, from, []);
+export const rerun = taskHandler({ from: z.string().optional(), note: noteSchema }, (parts, task, { from, note }) => {
+  if (!note) return reopen(parts, task, from, []);
   return withAttachment(parts, note.message, (left) => {
-    if (task.heeded.has(note.message)) return `${task.task} runs again, with your note.`;
+    if (task.handledRequests.has(note.message)) return `${task.task} runs again, with your note.`;
     const text = sanitize(parts, left ?? "");
-    return reopen(parts, job, task, from, text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : []);
+    return reopen(parts, task, from, text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : []);
   });
-}
+});
 
 /** With `from`, the steps before that one stay done, and the pipeline is the one that they were done in. */
 async function reopen(
-  parts: Parts,
-  job: Job,
+  parts: CommandContext,
   task: TaskState,
   from: string | undefined,
   noted: EventBody[],
@@ -105,7 +91,7 @@ async function reopen(
         `--from: ${task.task} has not reached a step "${from}".${didYouMean(from, names)} It has reached: ${listed(names, 30) || "none"}.`,
       );
     }
-    await takeBack(parts, job, task, "pending", `to be run again from ${from}`, ...noted, {
+    await takeBack(parts, task, "pending", `to be run again from ${from}`, ...noted, {
       type: "task_rewound",
       rewind: rewound(recording, from),
     });
@@ -114,36 +100,33 @@ async function reopen(
   if (task.assignee) parts.journal.append(scoped(task, { type: "task_assigned", agent: null }));
   if (statusOf(task) === "pending" && !task.rewind && noted.length === 0) return `${task.task} is pending already.`;
   const fixes = noted.length > 0 && liveCommits(task).length > 0;
-  await takeBack(parts, job, task, "pending", "to be run again", ...noted);
+  await takeBack(parts, task, "pending", "to be run again", ...noted);
   return fixes
     ? `${task.task} will be fixed in a further commit. Its agent gets your note and what it landed.`
     : `${task.task} will run again, with fresh attempts${noted.length > 0 ? " and your note" : ""}.`;
 }
 
 /** Ends the task's agent, and opens a handoff in the same worktree. `rerun` gives the task back. */
-export async function takeOver(parts: Parts, job: Job, task: TaskState): Promise<string> {
+export const takeover = taskHandler({}, async (parts, task) => {
   const { journal } = parts;
-  const status = statusOf(task);
-  if (isLanded(status)) throw new UserError(`${task.task} is ${status}, so there is nothing to take over.`);
+  refuseIf(WHY_NOT.takeover(task));
   if (!task.execution?.byPerson) {
     journal.append(scoped(task, { type: "task_assigned", agent: "human" }));
-    if (status !== "pending") await takeBack(parts, job, task, "pending", "taken over by hand");
+    if (statusOf(task) !== "pending") await takeBack(parts, task, "pending", "taken over by hand");
   }
   const workspace = workspaceOf(journal.state, task);
   const where = workspace ? `Work in ${workspace.path}` : "It opens as a handoff once it can start";
   return `${task.task} is yours. ${where}\nWhen it is done: whilly handoff complete ${shellWord(task.task)}`;
-}
+});
 
 /** Ends the task's execution, and waits until its processes have gone. */
 async function takeBack(
-  parts: Parts,
-  job: Job,
+  { journal, jobs, job }: CommandContext,
   task: TaskState,
   status: "skipped" | "pending",
   reason: string,
   ...more: EventBody[]
 ): Promise<void> {
-  const { journal, jobs } = parts;
   journal.append(scoped(task, { type: "status_set", status, reason }, ...more));
   await job.until(() => task.execution || (!jobs.has(task) && ownedBy(journal.state.terminals, task).length === 0));
 }

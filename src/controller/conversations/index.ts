@@ -2,10 +2,12 @@ import { join } from "node:path";
 import { mailboxIn } from "../../agents/mailbox.ts";
 import { modelFor } from "../../config/settings.ts";
 import { assertDefined } from "../../core/errors.ts";
+import { needFor, notice } from "../../core/messages/index.ts";
 import { shortHash } from "../../core/names.ts";
 import { ownedBy, planOf, taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState } from "../../core/state.ts";
 import type { Report } from "../../core/task.ts";
+import { isAttended } from "../../core/task-kinds.ts";
 import { requiredChecks } from "../../landing/checks.ts";
 import type { Agent, AgentLookup, Briefing, PersonAgent } from "../../ports/agent.ts";
 import type { Job } from "../../ports/job.ts";
@@ -94,8 +96,9 @@ export class Conversations {
       if (isLast && stage !== "queued") blankFile(site, messageFile(site.places.run, id));
     if (task.landing && isLast) {
       for (const id of task.messages.keys()) site.world.disk.remove(messageFile(site.places.run, id));
-      const text = `${task.task} landed before its agent got your last message. To have it done again: whilly rerun`;
-      if (undelivered(task).some(({ kind }) => kind === "steer")) job.record({ type: "notice", text });
+
+      if (undelivered(task).some(({ kind }) => kind === "steer"))
+        job.record(notice("message_too_late", { task: task.task }));
     }
     job.record({ type: "conversation_closed", conversation: conversation.id });
   }
@@ -158,7 +161,7 @@ export class Conversations {
       ...(role.limits && !role.asked && { limited: true }),
       ...(role.asked && { asked: true }),
       ...(role.headless && { headless: true }),
-      ...((task.spec.quick || role.attended) && { attended: true }),
+      ...((isAttended(task) || role.attended) && { attended: true }),
       ...(agent.type === "person" && { person: true }),
     };
     job.record({ type: "conversation_opened", conversation: id, agent: name, folder, model, ...manner });
@@ -188,7 +191,7 @@ export class Conversations {
     const unattended = isUnattended(site, conversation);
     const closing = [unattended && NOBODY_THERE, howToReport(agent, task, conversation)];
     const parts = [request.brief, request.feedback, said, ...closing];
-    const isBlank = task.spec.quick && !task.spec.description && !request.feedback && !said;
+    const isBlank = isAttended(task) && !task.spec.description && !request.feedback && !said;
     return {
       taskId: task.task,
       prompt: isBlank ? "" : `${parts.filter(Boolean).join("\n\n")}\n`,
@@ -197,7 +200,7 @@ export class Conversations {
       backlogPath: assertDefined(planOf(this.#state, task)).path,
       model: this.#modelOf(task, request.role, conversation.agent),
       session: conversation.session,
-      checks: requiredChecks(site.policy(), task.spec),
+      checks: requiredChecks(site.forPlan(task).policy(), task.spec),
       permissions: request.role.permissions ?? null,
       tools: request.role.tools ?? null,
       unattended,
@@ -209,7 +212,7 @@ export class Conversations {
     const { folder, prompt } = briefing.mailbox;
     const turn = assertDefined(conversation.turn);
     if (!turn.report) {
-      const need = { kind: "handoff" as const, text: `Yours to do, in ${briefing.cwd}` };
+      const need = needFor("handoff", "handoff", { folder: briefing.cwd });
       if (!this.parts.mailboxes.needOf(conversation))
         job.record({ type: "need_raised", source: conversation.id, need });
       for (const [name, text] of Object.entries(agent.files(briefing, wallMsOf(clock))))

@@ -3,6 +3,7 @@ import { parseResult } from "../../agents/result-file.ts";
 import { isUnpriced } from "../../config/prices.ts";
 import { assertDefined, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
+import { needFor, notice } from "../../core/messages/index.ts";
 import { parkedAs, taskOf } from "../../core/queries.ts";
 import type { ConversationState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
@@ -14,7 +15,7 @@ import type { Terminals } from "../../workspaces/terminals.ts";
 import { blankFile } from "../attachments.ts";
 import { SignalFile } from "./signal-file.ts";
 import { SignalTranslator } from "./signal-translator.ts";
-import { BEHIND_DIALOG } from "./unattended.ts";
+import { isBehindAnother } from "./unattended.ts";
 
 /** A result that does not parse may only be half written. It is called malformed once it has stayed so this long. */
 const SETTLE_MS = 1500;
@@ -22,10 +23,6 @@ const SETTLE_MS = 1500;
 const MAX_RESULT_BYTES = 1024 * 1024;
 const TOO_LARGE = Symbol("too large to read");
 type ResultText = string | typeof TOO_LARGE;
-
-const FLOODED =
-  "its agent floods the signal file. whilly takes those lines in sums, and passes over what it cannot keep up with, " +
-  "along with any spending that they report.";
 
 /** Reads what agents leave in their signal and result files, and records it. */
 export class Mailboxes {
@@ -86,7 +83,7 @@ export class Mailboxes {
       const need = conversation.agent === agent ? this.needOf(conversation) : undefined;
       if (need?.kind !== "dialog" || !need.parked) return false;
       // Those that were parked behind it go before any new task.
-      return !this.provenReady.has(agent) || need.text === BEHIND_DIALOG.text;
+      return !this.provenReady.has(agent) || isBehindAnother(need);
     });
   }
 
@@ -125,7 +122,8 @@ export class Mailboxes {
     });
     if (emptied && conversation.signalOffset > 0)
       this.#record(conversation, { type: "signals_read", conversation: id, offset: 0 });
-    if (file.isFlooded && !wasFlooded) this.#record(conversation, { type: "notice", text: `${task}: ${FLOODED}` });
+    if (file.isFlooded && !wasFlooded)
+      this.#record(conversation, notice("signals_flooded", { task: assertDefined(task) }));
   }
 
   #eventsFor(conversation: ConversationState, signal: Signal): EventBody[] {
@@ -149,7 +147,7 @@ export class Mailboxes {
     if (text === null) this.#forgetFault(conversation);
     else if (text !== known?.text) this.#takeResult(conversation, text);
     else if (clock.nowMs() - known.sinceMs >= SETTLE_MS) {
-      const need: Need = { kind: "bad_result", text: `${known.fault} whilly waits for a corrected file.` };
+      const need = needFor("bad_result", "bad_result", { fault: known.fault });
       if (this.needOf(conversation, source)?.text !== need.text)
         this.#record(conversation, { type: "need_raised", source, need });
     }

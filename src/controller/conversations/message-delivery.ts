@@ -1,7 +1,8 @@
 import { mailboxIn, messageFiles } from "../../agents/mailbox.ts";
+import { needFor, notice } from "../../core/messages/index.ts";
 import { taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
-import type { Message, Need } from "../../core/task.ts";
+import type { AgentMessage, Need } from "../../core/task.ts";
 import type { Typing } from "../../ports/adapter.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Clock } from "../../ports/world.ts";
@@ -17,12 +18,12 @@ const TYPING_MS = 3000;
 const DRAFT_MS = 60_000;
 const LOOK_AGAIN_MS = 500;
 
-const DRAFT: Need = { kind: "draft", text: "A message waits until you send or clear what you have typed in its pane." };
+const DRAFT = needFor("draft", "draft_in_pane");
 
 /** Each pane's last key: by the wall clock, as tmux tells it, and by the steady one. */
 const lastKeys = new WeakMap<TerminalState, { wallMs: number; atMs: number }>();
 
-export const wholeText = ({ world, places }: Site, message: Message): string =>
+export const wholeText = ({ world, places }: Site, message: AgentMessage): string =>
   world.disk.read(messageFile(places.run, message.id)) ?? message.text;
 
 /** A dialog that no message may go into, not even a person's. */
@@ -50,7 +51,7 @@ function mayTake(
   { mailboxes, terminals }: Parts,
   conversation: ConversationState,
   terminal: TerminalState,
-  message: Message,
+  message: AgentMessage,
 ): boolean {
   const need = mailboxes.needOf(conversation);
   if (terminals.endOf(terminal) || (mailboxes.programOf(conversation)?.watched && !terminal.ready)) return false;
@@ -78,9 +79,11 @@ async function deliver(
   // A prompt such as "port> " looks just like a draft, and must not keep out the answer to it.
   const held = message?.stage === "queued" && !(person === "perhaps a draft" && message.kind === "steer") && person;
   if (held === "an old draft" && conversation.turn?.report === null && isUnattended(parts.site, conversation)) {
-    const text = `${task.task}: text that was left unsent in its pane keeps a message out. Its agent is restarted.`;
     const kept = sanitize(parts, draft ?? "");
-    job.record(...(kept ? [{ type: "draft_cleared" as const, text: kept }] : []), { type: "notice", text });
+    job.record(
+      ...(kept ? [{ type: "draft_cleared" as const, text: kept }] : []),
+      notice("draft_restart", { task: task.task }),
+    );
     return parts.terminals.close(terminal);
   }
   const shown = task.execution?.needs.has(terminal.id);

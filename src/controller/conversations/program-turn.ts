@@ -3,6 +3,7 @@ import { mailboxIn } from "../../agents/mailbox.ts";
 import { priceOf, whyUnpriced } from "../../config/prices.ts";
 import type { Settings } from "../../config/schema.ts";
 import { assertDefined, Halt } from "../../core/errors.ts";
+import { needFor, notice } from "../../core/messages/index.ts";
 import { parkedAs, taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState, Turn } from "../../core/state.ts";
 import type { Need, Report, Setback } from "../../core/task.ts";
@@ -20,7 +21,7 @@ import type { Allowances } from "./allowances.ts";
 import type { Mailboxes } from "./mailboxes.ts";
 import { wholeText } from "./message-delivery.ts";
 import { StallWatcher } from "./stall-watcher.ts";
-import { BEHIND_DIALOG, isAnsweredByRelaunch, isUnattended } from "./unattended.ts";
+import { BEHIND_DIALOG, isAnsweredByRelaunch, isBehindAnother, isUnattended } from "./unattended.ts";
 
 /** How long an agent that is not interactive gets to exit after its result. */
 const EXIT_GRACE_MS = 3000;
@@ -33,7 +34,7 @@ const KILLED = [129, 134, 137, 139, 143];
 
 const GO_ON = "You were interrupted. Go on with your task from where you stopped, and report as it told you to.";
 
-const FIRST_MESSAGE = { kind: "question" as const, text: "It waits for your first message." };
+const FIRST_MESSAGE = needFor("question", "awaits_first_message");
 
 export interface TurnParts {
   site: Site;
@@ -43,7 +44,7 @@ export interface TurnParts {
   allowances: Allowances;
 }
 
-export type Move = () => unknown;
+export type TurnMove = () => unknown;
 
 /** One turn of an agent in a terminal. Each move is chosen afresh from the journal, so a restart needs no other path. */
 export class ProgramTurn {
@@ -105,7 +106,7 @@ export class ProgramTurn {
     return other !== agent && !limiter.limitOf(other, this.#task) && limiter.limitOf(agent, this.#task) !== null;
   }
 
-  #nextMove(): Move | null {
+  #nextMove(): TurnMove | null {
     const { terminals, limiter } = this.parts;
     const terminal = this.#terminal;
     const end = terminal && terminals.endOf(terminal);
@@ -159,7 +160,7 @@ export class ProgramTurn {
     return nowMs - (this.#eatingSinceMs ?? nowMs) >= RESERVE_GRACE_MS;
   }
 
-  #launchMove(): Move | null {
+  #launchMove(): TurnMove | null {
     const { site, limiter, mailboxes } = this.parts;
     const { id: source, agent } = this.conversation;
     if (parkedAs(this.#need) && !this.#answered && !this.#triesAgain) return null;
@@ -182,7 +183,7 @@ export class ProgramTurn {
   get #triesAgain(): boolean {
     const need = this.#need;
     if (need?.kind !== "dialog" && need?.kind !== "permission") return false;
-    return need === this.#earlierNeed || need.text === BEHIND_DIALOG.text;
+    return need === this.#earlierNeed || isBehindAnother(need);
   }
 
   /** Until one launch is past the start-up dialogs the others wait, so that the person is asked only once. */
@@ -261,7 +262,7 @@ export class ProgramTurn {
     if (this.#turn.report || parkedAs(this.#need) || this.conversation.setback) return terminals.close(terminal);
     const stop = readStop(site.world.disk, mailboxIn(this.conversation.folder));
     if (stop) {
-      this.job.record({ type: "notice", text: `${this.#task.task}: its agent stopped itself: ${stop.reason}` });
+      this.job.record(notice("agent_stopped_itself", { task: this.#task.task, reason: stop.reason }));
       return terminals.close(terminal);
     }
     if (end.type === "lost" || KILLED.includes(end.code)) return terminals.close(terminal, { lost: true });

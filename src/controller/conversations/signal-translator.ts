@@ -4,17 +4,17 @@ import { priced } from "../../config/prices.ts";
 import { modelFor } from "../../config/settings.ts";
 import type { EventBody } from "../../core/events.ts";
 import { lessonsIn } from "../../core/lessons.ts";
+import { because, message, needFor, notice } from "../../core/messages/index.ts";
 import { parkedAs, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { Need, Report } from "../../core/task.ts";
-import { oneLine, shorten } from "../../core/text.ts";
+import { clockTime, oneLine, shorten } from "../../core/text.ts";
 import { tripped } from "../../guard/guard.ts";
 import type { ProgramAgent } from "../../ports/agent.ts";
 import type { Signal, Spend } from "../../ports/signal.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import type { Site } from "../../workspaces/site.ts";
 import { sanitize } from "../attachments.ts";
-import { describeLimit } from "../limiter.ts";
 import { isUnattended } from "./unattended.ts";
 
 const MAX_ANSWER_CHARS = 500_000;
@@ -77,11 +77,9 @@ export class SignalTranslator {
       case "refused": {
         if (conversation.asked) return [];
         const what = shorten(oneLine(this.#clean(signal.text)), 200);
-        const fix = signal.unlisted
-          ? "To let it, add it to the tools of its agent file."
-          : 'To let it, add the command to allow = [...] in whilly.toml, or set permissions = "all".';
+
         return [
-          { type: "notice", text: `${this.task.task}: the agent was refused \`${what}\`. ${fix}` },
+          notice("tool_refused", { task: this.task.task, what, unlisted: Boolean(signal.unlisted) }),
           ...(conversation.turn?.aside || this.task.execution?.refused
             ? []
             : [{ type: "tool_refused" as const, text: what }]),
@@ -100,9 +98,9 @@ export class SignalTranslator {
     // The turn stays open after these two: the person may clear the way, and the work then goes on.
     const parks = !this.conversation.turn?.unparked;
     if (parks && status === "blocked")
-      return this.#setNeed({ kind: "blocked", text: message || "Reported as blocked." });
+      return this.#setNeed(message ? this.#said("blocked", message) : needFor("blocked", "reported_blocked"));
     if (parks && status === "human_loop")
-      return this.#setNeed({ kind: "decision", text: message || "A person must decide." });
+      return this.#setNeed(message ? this.#said("decision", message) : needFor("decision", "reported_decision"));
     // An agent that cannot be typed to gets its steers with one more launch, before its work is judged.
     if (this.terminal && !this.#interactive && waiting.some(({ kind }) => kind === "steer")) return [];
     // A person who says "failed" does not want to be asked again.
@@ -128,11 +126,11 @@ export class SignalTranslator {
   limit(resetsAtMs: number, { reserve = false } = {}): EventBody[] {
     const nowMs = wallMsOf(this.site.world.clock);
     const untilMs = Number.isNaN(resetsAtMs) ? nowMs + UNKNOWN_RESET_MS : Math.max(resetsAtMs, nowMs + this.#backOffMs);
-    const text = `${describeLimit(this.conversation.agent, { untilMs, reserve }, nowMs)}. whilly carries on then.`;
+    const limit = { agent: this.conversation.agent, until: clockTime(untilMs, nowMs), reserve };
     const setback = { kind: "limit" as const, untilMs, ...(reserve && { reserve }) };
     return [
       { type: "agent_set_back", conversation: this.conversation.id, setback },
-      ...(this.#open ? this.#setNeed({ kind: "limit", text }) : []),
+      ...(this.#open ? this.#setNeed(needFor("limit", "awaits_reset", limit)) : []),
     ];
   }
 
@@ -179,10 +177,10 @@ export class SignalTranslator {
   #waiting(kind: "question" | "choice" | "permission", text: string): EventBody[] {
     if (parkedAs(this.#need)) return [];
     const parks = this.#open && isUnattended(this.site, this.conversation) && { parked: true };
-    if (kind === "permission") return this.#setNeed({ kind, text, ...parks });
-    if (kind === "choice") return this.#setNeed({ kind: "question", text, modal: true, ...parks });
+    if (kind === "permission") return this.#setNeed({ ...this.#said(kind, text), ...parks });
+    if (kind === "choice") return this.#setNeed({ ...this.#said("question", text), modal: true, ...parks });
     // Between turns an idle agent is just as it should be.
-    return this.#setNeed(this.#open ? { kind, text, ...parks } : undefined);
+    return this.#setNeed(this.#open ? { ...this.#said(kind, text), ...parks } : undefined);
   }
 
   #finished(text: string): EventBody[] {
@@ -190,7 +188,7 @@ export class SignalTranslator {
     const report = reportIn(text);
     if (report) return this.report(report);
     const { asked, attended } = this.conversation;
-    if (asked && attended) return this.#setNeed({ kind: "question", text: "It waits for your answer." });
+    if (asked && attended) return this.#setNeed(needFor("question", "awaits_answer"));
     // What it said is its answer, or its person is there to read it.
     if (asked || attended) return this.report({ status: "complete", message: text });
     if (undelivered(this.task, this.conversation.id).some(({ stage }) => stage === "queued")) return this.#setNeed();
@@ -203,13 +201,13 @@ export class SignalTranslator {
         },
       ];
     }
-    const question =
-      text
-        .trim()
-        .split(/\n\s*\n/)
-        .at(-1) || "It stopped without a result.";
+    const question = text
+      .trim()
+      .split(/\n\s*\n/)
+      .at(-1);
+    const need = question ? this.#said("question", question) : needFor("question", "no_result");
     const parks = !this.#interactive || isUnattended(this.site, this.conversation);
-    return this.#setNeed({ kind: "question", text: question, ...(parks && { parked: true }) });
+    return this.#setNeed({ ...need, ...(parks && { parked: true }) });
   }
 
   #quota(window: string, percent: number, toldResetMs: number): EventBody[] {
@@ -230,14 +228,14 @@ export class SignalTranslator {
   #unauthorised(said: string): EventBody[] {
     const { id: conversation, agent } = this.conversation;
     const fix = this.watched?.loginFix ?? "Mend its key or login.";
-    const text = `${agent} was turned away: ${shorten(oneLine(this.#clean(said)), 300)}\n${fix} Then run: whilly resume`;
+    const login = message("awaits_login", { agent, said: shorten(oneLine(this.#clean(said)), 300), fix });
     if (!this.#open) return [];
     return [
       { type: "agent_set_back", conversation, setback: { kind: "auth" } },
-      ...this.#setNeed({ kind: "auth", text }),
+      ...this.#setNeed({ kind: "auth", ...login }),
       ...(this.site.ledger.state.paused?.cause === "auth"
         ? []
-        : [{ type: "run_paused" as const, cause: "auth" as const, reason: text }]),
+        : [{ type: "run_paused" as const, cause: "auth" as const, ...because(login) }]),
     ];
   }
 
@@ -245,19 +243,27 @@ export class SignalTranslator {
     if (!this.#open || this.conversation.setback) return [];
     const nowMs = this.site.world.clock.nowMs();
     const setback = { kind: "transient" as const, untilMs: nowMs + this.#backOffMs };
-    const again = `Trying again in ${this.#backOffMs / 1000} s, at no cost in attempts.`;
+    const error = {
+      task: this.task.task,
+      said: shorten(oneLine(this.#clean(said)), 200),
+      seconds: this.#backOffMs / 1000,
+    };
     const tooMany = this.site.ledger.state.errorStreak + 1 >= BACK_OFF.errorsInARow;
     return [
       { type: "agent_set_back", conversation: this.conversation.id, setback },
       ...this.#setNeed(),
-      { type: "notice", text: `${this.task.task}: API error: ${shorten(oneLine(this.#clean(said)), 200)} ${again}` },
+      notice("api_error", error),
       ...(tooMany ? [{ type: "run_backed_off" as const, untilMs: nowMs + BACK_OFF.runMs }] : []),
     ];
   }
 
-  #setNeed(next?: Need): EventBody[] {
+  #said(kind: Need["kind"], text: string): Need {
+    return needFor(kind, "agent_says", { text: shorten(this.#clean(text), MAX_NEED_CHARS) });
+  }
+
+  #setNeed(need?: Need): EventBody[] {
     const source = this.conversation.id;
-    const need = next && { ...next, text: shorten(this.#clean(next.text), MAX_NEED_CHARS) };
+
     if (!this.task.execution || isDeepStrictEqual(this.#need, need)) return [];
     return [need ? { type: "need_raised", source, need } : { type: "need_cleared", source }];
   }

@@ -1,9 +1,11 @@
 import { mailboxIn } from "../../agents/mailbox.ts";
+import { assertDefined } from "../../core/errors.ts";
+import { needFor, notice } from "../../core/messages/index.ts";
 import type { ConversationState, TerminalState } from "../../core/state.ts";
 import { duration, plain } from "../../core/text.ts";
 import type { ProgramAgent } from "../../ports/agent.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Move, TurnParts } from "./program-turn.ts";
+import type { TurnMove, TurnParts } from "./program-turn.ts";
 import { isUnattended } from "./unattended.ts";
 
 /** How often to read the screen of an agent that is not ready, and when to call the person whatever it shows. */
@@ -26,7 +28,7 @@ export class StallWatcher {
     this.#lookAtMs = terminal.plannedAtMs + LOOK_MS;
   }
 
-  nextMove(): Move | null {
+  nextMove(): TurnMove | null {
     const { id: source } = this.conversation;
     const need = this.parts.mailboxes.needOf(this.conversation);
     // It was raised under an earlier controller, which expected a person.
@@ -49,15 +51,14 @@ export class StallWatcher {
     const { screen } = await this.parts.site.world.host.look(this.terminal.id);
     this.#lookAtMs = this.#nowMs + LOOK_MS;
     const overdue = this.#nowMs - this.terminal.plannedAtMs >= STARTUP_MS;
-    const text =
-      this.agent.watched?.describeDialog(plain(screen)) ??
-      (overdue && "The agent has not started work. Look at its pane.");
-    if (!text || this.terminal.ready || text === this.parts.mailboxes.needOf(this.conversation)?.text) return;
-    const need = { kind: "dialog" as const, text, ...(this.#unattended && { parked: true }) };
+    const text = this.agent.watched?.describeDialog(plain(screen));
+    const seen = text ? needFor("dialog", "agent_shows_dialog", { text }) : overdue && needFor("dialog", "not_at_work");
+    if (!seen || this.terminal.ready || seen.text === this.parts.mailboxes.needOf(this.conversation)?.text) return;
+    const need = { ...seen, ...(this.#unattended && { parked: true }) };
     this.job.record({ type: "need_raised", source: this.conversation.id, need });
   }
 
-  #stallMove(): Move | null {
+  #stallMove(): TurnMove | null {
     const { site, terminals, mailboxes } = this.parts;
     const { disk } = site.world;
     const { id: source, folder } = this.conversation;
@@ -72,14 +73,13 @@ export class StallWatcher {
     const wokeAtMs = need?.kind === "stalled" ? 0 : site.ledger.state.wokeAtMs;
     const stalled = limitMs > 0 && this.#nowMs - Math.max(this.#activeAtMs, wokeAtMs) >= limitMs;
     if (!stalled) return need?.kind === "stalled" ? () => this.job.record({ type: "need_cleared", source }) : null;
-    const text = `It has shown no sign of life for ${duration(limitMs)}.`;
+    const span = duration(limitMs);
     if (this.terminal.agent?.interactive && !this.#unattended)
-      return need ? null : () => this.job.record({ type: "need_raised", source, need: { kind: "stalled", text } });
+      return need
+        ? null
+        : () => this.job.record({ type: "need_raised", source, need: needFor("stalled", "stalled", { span }) });
     return () => {
-      this.job.record({
-        type: "notice",
-        text: `${this.conversation.task}: ${text} Its agent is ended, to be restarted.`,
-      });
+      this.job.record(notice("stall_restart", { task: assertDefined(this.conversation.task), span }));
       return terminals.close(this.terminal, { lost: true });
     };
   }

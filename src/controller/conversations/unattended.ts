@@ -1,3 +1,4 @@
+import { needFor } from "../../core/messages/index.ts";
 import type { ConversationState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
 import type { ProgramAgent } from "../../ports/agent.ts";
@@ -13,11 +14,11 @@ export const NOBODY_THERE =
   "go on without: a question sets your task aside until someone is back, which may be hours.";
 
 /** Parks a task whose agent is not launched, because it would only meet the dialog that another has open. */
-export const BEHIND_DIALOG: Need = {
-  kind: "dialog",
-  text: "It starts once the start-up dialog in another task's pane is answered.",
-  parked: true,
-};
+export const BEHIND_DIALOG: Need = { ...needFor("dialog", "behind_dialog"), parked: true };
+
+/** A need of release 1.0.0 has no code. */
+export const isBehindAnother = (need: Need): boolean =>
+  need.code ? need.code === BEHIND_DIALOG.code : need.text === BEHIND_DIALOG.text;
 
 /**
  * Whether the answer to this parked need goes in by a new launch, though the agent lives. It may not take typing, and

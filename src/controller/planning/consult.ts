@@ -8,7 +8,7 @@ import type { PlanState } from "../../core/state.ts";
 import { fill, oneLine, shorten } from "../../core/text.ts";
 import { untilUsable } from "../../planning/answering.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Question, Reply } from "../../ports/question.ts";
+import type { Question, QuestionReply } from "../../ports/question.ts";
 import type { Role, TurnRequest } from "../../ports/step.ts";
 import type { Parts } from "../parts.ts";
 
@@ -22,7 +22,7 @@ export interface Terms extends Pick<Role, "runner" | "model"> {
 }
 
 /** A question that is ready to be put. */
-export interface Prepared<T> {
+export interface PreparedQuestion<T> {
   question: Question<T>;
   prompt: string;
   role: Role & { runner: string };
@@ -30,7 +30,7 @@ export interface Prepared<T> {
   commit: Sha | null;
   /** A hash of all that the answer depends on. */
   key: string;
-  recalled: Reply<T> | null;
+  recalled: QuestionReply<T> | null;
 }
 
 export async function prepare<T>(
@@ -38,7 +38,7 @@ export async function prepare<T>(
   question: Question<T>,
   subject: PlanState | undefined,
   terms: Terms = {},
-): Promise<Prepared<T>> {
+): Promise<PreparedQuestion<T>> {
   const { settings, world, template } = parts;
   const { name, values, format, cheap, attended, timeless, read } = question;
   const runner = (terms.runner ?? settings.agent_backend).toLowerCase();
@@ -65,7 +65,12 @@ export async function prepare<T>(
  * The one way in which an agent is asked something: it may only read, a wrong answer goes back with its faults, and a
  * right one is kept. `job` is a step of a task or of an inquiry, which pays for it. `branch` is that step's.
  */
-export async function consult<T>(parts: Parts, job: Job, prepared: Prepared<T>, branch = ""): Promise<Reply<T>> {
+export async function consult<T>(
+  parts: Parts,
+  job: Job,
+  prepared: PreparedQuestion<T>,
+  branch = "",
+): Promise<QuestionReply<T>> {
   const { question, prompt, role, commit, key, recalled } = prepared;
   if (recalled) return recalled;
   const { conversations, workspaces, world, journal, limiter } = parts;
@@ -97,7 +102,12 @@ export async function consult<T>(parts: Parts, job: Job, prepared: Prepared<T>, 
 }
 
 /** For a step of a task. */
-export async function askInTask<T>(parts: Parts, job: Job, question: Question<T>, branch: string): Promise<Reply<T>> {
+export async function askInTask<T>(
+  parts: Parts,
+  job: Job,
+  question: Question<T>,
+  branch: string,
+): Promise<QuestionReply<T>> {
   return consult(parts, job, await prepare(parts, question, planOf(parts.journal.state, job.scope)), branch);
 }
 

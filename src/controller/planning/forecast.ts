@@ -1,9 +1,12 @@
 import { scoped } from "../../core/events.ts";
 import { waves } from "../../core/graph.ts";
+import { message, notice } from "../../core/messages/index.ts";
+import type { Message } from "../../core/messages/message.ts";
 import { forecastOf } from "../../core/planning.ts";
 import { statusOf, tasksOf } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
-import { isClosed, isSystemTask, wordingOf } from "../../core/task.ts";
+import { isClosed, wordingOf } from "../../core/task.ts";
+import { isSystemTask } from "../../core/task-kinds.ts";
 import { listed } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Parts } from "../parts.ts";
@@ -13,11 +16,11 @@ import { inquire } from "./inquiries.ts";
 const MAX_TASKS = 40;
 
 /** With `orchestrator = "llm"`: why this task cannot start until a model has looked at it. It sets that going. */
-export function forecastHold(parts: Parts, plan: PlanState, task: TaskState, maxParallel: number): string | null {
+export function forecastHold(parts: Parts, plan: PlanState, task: TaskState, maxParallel: number): Message | null {
   if (parts.settings.orchestrator !== "llm" || maxParallel < 2 || isSystemTask(task.spec) || forecastOf(task))
     return null;
   parts.jobs.ensure(plan, "forecast", (job) => foresee(parts, job, plan, task));
-  return "an agent is working out which can run side by side (orchestrator)";
+  return message("forecasting");
 }
 
 /** With no answer the tasks get an empty forecast, and go by the key files that the backlog names. */
@@ -36,8 +39,7 @@ async function foresee(parts: Parts, job: Job, plan: PlanState, first: TaskState
   const reply =
     tasks.length > 1 ? await inquire(parts, job, { name: "orchestrate", input: { tasks }, about: plan.path }) : null;
   const answer = reply && "value" in reply ? reply.value : null;
-  if (reply && "failure" in reply)
-    job.record({ type: "notice", text: `The orchestrator is passed over: ${reply.failure}` });
+  if (reply && "failure" in reply) job.record(notice("forecast_failed", { failure: reply.failure }));
   parts.journal.append(
     asked.flatMap((task, index) => {
       const keyFiles = answer?.tasks.flatMap(({ id, key_files }) => (id === task.task ? key_files : [])) ?? [];

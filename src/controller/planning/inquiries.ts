@@ -1,5 +1,7 @@
 import { assertDefined, EXIT, messageOf } from "../../core/errors.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
+import type { Code } from "../../core/messages/index.ts";
+import { asCommandLine, reasonOf, reword } from "../../core/messages/index.ts";
 import { PLANNING, planName } from "../../core/names.ts";
 import { needOf, ownedBy, planAt, spentUsd } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
@@ -7,11 +9,11 @@ import { bareSpec } from "../../core/task.ts";
 import { duration } from "../../core/text.ts";
 import { type AnswerTo, type InputOf, type QuestionName, questionOf } from "../../planning/questions/index.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Reply } from "../../ports/question.ts";
+import type { QuestionReply } from "../../ports/question.ts";
 import { Stopped } from "../jobs.ts";
 import { overBudget } from "../limiter.ts";
 import type { Parts } from "../parts.ts";
-import { consult, type Prepared, prepare, type Terms } from "./consult.ts";
+import { consult, type PreparedQuestion, prepare, type Terms } from "./consult.ts";
 
 const STEP = "ask";
 /** The call that spends the last of the budget may be the one that brings the answer. */
@@ -27,7 +29,10 @@ export interface Inquiry<Name extends QuestionName = QuestionName> extends Terms
 }
 
 /** `costUsd` is null if it is unknown. */
-export type Outcome<T> = Reply<T> & { costUsd: number | null; exitCode?: number };
+export type InquiryResult<T> = QuestionReply<T> & { costUsd: number | null; exitCode?: number };
+
+/** The same news, for one that is not waited out. */
+const WITHOUT_WAITING: Record<string, Code> = { awaits_login: "login_refused", awaits_reset: "limit_reached" };
 
 type Obstacle = { failure: string; exitCode: number };
 
@@ -36,7 +41,7 @@ export async function inquire<Name extends QuestionName>(
   parts: Parts,
   asker: Job,
   inquiry: Inquiry<Name>,
-): Promise<Outcome<AnswerTo<Name>>> {
+): Promise<InquiryResult<AnswerTo<Name>>> {
   const { journal, jobs } = parts;
   const { state } = journal;
   const { name, input, about } = inquiry;
@@ -63,7 +68,7 @@ export async function inquire<Name extends QuestionName>(
 
   const spentBefore = task.costUsd ?? 0;
   const obstacle = obstacleTo(parts, task, prepared);
-  let reply: Reply<AnswerTo<Name>> | Obstacle | undefined;
+  let reply: QuestionReply<AnswerTo<Name>> | Obstacle | undefined;
   const body = async (job: Job) => {
     reply = await consult(parts, job, prepared).catch((error: unknown) =>
       error instanceof Stopped
@@ -87,7 +92,7 @@ function planningPlan({ journal }: Parts): PlanState {
 }
 
 /** Someone waits for the answer, so what a task would wait out ends an inquiry. */
-function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepared<T>): () => Obstacle | null {
+function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: PreparedQuestion<T>): () => Obstacle | null {
   const { journal, settings, limiter, world } = parts;
   const { state } = journal;
   const [about, beganAtMs] = [assertDefined(task.spec.inquiry), world.clock.nowMs()];
@@ -102,13 +107,19 @@ function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepar
     if (turn?.report && "value" in question.read(turn.report.message)) return null;
     if (spent) spentAtMs = Math.min(spentAtMs, nowMs);
     if (spent && (!turn || turn.report || nowMs - spentAtMs > BUDGET_GRACE_MS))
-      return { failure: assertDefined(spent.reason).replace("whilly resume ", ""), exitCode: EXIT.budget };
+      return {
+        failure: reword(assertDefined(reasonOf(spent)), ([, ...flags]) => flags.join(" ")),
+        exitCode: EXIT.budget,
+      };
     if (nowMs - beganAtMs > wallMs)
       return { failure: `There was no answer within ${duration(wallMs)} (claude_timeout).`, exitCode: EXIT.timeout };
     const bars = question.attended ? ["auth", "limit"] : ["auth", "limit", "permission", "dialog", "question"];
-    const text = need && bars.includes(need.kind) ? need.text : state.paused?.cause === "auth" && state.paused.reason;
-    if (!text) return null;
-    return { failure: text.replace(/ (Then run: whilly resume|whilly carries on then\.)/, ""), exitCode: EXIT.waiting };
+    const barred = need && bars.includes(need.kind) ? need : state.paused?.cause === "auth" && reasonOf(state.paused);
+    if (!barred) return null;
+    return {
+      failure: reword({ ...barred, code: WITHOUT_WAITING[barred.code ?? ""] }, asCommandLine),
+      exitCode: EXIT.waiting,
+    };
   };
   return () => (met ??= look());
 }

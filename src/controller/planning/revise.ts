@@ -1,9 +1,9 @@
 import { UserError } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
+import { message } from "../../core/messages/index.ts";
 import { planAt, statusOf } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
 import { isLanded, type Status, wordingOf } from "../../core/task.ts";
-import { shellWord } from "../../core/text.ts";
 import type { Revision } from "../../ports/format.ts";
 import type { ReadOptions, Source } from "../../ports/source.ts";
 import { inFewTries } from "../commands/add-task.ts";
@@ -14,8 +14,8 @@ export type Proposal = Revision & { wordings: string[] };
 
 /** Why a task with this status cannot give way to others; null if it can. */
 export function whyFixed(id: string, status: Status, task: TaskState | undefined): string | null {
-  if (isLanded(status)) return `${id} is ${status}.`;
-  return task?.execution ? `${id} is under way. End it first: whilly cancel ${shellWord(id)}` : null;
+  if (isLanded(status)) return message("has_landed", { task: id, status, verb: "rewrite" }).text;
+  return task?.execution ? message("is_under_way", { task: id }).text : null;
 }
 
 /** What these would make of a source that has just been read. */
@@ -30,7 +30,7 @@ export function revisedIn(source: Source, plan: PlanState | undefined, revisions
  * Writes the revisions into a backlog, all or none, and returns the ids that each brings in. The plan then takes that
  * in like any other edit. One whose task has left the file has been made already. `by` is a task that splits itself.
  */
-export function revise(
+export function reviseBacklog(
   parts: Parts,
   path: string,
   reading: ReadOptions,

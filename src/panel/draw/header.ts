@@ -1,4 +1,6 @@
 import { EXIT } from "../../core/errors.ts";
+import { asCommandLine, reasonOf, reword } from "../../core/messages/index.ts";
+import type { Action } from "../../core/messages/message.ts";
 import { awaitsMerge } from "../../core/pull.ts";
 import { isInRun } from "../../core/queries.ts";
 import { dollars, duration, shellWord } from "../../core/text.ts";
@@ -71,10 +73,13 @@ function adviceOn({ state, run, running, live, plan, digest, backlogs }: Model):
   if (live && state.paused?.cause === "person") return "No new task starts. R resumes.";
   if (live) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
   const resume = `whilly resume${planFlag(state, plan.plan)}`;
-  const why = run?.end ? run.end.reason?.replace("whilly resume", resume) : "The controller is not running.";
+  const ended = run?.end && reasonOf(run.end);
+  const forPlan = (action: Action) =>
+    action[0] === "resume" ? [resume, ...action.slice(1)].join(" ") : asCommandLine(action);
+  const why = run?.end ? ended && reword(ended, forPlan) : "The controller is not running.";
   const goOn = running ? `To add it to the run that is going: R, or ${resume}.` : `To go on: R, or ${resume}.`;
   const steps = [
-    digest.canGoOn && (why?.includes("whilly resume") ? !running && "(or press R)." : goOn),
+    digest.canGoOn && (ended?.actions?.some(([command]) => command === "resume") ? !running && "(or press R)." : goOn),
     digest.counts.failed > 0 && "e retries a failed task.",
     awaitsMerge(plan) && `m merges what has landed into ${plan.base ?? "HEAD"}.`,
   ];

@@ -1,5 +1,6 @@
 import { callOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
+import { isAttended } from "../../core/task-kinds.ts";
 import { duration } from "../../core/text.ts";
 import { DOT, gap, joined, type Line, paragraph, span } from "../../terminal/spans.ts";
 import { whyWaiting } from "../../views/outlook.ts";
@@ -34,7 +35,7 @@ export function standing(
 }
 
 function whatToDo({ status, need, agent, byPerson, worktree }: TaskView, { spec, execution }: TaskState): string {
-  if (spec.quick && execution && need?.kind !== "fault")
+  if (isAttended({ spec }) && execution && need?.kind !== "fault")
     return "Enter takes you to its agent. D shows its work, a lands it, and x drops it.";
   if (need?.kind === "approval") return "Enter opens its review. a approves, c requests changes, and i asks its agent.";
   if (need?.kind === "pull_request") return "Review it on GitHub. Here, a approves it, and i asks its agent.";

@@ -1,4 +1,7 @@
+import type { TaskTarget } from "../../app/client.ts";
 import { assertDefined } from "../../core/errors.ts";
+import { asCommandLine, reword } from "../../core/messages/index.ts";
+import type { Action, Message } from "../../core/messages/message.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { TaskView } from "../../views/view.ts";
 import type { Controls } from "../controls.ts";
@@ -9,8 +12,8 @@ type Selection = Model & { task: TaskState; view: TaskView };
 
 interface TaskBinding extends Pick<Binding, "keys" | "does"> {
   hint?(selection: Selection): string | false;
-  /** It follows the task's id in the answer. */
-  whyNot?(selection: Selection): string | false;
+  /** A text follows the task's id in the answer. A message is a command's own. */
+  whyNot?(selection: Selection): Message | string | false | null;
   run(controls: Controls, selection: Selection): void;
 }
 
@@ -28,11 +31,16 @@ export function onTask({ keys, does, hint, whyNot, run }: TaskBinding): Binding 
     whyNot(model) {
       if (!model.task) return "No task is selected.";
       const reason = whyNot?.(selection(model));
-      return reason ? `${model.task.task} ${reason}` : false;
+      if (!reason) return false;
+      return typeof reason === "string" ? `${model.task.task} ${reason}` : reword(reason, asKey);
     },
     run: (controls, model) => run(controls, selection(model)),
   };
 }
 
-/** The end of a command line about this task. An id may start with a dash. */
-export const about = ({ plan, task }: TaskState): string[] => ["--plan", plan, "--", task];
+/** The keys that do what a message offers. */
+const KEYS_FOR: Record<string, string> = { rerun: "e", cancel: "K" };
+
+const asKey = (action: Action): string => KEYS_FOR[action[0] ?? ""] ?? asCommandLine(action);
+
+export const about = ({ plan, task }: TaskState): TaskTarget => ({ plan, id: task });

@@ -1,5 +1,7 @@
-import { assertDefined } from "../../core/errors.ts";
-import { isLanded } from "../../core/task.ts";
+import { split } from "../../app/planning/split.ts";
+import { triz } from "../../app/planning/triz.ts";
+import { settleGate } from "../../app/steering.ts";
+import { WHY_NOT } from "../../core/why-not.ts";
 import type { Binding } from "../keys.ts";
 import { about, onTask } from "./on-task.ts";
 import { noPlan } from "./why-not.ts";
@@ -9,18 +11,19 @@ export const PLANNING_KEYS: Binding[] = [
     keys: ["O"],
     does: "Overrule the gate, which has refused the selected task",
     hint: () => "overrule",
-    whyNot: ({ view }) => view.need?.kind !== "refused" && "has not been refused by the gate.",
-    run: ({ go }, { task }) => go.command("Overruling…", ["gate", "overrule", ...about(task)]),
+    whyNot: ({ task, state }) => settleGate.whyNot(task, state),
+    run: ({ go }, { task }) => go.command("Overruling…", (client) => settleGate(client, about(task))),
   }),
   onTask({
     keys: ["S"],
     does: "Have it split into smaller tasks",
     hint: ({ view }) => view.status === "failed" && "split",
-    whyNot: ({ task, view }) =>
-      isLanded(view.status) ? `is ${view.status} already.` : task.execution !== null && "is under way. K cancels it.",
+    whyNot: ({ task }) => WHY_NOT.split(task),
     run: ({ ui, go }, { task }) =>
       ui.confirm(`Have an agent split ${task.task}? That costs money, and rewrites it in the backlog.`, () =>
-        go.command(`Splitting ${task.task}… That may take a few minutes.`, ["split", ...about(task)]),
+        go.command(`Splitting ${task.task}… That may take a few minutes.`, (client) =>
+          split(client, { ...about(task), flags: {} }),
+        ),
       ),
   }),
   {
@@ -28,9 +31,12 @@ export const PLANNING_KEYS: Binding[] = [
     does: "Have the plan analysed with TRIZ, or argued against",
     whyNot: noPlan,
     run({ ui, go }, { plan }, key) {
-      const [what, ...flags] = key === "z" ? ["analyse"] : ["argue against", "--challenge"];
+      const challenge = key === "Z";
+      const what = challenge ? "argue against" : "analyse";
       ui.confirm(`Have an agent ${what} ${plan?.path}? That costs money, unless it has been done.`, () =>
-        go.command("Asking… That may take a few minutes.", ["triz", "--plan", assertDefined(plan).plan, ...flags]),
+        go.command("Asking… That may take a few minutes.", (client) =>
+          triz(client, { plan: plan?.plan, challenge, columns: go.columns, flags: {} }),
+        ),
       );
     },
   },

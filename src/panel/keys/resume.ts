@@ -23,7 +23,7 @@ export const RESUME: Binding = {
     const { plan } = assertDefined(model.plan);
     if (model.live) controls.go.resume(plan);
     else if (!model.running && lacksMoney(model)) askForBudget(controls, model, "The budget is spent.");
-    else controls.go.start(plan, []);
+    else controls.go.start(plan, {});
   },
 };
 
@@ -46,7 +46,7 @@ function askForBudget(controls: Controls, model: Model, why: string): void {
   controls.ui.ask(question, "resume", (answer) => {
     const amount = /^\$?(\d*\.?\d+)$/.exec(answer.trim())?.[1];
     if (amount && covers(Number(amount), model))
-      controls.go.start(assertDefined(model.plan).plan, ["--budget-usd", amount]);
+      controls.go.start(assertDefined(model.plan).plan, { budget_usd: amount });
     else askForBudget(controls, model, amount ? "That budget is spent too." : "That is not a budget.");
   });
 }

@@ -1,9 +1,12 @@
+import { decide, revert } from "../../app/decisions.ts";
 import { inReview, liveCommits } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
+import type { Decision } from "../../core/task.ts";
+import { isAttended } from "../../core/task-kinds.ts";
 import type { Controls } from "../controls.ts";
 import type { Binding } from "../keys.ts";
 import type { Model } from "../model.ts";
-import { MORNING_KEY, morningPage, toWalk } from "../pages/morning.ts";
+import { SUMMARY_KEY, summaryPage, toWalk } from "../pages/summary.ts";
 import { about, onTask } from "./on-task.ts";
 import { noPlan } from "./why-not.ts";
 
@@ -17,7 +20,7 @@ const WORDS = {
 };
 
 function wordsFor(task: TaskState) {
-  if (task.execution) return task.spec.quick ? WORDS.quick : inReview(task) && WORDS.offered;
+  if (task.execution) return isAttended(task) ? WORDS.quick : inReview(task) && WORDS.offered;
   return task.unreviewed.length + liveCommits(task).length > 0 && WORDS.landed;
 }
 
@@ -47,33 +50,35 @@ export const placeOf = ({ page }: Model): string | undefined => page?.review?.pl
 /** Shows the first of these changes, or the morning's page once there is none. */
 function walk({ ui, go }: Controls, [next, ...rest]: TaskState[]): void {
   if (next) go.openReview(next, rest);
-  else ui.open(morningPage());
+  else ui.open(summaryPage());
 }
 
 /** With the review open, the decision is on the commit that it shows, and at the line that is selected. */
-export function decide(controls: Controls, model: Selected, command: string, text?: string): void {
+export function decideOn(
+  controls: Controls,
+  model: Selected,
+  verdict: Decision["verdict"] | "revert",
+  text?: string,
+): void {
   const { page, task } = model;
-  const place = text && placeOf(model);
-  const seen = page?.review && command !== "revert" && !task.spec.quick ? ["--commit", page.review.commit] : [];
-  const words = command === "comment" ? [...about(task), "-"] : [...(text ? ["--note", "-"] : []), ...about(task)];
-  const doing = command === "revert" ? `Checking the tree without ${task.task}…` : "Deciding…";
-  controls.go.command(doing, [command, ...seen, ...(place ? [`--at=${place}`] : []), ...words], text);
+  const seen = { commit: isAttended(task) ? undefined : page?.review?.commit, at: text && placeOf(model) };
+  if (verdict === "revert")
+    controls.go.command(`Checking the tree without ${task.task}…`, (client) => revert(client, about(task)));
+  else controls.go.command("Deciding…", (client) => decide(client, { ...about(task), ...seen, verdict, text }));
   if (page?.review) controls.ui.back();
   if (page?.review?.rest) walk(controls, page.review.rest);
 }
 
 /** Enter begins the walk on the morning's page, and on the way leaves a change undecided. */
-export const orInTheMorning = (usual: Binding): Binding => ({
+export const orOnSummary = (usual: Binding): Binding => ({
   ...usual,
-  hint: (model, columns) =>
-    model.page?.key === MORNING_KEY
-      ? "go through"
-      : model.page?.review?.rest
-        ? "next"
-        : (usual.hint?.(model, columns) ?? false),
-  whyNot: (model) => model.page?.key !== MORNING_KEY && (usual.whyNot?.(model) ?? false),
+  hint(model, columns) {
+    if (model.page?.key === SUMMARY_KEY) return "go through";
+    return model.page?.review?.rest ? "next" : (usual.hint?.(model, columns) ?? false);
+  },
+  whyNot: (model) => model.page?.key !== SUMMARY_KEY && (usual.whyNot?.(model) ?? false),
   run(controls, model, key) {
-    const queue = model.page?.key === MORNING_KEY ? toWalk(model) : model.page?.review?.rest;
+    const queue = model.page?.key === SUMMARY_KEY ? toWalk(model) : model.page?.review?.rest;
     if (queue) walk(controls, queue);
     else usual.run(controls, model, key);
   },
@@ -81,7 +86,7 @@ export const orInTheMorning = (usual: Binding): Binding => ({
 
 export const REVIEW_KEYS: Binding[] = [
   reviewKey("a", "Approve its change, land a quick job, or keep what it landed", (controls, model, words) => {
-    const approve = () => decide(controls, model, "approve");
+    const approve = () => decideOn(controls, model, "approved");
     if (model.page?.review) approve();
     else
       controls.ui.confirm(
@@ -91,19 +96,19 @@ export const REVIEW_KEYS: Binding[] = [
   }),
   reviewKey("c", "Request changes or a fix, at the selected line of its review if there is one", (controls, model) => {
     const where = placeOf(model) ? `at ${placeOf(model)}` : `in ${model.task.task}`;
-    controls.ui.ask(`What should change ${where}?`, "send back", (text) => decide(controls, model, "reject", text));
+    controls.ui.ask(`What should change ${where}?`, "send back", (text) => decideOn(controls, model, "rejected", text));
   }),
   reviewKey("x", "Reject it, keeping its branch, or revert what it landed", (controls, model, words) =>
     controls.ui.confirm(`${capital(words.x)} ${model.task.task}? ${words.after}`, () =>
-      decide(controls, model, words === WORDS.landed ? "revert" : "reject"),
+      decideOn(controls, model, words === WORDS.landed ? "revert" : "rejected"),
     ),
   ),
 ];
 
-export const MORNING: Binding = {
-  keys: [MORNING_KEY],
+export const SUMMARY: Binding = {
+  keys: [SUMMARY_KEY],
   does: "See what landed, failed and waits, and go through the changes",
   hint: ({ running, plan, page }) => !running && !page && Boolean(plan?.ahead) && "review",
   whyNot: noPlan,
-  run: ({ ui }) => ui.open(morningPage()),
+  run: ({ ui }) => ui.open(summaryPage()),
 };

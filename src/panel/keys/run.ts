@@ -1,3 +1,8 @@
+import { merge } from "../../app/decisions.ts";
+import { layout } from "../../app/layout.ts";
+import { quickJob } from "../../app/quick-job.ts";
+import { sendToAll, stop } from "../../app/steering.ts";
+import { add } from "../../app/upkeep.ts";
 import { assertDefined } from "../../core/errors.ts";
 import { goesByPull } from "../../core/pull.ts";
 import { unmerged } from "../../core/queries.ts";
@@ -19,7 +24,7 @@ export const MERGE: Binding = {
     const plan = assertDefined(model.plan);
     const whose = model.state.plans.size > 1 ? ` of ${plan.path}` : "";
     const text = `Merge ${count(unmerged(plan).length, "landed task")}${whose} into ${plan.base ?? "HEAD"}?`;
-    ui.confirm(text, () => go.command("Merging…", ["merge", "--plan", plan.plan]));
+    ui.confirm(text, () => go.command("Merging…", (client) => merge(client, { plan: plan.plan })));
   },
 };
 
@@ -39,14 +44,16 @@ export const RUN_KEYS: Binding[] = [
     whyNot: noPlan,
     run: ({ ui, go }, { plan }) =>
       ui.ask(`New task for ${plan?.path}:`, "add", (text) =>
-        go.command("Adding…", ["add", "--plan", assertDefined(plan).plan, "-"], text),
+        go.command("Adding…", (client) => add(client, { plan: plan?.plan, text })),
       ),
   },
   {
     keys: ["J"],
     does: "Start a quick job, with a worktree and an agent of its own",
     run: ({ ui, go }) =>
-      ui.ask("A quick job:", "start", (text) => go.command("Starting…", ["do", "--detach", "-"], text)),
+      ui.ask("A quick job:", "start", (text) =>
+        go.command("Starting…", (client) => quickJob(client, { text, flags: {} })),
+      ),
   },
   {
     keys: ["I"],
@@ -54,7 +61,7 @@ export const RUN_KEYS: Binding[] = [
     whyNot: (model) => agentsOf(model) === 0 && "No task has an agent just now.",
     run: ({ ui, go }, model) =>
       ui.ask(`Message for ${count(agentsOf(model), "agent")}:`, "send", (text) =>
-        go.command("Sending…", ["send", "--all", "--plan", assertDefined(model.plan).plan, "-"], text),
+        go.command("Sending…", (client) => sendToAll(client, { plan: model.plan?.plan, text })),
       ),
   },
   {
@@ -67,13 +74,15 @@ export const RUN_KEYS: Binding[] = [
     keys: ["L"],
     does: "The next tmux layout",
     whyNot: ({ state }) => !state.run?.session && "Layouts need a run in tmux.",
-    run: ({ go }) => go.command("Switching…", ["layout", "--next"]),
+    run: ({ go }) => go.command("Switching…", (client) => layout(client, { next: true })),
   },
   {
     keys: ["s"],
     does: "Stop the run and its agents, keeping their work",
     whyNot: (model) => model.state.terminals.size === 0 && noRun(model),
     run: ({ ui, go }) =>
-      ui.confirm("Stop the run and its agents? Their work is kept.", () => go.command("Stopping…", ["stop"])),
+      ui.confirm("Stop the run and its agents? Their work is kept.", () =>
+        go.command("Stopping…", (client) => stop(client, {})),
+      ),
   },
 ];

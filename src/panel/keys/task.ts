@@ -1,17 +1,20 @@
+import { completeHandoff } from "../../app/handoffs.ts";
+import { cancel, check, rerun, send, settleGate, takeover } from "../../app/steering.ts";
 import { assertDefined } from "../../core/errors.ts";
 import { inReview } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { isLanded } from "../../core/task.ts";
+import { isAttended } from "../../core/task-kinds.ts";
 import { type TaskView, taskView } from "../../views/view.ts";
 import type { Binding } from "../keys.ts";
 import { detailPage } from "../pages/detail.ts";
 import { about, onTask } from "./on-task.ts";
-import { decide, orInTheMorning, placeOf } from "./review.ts";
+import { decideOn, orOnSummary, placeOf } from "./review.ts";
 
 const noWorktree = ({ view }: { view: TaskView }) => !view.worktree && `is ${view.status} and has no worktree.`;
-const hasLanded = ({ view }: { view: TaskView }) => isLanded(view.status) && `is ${view.status} already.`;
+
 /** With a quick job, the agent is what the person wants to see. */
-const isToRead = (task: TaskState) => inReview(task) && !task.spec.quick;
+const isToRead = (task: TaskState) => inReview(task) && !isAttended(task);
 const NO_TMUX = "has no pane, because this run has no tmux. l shows its output.";
 
 export const TASK_KEYS: Binding[] = [
@@ -30,7 +33,7 @@ export const TASK_KEYS: Binding[] = [
       else ui.open(detailPage(task));
     },
   },
-  orInTheMorning(
+  orOnSummary(
     onTask({
       keys: ["enter"],
       does: "Open its review, or else go to its agent, where what you type steers it, or else show its detail",
@@ -48,21 +51,21 @@ export const TASK_KEYS: Binding[] = [
     keys: ["i"],
     does: "Send its agent a message. In review it is a comment, and after a refusal the answer to the gate.",
     hint: ({ task, view }) => (inReview(task) ? "comment" : view.urgent ? "answer" : "send"),
-    whyNot: ({ task, view }) =>
-      view.byPerson
-        ? "is in your hands, and has no agent."
-        : !task.execution && !inReview(task) && !task.refusal && `is ${view.status} and has no agent.`,
+    whyNot: ({ task, state }) => !inReview(task) && !task.refusal && send.whyNot(task, state),
     run(controls, model) {
-      const [{ ui, go }, { task }] = [controls, model];
+      const { ui, go } = controls;
+      const { task } = model;
       if (inReview(task))
-        ui.ask(`Comment on ${placeOf(model) ?? task.task}:`, "ask", (text) => decide(controls, model, "comment", text));
+        ui.ask(`Comment on ${placeOf(model) ?? task.task}:`, "ask", (text) =>
+          decideOn(controls, model, "commented", text),
+        );
       else if (model.view.need?.kind === "refused")
         ui.ask(`Answer for ${task.task}:`, "answer", (text) =>
-          go.command("Answering…", ["gate", "answer", ...about(task), "-"], text),
+          go.command("Answering…", (client) => settleGate(client, { ...about(task), text })),
         );
       else
         ui.ask(`Message for ${task.task}:`, "send", (text) =>
-          go.command("Sending…", ["send", ...about(task), "-"], text),
+          go.command("Sending…", (client) => send(client, { ...about(task), text })),
         );
     },
   }),
@@ -73,7 +76,9 @@ export const TASK_KEYS: Binding[] = [
     whyNot: ({ view }) => !(view.byPerson && view.need) && "has no open handoff. T takes a task over.",
     run: ({ ui, go }, { task }) =>
       ui.ask(`What did you do for ${task.task}?`, "finish", (text) =>
-        go.command("Reporting…", ["handoff", "complete", "--message", "-", ...about(task)], text),
+        go.command("Reporting…", (client) =>
+          completeHandoff(client, { ...about(task), result: { status: "complete", message: text } }),
+        ),
       ),
   }),
   onTask({
@@ -82,7 +87,7 @@ export const TASK_KEYS: Binding[] = [
     hint: ({ view }) => ["failed", "skipped"].includes(view.status) && "retry",
     whyNot: ({ view, task }) => view.status === "pending" && !task.assignee && "is pending already.",
     run({ ui, go }, { task, view }) {
-      const retry = () => go.command("Retrying…", ["rerun", ...about(task)]);
+      const retry = () => go.command("Retrying…", (client) => rerun(client, about(task)));
       if (view.status === "failed" || view.status === "skipped") retry();
       else
         ui.confirm(
@@ -97,9 +102,10 @@ export const TASK_KEYS: Binding[] = [
     keys: ["v"],
     does: "Run the checks in its worktree now",
     hint: ({ view }) => (view.byPerson || view.status === "failed") && "check",
-    whyNot: (selection) =>
-      noWorktree(selection) || (selection.view.command !== undefined && "is being checked or set up. w watches that."),
-    run: ({ go }, { task }) => go.command(`Checking ${task.task}… w watches it.`, ["check", ...about(task)]),
+    whyNot: ({ task, state, view }) =>
+      view.command ? "is being checked or set up. w watches that." : check.whyNot(task, state),
+    run: ({ go }, { task }) =>
+      go.command(`Checking ${task.task}… w watches it.`, (client) => check(client, about(task))),
   }),
   onTask({
     keys: ["w"],
@@ -125,22 +131,22 @@ export const TASK_KEYS: Binding[] = [
     keys: ["T"],
     does: "Take it over by hand, as a handoff",
     hint: ({ view }) => view.status === "failed" && "take over",
-    whyNot: (selection) =>
-      hasLanded(selection) || (selection.view.byPerson && "is yours already. f reports it finished."),
+    whyNot: ({ task, state, view }) =>
+      takeover.whyNot(task, state) ?? (view.byPerson && "is yours already. f reports it finished."),
     run: ({ ui, go }, { task, view }) =>
       ui.confirm(
         `Take ${task.task} over by hand?${view.agent ? " Its agent is ended, and its work is kept." : ""}`,
-        () => go.command("Taking over…", ["takeover", ...about(task)]),
+        () => go.command("Taking over…", (client) => takeover(client, about(task))),
       ),
   }),
   onTask({
     keys: ["K"],
     does: "Cancel it, keeping its work",
-    whyNot: (selection) =>
-      hasLanded(selection) || (selection.view.status === "skipped" && !selection.view.need && "is skipped already."),
+    whyNot: ({ task, state, view }) =>
+      cancel.whyNot(task, state) ?? (view.status === "skipped" && !view.need && "is skipped already."),
     run: ({ ui, go }, { task }) =>
       ui.confirm(`Cancel ${task.task}? Its work is kept, and tasks that depend on it wait.`, () =>
-        go.command("Cancelling…", ["cancel", ...about(task)]),
+        go.command("Cancelling…", (client) => cancel(client, about(task))),
       ),
   }),
 ];

@@ -54,10 +54,10 @@ export const compliance: Surface<Entry> = {
         `Checks: ${results.length > 0 ? `${tally("passed")} passed, ${tally("failed")} failed${warnings}` : none}`,
       ),
       ...results.map(({ task, check }) => {
-        const { name, place, passed, ending, tookMs, log } = check;
+        const { name, place, passed, ending, exitCode, tookMs, log } = check;
         const verdict = checkVerdict(check);
         const mark = CHECK_MARKS[verdict];
-        const result = span(passed ? verdict : `${verdict}: ${ending.replace("exited with code", "exit")}`, mark.style);
+        const result = span(passed ? verdict : `${verdict}: ${exitCode ? `exit ${exitCode}` : ending}`, mark.style);
         const cells = {
           mark,
           what: name,

@@ -1,5 +1,5 @@
 import { fenced } from "../../core/text.ts";
-import type { Verdict } from "../../ports/question.ts";
+import type { AnswerVerdict } from "../../ports/question.ts";
 import { requirementsIn } from "../requirements.ts";
 
 const SECTIONS = [
@@ -24,7 +24,7 @@ Give the whole document in Markdown, between a line \`<prd>\` and a line \`</prd
 - It has these \`##\` headings, in English whatever language the rest is in: ${SECTIONS.join(", ")}.
 - Each requirement starts a line of its own with a number that no other has: \`- F1.1 …\`, \`- F1.2 …\`, \`- F2.1 …\`.`;
 
-function read(message: string): Verdict<string> {
+function read(message: string): AnswerVerdict<string> {
   const start = [...message.matchAll(/^[ \t`]*<prd>/gim)].at(-1);
   const rest = start ? message.slice(start.index + start[0].length) : message;
   const end = rest.toLowerCase().lastIndexOf("</prd>");

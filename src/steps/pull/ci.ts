@@ -4,14 +4,14 @@ import type { StepResult } from "../../core/pipeline.ts";
 import {
   type CiCheck,
   type CiStanding,
-  type PullSighting,
+  type PullSnapshot,
   skippedProof,
   standingOfCi,
-} from "../../core/pull-sighting.ts";
+} from "../../core/pull-snapshot.ts";
 import { listed, oneLine, plain, shorten } from "../../core/text.ts";
 import { untrusted } from "../../core/untrusted.ts";
 import type { StepContext } from "../../ports/step.ts";
-import { type Move, waitFor } from "./watch.ts";
+import { type PullMove, waitFor } from "./watch.ts";
 
 /** CI takes a moment to announce itself: after a push, after a draft is marked ready, and after another workflow. */
 const MAX_SETTLING_MS = 60_000;
@@ -29,7 +29,7 @@ export class CiWatch {
   }
 
   /** Call it with each sighting. */
-  note({ head, draft, queue, checks }: PullSighting): void {
+  note({ head, draft, queue, checks }: PullSnapshot): void {
     const now = JSON.stringify([head, draft, queue, checks.map(({ name, state }) => `${name} ${state}`).sort()]);
     if (this.#last !== undefined && this.#last !== now) this.#changedAtMs = this.context.nowMs();
     this.#last = now;
@@ -37,7 +37,7 @@ export class CiWatch {
 
   /** Nothing has moved for `pr_ci_minutes`. */
   get isOverdue(): boolean {
-    return this.#quietMs > this.context.pull.terms.patienceMs;
+    return this.#quietMs > this.context.pull.terms.timeoutMs;
   }
 
   /** What happened just before this watch began, such as a draft's being marked ready, has had time to show. */
@@ -45,23 +45,23 @@ export class CiWatch {
     return this.context.nowMs() - this.#sinceMs >= this.#settlingMs;
   }
 
-  isRed(seen: PullSighting): boolean {
+  isRed(seen: PullSnapshot): boolean {
     return ["failed", "advised"].includes(standingOfCi(seen.checks, this.#named, { overdue: true }).state);
   }
 
-  isGreen(seen: PullSighting): boolean {
+  isGreen(seen: PullSnapshot): boolean {
     return this.#hasSettled && this.#standing(seen).state === "green";
   }
 
   /** What CI calls for before a review; null once it has nothing more for an agent or a person to mend. */
-  async move(seen: PullSighting): Promise<Move | null> {
+  async move(seen: PullSnapshot): Promise<PullMove | null> {
     const { history, returnsToAgent } = this.context;
     const url = this.#url;
     const standing = this.#standing(seen);
     if (standing.state === "green") return this.#hasSettled ? null : waitForCi(url);
     const { state, checks } = standing;
     const names = namesOf(checks);
-    const call = (text: string) => waitFor("pull_request", `${text}: ${url}`);
+    const call = (text: string) => waitFor("pull_request", "pull_waits", { text: `${text}: ${url}` });
     if (state === "pending") return this.isOverdue ? call(`CI has not finished (${names})`) : waitForCi(url);
     if (state === "stopped") return call(`CI was cancelled, or waits to be allowed (${names}). Run it again`);
     if (state === "unknown")
@@ -79,7 +79,7 @@ export class CiWatch {
   }
 
   /** Why CI is no proof that it can be merged, once `move` has nothing to say; null if it is. */
-  async doubt(seen: PullSighting): Promise<string | null> {
+  async doubt(seen: PullSnapshot): Promise<string | null> {
     const standing = this.#standing(seen);
     if (standing.state !== "green") return `CI fails in what is not required (${namesOf(standing.checks)})`;
     const skipped = skippedProof(seen.checks, this.#named);
@@ -109,7 +109,7 @@ export class CiWatch {
     return Math.min(2 * this.context.pull.terms.pollMs, MAX_SETTLING_MS);
   }
 
-  #standing({ checks }: PullSighting): CiStanding {
+  #standing({ checks }: PullSnapshot): CiStanding {
     return standingOfCi(checks, this.#named, { overdue: this.isOverdue });
   }
 
@@ -129,10 +129,10 @@ export class CiWatch {
   }
 }
 
-export const waitForCi = (url: string): Move => waitFor("ci", `Its pull request waits for CI: ${url}`);
+export const waitForCi = (url: string): PullMove => waitFor("ci", "pull_in_ci", { url });
 
 /** Marks a draft ready for review once a person has approved it, or with `pr_ready` once it is green. */
-export async function markReadyIfDue({ pull }: StepContext, seen: PullSighting, ci: CiWatch): Promise<boolean> {
+export async function markReadyIfDue({ pull }: StepContext, seen: PullSnapshot, ci: CiWatch): Promise<boolean> {
   const isDue =
     seen.draft === "still" && (pull.approval(seen) !== null || (pull.terms.readyWhenGreen && ci.isGreen(seen)));
   return isDue && pull.markReady(seen);

@@ -1,5 +1,5 @@
 import type { StepResult } from "../../core/pipeline.ts";
-import type { PullComment, PullSighting } from "../../core/pull-sighting.ts";
+import type { PullComment, PullSnapshot } from "../../core/pull-snapshot.ts";
 import { shorten } from "../../core/text.ts";
 import { untrusted } from "../../core/untrusted.ts";
 import type { StepContext } from "../../ports/step.ts";
@@ -17,7 +17,7 @@ export function keepAnswer({ pull, previous, history }: StepContext): void {
 }
 
 /** Hands the oldest new comment to the step's `do`; null if there is none. */
-export function nextComment(context: StepContext, seen: PullSighting): StepResult | null {
+export function nextComment(context: StepContext, seen: PullSnapshot): StepResult | null {
   const [comment] = context.pull.unheard(seen);
   if (!comment) return null;
   const result = unapproved({ verdict: "commented", by: comment.by, text: heard(context, [comment]) });

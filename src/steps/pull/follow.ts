@@ -1,5 +1,5 @@
 import { assertDefined, ServiceError } from "../../core/errors.ts";
-import { objectorsOf, type PullSighting } from "../../core/pull-sighting.ts";
+import { objectorsOf, type PullSnapshot } from "../../core/pull-snapshot.ts";
 import { listed } from "../../core/text.ts";
 import type { MergeMethod } from "../../ports/pull-request-host.ts";
 import type { Step, StepContext } from "../../ports/step.ts";
@@ -8,7 +8,7 @@ import { withAnswer } from "../review.ts";
 import { CiWatch, markReadyIfDue, waitForCi } from "./ci.ts";
 import { keepAnswer, nextComment } from "./comments.ts";
 import { ended, landed, OPENING_PARAMS, publish } from "./publish.ts";
-import { type Move, waitFor, watch } from "./watch.ts";
+import { type PullMove, waitFor, watch } from "./watch.ts";
 
 /** Lands the work by pull request: opens it if need be, and sees it through CI, conflicts and review to its merge. */
 export const followStep: Step = {
@@ -45,20 +45,20 @@ class Follower {
   }
 
   /** Whatever whilly waits for on GitHub's side, it calls the person once nothing has moved for too long. */
-  async look(): Promise<Move> {
+  async look(): Promise<PullMove> {
     const move = await this.#next();
     const isStuck = typeof move === "object" && "wait" in move && move.wait.kind === "ci" && this.#ci.isOverdue;
-    return isStuck ? waitFor("pull_request", move.wait.text) : move;
+    return isStuck ? { wait: { ...move.wait, kind: "pull_request" } } : move;
   }
 
-  async #next(): Promise<Move> {
+  async #next(): Promise<PullMove> {
     const { context } = this;
     const { pull } = context;
     if (pull.hasLanded) return landed(context);
     const seen = await pull.look();
     if (seen && seen.state !== "open") return ended(context, seen);
     if (seen) this.#ci.note(seen);
-    if (this.#merged) return waitFor("ci", "Its pull request is merged, which GitHub has yet to show.");
+    if (this.#merged) return waitFor("ci", "pull_merged_unseen");
     if (seen?.queue?.state === "inside") return this.#queued(seen);
     // All the comments come first, so that a review of ten lines costs one push and one run of CI.
     const comment = seen && nextComment(context, seen);
@@ -72,14 +72,15 @@ class Follower {
     if (decision && decision.verdict !== "approved") return asFailure(decision);
     if (seen.head !== head?.commit) return this.#mend(seen, false) ?? waitForCi(url);
     if (seen.mergeability === "conflict")
-      return this.#mend(seen, true) ?? waitFor("pull_request", `GitHub finds a conflict that git does not: ${url}`);
+      return this.#mend(seen, true) ?? waitFor("pull_request", "pull_conflict_unseen", { url });
     // Some CI starts only now.
     if (await markReadyIfDue(context, seen, this.#ci)) return waitForCi(url);
     const ci = await this.#ci.move(seen);
     if (ci) return ci;
 
     const objectors = objectorsOf(seen);
-    const wait = (text: string) => waitFor("pull_request", withAnswer(context, `${text}: ${url}`, true));
+    const wait = (text: string) =>
+      waitFor("pull_request", "pull_waits", { text: withAnswer(context, `${text}: ${url}`, true) });
     if (objectors.length > 0) return wait(`Its pull request waits for another review by ${listed(objectors)}`);
     if (!pull.approval(seen)) return wait("Its pull request waits for review");
     if (seen.draft) return wait("Its pull request is approved, but is a draft. Mark it ready");
@@ -90,15 +91,14 @@ class Follower {
   }
 
   /** A queued branch takes no push, so comments wait. The queue heeds only what the repository's rules require. */
-  async #queued(seen: PullSighting): Promise<Move> {
+  async #queued(seen: PullSnapshot): Promise<PullMove> {
     const { pull } = this.context;
     const { url } = assertDefined(pull.record?.address);
     const isObjectedTo = objectorsOf(seen).length > 0 || this.#ci.isRed(seen);
     const isOurs = seen.mayMerge && this.#method !== null;
     if (isOurs && isObjectedTo) await pull.dequeue(seen);
-    else if (isObjectedTo)
-      return waitFor("pull_request", `It is in the merge queue, over failing CI or a request for changes: ${url}`);
-    return waitFor("ci", `Its pull request is in the merge queue: ${url}`);
+    else if (isObjectedTo) return waitFor("pull_request", "pull_queued_unready", { url });
+    return waitFor("ci", "pull_queued", { url });
   }
 
   get #method(): MergeMethod | null {
@@ -107,14 +107,14 @@ class Follower {
     return merge === false ? null : (usual ?? (merge === true ? "squash" : null));
   }
 
-  async #publish(withBase = false): Promise<Move> {
+  async #publish(withBase = false): Promise<PullMove> {
     const move = await publish(this.context, { withBase });
     this.#published = move === null;
     return move ?? "again";
   }
 
   /** Null if that has been tried for this very state. */
-  #mend({ head, mergeability }: PullSighting, withBase: boolean): Promise<Move> | null {
+  #mend({ head, mergeability }: PullSnapshot, withBase: boolean): Promise<PullMove> | null {
     const state = `${head} ${mergeability}`;
     if (state === this.#mended) return null;
     return this.#publish(withBase).then((move) => {
@@ -123,21 +123,21 @@ class Follower {
     });
   }
 
-  async #merge(seen: PullSighting, method: MergeMethod, url: string): Promise<Move> {
+  async #merge(seen: PullSnapshot, method: MergeMethod, url: string): Promise<PullMove> {
     const { context } = this;
     const { pull } = context;
-    const soon = waitFor("ci", `It is approved, and about to be merged: ${url}`);
+    const soon = waitFor("ci", "pull_merging", { url });
     const { queue, mergeability } = seen;
     if (queue?.state === "dropped") {
       const why = queue.reason && ` (${queue.reason})`;
-      return waitFor("pull_request", `It was taken out of the merge queue${why}. Add it again, or comment: ${url}`);
+      return waitFor("pull_request", "pull_dequeued", { url, why });
     }
     if (mergeability === "unknown" || !this.#ci.hasWatchedEnough) return soon;
     // A queue brings it up to date by itself, and says which rule it breaks.
     if (mergeability === "behind" && !queue) return this.#mend(seen, true) ?? soon;
-    if (mergeability === "blocked" && !queue)
-      return waitFor("pull_request", `It is approved, but the repository's rules ask for more before a merge: ${url}`);
-    if (this.#refusal?.of === JSON.stringify(seen)) return waitFor("pull_request", this.#refusal.text);
+    if (mergeability === "blocked" && !queue) return waitFor("pull_request", "pull_blocked", { url });
+    if (this.#refusal?.of === JSON.stringify(seen))
+      return waitFor("pull_request", "pull_waits", { text: this.#refusal.text });
     await context.pause(0);
     try {
       const verdict = await pull.merge(seen, method);

@@ -55,6 +55,6 @@ export function awaitPullReview(context: StepContext, reviewers: string[]): Prom
     // An approval of what someone else has pushed counts once whilly has checked that too.
     published = seen.head === pull.record?.head?.commit;
     const text = `Its pull request waits for review: ${assertDefined(pull.record?.address).url}`;
-    return waitFor("pull_request", withAnswer(context, text, true));
+    return waitFor("pull_request", "pull_waits", { text: withAnswer(context, text, true) });
   });
 }

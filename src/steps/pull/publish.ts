@@ -1,12 +1,12 @@
 import type { Shape } from "../../core/answers.ts";
 import type { StepResult } from "../../core/pipeline.ts";
-import type { PullSighting } from "../../core/pull-sighting.ts";
+import type { PullSnapshot } from "../../core/pull-snapshot.ts";
 import { listed } from "../../core/text.ts";
 import type { Step, StepContext } from "../../ports/step.ts";
 import { putToPerson, sendBack } from "../land.ts";
 import { offer } from "../seal.ts";
 import { keepAnswer } from "./comments.ts";
-import { type Move, watch } from "./watch.ts";
+import { type PullMove, watch } from "./watch.ts";
 
 export const OPENING_PARAMS: Shape = {
   draft: { type: "boolean", description: "Whether it opens as a draft. The default is pr_draft.", default: null },
@@ -37,7 +37,7 @@ export const publishStep: Step = {
 };
 
 /** Returns null once the pull request has the work, or the work has turned out to change nothing. */
-export async function publish(context: StepContext, { withBase = false } = {}): Promise<Move | null> {
+export async function publish(context: StepContext, { withBase = false } = {}): Promise<PullMove | null> {
   const { pull, params } = context;
   await context.pause(0);
   const workspace = await context.workspace();
@@ -59,7 +59,7 @@ export async function publish(context: StepContext, { withBase = false } = {}): 
 }
 
 /** For a pull request that is merged or closed. */
-export async function ended(context: StepContext, seen: PullSighting): Promise<StepResult> {
+export async function ended(context: StepContext, seen: PullSnapshot): Promise<StepResult> {
   const { pull } = context;
   await context.pause(0);
   await pull.reply(seen, `\n\n(The pull request was ${seen.state} meanwhile, so it has no further change.)`);

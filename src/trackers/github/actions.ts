@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { orIfBadInput, ServiceError } from "../../core/errors.ts";
 import type { Sha } from "../../core/events.ts";
-import type { PullSighting } from "../../core/pull-sighting.ts";
+import type { PullSnapshot } from "../../core/pull-snapshot.ts";
 import { plain, usefulEnd } from "../../core/text.ts";
 import { parseYaml, yamlValue } from "../../system/yaml.ts";
 import { fullName, type Repo } from "./address.ts";
@@ -84,7 +84,7 @@ export class Actions {
   }
 
   /** What the workflows at its head, and the last merged pull requests, show that this one's CI lacks; null if nothing. */
-  async missingFrom({ head, checks, isPushedAsDraft }: PullSighting, base: string): Promise<string | null> {
+  async missingFrom({ head, checks, isPushedAsDraft }: PullSnapshot, base: string): Promise<string | null> {
     const { owner, name } = this.repo;
     const asked = { owner, name, base, folder: `${head}:.github/workflows` };
     const { object, pullRequests } = (await this.gh.query(SIGNS_OF_CI, asked, signsOfCi)).repository;

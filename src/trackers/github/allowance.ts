@@ -8,7 +8,7 @@ const READS_AT_ONCE = 4;
 const WRITE_GAP_MS = 1000;
 
 /** What one host lets one token ask. GitHub may ban a client that goes on asking while it is limited. */
-export class Allowance {
+export class RateBudget {
   readonly #reads = pLimit(READS_AT_ONCE);
   readonly #writes = pLimit(1);
   #nextWriteAtMs = 0;
@@ -58,12 +58,12 @@ export class Allowance {
   }
 }
 
-const shared = new WeakMap<object, Map<string, Allowance>>();
+const shared = new WeakMap<object, Map<string, RateBudget>>();
 
 /** Pull requests, issues and boards that go by the same settings use the same token, so they share one. */
-export function allowanceFor(settings: object, host: string): Allowance {
-  const byHost = shared.get(settings) ?? new Map<string, Allowance>();
-  const allowance = byHost.get(host) ?? new Allowance();
+export function allowanceFor(settings: object, host: string): RateBudget {
+  const byHost = shared.get(settings) ?? new Map<string, RateBudget>();
+  const allowance = byHost.get(host) ?? new RateBudget();
   shared.set(settings, byHost.set(host, allowance));
   return allowance;
 }

@@ -1,4 +1,4 @@
-import { type CiCheck, unlistedCheck } from "../../core/pull-sighting.ts";
+import { type CiCheck, unlistedCheck } from "../../core/pull-snapshot.ts";
 import type { RawCheck, RawSuite } from "./pull-shapes.ts";
 
 /** All that GitHub has shown of one commit's CI. */

@@ -46,10 +46,10 @@ export function faultIn(answer: HttpResponse, host: string, token: TokenSource):
   ) {
     const resetMs = isSpent ? Number(header("x-ratelimit-reset")) * 1000 - Date.now() : 0;
     const waitMs = retryAfterMs(header("retry-after")) || (resetMs > 0 ? resetMs : USUAL_LIMIT_MS);
-    return new ServiceError("outage", `GitHub's rate limit is reached. Try again in ${duration(waitMs)}.`, waitMs);
+    return new ServiceError("outage", "GitHub's rate limit is reached.", waitMs, `Try again in ${duration(waitMs)}.`);
   }
   if (status >= 500 || has("SERVICE_UNAVAILABLE", "INTERNAL") || /something went wrong/i.test(words))
-    return new ServiceError("outage", `${host} is failing (${said}). Try again later.`);
+    return new ServiceError("outage", `${host} is failing (${said}).`, 0, "Try again later.");
   if (status === 401)
     return new ServiceError("denied", `${host} rejects the token (${said}). ${howToRenew(host, token)}`);
   if (has("INSUFFICIENT_SCOPES")) {

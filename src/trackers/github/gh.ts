@@ -6,7 +6,7 @@ import { exec, findProgram } from "../../system/exec.ts";
 import type { HttpResponse } from "../../system/http.ts";
 import { jsonIn } from "../../system/json.ts";
 import { withRetries } from "../../system/retry.ts";
-import { type Allowance, allowanceFor } from "./allowance.ts";
+import { allowanceFor, type RateBudget } from "./allowance.ts";
 import { failureOf, faultIn, type TokenSource } from "./faults.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -30,13 +30,13 @@ const graphqlAnswer = z
 
 export const PAGE = "pageInfo { hasNextPage endCursor }";
 
-export interface Page<T> {
+export interface ResultPage<T> {
   nodes: T[];
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
 /** A GraphQL connection that was asked for with `PAGE`. A node that the token may not see is left out. */
-export const pageOf = <T>(node: z.ZodType<T>): z.ZodType<Page<T>> =>
+export const pageOf = <T>(node: z.ZodType<T>): z.ZodType<ResultPage<T>> =>
   z.object({
     nodes: z.array(node.nullable()).transform((nodes) => nodes.filter((each) => each !== null)),
     pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
@@ -44,13 +44,13 @@ export const pageOf = <T>(node: z.ZodType<T>): z.ZodType<Page<T>> =>
 
 /** Every node of a connection, or enough pages for `isEnough`. */
 export async function allPages<T>(
-  pageAfter: (cursor: string | null) => Promise<Page<T>>,
+  pageAfter: (cursor: string | null) => Promise<ResultPage<T>>,
   isEnough: (nodes: T[]) => boolean = () => false,
 ): Promise<T[]> {
   const all: T[] = [];
   let cursor: string | null = null;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
-    const { nodes, pageInfo }: Page<T> = await pageAfter(cursor);
+    const { nodes, pageInfo }: ResultPage<T> = await pageAfter(cursor);
     all.push(...nodes);
     if (!pageInfo.hasNextPage || isEnough(all)) return all;
     cursor = pageInfo.endCursor;
@@ -61,7 +61,7 @@ export async function allPages<T>(
 /** One GitHub host, through the user's `gh`. Text travels on its stdin, and a token in its environment. */
 export class Gh {
   #env: Promise<Record<string, string | undefined>> | undefined;
-  readonly allowance: Allowance;
+  readonly allowance: RateBudget;
 
   constructor(
     private readonly root: string,

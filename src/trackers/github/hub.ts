@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Settings } from "../../config/schema.ts";
 import { ServiceError } from "../../core/errors.ts";
-import { isBot } from "../../core/pull-sighting.ts";
+import { isBot } from "../../core/pull-snapshot.ts";
 import { openRemote } from "../../git/remote.ts";
 import type { PullRequestHost } from "../../ports/pull-request-host.ts";
 import { Actions } from "./actions.ts";

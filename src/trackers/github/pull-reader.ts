@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { ServiceError } from "../../core/errors.ts";
-import { type CiCheck, type PullSighting, unlistedCheck } from "../../core/pull-sighting.ts";
+import { type CiCheck, type PullSnapshot, unlistedCheck } from "../../core/pull-snapshot.ts";
 import type { Actions } from "./actions.ts";
 import { fullName, type Repo } from "./address.ts";
 import { checksIn } from "./checks.ts";
-import { allPages, type Gh, type HiddenPath, type Page } from "./gh.ts";
+import { allPages, type Gh, type HiddenPath, type ResultPage } from "./gh.ts";
 import {
   canPush,
   inPull,
@@ -24,7 +24,7 @@ import { allSaid, heardIn, loginOf, type Talk } from "./pull-talk.ts";
 const ACCESS_KEPT_MS = 5 * 60_000;
 
 const STATES = { OPEN: "open", MERGED: "merged", CLOSED: "closed" } as const;
-const RULINGS: Record<string, PullSighting["mergeability"]> = {
+const RULINGS: Record<string, PullSnapshot["mergeability"]> = {
   BEHIND: "behind",
   BLOCKED: "blocked",
   UNKNOWN: "unknown",
@@ -41,16 +41,16 @@ export class PullReader {
     private readonly reviewers: string[],
   ) {}
 
-  async read(number: number): Promise<PullSighting> {
+  async read(number: number): Promise<PullSnapshot> {
     const named = { owner: this.repo.owner, name: this.repo.name, number };
     const hidden: HiddenPath[] = [];
     const { pullRequest: pull, viewerPermission } = (await this.gh.query(WHOLE, named, whole, hidden)).repository;
-    const all = <T>(name: keyof typeof LISTS, first: Page<T>) =>
+    const all = <T>(name: keyof typeof LISTS, first: ResultPage<T>) =>
       allPages(async (after) => {
         if (!after) return first;
         const shape = inPull({ [name]: SHAPES[name] });
         const next = await this.gh.query(pullQuery(LISTS[name]), { ...named, after }, shape, hidden);
-        return next.repository.pullRequest[name] as Page<T>;
+        return next.repository.pullRequest[name] as ResultPage<T>;
       });
     const talk: Talk = {
       comments: await all("comments", pull.comments),
@@ -132,12 +132,12 @@ const lastEvent = ({ timelineItems }: RawPull, about: RegExp) =>
 const isSincePush = ({ head }: RawPull, time = ""): boolean =>
   Date.parse(time) >= Date.parse(head?.committedDate ?? "");
 
-function draftOf(pull: RawPull): PullSighting["draft"] {
+function draftOf(pull: RawPull): PullSnapshot["draft"] {
   if (!pull.isDraft) return null;
   return lastEvent(pull, /Draft|Ready/)?.__typename === "ConvertToDraftEvent" ? "again" : "still";
 }
 
-function queueOf(pull: RawPull): PullSighting["queue"] {
+function queueOf(pull: RawPull): PullSnapshot["queue"] {
   if (!pull.isMergeQueueEnabled) return null;
   const { createdAt, reason } = lastEvent(pull, /MergeQueue/) ?? {};
   // It also leaves the queue by being merged, a moment before its state says so.

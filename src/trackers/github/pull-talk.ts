@@ -1,4 +1,4 @@
-import { BOT_SUFFIX, isBot, type PullComment, type PullSighting, type Verdict } from "../../core/pull-sighting.ts";
+import { BOT_SUFFIX, type CiVerdict, isBot, type PullComment, type PullSnapshot } from "../../core/pull-snapshot.ts";
 import { markerIn } from "./markdown.ts";
 import type { RawReview, RawThread, Said } from "./pull-shapes.ts";
 
@@ -29,7 +29,7 @@ export function heardIn(
   talk: Talk,
   writers: Set<string>,
   reviewers: string[],
-): Pick<PullSighting, "verdicts" | "comments" | "replies" | "outsiders"> {
+): Pick<PullSnapshot, "verdicts" | "comments" | "replies" | "outsiders"> {
   const isListed = (login: string) =>
     reviewers.some((name) => [name, `${name}${BOT_SUFFIX}`].some((it) => it.toLowerCase() === login.toLowerCase()));
   const isHeard = (it: Said) =>
@@ -69,7 +69,7 @@ function inPlace({ path, line }: RawThread, it: RawThread["said"][number], befor
   return [`On ${path}${line ? `:${line}` : ""}:\n\n    ${hunk}`, ...earlier, it.body].join("\n\n");
 }
 
-function verdictsIn(reviews: RawReview[], writers: Set<string>, mayObject: (login: string) => boolean): Verdict[] {
+function verdictsIn(reviews: RawReview[], writers: Set<string>, mayObject: (login: string) => boolean): CiVerdict[] {
   const last = new Map(reviews.filter(({ state }) => state !== "COMMENTED").map((it) => [loginOf(it), it]));
   return [...last]
     .filter(([by, { state }]) =>

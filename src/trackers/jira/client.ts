@@ -137,11 +137,9 @@ export class Jira {
   #send(url: string, more?: Partial<HttpRequest>): Promise<HttpResponse> {
     const service = new URL(url).origin === GATEWAY ? `Jira's gateway ${GATEWAY}` : "Jira";
     return http(service, url, { ...this.terms, ...more }).catch((error: ServiceError) => {
-      const fix =
-        error.kind === "denied"
-          ? "Name your company's certificates in JIRA_CA_FILE."
-          : "Try again, or check JIRA_SERVER_URL.";
-      throw new ServiceError(error.kind, `${error.message} ${fix}`);
+      if (error.kind === "denied")
+        throw new ServiceError("denied", `${error.message} Name your company's certificates in JIRA_CA_FILE.`);
+      throw new ServiceError(error.kind, error.message, 0, "Try again, or check JIRA_SERVER_URL.");
     });
   }
 
@@ -169,8 +167,8 @@ export class Jira {
     const said = `HTTP ${status}${words && `: ${words}`}`;
     const waitMs = retryAfterMs(header("retry-after"));
     const later = `Try again ${waitMs ? `in ${duration(waitMs)}` : "later"}.`;
-    if (status === 429) return new ServiceError("outage", `Jira limits the rate of requests. ${later}`, waitMs);
-    if (status >= 500) return new ServiceError("outage", `Jira is out of order (${said}). ${later}`, waitMs);
+    if (status === 429) return new ServiceError("outage", "Jira limits the rate of requests.", waitMs, later);
+    if (status >= 500) return new ServiceError("outage", `Jira is out of order (${said}).`, waitMs, later);
     // A refused login may go on as nobody's, for whom the ticket does not exist.
     const login = header("x-seraph-loginreason") ?? "";
     if (login.includes("AUTHENTICATION_DENIED"))

@@ -7,7 +7,7 @@ import { isLanded } from "../../core/task.ts";
 import { openPrivateGit } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
 import { isRepository } from "../../system/git-folder.ts";
-import { gitOn, lastFooting } from "../isolation.ts";
+import { gitOn, lastIsolationMode } from "../isolation.ts";
 import { findCommit, requireLanded, unlandedWork } from "../task-work.ts";
 
 /** What a scratch copy is made from. */
@@ -36,7 +36,7 @@ export async function baseOrigin(root: string, isolation: Isolation): Promise<Or
 }
 
 export async function landedOrigin(root: string, state: State, plan: PlanState): Promise<Origin> {
-  const isolationMode = lastFooting(state);
+  const isolationMode = lastIsolationMode(state);
   const branch = landedBranch(plan.plan);
   // `whilly clean` removes a landed branch once it is merged.
   const tip = (await gitOn(root, isolationMode).tip(branch)) ?? plan.tip;
@@ -47,7 +47,7 @@ export async function landedOrigin(root: string, state: State, plan: PlanState):
 
 /** What the task has landed, or else its work as it stands. Its own worktree is only read. */
 export async function taskOrigin(root: string, state: State, task: TaskState): Promise<Origin> {
-  const isolationMode = lastFooting(state);
+  const isolationMode = lastIsolationMode(state);
   const overlay = OVERLAYS[isolationMode.isolation];
   if (task.landing && isLanded(statusOf(task))) {
     const held = await requireLanded(root, task, task.landing.commit ?? task.landing.source);

@@ -1,0 +1,56 @@
+import { EXIT, UserError } from "../core/errors.ts";
+import { openReview } from "../core/queries.ts";
+import { requirePlan, requireTask } from "../core/select.ts";
+import type { Decision } from "../core/task.ts";
+import { WHY_NOT } from "../core/why-not.ts";
+import { checkRepository } from "../git/discover.ts";
+import { aboutUndelivered, trackersHaveAnswered } from "../trackers/undelivered-text.ts";
+import { planFlag } from "../views/view.ts";
+import { lastIsolationMode } from "../workspaces/isolation.ts";
+import type { Target } from "./client.ts";
+import { attach, command, howToGoOn, post, taskCommand, thenGoOn, whoAmI } from "./command.ts";
+
+interface Verdict {
+  verdict: Decision["verdict"];
+  /** The note or the comment. */
+  text?: string;
+  /** The one that the person has read. Any other is refused. */
+  commit?: string;
+  /** The file and line that the text is about. */
+  at?: string;
+}
+
+export const decide = taskCommand({ decision: "A review" }, async (at, found, input: Verdict) => {
+  const { plan, task, execution } = found;
+  const { verdict, commit, text: said = "" } = input;
+  if (input.at && !said) throw new UserError("--at needs a --note that says what should change there.");
+  const text = input.at ? `At ${input.at}: ${said}` : said;
+  const by = await whoAmI(at.root);
+  const reply = await post(at, { type: "decide", plan, task, verdict, by, message: attach(at.root, text), commit });
+  const isOver = verdict === "approved" ? !execution : !text && execution && !openReview(found);
+  return isOver ? reply : thenGoOn(at, found, reply);
+});
+
+export const revert = taskCommand(
+  { decision: "A revert", whyNot: WHY_NOT.revert },
+  async (at, { plan, task }, { byAgent = false }: { byAgent?: boolean }) => {
+    const reply = await post(at, { type: "revert", plan, task, by: await whoAmI(at.root), byAgent });
+    return byAgent ? thenGoOn(at, { plan }, reply) : reply;
+  },
+);
+
+export const merge = command(
+  { decision: "A merge" },
+  async (at, input: Target & { through?: string; byAgent?: boolean }) => {
+    const { root, state } = at;
+    const { through, byAgent } = input;
+    const { plan } = through === undefined ? requirePlan(state, input.plan) : requireTask(state, through, input.plan);
+    if (!lastIsolationMode(state).isPrivate) await checkRepository(root);
+    const reply = await post(at, { type: "merge", plan, through, byAgent });
+    await trackersHaveAnswered(root);
+    const advice = aboutUndelivered(root);
+    if (byAgent && reply.exitCode === EXIT.waiting)
+      advice.push(...howToGoOn(at, plan), `Once it has landed: whilly merge${planFlag(state, plan)}`);
+    return { ...reply, advice };
+  },
+);

@@ -1,0 +1,38 @@
+import type { Settings } from "../config/schema.ts";
+import { EXIT, UserError } from "../core/errors.ts";
+import { listed } from "../core/text.ts";
+import { preflight } from "../project/preflight.ts";
+import type { Project } from "../project/project.ts";
+import { lockIsFree } from "../runtime/client.ts";
+import type { Client, WithFlags } from "./client.ts";
+import { post } from "./command.ts";
+
+export const readingOf = ({ unit, tag, read_as, optional_steps, only }: Settings) => ({
+  unit,
+  tag,
+  read_as,
+  optional_steps,
+  only,
+});
+
+export function refuseNewSettings({ flags }: WithFlags, allowed: string[] = []): void {
+  const keys = Object.keys(flags).filter((key) => !allowed.includes(key));
+  if (keys.length === 0) return;
+  throw new UserError(
+    `A run is already going, and keeps its settings. Leave out the flag for ${listed(keys)}, or use whilly stop first.`,
+  );
+}
+
+/** Has the run that is going take these backlogs up too. False if it was ending: the lock is then free. */
+export async function joinRun(client: Client, project: Project, paths: string[]): Promise<boolean> {
+  const { root, flags, settings } = project;
+  for (const path of paths) await preflight(project, path);
+  for (const path of paths) {
+    const answer = await post({ ...client, root }, { type: "join", path, flags, reading: readingOf(settings) }, flags);
+    if (answer.data) continue;
+    if (![EXIT.ok, EXIT.interrupted].some((code) => code === answer.exitCode)) throw new UserError(answer.text);
+    await lockIsFree(root);
+    return false;
+  }
+  return true;
+}

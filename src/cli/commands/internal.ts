@@ -1,0 +1,41 @@
+import { messageOf, UserError } from "../../core/errors.ts";
+import { warn } from "../../terminal/output.ts";
+import type { CliCommand } from "../entry.ts";
+
+export const controllerCommand: CliCommand = {
+  usage: "controller <request>",
+  summary: "the controller of a detached run",
+  examples: [],
+  trust: "given",
+  plain: true,
+  action: async (_, request) => (await import("../../runtime/detached-controller.ts")).detachedController(request),
+};
+
+export const bridgeCommand: CliCommand = {
+  usage: "bridge <agent> <folder> <assignment>",
+  summary: "runs a built-in agent in its pane",
+  examples: [],
+  trust: "needless",
+  plain: true,
+  async action(_, name: string, folder: string, assignment: string) {
+    const [{ ADAPTERS }, { runBridge }] = await Promise.all([
+      import("../../agents/adapters.ts"),
+      import("../../agents/bridge.ts"),
+    ]);
+    const adapter = ADAPTERS.get(name);
+    if (!adapter) throw new UserError(`There is no built-in agent "${name}".`);
+    const code = await runBridge(adapter, JSON.parse(assignment), folder).catch((error: unknown) => {
+      warn(`${adapter.title} could not be run: ${messageOf(error)}`);
+      return 1;
+    });
+    process.exit(code);
+  },
+};
+
+export const serveCommand: CliCommand = {
+  usage: "serve",
+  summary: "the controller of one command that the panel gives while no run is going",
+  examples: [],
+  plain: true,
+  action: async ({ folder }) => (await import("../../runtime/client.ts")).serve(folder),
+};

@@ -1,0 +1,39 @@
+import { count } from "../text.ts";
+import type { Wordings } from "./message.ts";
+import { agentLimited } from "./needs.ts";
+
+interface RedBase {
+  tasks: string[];
+  checks: string[];
+  /** Null where the base is the person's folder. */
+  base: { branch: string; at: string } | null;
+}
+
+const STRAINS = {
+  max_cpu_percent: "the processor is busy",
+  max_memory_percent: "memory is short",
+  min_free_space_gb: "disk space is short",
+};
+
+/** Why a task that could start does not. Each is a clause, which follows "New tasks wait:". */
+export const HOLDS = {
+  run_paused: () => "the run is paused",
+  backing_off: ({ until }: { until: string }) => `five API errors in a row; waiting until ${until}`,
+  agent_limited: agentLimited,
+  agent_at_dialog: ({ agent }: { agent: string }) => `${agent} waits at a start-up dialog`,
+  too_late: ({ typical, deadline }: { typical: string; deadline: string }) =>
+    `a task takes about ${typical}, and the run stops at ${deadline} (until)`,
+  machine_strained: ({ keys }: { keys: (keyof typeof STRAINS)[] }) =>
+    `${keys.map((key) => `${STRAINS[key]} (${key})`).join(" and ")}, so one runs at a time. To lift that, set resource_check_enabled = false`,
+  reviews_waiting: ({ waiting }: { waiting: number }) =>
+    `your review of ${count(waiting, "task")} comes first (max_in_review)`,
+  folder_taken: ({ task, status }: { task: string; status: string | null }) =>
+    `${task} has the folder${status ? ` and is ${status}` : ""}, and with isolation = "none" tasks take turns`,
+  forecasting: () => "an agent is working out which can run side by side (orchestrator)",
+  base_in_doubt: () => "two tasks in a row have failed a check, which is being tried on the base",
+  base_red: ({ tasks, checks, base }: RedBase, whilly) => {
+    const which = checks.length > 1 ? `checks ${checks.join(" and ")}, which are` : `check ${checks[0]}, which is`;
+    const fix = base ? `Commit a fix to ${base.branch}; then,` : "Mend that,";
+    return `${tasks.join(" and ")} failed on ${which} red on their base too (${base?.at ?? "your folder"}). ${fix} or to go on regardless, run: ${whilly("resume")}`;
+  },
+} satisfies Wordings;

@@ -1,0 +1,56 @@
+import type { Wordings } from "./message.ts";
+
+type Words = { text: string };
+type Pull = { url: string };
+type Login = { agent: string; said: string; fix: string };
+type Limit = { agent: string; until: string; reserve: boolean };
+
+const loginRefused = ({ agent, said, fix }: Login) => `${agent} was turned away: ${said}\n${fix}`;
+
+export const agentLimited = ({ agent, until, reserve }: Limit): string =>
+  `${agent} ${reserve ? "has used its share of the quota (max_usage_percent)" : "is at its usage limit"} until ${until}`;
+
+/** What a task wants from a person, or waits for. */
+export const NEEDS = {
+  /** These four pass on the words of an agent, its adapter, a step or a service. */
+  agent_says: ({ text }: Words) => text,
+  agent_shows_dialog: ({ text }: Words) => text,
+  step_asks: ({ text }: Words) => text,
+  pull_waits: ({ text }: Words) => text,
+
+  reported_blocked: () => "Reported as blocked.",
+  reported_decision: () => "A person must decide.",
+  marked_blocked: () => "Marked blocked in the backlog.",
+  marked_decision: () => "Waits for a decision.",
+  awaits_first_message: () => "It waits for your first message.",
+  awaits_answer: () => "It waits for your answer.",
+  no_result: () => "It stopped without a result.",
+  not_at_work: () => "The agent has not started work. Look at its pane.",
+  behind_dialog: () => "It starts once the start-up dialog in another task's pane is answered.",
+  draft_in_pane: () => "A message waits until you send or clear what you have typed in its pane.",
+  stalled: ({ span }: { span: string }) => `It has shown no sign of life for ${span}.`,
+  handoff: ({ folder }: { folder: string }) => `Yours to do, in ${folder}`,
+  bad_result: ({ fault }: { fault: string }) => `${fault} whilly waits for a corrected file.`,
+  step_threw: ({ error }: { error: string }, whilly) => `${error}\nMend that, then run: ${whilly("resume")}`,
+  login_refused: loginRefused,
+  awaits_login: (login: Login, whilly) => `${loginRefused(login)} Then run: ${whilly("resume")}`,
+  limit_reached: (limit: Limit) => `${agentLimited(limit)}.`,
+  awaits_reset: (limit: Limit) => `${agentLimited(limit)}. whilly carries on then.`,
+  gate_refused: ({ reason, question }: { reason: string; question: string }) =>
+    `The Decision Gate refused it: ${reason.replace(/(?<![.?!])$/, ".")} ${question}`,
+  merge_review: ({ answer, concerns }: { answer: string | null; concerns: string[] }) =>
+    [
+      `It has landed, and the merge waits for your review.${answer === null ? "" : ` Its agent answers: ${answer}`}`,
+      ...concerns.map((phrase) => `It ${phrase}.`),
+    ].join("\n"),
+  service_down: ({ fact }: { fact: string }) => `${fact} whilly keeps trying.`,
+  pull_in_ci: ({ url }: Pull) => `Its pull request waits for CI: ${url}`,
+  pull_merged_unseen: () => "Its pull request is merged, which GitHub has yet to show.",
+  pull_conflict_unseen: ({ url }: Pull) => `GitHub finds a conflict that git does not: ${url}`,
+  pull_queued: ({ url }: Pull) => `Its pull request is in the merge queue: ${url}`,
+  pull_queued_unready: ({ url }: Pull) => `It is in the merge queue, over failing CI or a request for changes: ${url}`,
+  pull_dequeued: ({ url, why }: Pull & { why: string }) =>
+    `It was taken out of the merge queue${why}. Add it again, or comment: ${url}`,
+  pull_merging: ({ url }: Pull) => `It is approved, and about to be merged: ${url}`,
+  pull_blocked: ({ url }: Pull) => `It is approved, but the repository's rules ask for more before a merge: ${url}`,
+} satisfies Wordings;
