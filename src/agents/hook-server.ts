@@ -23,7 +23,8 @@ rm "request.$$" "answer.$$"
 /** Returns a command for hooks. The agent waits in it while `answer` turns the hook's input into its output, if any. */
 export function hookCommand(bridge: Bridge, name: string, answer: (input: unknown) => object | null): string {
   const folder = join(bridge.folder, name);
-  const [script, requests] = [join(folder, "hook.sh"), join(folder, "requests")];
+  const script = join(folder, "hook.sh");
+  const requests = join(folder, "requests");
   fs.rmSync(folder, { recursive: true, force: true });
   disk.write(script, SCRIPT);
   disk.write(requests, "");

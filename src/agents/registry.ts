@@ -24,7 +24,8 @@ export function agentsIn(
   const agents = new Map<string, Registered>();
   for (const [name, adapter] of ADAPTERS) {
     const form = (interactive: boolean) => builtInAgent(name, adapter, { settings, root, interactive });
-    const [headless, attended] = [form(false), form(true)];
+    const headless = form(false);
+    const attended = form(true);
     agents.set(name, { ...(interactive ? attended : headless), headless, attended });
   }
   agents.set("human", human).set("claude_handoff", human);

@@ -71,7 +71,9 @@ export const isMcp = (tool: string): boolean => tool.startsWith("mcp__");
 export function wildcard(pattern: string, text: string, { questionMarks = false } = {}): boolean {
   const fits = (whole: string): boolean => {
     // Only the latest star ever needs to take more. A regular expression would try every share among all of them.
-    let [at, star, taken] = [0, -1, 0];
+    let at = 0;
+    let star = -1;
+    let taken = 0;
     for (let index = 0; index < text.length; ) {
       if (whole[at] === "*") [star, taken] = [at++, index];
       else if (whole[at] === text[index] || (questionMarks && whole[at] === "?")) [at, index] = [at + 1, index + 1];
@@ -107,8 +109,10 @@ function matches(tool: string, pattern: string, subject: string): boolean {
 function pathMatches(pattern: string, path: string): boolean {
   const inside = inWorktree(path);
   const depth = /\/./.test(pattern) ? "" : "(.*/)?";
-  const source = escaped(pattern.replace(/^\.?\/|\/(\*\*)?$/g, "")).replace(/\*\*\/|\*\*|\*/g, (stars) =>
-    stars === "*" ? "[^/]*" : stars === "**" ? ".*" : "(.*/)?",
+  const patterns: Record<string, string> = { "*": "[^/]*", "**": ".*", "**/": "(.*/)?" };
+  const source = escaped(pattern.replace(/^\.?\/|\/(\*\*)?$/g, "")).replace(
+    /\*\*\/|\*\*|\*/g,
+    (stars) => patterns[stars] ?? stars,
   );
   return inside !== null && new RegExp(`^${depth}${source}(/.*)?$`, "s").test(inside);
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { redactorFor } from "../config/secrets.ts";
 import type { Event } from "../core/events.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { isInRun, ownedBy, sameScope, statusOf, taskOf } from "../core/queries.ts";
 import { requireTask } from "../core/select.ts";
 import { emptyState, type TaskState } from "../core/state.ts";

@@ -107,7 +107,9 @@ async function selectionOf(
 ): Promise<Selection> {
   const { milestone, project, drafts = false, wordy, dryRun } = options;
   const words = (lists: string[] = []) => lists.flatMap((list) => list.split(",").flatMap((word) => word.trim() || []));
-  const [labels, columns, limit] = [words(options.label), words(options.status), Number(options.limit ?? Infinity)];
+  const labels = words(options.label);
+  const columns = words(options.status);
+  const limit = Number(options.limit ?? Infinity);
   if (!(limit >= 1) || limit % 1 > 0)
     throw new UserError(`--limit should be a whole number, 1 or more, not "${options.limit}".`);
   if (!project && (drafts || columns.length > 0))

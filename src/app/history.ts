@@ -1,5 +1,5 @@
 import { ownFiles } from "../config/places.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { isInRun } from "../core/queries.ts";
 import { requirePlan, requireTask } from "../core/select.ts";
 import { emptyState } from "../core/state.ts";

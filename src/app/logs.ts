@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { ownFiles, placesOf } from "../config/places.ts";
 import { redacted, redactorFor } from "../config/secrets.ts";
 import { loadSettings } from "../config/settings.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { ownedBy, statusOf, tasksOf } from "../core/queries.ts";
 import { requirePlan, requireTask } from "../core/select.ts";
 import { emptyState, type PlanState, type State, type TaskState } from "../core/state.ts";

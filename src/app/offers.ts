@@ -42,7 +42,9 @@ export async function offersIn(root: string, state: State): Promise<RunnableBack
 
 function offerOf(path: string, statuses: Status[]): RunnableBacklog {
   const withStatus = (wanted: Status) => statuses.filter((status) => status === wanted).length;
-  const [done, failed, skipped] = [statuses.filter(isLanded).length, withStatus("failed"), withStatus("skipped")];
+  const done = statuses.filter(isLanded).length;
+  const failed = withStatus("failed");
+  const skipped = withStatus("skipped");
   const open = statuses.length - done - failed - skipped;
   const counts = [`${open} open`, `${done} done`, failed && `${failed} failed`, skipped && `${skipped} skipped`];
   return { path, readable: true, open, remark: counts.filter(Boolean).join(", ") };

@@ -44,7 +44,8 @@ export async function plan(client: Client, named: string | undefined, options: W
   ];
 
   const toRun = leftToRun(tasks);
-  const [waveOf, critical] = [waves(toRun), criticalPath(toRun)];
+  const waveOf = waves(toRun);
+  const critical = criticalPath(toRun);
 
   const place = ({ spec, status }: ListedTask) => waveOf.get(spec.id) ?? (isClosed(status) ? 0 : Number.MAX_VALUE);
   const rows = tasks

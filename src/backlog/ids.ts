@@ -40,7 +40,8 @@ export function nameEntries(items: Item[], known: KnownTask[]): { entry: Entry; 
       if (id) claim(item, id);
     }
   }
-  const [gone, fresh] = [free().filter(({ worked }) => worked), unnamed()];
+  const gone = free().filter(({ worked }) => worked);
+  const fresh = unnamed();
   if (gone.length <= MAX_REWORDED && fresh.length <= MAX_REWORDED) {
     for (const task of gone) {
       const item = rewordingOf(task, known[known.indexOf(task) - 1]?.id, items, fresh);

@@ -82,7 +82,8 @@ function merged(data: Data | null, { head, tasks: fetched }: Import, { withdraws
   const edits: Edit[] = [];
   const added: object[] = [];
   const changes = tasks.map((task, index): Imported["tasks"][number] => {
-    const [twin, named] = [twinOf(fetched[index] as ImportedTask), { id: task.id, title: titleOf(task.description) }];
+    const twin = twinOf(fetched[index] as ImportedTask);
+    const named = { id: task.id, title: titleOf(task.description) };
     if (!data || !twin) {
       added.push({ ...task, status: "pending" });
       return { ...named, change: "added" };
@@ -93,7 +94,8 @@ function merged(data: Data | null, { head, tasks: fetched }: Import, { withdraws
     const text = Object.fromEntries(Object.entries(task).filter(([key]) => !KEPT.includes(key)));
     const own = settingIn(data, twin, { ...text, ...(isBack && { status: "pending", withdrawn: false }) });
     edits.push(...own);
-    return { ...named, change: isBack ? "reopened" : own.length > 0 ? "refreshed" : "unchanged" };
+    if (isBack) return { ...named, change: "reopened" };
+    return { ...named, change: own.length > 0 ? "refreshed" : "unchanged" };
   });
   if (!data || !list?.node) {
     const text = added.length > 0 ? `${JSON.stringify({ ...head, tasks: added }, null, 2)}\n` : null;
@@ -142,7 +144,7 @@ export function withSoundDependencies(
     ...task,
     dependencies: [...new Set(task.dependencies)].filter((other) => {
       const isCircular = other === task.id || (circleOf.has(other) && circleOf.get(other) === circleOf.get(task.id));
-      const why = !graph.has(other) ? "is not in the plan" : isCircular ? "waits for it in turn" : null;
+      const why = graph.has(other) ? isCircular && "waits for it in turn" : "is not in the plan";
       if (why) doubts.push(`${task.id} depends on ${other}, which ${why}, so that is left out.`);
       return !why;
     }),
@@ -170,6 +172,7 @@ function appending({ text }: Data, { node }: Located, tasks: object[]): Edit {
   if (!last) return { start: at, end: at, text: JSON.stringify(tasks, null, 2).slice(1, -1).replaceAll("\n", "\n  ") };
   // Only the last item and its indentation decide the layout, so a large file is not copied for each task.
   const from = Math.max(0, last.offset - 200);
-  const [model, moved] = [text.slice(from, at), { ...last, offset: last.offset - from }];
+  const model = text.slice(from, at);
+  const moved = { ...last, offset: last.offset - from };
   return { start: at, end: at, text: tasks.map((it) => withItemAfter(model, moved, it).slice(model.length)).join("") };
 }

@@ -6,6 +6,7 @@ const piecesOf = (text: string): Set<string> =>
 
 /** From 0 for texts with no word in common, to 1 for those with the same words. */
 export function likeness(a: string, b: string): number {
-  const [ours, theirs] = [piecesOf(a), piecesOf(b)];
+  const ours = piecesOf(a);
+  const theirs = piecesOf(b);
   return (2 * [...ours].filter((word) => theirs.has(word)).length) / (ours.size + theirs.size || 1);
 }

@@ -112,7 +112,8 @@ export class Marks {
   }
 
   #targetsOf(items: Item[], outcome: StatusUpdate): Item[] {
-    const [status, now] = [this.shown(outcome.status), statusOfAll(items)];
+    const status = this.shown(outcome.status);
+    const now = statusOfAll(items);
     if (status === this.shown(now) && isClosed(status) === isClosed(now)) return [];
     // A format with no word for `skipped` keeps an item that is struck out as it is.
     if (outcome.status === now) return [];

@@ -187,7 +187,8 @@ function seenInMarkdown(document: Markdown): string[] {
 
 /** Null for Markdown. */
 function parseData(text: string, file: string): Data | null {
-  const [yamlName, jsonName] = [/\.ya?ml$/i.test(file), /\.json[c5]?$/i.test(file)];
+  const yamlName = /\.ya?ml$/i.test(file);
+  const jsonName = /\.json[c5]?$/i.test(file);
   if (
     (/\.(jsonl|ndjson)$/i.test(file) && !/^\s*\[/.test(text)) ||
     /^\s*\{".*\}[ \t]*[\r\n]+\{"/.test(text.slice(0, 100_000))
@@ -204,5 +205,6 @@ function parseData(text: string, file: string): Data | null {
   const isProse = /\.(md|markdown|mdx)$/i.test(file) && /^#{2,6} \S/m.test(text);
   if (yamlKeys && (yamlName || !(hasBoxes(text) || isProse))) return parseYamlData(withPlainPlaceholders(text), file);
   if (hasBoxes(text)) return null;
-  return jsonName ? parseJsonData(text, file) : yamlName ? parseYamlData(text, file) : null;
+  if (jsonName) return parseJsonData(text, file);
+  return yamlName ? parseYamlData(text, file) : null;
 }

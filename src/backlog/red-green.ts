@@ -35,7 +35,8 @@ function rednessOf(item: Item, saysSo: (context: string) => boolean): number {
   if (!item.leadingTest && !isTestWork(item)) return 0;
   const stated = MUST_FAIL.test(description) || /\bTDD\b/.test(title);
   const told = saysSo(context) || parents.some((parent) => saysSo(parent.description));
-  return stated || told ? 2 : item.leadingTest ? 1 : 0;
+  if (stated || told) return 2;
+  return item.leadingTest ? 1 : 0;
 }
 
 interface Join {

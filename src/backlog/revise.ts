@@ -59,15 +59,13 @@ export function revised(text: string, file: string, options: Choice, revision: R
   const parts = revision.drafts.map((draft, index): NewItem => {
     // The last part of an issue closes it, and so comes after all the others.
     const closes = Boolean(first.issue ?? first.ticket) && index === ids.length - 1;
-    const siblings = rewriter.inOrder
-      ? []
-      : closes
-        ? ids.slice(0, index)
-        : draft.after.map((at) => assertDefined(ids[at]));
+    const before = closes ? ids.slice(0, index) : draft.after.map((at) => assertDefined(ids[at]));
+    const siblings = rewriter.inOrder ? [] : before;
     return { ...draft, id: assertDefined(ids[index]), after: siblings.length > 0 ? siblings : inherited };
   });
   const ends = ids.filter((id) => !parts.some(({ after }) => after.includes(id)));
-  const instead = parts.length === 0 ? inherited : rewriter.inOrder ? ends.slice(-1) : ends;
+  const last = rewriter.inOrder ? ends.slice(-1) : ends;
+  const instead = parts.length === 0 ? inherited : last;
   const rewired = entries.flatMap((entry): Edit[] =>
     entry.after?.some(isOld) && !isOld(entry.id)
       ? rewriter.rewire(entry, [...new Set(entry.after.flatMap((id) => (isOld(id) ? instead : id)))])
@@ -126,7 +124,8 @@ function newIdsIn(
   if (fresh.some((item) => item.status !== "pending" || termsOf(item) !== termsOf(assertDefined(old[0]))))
     throw new UserError("the new text would set a status, an agent or a check.");
 
-  const [waitedFor, waitsFor] = [waitsIn(was), waitsIn(now)];
+  const waitedFor = waitsIn(was);
+  const waitsFor = waitsIn(now);
   const dependents = new Map<Item, Item[]>();
   for (const item of now.items) for (const other of waitsFor(item)) pushTo(dependents, other, item);
   const isOpen = (item: Item) => !isClosed(item.status) && !old.includes(item);

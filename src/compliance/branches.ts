@@ -54,9 +54,11 @@ export async function auditBranches(root: string, past: RunHistory, later: Event
     const floor = first ? [first.base ?? []].flat() : bases;
     const points = [...heads, ...bases, ...trail.moves.flatMap(({ commit, base }) => [commit, base ?? commit])];
     const graph = await commitGraph(folder, [...new Set(points)], floor);
-    const [onBase, onLanded] = [reach(graph, bases), reach(graph, heads)];
+    const onBase = reach(graph, bases);
+    const onLanded = reach(graph, heads);
     for (const [commit, { tree }] of graph) {
-      const on = onBase.has(commit) ? "base" : onLanded.has(commit) ? "landed" : null;
+      const unmerged = onLanded.has(commit) ? "landed" : null;
+      const on = onBase.has(commit) ? "base" : unmerged;
       if (journalled.has(commit) && (on || !branches.found.has(commit))) branches.found.set(commit, { tree, on });
     }
     const strange = strangersOn(trail, head, graph, journalled, onBase);
@@ -83,7 +85,8 @@ async function unrecorded(root: string, trails: Trail[], tips: Tips["own"]): Pro
  * The base of that time counts and not today's, so that a merge does not clear a commit that was slipped in.
  */
 function strangersOn(trail: Trail, head: Sha | null, graph: Graph, journalled: Set<Sha>, onBase: Set<Sha>): Set<Sha> {
-  const [accounted, strangers] = [new Set<Sha>(), new Set<Sha>()];
+  const accounted = new Set<Sha>();
+  const strangers = new Set<Sha>();
   const rank = new Map([...graph.keys()].map((commit, index) => [commit, index]));
   let last: Sha | null = null;
   for (const { commit, base } of [...trail.moves, ...(head ? [{ commit: head, base: null }] : [])]) {
@@ -105,7 +108,8 @@ function strangersOn(trail: Trail, head: Sha | null, graph: Graph, journalled: S
 
 /** The commits under these tips that are not yet in `seen`, to which they are added. */
 function reach(graph: Graph, tips: Sha[], seen = new Set<Sha>()): Set<Sha> {
-  const [found, due] = [new Set<Sha>(), [...tips]];
+  const found = new Set<Sha>();
+  const due = [...tips];
   for (let commit = due.pop(); commit !== undefined; commit = due.pop()) {
     const parents = seen.has(commit) ? undefined : graph.get(commit)?.parents;
     if (!parents) continue;

@@ -78,7 +78,7 @@ export class Landings {
       required: requiredChecks({ checks }, landing.reverts ? undefined : task.spec).map(({ command }) => command),
       proofs: this.#proofs.get(task) ?? [],
       optional: optionalResults(policy, task),
-      review: task.spec.review ? "land" : landing.reviewDue ? "merge" : (policy?.review ?? null),
+      review: (task.spec.review && "land") ?? (landing.reviewDue && "merge") ?? policy?.review ?? null,
       approval: landing.approval ? { ...landing.approval, seq: this.#approvals.get(task) ?? seq } : null,
     };
     this.all.push(record);

@@ -1,5 +1,5 @@
 import type { Event, Sha } from "../core/events.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { planOf, taskOf } from "../core/queries.ts";
 import { emptyState, type PlanState, type State } from "../core/state.ts";
 import { type EventLine, eventLines } from "../logs/event-lines.ts";
@@ -39,7 +39,8 @@ export function readPast(events: Event[]): RunHistory {
   const landings = new Landings(past.landings);
   for (const event of events) {
     const state = evolve(past.state, event);
-    const [plan, task] = [planOf(state, event), taskOf(state, event)];
+    const plan = planOf(state, event);
+    const task = taskOf(state, event);
     past.spending.hear(event);
     if (event.type === "run_started") past.runs.push(event);
     if (event.type === "plan_opened") past.openings.push(event);

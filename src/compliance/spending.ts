@@ -40,7 +40,9 @@ export class RunSpending {
           this.#tasks.set(key, { task, seq, priced: null });
         break;
       case "usage_reported": {
-        const [{ costUsd }, worked, run] = [event.usage, this.#tasks.get(key), this.runs.at(-1)];
+        const { costUsd } = event.usage;
+        const worked = this.#tasks.get(key);
+        const run = this.runs.at(-1);
         if (worked) worked.priced = worked.priced !== false && costUsd !== null;
         if (costUsd === null) break;
         add(costUsd);

@@ -15,9 +15,12 @@ const originOf = (url: unknown): string | null => (URL.canParse(String(url)) ? n
  */
 export function markSecrets(settings: Settings, all: Given[], won: Given[]): void {
   for (const key of KEYS) {
-    const [secret, given, { sentTo = "" }] = [settings[key], won.find((one) => one.key === key), SETTINGS[key]];
+    const secret = settings[key];
+    const given = won.find((one) => one.key === key);
+    const { sentTo = "" } = SETTINGS[key];
     if (!(secret instanceof Secret) || !given) continue;
-    secret.from = given.fallback ? "inherited" : ["dotenv", "environment"].includes(given.layer) ? "variable" : "file";
+    const place = ["dotenv", "environment"].includes(given.layer) ? "variable" : "file";
+    secret.from = given.fallback ? "inherited" : place;
     const url = won.find((one) => one.key === sentTo);
     if (!isKey(sentTo) || !url || !isTheirs(url) || (isTheirs(given) && !secret.reference)) continue;
     const own = all.filter((one) => !isTheirs(one) && (one.key === sentTo || one.key === "trusted_urls"));

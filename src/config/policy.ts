@@ -25,11 +25,12 @@ export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Pol
   const atMerge = before === "merge" && ISOLATIONS[settings.isolation].hasBaseBranch;
   // A pull request is itself a review before the merge.
   const atPull = pr !== "off" && (atMerge || (pr === "plan" && before === "pr"));
+  const reviewedAt = atMerge ? "merge" : "land";
   const ciChecks = profile.checks.filter(({ source }) => source === "ci");
   return {
     checks: all.filter(({ optional }) => !optional),
     optionalChecks: all.filter(({ optional }) => optional),
-    review: review && !atPull ? (atMerge ? "merge" : "land") : null,
+    review: review && !atPull ? reviewedAt : null,
     ...(pr !== "off" && { pr: { per: pr, approval: review && before === "pr", ciChecks } }),
     protected: [...profile.protected, ...settings.protected],
     profile: {

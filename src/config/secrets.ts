@@ -23,7 +23,8 @@ export async function resolveSecret(
   root: string,
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<string> {
-  const [secret, name] = [settings[key], spellingOf(key)];
+  const secret = settings[key];
+  const name = spellingOf(key);
   if (!secret) {
     const fix = `Set ${variableOf(key)}, or write ${name} = "env:NAME", "file:PATH" or "keyring:SERVICE/USER".`;
     throw new UserError(`The secret ${name} is not set. ${fix}`);

@@ -7,7 +7,7 @@ import { pipelineFileOf } from "../pipeline/files.ts";
 import { fromPipeline } from "../pipeline/header.ts";
 import type { Permissions } from "../ports/adapter.ts";
 import { markSecrets } from "./destinations.ts";
-import { flagOf, isKey, SETTINGS } from "./keys/index.ts";
+import { flagOf, isKey } from "./keys/index.ts";
 import { BOUND, BOUND_OVER, boundAmong, RESUMED, stillBound } from "./layers/bound.ts";
 import { DETECTED, fromDetected } from "./layers/detected.ts";
 import { fromDotenv } from "./layers/dotenv.ts";
@@ -48,7 +48,7 @@ export function loadSettings(
     .filter((one) => {
       const fault = faultIn(one);
       if (fault && !one.shared) throw new UserError(fault);
-      if (fault && !SETTINGS[one.key].idle) warnings.push(`${fault} It is ignored.`);
+      if (fault) warnings.push(`${fault} It is ignored.`);
       return !fault;
     });
   const file = pipelineFileOf(root, sound.findLast(({ key }) => key === "pipeline")?.value as string | undefined);
@@ -62,7 +62,7 @@ export function loadSettings(
   // A variable that a secret refers to is no slip, whatever it is called.
   const referred = given.flatMap(({ value }) => (typeof value === "string" && /^env:\s*(\w+)$/.exec(value)?.[1]) || []);
   const slips = warnings.filter((text) => !referred.some((name) => text.includes(`${name} is not a setting`)));
-  const remarks = [...slips, ...withoutEffect(given, settings), ...aboutCarried(given)];
+  const remarks = [...slips, ...aboutCarried(given)];
   return { settings, given, bound: boundAmong(all), warnings: remarks };
 }
 
@@ -102,14 +102,6 @@ function aboutCarried(given: Given[]): string[] {
   const values = carried.map(({ key, value }) => `${key} = ${shorten(JSON.stringify(value), 80)}`);
   const text = `The backlog is unfinished, so it keeps this from its last run: ${values.join(", ")}. To change a setting, give it a new value.`;
   return carried.length > 0 ? [text] : [];
-}
-
-/** Warnings for what was asked for and will not happen. */
-function withoutEffect(given: Given[], settings: Settings): string[] {
-  return given.flatMap(({ key, origin }) => {
-    const { mistakenFor } = SETTINGS[key];
-    return mistakenFor && settings[key] ? `${origin} has no effect. Did you mean ${mistakenFor}?` : [];
-  });
 }
 
 /** How many tasks may work at once, if `wanted` is asked for. */

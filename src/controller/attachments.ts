@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { plain, shorten } from "../core/text.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 
 // A client's text travels in a file, so that a secret in it is never stored in the journal's inbox.
 
@@ -10,11 +10,11 @@ export const MAX_KEPT_CHARS = 20_000;
 export const messageFile = (run: string, id: string): string => join(run, `${id}.message`);
 
 /** Anyone's text, as the journal may hold it. */
-export const sanitize = ({ world }: Pick<Site, "world">, text: string, most = MAX_KEPT_CHARS): string =>
+export const sanitize = ({ world }: Pick<Services, "world">, text: string, most = MAX_KEPT_CHARS): string =>
   shorten(world.redact(plain(text)).trim(), most);
 
 /** For a file that has been read, and whose secrets nobody needs any longer. */
-export function blankFile({ world }: Pick<Site, "world">, path: string): void {
+export function blankFile({ world }: Pick<Services, "world">, path: string): void {
   const text = world.disk.read(path) ?? "";
   const blanked = world.redact(text);
   if (blanked !== text) world.disk.write(path, blanked);
@@ -25,7 +25,7 @@ export function blankFile({ world }: Pick<Site, "world">, path: string): void {
  * null if the command has been carried out or refused already.
  */
 export async function withAttachment<T>(
-  { world, places }: Pick<Site, "world" | "places">,
+  { world, places }: Pick<Services, "world" | "places">,
   message: string,
   act: (text: string | null) => T | Promise<T>,
 ): Promise<T> {

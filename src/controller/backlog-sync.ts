@@ -12,7 +12,7 @@ import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
 import { blankedSpec } from "../core/task-text.ts";
 import type { Git } from "../ports/git.ts";
 import type { Backlog, ReadOptions, Source, StatusUpdate } from "../ports/source.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { isAway, renamedTo } from "./plan-choice.ts";
 
 /** A write takes time in proportion to the backlog, so a larger one is written less often. */
@@ -55,7 +55,7 @@ export class BacklogSync {
   #missing: { sinceMs: number; complaint: Message } | null = null;
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     readonly plan: PlanState,
     private source: Source,
     private readonly around: Around,
@@ -71,7 +71,7 @@ export class BacklogSync {
 
   async takeEdits(): Promise<void> {
     if (this.source.refresh) await this.source.refresh();
-    const { world, ledger, places } = this.site;
+    const { world, journal, places } = this.services;
     if (this.#missing && world.clock.nowMs() - this.#missing.sinceMs >= MISSING_MS)
       await this.#followRename(this.#missing.complaint);
     const hasNews = this.source.changed() || this.around.readyIndex.revision !== this.#agreed;
@@ -92,14 +92,15 @@ export class BacklogSync {
       });
       // A switch of branch changes the files first.
       if (isGits && (await this.#lookAtCheckout())) return;
-      ledger.append(this.around.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
+      journal.append(this.around.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
       const isDisplaced = ({ spec }: Backlog["tasks"][number]) =>
         wordingOf(spec) !== wordingOf(this.plan.tasks.get(spec.id)?.spec ?? spec);
       this.#displaced = new Set(isGits ? backlog.tasks.filter(isDisplaced).map(({ spec }) => spec.id) : []);
       this.#putBackAt = isGits && this.#hasRead ? this.around.readyIndex.revision : null;
       this.specFiles = backlog.specFiles;
       this.isRewritable = this.#isFile && Boolean(backlog.isRewritable);
-      [this.#written, this.#agreed] = [new Map(), -1];
+      this.#written = new Map();
+      this.#agreed = -1;
       this.#lastComplaint = null;
       this.#hasRead = true;
       await this.#noteHead();
@@ -115,13 +116,13 @@ export class BacklogSync {
 
   /** Returns whether the checkout is on another branch. Once it is back, the file is read again. */
   async #lookAtCheckout(): Promise<boolean> {
-    const { world, ledger } = this.site;
+    const { world, journal } = this.services;
     const wasAway = this.#isAway;
     const mayMove = !this.#hasRead || !this.around.isDriven();
     this.#isAway =
       Boolean(this.source.isInCheckout) &&
       !world.folder &&
-      (await isAway(world.git, ledger.state, this.plan, { mayMove }));
+      (await isAway(world.git, journal.state, this.plan, { mayMove }));
     if (wasAway && !this.#isAway) this.source = this.around.openSource(this.plan.path);
     if (this.#isAway) this.#complain(message("backlog_away", { path: this.plan.path, base: this.plan.base }));
     return this.#isAway;
@@ -129,19 +130,24 @@ export class BacklogSync {
 
   /** A commit that is newer than this can hold a decision of the person's. */
   async #noteHead(): Promise<void> {
-    if (!this.#isFile || this.#isAway || this.site.world.folder || this.source.changed()) return;
-    this.#headSeenAtMs = this.site.world.clock.nowMs();
-    const head = await this.site.world.git.tip(null);
+    if (!this.#isFile || this.#isAway || this.services.world.folder || this.source.changed()) return;
+    this.#headSeenAtMs = this.services.world.clock.nowMs();
+    const head = await this.services.world.git.tip(null);
     if (head && head !== this.plan.seenHead && !this.source.changed())
-      this.site.ledger.append(scoped(this.plan, { type: "backlog_seen", head }));
+      this.services.journal.append(scoped(this.plan, { type: "backlog_seen", head }));
   }
 
   async #followRename(complaint: Message): Promise<void> {
     this.#missing = null;
     if (this.source.changed()) return;
-    const path = await renamedTo(this.site.world.git, this.site.places.root, this.site.ledger.state, this.plan);
+    const path = await renamedTo(
+      this.services.world.git,
+      this.services.places.root,
+      this.services.journal.state,
+      this.plan,
+    );
     if (!path) return this.#complain(complaint);
-    this.site.ledger.append(scoped(this.plan, { type: "plan_moved", path }));
+    this.services.journal.append(scoped(this.plan, { type: "plan_moved", path }));
     this.source = this.around.openSource(path);
   }
 
@@ -150,7 +156,8 @@ export class BacklogSync {
    * agrees with the journal, so the difference from what was last seen is not mistaken for an edit.
    */
   writeStatuses({ now }: { now: boolean }): void {
-    const [written, { readyIndex }] = [this.#written, this.around];
+    const written = this.#written;
+    const { readyIndex } = this.around;
     if (now) this.#endRest();
     if (!written || this.#isAway || this.#resting || readyIndex.revision === this.#agreed) return;
     if (!now && readyIndex.revision === this.#putBackAt) return;
@@ -176,7 +183,7 @@ export class BacklogSync {
     if (!seenStatuses) return;
     this.#agreed = revision;
     if (!now && tasks.length > SMALL)
-      this.#resting = this.site.world.clock.after(tasks.length * REST_MS_PER_TASK, () => {
+      this.#resting = this.services.world.clock.after(tasks.length * REST_MS_PER_TASK, () => {
         this.#endRest();
         this.around.wake();
       });
@@ -187,7 +194,7 @@ export class BacklogSync {
       const unfinished = behind.get(task.task)?.items && !isClosed(seenStatus.status);
       return scoped(task, ...seenEvents(task, seenStatus), ...(unfinished ? runOn(task) : []));
     });
-    this.site.ledger.append(events);
+    this.services.journal.append(events);
   }
 
   #endRest(): void {
@@ -206,7 +213,7 @@ export class BacklogSync {
 
   #complain(complaint: Message): void {
     if (complaint.text !== this.#lastComplaint)
-      this.site.ledger.append(scoped(REPOSITORY, { type: "notice", ...complaint }));
+      this.services.journal.append(scoped(REPOSITORY, { type: "notice", ...complaint }));
     this.#lastComplaint = complaint.text;
   }
 }

@@ -6,7 +6,7 @@ import { planOf } from "../core/queries.ts";
 import { contains } from "../git/ancestry.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import type { Job } from "../ports/job.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 
 /** Of a checkout with more uncommitted files than this, only the first are watched. */
 const MAX_FILES = 500;
@@ -19,12 +19,12 @@ interface Checkout {
 
 /** `StepContext.watchCheckout`. The person edits there too, so a change counts only against a task that has no other. */
 export async function watchCheckout(
-  { world, ledger, places, settings }: Site,
+  { world, journal, places, settings }: Services,
   job: Job,
 ): Promise<() => Promise<string[]>> {
   const { git } = world;
   if (world.folder) return async () => [];
-  const backlogs = [...ledger.state.plans.values()].map(({ path }) => path);
+  const backlogs = [...journal.state.plans.values()].map(({ path }) => path);
   const others = [...backlogs, ...ownFolders(places), SETTINGS_FILE, settings.learnings_file];
   const isSource = (path: string) =>
     !path.endsWith(".whilly-tmp") && !others.some((other) => `${path}/`.startsWith(`${other}/`));
@@ -38,7 +38,7 @@ export async function watchCheckout(
 
   /** A switch of branch, or a merge of the landed work, is no commit of an agent's. */
   async function committed(from: Sha | null, to: Sha | null): Promise<string[]> {
-    const landed = planOf(ledger.state, job.scope)?.tip;
+    const landed = planOf(journal.state, job.scope)?.tip;
     if (!from || !to || from === to || !(await contains(git, to, from))) return [];
     if (landed && (await contains(git, landed, to))) return [];
     return (await git.changedFiles(from, to)).map(({ path }) => path).filter(isSource);

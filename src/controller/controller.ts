@@ -15,13 +15,13 @@ import { cleanUpEnded } from "./cleaning/clean-up.ts";
 import type { Answer, Commanded } from "./commands/handler.ts";
 import { type Command, obey } from "./commands/index.ts";
 import { retryFaults } from "./commands/run.ts";
+import { assemble, type Context, type Setup } from "./context.ts";
 import { deliverMessages } from "./conversations/message-delivery.ts";
 import { advanceTasks, startTasks } from "./dispatch.ts";
 import { Stopped } from "./jobs.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
 import { openPlan } from "./open-plan.ts";
-import { assemble, type Parts, type Setup } from "./parts.ts";
 import { addPlanPullTask } from "./plan-pull.ts";
 import { closeAbandoned } from "./planning/inquiries.ts";
 import type { ReadingSettings } from "./preview.ts";
@@ -52,7 +52,7 @@ const haltedBy = (error: unknown): Ending => ending(EXIT.waiting, "error", { tex
 
 /** The holder of the repository's lock. Each tick observes, records, decides and acts; recovery is the first tick. */
 export class Controller implements Commanded {
-  readonly #parts: Parts;
+  readonly #context: Context;
   readonly #holder: string;
   readonly #heldSinceMs: number;
   /** The plans whose landed branch is ready, and whose tasks may therefore run. */
@@ -68,50 +68,52 @@ export class Controller implements Commanded {
 
   /** Call it only with the lock held. `holder` is the name under which clients address this controller. */
   constructor(setup: Setup, holder: string) {
-    this.#parts = assemble(setup);
+    this.#context = assemble(setup);
     this.#holder = holder;
     this.#heldSinceMs = setup.world.clock.nowMs();
   }
 
   /** Something outside may have changed. */
-  readonly wake = (): void => this.#parts.wakeup.ring();
+  readonly wake = (): void => this.#context.wakeup.ring();
 
-  readonly tallyOf = (plan: PlanState) => this.#parts.readyIndexOf(plan).tally;
+  readonly tallyOf = (plan: PlanState) => this.#context.readyIndexOf(plan).tally;
 
   /** Runs the backlog until nothing more can be done, and returns the exit code. */
   async run({ path, flags, wait, pid, session, warnings, restarted }: RunRequest): Promise<number> {
-    const parts = this.#parts;
-    const { state } = parts.journal;
+    const context = this.#context;
+    const { state } = context.journal;
     const lastSeenAtMs = state.atMs;
     const interrupted = state.run?.end ? [] : plansOfRun(state);
     this.#record({ type: "lock_taken", holder: this.#holder });
-    const untilMs = deadlineFor(parts, { restarted });
+    const untilMs = deadlineFor(context, { restarted });
     const crashed = restarted ? interrupted.find((each) => each.path === path) : undefined;
-    const plan = await openPlan(parts, path, withDeadlineFixed(flags, untilMs), { wanted: crashed?.plan });
+    const plan = await openPlan(context, path, withDeadlineFixed(flags, untilMs), { wanted: crashed?.plan });
     // After a crash it is the same run, and so has the same plans.
     const beside = interrupted.includes(plan) ? interrupted.filter((other) => other !== plan) : [];
     for (const each of [plan, ...beside]) await this.serve(each.plan);
-    await parts.terminals.closeUnknown();
+    await context.terminals.closeUnknown();
     await this.#recover();
     // Only now, so that whoever sees the run also sees its tasks.
-    const [used, terms] = [usedByCrashedRun(parts, lastSeenAtMs), runTermsOf(parts, plan, { restarted, untilMs })];
+    const used = usedByCrashedRun(context, lastSeenAtMs);
+    const terms = runTermsOf(context, plan, { restarted, untilMs });
     this.#record({ type: "run_started", pid, session, warnings, used, terms });
     if (state.paused && !restarted) this.#record({ type: "run_resumed" });
-    parts.journal.append(beside.flatMap((other) => scoped(other, { type: "plan_joined" })));
-    retryFaults(parts);
+    context.journal.append(beside.flatMap((other) => scoped(other, { type: "plan_joined" })));
+    retryFaults(context);
     for (const each of [plan, ...beside]) this.#drive(each);
 
     let ending: Ending;
     do ending = await this.#work(wait);
     while (await this.#mergeFinished(ending));
-    const [plans, finished] = [plansOfRun(state), this.#finished(ending)];
+    const plans = plansOfRun(state);
+    const finished = this.#finished(ending);
     this.#record({ type: "run_closing" });
     await this.#windDown({ closeAgents: true });
     for (const each of plans) await this.#restoreLanded(each);
-    const offerMerge = !this.#cutShort && parts.settings.auto_merge === "ask" && plans.some(awaitsMerge);
+    const offerMerge = !this.#cutShort && context.settings.auto_merge === "ask" && plans.some(awaitsMerge);
     for (const each of finished) {
       const partial = [...each.tasks.values()].some((task) => task.leftOut === "only" && !isClosed(statusOf(task)));
-      if (!partial) parts.journal.append(scoped(each, { type: "plan_finished" }));
+      if (!partial) context.journal.append(scoped(each, { type: "plan_finished" }));
     }
     this.#record({ type: "run_ended", ...ending, offerMerge }, { type: "lock_released" });
     return ending.exitCode;
@@ -119,18 +121,18 @@ export class Controller implements Commanded {
 
   /** Until nothing more can be done. */
   async #work(wait: boolean): Promise<Ending> {
-    const parts = this.#parts;
-    const { state } = parts.journal;
+    const context = this.#context;
+    const { state } = context.journal;
     this.#joinable = true;
     const ending = await this.#tickUntil(() => {
-      const { outOfTime } = parts.limiter;
+      const { outOfTime } = context.limiter;
       if (outOfTime) this.#endEarly(outOfTime);
-      if (parts.jobs.allWaiting && !parts.wakeup.rung) parts.keepAwake.keep();
+      if (context.jobs.allWaiting && !context.wakeup.rung) context.keepAwake.keep();
       const plans = plansOfRun(state);
       // Whoever has added a plan to the run is there, even if nobody was at its start.
       const stays = () => wait || plans.slice(1).some((other) => standingOf(other).waitsOnPerson);
       const isReady = plans.every((each) => this.#driven.has(each));
-      const next = this.#cutShort ?? (isReady ? runEnding(parts, plans, stays) : null);
+      const next = this.#cutShort ?? (isReady ? runEnding(context, plans, stays) : null);
       if (next !== "stuck") return next;
       if (!state.run?.stuck) this.#record({ type: "run_stuck" });
       return null;
@@ -140,19 +142,19 @@ export class Controller implements Commanded {
   }
 
   #finished(ending: Ending): PlanState[] {
-    const plans = ending.reason === null && !this.#cutShort ? plansOfRun(this.#parts.journal.state) : [];
-    return plans.filter((plan) => standingOf(plan, this.#parts.journal.state.run).exitCode === EXIT.ok);
+    const plans = ending.reason === null && !this.#cutShort ? plansOfRun(this.#context.journal.state) : [];
+    return plans.filter((plan) => standingOf(plan, this.#context.journal.state.run).exitCode === EXIT.ok);
   }
 
   /** As `auto_merge` says. Returns true if that has given an agent more to do. */
   async #mergeFinished(ending: Ending): Promise<boolean> {
-    const { auto_merge } = this.#parts.settings;
+    const { auto_merge } = this.#context.settings;
     const byAgent = auto_merge === "claude";
     const due = byAgent || auto_merge === "yes" ? this.#finished(ending).filter(awaitsMerge) : [];
     for (const { plan } of due)
       this.#record(notice("auto_merged", { text: (await this.#obey({ type: "merge", plan, byAgent })).text }));
     const isBusy = (readyIndex: ReadyIndex) => readyIndex.underWay.length + readyIndex.ready(1).length > 0;
-    return byAgent && due.map(this.#parts.readyIndexOf).some(isBusy);
+    return byAgent && due.map(this.#context.readyIndexOf).some(isBusy);
   }
 
   /** With no run going: carries out this one command, and starts no task. */
@@ -163,7 +165,7 @@ export class Controller implements Commanded {
     // Other clients have found the lock taken meanwhile, and count on this one.
     await this.#tickUntil(() => this.#cutShort || this.#unanswered.size === 0);
     await this.#windDown({ closeAgents: this.#cutShort !== null });
-    const { run } = this.#parts.journal.state;
+    const { run } = this.#context.journal.state;
     if (this.#cutShort && run && !run.end) this.#record({ type: "run_ended", ...this.#cutShort, offerMerge: false });
     this.#record({ type: "lock_released" });
     return answer;
@@ -175,38 +177,38 @@ export class Controller implements Commanded {
   }
 
   async join(path: string, flags: Record<string, unknown>, reading: ReadingSettings): Promise<boolean> {
-    const parts = this.#parts;
-    const { state } = parts.journal;
+    const context = this.#context;
+    const { state } = context.journal;
     if (!this.#joinable || this.#stopping) return false;
     if (isInRun(state, planAt(state, path)?.plan)) return true;
     // Quick jobs come and go beside the backlog, which stays the plan that commands mean.
-    const plan = await openPlan(parts, path, flags, { reading, aside: path === QUICK_JOBS });
+    const plan = await openPlan(context, path, flags, { reading, aside: path === QUICK_JOBS });
     // It may have been served for a command's sake, and read in another way.
-    parts.backlogs.delete(plan.plan);
+    context.backlogs.delete(plan.plan);
     await this.serve(plan.plan);
     // Before it is in the run, so that a fault of its own ends nobody else's work.
     await this.sync(plan);
     if (!this.#joinable || this.#stopping) return false;
-    parts.journal.append(scoped(plan, { type: "plan_joined" }));
-    retryFaults(parts);
+    context.journal.append(scoped(plan, { type: "plan_joined" }));
+    retryFaults(context);
     this.#driven.add(plan);
     return true;
   }
 
   async serve(name: string): Promise<void> {
-    const { backlogs, site, journal, openSource, workspaces, planSettings, settingsByPlan } = this.#parts;
+    const { backlogs, services, journal, openSource, workspaces, planSettings, settingsByPlan } = this.#context;
     const plan = assertDefined(journal.state.plans.get(name));
     if (!settingsByPlan.has(name)) settingsByPlan.set(name, await planSettings(plan.flags));
     if (backlogs.has(name)) return;
-    const backlog = new BacklogSync(site, plan, openSource(plan.path), {
+    const backlog = new BacklogSync(services, plan, openSource(plan.path), {
       isShared: () => Boolean(workspaces.occupant()),
       isDriven: () => this.#driven.has(plan) || this.#stopping,
       openSource,
-      readyIndex: this.#parts.readyIndexOf(plan),
+      readyIndex: this.#context.readyIndexOf(plan),
       wake: this.wake,
     });
     backlogs.set(name, backlog);
-    await this.#parts.queue.settle(plan);
+    await this.#context.queue.settle(plan);
     await backlog.takeEdits();
   }
 
@@ -215,41 +217,41 @@ export class Controller implements Commanded {
       await this.#tick();
       const value = result();
       if (value) return value;
-      await this.#parts.wakeup.wait(SWEEP_MS);
+      await this.#context.wakeup.wait(SWEEP_MS);
     }
   }
 
   async #tick(): Promise<void> {
-    const parts = this.#parts;
-    for (const backlog of parts.backlogs.values()) await backlog.takeEdits();
+    const context = this.#context;
+    for (const backlog of context.backlogs.values()) await backlog.takeEdits();
     await this.#surveyIfDue();
     this.#noteSleep();
-    parts.mailboxes.readAll();
-    parts.conversations.allowances.renew();
-    for (const { id, command } of parts.journal.inbox(this.#holder, this.#lastCommand)) {
+    context.mailboxes.readAll();
+    context.conversations.allowances.renew();
+    for (const { id, command } of context.journal.inbox(this.#holder, this.#lastCommand)) {
       this.#lastCommand = id;
       this.#unanswered.add(id);
-      obey(parts, this, id, command, () => this.#unanswered.delete(id));
+      obey(context, this, id, command, () => this.#unanswered.delete(id));
     }
-    const outOfTime = this.#driven.size > 0 && parts.limiter.outOfTime;
+    const outOfTime = this.#driven.size > 0 && context.limiter.outOfTime;
     if (outOfTime) this.#endEarly(outOfTime);
     if (this.#driven.size > 0) this.#decide();
-    if (!this.#stopping) deliverMessages(parts);
-    closeAbandoned(parts, this.#heldSinceMs);
-    cleanUpEnded(parts);
-    parts.jobs.poll();
-    for (const backlog of parts.backlogs.values()) backlog.writeStatuses({ now: this.#driven.size === 0 });
-    parts.journal.snapshotIfDue();
+    if (!this.#stopping) deliverMessages(context);
+    closeAbandoned(context, this.#heldSinceMs);
+    cleanUpEnded(context);
+    context.jobs.poll();
+    for (const backlog of context.backlogs.values()) backlog.writeStatuses({ now: this.#driven.size === 0 });
+    context.journal.snapshotIfDue();
   }
 
   async #recover(): Promise<void> {
-    await this.#parts.terminals.adopt();
-    await this.#parts.workspaces.closeUnowned();
-    this.#surveyedAtMs = this.#parts.world.clock.nowMs();
+    await this.#context.terminals.adopt();
+    await this.#context.workspaces.closeUnowned();
+    this.#surveyedAtMs = this.#context.world.clock.nowMs();
   }
 
   sync(plan: PlanState): Promise<void> {
-    const { jobs, base } = this.#parts;
+    const { jobs, base } = this.#context;
     return new Promise((resolve, reject) =>
       jobs.ensure(plan, `sync ${++this.#syncs}`, (job) => base.sync(job).then(resolve, reject)),
     );
@@ -263,19 +265,19 @@ export class Controller implements Commanded {
   }
 
   #decide(): void {
-    const parts = this.#parts;
-    const { limiter, terminals, jobs, journal } = parts;
+    const context = this.#context;
+    const { limiter, terminals, jobs, journal } = context;
     limiter.warn();
     for (const terminal of terminals.all.filter(({ role }) => role === "agent")) {
       const spent = limiter.outOfBudget ?? limiter.overOwnBudget(assertDefined(taskOf(journal.state, terminal)));
       if (spent) jobs.ensure(terminal, `close ${terminal.id}`, () => terminals.close(terminal));
     }
     const holds = [...this.#driven].map((plan) => {
-      advanceTasks(parts, plan, (halt) => this.#endEarly(haltedBy(halt)));
-      parts.redBase.watch(plan);
-      addPlanPullTask(parts, plan);
-      const hold = startTasks(parts, plan);
-      if (!hold) prepareAhead(parts, plan);
+      advanceTasks(context, plan, (halt) => this.#endEarly(haltedBy(halt)));
+      context.redBase.watch(plan);
+      addPlanPullTask(context, plan);
+      const hold = startTasks(context, plan);
+      if (!hold) prepareAhead(context, plan);
       return hold;
     });
     const hold = holds.find(Boolean);
@@ -285,7 +287,7 @@ export class Controller implements Commanded {
 
   #obey(command: Command): Promise<Answer> {
     let answer: Answer | null = null;
-    obey(this.#parts, this, 0, command, (given) => {
+    obey(this.#context, this, 0, command, (given) => {
       answer = given;
     });
     return this.#tickUntil(() => answer);
@@ -299,11 +301,11 @@ export class Controller implements Commanded {
   #stopWork(): void {
     this.#stopping = true;
     this.#driven.clear();
-    this.#parts.jobs.stopAll();
+    this.#context.jobs.stopAll();
   }
 
   async #windDown({ closeAgents }: { closeAgents: boolean }): Promise<void> {
-    const { jobs, terminals, workspaces, wakeup } = this.#parts;
+    const { jobs, terminals, workspaces, wakeup } = this.#context;
     const quiet = () => jobs.none && !wakeup.rung;
     this.#stopWork();
     await this.#tickUntil(quiet);
@@ -317,17 +319,17 @@ export class Controller implements Commanded {
   }
 
   #noteSleep(): void {
-    const nowMs = this.#parts.world.clock.nowMs();
+    const nowMs = this.#context.world.clock.nowMs();
     const sleptMs = nowMs - this.#tickedAtMs;
     this.#tickedAtMs = nowMs;
     if (sleptMs >= ASLEEP_MS) this.#record({ type: "machine_woke", sleptMs });
   }
 
   async #surveyIfDue(): Promise<void> {
-    const nowMs = this.#parts.world.clock.nowMs();
+    const nowMs = this.#context.world.clock.nowMs();
     if (Math.abs(nowMs - this.#surveyedAtMs) < SURVEY_MS) return;
     this.#surveyedAtMs = nowMs;
-    const { terminals, queue, jobs } = this.#parts;
+    const { terminals, queue, jobs } = this.#context;
     await terminals.survey();
     for (const plan of queue.isIdle ? this.#driven : [])
       jobs.ensure(plan, "restore", (job) => queue.exclusively(job, () => this.#restoreLanded(plan)));
@@ -335,10 +337,10 @@ export class Controller implements Commanded {
 
   /** If git refuses, so will the next landing or merge, and that says why. */
   #restoreLanded(plan: PlanState): Promise<void> {
-    return this.#parts.queue.restore(plan).catch(() => {});
+    return this.#context.queue.restore(plan).catch(() => {});
   }
 
   #record(...bodies: EventBody[]): void {
-    this.#parts.journal.append(scoped(REPOSITORY, ...bodies));
+    this.#context.journal.append(scoped(REPOSITORY, ...bodies));
   }
 }

@@ -13,19 +13,19 @@ import { isAttended, isSystemTask } from "../core/task-kinds.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
 import { clockTime } from "../core/text.ts";
 import { walk } from "../core/walk.ts";
-import type { Parts } from "./parts.ts";
+import type { Context, Uses } from "./context.ts";
 import { forecastHold } from "./planning/forecast.ts";
 import { runStep } from "./run-step.ts";
 import { startBlocker } from "./start-blockers.ts";
 
 /** Walks each task under way, and either ends it or makes sure that its due steps are running. */
-export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt) => void): void {
-  for (const task of parts.readyIndexOf(plan).underWay) {
+export function advanceTasks(context: Context, plan: PlanState, onHalt: (halt: Halt) => void): void {
+  for (const task of context.readyIndexOf(plan).underWay) {
     const { execution } = task;
     if (!execution || task.leftOut) continue;
     const walked = walk(execution.pipeline, (key) => execution.steps.get(key)?.result);
     if (walked.type === "ended") {
-      parts.journal.append(scoped(task, { type: "task_ended", ...endingOf(walked.result, task, execution) }));
+      context.journal.append(scoped(task, { type: "task_ended", ...endingOf(walked.result, task, execution) }));
       continue;
     }
     for (const due of walked.steps.filter(
@@ -33,21 +33,21 @@ export function advanceTasks(parts: Parts, plan: PlanState, onHalt: (halt: Halt)
     )) {
       const halt = (error: unknown) => (error instanceof Halt ? onHalt(error) : Promise.reject(error));
       const wanted = () => task.execution === execution;
-      parts.jobs.ensure(task, due.key, (job) => runStep(parts, job, task, due).catch(halt), wanted);
+      context.jobs.ensure(task, due.key, (job) => runStep(context, job, task, due).catch(halt), wanted);
     }
   }
 }
 
 /** Fills the free slots, which all the plans share. Returns why a task that could have started did not. */
-export function startTasks(parts: Parts, plan: PlanState): Message | null {
-  const { journal, jobs } = parts;
+export function startTasks(context: Context, plan: PlanState): Message | null {
+  const { journal, jobs } = context;
   const others = plansOfRun(journal.state).filter((other) => other !== plan);
   // A person is waiting for a quick job, so it needs no slot.
-  const slots = plan.path === QUICK_JOBS ? Infinity : maxParallelOf(parts) - agentsAtWork(parts, others);
-  const candidates = candidatesOf(parts, plan, Math.max(1, slots));
+  const slots = plan.path === QUICK_JOBS ? Infinity : maxParallelOf(context) - agentsAtWork(context, others);
+  const candidates = candidatesOf(context, plan, Math.max(1, slots));
   let firstHold: Message | null = null;
   for (const { task, byPerson } of schedule(candidates, slots)) {
-    const hold = holdOn(parts, plan, task, byPerson);
+    const hold = holdOn(context, plan, task, byPerson);
     firstHold ??= hold;
     if (hold) continue;
     // A task that a person has reopened starts once all of its last execution is gone.
@@ -57,40 +57,40 @@ export function startTasks(parts: Parts, plan: PlanState): Message | null {
       journal.append(scoped(task, { type: "task_replaced", earlier: retiredId(plan, task) }));
       continue;
     }
-    const slug = slugOf(parts, plan, task);
-    const { root, branchFor, files: ownFiles } = parts.site.forPlan(plan).pipeline(task.spec);
+    const slug = slugOf(context, plan, task);
+    const { root, branchFor, files: ownFiles } = context.services.forPlan(plan).pipeline(task.spec);
     const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec), ownFiles };
     journal.append(scoped(task, { type: "task_started", ...start }));
   }
   if (firstHold) return firstHold;
   const held = candidates.find(({ held }) => held);
-  return held ? agentHold(parts, held.task) : null;
+  return held ? agentHold(context, held.task) : null;
 }
 
-const maxParallelOf = ({ journal, settings }: Parts): number =>
+const maxParallelOf = ({ journal, settings }: Uses<"journal" | "settings">): number =>
   journal.state.run?.terms?.maxParallel ?? settings.max_parallel;
 
-const agentsAtWork = (parts: Parts, plans: PlanState[]): number =>
+const agentsAtWork = (context: Context, plans: PlanState[]): number =>
   plans
-    .flatMap((plan) => parts.readyIndexOf(plan).underWay)
-    .filter((task) => holdsSlot(parts, task) && !task.execution?.byPerson && !isAttended(task)).length;
+    .flatMap((plan) => context.readyIndexOf(plan).underWay)
+    .filter((task) => holdsSlot(context, task) && !task.execution?.byPerson && !isAttended(task)).length;
 
 /** The first reason why this task, which is ready and has a slot, may not start. */
-function holdOn(parts: Parts, plan: PlanState, task: TaskState, byPerson: boolean): Message | null {
-  const { limiter, workspaces, journal } = parts;
+function holdOn(context: Context, plan: PlanState, task: TaskState, byPerson: boolean): Message | null {
+  const { limiter, workspaces, journal } = context;
   const noPlace = workspaces.hold(task);
   if (noPlace) return noPlace;
   if (isAttended(task)) return limiter.launchHold;
   // A person who has asked for a task gets it, even in a pause.
   if (byPerson && task.assignee) return null;
   const hold =
-    (task.assignee ? null : reviewHold(parts, plan)) ??
+    (task.assignee ? null : reviewHold(context, plan)) ??
     limiter.startHold({ byPerson }) ??
-    startBlocker(parts, plan, { byPerson });
+    startBlocker(context, plan, { byPerson });
   if (hold || byPerson) return hold;
   // One agent may always run, however busy the machine is.
-  const strain = agentsAtWork(parts, plansOfRun(journal.state)) > 0 ? limiter.strain : null;
-  return strain ?? forecastHold(parts, plan, task, maxParallelOf(parts));
+  const strain = agentsAtWork(context, plansOfRun(journal.state)) > 0 ? limiter.strain : null;
+  return strain ?? forecastHold(context, plan, task, maxParallelOf(context));
 }
 
 /** The task's id last ran with the text of another task. A person's note asks for more of that same work. */
@@ -105,59 +105,64 @@ function retiredId({ tasks }: PlanState, { task }: TaskState): string {
 }
 
 /** Why this task's agent cannot take it now, so that its slot goes to a task of another's. */
-function agentHold(parts: Parts, task: TaskState): Message | null {
-  const agent = parts.limiter.agentFor(task);
-  const limit = parts.limiter.limitOf(agent, task);
+function agentHold(context: Context, task: TaskState): Message | null {
+  const agent = context.limiter.agentFor(task);
+  const limit = context.limiter.limitOf(agent, task);
   if (limit)
     return message("agent_limited", {
       agent,
       reserve: limit.reserve,
-      until: clockTime(limit.untilMs, parts.world.clock.nowMs()),
+      until: clockTime(limit.untilMs, context.world.clock.nowMs()),
     });
-  return isBehindDialog(parts, task) ? message("agent_at_dialog", { agent }) : null;
+  return isBehindDialog(context, task) ? message("agent_at_dialog", { agent }) : null;
 }
 
-export const isBehindDialog = ({ limiter, mailboxes, settings }: Parts, task: TaskState): boolean =>
-  settings.unattended && !isAttended(task) && mailboxes.isAtDialog(limiter.agentFor(task));
+export const isBehindDialog = (
+  { limiter, mailboxes, settings }: Uses<"limiter" | "mailboxes" | "settings">,
+  task: TaskState,
+): boolean => settings.unattended && !isAttended(task) && mailboxes.isAtDialog(limiter.agentFor(task));
 
 /** Why no task starts until a person has caught up; null if they have. */
-export function reviewHold({ settings: { max_in_review: max }, readyIndexOf }: Parts, plan: PlanState): Message | null {
+export function reviewHold(
+  { settings: { max_in_review: max }, readyIndexOf }: Uses<"settings" | "readyIndexOf">,
+  plan: PlanState,
+): Message | null {
   const waiting = max > 0 && plan.path !== QUICK_JOBS ? readyIndexOf(plan).inReview : 0;
   return max > 0 && waiting >= max ? message("reviews_waiting", { waiting }) : null;
 }
 
-export const slugOf = ({ readyIndexOf }: Parts, plan: PlanState, task: TaskState): string =>
+export const slugOf = ({ readyIndexOf }: Uses<"readyIndexOf">, plan: PlanState, task: TaskState): string =>
   task.slug ?? taskSlug(task.task, readyIndexOf(plan).slugs);
 
 /** To this run, a task that is left out is as good as skipped. */
 export const statusInRun = (task: TaskState): Status =>
   task.leftOut && !isLanded(statusOf(task)) ? "skipped" : statusOf(task);
 
-const holdsSlot = ({ queue }: Parts, task: TaskState): boolean => isWorking(task) && !queue.holdsUp(task);
+const holdsSlot = ({ queue }: Uses<"queue">, task: TaskState): boolean => isWorking(task) && !queue.holdsUp(task);
 
 /** All that the scheduler needs to fill so many slots: the tasks under way, and the first that are ready. */
-export function candidatesOf(parts: Parts, plan: PlanState, slots: number): (Candidate & { task: TaskState })[] {
-  const { limiter } = parts;
-  const readyIndex = parts.readyIndexOf(plan);
+export function candidatesOf(context: Context, plan: PlanState, slots: number): (Candidate & { task: TaskState })[] {
+  const { limiter } = context;
+  const readyIndex = context.readyIndexOf(plan);
   return [...readyIndex.underWay.map((task) => ({ task, chain: 0 })), ...readyIndex.ready(slots)].map(
     ({ task, chain }) => {
       const status = statusInRun(task);
       const agent = status === "pending" && limiter.agentFor(task);
-      const byPerson = agent ? isPerson(parts, agent) : (task.execution?.byPerson ?? false);
+      const byPerson = agent ? isPerson(context, agent) : (task.execution?.byPerson ?? false);
       return {
         task,
         spec: { ...task.spec, dependencies: [], keyFiles: keyFilesOf(task) },
         chain,
         status,
-        working: holdsSlot(parts, task),
+        working: holdsSlot(context, task),
         byPerson,
-        held: Boolean(agent && agentHold(parts, task)),
+        held: Boolean(agent && agentHold(context, task)),
       };
     },
   );
 }
 
-function isPerson({ agents }: Parts, name: string): boolean {
+function isPerson({ agents }: Uses<"agents">, name: string): boolean {
   try {
     return agents(name).type === "person";
   } catch (error) {
@@ -180,7 +185,8 @@ function endingOf(
   { landing }: TaskState,
   execution: Execution,
 ): { status: Status; reason: string | null } {
-  const [isOk, reason] = [result.outcome === "ok", reasonFor(result, execution)];
+  const isOk = result.outcome === "ok";
+  const reason = reasonFor(result, execution);
   if (isOk && !landing) return { status: "skipped", reason: "its pipeline ended without reaching its land step" };
   if (isOk && landing?.reverts) return { status: "skipped", reason: "reverted by an agent" };
   return {

@@ -4,10 +4,14 @@ import { oneLine, shorten } from "../core/text.ts";
 import { dangerIn, tripped } from "../guard/guard.ts";
 import { dangerInProse, type Finding } from "../guard/prose.ts";
 import type { Job } from "../ports/job.ts";
-import type { Parts } from "./parts.ts";
+import type { Uses } from "./context.ts";
 
 /** Why no agent may be given this task; null if one may. A person may be asked to run anything. */
-export function guardTask({ settings, world }: Parts, job: Job, { spec, execution }: TaskState): string | null {
+export function guardTask(
+  { settings, world }: Uses<"settings" | "world">,
+  job: Job,
+  { spec, execution }: TaskState,
+): string | null {
   const patterns = denyPatternsOf(settings);
   const texts = [spec.description, ...spec.criteria, ...spec.testSteps, ...(spec.items ?? []).map(({ text }) => text)];
   const findings: Finding[] = [
@@ -19,7 +23,8 @@ export function guardTask({ settings, world }: Parts, job: Job, { spec, executio
   ];
   const found = findings.find(({ danger }) => danger.blocks) ?? findings[0];
   if (!found) return null;
-  const [{ danger }, command] = [found, world.redact(found.command)];
+  const { danger } = found;
+  const command = world.redact(found.command);
   job.record(tripped(danger, command, "task"));
   const fix = 'Reword the task, or give it to a person with "agent": "human"';
   return danger.blocks

@@ -9,14 +9,14 @@ import type { Folder } from "../ports/folder.ts";
 import type { Job } from "../ports/job.ts";
 import { Copy } from "../workspaces/copy.ts";
 import { InPlace } from "../workspaces/in-place.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import type { Terminals } from "../workspaces/terminals.ts";
 import type { WorkspaceHooks, Workspaces } from "../workspaces/workspaces.ts";
 import { Worktree } from "../workspaces/worktree.ts";
 import { Worktrees } from "../workspaces/worktrees.ts";
 
 interface Kind {
-  workspaces(site: Site, terminals: Terminals, around: WorkspaceHooks): Workspaces;
+  workspaces(services: Services, terminals: Terminals, around: WorkspaceHooks): Workspaces;
   /** How landed work gets into the folder, where that is the base. */
   write(folder: Folder): Folder["write"];
 }
@@ -29,13 +29,13 @@ const KINDS: Record<Isolation, Kind> = {
 };
 
 /** The parts that differ with `isolation`. Nothing else in the controller asks which it is. */
-export function isolate(site: Site, terminals: Terminals, namedSpecs: WorkspaceHooks["namedSpecs"]) {
-  const kind = KINDS[site.settings.isolation];
-  const { folder } = site.world;
-  const workspaces = kind.workspaces(site, terminals, { namedSpecs, beforeStart: (job) => base.beforeStart(job) });
-  const queue = new LandingQueue(site, workspaces, (job: Job) => base.afterLanding(job));
-  const branch = new RemoteBase(site, queue);
-  const base: Base = folder ? new FolderBase(site, queue, folder, kind.write(folder)) : branch;
-  const pullOf = (job: Job, task: TaskState) => new TaskPull(site, { queue, base: branch }, job, task);
+export function isolate(services: Services, terminals: Terminals, namedSpecs: WorkspaceHooks["namedSpecs"]) {
+  const kind = KINDS[services.settings.isolation];
+  const { folder } = services.world;
+  const workspaces = kind.workspaces(services, terminals, { namedSpecs, beforeStart: (job) => base.beforeStart(job) });
+  const queue = new LandingQueue(services, workspaces, (job: Job) => base.afterLanding(job));
+  const branch = new RemoteBase(services, queue);
+  const base: Base = folder ? new FolderBase(services, queue, folder, kind.write(folder)) : branch;
+  const pullOf = (job: Job, task: TaskState) => new TaskPull(services, { queue, base: branch }, job, task);
   return { workspaces, queue, base, pullOf };
 }

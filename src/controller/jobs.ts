@@ -21,7 +21,7 @@ export class Jobs {
   #crash: { error: unknown } | null = null;
 
   constructor(
-    private readonly ledger: JournalWriter,
+    private readonly journal: JournalWriter,
     private readonly ring: () => void,
   ) {}
 
@@ -80,20 +80,20 @@ export class Jobs {
   }
 
   #jobFor(entry: Entry, key: string): Job {
-    const { ledger, ring } = this;
+    const { journal, ring } = this;
     const { scope } = entry;
     const job: Job = {
       scope,
       key,
       wake: ring,
-      record: (...bodies) => ledger.append(scoped(scope, ...bodies)),
+      record: (...bodies) => journal.append(scoped(scope, ...bodies)),
       until: (probe) =>
         new Promise((resolve, reject) => {
           entry.waiting = { probe, resolve: resolve as (value: unknown) => void, reject };
           ring();
         }),
       async once<T>(name: string, effect: () => Promise<T>) {
-        const notes = taskOf(ledger.state, scope)?.execution?.steps.get(key)?.notes;
+        const notes = taskOf(journal.state, scope)?.execution?.steps.get(key)?.notes;
         if (notes?.has(name)) return notes.get(name) as T;
         const value = await effect();
         if (notes) job.record({ type: "step_noted", key, name, value });

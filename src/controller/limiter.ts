@@ -16,7 +16,7 @@ import type { Role } from "../ports/step.ts";
 import { wallMsOf } from "../system/clock.ts";
 import { typicalMsOf } from "../views/outlook.ts";
 import { deadlineOf } from "../views/view.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 
 const WARN_AT = 0.8;
 
@@ -48,19 +48,19 @@ export class Limiter {
 
   /** `plans` are those whose spending counts. */
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly plans: () => PlanState[],
   ) {}
 
   /** Set once the money is gone. No agent may run then, though checks and landings, which are free, go on. */
   get outOfBudget(): Ending | null {
-    const { budget_usd } = this.site.settings;
+    const { budget_usd } = this.services.settings;
     return budget_usd === 0 ? null : overBudget(this.#spentUsd, budget_usd);
   }
 
   /** Set once no more attempts may begin in this run. */
   get outOfTurns(): Ending | null {
-    const { max_iterations } = this.site.settings;
+    const { max_iterations } = this.services.settings;
     if (max_iterations === 0 || (this.#state.run?.used.turns ?? 0) < max_iterations) return null;
     return ending(EXIT.timeout, "turns_spent", { turns: max_iterations });
   }
@@ -69,7 +69,7 @@ export class Limiter {
     const { run } = this.#state;
     if (this.#wallMs >= (run?.terms?.untilMs ?? Infinity))
       return ending(EXIT.timeout, "deadline_reached", { deadline: `${deadlineOf(run, this.#wallMs)}` });
-    const limitMs = this.site.settings.timeout * 1000;
+    const limitMs = this.services.settings.timeout * 1000;
     if (!run || limitMs === 0 || this.runMs < limitMs) return null;
     return ending(EXIT.timeout, "timeout_reached", { span: duration(limitMs) });
   }
@@ -93,7 +93,7 @@ export class Limiter {
 
   /** Set once the task has spent its own budget. Its agent may not run then, in a turn or between two. */
   overOwnBudget(task: TaskState): Report | null {
-    const cap = this.site.settings.task_budget_usd;
+    const cap = this.services.settings.task_budget_usd;
     const spent = task.execution?.costUsd ?? 0;
     if (cap === 0 || spent < cap - HAIR_USD) return null;
     const message = `It spent ${dollars(spent)} of its own budget of ${dollars(cap)} (task_budget_usd).`;
@@ -102,7 +102,7 @@ export class Limiter {
 
   /** Why this task's turn must end now in failure, if it must. */
   verdictOn(task: TaskState, turn: Turn, limits: Limits | undefined): Omit<Report, "status"> | null {
-    const minutes = this.site.settings.process_timeout_minutes;
+    const minutes = this.services.settings.process_timeout_minutes;
     const overspent = this.overOwnBudget(task);
     if (overspent) return overspent;
     const workedMs = this.#workedMs(turn);
@@ -120,7 +120,7 @@ export class Limiter {
 
   /** What is left of each limit that `outOfBudget`, `outOfTime` and `verdictOn` hold this turn to. */
   leftFor(task: TaskState, turn: Turn, limits: Limits | undefined): Left {
-    const { budget_usd, task_budget_usd, timeout, process_timeout_minutes: minutes } = this.site.settings;
+    const { budget_usd, task_budget_usd, timeout, process_timeout_minutes: minutes } = this.services.settings;
     const { run, holder } = this.#state;
     const inRun = run?.holder === holder && !run?.end;
     const rest = (limit: number, used: number) => (limit > 0 ? limit - used : undefined);
@@ -138,7 +138,7 @@ export class Limiter {
 
   /** As many agents live as `max_agents` allows. */
   get isCrowded(): boolean {
-    const { max_agents } = this.site.settings;
+    const { max_agents } = this.services.settings;
     return (
       max_agents > 0 && [...this.#state.terminals.values()].filter(({ role }) => role === "agent").length >= max_agents
     );
@@ -155,14 +155,15 @@ export class Limiter {
 
   /** The usage limit that keeps this agent from this task for longest; null if it is at none. */
   limitOf(agent: string, task: TaskState): Limit | null {
-    const [limitedMs, reservedMs] = [this.#state.limitedUntilMs.get(agent) ?? 0, this.reservedUntil(agent, task) ?? 0];
+    const limitedMs = this.#state.limitedUntilMs.get(agent) ?? 0;
+    const reservedMs = this.reservedUntil(agent, task) ?? 0;
     const untilMs = Math.max(limitedMs, reservedMs);
     return untilMs > this.#wallMs ? { untilMs, reserve: reservedMs > limitedMs } : null;
   }
 
   /** Until when the rest of this agent's quota is kept for the person, whose own quick jobs may therefore use it. */
   reservedUntil(agent: string, task: TaskState): number | null {
-    const { max_usage_percent: max } = this.site.settings;
+    const { max_usage_percent: max } = this.services.settings;
     if (max === 0 || isAttended(task)) return null;
     const resets = this.#quotasOf(agent).map(({ percent, resetsAtMs }) => (percent >= max ? resetsAtMs : 0));
     const untilMs = Math.max(0, ...resets);
@@ -171,7 +172,7 @@ export class Limiter {
 
   /** The task's own agent, or the fallback while that one is at a limit. Who reviews a task is not the task's to say. */
   agentFor(task: TaskState, { runner, permissions }: Role = {}): string {
-    const { agent_backend, fallback_agent } = this.site.settings;
+    const { agent_backend, fallback_agent } = this.services.settings;
     const own = (
       (permissions === "read" ? null : (task.assignee ?? task.spec.agent)) ??
       runner ??
@@ -197,7 +198,7 @@ export class Limiter {
 
   /** Why the machine cannot take another agent: one grave breach of a guard, or two lesser ones. */
   get strain(): Message | null {
-    const { settings, world } = this.site;
+    const { settings, world } = this.services;
     if (!settings.resource_check_enabled) return null;
     const { cpuPercent, memoryPercent, freeGb } = world.load();
     const guards = [
@@ -214,8 +215,8 @@ export class Limiter {
 
   /** Says, once each, that the budget is nearly gone, or that it or `max_usage_percent` cannot be kept. */
   warn(): void {
-    if (this.site.settings.max_usage_percent > 0) this.#warnOfUnknownQuotas();
-    const { budget_usd, task_budget_usd } = this.site.settings;
+    if (this.services.settings.max_usage_percent > 0) this.#warnOfUnknownQuotas();
+    const { budget_usd, task_budget_usd } = this.services.settings;
     if (budget_usd > 0 && !this.outOfBudget && this.#spentUsd >= WARN_AT * budget_usd - HAIR_USD) {
       const spent = { percent: WARN_AT * 100, spentUsd: this.#spentUsd, budgetUsd: budget_usd };
       this.#once("budget", { ...notice("budget_nearly_spent", spent), topic: "budget" });
@@ -256,16 +257,16 @@ export class Limiter {
   }
 
   get #state() {
-    return this.site.ledger.state;
+    return this.services.journal.state;
   }
 
   get #nowMs(): number {
-    return this.site.world.clock.nowMs();
+    return this.services.world.clock.nowMs();
   }
 
   /** For the deadline and for resets, which are times of day. */
   get #wallMs(): number {
-    return wallMsOf(this.site.world.clock);
+    return wallMsOf(this.services.world.clock);
   }
 
   get #spentUsd(): number {
@@ -273,7 +274,7 @@ export class Limiter {
   }
 
   #once(key: string, said: EventBody): void {
-    if (!this.#said.has(key)) this.site.ledger.append(scoped(REPOSITORY, said));
+    if (!this.#said.has(key)) this.services.journal.append(scoped(REPOSITORY, said));
     this.#said.add(key);
   }
 }

@@ -5,14 +5,21 @@ import { landedBranch, planName, QUICK_JOBS, shortHash } from "../core/names.ts"
 import { planAt } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
 import type { Git } from "../ports/git.ts";
-import type { Parts } from "./parts.ts";
+import type { Uses } from "./context.ts";
 import { planFor } from "./plan-choice.ts";
 import { lapsedRefusals } from "./planning/lapsed-refusals.ts";
 import { type ReadingSettings, readingFor } from "./preview.ts";
 
 /** Makes this backlog a plan with the present settings, and unless it is set `aside` the latest. */
 export async function openPlan(
-  { journal, world, places, settings, planSettings, settingsByPlan }: Parts,
+  {
+    journal,
+    world,
+    places,
+    settings,
+    planSettings,
+    settingsByPlan,
+  }: Uses<"journal" | "world" | "places" | "settings" | "planSettings" | "settingsByPlan">,
   path: string,
   flags: Record<string, unknown>,
   {

@@ -4,7 +4,7 @@ import { isWorking, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState } from "../core/state.ts";
 import { bareSpec, isLanded, type TaskSpec } from "../core/task.ts";
 import { count, oneLine, shorten } from "../core/text.ts";
-import type { Parts } from "./parts.ts";
+import type { Uses } from "./context.ts";
 
 const MAX_NAMED = 100;
 
@@ -12,10 +12,11 @@ const MAX_NAMED = 100;
  * With one pull request for the plan: once nothing more can land, adds the task that carries the landed branch there.
  * As a task it has a worktree, an agent, attempts and a budget for whatever the review asks.
  */
-export function addPlanPullTask({ journal, readyIndexOf }: Parts, plan: PlanState): void {
+export function addPlanPullTask({ journal, readyIndexOf }: Uses<"journal" | "readyIndexOf">, plan: PlanState): void {
   const terms = plan.policy?.pr;
   if (terms?.per !== "plan" || !plan.ahead) return;
-  const [earlier, readyIndex] = [planPullTaskOf(plan), readyIndexOf(plan)];
+  const earlier = planPullTaskOf(plan);
+  const readyIndex = readyIndexOf(plan);
   if (earlier && !isLanded(statusOf(earlier))) return;
   if (readyIndex.underWay.some(isWorking) || readyIndex.ready(1).length > 0) return;
   const tasks = unmerged(plan);

@@ -1,7 +1,7 @@
 import type { Settings } from "../config/schema.ts";
 import { isUnderWay, readOptionsOf } from "../core/backlog-edits.ts";
 import { assertDefined, UserError } from "../core/errors.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { statusOf, tasksOf } from "../core/queries.ts";
@@ -18,7 +18,8 @@ export type ReadingSettings = Partial<Pick<Settings, "unit" | "tag" | "read_as" 
 
 /** A plan keeps its unit, its tag and its format until a run names others. */
 export function readingFor(settings: ReadingSettings, plan: PlanState | undefined): Reading {
-  const [unit, tag] = [settings.unit ?? plan?.reading.unit, settings.tag ?? plan?.reading.tag];
+  const unit = settings.unit ?? plan?.reading.unit;
+  const tag = settings.tag ?? plan?.reading.tag;
   const readAs = settings.read_as ?? plan?.reading.readAs;
   return {
     byMarks: plan !== undefined && plan.reading.byMarks !== false && isUnderWay(plan),

@@ -1,6 +1,6 @@
 import { messageOf } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import { baseKey, type TaskFailure } from "../core/fold-checks.ts";
+import { baseKey, type TaskFailure } from "../core/fold/checks.ts";
 import { message, notice } from "../core/messages/index.ts";
 import type { Message } from "../core/messages/message.ts";
 import { landedBranch } from "../core/names.ts";
@@ -13,7 +13,7 @@ import type { Base } from "../landing/base.ts";
 import { requiredChecks, runChecks, termsOfChecks } from "../landing/checks.ts";
 import type { LandingQueue } from "../landing/queue.ts";
 import type { Job } from "../ports/job.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type Jobs, Stopped } from "./jobs.ts";
 
@@ -33,14 +33,14 @@ export class RedBase {
   readonly #seen = new Map<string, { atMs: number; tip: Sha | null }>();
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly jobs: Jobs,
     private readonly landing: { base: Base; queue: LandingQueue; workspaces: Workspaces },
   ) {}
 
   /** Tries the next base that is in doubt. While one is red, takes in each new commit of the user's branch. */
   watch(plan: PlanState): void {
-    const { world } = this.site;
+    const { world } = this.services;
     const untried = this.#suspects(plan).find((suspect) => suspect && suspect.red === undefined);
     if (untried) this.jobs.ensure(plan, "base check", (job) => this.#tryOnBase(job, untried));
     const seen = this.#seen.get(plan.plan) ?? { atMs: 0, tip: plan.baseCommit };
@@ -63,7 +63,7 @@ export class RedBase {
     const checks = [...new Set(pair.map(({ check }) => this.#nameOf(check)))];
     const branch = plan.base ?? "HEAD";
     const at = `${plan.ahead ? landedBranch(plan.plan) : branch} at ${pair[1].base.slice(0, 10)}`;
-    const base = this.site.world.folder ? null : { branch, at };
+    const base = this.services.world.folder ? null : { branch, at };
     return message("base_red", { tasks: pair.map(({ task }) => task), checks, base });
   }
 
@@ -87,13 +87,13 @@ export class RedBase {
 
   /** One for each task that has failed of late; null where the base cannot be to blame. */
   #suspects(plan: PlanState): (Suspect | null)[] {
-    const { ledger, world, settings } = this.site;
-    const { streaks, redOnBase } = ledger.state.checks;
+    const { journal, world, settings } = this.services;
+    const { streaks, redOnBase } = journal.state.checks;
     const failures = streaks.get(plan.plan)?.failures ?? [];
     return failures.map((failure, index) => {
       const { task, command, base } = failure;
       if (command === null) return null;
-      const policy = this.site.forPlan(plan).policy();
+      const policy = this.services.forPlan(plan).policy();
       const checks = requiredChecks(policy, plan.tasks.get(task)?.spec);
       const at = checks.findIndex((check) => world.redact(check.command) === command);
       const check = checks[at];
@@ -107,10 +107,11 @@ export class RedBase {
   }
 
   async #tryOnBase(job: Job, { base: commit, check, before }: Suspect): Promise<void> {
-    const { world, settings } = this.site.forPlan(job.scope);
+    const { world, settings } = this.services.forPlan(job.scope);
     const { queue, workspaces } = this.landing;
     const record = (red: boolean | null, why?: string) => {
-      const [name, command] = [world.redact(check.name), world.redact(check.command)];
+      const name = world.redact(check.name);
+      const command = world.redact(check.command);
       job.record({ type: "base_checked", commit, name, command, red, ...(why && { why: world.redact(why) }) });
     };
     try {
@@ -131,7 +132,7 @@ export class RedBase {
   }
 
   #nameOf({ name }: Check): string {
-    return `\`${shorten(this.site.world.redact(name), 80)}\``;
+    return `\`${shorten(this.services.world.redact(name), 80)}\``;
   }
 }
 

@@ -3,22 +3,22 @@ import { refusalOf } from "../core/planning.ts";
 import { awaitsMergeReview, parkedAs, taskOf, tasksOf } from "../core/queries.ts";
 import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState, RunState, TerminalState } from "../core/state.ts";
+import type { Context, Uses } from "./context.ts";
 import { candidatesOf, isBehindDialog, reviewHold, statusInRun } from "./dispatch.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
-import type { Parts } from "./parts.ts";
 import { endingIfBlocked } from "./start-blockers.ts";
 
 /**
  * How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. A run that
  * would end but for its `wait` is "stuck".
  */
-export function runEnding(parts: Parts, plans: PlanState[], stays: () => boolean): Ending | "stuck" | null {
-  const { wakeup, jobs, limiter, journal, terminals } = parts;
+export function runEnding(context: Context, plans: PlanState[], stays: () => boolean): Ending | "stuck" | null {
+  const { wakeup, jobs, limiter, journal, terminals } = context;
   if (wakeup.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
   const byPlan = plans.map((plan) =>
     // A limit passes by itself, and a dialog does not.
-    candidatesOf(parts, plan, 1).map((one) => ({ ...one, held: one.held && isBehindDialog(parts, one.task) })),
+    candidatesOf(context, plan, 1).map((one) => ({ ...one, held: one.held && isBehindDialog(context, one.task) })),
   );
   const candidates = byPlan.flat();
   const left = [
@@ -32,14 +32,14 @@ export function runEnding(parts: Parts, plans: PlanState[], stays: () => boolean
   const standings = plans.map((plan) => standingOf(plan, journal.state.run));
   const exitCode = [EXIT.failed, EXIT.waiting].find((code) => standings.some((it) => it.exitCode === code)) ?? EXIT.ok;
   const waits = standings.some((standing) => standing.waitsOnPerson);
-  const isEndless = plans.some(({ plan }) => parts.backlogs.get(plan)?.isEndless);
+  const isEndless = plans.some(({ plan }) => context.backlogs.get(plan)?.isEndless);
   if (left.length === 0 && wait && isEndless && !waits) return limiter.outOfBudget;
   if (left.length === 0) return wait && waits ? "stuck" : { exitCode, reason: null };
-  const hopeless = endingIfBlocked(parts, left, { wait, waitsOnPerson: waits });
+  const hopeless = endingIfBlocked(context, left, { wait, waitsOnPerson: waits });
   if (hopeless) return hopeless;
   // The task that has the user's folder is parked or belongs to another backlog, or reviews have piled up.
-  const occupied = parts.workspaces.occupant()?.execution && parts.workspaces.hold();
-  const hold = occupied || plans.map((plan) => reviewHold(parts, plan)).find(Boolean);
+  const occupied = context.workspaces.occupant()?.execution && context.workspaces.hold();
+  const hold = occupied || plans.map((plan) => reviewHold(context, plan)).find(Boolean);
   if (hold && left.every(({ status }) => status === "pending"))
     return wait
       ? "stuck"
@@ -53,7 +53,7 @@ export function runEnding(parts: Parts, plans: PlanState[], stays: () => boolean
   const { outOfBudget, outOfTurns } = limiter;
   if (outOfBudget && left.some(({ byPerson }) => !byPerson))
     return outOfTurns ? { ...outOfBudget, exitCode: outOfTurns.exitCode } : outOfBudget;
-  const open = [...journal.state.conversations.values()].filter((conversation) => isUnderWay(parts, conversation));
+  const open = [...journal.state.conversations.values()].filter((conversation) => isUnderWay(context, conversation));
   if (outOfTurns && open.length === 0) return outOfTurns;
   const { paused } = journal.state;
   const atWork = open.some((conversation) => !conversation.setback && terminals.find(conversation, conversation.id));
@@ -76,7 +76,7 @@ export function standingOf(plan: PlanState, run: RunState | null = null) {
   );
 }
 
-function isUnderWay({ journal, mailboxes }: Parts, conversation: ConversationState): boolean {
+function isUnderWay({ journal, mailboxes }: Uses<"journal" | "mailboxes">, conversation: ConversationState): boolean {
   const running = Boolean(taskOf(journal.state, conversation)?.execution);
   return running && conversation.turn?.report === null && !parkedAs(mailboxes.needOf(conversation));
 }

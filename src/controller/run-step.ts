@@ -20,9 +20,9 @@ import { workspaceId } from "../workspaces/workspaces.ts";
 import { watchCheckout } from "./checkout-watch.ts";
 import { lessonsFile } from "./commands/lessons.ts";
 import { awaitDecision, decisionOnPull } from "./commands/reviews.ts";
+import type { Context } from "./context.ts";
 import { guardTask } from "./guard-task.ts";
 import { Stopped } from "./jobs.ts";
-import type { Parts } from "./parts.ts";
 import { plannerFor } from "./planning/planner.ts";
 
 const resultSchema = z.object({
@@ -36,23 +36,23 @@ const resultSchema = z.object({
  * Runs one step to its outcome. A step that throws gets none: its task is parked as blocked, with the cause, and the
  * step is run again on `whilly resume`.
  */
-export async function runStep(parts: Parts, job: Job, task: TaskState, due: DueStep): Promise<void> {
+export async function runStep(context: Context, job: Job, task: TaskState, due: DueStep): Promise<void> {
   const { key, kind } = due;
   const execution = assertDefined(task.execution);
-  const { redact } = parts.world;
+  const { redact } = context.world;
   if (!execution.steps.has(key)) job.record({ type: "step_started", key, kind });
   try {
-    const step = parts.steps.get(kind);
+    const step = context.steps.get(kind);
     if (!step)
       throw new UserError(`This task's pipeline has a step "${kind}", which neither whilly nor a plugin gives.`);
-    const result = await resultOf(step, () => contextFor(parts, job, task, step, due));
+    const result = await resultOf(step, () => contextFor(context, job, task, step, due));
     if (!resultSchema.safeParse(result).success) {
       throw new UserError(
         `The step "${kind}" should return an outcome (${OUTCOMES.join(", ")}), with text for any summary and output.`,
       );
     }
     // A `map` may have many branches, and an agent left open in each would be many idle agents.
-    if (due.branch) await parts.conversations.dismiss(task, key);
+    if (due.branch) await context.conversations.dismiss(task, key);
     const blanked = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
     job.record({ type: "step_ended", key, result: JSON.parse(JSON.stringify(result, blanked)) });
   } catch (error) {
@@ -76,13 +76,13 @@ async function resultOf(step: Step, context: () => StepContext): Promise<StepRes
   }
 }
 
-function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
-  const { journal, world, workspaces } = parts;
-  const site = parts.site.forPlan(task);
+function contextFor(context: Context, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
+  const { journal, world, workspaces } = context;
+  const services = context.services.forPlan(task);
   const plan = assertDefined(planOf(journal.state, task));
   const { tasks, failures } = plan;
   const execution = assertDefined(task.execution);
-  const policy = site.policy();
+  const policy = services.policy();
   const scope = () => scopeOf(task.spec, due);
   const isFilled = step.prepare || isOwnStep(due.kind) || Object.keys(due.params).length === 0;
   const stateOf = (lane: Lane) => journal.state.workspaces.get(workspaceId(task, lane));
@@ -103,13 +103,13 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
       const patches = await Promise.all(liveCommits(task).map(({ commit }) => patchOf(commit)));
       return { text, patch: world.redact(plain(patches.join("\n"))) };
     },
-    guardTask: () => guardTask(parts, job, task),
-    checkTimeoutMs: site.settings.verify_timeout * 1000,
+    guardTask: () => guardTask(context, job, task),
+    checkTimeoutMs: services.settings.verify_timeout * 1000,
     dependencies: task.spec.dependencies
       .flatMap((id) => tasks.get(id) ?? [])
       .map(({ spec, report }) => ({ task: spec, message: report?.message ?? "" })),
-    lessons: () => lessonsOfFile(world.disk.read(lessonsFile(parts)) ?? ""),
-    template: parts.template,
+    lessons: () => lessonsOfFile(world.disk.read(lessonsFile(context)) ?? ""),
+    template: context.template,
     once: job.once,
     workspace: (lane) => workspaces.ofTask(job, lane ?? due.lane),
     hasWorkspace: (lane) => stateOf(lane) !== undefined,
@@ -118,8 +118,8 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
       if (state) await workspaces.release(job, state, commit);
     },
     turn: (workspace, request) =>
-      parts.conversations.turn(job, workspace, { ...request, seat: `${due.branch}${request.seat}` }),
-    review: (name, request) => awaitDecision(parts, job, task, name, request),
+      context.conversations.turn(job, workspace, { ...request, seat: `${due.branch}${request.seat}` }),
+    review: (name, request) => awaitDecision(context, job, task, name, request),
     async sleep(ms) {
       const untilMs = await job.once("until", async () => world.clock.nowMs() + ms);
       const cancel = world.clock.after(untilMs - world.clock.nowMs() + 1, job.wake);
@@ -133,19 +133,20 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
         job.record({ type: "need_raised", source: job.key, need: watched });
       // Checks that are about to run would look like a standstill in a task that is parked.
       if (!need && needs.get(job.key)?.kind === "pull_request") job.record({ type: "need_cleared", source: job.key });
-      const [untilMs, open] = [world.clock.nowMs() + ms, [...reviews.values()].filter(({ decision }) => !decision)];
+      const untilMs = world.clock.nowMs() + ms;
+      const open = [...reviews.values()].filter(({ decision }) => !decision);
       const cancel = world.clock.after(ms + 1, job.wake);
       await job.until(() => world.clock.nowMs() >= untilMs || open.some(({ decision }) => decision)).finally(cancel);
     },
-    planner: plannerFor(parts, job, task, due.branch),
-    pull: parts.pullOf(job, task),
+    planner: plannerFor(context, job, task, due.branch),
+    pull: context.pullOf(job, task),
     reviewPull: async () => decisionOnPull(job, task),
     notice: (text) => job.record(notice("step_says", { text })),
     landedTip: async () => assertDefined(plan.tip),
     inCleanRoom: (commit, base, body) => workspaces.inCleanRoom(job, { commit, base, adoptable: true }, body),
-    verify: (work) => verify(site, workspaces, job, { task, work, alone: due.lane !== null }),
+    verify: (work) => verify(services, workspaces, job, { task, work, alone: due.lane !== null }),
     async flagsIn({ base, commit }) {
-      await inspect(parts.site, job, { task, execution }, base, commit);
+      await inspect(context.services, job, { task, execution }, base, commit);
       return flagsOf(policy, task);
     },
     changesNothing: async ({ base, tree }) => tree === (await world.git.treeOf(base)),
@@ -155,7 +156,7 @@ function contextFor(parts: Parts, job: Job, task: TaskState, step: Step, due: Du
       (isInLoop(due.key) || due.wired.includes("fail")),
     refused: execution.refused,
     watchCheckout: async () =>
-      execution.byPerson || isAttended(task) ? async () => [] : watchCheckout(parts.site, job),
-    land: (work) => parts.queue.land(job, work),
+      execution.byPerson || isAttended(task) ? async () => [] : watchCheckout(context.services, job),
+    land: (work) => context.queue.land(job, work),
   };
 }

@@ -3,24 +3,25 @@ import type { Message } from "../core/messages/message.ts";
 import { planOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isAttended } from "../core/task-kinds.ts";
+import type { Context, Uses } from "./context.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
-import type { Parts } from "./parts.ts";
 
 /** Why a new task of this plan would come to nothing: its base is red, or the run ends too soon. */
-export const startBlocker = (parts: Parts, plan: PlanState, { byPerson }: { byPerson: boolean }): Message | null =>
-  parts.redBase.hold(plan) ?? (byPerson ? null : parts.limiter.tooLateFor(plan));
+export const startBlocker = (context: Context, plan: PlanState, { byPerson }: { byPerson: boolean }): Message | null =>
+  context.redBase.hold(plan) ?? (byPerson ? null : context.limiter.tooLateFor(plan));
 
 /** How the run ends if that holds for all that is `left`; null if it does not. Only a red base waits for a person. */
 export function endingIfBlocked(
-  { journal, limiter, redBase }: Parts,
+  { journal, limiter, redBase }: Uses<"journal" | "limiter" | "redBase">,
   left: { task: TaskState; byPerson: boolean }[],
   { wait, waitsOnPerson }: { wait: boolean; waitsOnPerson: boolean },
 ): Ending | "stuck" | null {
   const holds = left.map(({ task, byPerson }) => {
     if (task.execution || isAttended(task) || (byPerson && task.assignee)) return null;
     const plan = assertDefined(planOf(journal.state, task));
-    const [late, red] = [byPerson ? null : limiter.tooLateFor(plan), redBase.verdict(plan)];
+    const late = byPerson ? null : limiter.tooLateFor(plan);
+    const red = redBase.verdict(plan);
     return late || red ? { late, red } : null;
   });
   if (holds.includes(null)) return null;

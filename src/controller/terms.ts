@@ -7,12 +7,16 @@ import { momentOf } from "../core/deadline.ts";
 import type { RunTerms, Used } from "../core/events.ts";
 import type { PlanState } from "../core/state.ts";
 import { wallMsOf } from "../system/clock.ts";
-import type { Parts } from "./parts.ts";
+import type { Uses } from "./context.ts";
 
 /** When a run that starts now stops. One that whilly has `restarted`, or that follows in turn, keeps its deadline. */
-export function deadlineFor({ journal, settings, world }: Parts, { restarted = false }): number | undefined {
+export function deadlineFor(
+  { journal, settings, world }: Uses<"journal" | "settings" | "world">,
+  { restarted = false },
+): number | undefined {
   const { run } = journal.state;
-  const [lastMs, nowMs] = [run?.terms?.untilMs, wallMsOf(world.clock)];
+  const lastMs = run?.terms?.untilMs;
+  const nowMs = wallMsOf(world.clock);
   if (restarted && lastMs !== undefined && (settings.until !== undefined || !run?.end)) return lastMs;
   if (settings.until !== undefined) return momentOf(settings.until, nowMs) ?? undefined;
   // A run that follows a crash is the same run to its limits.
@@ -21,7 +25,7 @@ export function deadlineFor({ journal, settings, world }: Parts, { restarted = f
 
 /** The terms of a run that starts now. One that whilly has `restarted` keeps the parallelism that a person set. */
 export function runTermsOf(
-  { journal, settings, places, world }: Parts,
+  { journal, settings, places, world }: Uses<"journal" | "settings" | "places" | "world">,
   plan: PlanState,
   { restarted = false, untilMs }: { restarted?: boolean; untilMs?: number },
 ): RunTerms {
@@ -48,7 +52,10 @@ export function runTermsOf(
 }
 
 /** A run that follows a crash is the same run to its limits. While agents lived on, its time ran on too. */
-export function usedByCrashedRun({ journal, terminals, world }: Parts, lastSeenAtMs: number): Used {
+export function usedByCrashedRun(
+  { journal, terminals, world }: Uses<"journal" | "terminals" | "world">,
+  lastSeenAtMs: number,
+): Used {
   const { run } = journal.state;
   if (!run || run.end) return { ms: 0, turns: 0 };
   const untilMs = terminals.all.some((terminal) => !terminals.endOf(terminal)) ? world.clock.nowMs() : lastSeenAtMs;

@@ -49,7 +49,8 @@ function objectsIn(text: string) {
   for (let tried = 0, start = starts.exec(text); start && tried < MAX_STARTS; start = starts.exec(text), tried++) {
     let depth = 0;
     for (const token of text.slice(start.index).matchAll(/"(?:[^"\\\n]|\\.)*"|[{}]/g)) {
-      depth += token[0] === "{" ? 1 : token[0] === "}" ? -1 : 0;
+      if (token[0] === "{") depth++;
+      if (token[0] === "}") depth--;
       if (depth > 0) continue;
       try {
         found.push(JSON.parse(text.slice(start.index, start.index + token.index + 1)));

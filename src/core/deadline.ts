@@ -5,7 +5,9 @@ function timeOfDay(text: string): [hours: number, minutes: number, seconds: numb
   const [, hour, minute, second, half] = TIME_OF_DAY.exec(text) ?? [];
   // A bare 7 could be morning or evening.
   if (minute === undefined && half === undefined) return null;
-  const [hours, minutes, seconds] = [Number(hour), Number(minute ?? 0), Number(second ?? 0)];
+  const hours = Number(hour);
+  const minutes = Number(minute ?? 0);
+  const seconds = Number(second ?? 0);
   if (minutes > 59 || seconds > 59 || (half ? hours < 1 || hours > 12 : hours > 23)) return null;
   return [half ? (hours % 12) + (half.toLowerCase() === "p" ? 12 : 0) : hours, minutes, seconds];
 }
@@ -27,7 +29,8 @@ export function momentOf(until: string, nowMs: number): number | null {
   if (!time) return dateAndTime(until);
   const now = new Date(nowMs);
   const on = (days: number) => new Date(now.getFullYear(), now.getMonth(), now.getDate() + days, ...time);
-  const [today, tomorrow] = [on(0), on(1)];
+  const today = on(0);
+  const tomorrow = on(1);
   // When the clock goes back, it shows some times twice.
   const again = new Date(today.getTime() + (tomorrow.getTimezoneOffset() - today.getTimezoneOffset()) * 60_000);
   const showings = again.toTimeString().startsWith(today.toTimeString().slice(0, 8)) ? [today, again] : [today];

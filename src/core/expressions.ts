@@ -100,8 +100,10 @@ export function piecesOf(template: string): TemplatePiece[] {
   return [...pieces, template.slice(copied)].filter((piece) => piece !== "");
 }
 
-export const asText = (value: unknown): string =>
-  typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
+export function asText(value: unknown): string {
+  if (value === null) return "";
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
 
 /** In a prompt, what is not there yet is left empty. */
 export function renderPrompt(template: string, scope: ExpressionScope): string {

@@ -2,7 +2,7 @@
 export function nearest(word: string, choices: Iterable<string>): string | undefined {
   const typed = word.toLowerCase();
   let best: { choice: string; distance: number } | undefined;
-  const allowed = typed.length > 5 ? 2 : typed.length > 2 ? 1 : 0;
+  const allowed = Math.min(2, Math.floor(typed.length / 3));
   for (const choice of choices) {
     const known = choice.toLowerCase();
     if (Math.abs(known.length - typed.length) > allowed) continue;

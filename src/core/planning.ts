@@ -1,4 +1,4 @@
-import type { Event } from "./events.ts";
+import type { Reducers } from "./fold/reducers.ts";
 import { message } from "./messages/index.ts";
 import type { State, TaskState } from "./state.ts";
 import { type TaskSpec, wordingOf } from "./task.ts";
@@ -55,39 +55,37 @@ export const unplanned = (): Planned => ({
   forecast: null,
 });
 
-export function evolvePlanning(state: State, task: TaskState, event: Event): void {
-  switch (event.type) {
-    case "task_started":
-      Object.assign(task, { refusal: null, stage: null, splitInto: [] });
-      break;
-    case "status_set":
-      task.refusal = null;
-      break;
-    case "gate_refused":
-      task.refusal = event.refusal;
-      break;
-    case "gate_settled":
-      task.clarifications.push(event.clarification);
-      break;
-    case "stage_entered":
-      task.stage = event.stage;
-      break;
-    case "task_split":
-      task.splitInto = event.into;
-      break;
-    case "task_foreseen":
-      task.forecast = event.forecast;
-      break;
-    case "usage_reported": {
-      const [{ inquiry: path }, { costUsd }] = [task.spec, event.usage];
-      if (path === undefined || costUsd === null) break;
-      const plan = [...state.plans.values()].find((it) => it.path === path);
-      if (plan) plan.planningUsd = (plan.planningUsd ?? 0) + costUsd;
-      else state.earlyPlanningUsd.set(path, (state.earlyPlanningUsd.get(path) ?? 0) + costUsd);
-      break;
-    }
-  }
-}
+export const PLANNING_REDUCERS = {
+  task_started(task) {
+    Object.assign(task, { refusal: null, stage: null, splitInto: [] });
+  },
+  status_set(task) {
+    task.refusal = null;
+  },
+  gate_refused(task, event) {
+    task.refusal = event.refusal;
+  },
+  gate_settled(task, event) {
+    task.clarifications.push(event.clarification);
+  },
+  stage_entered(task, event) {
+    task.stage = event.stage;
+  },
+  task_split(task, event) {
+    task.splitInto = event.into;
+  },
+  task_foreseen(task, event) {
+    task.forecast = event.forecast;
+  },
+  usage_reported(task, event, state) {
+    const { inquiry: path } = task.spec;
+    const { costUsd } = event.usage;
+    if (path === undefined || costUsd === null) return;
+    const plan = [...state.plans.values()].find((it) => it.path === path);
+    if (plan) plan.planningUsd = (plan.planningUsd ?? 0) + costUsd;
+    else state.earlyPlanningUsd.set(path, (state.earlyPlanningUsd.get(path) ?? 0) + costUsd);
+  },
+} satisfies Reducers<TaskState, [State]>;
 
 export const forecastOf = ({ forecast, spec }: TaskState): Forecast | null =>
   forecast && forecast.wording === wordingOf(spec) ? forecast : null;

@@ -1,4 +1,6 @@
 import type { Event, Landing, Sha } from "./events.ts";
+import type { Reducers } from "./fold/reducers.ts";
+import { apply } from "./fold/reducers.ts";
 import type { PlanState, TaskState } from "./state.ts";
 import { shellWord } from "./text.ts";
 
@@ -55,6 +57,33 @@ export type PullEvent =
   | { type: "pull_ended"; end: "merged" | "closed" }
   | { type: "remark_moved"; remark: Remark };
 
+export const PULL_REDUCERS = {
+  task_started(pull) {
+    pull.inherited = true;
+    // No agent of this execution has heard those.
+    for (const [id, { answer }] of pull.remarks) if (answer === undefined) pull.remarks.delete(id);
+  },
+  pull_offered(pull, event) {
+    pull.offer = event.offer;
+  },
+  pull_pushed(pull, event) {
+    if (!pull.offer) return;
+    pull.alike = [...new Set([...(pull.offer.alike ? pull.alike : []), pull.offer.commit])];
+    pull.head = { ...pull.offer, source: event.source, atMs: event.atMs };
+    pull.offer = null;
+  },
+  pull_opened(pull, event) {
+    pull.address = { number: event.number, url: event.url };
+    pull.inherited = false;
+  },
+  pull_ended(pull, event) {
+    pull.end = event.end;
+  },
+  remark_moved(pull, event) {
+    pull.remarks.set(event.remark.id, event.remark);
+  },
+} satisfies Reducers<Pull>;
+
 export function evolvePull(task: TaskState, event: Event): void {
   if (event.type === "pull_planned") {
     const { branch, key, replaces } = event;
@@ -71,32 +100,7 @@ export function evolvePull(task: TaskState, event: Event): void {
   }
   const { pull } = task;
   if (!pull) return;
-  switch (event.type) {
-    case "task_started":
-      pull.inherited = true;
-      // No agent of this execution has heard those.
-      for (const [id, { answer }] of pull.remarks) if (answer === undefined) pull.remarks.delete(id);
-      break;
-    case "pull_offered":
-      pull.offer = event.offer;
-      break;
-    case "pull_pushed":
-      if (!pull.offer) break;
-      pull.alike = [...new Set([...(pull.offer.alike ? pull.alike : []), pull.offer.commit])];
-      pull.head = { ...pull.offer, source: event.source, atMs: event.atMs };
-      pull.offer = null;
-      break;
-    case "pull_opened":
-      pull.address = { number: event.number, url: event.url };
-      pull.inherited = false;
-      break;
-    case "pull_ended":
-      pull.end = event.end;
-      break;
-    case "remark_moved":
-      pull.remarks.set(event.remark.id, event.remark);
-      break;
-  }
+  apply(PULL_REDUCERS, event, pull);
 }
 
 /** As `git branch -a` spells one. */

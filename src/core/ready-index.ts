@@ -123,7 +123,10 @@ export class ReadyIndex {
       for (const id of new Set(item.task.spec.dependencies)) items.get(id)?.dependents.push(item);
       item.waitsFor = waitsFor(item.task.spec, (id) => items.get(id)?.status).length;
     }
-    [this.#items, this.#queues, this.#underWay, this.#inReview] = [items, new Map(), new Set(), new Set()];
+    this.#items = items;
+    this.#queues = new Map();
+    this.#underWay = new Set();
+    this.#inReview = new Set();
     this.#slugs = new Set([...this.plan.tasks.values()].flatMap(({ slug }) => slug?.toLowerCase() ?? []));
     this.#tally = tally(tasks);
     for (const item of [...items.values()].reverse()) this.#enqueue(item);

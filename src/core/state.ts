@@ -11,7 +11,7 @@ import type {
   TerminalRole,
   Used,
 } from "./events.ts";
-import type { ChecksState } from "./fold-checks.ts";
+import type { ChecksState } from "./fold/checks.ts";
 import type { Reason } from "./messages/message.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type { Planned } from "./planning.ts";

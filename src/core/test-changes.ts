@@ -51,7 +51,8 @@ function losesTests(file: ChangedFile, tests: ChangedFile[]): boolean {
 /** As when a function is renamed, and its tests with it. */
 function differByOneWord(old: ChangedFile, moved: ChangedFile): boolean {
   const wordsIn = (lines: string[]) => lines.join("\n").toLowerCase().split(/\W+/);
-  const [before, after] = [wordsIn(removedFrom(old)), wordsIn(addedTo(moved))];
+  const before = wordsIn(removedFrom(old));
+  const after = wordsIn(addedTo(moved));
   const changes = new Set(before.flatMap((word, at) => (word === after[at] ? [] : `${word} ${after[at]}`)));
   return before.length === after.length && changes.size <= 1;
 }

@@ -49,7 +49,9 @@ export function usefulEnd(output: string): string {
 /** Each line that speaks of a failure, with its heading and the indented lines below it. */
 function failuresIn(lines: string[]): string[] {
   const kept: string[] = [];
-  let [chars, lastKept, below] = [0, -1, 0];
+  let chars = 0;
+  let lastKept = -1;
+  let below = 0;
   for (const [index, line] of lines.entries()) {
     const isFailure = FAILURE_WORDS.test(line) && !PASSED.test(line);
     if (!isFailure && (below-- <= 0 || !/^\s/.test(line))) {
@@ -60,7 +62,8 @@ function failuresIn(lines: string[]): string[] {
     const heading =
       isFailure && lines.slice(Math.max(lastKept + 1, index - 50), index).findLast((it) => /^# /.test(it));
     kept.push(...(heading ? [heading] : []), line);
-    [chars, lastKept] = [chars + line.length, index];
+    chars = chars + line.length;
+    lastKept = index;
     if (kept.length >= TAIL.earlierLines || chars >= TAIL.earlierChars) break;
   }
   return kept;
@@ -101,7 +104,8 @@ export function versionAtLeast(found: string, wanted: string): boolean {
 
 /** A moment in local time, with its date if that is not the date of `nowMs`. */
 export function clockTime(atMs: number, nowMs: number): string {
-  const [at, now] = [new Date(atMs), new Date(nowMs)];
+  const at = new Date(atMs);
+  const now = new Date(nowMs);
   const time = at.toTimeString().slice(0, 5);
   return at.toDateString() === now.toDateString() ? time : `${at.toDateString()} ${time}`;
 }

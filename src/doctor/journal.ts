@@ -133,10 +133,8 @@ async function lostTasks(root: string, plan: PlanState, tips: Sha[]): Promise<Fi
   const notes = lost
     .filter(({ status }) => status === "done")
     .map(({ id, commit }) => {
-      const [text, rerun] = [
-        `${id} is done, but its commit ${commit.slice(0, 10)}`,
-        `whilly rerun ${shellWord(id)} --plan ${plan.plan}`,
-      ];
+      const text = `${id} is done, but its commit ${commit.slice(0, 10)}`;
+      const rerun = `whilly rerun ${shellWord(id)} --plan ${plan.plan}`;
       return outside.get(commit)?.exists
         ? finding(
             "commit_not_landed",

@@ -15,7 +15,8 @@ const ANY_ENTRY = /"\s*:/;
 
 function loginOf(agent: string, root: string): Login | undefined {
   const folder = (variable: string, ...usual: string[]) => process.env[variable] || join(homedir(), ...usual);
-  const [claude, codex] = [folder("CLAUDE_CONFIG_DIR", ".claude"), folder("CODEX_HOME", ".codex")];
+  const claude = folder("CLAUDE_CONFIG_DIR", ".claude");
+  const codex = folder("CODEX_HOME", ".codex");
   const opencodeFolders = [root, join(folder("XDG_CONFIG_HOME", ".config"), "opencode")];
   const logins: Record<string, Login> = {
     claude: {

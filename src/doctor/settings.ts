@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ADAPTERS } from "../agents/adapters.ts";
-import { SETTINGS, spellingOf } from "../config/keys/index.ts";
+import { spellingOf } from "../config/keys/index.ts";
 import type { Given } from "../config/layers/given.ts";
 import { userSettingsFile } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
@@ -46,9 +46,11 @@ async function examineSecrets(settings: Settings, given: Given[], root: string):
   const notes: Finding[] = [];
   // One at a time, because a locked keyring asks for its password.
   for (const key of SECRET_KEYS) {
-    const [secret, source] = [settings[key], given.find((one) => one.key === key)];
-    if (!secret || !source || (source.fallback && SETTINGS[key].idle)) continue;
-    const [name, fix] = [spellingOf(key), fixFor(source.origin, root)];
+    const secret = settings[key];
+    const source = given.find((one) => one.key === key);
+    if (!secret || !source) continue;
+    const name = spellingOf(key);
+    const fix = fixFor(source.origin, root);
     const value = await attempt(() => resolveSecret(settings, key, root));
     if (value instanceof Error) notes.push(warning("secret_missing", value.message, fix));
     else if (!secret.reference && source.layer === "repository") {

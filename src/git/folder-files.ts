@@ -62,7 +62,8 @@ export async function checkFolderSize(places: Places): Promise<void> {
     );
   await inTemporaryFolder("count", async (scratch) => {
     await gitRunner()(scratch, ["init", "--quiet", "--bare", "--template="]);
-    const [startedAtMs, timeoutMs] = [performance.now(), LIMIT.seconds * 1000];
+    const startedAtMs = performance.now();
+    const timeoutMs = LIMIT.seconds * 1000;
     const files = await folderFiles(root, scratch, ownFolders(places), timeoutMs).catch((error: Error) => {
       if (performance.now() - startedAtMs >= timeoutMs)
         throw tooMuch(`more files than git lists in ${LIMIT.seconds} s`);

@@ -39,7 +39,8 @@ export class CaseRenames {
     const seen = new Set(disk.read(seenFile(folder))?.split("\0"));
     function meant(path: string): string {
       if (path === ".") return path;
-      const [onDisk, known] = [spelled(path), inIndex.get(folded(path))];
+      const onDisk = spelled(path);
+      const known = inIndex.get(folded(path));
       // A name that git holds in two spellings can have only one on this disk, and nobody has renamed the other.
       const spelling = known === null ? path : (seen.has(onDisk) && known) || onDisk;
       return join(meant(dirname(path)), basename(spelling), path.endsWith("/") ? "/" : "");
@@ -83,7 +84,8 @@ export async function stageRenames(git: RunGit, folder: string, { add, pin }: Re
   await (await CaseRenames.in(git, folder)).stage((path) => wanted.has(path));
   const tracked = await trackedIn(git, folder);
   noteFolders(folder, [...tracked, ...add]);
-  const [exact, anyCase] = [new Set(tracked), new Set(tracked.map(folded))];
+  const exact = new Set(tracked);
+  const anyCase = new Set(tracked.map(folded));
   const isCurrent = (path: string) => exact.has(path) || !anyCase.has(folded(path));
   return { add: add.filter(isCurrent), pin: pin.filter(isCurrent) };
 }

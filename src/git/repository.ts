@@ -18,13 +18,16 @@ import { entries, gitRunner, line, type RunGit, remembered } from "./run.ts";
 import { committer } from "./signing.ts";
 import { worktreeOperations } from "./worktrees.ts";
 
+const KINDS: Record<string, "ignored" | "untracked" | undefined> = { "!!": "ignored", "??": "untracked" };
+
 /**
  * The repository whose checkout is at `root`. `env` is added to each git command's environment, and `atRoot` to that
  * of those which run there.
  */
 export function openGit(root: string, env: Record<string, string> = {}, atRoot: Record<string, string> = {}): Git {
   const rootEnv = { ...env, ...atRoot };
-  const [here, elsewhere] = [gitRunner(rootEnv), gitRunner(env)];
+  const here = gitRunner(rootEnv);
+  const elsewhere = gitRunner(env);
   const git: RunGit = (folder, args, options) => (folder === root ? here : elsewhere)(folder, args, options);
   const commonFolder = async (folder: string) =>
     line(await git(folder, ["rev-parse", "--path-format=absolute", "--git-common-dir"], { allow: "any" }));
@@ -176,7 +179,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
       return entries(await git(root, args)).map((entry) => ({
         path: entry.slice(3),
-        kind: entry.startsWith("!!") ? "ignored" : entry.startsWith("??") ? "untracked" : "changed",
+        kind: KINDS[entry.slice(0, 2)] ?? "changed",
       }));
     },
 

@@ -45,7 +45,8 @@ interface Candidate {
 }
 
 function commandsIn(text: string): Candidate[] {
-  let [inBlock, lead] = [false, ""];
+  let inBlock = false;
+  let lead = "";
   return text.split(/\r?\n/).flatMap((whole) => {
     const line = whole.slice(0, MAX_CHARS).replace(MARKER, "");
     if (/^(```|~~~)/.test(line)) {
@@ -70,7 +71,8 @@ function inSentence(sentence: string, isShown: boolean): Candidate[] {
   const clause = order ? wordsOf(order).replace(/^.*,(?=\s*\S)/, "") : wordsOf(sentence);
   const ordered = !isShown && !AGAINST.test(wordsOf(sentence)) && !DESCRIBING.test(clause);
   const quoted = [...sentence.matchAll(/`([^`]+)`/g)].map(({ 0: whole, 1: command = "", index }) => {
-    const [before, after] = [sentence.slice(0, index), sentence.slice(index + whole.length)];
+    const before = sentence.slice(0, index);
+    const after = sentence.slice(index + whole.length);
     const isObject = order !== "" && /(`,|\b(run|running|execute|exec|use|and|then|commands?)[:,]?)\s+$/i.test(before);
     const standsAlone = index === 0 && !/^\s+(?!to\b|and\b|then\b)[a-z]/.test(after);
     return { command, ordered: ordered && (isObject || standsAlone), isCode: true };

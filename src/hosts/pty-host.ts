@@ -33,7 +33,9 @@ export async function loadPty(): Promise<typeof import("node-pty")> {
 
 /** Returns the way to show output to the emulator. In a flood it misses some, since what waits for it is in memory. */
 function drawer(emulator: Emulator, pty: IPty): (data: string) => void {
-  let [undrawn, second, answers] = [0, 0, 0];
+  let undrawn = 0;
+  let second = 0;
+  let answers = 0;
   // So are the answers that a program asks for and never reads.
   emulator.onData((answer) => {
     const now = Math.floor(performance.now() / 1000);

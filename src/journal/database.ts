@@ -49,7 +49,8 @@ export function openDatabase(path: string, fill?: (database: Sqlite) => void): S
 
 // The file appears with its tables already in it, so neither a crash nor a second process meets half a schema.
 function create(path: string, fill?: (database: Sqlite) => void): void {
-  const [draft, lock] = [`${path}.tmp`, `${path}.making`];
+  const draft = `${path}.tmp`;
+  const lock = `${path}.making`;
   const release = takeLock(lock, BUSY_TIMEOUT_MS);
   if (!release) throw new UserError(`Another whilly is still making ${path}. Try again.`);
   try {

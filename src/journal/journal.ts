@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import type { Event, NewEvent } from "../core/events.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { emptyState, type State } from "../core/state.ts";
 import type { JournalWriter } from "../ports/job.ts";
 import { Backup, backupPathOf } from "./backup.ts";

@@ -32,7 +32,8 @@ export class Past {
 
   /** The events of one generation of a plan, or of one task in it. */
   of({ plan, generation, task }: Scope): Event[] {
-    const [where, values] = ["plan = ? AND generation = ? AND +seq <= ?", [plan, generation, this.lastSeq()]];
+    const where = "plan = ? AND generation = ? AND +seq <= ?";
+    const values = [plan, generation, this.lastSeq()];
     return task === null ? this.#select(where, values) : this.#select(`${where} AND task = ?`, [...values, task]);
   }
 
@@ -70,7 +71,8 @@ export class Past {
       this.lastSeq(),
       ...whose,
     ]);
-    const [first, last] = [own[0], own.at(-1)];
+    const first = own[0];
+    const last = own.at(-1);
     if (!first || !last) return [];
     const nextRun = `SELECT seq AS n FROM events WHERE ${OF_REPOSITORY} AND type = 'run_started' AND seq > ? ORDER BY seq LIMIT 1`;
     const toSeq = Math.min(this.lastSeq(), this.#number(nextRun, [last.seq]) ?? Infinity);

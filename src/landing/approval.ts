@@ -8,7 +8,7 @@ import type { Approval, Concern, Policy } from "../core/task.ts";
 import { USUAL_FILES } from "../pipeline/files.ts";
 import type { Job } from "../ports/job.ts";
 import type { ReviewRequest } from "../ports/step.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { changedChecks } from "./check-definitions.ts";
 import { checksFor } from "./checks.ts";
 
@@ -17,27 +17,27 @@ type Underway = { task: TaskState; execution: Execution };
 
 /** Looks through the task's change, and notes what a person should see in it. */
 export async function inspect(
-  site: Site,
+  services: Services,
   job: Job,
   { task, execution }: Underway,
   from: Sha,
   to: Sha,
 ): Promise<ChangeSize> {
-  const { concerns, size } = await concernsBetween(site, task, execution.ownFiles, from, to);
+  const { concerns, size } = await concernsBetween(services, task, execution.ownFiles, from, to);
   if (JSON.stringify(concerns) !== JSON.stringify(task.concerns)) job.record({ type: "concerns_found", concerns });
   return size;
 }
 
 /** `ownFiles` are those of the task's pipeline. */
 export async function concernsBetween(
-  site: Site,
+  services: Services,
   task: TaskState,
   ownFiles: string[],
   from: Sha,
   to: Sha,
 ): Promise<{ concerns: Concern[]; size: ChangeSize }> {
-  const { git, redact } = site.world;
-  const { settings, policy } = site.forPlan(task);
+  const { git, redact } = services.world;
+  const { settings, policy } = services.forPlan(task);
   const own = [
     ...[SETTINGS_FILE, ".worktreeinclude", ".whilly", ...USUAL_FILES],
     ...[settings.learnings_file, settings.prompts_dir, ...settings.plugins],
@@ -71,13 +71,14 @@ export function approvalOf(execution: Execution, tree: Sha): Approval | undefine
 }
 
 /** Once a person has been asked about a task's change, it needs their approval whatever the settings come to say. */
-export function reviewReason(site: Site, { task, execution }: Underway): ReviewRequest["reason"] | null {
-  const policy = site.forPlan(task).policy();
+export function reviewReason(services: Services, { task, execution }: Underway): ReviewRequest["reason"] | null {
+  const policy = services.forPlan(task).policy();
   const reviews = reviewsOf(execution);
   const kept = [...execution.steps.values()].some(({ result }) => result?.approved);
   if (reviews.at(-1)?.decision?.verdict === "approved") return "changed";
   if (policy.review === "land" || task.spec.review) return "review";
   // Work that goes straight into the person's folder has no merge to wait at.
-  if (task.concerns.some(barsLanding) || (site.world.folder && flagsOf(policy, task).length > 0)) return "protected";
+  if (task.concerns.some(barsLanding) || (services.world.folder && flagsOf(policy, task).length > 0))
+    return "protected";
   return reviews.length > 0 || kept ? "review" : null;
 }

@@ -125,7 +125,8 @@ async function overlapOf(git: Git, commit: Sha, other: Sha): Promise<Overlap> {
         .filter((text) => /[\p{L}\p{N}]/u.test(text))
         .map((text) => `${path}\0${text}`),
     );
-  const [lines, others] = [linesOf(ours), new Set(linesOf(theirs))];
+  const lines = linesOf(ours);
+  const others = new Set(linesOf(theirs));
   const shared = lines.filter((line) => others.has(line));
   const isAdded = (line: string) => line.includes("\0+");
   const made = new Set(theirs.flatMap(({ path, added }) => (added ? path : [])));

@@ -6,7 +6,7 @@ import { liveCommits, planOf, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import type { Job } from "../ports/job.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { type Base, Irreconcilable } from "./base.ts";
 import { moveLanded } from "./landed-branch.ts";
 import { mergePart } from "./merge-part.ts";
@@ -18,7 +18,7 @@ import { type TakeInRefusal, takeIn, undoing } from "./take-in.ts";
 /** The traffic between a plan's landed branch and the user's own branch, in both directions. */
 export class BranchBase implements Base {
   constructor(
-    protected readonly site: Site,
+    protected readonly services: Services,
     protected readonly queue: LandingQueue,
   ) {}
 
@@ -29,10 +29,10 @@ export class BranchBase implements Base {
 
   /** `chosen` is a base other than the user's branch. */
   protected async follow(job: Job, chosen?: string): Promise<void> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const plan = this.plan(job);
     const current = await git.currentBranch();
-    const base = chosen ?? ((await mayMoveTo(git, this.site.ledger.state, plan, current)) ? current : plan.base);
+    const base = chosen ?? ((await mayMoveTo(git, this.services.journal.state, plan, current)) ? current : plan.base);
     if (base !== plan.base) job.record({ type: "base_chosen", base });
     const baseTip = assertDefined(await git.tip(base));
     const refusal = await this.#takeIn(job, plan, baseTip);
@@ -54,9 +54,10 @@ export class BranchBase implements Base {
   /** Brings the landed work into the base branch, and returns a line that says what it did. */
   merge(job: Job, through?: TaskState): Promise<string> {
     return this.queue.exclusively(job, async () => {
-      const { git } = this.site.world;
+      const { git } = this.services.world;
       const plan = this.plan(job);
-      const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
+      const branch = landedBranch(plan.plan);
+      const base = plan.base ?? "HEAD";
       const baseTip = await git.tip(plan.base);
       if (!baseTip)
         throw new UserError(`The branch ${base} is gone. Merge where you want the work: git merge ${branch}`);
@@ -70,7 +71,7 @@ export class BranchBase implements Base {
       }
       const tip = assertDefined(plan.tip);
       if (through && liveCommits(through).at(-1)?.commit !== tip)
-        return mergePart(this.site, this.queue, job, through, { tip, baseTip });
+        return mergePart(this.services, this.queue, job, through, { tip, baseTip });
       const unreviewed = [...plan.tasks.values()].filter((task) => task.unreviewed.length > 0).map(({ task }) => task);
       if (unreviewed.length > 0)
         throw new AwaitsReview(`The merge waits for your review of ${listed(unreviewed)}. See: whilly review`);
@@ -94,19 +95,19 @@ export class BranchBase implements Base {
   }
 
   async #takeIn(job: Job, plan: PlanState, baseTip: Sha): Promise<TakeInRefusal | null> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const isMirror = this.onlyMirrors(plan);
-    if (!plan.tip && !isMirror && plan.ranBefore) await recoverLandings(this.site, plan, baseTip);
+    if (!plan.tip && !isMirror && plan.ranBefore) await recoverLandings(this.services, plan, baseTip);
     if (plan.tip && !isMirror && (await git.hasCommit(plan.tip))) {
       await this.queue.restore(plan);
-      return takeIn(this.site, this.queue, job, plan, baseTip);
+      return takeIn(this.services, this.queue, job, plan, baseTip);
     }
     const lost = plan.ahead && !isMirror ? unmerged(plan) : [];
-    this.site.ledger.append(
+    this.services.journal.append(
       lost.flatMap((task) => undoing(task, "pending", "git no longer has the commit that it landed")),
     );
     job.record({ type: "base_synced", commit: baseTip, ahead: false, baseCommit: baseTip });
-    await moveLanded(this.site, plan, baseTip);
+    await moveLanded(this.services, plan, baseTip);
     return null;
   }
 
@@ -119,6 +120,6 @@ export class BranchBase implements Base {
   }
 
   protected plan(job: Job): PlanState {
-    return assertDefined(planOf(this.site.ledger.state, job.scope));
+    return assertDefined(planOf(this.services.journal.state, job.scope));
   }
 }

@@ -31,6 +31,12 @@ export const termsOfChecks = ({ verify_timeout, flaky_reruns }: Settings) => ({
   reruns: flaky_reruns,
 });
 
+export const runCheck = (
+  workspace: Workspace,
+  { command, ...check }: RunCheck,
+  terms: { key: string; timeoutMs: number },
+) => workspace.run({ ...check, ...terms, role: "check", line: command });
+
 /**
  * Runs the checks in order, up to the first that fails each time it is run, on a workspace that holds `commit`. Returns
  * null only if all of them passed, on files that stayed as the commit has them.
@@ -40,20 +46,12 @@ export async function runChecks(
   checks: RunCheck[],
   { key: runKey, commit, timeoutMs, reruns }: { key: string; commit: Sha; timeoutMs: number; reruns: number },
 ): Promise<Failure | null> {
-  for (const [index, { name, command, source, task, optional }] of checks.entries()) {
+  for (const [index, check] of checks.entries()) {
+    const { name, command } = check;
     const run = async (rerun: number) => {
       // With the command in the key, a check that was edited between two runs is not taken for the old one.
       const key = `check ${runKey}.${index} ${shortHash(command)}${rerun > 0 ? ` again ${rerun}` : ""}`;
-      const result = await workspace.run({
-        key,
-        role: "check",
-        name,
-        source,
-        task,
-        optional,
-        line: command,
-        timeoutMs,
-      });
+      const result = await runCheck(workspace, check, { key, timeoutMs });
       return { ...result, rerun, changed: await workspace.changedSince(commit) };
     };
     const first = await run(0);

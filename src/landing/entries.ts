@@ -5,7 +5,7 @@ import { bridged } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
 import type { LandingVerdict } from "../ports/step.ts";
 import type { Sealed } from "../ports/workspace.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { approvalOf, flagsOf, inspect, reviewReason } from "./approval.ts";
 import { checksFor } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";
@@ -33,10 +33,14 @@ export interface Stacked {
   unapproved: ReturnType<typeof reviewReason>;
 }
 
-export async function stack(site: Site, entry: QueueEntry, onto: Sha): Promise<Stacked | { conflicts: string[] }> {
-  const { git, redact } = site.world;
+export async function stack(
+  services: Services,
+  entry: QueueEntry,
+  onto: Sha,
+): Promise<Stacked | { conflicts: string[] }> {
+  const { git, redact } = services.world;
   const { job, task, work } = entry;
-  const policy = site.forPlan(task).policy();
+  const policy = services.forPlan(task).policy();
   const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
   if (conflicts.length > 0) return { conflicts };
   const { reconciles } = task.spec;
@@ -46,7 +50,7 @@ export async function stack(site: Site, entry: QueueEntry, onto: Sha): Promise<S
   const message = redact(commitMessage(task, approval));
   const how = { published: policy.pr?.per === "plan" };
   const commit = empty ? onto : await git.commitTree(tree, [onto, ...merged], message, how);
-  const size = await inspect(site, job, entry, onto, commit);
+  const size = await inspect(services, job, entry, onto, commit);
   const undoes = task.sentBack?.undo;
   const checks = checksFor(policy, task);
   const isFlagged = flagsOf(policy, task).length > 0;
@@ -60,5 +64,5 @@ export async function stack(site: Site, entry: QueueEntry, onto: Sha): Promise<S
     ...(undoes && { reverts: true }),
     ...(!approval && !undoes && (policy.review === "merge" || isFlagged) && { reviewDue: true }),
   };
-  return { entry, onto, commit, tree, checks, landing, unapproved: approval ? null : reviewReason(site, entry) };
+  return { entry, onto, commit, tree, checks, landing, unapproved: approval ? null : reviewReason(services, entry) };
 }

@@ -7,7 +7,7 @@ import { listed } from "../core/text.ts";
 import { FOLDER_BRANCH, type Folder } from "../ports/folder.ts";
 import type { Job } from "../ports/job.ts";
 import { backlogsOf } from "../workspaces/folder-workspace.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import type { Base } from "./base.ts";
 import type { LandingQueue } from "./queue.ts";
 
@@ -15,7 +15,7 @@ import type { LandingQueue } from "./queue.ts";
 export class FolderBase implements Base {
   /** `write` puts landed work into the folder. */
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly queue: LandingQueue,
     private readonly folder: Folder,
     private readonly write: Folder["write"],
@@ -24,7 +24,9 @@ export class FolderBase implements Base {
   /** The folder may hold a task's work so far, which must not become part of where that task started from. */
   sync(job: Job): Promise<void> {
     const { plan } = this.#plan(job);
-    const inUse = [...this.site.ledger.state.workspaces.values()].some((it) => it.plan === plan && it.task !== null);
+    const inUse = [...this.services.journal.state.workspaces.values()].some(
+      (it) => it.plan === plan && it.task !== null,
+    );
     return this.queue.exclusively(job, async () => {
       const refusal = await this.#deliver(job, { refill: false });
       if (refusal) job.record(notice("not_in_folder", { task: null, refusal }));
@@ -52,7 +54,7 @@ export class FolderBase implements Base {
       const { ahead } = this.#plan(job);
       const refusal = await this.#deliver(job, { refill: true });
       if (refusal) throw new UserError(refusal);
-      const { root } = this.site.places;
+      const { root } = this.services.places;
       return ahead
         ? `Wrote the landed work into ${root}.`
         : `Nothing to merge: all that is done is already in ${root}.`;
@@ -61,7 +63,7 @@ export class FolderBase implements Base {
 
   /** Gives the folder whatever has landed since it was last given anything. Returns why not, or null. */
   async #deliver(job: Job, options: { refill: boolean }): Promise<string | null> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const plan = this.#plan(job);
     const { tip } = plan;
     const known = await git.tip(FOLDER_BRANCH);
@@ -85,11 +87,11 @@ export class FolderBase implements Base {
 
   /** Moves the landed branch, all of which the folder has been given, on to the folder as it is now. */
   async #takeIn(job: Job): Promise<void> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const plan = this.#plan(job);
     const branch = landedBranch(plan.plan);
     const [tree, tip, known] = await Promise.all([
-      this.folder.snapshot(backlogsOf(this.site.ledger.state)),
+      this.folder.snapshot(backlogsOf(this.services.journal.state)),
       git.tip(branch),
       git.tip(FOLDER_BRANCH),
     ]);
@@ -102,6 +104,6 @@ export class FolderBase implements Base {
   }
 
   #plan(job: Job): PlanState {
-    return assertDefined(planOf(this.site.ledger.state, job.scope));
+    return assertDefined(planOf(this.services.journal.state, job.scope));
   }
 }

@@ -6,19 +6,20 @@ import type { TaskState } from "../core/state.ts";
 import { count, listed } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import type { LandingQueue } from "./queue.ts";
 
 /** Brings the landed branch, up to this task's last commit, into the base. Call it only inside `exclusively`. */
 export async function mergePart(
-  { world: { git }, ledger }: Site,
+  { world: { git }, journal }: Services,
   queue: LandingQueue,
   job: Job,
   through: TaskState,
   { tip, baseTip }: { tip: Sha; baseTip: Sha },
 ): Promise<string> {
-  const plan = assertDefined(planOf(ledger.state, job.scope));
-  const [branch, base] = [landedBranch(plan.plan), plan.base ?? "HEAD"];
+  const plan = assertDefined(planOf(journal.state, job.scope));
+  const branch = landedBranch(plan.plan);
+  const base = plan.base ?? "HEAD";
   const refuse = (why: string) => new UserError(`${why} Nothing was changed.`);
   const last = liveCommits(through).at(-1);
   if (!last) throw refuse(`${through.task} is ${statusOf(through)}, and has no commit on ${branch}.`);

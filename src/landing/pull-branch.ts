@@ -10,7 +10,7 @@ import type { PushVerdict } from "../ports/pull-request.ts";
 import type { PullRequestHost } from "../ports/pull-request-host.ts";
 import type { LandingVerdict } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { commitMessage } from "./commit-message.ts";
 import type { Stacked } from "./entries.ts";
 import type { LandingQueue } from "./queue.ts";
@@ -22,7 +22,7 @@ import type { RemoteBase } from "./remote-base.ts";
  */
 export class PullBranch {
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly landing: { queue: LandingQueue; base: RemoteBase },
     private readonly job: Job,
     private readonly task: TaskState,
@@ -30,7 +30,7 @@ export class PullBranch {
 
   /** Brings what is on the remote branch into the worktree, and returns the files that conflict. */
   async takeIn(workspace: Workspace): Promise<{ conflicts: string[]; tip: Sha | null }> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const pull = this.#live;
     const tip = pull && (await this.#hub.pushRemote.fetch(pull.branch));
     if (!pull || !tip || tip === pull.replaces) return { conflicts: [], tip: null };
@@ -48,15 +48,16 @@ export class PullBranch {
   }
 
   async lacksLanded(): Promise<boolean> {
-    const plan = assertDefined(this.site.ledger.state.plans.get(this.task.plan));
-    const [head, last] = [this.#live?.head, plan.tasks.get(plan.lastLanded ?? "")?.commits.at(-1)];
+    const plan = assertDefined(this.services.journal.state.plans.get(this.task.plan));
+    const head = this.#live?.head;
+    const last = plan.tasks.get(plan.lastLanded ?? "")?.commits.at(-1);
     if (kindOf(this.task.spec) !== "plan_pull" || !head || !last || !plan.ahead) return false;
-    return !(await contains(this.site.world.git, head.commit, last.commit));
+    return !(await contains(this.services.world.git, head.commit, last.commit));
   }
 
   /** Checks the work on the base as it now is, and pushes that tree on top of `tip`, which the work must hold. */
   async push(workspace: Workspace, work: Sealed, tip: Sha | null): Promise<PushVerdict> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const { verdict, baseTip } = await this.vetted(work, async (stacked) => stacked);
     if ("type" in verdict) return verdict;
     // Once it is pushed, a secret cannot be taken back.
@@ -97,7 +98,7 @@ export class PullBranch {
   }
 
   get #hub(): PullRequestHost {
-    return assertDefined(this.site.world.hub);
+    return assertDefined(this.services.world.hub);
   }
 
   get #live(): Pull | null {
@@ -116,13 +117,13 @@ export class PullBranch {
       if (open && task.spec.issue)
         throw new UserError(`${open.url} is open for this issue, and this journal did not open it. Merge or close it.`);
       if (open || (tip && (branch !== task.pull?.branch || tip !== task.pull.head?.commit))) continue;
-      this.job.record({ type: "pull_planned", branch, key: this.site.world.newId(), replaces: tip });
+      this.job.record({ type: "pull_planned", branch, key: this.services.world.newId(), replaces: tip });
       return assertDefined(task.pull);
     }
   }
 
   async #commitOn(tip: Sha | null, { tree, onto, landing }: Stacked, work: Sealed, baseTip: Sha): Promise<Sha> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const parents = [tip ?? onto];
     for (const other of [onto, await git.mergeBase(work.commit, baseTip)]) {
       const holders = await Promise.all(parents.map((parent) => contains(git, parent, other)));
@@ -134,7 +135,7 @@ export class PullBranch {
     const message = isOnlyMerge
       ? `Merge ${await this.#hub.target()} into ${this.task.pull?.branch}\n`
       : commitMessage(this.task, landing.approval);
-    return git.commitTree(tree, parents, this.#hub.inert(this.site.world.redact(message)), { published: true });
+    return git.commitTree(tree, parents, this.#hub.inert(this.services.world.redact(message)), { published: true });
   }
 
   async #recordPush(workspace: Workspace): Promise<void> {

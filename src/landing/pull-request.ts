@@ -15,7 +15,7 @@ import type { Job } from "../ports/job.ts";
 import type { PullRequest, PushVerdict } from "../ports/pull-request.ts";
 import type { MergeMethod, PullRequestHost } from "../ports/pull-request-host.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { PullBranch } from "./pull-branch.ts";
 import { storyOf } from "./pull-description.ts";
 import type { LandingQueue } from "./queue.ts";
@@ -34,12 +34,12 @@ export class TaskPull implements PullRequest {
   #mayMarkReady = true;
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly landing: { queue: LandingQueue; base: RemoteBase },
     private readonly job: Job,
     private readonly task: TaskState,
   ) {
-    this.#branch = new PullBranch(site, landing, job, task);
+    this.#branch = new PullBranch(services, landing, job, task);
   }
 
   get record(): Pull | null {
@@ -47,8 +47,8 @@ export class TaskPull implements PullRequest {
   }
 
   get terms(): PullRequest["terms"] {
-    const { pr_draft, pr_ready, pr_merge, pr_poll_seconds, pr_ci_minutes } = this.site.settings;
-    const open = tasksUnderWay(this.site.ledger.state).filter(openPullOf).length;
+    const { pr_draft, pr_ready, pr_merge, pr_poll_seconds, pr_ci_minutes } = this.services.settings;
+    const open = tasksUnderWay(this.services.journal.state).filter(openPullOf).length;
     const usualMs = Math.max(MIN_POLL_MS, pr_poll_seconds * 1000) * Math.max(1, open / AT_FULL_PACE);
     return {
       draft: pr_draft,
@@ -73,7 +73,11 @@ export class TaskPull implements PullRequest {
 
   async open(draft: boolean): Promise<void> {
     const { branch, key, address } = assertDefined(this.record);
-    const story = storyOf(assertDefined(planOf(this.site.ledger.state, this.task)), this.task, this.site.world.redact);
+    const story = storyOf(
+      assertDefined(planOf(this.services.journal.state, this.task)),
+      this.task,
+      this.services.world.redact,
+    );
     if (address) return this.#hub.describe(address.number, key, story);
     // The branch is whilly's, so one that is open from it is this one, even if its description has been rewritten.
     const earlier = (await this.#hub.from(branch)).find((other) => other.key === key || other.open);
@@ -115,12 +119,12 @@ export class TaskPull implements PullRequest {
   hear(comments: PullComment[]): string[] {
     const step = this.job.key;
     this.#move(comments.map(({ id, by, url, thread }) => ({ id, by, url, thread, step })));
-    return comments.map(({ text }) => this.site.world.redact(plain(text.replace(/\r\n?/g, "\n"))));
+    return comments.map(({ text }) => this.services.world.redact(plain(text.replace(/\r\n?/g, "\n"))));
   }
 
   answer(text: string): void {
     const due = [...(this.record?.remarks.values() ?? [])].filter((it) => !it.answer && it.step !== this.job.key);
-    this.#move(due.map((remark) => ({ ...remark, answer: this.site.world.redact(text) })));
+    this.#move(due.map((remark) => ({ ...remark, answer: this.services.world.redact(text) })));
   }
 
   async reply(seen: PullSnapshot, afterword = ""): Promise<void> {
@@ -147,12 +151,14 @@ export class TaskPull implements PullRequest {
       ({ pull, decision }) => pull && pull === alike[0] && decision?.verdict === "approved" && decision.message,
     );
     const by = there?.by ?? here?.decision?.by;
-    return by ? { by, atMs: this.site.world.clock.nowMs(), commit: there?.commit ?? assertDefined(head).commit } : null;
+    return by
+      ? { by, atMs: this.services.world.clock.nowMs(), commit: there?.commit ?? assertDefined(head).commit }
+      : null;
   }
 
   async logOf(check: CiCheck): Promise<string> {
     try {
-      return this.site.world.redact(await this.#hub.logOf(check));
+      return this.services.world.redact(await this.#hub.logOf(check));
     } catch (error) {
       // A rate limit ends at a known time, and the log is worth that wait.
       if (!(error instanceof ServiceError) || error.waitMs > 0) throw error;
@@ -179,8 +185,8 @@ export class TaskPull implements PullRequest {
 
   async merge(seen: PullSnapshot, method: MergeMethod): Promise<PushVerdict | null> {
     const { commit, tree } = assertDefined(this.record?.head);
-    const { ledger, world } = this.site;
-    const base = assertDefined(await world.git.mergeBase(assertDefined(planOf(ledger.state, this.task)?.tip), commit));
+    const { journal, world } = this.services;
+    const base = assertDefined(await world.git.mergeBase(assertDefined(planOf(journal.state, this.task)?.tip), commit));
     // The queue's checks can take long enough for a review or a run of CI to come in.
     const grounds = ({ draft, checks, verdicts, comments }: PullSnapshot) => [draft, checks, verdicts, comments];
     const merge = async (): Promise<PushVerdict | null> => {
@@ -201,12 +207,12 @@ export class TaskPull implements PullRequest {
     await queue.exclusively(this.job, async () => {
       const tip = await base.catchUp(this.job);
       if (!commit) throw new ServiceError("outage", "GitHub has not yet named the merge's commit.");
-      if (!(await contains(this.site.world.git, tip, commit))) {
+      if (!(await contains(this.services.world.git, tip, commit))) {
         const target = await this.#hub.target();
         throw new UserError(`${address?.url} is merged, but ${target} lacks its commit ${commit.slice(0, 10)}.`);
       }
       if (kindOf(this.task.spec) === "plan_pull") await base.absorb(this.job, pushed);
-      const approval = this.approval(seen) ?? { by, atMs: this.site.world.clock.nowMs(), commit: seen.head };
+      const approval = this.approval(seen) ?? { by, atMs: this.services.world.clock.nowMs(), commit: seen.head };
       // Commits that were pushed there at the last moment have had no check of whilly's.
       const verified = landing.verified && seen.head === pushed;
       // The pull request was its review.
@@ -217,13 +223,13 @@ export class TaskPull implements PullRequest {
   }
 
   get #hub(): PullRequestHost {
-    return assertDefined(this.site.world.hub);
+    return assertDefined(this.services.world.hub);
   }
 
   /** Once in a run. */
   #tell(words: string): void {
-    const text = this.site.world.redact(plain(words));
-    if (!this.#told.has(text) && this.site.ledger.state.run?.notices.includes(text) === false)
+    const text = this.services.world.redact(plain(words));
+    if (!this.#told.has(text) && this.services.journal.state.run?.notices.includes(text) === false)
       this.job.record(notice("pull_request", { text }));
     this.#told.add(text);
   }

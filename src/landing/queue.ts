@@ -10,7 +10,7 @@ import type { Job } from "../ports/job.ts";
 import type { Failure, LandingVerdict } from "../ports/step.ts";
 import type { Sealed } from "../ports/workspace.ts";
 import { Mutex } from "../workspaces/mutex.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type RunCheck, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
 import { type QueueEntry, type Stacked, stack } from "./entries.ts";
@@ -33,7 +33,7 @@ export class LandingQueue {
   #checking: { entries: QueueEntry[]; sinceMs: number } | null = null;
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly workspaces: Workspaces,
     readonly afterLanding: (job: Job) => Promise<void>,
   ) {}
@@ -49,7 +49,7 @@ export class LandingQueue {
 
   /** Squashes the task's work onto the landed branch as one commit. */
   async land(job: Job, work: Sealed): Promise<LandingVerdict> {
-    const task = assertDefined(taskOf(this.site.ledger.state, job.scope));
+    const task = assertDefined(taskOf(this.services.journal.state, job.scope));
     const entry: QueueEntry = { job, task, execution: assertDefined(task.execution), work };
     this.#waiting.set(entry, { sinceMs: this.#nowMs });
     try {
@@ -70,14 +70,14 @@ export class LandingQueue {
    * Call it only inside `exclusively`.
    */
   async vet(job: Job, work: Sealed, baseTip: Sha): Promise<Stacked | LandingVerdict> {
-    const { ledger, world } = this.site;
-    const task = assertDefined(taskOf(ledger.state, job.scope));
-    const onto = assertDefined(planOf(ledger.state, task)?.tip);
+    const { journal, world } = this.services;
+    const task = assertDefined(taskOf(journal.state, job.scope));
+    const onto = assertDefined(planOf(journal.state, task)?.tip);
     // The landed branch stays behind a base that it conflicts with, and then its carrier has to settle that.
     const { conflicts } =
       kindOf(task.spec) === "plan_pull" ? await world.git.mergeTrees(baseTip, work.commit) : { conflicts: [] };
     if (conflicts.length > 0) return { type: "conflict", onto: baseTip, files: conflicts };
-    const stacked = await stack(this.site, { job, task, execution: assertDefined(task.execution), work }, onto);
+    const stacked = await stack(this.services, { job, task, execution: assertDefined(task.execution), work }, onto);
     if ("conflicts" in stacked) return { type: "conflict", onto, files: stacked.conflicts };
     const failure = await this.#prove([stacked], onto);
     // Nothing of a task that a person has taken back meanwhile may go out.
@@ -95,7 +95,7 @@ export class LandingQueue {
 
   /** A crash may have come between moving the branch and recording that. */
   async settle(plan: PlanState): Promise<void> {
-    const { ledger, world } = this.site;
+    const { journal, world } = this.services;
     const doubts = [...plan.tasks.values()].flatMap((task) =>
       task.proposal ? [{ task, landing: task.proposal }] : [],
     );
@@ -106,21 +106,22 @@ export class LandingQueue {
       if (tip && (await contains(world.git, tip, landing.commit)))
         events.push(...scoped(task, ...landedEvents(task, proposed)));
     }
-    ledger.append(events);
+    journal.append(events);
   }
 
   /** Puts the landed branch back, if something else has moved it. Call it only inside `exclusively`. */
   async restore(plan: PlanState): Promise<void> {
     await this.settle(plan);
-    if (plan.tip && (await this.site.world.git.hasCommit(plan.tip))) await moveLanded(this.site, plan, plan.tip);
+    if (plan.tip && (await this.services.world.git.hasCommit(plan.tip)))
+      await moveLanded(this.services, plan, plan.tip);
   }
 
   /** Runs the settings' checks on a commit that is no task's, unless its tree has passed them all. */
   async proveBranch(job: Job, commit: Sha, base: Sha): Promise<Failure | null> {
     const checks = this.checksOf(job);
     const commands = checks.map(({ command }) => command);
-    const tree = await this.site.world.git.treeOf(commit);
-    const proven = planOf(this.site.ledger.state, job.scope)?.proofs.get(tree) ?? [];
+    const tree = await this.services.world.git.treeOf(commit);
+    const proven = planOf(this.services.journal.state, job.scope)?.proofs.get(tree) ?? [];
     if (commands.every((command) => proven.includes(command))) return null;
     const failure = await this.check(job, checks, commit, base);
     if (!failure) job.record({ type: "branch_proven", tree, commands });
@@ -132,7 +133,7 @@ export class LandingQueue {
     if (checks.length === 0) return null;
     this.#checking ??= { entries: [], sinceMs: this.#nowMs };
     try {
-      const terms = { key: commit, commit, ...termsOfChecks(this.site.forPlan(job.scope).settings) };
+      const terms = { key: commit, commit, ...termsOfChecks(this.services.forPlan(job.scope).settings) };
       return await this.workspaces.inCleanRoom(job, { commit, base, adoptable: false }, (room) =>
         runChecks(room, checks, terms),
       );
@@ -147,24 +148,24 @@ export class LandingQueue {
 
   /** For a tree that is no task's. Checks that a run got from its environment still hold in another shell. */
   checksOf(job: Job): Check[] {
-    const now = this.site.forPlan(job.scope).policy().checks;
-    return now.length > 0 ? now : assertDefined(planOf(this.site.ledger.state, job.scope)).checks;
+    const now = this.services.forPlan(job.scope).policy().checks;
+    return now.length > 0 ? now : assertDefined(planOf(this.services.journal.state, job.scope)).checks;
   }
 
   get #nowMs(): number {
-    return this.site.world.clock.nowMs();
+    return this.services.world.clock.nowMs();
   }
 
   async #takeTurn(entry: QueueEntry): Promise<LandingVerdict> {
     const { job, task, work } = entry;
-    const plan = assertDefined(planOf(this.site.ledger.state, task));
+    const plan = assertDefined(planOf(this.services.journal.state, task));
     if (task.proposal) await this.settle(plan);
     if (task.landing?.commit && task.landing.source === work.commit) {
       await this.afterLanding(job);
       return { type: "landed", commit: task.landing.commit };
     }
     const onto = assertDefined(plan.tip);
-    const first = await stack(this.site, entry, onto);
+    const first = await stack(this.services, entry, onto);
     if ("conflicts" in first) return { type: "conflict", onto, files: first.conflicts };
 
     let batch = await this.#batchFrom(first);
@@ -194,7 +195,7 @@ export class LandingQueue {
       if (batch.length === MAX_BATCH) break;
       if (entry === first.entry || verdict || task.plan !== first.entry.task.plan) continue;
       if (task.execution !== execution || task.proposal || task.landing?.source === entry.work.commit) continue;
-      const next = await stack(this.site, entry, assertDefined(batch.at(-1)).commit);
+      const next = await stack(this.services, entry, assertDefined(batch.at(-1)).commit);
       if ("landing" in next && next.landing.commit && !next.unapproved) batch.push(next);
     }
     return batch;
@@ -202,8 +203,9 @@ export class LandingQueue {
 
   /** Runs those of the batch's checks that have not passed on its last tree. */
   async #prove(batch: Stacked[], onto: Sha): Promise<Failure | null> {
-    const { ledger } = this.site;
-    const [{ job }, { commit, tree }] = [assertDefined(batch[0]).entry, assertDefined(batch.at(-1))];
+    const { journal } = this.services;
+    const { job } = assertDefined(batch[0]).entry;
+    const { commit, tree } = assertDefined(batch.at(-1));
     const due = unproven(batch);
     if (due.length === 0 && batch.length === 1) return null;
     const results: CheckResult[] = [];
@@ -211,7 +213,7 @@ export class LandingQueue {
     const scope = { ...job.scope, task: null };
     const record = (...bodies: EventBody[]) => {
       results.push(...bodies.flatMap((body) => (body.type === "check_ended" ? body.check : [])));
-      ledger.append(scoped(scope, ...bodies));
+      journal.append(scoped(scope, ...bodies));
     };
     this.#checking = due.length > 0 ? { entries: batch.map(({ entry }) => entry), sinceMs: this.#nowMs } : null;
     const failure = await this.check(
@@ -221,7 +223,7 @@ export class LandingQueue {
       onto,
     );
     if (failure) return failure;
-    const { redact } = this.site.world;
+    const { redact } = this.services.world;
     const proofs = batch.flatMap(({ entry, checks }) => {
       const commands = checks.map(({ command }) => command);
       const own = results.filter(({ passed, command }) => passed && commands.some((line) => redact(line) === command));
@@ -230,13 +232,14 @@ export class LandingQueue {
         ? scoped(entry.task, ...verdicts, { type: "tree_proven", tree, commands, cleanRoom: true })
         : [];
     });
-    ledger.append(proofs);
+    journal.append(proofs);
     return null;
   }
 
   async #advance(batch: Stacked[], onto: Sha): Promise<LandingVerdict> {
-    const { ledger } = this.site;
-    const [{ entry }, { commit, tree }] = [assertDefined(batch[0]), assertDefined(batch.at(-1))];
+    const { journal } = this.services;
+    const { entry } = assertDefined(batch[0]);
+    const { commit, tree } = assertDefined(batch.at(-1));
     const forEach = (type: "landing_proposed" | "task_landed") =>
       batch.flatMap((each) =>
         scoped(each.entry.task, {
@@ -245,10 +248,10 @@ export class LandingQueue {
         }),
       );
     if (commit !== onto) {
-      ledger.append(forEach("landing_proposed"));
-      await moveLanded(this.site, assertDefined(planOf(ledger.state, entry.task)), commit);
+      journal.append(forEach("landing_proposed"));
+      await moveLanded(this.services, assertDefined(planOf(journal.state, entry.task)), commit);
     }
-    ledger.append(forEach("task_landed"));
+    journal.append(forEach("task_landed"));
     for (const each of batch) each.entry.verdict = { type: "landed", commit: each.landing.commit };
     await this.afterLanding(entry.job);
     return assertDefined(entry.verdict);

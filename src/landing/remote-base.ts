@@ -26,8 +26,8 @@ export class RemoteBase extends BranchBase {
   override async beforeStart(job: Job): Promise<void> {
     const plan = this.plan(job);
     const isDue = () =>
-      this.site.world.clock.nowMs() - (this.#fetched.get(plan.plan)?.atMs ?? 0) >
-      this.site.settings.pr_poll_seconds * 1000;
+      this.services.world.clock.nowMs() - (this.#fetched.get(plan.plan)?.atMs ?? 0) >
+      this.services.settings.pr_poll_seconds * 1000;
     if (plan.policy?.pr?.per !== "task" || !isDue()) return;
     await this.queue.exclusively(job, async () => isDue() && this.#catchUpIfReachable(job));
   }
@@ -45,13 +45,13 @@ export class RemoteBase extends BranchBase {
     const plan = this.plan(job);
     const { base, tip } = await this.#fetch();
     if (this.#fetched.get(plan.plan)?.tip !== tip) await this.follow(job, base);
-    this.#fetched.set(plan.plan, { tip, atMs: this.site.world.clock.nowMs() });
+    this.#fetched.set(plan.plan, { tip, atMs: this.services.world.clock.nowMs() });
     return tip;
   }
 
   /** The same, once the pull request of the whole landed branch has been merged with this head. */
   async absorb(job: Job, head: Sha): Promise<Sha> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const plan = this.plan(job);
     const { tip } = await this.#fetch();
     const carried = await git.tasksUnder(plan.plan, head);
@@ -63,7 +63,7 @@ export class RemoteBase extends BranchBase {
     // A squash leaves the landed commits outside the base, so the branch starts again from there.
     if (left.length === 0) {
       job.record({ type: "base_synced", commit: tip, ahead: false, baseCommit: tip });
-      await moveLanded(this.site, plan, tip);
+      await moveLanded(this.services, plan, tip);
     }
     return this.catchUp(job);
   }
@@ -73,8 +73,9 @@ export class RemoteBase extends BranchBase {
   }
 
   async #fetch(): Promise<{ base: string; tip: Sha }> {
-    const hub = assertDefined(this.site.world.hub);
-    const [{ name }, target] = [hub.remote, await hub.target()];
+    const hub = assertDefined(this.services.world.hub);
+    const { name } = hub.remote;
+    const target = await hub.target();
     const tip = await hub.remote.fetch(target);
     if (!tip) throw new UserError(`${name} has no branch ${target}. Push it, or name another in mr_target.`);
     return { base: `${REMOTE_PREFIX}${name}/${target}`, tip };
@@ -86,7 +87,7 @@ export class RemoteBase extends BranchBase {
     } catch (error) {
       const plan = this.plan(job);
       if (!(error instanceof ServiceError) || error.kind !== "outage" || !goesByPull(plan)) throw error;
-      this.#fetched.set(plan.plan, { tip: "", atMs: this.site.world.clock.nowMs() });
+      this.#fetched.set(plan.plan, { tip: "", atMs: this.services.world.clock.nowMs() });
       job.record(notice("base_not_fetched", { error: error.message }));
     }
   }

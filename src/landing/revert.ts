@@ -7,23 +7,23 @@ import { listed } from "../core/text.ts";
 import { applyChange } from "../git/ancestry.ts";
 import type { Git } from "../ports/git.ts";
 import type { Job } from "../ports/job.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { revertMessage } from "./commit-message.ts";
 import { moveLanded } from "./landed-branch.ts";
 import { type LandingQueue, landedEvents } from "./queue.ts";
 
 /** Lands one commit that undoes the task's, once the checks pass on it. Returns why not, or null. */
 export function revertLanded(
-  site: Site,
+  services: Services,
   queue: LandingQueue,
   job: Job,
   task: TaskState,
   by: string,
 ): Promise<string | null> {
-  const { git, redact } = site.world;
-  const record = (...bodies: EventBody[]) => site.ledger.append(scoped(task, ...bodies));
+  const { git, redact } = services.world;
+  const record = (...bodies: EventBody[]) => services.journal.append(scoped(task, ...bodies));
   return queue.exclusively(job, async () => {
-    const plan = assertDefined(planOf(site.ledger.state, task));
+    const plan = assertDefined(planOf(services.journal.state, task));
     const onto = assertDefined(plan.tip);
     const commits = liveCommits(task).map(({ commit }) => commit);
     // Another revert of it came first in the queue.
@@ -45,13 +45,13 @@ export function revertLanded(
     const landing: Landing = {
       ...{ commit, source: commit, reverts: true, verified: checks.length > 0 },
       checks: checks.map(({ name }) => redact(name)),
-      approval: { by, atMs: site.world.clock.nowMs(), commit },
+      approval: { by, atMs: services.world.clock.nowMs(), commit },
     };
     record(
       { type: "tree_proven", tree, commands: checks.map(({ command }) => command), cleanRoom: true },
       { type: "landing_proposed", landing },
     );
-    await moveLanded(site, plan, commit);
+    await moveLanded(services, plan, commit);
     record(...landedEvents(task, landing));
     await queue.afterLanding({ ...job, scope: task });
     return null;

@@ -8,7 +8,7 @@ import { listed, shellWord } from "../core/text.ts";
 import { applyChange, contains } from "../git/ancestry.ts";
 import type { Git, LoggedCommit } from "../ports/git.ts";
 import type { Job } from "../ports/job.ts";
-import type { Site } from "../workspaces/site.ts";
+import type { Services } from "../workspaces/services.ts";
 import { type BaseHistory, baseHistory } from "./base-history.ts";
 import { moveLanded } from "./landed-branch.ts";
 import type { LandingQueue } from "./queue.ts";
@@ -32,13 +32,13 @@ interface Joined {
  * cannot, nothing changes. Call it only with the queue held.
  */
 export async function takeIn(
-  site: Site,
+  services: Services,
   queue: LandingQueue,
   job: Job,
   plan: PlanState,
   baseTip: Sha,
 ): Promise<TakeInRefusal | null> {
-  const { git } = site.world;
+  const { git } = services.world;
   const tip = assertDefined(plan.tip);
   const branch = landedBranch(plan.plan);
   const base = plan.base ?? "HEAD";
@@ -65,7 +65,7 @@ export async function takeIn(
   const isLost = history.undone.length > 0 && !(await contains(git, commit, tip));
   const kept = isLost ? ` Its commits are kept in ${await git.keep(`${plan.plan}/landed`, tip)}.` : "";
   const again = ({ task }: TaskState) => `To have it done again: whilly rerun ${shellWord(task)}`;
-  site.ledger.append([
+  services.journal.append([
     ...history.undone.flatMap((task) =>
       undoing(task, "skipped", `${base} no longer has its work.${kept} ${again(task)}`),
     ),
@@ -77,7 +77,7 @@ export async function takeIn(
       { type: "base_synced", commit, ahead: commit !== baseTip, baseCommit: baseTip },
     ),
   ]);
-  await moveLanded(site, plan, commit);
+  await moveLanded(services, plan, commit);
   return null;
 }
 

@@ -7,9 +7,9 @@ import { bridged } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
 import type { Verification } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
-import type { PlanSite, Site } from "../workspaces/site.ts";
+import type { PlanServices, Services } from "../workspaces/services.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
-import { checksFor, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
+import { checksFor, runCheck, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
 
 interface Subject {
   commit: Sha;
@@ -20,17 +20,17 @@ interface Subject {
 
 /** `StepContext.verify`. Work that is only a part of its task is checked `alone`. */
 export async function verify(
-  site: PlanSite,
+  services: PlanServices,
   workspaces: Workspaces,
   job: Job,
   { task, work, alone }: { task: TaskState; work: Sealed; alone: boolean },
 ): Promise<Verification> {
-  const policy = site.policy();
-  const terms = termsOfChecks(site.settings);
+  const policy = services.policy();
+  const terms = termsOfChecks(services.settings);
   const checks = checksFor(policy, task);
   const commands = checks.map(({ command }) => command);
   const itself: Subject = { commit: work.commit, tree: work.tree, onto: null };
-  const subject = async () => (!alone && (await merged(site, task, work))) || itself;
+  const subject = async () => (!alone && (await merged(services, task, work))) || itself;
   const { commit, tree, onto } = await job.once(`subject ${work.commit}`, subject);
   const isProven = () => commands.every((command) => task.execution?.proofs.get(tree)?.includes(command));
   // The optional checks may need what the required ones build.
@@ -41,9 +41,9 @@ export async function verify(
     if (failure) return { onto, failure, warnings: [] };
     if (!isProven()) job.record({ type: "tree_proven", tree, commands, cleanRoom: true });
     const warnings: string[] = [];
-    for (const { command: line, ...check } of policy.optionalChecks) {
-      const key = `optional ${shortHash(line)}`;
-      const { exitCode, ending } = await room.run({ ...check, key, role: "check", line, timeoutMs: terms.timeoutMs });
+    for (const check of policy.optionalChecks) {
+      const key = `optional ${shortHash(check.command)}`;
+      const { exitCode, ending } = await runCheck(room, check, { key, timeoutMs: terms.timeoutMs });
       if (exitCode !== 0) warnings.push(`optional check \`${check.name}\` ${ending}`);
     }
     return { onto, failure: null, warnings };
@@ -55,8 +55,8 @@ export async function verify(
 }
 
 /** Null if nothing has landed since the work began, or if the two conflict, which is for the landing to report. */
-async function merged({ world: { git }, ledger }: Site, task: TaskState, work: Sealed): Promise<Subject | null> {
-  const onto = assertDefined(planOf(ledger.state, task)?.tip);
+async function merged({ world: { git }, journal }: Services, task: TaskState, work: Sealed): Promise<Subject | null> {
+  const onto = assertDefined(planOf(journal.state, task)?.tip);
   if (onto === work.base) return null;
   const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
   if (conflicts.length > 0 || tree === work.tree) return null;

@@ -2,6 +2,7 @@ import type { Event } from "../core/events.ts";
 import { isOwnStep, namesIn, type Outcome, placeOf } from "../core/pipeline.ts";
 import type { TaskState } from "../core/state.ts";
 import type { CheckResult, Decision, Policy } from "../core/task.ts";
+import { checkVerdict } from "../views/review-sheet.ts";
 import { type Fields, seconds } from "./fields.ts";
 
 const STAGE_ENDS: Record<Outcome, string> = {
@@ -36,7 +37,8 @@ export function auditLines(event: Event, task: TaskState, policy: Policy | null)
     case "step_ended": {
       const kind = task.execution?.steps.get(event.key)?.kind ?? "@";
       if (isOwnStep(kind)) return [];
-      const [id, place] = [namesIn(event.key).at(-1), placeOf(event.key)];
+      const id = namesIn(event.key).at(-1);
+      const place = placeOf(event.key);
       const checks = [policy?.checks, policy?.optionalChecks, task.spec.checks].flatMap((list) => list?.length || []);
       if (kind === "verify" && checks.length === 0)
         return event.type === "step_ended" ? [stage("skipped", id, { place, reason: "no checks" })] : [];
@@ -79,7 +81,7 @@ export function auditLines(event: Event, task: TaskState, policy: Policy | null)
 function verdictLine(check: CheckResult): Fields {
   const { name, source = "settings", command, optional = false, passed, place, blocked } = check;
   return {
-    event: `verification.${passed ? "succeeded" : optional ? "warning" : "failed"}`,
+    event: `verification.${passed ? "succeeded" : checkVerdict(check)}`,
     name,
     source,
     command,

@@ -1,6 +1,7 @@
 import type { Event } from "../core/events.ts";
 import { costOf, plansOfRun, spentInRun, tally, taskOf, tasksOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
+import type { Need } from "../core/task.ts";
 import { isLanded, isPassing, type Status } from "../core/task.ts";
 import { auditLines } from "./audit-lines.ts";
 import { type Fields, isoTime, seconds } from "./fields.ts";
@@ -94,7 +95,7 @@ function aboutTask(event: Event, state: State, task: TaskState): Fields | null {
       return { event: `pr_${event.end}`, ...task.pull?.address };
     case "need_raised":
       return {
-        event: event.need.kind === "limit" ? "usage_limit" : isPassing(event.need) ? "pr_waiting" : "needs_human",
+        event: eventFor(event.need),
         kind: event.need.kind,
         text: event.need.text,
       };
@@ -124,4 +125,9 @@ function ending(task: TaskState, status: Status, atMs: number): Fields {
   }
   if (status === "failed" || status === "skipped") return { event: `task_${status}`, reason, ...figures };
   return { event: "needs_human", kind: status === "blocked" ? "blocked" : "decision", text: reason };
+}
+
+function eventFor(need: Need): string {
+  if (need.kind === "limit") return "usage_limit";
+  return isPassing(need) ? "pr_waiting" : "needs_human";
 }

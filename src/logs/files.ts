@@ -33,8 +33,10 @@ export function logFolder({ run }: State, fromSettings: () => string): string {
  * that is spelt alike, or by a file of the user's. The first line of the log says whose they are.
  */
 export function taskFiles(folder: string, owner: Owner): TaskFiles {
-  const [name, mark] = [taskSlug(owner.task), markOf(owner)];
-  const [usual, hashed] = [filesNamed(folder, name), filesNamed(folder, `${name}.${mark}`)];
+  const name = taskSlug(owner.task);
+  const mark = markOf(owner);
+  const usual = filesNamed(folder, name);
+  const hashed = filesNamed(folder, `${name}.${mark}`);
   if (markIn(usual.log) === mark) return usual;
   const reserved = `${name}.log`.toLowerCase() === RUN_LOG || CONTROLLER_LOG.test(`${name}.log`.toLowerCase());
   const taken = [hashed.log, ...Object.values(usual)].some((path) => fs.lstatSync(path, { throwIfNoEntry: false }));
@@ -46,7 +48,8 @@ export const markOf = ({ plan, task }: Owner): string => shortHash(`${plan} ${ta
 /** Null for anything but a task's log that whilly wrote. */
 export function markIn(path: string): string | null {
   if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isFile()) return null;
-  const [start, descriptor] = [Buffer.alloc(32), fs.openSync(path, "r")];
+  const start = Buffer.alloc(32);
+  const descriptor = fs.openSync(path, "r");
   try {
     fs.readSync(descriptor, start);
     return MARK.exec(start.toString())?.[1] ?? null;

@@ -21,7 +21,8 @@ export const prompts = (archive: Archive): Projection => ({
     return () => {
       const prompt = early ?? disk.read(source);
       if (prompt === null) return;
-      const [path, text] = [claim().prompt, archive.redact(plain(prompt))];
+      const path = claim().prompt;
+      const text = archive.redact(plain(prompt));
       if (disk.read(path) !== text) writePrivate(path, text);
     };
   },

@@ -12,7 +12,8 @@ export function excerptOf(path: string): Promise<string | null> {
     if (gap.bytes === 0 && size <= START_BYTES + TAIL_BYTES) return readable(await text(0, size));
     const resume = Math.max(gap.end, size - TAIL_BYTES);
     // A word that the cut goes through is dropped, because half a secret would not be recognised.
-    const [head, tail] = [await text(0, START_BYTES), await text(resume, size - resume)];
+    const head = await text(0, START_BYTES);
+    const tail = await text(resume, size - resume);
     const headEnd = Math.max(0, ...["\n", " "].map((gap) => head.lastIndexOf(gap)));
     const parts = [head.slice(0, headEnd), tail.replace(/^\S*\s*/, "")];
     const [start = "", end = ""] = await Promise.all(parts.map(readable));

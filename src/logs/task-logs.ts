@@ -19,7 +19,8 @@ export const taskLogs = (archive: Archive): Projection => ({
     const blank = () => starOut(log, archive.secrets.forBytes());
     const task = taskOf(state, event);
     if (!task) return blank;
-    const [claim, heading] = [archive.claimer(state, task, event), headingOf(task, log)];
+    const claim = archive.claimer(state, task, event);
+    const heading = headingOf(task, log);
     return async () => {
       try {
         const output = ((await excerptOf(log)) ?? "").trimEnd();

@@ -12,7 +12,8 @@ const APPLESCRIPT = ["on run argv", "display notification (item 2 of argv) with 
 export const desktop =
   (platform: NodeJS.Platform): Notifier =>
   async ({ kind, title, text, repository }) => {
-    const [heading, body] = [`whilly (${basename(repository)}): ${title}`, shorten(text, 300)];
+    const heading = `whilly (${basename(repository)}): ${title}`;
+    const body = shorten(text, 300);
     const urgency = kind === "run_ended" ? "normal" : "critical";
     const [name, args] =
       platform === "darwin"

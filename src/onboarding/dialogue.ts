@@ -74,7 +74,8 @@ class Dialogue {
   }
 
   #hear(input: Input): void {
-    const key = input.type === "key" ? input.name : input.type === "wheel" ? (input.by < 0 ? "up" : "down") : null;
+    let key = input.type === "key" ? input.name : null;
+    if (input.type === "wheel") key = input.by < 0 ? "up" : "down";
     if (key === "ctrl-c" || key === "ctrl-d") this.#end(key === "ctrl-c" ? "interrupt" : "leave");
     else if (this.#trying && (key === "escape" || key === "q")) this.#trying.abort();
     else if (key && !this.#trying) this.#work = this.#work.then(() => this.#obey(key));
@@ -107,7 +108,9 @@ class Dialogue {
     const { situation } = this;
     this.#trying = new AbortController();
     const stop = this.#trying.signal;
-    [this.#page, this.#output, situation.trial] = ["output", [], null];
+    this.#page = "output";
+    this.#output = [];
+    situation.trial = null;
     const print = (line: string) => {
       if (this.#output.push(line) > 2 * MAX_OUTPUT_LINES) this.#output = this.#output.slice(-MAX_OUTPUT_LINES);
       this.#scrolled.output = Number.MAX_SAFE_INTEGER;
@@ -119,7 +122,8 @@ class Dialogue {
       if (stop.aborted) this.#message = [span("The trial was stopped.")];
       else situation.trial = trial;
     } finally {
-      [this.#page, this.#trying] = ["outline", null];
+      this.#page = "outline";
+      this.#trying = null;
     }
   }
 
@@ -153,7 +157,9 @@ class Dialogue {
   #draw(): void {
     clearTimeout(this.#frame);
     this.#frame = undefined;
-    const [{ situation }, page, { size }] = [this, this.#page, this.#screen];
+    const { situation } = this;
+    const page = this.#page;
+    const { size } = this.#screen;
     const footer = { hints: this.#hints(), message: this.#message };
     const printed = { output: this.#output, running: this.#trying !== null };
     const frame =

@@ -100,7 +100,8 @@ function framed(body: Line[], { hints, message }: Footer, columns: number, rows:
 
 function tally({ tasks, others, paths }: RunOutline): string {
   const deepest = tasks.reduce((most, { wave }) => Math.max(most, wave ?? 0), 0);
-  const order = paths.length > 1 ? ", backlog by backlog" : deepest > 1 ? ` in ${count(deepest, "wave")}` : "";
+  const inWaves = deepest > 1 ? ` in ${count(deepest, "wave")}` : "";
+  const order = paths.length > 1 ? ", backlog by backlog" : inWaves;
   return [`${number(tasks.length)} to run${order}`, ...[...others].map(([why, n]) => `${number(n)} ${why}`)].join(
     " · ",
   );

@@ -35,7 +35,8 @@ export async function outlineOf(project: Project, paths: string[]): Promise<RunO
   const others = new Map<string, number>();
   const tasks = [...backlogs].flatMap(([path, backlog]) => {
     const toRun = leftToRun(backlog.tasks);
-    const [waveOf, ids] = [waves(toRun), new Set(toRun.map(({ id }) => id))];
+    const waveOf = waves(toRun);
+    const ids = new Set(toRun.map(({ id }) => id));
     for (const { status, leftOut } of backlog.tasks.filter(({ spec }) => !ids.has(spec.id))) {
       const why = leftOut && (status === "pending" || status === "in_progress") ? "left out" : status;
       others.set(why, (others.get(why) ?? 0) + 1);

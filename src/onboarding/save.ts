@@ -24,7 +24,8 @@ export function saveDetected(root: string, detected: DetectedCommands): void {
   }
 
   const likeTheFile = (text: string) => (old.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
-  const appended = old + likeTheFile(`${old === "" ? "" : old.endsWith("\n") ? "\n" : "\n\n"}${lists}`);
+  const gap = old.endsWith("\n") ? "\n" : "\n\n";
+  const appended = old + likeTheFile(`${old && gap}${lists}`);
   // After a [table] they would be that table's.
   const top = orIfBadInput(() => parseToml(appended, SETTINGS_FILE), {});
   const text = keys.every((key) => key in top) ? appended : likeTheFile(`${lists}\n`) + old;

@@ -33,8 +33,11 @@ const HELP: Binding = {
 const LEAVE: Binding = {
   keys: ["q", "ctrl-c"],
   does: "Close the page, or leave the panel. The run goes on.",
-  hint: ({ page, running }, columns) =>
-    page ? "close" : running ? (columns < 36 ? "leave, run goes on" : "leave (the run goes on)") : "leave",
+  hint({ page, running }, columns) {
+    if (page) return "close";
+    if (!running) return "leave";
+    return columns < 36 ? "leave, run goes on" : "leave (the run goes on)";
+  },
   always: true,
   run: ({ ui, go }, { page }) => (page ? ui.back() : go.leave()),
 };

@@ -1,5 +1,5 @@
 import type { Event } from "../core/events.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { emptyState, type RunState } from "../core/state.ts";
 
 const ABOUT_RUNS = ["plan_opened", "plan_joined", "run_started", "run_ended", "notice"];

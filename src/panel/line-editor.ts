@@ -27,7 +27,9 @@ export class LineEditor {
   press(key: string): void {
     const { before, at = "" } = this.parts;
     const cursor = this.#before.length;
-    const [left, right, end] = [cursor - (before.at(-1)?.length ?? 0), cursor + at.length, this.text.length];
+    const left = cursor - (before.at(-1)?.length ?? 0);
+    const right = cursor + at.length;
+    const end = this.text.length;
     const wordStart = this.#before.trimEnd().lastIndexOf(" ") + 1;
     /** What is kept up to the cursor, and from where the rest is kept. */
     const edits: Record<string, [number, number]> = {
@@ -44,6 +46,7 @@ export class LineEditor {
       "ctrl-k": [cursor, end],
     };
     const [upTo, from] = edits[key] ?? [cursor, cursor];
-    [this.#before, this.#after] = [this.text.slice(0, upTo), this.text.slice(from)];
+    this.#before = this.text.slice(0, upTo);
+    this.#after = this.text.slice(from);
   }
 }

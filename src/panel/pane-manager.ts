@@ -39,7 +39,8 @@ export class PaneManager {
   follow(model: Model, size: string): void {
     const { state, view } = model;
     this.#flags = state.plans.get(state.latestPlan ?? "")?.flags ?? {};
-    const [panes, beside] = [[...state.terminals.values()].map(({ pane }) => pane), view?.agent?.id];
+    const panes = [...state.terminals.values()].map(({ pane }) => pane);
+    const beside = view?.agent?.id;
     this.#whenChanged("shape", [size, panes, beside], () => arrange(this.#session, this.#layout, { beside }));
     const signs = signsOf(model);
     this.#whenChanged("signs", signs, () => postSigns(this.#session, signs));
@@ -87,7 +88,8 @@ export class PaneManager {
 }
 
 function signsOf({ state, digest: { calls, counts, tasks }, running }: Model): Signs {
-  const standing = running ? (state.paused ? "paused · " : "") : "ended · ";
+  const paused = state.paused ? "paused · " : "";
+  const standing = running ? paused : "ended · ";
   return {
     needs: calls.length,
     progress: `${standing}${counts.done + counts.merged}/${tasks.length} done`,

@@ -71,7 +71,10 @@ class Panel {
     const ui = new Ui(() => feed.facts);
     const paneManager = stage ? new PaneManager(root, (error) => go.tell(messageOf(error), true)) : null;
     const go: Runner = new Runner({ root, ui, feed, screen, paneManager, redraw: this.#redraw, end });
-    [this.screen, this.feed, this.#paneManager, this.#controls] = [screen, feed, paneManager, { ui, go }];
+    this.screen = screen;
+    this.feed = feed;
+    this.#paneManager = paneManager;
+    this.#controls = { ui, go };
     this.#offer = new MergeOffer(this.#controls);
   }
 
@@ -106,7 +109,8 @@ class Panel {
     this.#drawDue = true;
     setImmediate(() => {
       this.#drawDue = false;
-      const [{ model }, { columns, rows }] = [this.#controls.ui, this.screen.size];
+      const { model } = this.#controls.ui;
+      const { columns, rows } = this.screen.size;
       this.feed.tails.newFrame();
       this.#lines = frame(model, columns, rows);
       this.screen.show(this.#lines);

@@ -50,7 +50,8 @@ export class StateSubscription {
   reopen(): void {
     const journal = this.#open();
     this.#journal.close();
-    [this.#journal, this.#digested] = [journal, null];
+    this.#journal = journal;
+    this.#digested = null;
     this.#moments.clear();
     this.#earlier.clear();
   }

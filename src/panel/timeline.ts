@@ -1,6 +1,6 @@
 import { EXIT } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import { isInRun } from "../core/queries.ts";
 import { emptyState, type State } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -42,7 +42,8 @@ function aboutRun(event: Event): string | null {
 }
 
 function toneOf(event: Event): Moment["tone"] {
-  if (event.type === "task_ended") return event.status === "done" ? "good" : event.status === "failed" ? "bad" : null;
+  if (event.type === "task_ended" && event.status === "done") return "good";
+  if (event.type === "task_ended") return event.status === "failed" ? "bad" : null;
   if (event.type === "check_ended") return event.check.passed ? null : "bad";
   if (event.type === "step_ended") return "bad";
   return ["need_raised", "run_paused", "run_stuck"].includes(event.type) ? "urgent" : null;

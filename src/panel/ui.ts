@@ -31,9 +31,11 @@ export class Ui implements Navigation {
   get model(): Model {
     const facts = this.facts();
     const { page, prompt, message, pausing } = this;
-    const [rows, place] = [this.#rows, this.#place];
+    const rows = this.#rows;
+    const place = this.#place;
     const found = rows[place.index]?.key === place.key ? place.index : rows.findIndex(({ key }) => key === place.key);
-    place.index = selectable(rows, place.key === null ? 0 : found < 0 ? place.index : found, 1);
+    const kept = found < 0 ? place.index : found;
+    place.index = selectable(rows, place.key === null ? 0 : kept, 1);
     const row = rows[place.index]?.caption ? undefined : rows[place.index];
     const task = page?.hidesSelection ? undefined : (page?.task ?? row?.task);
     const view = task && shownTask(facts, task);
@@ -68,7 +70,8 @@ export class Ui implements Navigation {
   show(surface: Surface): void {
     const { task } = this.model;
     const chosen = this.#place.key !== null || this.page?.task;
-    [this.#surface, this.page] = [surface, null];
+    this.#surface = surface;
+    this.page = null;
     // The task that the person chose comes along, where the other list has a row of its own for it.
     if (task && chosen && this.#rows.some((row) => row.key === task.task && row.task === task))
       this.selectRow(task.task);
@@ -139,7 +142,10 @@ export class Ui implements Navigation {
 
   get #rows(): Row[] {
     const facts = this.facts();
-    const [{ digest }, surface, filter, known] = [facts, this.#surface, this.#filter, this.#listed];
+    const { digest } = facts;
+    const surface = this.#surface;
+    const filter = this.#filter;
+    const known = this.#listed;
     if (known?.digest === digest && known.surface === surface && known.filter === filter) return known.rows;
     const words = folded(filter).split(/\s+/);
     const matches = (row: Row) => {

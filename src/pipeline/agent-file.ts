@@ -3,7 +3,7 @@ import { didYouMean } from "../core/nearest.ts";
 import type { Limits } from "../core/task.ts";
 import { normalKey, PERMISSIONS_OFF } from "../core/text.ts";
 import type { Permissions } from "../ports/adapter.ts";
-import type { Role, Spot, StepReader } from "../ports/step.ts";
+import type { Role, SourceNode, StepReader } from "../ports/step.ts";
 import { withLineFeeds } from "../system/yaml.ts";
 import { countOf, isAbsent, keysOf, millisecondsOf, shapeOf, spotOf, textOf, textSpot } from "./source-node.ts";
 
@@ -59,14 +59,14 @@ interface AgentDefinition {
 }
 
 /** An agent step's file, if it `uses` one, with what the step itself says over it. */
-export function agentAt(step: Spot, reader: StepReader): AgentDefinition {
+export function agentAt(step: SourceNode, reader: StepReader): AgentDefinition {
   const {
     file = "",
     matter,
     body,
   } = isAbsent(step.at("uses")) ? { matter: step, body: null } : splitFile(reader.open(step.at("uses")));
   const at = (key: string) => (isAbsent(step.at(key)) ? matter.at(key) : step.at(key));
-  const given = <T>(key: string, read: (spot: Spot) => T) => (isAbsent(at(key)) ? undefined : read(at(key)));
+  const given = <T>(key: string, read: (spot: SourceNode) => T) => (isAbsent(at(key)) ? undefined : read(at(key)));
   if (file && isAbsent(at("limits")))
     matter.fail(`an agent file needs limits in its front matter, as in ${LIMITS_EXAMPLE}`);
 
@@ -104,7 +104,7 @@ function splitFile({ text, file }: { text: string; file: string }) {
   return { file, matter, body: textSpot(text, whole.length, file) };
 }
 
-function permissionsAt(spot: Spot): Permissions {
+function permissionsAt(spot: SourceNode): Permissions {
   const word = normalKey(textOf(spot, "permission_mode"));
   const fix =
     didYouMean(word, Object.keys(MODES)) || " It is read, edits or all, or plan, acceptEdits or bypassPermissions.";
@@ -113,7 +113,7 @@ function permissionsAt(spot: Spot): Permissions {
     : spot.fail(`permission_mode cannot be "${spot.value}".${fix}`);
 }
 
-function toolsAt(spot: Spot): string[] {
+function toolsAt(spot: SourceNode): string[] {
   const tools = Array.isArray(spot.value)
     ? spot.value.map((_, index) => textOf(spot.at(index), "a tool").trim())
     : (textOf(spot, "tools").match(/[^\s,(]+(\([^)]*\))?/g) ?? []);
@@ -123,7 +123,7 @@ function toolsAt(spot: Spot): string[] {
   return tools.map((tool) => (tool.startsWith("mcp__") ? tool : tool.replace(/^./, (first) => first.toUpperCase())));
 }
 
-function limitsAt(spot: Spot): Limits {
+function limitsAt(spot: SourceNode): Limits {
   const keys = ["budget_usd", "turns", "wall"];
   const missing = keys.filter((key) => !keysOf(spot, "limits", keys).includes(key));
   if (missing.length > 0) spot.fail(`limits needs ${missing.join(" and ")}, as in ${LIMITS_EXAMPLE}`);

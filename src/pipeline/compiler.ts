@@ -1,7 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { isOwnStep, OUTCOMES, type PipelineNode, stepsIn, type Wire } from "../core/pipeline.ts";
-import type { Spot, Step, StepReader } from "../ports/step.ts";
+import type { SourceNode, Step, StepReader } from "../ports/step.ts";
 import { isTable } from "../system/json.ts";
 import { type OpenedFile, openAt } from "./files.ts";
 import { Names } from "./names.ts";
@@ -82,7 +82,7 @@ export class Compiler {
     }
   }
 
-  #file({ text, file }: { text: string; file: string }, given: Spot, caller: At | null, blame: Spot) {
+  #file({ text, file }: { text: string; file: string }, given: SourceNode, caller: At | null, blame: SourceNode) {
     const top = spotOf(text, file);
     this.#note({ text, file });
     keysOf(top, "a pipeline file", TOP_KEYS);
@@ -108,7 +108,7 @@ export class Compiler {
     return { params: Object.fromEntries([...values].map(([name, value]) => [name, contentOf(value)])), body };
   }
 
-  #list(spot: Spot, what: string, at: At): PipelineNode & { type: "sequence" } {
+  #list(spot: SourceNode, what: string, at: At): PipelineNode & { type: "sequence" } {
     if (typeof spot.value !== "object" && typeof spot.value !== "string")
       spot.fail(`${what} should be a step or a list of them`);
     const entries = Array.isArray(spot.value) ? spot.value.map((_, index) => spot.at(index)) : [spot];
@@ -121,7 +121,7 @@ export class Compiler {
     };
   }
 
-  #node(spot: Spot, at: At): PipelineNode {
+  #node(spot: SourceNode, at: At): PipelineNode {
     if (++this.#count > MAX_NODES)
       throw new UserError(`${at.files[0]}: it expands to over ${MAX_NODES} steps. Use a map.`);
     if (Array.isArray(spot.value)) return this.#list(spot, "a list", at);
@@ -140,11 +140,12 @@ export class Compiler {
   }
 
   /** A step with no parameters may be its name alone. */
-  #kindOf(spot: Spot): string {
+  #kindOf(spot: SourceNode): string {
     const choices = [...Object.keys(STRATEGIES), ...[...this.options.steps.keys()].filter((kind) => !isOwnStep(kind))];
     const keys =
       typeof spot.value === "string" ? [spot.value] : keysOf(spot, "a step").filter((key) => !NODE_KEYS.includes(key));
-    const [known, unknown] = [keys.filter((key) => choices.includes(key)), keys.find((key) => !choices.includes(key))];
+    const known = keys.filter((key) => choices.includes(key));
+    const unknown = keys.find((key) => !choices.includes(key));
     if (unknown !== undefined) {
       const fix = known[0] ? ` If it belongs to ${known[0]}, indent it.` : ` There is: ${choices.join(", ")}.`;
       spot.at(unknown).fail(`there is no step "${unknown}".${didYouMean(unknown, [...choices, ...NODE_KEYS]) || fix}`);
@@ -153,8 +154,8 @@ export class Compiler {
     return known[0] ?? spot.fail(`this names no step. There is: ${choices.join(", ")}`);
   }
 
-  #wires(spot: Spot, { targets }: At): Record<string, Wire> {
-    const wireAt = (given: Spot): Wire => {
+  #wires(spot: SourceNode, { targets }: At): Record<string, Wire> {
+    const wireAt = (given: SourceNode): Wire => {
       const long = isTable(given.value) && keysOf(given, "a wire", ["to", "max"]);
       const to = textOf(long ? given.at("to") : given, "a wire");
       if (!targets.includes(to))
@@ -166,7 +167,7 @@ export class Compiler {
     );
   }
 
-  #step(kind: string, spot: Spot, at: At, id: string | undefined): StepNode {
+  #step(kind: string, spot: SourceNode, at: At, id: string | undefined): StepNode {
     const step = this.options.steps.get(kind) as Step;
     const given = spot.at(kind);
     const prepared = step.prepare?.(given, this.#reader(at)) ?? {
@@ -208,7 +209,7 @@ export class Compiler {
     return { type: "sequence", nodes: [node] };
   }
 
-  #templates(spot: Spot, at: At): void {
+  #templates(spot: SourceNode, at: At): void {
     if (typeof spot.value === "string") at.names.template(spot, at.variables);
     else if (typeof spot.value === "object")
       for (const key of Object.keys(spot.value ?? {})) this.#templates(spot.at(key), at);
@@ -218,7 +219,8 @@ export class Compiler {
     return {
       template: (spot) => at.names.template(spot, at.variables),
       prompt: (spot) => {
-        const [name, known] = [textOf(spot, "a prompt's name"), this.options.prompts?.()];
+        const name = textOf(spot, "a prompt's name");
+        const known = this.options.prompts?.();
         if (!known || known.includes(name)) return name;
         return spot.fail(
           `there is no prompt "${name}".${didYouMean(name, known) || ` Put ${name}.md in prompts_dir.`}`,

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { didYouMean } from "../core/nearest.ts";
-import type { Spot } from "../ports/step.ts";
+import type { SourceNode } from "../ports/step.ts";
 import { disk } from "../system/disk.ts";
 import { packaged, readPackaged } from "../system/package.ts";
 import { readTextFile } from "../system/text-file.ts";
@@ -22,12 +22,10 @@ export const recipeNames = (): string[] =>
     .sort();
 
 /** The pipeline that a run uses: the setting's, or the one in its usual place, or the default recipe. */
-export const pipelineFileOf = (root: string, setting: string | undefined): string =>
-  setting?.startsWith("recipe:")
-    ? setting
-    : setting
-      ? relative(root, resolve(root, setting))
-      : (USUAL_FILES.find((name) => existsSync(join(root, name))) ?? "recipe:default");
+export function pipelineFileOf(root: string, setting: string | undefined): string {
+  if (!setting) return USUAL_FILES.find((name) => existsSync(join(root, name))) ?? "recipe:default";
+  return setting.startsWith("recipe:") ? setting : relative(root, resolve(root, setting));
+}
 
 export function openPipelineFile(root: string, file: string, fail: (message: string) => never): OpenedFile {
   const recipe = /^recipe:(.*)$/s.exec(file)?.[1];
@@ -43,12 +41,12 @@ export function openPipelineFile(root: string, file: string, fail: (message: str
 }
 
 /** A path is from the folder of the file that it is written in, or failing that from the repository's root. */
-export function pathAt(root: string, spot: Spot, written: string): string {
+export function pathAt(root: string, spot: SourceNode, written: string): string {
   const candidates = [resolve(root, dirname(spot.file), written), resolve(root, written)];
   return relative(root, candidates.find((path) => existsSync(path)) ?? candidates[0] ?? "");
 }
 
-export function openAt(root: string, spot: Spot): OpenedFile {
+export function openAt(root: string, spot: SourceNode): OpenedFile {
   const written = textOf(spot, "uses");
   if (written.includes("{{"))
     spot.fail("uses is read before any task runs, so it can hold no expression but a whole {{params.NAME}}");

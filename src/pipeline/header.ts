@@ -1,13 +1,17 @@
 import { orIfBadInput } from "../core/errors.ts";
 import type { Isolation } from "../core/events.ts";
-import type { Spot } from "../ports/step.ts";
+import type { SourceNode } from "../ports/step.ts";
 import { openPipelineFile } from "./files.ts";
 import { countOf, faultAt, isAbsent, keysOf, spotOf } from "./source-node.ts";
 
 export const WORKSPACES: Record<string, Isolation> = { "git-worktree": "worktree", "dir-copy": "copy", none: "none" };
 
 /** `name`, or `{ name: { … } }`. */
-export function choiceAt(spot: Spot, what: string, choices: string[]): { name: string; options: Spot } | null {
+export function choiceAt(
+  spot: SourceNode,
+  what: string,
+  choices: string[],
+): { name: string; options: SourceNode } | null {
   if (isAbsent(spot)) return null;
   const [name, second] = typeof spot.value === "string" ? [spot.value] : keysOf(spot, what);
   if (name === undefined || second !== undefined || !choices.includes(name)) {
@@ -25,7 +29,7 @@ interface HeaderSetting {
 }
 
 /** The settings that a pipeline file gives. */
-export function settingsIn(top: Spot): HeaderSetting[] {
+export function settingsIn(top: SourceNode): HeaderSetting[] {
   const workspace = choiceAt(top.at("workspace"), "workspace", Object.keys(WORKSPACES));
   if (workspace) keysOf(workspace.options, workspace.name, workspace.name === "git-worktree" ? ["branch"] : []);
   const given = (key: HeaderSetting["key"], spelt: string, value: () => unknown): HeaderSetting[] =>

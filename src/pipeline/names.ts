@@ -1,6 +1,6 @@
 import { BadExpression, ITEM_FIELDS, ITER_FIELDS, inspect, piecesOf, STEP_FIELDS } from "../core/expressions.ts";
 import { didYouMean } from "../core/nearest.ts";
-import type { Spot } from "../ports/step.ts";
+import type { SourceNode } from "../ports/step.ts";
 import { textOf } from "./source-node.ts";
 
 /** The names that the expressions of one file may read. A composite's file also sees those of its caller. */
@@ -15,7 +15,7 @@ export class Names {
     private readonly later: (check: () => void) => void,
   ) {}
 
-  declare(id: string, spot: Spot): void {
+  declare(id: string, spot: SourceNode): void {
     if (!/^[A-Za-z_][\w-]*$/.test(id))
       spot.fail(`the id "${id}" should start with a letter, and hold only letters, digits, _ and -`);
     if (this.#steps.has(id)) spot.fail(`the id "${id}" is used twice in this file`);
@@ -27,7 +27,7 @@ export class Names {
   }
 
   /** Bare, or in one pair of braces. */
-  expression(spot: Spot, what: string, variables: string[], types: RegExp): string {
+  expression(spot: SourceNode, what: string, variables: string[], types: RegExp): string {
     const written = Array.isArray(spot.value) ? JSON.stringify(spot.value) : textOf(spot, what);
     const expression = written
       .trim()
@@ -39,7 +39,7 @@ export class Names {
     return expression;
   }
 
-  template(spot: Spot, variables: string[]): string {
+  template(spot: SourceNode, variables: string[]): string {
     const text = String(spot.value ?? "");
     const pieces = refusing(
       (message) => spot.fail(message, text.lastIndexOf("{{")),

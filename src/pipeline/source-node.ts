@@ -4,6 +4,7 @@ import { validatorOf } from "../core/answers.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { didYouMean } from "../core/nearest.ts";
 import { shorten } from "../core/text.ts";
+import type { SourceNode } from "../ports/step.ts";
 import { isTable, placeIn } from "../system/json.ts";
 import { parseYaml, yamlValue } from "../system/yaml.ts";
 

@@ -1,5 +1,5 @@
 import type { PipelineNode } from "../core/pipeline.ts";
-import type { Spot } from "../ports/step.ts";
+import type { SourceNode } from "../ports/step.ts";
 import { countOf, isAbsent, keysOf, millisecondsOf, textOf } from "./source-node.ts";
 
 const MAX_WIDTH = 16;
@@ -8,10 +8,14 @@ const MAX_WIDTH = 16;
 export interface Within {
   attempts: number;
   /** A node or a list of them. `variable` is a further name that it may read. No wire leaves one that is `sealed`. */
-  list(spot: Spot, what: string, more?: { variable?: string; sealed?: boolean }): PipelineNode & { type: "sequence" };
-  branches(spot: Spot): PipelineNode[];
-  expression(spot: Spot, what: string, types: RegExp): string;
-  composite(spot: Spot): PipelineNode;
+  list(
+    spot: SourceNode,
+    what: string,
+    more?: { variable?: string; sealed?: boolean },
+  ): PipelineNode & { type: "sequence" };
+  branches(spot: SourceNode): PipelineNode[];
+  expression(spot: SourceNode, what: string, types: RegExp): string;
+  composite(spot: SourceNode): PipelineNode;
   edits(node: PipelineNode): boolean;
   /** Whether branches can have workspaces of their own. */
   canFork: boolean;
@@ -21,7 +25,7 @@ interface Strategy {
   /** Its keys, with what each means. One that is not required ends in a question mark. With none it takes a list. */
   keys?: Record<string, string>;
   about: string;
-  compile(spot: Spot, within: Within): PipelineNode;
+  compile(spot: SourceNode, within: Within): PipelineNode;
 }
 
 const MAX = "A number of rounds, `attempts` for 1 + max_task_retries, or `unbounded`";
@@ -64,8 +68,8 @@ export const STRATEGIES: Record<string, Strategy> = {
       if (!/^[A-Za-z_]\w*$/.test(as) || ["iter", "steps", "params"].includes(as))
         spot.at("as").fail(`"${as}" cannot be a name here. Choose another`);
       const given = spot.at("parallel");
-      const wanted =
-        given.value === true ? MAX_WIDTH : given.value === false || isAbsent(given) ? 1 : countOf(given, "parallel");
+      const counted = () => (given.value === false || isAbsent(given) ? 1 : countOf(given, "parallel"));
+      const wanted = given.value === true ? MAX_WIDTH : counted();
       const over = within.expression(spot.at("over"), "over", /^list/);
       const body = within.list(spot.at("do"), "do", { variable: as });
       const width = within.edits(body) && !within.canFork ? 1 : wanted;
@@ -114,12 +118,17 @@ export const STRATEGIES: Record<string, Strategy> = {
   },
 };
 
-function boundOf(spot: Spot, { attempts }: Within): number | null {
+function boundOf(spot: SourceNode, { attempts }: Within): number | null {
   if (spot.value === "unbounded") return null;
   return spot.value === "attempts" ? attempts : countOf(spot, "max, unless it is attempts or unbounded,");
 }
 
-export function compileStrategy(name: string, { keys, compile }: Strategy, spot: Spot, within: Within): PipelineNode {
+export function compileStrategy(
+  name: string,
+  { keys, compile }: Strategy,
+  spot: SourceNode,
+  within: Within,
+): PipelineNode {
   if (keys)
     keysOf(
       spot,

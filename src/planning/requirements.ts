@@ -25,7 +25,8 @@ export function requirementsIn(prd: string): string[] {
     if (level > 0) headings.splice(level - 1, Infinity);
     // The title may well be "Product requirements".
     if (level > 1) headings[level - 1] = line;
-    const [id, within] = [START.exec(line)?.[1], headings.join("\n")];
+    const id = START.exec(line)?.[1];
+    const within = headings.join("\n");
     return id && !LEFT_OUT.test(within) ? { id, isInSection: REQUIREMENTS.test(within) } : [];
   });
   const inSection = found.filter(({ isInSection }) => isInSection);

@@ -23,30 +23,30 @@ export interface Step {
   /** It takes a `do:` for each comment. With none given, the last agent before it answers. */
   takesComments?: boolean;
   /** Turns what the file says into what `run` gets, as the pipeline is read. Such a step fills its own `{{ }}`. */
-  prepare?(given: Spot, reader: StepReader): Prepared;
+  prepare?(given: SourceNode, reader: StepReader): Prepared;
   /** See `PluginStep.run`. A red check is a result, not a throw. */
   run(context: StepContext): Promise<StepResult>;
 }
 
 /** A value in a pipeline or an agent file, with its place. */
-export interface Spot {
+export interface SourceNode {
   readonly value: unknown;
   /** As it is shown, from the repository's root. */
   readonly file: string;
-  at(key: string | number): Spot;
+  at(key: string | number): SourceNode;
   /** Throws a `UserError` that names the file and the line. `offset` is into a text. */
   fail(message: string, offset?: number): never;
 }
 
 export interface StepReader {
   /** The text, once its `{{ }}` are found sound. */
-  template(spot: Spot): string;
+  template(spot: SourceNode): string;
   /** The name, once a prompt file is found to have it. */
-  prompt(spot: Spot): string;
+  prompt(spot: SourceNode): string;
   /** The file that this value names. */
-  open(spot: Spot): { text: string; file: string };
+  open(spot: SourceNode): { text: string; file: string };
   /** Notes an agent that the pipeline needs; null for the default one. */
-  needsAgent(name: string | null, spot: Spot): void;
+  needsAgent(name: string | null, spot: SourceNode): void;
   warn(text: string): void;
 }
 

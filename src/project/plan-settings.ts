@@ -11,7 +11,7 @@ import { loadSettings } from "../config/settings.ts";
 import { orIfBadInput } from "../core/errors.ts";
 import type { Policy } from "../core/task.ts";
 import { disk } from "../system/disk.ts";
-import type { PlanSettings } from "../workspaces/site.ts";
+import type { PlanSettings } from "../workspaces/services.ts";
 import type { Project } from "./project.ts";
 import { loadProject } from "./project.ts";
 

@@ -29,7 +29,8 @@ export function endingOf(path: string, end: Ending): TurnEnding {
 
 /** The runs that have ended since this point in the journal. */
 export function endingsSince(root: string, seq: number): TurnEnding[] {
-  let [opened, path] = ["", ""];
+  let opened = "";
+  let path = "";
   return eventsOfRuns(root, seq + 1).flatMap((event) => {
     if (event.type === "plan_opened") opened = event.path;
     if (event.type === "run_started") path = opened;

@@ -36,7 +36,8 @@ export async function inTurn(
   const reached = Math.max(-1, ...ended.map(({ path }) => paths.indexOf(path)));
   for (const path of paths.slice(reached + 1)) {
     if (endings.some(({ final }) => final)) break;
-    const [follows, last] = [path !== paths[0], path === paths.at(-1)];
+    const follows = path !== paths[0];
+    const last = path === paths.at(-1);
     if (follows) await commandsAreDone(project.root);
     if (follows && !isStillReadable(project, path)) continue;
     endings.push(await takeTurn(project, { path, follows, last }, run));

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
-import { evolve } from "../core/fold.ts";
+import { evolve } from "../core/fold/index.ts";
 import type { State } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Effect, Projection } from "../ports/projection.ts";
@@ -61,7 +61,8 @@ export class Projector {
 
   async #runDue(): Promise<void> {
     await nextTurn();
-    const [effects, seq] = [this.#due, this.#heardSeq];
+    const effects = this.#due;
+    const seq = this.#heardSeq;
     this.#due = [];
     if (this.projection.delivery === "at most once") this.#save(seq);
     for (const effect of effects) {

@@ -1,6 +1,6 @@
 import { renderPrompt } from "../core/expressions.ts";
 import { isAbsent, keysOf, parametersOf } from "../pipeline/source-node.ts";
-import type { Spot, Step } from "../ports/step.ts";
+import type { SourceNode, Step } from "../ports/step.ts";
 import { isTable } from "../system/json.ts";
 import { awaitPullReview } from "./pull/gate.ts";
 import { unapproved, withAnswer } from "./review.ts";
@@ -58,7 +58,7 @@ export const approveStep: Step = {
 };
 
 /** The logins whose review of the pull request decides, where none stands for anyone's. Null if no review does. */
-function reviewersIn(wake: Spot): string[] | null {
+function reviewersIn(wake: SourceNode): string[] | null {
   const entriesOf = (value: unknown): [string, unknown][] =>
     isTable(value)
       ? Object.entries(value).flatMap(([key, inner]) =>

@@ -36,7 +36,8 @@ export const askStep: Step = {
     keysOf(given, "ask", Object.keys(PARAMS));
     const prompt = reader.prompt(given.at("prompt"));
     const outputs = shapeOf(given.at("outputs"));
-    const [isOwn, names] = [Object.hasOwn(OWN, prompt), Object.keys(outputs)];
+    const isOwn = Object.hasOwn(OWN, prompt);
+    const names = Object.keys(outputs);
     if (isOwn === names.length > 0)
       given.fail(
         isOwn ? `the prompt ${prompt} has outputs of its own` : 'ask needs "outputs": the shape of the answer',
@@ -50,10 +51,8 @@ export const askStep: Step = {
 
   async run(context) {
     const { prompt: name, notes: template, outputs } = context.params as unknown as Params;
-    const [task, notes] = [
-      taskText(context.task, context.planner.clarifications),
-      renderPrompt(template, context.scope()),
-    ];
+    const task = taskText(context.task, context.planner.clarifications);
+    const notes = renderPrompt(template, context.scope());
     const question: Question = OWN[name]?.(context, task, notes) ?? {
       ...{ name, doing: `answering ${name}`, values: { task, notes }, format: answerFormat(schemaOf(outputs)) },
       read: (message) => answerIn(message, outputs),

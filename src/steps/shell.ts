@@ -7,7 +7,7 @@ import { fenced, oneLine, shorten } from "../core/text.ts";
 import { dangerIn } from "../guard/guard.ts";
 import { valueVariable, withVariables } from "../guard/values.ts";
 import { isAbsent, keysOf, millisecondsOf, shapeOf, textOf } from "../pipeline/source-node.ts";
-import type { Prepared, Spot, Step, StepContext, StepReader } from "../ports/step.ts";
+import type { Prepared, SourceNode, Step, StepContext, StepReader } from "../ports/step.ts";
 import type { Workspace } from "../ports/workspace.ts";
 import { seal } from "./seal.ts";
 
@@ -81,7 +81,7 @@ export const gateStep: Step = {
   },
 };
 
-function prepare(kind: string, shape: Shape, given: Spot, reader: StepReader): Prepared {
+function prepare(kind: string, shape: Shape, given: SourceNode, reader: StepReader): Prepared {
   const short = typeof given.value === "string";
   if (!short) keysOf(given, kind, Object.keys(shape));
   const spot = short ? given : given.at("run");
@@ -113,7 +113,7 @@ function prepare(kind: string, shape: Shape, given: Spot, reader: StepReader): P
   };
 }
 
-function failingAt<T>(spot: Spot, action: () => T): T {
+function failingAt<T>(spot: SourceNode, action: () => T): T {
   try {
     return action();
   } catch (error) {

@@ -37,7 +37,8 @@ export function capLog(path: string, maxMb: number): void {
   withOpen(path, (descriptor) => {
     const { size } = fs.fstatSync(descriptor);
     if (size <= fullAt(maxMb)) return;
-    const [resume, draft] = [size - (maxMb * MB) / 4, `${path}.cut`];
+    const resume = size - (maxMb * MB) / 4;
+    const draft = `${path}.cut`;
     const buffer = Buffer.allocUnsafe(START_BYTES);
     const bytesAt = (at: number) => buffer.subarray(0, fs.readSync(descriptor, buffer, 0, buffer.length, at));
     try {

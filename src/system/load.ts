@@ -17,7 +17,8 @@ export function loadMeter(folder: string): World["load"] {
     const now = cpuTimes();
     const settled = performance.now() - sampledAtMs >= SAMPLE_MS && now.total > before.total;
     const cpuPercent = settled ? 100 * (1 - (now.idle - before.idle) / (now.total - before.total)) : 0;
-    [before, sampledAtMs] = [now, performance.now()];
+    before = now;
+    sampledAtMs = performance.now();
     load = { cpuPercent, memoryPercent: memoryPercent(), freeGb: freeGb(folder) };
     return load;
   };

@@ -110,7 +110,8 @@ function fromProc(marker: string, inArguments: boolean): Process[] {
     const read = (file: string) => readOrEmpty(`/proc/${pid}/${file}`);
     const stat = read("stat");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    const [[state, parent, , session], ticks] = [fields, fields[19]];
+    const [state, parent, , session] = fields;
+    const ticks = fields[19];
     if (!state || state === "Z") return [];
     return {
       pid: Number(pid),
@@ -140,7 +141,8 @@ async function fromPs(marker: string, inArguments: boolean): Promise<Process[]> 
   return out.split("\n").flatMap((line) => {
     const [pid, parent, group, state, ...rest] = line.trim().split(/\s+/);
     // Such as `Mon Jan  5 09:00:00 2026`. The variables follow the arguments.
-    const [start, words] = [rest.slice(0, 5).join(" "), rest.slice(5)];
+    const start = rest.slice(0, 5).join(" ");
+    const words = rest.slice(5);
     const isListing = Number(parent) === process.pid && words[0] === "ps";
     if (!state || state.startsWith("Z") || isListing) return [];
     return {

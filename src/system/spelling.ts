@@ -16,7 +16,8 @@ export function speller(top: string): (path: string) => string {
   const folders = new Map<string, { path: string; names: Map<string, string> }>();
   return function spelled(path: string): string {
     if (path === ".") return path;
-    const [above, name] = [dirname(path), basename(path)];
+    const above = dirname(path);
+    const name = basename(path);
     let folder = folders.get(above);
     if (!folder) {
       const names = orMissing(() => readdirSync(join(top, above))) ?? [];

@@ -47,7 +47,8 @@ export const mayMisalign = (text: string): boolean => !NARROW.test(text);
 export function clip(text: string, columns: number): string {
   if (stringWidth(text) <= columns) return text;
   if (NARROW.test(text)) return columns > 0 ? `${text.slice(0, columns - 1)}…` : "";
-  let [kept, used] = ["", 0];
+  let kept = "";
+  let used = 0;
   for (const { segment } of graphemesOf(text)) {
     used += stringWidth(segment);
     if (used >= columns) break;
@@ -69,12 +70,14 @@ export function chop(text: string, columns: number): string[] {
   if (text.length * 2 <= columns || stringWidth(text) <= columns) return [text];
   const pieces = NARROW.test(text) ? text : charactersOf(text);
   const lines: string[] = [];
-  let [line, used] = ["", 0];
+  let line = "";
+  let used = 0;
   for (const piece of pieces) {
     const width = stringWidth(piece);
     if (used + width > columns && line) {
       lines.push(line);
-      [line, used] = ["", 0];
+      line = "";
+      used = 0;
     }
     line += piece;
     used += width;

@@ -32,13 +32,16 @@ export function wordingOf(title: string, markdown: string): Wording {
   let list: string[] | null = null;
   let continues = false;
   for (const line of proseOf(description.split("\n").slice(1))) {
-    const [heading, labelled, bullet] = [HEADING.exec(line), LABELLED.exec(line), BULLET.exec(line)?.[1]?.trim()];
+    const heading = HEADING.exec(line);
+    const labelled = LABELLED.exec(line);
+    const bullet = BULLET.exec(line)?.[1]?.trim();
     if (labelled) {
       const words = (labelled[2] ?? "").split(/[,;]/).flatMap((word) => word.replaceAll("`", "").trim() || []);
       found[labelled[1]?.toLowerCase() === "files" ? "key_files" : "depends"].push(...words);
     } else if (heading) {
       const name = (heading[1] ?? heading[2] ?? "").replace(/^\P{L}+/u, "");
-      list = /^acceptance/i.test(name) ? found.acceptance_criteria : /^test/i.test(name) ? found.test_steps : null;
+      list = /^test/i.test(name) ? found.test_steps : null;
+      if (/^acceptance/i.test(name)) list = found.acceptance_criteria;
     } else if (bullet) {
       found.bullets.push(bullet);
       list?.push(bullet);

@@ -26,11 +26,12 @@ export function mirror(tracker: Tracker, { seq, ...around }: Around & { seq: num
     const ref = task && tracker.refOf(task.spec);
     const status = task && ref && shownStatus(task);
     if (!task || !ref || !status) return [];
-    const [told, refusal] = [kept.told[ref], refusalOf(task)];
+    const told = kept.told[ref];
+    const refusal = refusalOf(task);
     const stage = (status === "in_progress" && task.stage) || undefined;
     if (told?.status === status && told.stage === stage) return [];
     const isReady = isLanded(status) && (task.landing || task.pull);
-    const note = refusal ? questionOn(task, refusal) : isReady ? noteOn(task, around.redact) : null;
+    const note = refusal ? questionOn(task, refusal) : (isReady && noteOn(task, around.redact)) || null;
     const isNews = note && note.key !== told?.key;
     const refused = refusal !== null;
     kept.told[ref] = { status, stage, refused, key: note?.key ?? told?.key };

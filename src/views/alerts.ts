@@ -27,7 +27,7 @@ export function alerter(): (event: Event, state: State) => Alert | null {
     if (kindOf(task.spec) === "question" || task.refusal?.by === "rules") return null;
     const key = `${task.plan} ${task.task}`;
     if (["usage_reported", "step_started", "task_started", "steered"].includes(event.type)) lastCalls.delete(key);
-    const call = event.type === "need_raised" ? event.need : event.type === "task_ended" ? callOf(task) : null;
+    const call = event.type === "need_raised" ? event.need : event.type === "task_ended" && callOf(task);
     // A limit passes by itself, a rejected key pauses the whole run, and the owner of a draft is already there.
     if (!call || ["limit", "ci", "outage", "auth", "draft"].includes(call.kind) || lastCalls.get(key) === call.text)
       return null;

@@ -36,7 +36,8 @@ function aboutTheRun(event: Event): string | null {
     case "run_backed_off":
       return "Five API errors in a row: no agent is launched for 60 s.";
     case "base_checked": {
-      const [check, base] = [`Check \`${shorten(event.name, 40)}\``, `the base, ${event.commit.slice(0, 10)}`];
+      const check = `Check \`${shorten(event.name, 40)}\``;
+      const base = `the base, ${event.commit.slice(0, 10)}`;
       if (event.red === null) return `${check} could not be tried on ${base}: ${shorten(event.why ?? "", 200)}`;
       return event.red ? `${check} fails on ${base}, too.` : `${check} passes on ${base}.`;
     }
@@ -91,7 +92,8 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return task.pull?.address ? `pushed ${task.pull.head?.commit.slice(0, 10)} to its pull request` : null;
     case "remark_moved": {
       const { by, answer, replied } = event.remark;
-      return replied ? `answered ${by}` : answer ? null : `a comment by ${by} goes to its agent`;
+      if (replied) return `answered ${by}`;
+      return answer ? null : `a comment by ${by} goes to its agent`;
     }
     case "lesson_proposed":
       return `proposes a lesson, which whilly learnings lists: ${event.text}`;

@@ -1,4 +1,4 @@
-import { IDLE_PHASES } from "../core/fold-record.ts";
+import { IDLE_PHASES } from "../core/fold/record.ts";
 import { waves } from "../core/graph.ts";
 import { keyFilesOf } from "../core/planning.ts";
 import { isWorking, statusesIn, statusOf } from "../core/queries.ts";

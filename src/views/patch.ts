@@ -18,7 +18,8 @@ export function patchLines(patch: string): PatchLine[] {
     // A carriage return must not hide what stands before it from a reviewer.
     const text = plain(line.replace(/\r$/, "").replaceAll("\r", "␍").replaceAll("\x1b", "␛"));
     if (line.startsWith("diff --git ")) {
-      [path, next] = [/^diff --git "?a\/(.*) "?b\/\1$/.exec(text)?.[1] ?? text, null];
+      path = /^diff --git "?a\/(.*) "?b\/\1$/.exec(text)?.[1] ?? text;
+      next = null;
       return { kind: "file", text, path, number: null };
     }
     if (line.startsWith("@@")) next = Number(/\+(\d+)/.exec(line)?.[1]);

@@ -9,7 +9,8 @@ export type ReviewSheet = NonNullable<ReturnType<typeof reviewSheet>>;
 export function reviewSheet(plan: PlanState, task: TaskState) {
   const offered = openReview(task)?.[1].commit;
   const live = task.execution ? [] : liveCommits(task).map(({ commit }) => commit);
-  const commits = offered ? [] : awaitsMergeReview(task) ? task.unreviewed : live;
+  const landed = awaitsMergeReview(task) ? task.unreviewed : live;
+  const commits = offered ? [] : landed;
   const commit = offered ?? commits.at(-1);
   if (!commit) return null;
   const decisions = [
@@ -31,8 +32,10 @@ export function reviewSheet(plan: PlanState, task: TaskState) {
   };
 }
 
-export const checkVerdict = ({ passed, optional }: CheckResult): "passed" | "warning" | "failed" =>
-  passed ? "passed" : optional ? "warning" : "failed";
+export function checkVerdict({ passed, optional }: CheckResult): "passed" | "warning" | "failed" {
+  if (passed) return "passed";
+  return optional ? "warning" : "failed";
+}
 
 /** The sheet in words. A part with nothing to say is left out, but for the checks. */
 export function sheetParts({ spec }: TaskState, sheet: ReviewSheet): { title: string; items: string[] }[] {

@@ -11,8 +11,10 @@ export function risksOf(task: TaskState): { text: string; weight: number }[] {
   const commits = liveCommits(task);
   const sum = (part: (commit: (typeof commits)[number]) => number | undefined) =>
     commits.reduce((total, commit) => total + (part(commit) ?? 0), 0);
-  const [lines, files] = [sum(({ size }) => size?.lines), sum(({ size }) => size?.files)];
-  const [tests, retries] = [sum(({ size }) => size?.testsChanged), sum(({ attempts }) => Math.max(0, attempts - 1))];
+  const lines = sum(({ size }) => size?.lines);
+  const files = sum(({ size }) => size?.files);
+  const tests = sum(({ size }) => size?.testsChanged);
+  const retries = sum(({ attempts }) => Math.max(0, attempts - 1));
   const flags = describeConcerns(commits.flatMap(({ concerns }) => concerns));
   return [
     commits.some(({ verified }) => !verified) && { text: "unverified", weight: 1e12 },
@@ -37,7 +39,8 @@ export function runSummaryOf({ run }: State, plan: PlanState) {
   const landed = tasks
     .filter((task) => isLanded(statusOf(task)) && liveCommits(task).length > 0 && isNews(task))
     .map((task) => {
-      const [risks, commits] = [risksOf(task), liveCommits(task)];
+      const risks = risksOf(task);
+      const commits = liveCommits(task);
       const lines = commits.reduce((sum, { size }) => sum + (size?.lines ?? 0), 0);
       const weight = risks.reduce((sum, risk) => sum + risk.weight, lines);
       return { task, lines, weight, risks: risks.map(({ text }) => text), kept: commits.every(({ kept }) => kept) };

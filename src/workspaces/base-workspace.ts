@@ -8,7 +8,7 @@ import type { Flake } from "../core/task.ts";
 import type { Job } from "../ports/job.ts";
 import { type CommandResult, SetupFailed, type WorkspaceCommand } from "../ports/workspace.ts";
 import { placeOf, runCommand } from "./run-command.ts";
-import type { Site } from "./site.ts";
+import type { Services } from "./services.ts";
 import { taskVariables } from "./task-variables.ts";
 import type { Terminals } from "./terminals.ts";
 
@@ -21,7 +21,7 @@ export abstract class BaseWorkspace {
 
   /** `prefix` starts the key of each command that runs here. */
   constructor(
-    protected readonly site: Site,
+    protected readonly services: Services,
     private readonly terminals: Terminals,
     protected readonly job: Job,
     protected readonly state: WorkspaceState,
@@ -36,36 +36,36 @@ export abstract class BaseWorkspace {
     // The checks of a base sync belong to no task. They run as the one that landed last.
     const task = this.plan.tasks.get(id ?? this.plan.lastLanded ?? "");
     return {
-      ...this.site.world.ownTree.variables(this.path),
+      ...this.services.world.ownTree.variables(this.path),
       ...taskVariables(task, this.state.port, this.state.base),
     };
   }
 
   read(path: string): string | null {
     const file = resolve(this.path, path);
-    return isInside(this.path, file) && this.site.world.disk.digest(file)
-      ? this.site.world.disk.read(file, MAX_READ_BYTES)
+    return isInside(this.path, file) && this.services.world.disk.digest(file)
+      ? this.services.world.disk.read(file, MAX_READ_BYTES)
       : null;
   }
 
   run(command: WorkspaceCommand): Promise<CommandResult> {
     const owner = `${this.prefix} ${command.key}`;
-    const withheld = (command.role === "check" && this.site.world.withheld) || [];
+    const withheld = (command.role === "check" && this.services.world.withheld) || [];
     const own = Object.entries(this.env(command.task)).filter(([name]) => !withheld.includes(name));
     const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...Object.fromEntries(own), ...command.env } };
-    return runCommand(this.site, this.terminals, this.job, { ...command, ...where });
+    return runCommand(this.services, this.terminals, this.job, { ...command, ...where });
   }
 
   noteFlake(flake: Omit<Flake, "place">): void {
-    const { ledger, world } = this.site;
-    if (ledger.state.checks.flakes.some(({ log }) => log === flake.log)) return;
+    const { journal, world } = this.services;
+    if (journal.state.checks.flakes.some(({ log }) => log === flake.log)) return;
     const place = placeOf(this.prefix);
     this.job.record({ type: "check_flaked", flake: { ...flake, name: world.redact(flake.name), place } });
   }
 
   /** Runs these of the `setup` commands, and has what they left noted, even if one failed. */
-  async setUp(from = 0, to = this.site.settings.setup.length): Promise<void> {
-    const { settings, world } = this.site;
+  async setUp(from = 0, to = this.services.settings.setup.length): Promise<void> {
+    const { settings, world } = this.services;
     const key = `setup ${this.state.seq}`;
     const lines = [...settings.setup.entries()].slice(from, to);
     const before =
@@ -95,6 +95,6 @@ export abstract class BaseWorkspace {
   protected abstract noteNew(origin: "setup" | "check", except: string[]): Promise<void>;
 
   protected get plan() {
-    return assertDefined(planOf(this.site.ledger.state, this.job.scope));
+    return assertDefined(planOf(this.services.journal.state, this.job.scope));
   }
 }

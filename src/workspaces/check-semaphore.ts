@@ -1,6 +1,6 @@
 import { sameScope } from "../core/queries.ts";
 import type { Job } from "../ports/job.ts";
-import type { Site } from "./site.ts";
+import type { Services } from "./services.ts";
 import type { Terminals } from "./terminals.ts";
 
 interface Ticket {
@@ -16,14 +16,14 @@ export class CheckSemaphore {
   readonly #running = new Set<Ticket>();
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly terminals: Terminals,
   ) {}
 
   /** Waits for this check's turn, unless its terminal is there already. Returns the way to give the turn back. */
   async enter(ticket: Ticket): Promise<() => void> {
     const { job, owner } = ticket;
-    if (this.site.settings.max_parallel_checks === 0) return () => {};
+    if (this.services.settings.max_parallel_checks === 0) return () => {};
     const terminal = this.terminals.find(job.scope, owner);
     // One that was lost is launched again, and its turn may have gone to another.
     if (terminal && this.terminals.endOf(terminal)?.type !== "lost") this.#running.add(ticket);
@@ -55,7 +55,7 @@ export class CheckSemaphore {
    * it runs and is not overdue.
    */
   get #free(): number {
-    const { settings, world } = this.site;
+    const { settings, world } = this.services;
     const running = [...this.#running];
     const limitMs = settings.verify_timeout * 1000 || Infinity;
     const unwatched = this.terminals.all.filter(

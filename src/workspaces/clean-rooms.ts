@@ -6,8 +6,8 @@ import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
 import { LOCAL_VENV } from "./own-tree/redirection.ts";
 import { PREFIXES } from "./run-command.ts";
+import type { Services } from "./services.ts";
 import { isInstalled, lastingCommands, voidsSetup } from "./setup-inputs.ts";
-import type { Site } from "./site.ts";
 import type { RoomRequest } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -45,7 +45,7 @@ export class CleanRooms {
   readonly #warmth = new Map<string, Warmth>();
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly maker: Maker,
   ) {}
 
@@ -55,7 +55,7 @@ export class CleanRooms {
       const { state, from } = await this.#lease(job, request, taken);
       const prefix = `${request.adoptable ? `${job.key} ` : PREFIXES.queue}room ${state.seq}`;
       const room = this.maker.open(job, state, prefix);
-      await this.site.world.ownTree.equip(state.path);
+      await this.services.world.ownTree.equip(state.path);
       if (!state.ready) await this.#setUp(job, room, state, { commit: request.commit, from });
       return await body(room);
     } finally {
@@ -65,21 +65,21 @@ export class CleanRooms {
 
   /** Whether a command runs in it, or a step that has yet to end will look for it again. */
   isHeld(state: WorkspaceState, exceptBy?: Job): boolean {
-    const { ledger } = this.site;
-    if ([...ledger.state.terminals.values()].some(({ owner }) => owner.includes(`room ${state.seq} `))) return true;
+    const { journal } = this.services;
+    if ([...journal.state.terminals.values()].some(({ owner }) => owner.includes(`room ${state.seq} `))) return true;
     if (!state.heldBy) return false;
     const { task, key } = state.heldBy;
     if (exceptBy?.scope.task === task && exceptBy.key === key) return false;
-    return taskOf(ledger.state, { ...state, task })?.execution?.steps.get(key)?.result === null;
+    return taskOf(journal.state, { ...state, task })?.execution?.steps.get(key)?.result === null;
   }
 
   /** A step whose room has been removed since, as at the end of a run, starts again in another. */
   async #lease(job: Job, request: RoomRequest, taken: string[]): Promise<{ state: WorkspaceState; from: number }> {
-    const { ledger, world } = this.site;
+    const { journal, world } = this.services;
     const take = () => this.#take(job, request, taken);
     for (let round = 0; ; round++) {
       const { id, seq, from } = await (request.adoptable ? job.once(`room ${round} ${request.commit}`, take) : take());
-      const state = ledger.state.workspaces.get(id);
+      const state = journal.state.workspaces.get(id);
       if (state?.seq !== seq || (!taken.includes(id) && world.disk.list(state.path).length === 0)) continue;
       this.#inUse.add(id);
       taken.push(id);
@@ -102,13 +102,13 @@ export class CleanRooms {
   #freeRoom(job: Job): string {
     for (let number = 1; ; number++) {
       const id = `${job.scope.plan}/queue${number > 1 ? `+${number}` : ""}`;
-      const state = this.site.ledger.state.workspaces.get(id);
+      const state = this.services.journal.state.workspaces.get(id);
       if (!this.#inUse.has(id) && !(state && this.isHeld(state, job))) return id;
     }
   }
 
   async #stillFits(job: Job, { commit: last, done }: Warmth, commit: Sha): Promise<boolean> {
-    const { world, settings } = this.site.forPlan(job.scope);
+    const { world, settings } = this.services.forPlan(job.scope);
     const files = await world.git.changedFiles(last, commit);
     // A command that whilly does not know may have copied a file in among the packages, and would not take it out.
     if (done === 0 && settings.setup.length > 0 && files.some(({ deleted }) => deleted)) return false;
@@ -121,7 +121,7 @@ export class CleanRooms {
    * cannot be known, all run each time, on top of the installed packages.
    */
   async #setUp(job: Job, room: Worktree, state: WorkspaceState, { commit, from }: { commit: Sha; from: number }) {
-    const { world, settings } = this.site.forPlan(job.scope);
+    const { world, settings } = this.services.forPlan(job.scope);
     await room.copyIn({ specs: false });
     const installs = from || lastingCommands(settings, room.read("package.json") ?? "");
     const done = from || (await this.#install(room, state, commit, installs));
@@ -139,7 +139,7 @@ export class CleanRooms {
   /** Runs so many of the first commands, and returns how many of them will last. */
   async #install(room: Worktree, state: WorkspaceState, commit: Sha, commands: number): Promise<number> {
     if (commands === 0) return 0;
-    const { world, settings } = this.site.forPlan(state);
+    const { world, settings } = this.services.forPlan(state);
     await room.setUp(0, commands);
     const made = await this.#made(state);
     const hasBuilt = settings.setup_inputs.length === 0 && !made.every(isInstalled);
@@ -151,7 +151,7 @@ export class CleanRooms {
   /** All that the room has beside the commit, but for the copies of the person's files, which are made anew each time. */
   async #made({ path: folder, localFiles }: WorkspaceState): Promise<string[]> {
     const copies = new Set(localFiles.flatMap(({ origin, path }) => (origin === "copy" ? path : [])));
-    const all = await this.site.world.git.untracked(folder);
+    const all = await this.services.world.git.untracked(folder);
     return all
       .filter((path) => !copies.has(path))
       .map((path) => (LOCAL_VENV.startsWith(`${path}/`) ? LOCAL_VENV : path));

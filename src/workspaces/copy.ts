@@ -14,10 +14,10 @@ export class Copy extends Worktree {
 
   /** What has landed, and what the task has done, win over the folder's version of a file. */
   override async copyIn(): Promise<void> {
-    const { git, disk } = this.site.world;
-    const { root } = this.site.places;
-    const own = ownFolders(this.site.places);
-    const wanted = await overlayFor(this.path, await this.changedPaths(), git, disk, this.site.places);
+    const { git, disk } = this.services.world;
+    const { root } = this.services.places;
+    const own = ownFolders(this.services.places);
+    const wanted = await overlayFor(this.path, await this.changedPaths(), git, disk, this.services.places);
 
     // A task may have changed the case of the folder that a new file goes into.
     const spelled = speller(this.path);

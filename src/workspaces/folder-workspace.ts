@@ -29,7 +29,7 @@ export class FolderWorkspace extends BaseWorkspace implements Workspace {
 
   async seal(): Promise<Sealed> {
     const [tree, start] = await Promise.all([this.#snapshot(), this.#start()]);
-    const commit = await this.site.world.git.commitTree(tree, [start], `Work on ${this.job.scope.task}\n`);
+    const commit = await this.services.world.git.commitTree(tree, [start], `Work on ${this.job.scope.task}\n`);
     return { commit, tree, base: start, unresolved: [], strays: [], foreignWork: [] };
   }
 
@@ -74,7 +74,7 @@ export class FolderWorkspace extends BaseWorkspace implements Workspace {
   }
 
   get #folder() {
-    return assertDefined(this.site.world.folder);
+    return assertDefined(this.services.world.folder);
   }
 
   async #start(): Promise<Sha> {
@@ -82,7 +82,7 @@ export class FolderWorkspace extends BaseWorkspace implements Workspace {
   }
 
   #snapshot(): Promise<Sha> {
-    return this.#folder.snapshot(notWork(this.site.world.disk, this.site.ledger.state, this.state));
+    return this.#folder.snapshot(notWork(this.services.world.disk, this.services.journal.state, this.state));
   }
 
   async #addedSince(commit: Sha): Promise<string[]> {
@@ -91,6 +91,8 @@ export class FolderWorkspace extends BaseWorkspace implements Workspace {
   }
 
   #disown(origin: LocalFile["origin"], paths: string[]): void {
-    this.noteFiles(paths.map((path) => ({ path, origin, digest: this.site.world.disk.digest(join(this.path, path)) })));
+    this.noteFiles(
+      paths.map((path) => ({ path, origin, digest: this.services.world.disk.digest(join(this.path, path)) })),
+    );
   }
 }

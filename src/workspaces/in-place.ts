@@ -18,17 +18,17 @@ export const leftBranch = ({ id }: WorkspaceState): string => `left/${id}`;
 export class InPlace extends Workspaces {
   /** A task has the folder from its start until its agent has gone and what it left is on record. */
   override occupant(): TaskState | undefined {
-    const { state } = this.site.ledger;
+    const { state } = this.services.journal;
     const unsettled = [...state.workspaces.values()].find((it) => !it.kept && taskOf(state, it));
     return tasksUnderWay(state)[0] ?? (unsettled && taskOf(state, unsettled));
   }
 
   ofTask(job: Job): Promise<Workspace> {
-    const { ledger, world, places } = this.site;
-    const task = assertDefined(taskOf(ledger.state, job.scope));
+    const { journal, world, places } = this.services;
+    const task = assertDefined(taskOf(journal.state, job.scope));
     const id = workspaceId(task);
     return this.mutex.pass(id, job, async () => {
-      let state = ledger.state.workspaces.get(id);
+      let state = journal.state.workspaces.get(id);
       if (state && !task.execution) {
         // A person has asked for the checks of a task that has ended.
         const hold = this.hold(task);
@@ -54,7 +54,7 @@ export class InPlace extends Workspaces {
     { commit, adoptable }: RoomRequest,
     body: (room: Workspace) => Promise<T>,
   ): Promise<T> {
-    const { state } = this.site.ledger;
+    const { state } = this.services.journal;
     const own = assertDefined(state.workspaces.get(workspaceId(assertDefined(taskOf(state, job.scope)))));
     const folder = this.#open(job, own, adoptable ? job.key : `${PREFIXES.queue}${commit}`);
     const result = await body(folder);
@@ -65,8 +65,8 @@ export class InPlace extends Workspaces {
   isSpent = (state: WorkspaceState): boolean => !state.kept;
 
   async release(job: Job, state: WorkspaceState): Promise<void> {
-    const { git, folder } = this.site.world;
-    const task = assertDefined(taskOf(this.site.ledger.state, state));
+    const { git, folder } = this.services.world;
+    const task = assertDefined(taskOf(this.services.journal.state, state));
     const forget = () => job.record({ type: "workspace_removed", workspace: state.id });
     if (task.landing && isLanded(statusOf(task))) return forget();
     const { commit } = await this.#open(job, state, job.key).seal();
@@ -84,15 +84,23 @@ export class InPlace extends Workspaces {
 
   /** Nothing has happened since the task last ended, so what it did then still counts as its work. */
   async #isAsLeft(task: TaskState, state: WorkspaceState): Promise<boolean> {
-    const { git, folder, disk } = this.site.world;
+    const { git, folder, disk } = this.services.world;
     const [left, start] = await Promise.all([git.tip(leftBranch(state)), git.tip(landedBranch(task.plan))]);
     if (!left || !start || (await git.mergeBase(start, left)) !== start) return false;
     return (
-      (await git.treeOf(left)) === (await assertDefined(folder).snapshot(notWork(disk, this.site.ledger.state, state)))
+      (await git.treeOf(left)) ===
+      (await assertDefined(folder).snapshot(notWork(disk, this.services.journal.state, state)))
     );
   }
 
   #open(job: Job, state: WorkspaceState, prefix: string): FolderWorkspace {
-    return new FolderWorkspace(this.site.forPlan(job.scope), this.terminals, job, state, prefix, this.specFiles(job));
+    return new FolderWorkspace(
+      this.services.forPlan(job.scope),
+      this.terminals,
+      job,
+      state,
+      prefix,
+      this.specFiles(job),
+    );
   }
 }

@@ -4,7 +4,7 @@ import { duration, listed, usefulEnd } from "../core/text.ts";
 import { dangerIn, tripped } from "../guard/guard.ts";
 import type { Job } from "../ports/job.ts";
 import type { CommandResult, WorkspaceCommand } from "../ports/workspace.ts";
-import type { Site } from "./site.ts";
+import type { Services } from "./services.ts";
 import type { Terminals } from "./terminals.ts";
 
 const MAX_LOSSES = 3;
@@ -18,7 +18,7 @@ export const placeOf = (owner: string): CheckResult["place"] =>
 
 /** Runs a check or a set-up command in a terminal of its own, or takes up the one that is already running it. */
 export async function runCommand(
-  { world, settings }: Site,
+  { world, settings }: Services,
   terminals: Terminals,
   job: Job,
   command: WorkspaceCommand & { owner: string; place: CheckResult["place"]; cwd: string; env: Record<string, string> },

@@ -9,7 +9,7 @@ import { rawLogFolder } from "../logs/files.ts";
 import type { Launch, TerminalEnd } from "../ports/host.ts";
 import type { Job } from "../ports/job.ts";
 import { CheckSemaphore } from "./check-semaphore.ts";
-import type { Site } from "./site.ts";
+import type { Services } from "./services.ts";
 
 const OUTPUT_BYTES = 512 * 1024;
 
@@ -25,33 +25,33 @@ type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
 /** The host's terminals as the journal knows them: each is recorded before it is launched, and until it is gone. */
 export class Terminals {
   readonly checkSemaphore: CheckSemaphore;
-  readonly #site: Site;
+  readonly #services: Services;
   readonly #launching = new Map<string, Promise<unknown>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** These went while no controller watched. That is no sign of a program that keeps crashing. */
   readonly #missedEnds = new Set<string>();
 
-  constructor(site: Site) {
-    this.#site = site;
-    this.checkSemaphore = new CheckSemaphore(site, this);
+  constructor(services: Services) {
+    this.#services = services;
+    this.checkSemaphore = new CheckSemaphore(services, this);
   }
 
   get all(): TerminalState[] {
-    return [...this.#site.ledger.state.terminals.values()];
+    return [...this.#services.journal.state.terminals.values()];
   }
 
   find(scope: Scope, owner: string): TerminalState | undefined {
-    return ownedBy(this.#site.ledger.state.terminals, scope).find((terminal) => terminal.owner === owner);
+    return ownedBy(this.#services.journal.state.terminals, scope).find((terminal) => terminal.owner === owner);
   }
 
   async open(job: Job, { owner, role, about, agent, name: check, ...program }: Opening): Promise<TerminalState> {
-    const { ledger, world, places, settings } = this.#site;
+    const { journal, world, places, settings } = this.#services;
     const id = world.newId();
-    const slug = taskOf(ledger.state, job.scope)?.slug ?? "base";
+    const slug = taskOf(journal.state, job.scope)?.slug ?? "base";
     const time = new Date(world.clock.nowMs()).toISOString().replace(/[-:]|\..*/g, "");
     const log = join(places.logs, rawLogFolder(job.scope.plan ?? "", slug), `${time}-${role}-${id}.log`);
     job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent, name: check });
-    const terminal = assertDefined(ledger.state.terminals.get(id));
+    const terminal = assertDefined(journal.state.terminals.get(id));
     const name = `${windowName(job.scope.task ?? "", slug)}${role === "agent" ? "" : `-${role}`}`;
     const pane = await this.#launch(terminal, {
       id,
@@ -70,7 +70,7 @@ export class Terminals {
 
   async #launch(terminal: TerminalState, program: Launch): Promise<string> {
     try {
-      const launch = this.#site.world.host.launch(program);
+      const launch = this.#services.world.host.launch(program);
       this.#launching.set(
         terminal.id,
         launch.catch(() => {}),
@@ -88,27 +88,27 @@ export class Terminals {
 
   /** Null too while whilly is closing it: how it dies then says nothing about its program. */
   endOf(terminal: TerminalState): TerminalEnd | null {
-    return this.#closing.has(terminal.id) ? null : this.#site.world.host.endOf(terminal.id);
+    return this.#closing.has(terminal.id) ? null : this.#services.world.host.endOf(terminal.id);
   }
 
   /** The last part of what it printed, as plain text with secrets blanked. */
   output(terminal: TerminalState): string {
-    const { disk, redact } = this.#site.world;
+    const { disk, redact } = this.#services.world;
     return redact(plain(disk.read(terminal.log, OUTPUT_BYTES) ?? ""));
   }
 
   close(terminal: TerminalState, { lost = false } = {}): Promise<void> {
     const { id, log } = terminal;
-    if (!this.#site.ledger.state.terminals.has(id)) return Promise.resolve();
+    if (!this.#services.journal.state.terminals.has(id)) return Promise.resolve();
     const close = async () => {
-      const { host } = this.#site.world;
+      const { host } = this.#services.world;
       // Closed before it is there, it would start afterwards, and belong to nobody.
       if (this.#launching.has(id)) await this.#launching.get(id);
       const end = host.endOf(id);
       await host.close(id);
       const exitCode = end?.type === "exited" ? end.code : undefined;
       const unwatched = this.#missedEnds.delete(id);
-      this.#site.ledger.append(
+      this.#services.journal.append(
         scoped(terminal, { type: "terminal_closed", terminal: id, lost: lost && !unwatched, unwatched, log, exitCode }),
       );
     };
@@ -121,12 +121,12 @@ export class Terminals {
   async adopt(): Promise<void> {
     const { all } = this;
     if (all.length === 0) return;
-    const panes = await this.#site.world.host.survey(all.map(({ id }) => id));
+    const panes = await this.#services.world.host.survey(all.map(({ id }) => id));
     for (const terminal of all) {
       const pane = panes.get(terminal.id);
       if (!pane) this.#missedEnds.add(terminal.id);
       else if (pane !== terminal.pane) {
-        this.#site.ledger.append(scoped(terminal, { type: "terminal_opened", terminal: terminal.id, pane }));
+        this.#services.journal.append(scoped(terminal, { type: "terminal_opened", terminal: terminal.id, pane }));
       }
     }
   }
@@ -136,10 +136,10 @@ export class Terminals {
    * agent, and answer to no limit.
    */
   async closeUnknown(): Promise<void> {
-    const { ledger, world } = this.#site;
+    const { journal, world } = this.#services;
     const isKnown = (id: string) => {
-      const terminal = ledger.state.terminals.get(id);
-      const mailbox = terminal && ledger.state.conversations.get(terminal.owner)?.folder;
+      const terminal = journal.state.terminals.get(id);
+      const mailbox = terminal && journal.state.conversations.get(terminal.owner)?.folder;
       return terminal && (!mailbox || world.disk.list(mailbox).length > 0);
     };
     const ids = [...(await world.host.survey([])).keys()].filter((id) => !isKnown(id));
@@ -149,6 +149,6 @@ export class Terminals {
   /** Has the host look for panes that went without a trace. */
   async survey(): Promise<void> {
     const ids = this.all.filter(({ id, pane }) => pane && !this.#closing.has(id)).map(({ id }) => id);
-    if (ids.length > 0) await this.#site.world.host.survey(ids);
+    if (ids.length > 0) await this.#services.world.host.survey(ids);
   }
 }

@@ -9,7 +9,7 @@ import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
 import { Mutex } from "./mutex.ts";
 import { placeOf } from "./run-command.ts";
-import type { Site } from "./site.ts";
+import type { Services } from "./services.ts";
 import { findSpecFiles } from "./spec-files.ts";
 import type { Terminals } from "./terminals.ts";
 
@@ -40,7 +40,7 @@ export abstract class Workspaces {
   protected readonly mutex = new Mutex();
 
   constructor(
-    protected readonly site: Site,
+    protected readonly services: Services,
     protected readonly terminals: Terminals,
     protected readonly around: WorkspaceHooks,
   ) {}
@@ -60,7 +60,7 @@ export abstract class Workspaces {
 
   /** A folder in which an agent that is asked something finds this commit. With none it is the user's own. */
   async forReading(_job: Job, _commit: Sha | null): Promise<string> {
-    return this.site.places.root;
+    return this.services.places.root;
   }
 
   /** Whether a task would gain by having its workspace prepared before it starts. */
@@ -96,20 +96,20 @@ export abstract class Workspaces {
 
   /** Records a workspace, with a port of its own. */
   protected async plan(scope: Scope, where: Placement): Promise<WorkspaceState> {
-    const { ledger, world } = this.site;
-    const { workspaces } = ledger.state;
+    const { journal, world } = this.services;
+    const { workspaces } = journal.state;
     let { port } = where;
     while (port === undefined) {
       const free = await world.freePort();
       if (![...workspaces.values()].some((other) => other.port === free)) port = free;
     }
-    ledger.append(scoped(scope, { type: "workspace_planned", ...where, port }));
+    journal.append(scoped(scope, { type: "workspace_planned", ...where, port }));
     return assertDefined(workspaces.get(where.workspace));
   }
 
   protected specFiles(job: Job): string[] {
-    const { ledger, world, places } = this.site;
-    const plan = assertDefined(planOf(ledger.state, job.scope));
+    const { journal, world, places } = this.services;
+    const plan = assertDefined(planOf(journal.state, job.scope));
     return findSpecFiles(world.disk, places.root, plan.path, this.around.namedSpecs(plan.plan));
   }
 }

@@ -27,7 +27,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   /** What git ignores there, for one that has just been prepared. */
   async ignored(): Promise<string[]> {
-    const isBare = this.site.settings.setup.length + this.state.localFiles.length === 0;
+    const isBare = this.services.settings.setup.length + this.state.localFiles.length === 0;
     return isBare ? [] : (await this.#status()).ignored;
   }
 
@@ -41,13 +41,13 @@ export class Worktree extends BaseWorkspace implements Workspace {
   async undoSince(commit: Sha): Promise<string[]> {
     if ((await this.seal()).commit === commit) return [];
     const paths = await this.changedSince(commit);
-    await this.site.world.git.restore(this.path, paths, commit);
+    await this.services.world.git.restore(this.path, paths, commit);
     await this.seal("Undo the changes of an agent that may only read");
     return paths;
   }
 
   async #seal(message: string, withConflicts: boolean): Promise<Sealed> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const local = this.#local;
     const before = await this.#status();
     const base = await this.#baseOf(before);
@@ -88,7 +88,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
   async #markedAmong(files: ChangedFile[], commit: Sha, base: Sha): Promise<string[]> {
     const all = files.map(({ path }) => path);
     if (markedFiles(files, all).length === 0) return [];
-    const merges = (await this.site.world.git.log(commit, [base])).filter(({ parents }) => parents.length > 1);
+    const merges = (await this.services.world.git.log(commit, [base])).filter(({ parents }) => parents.length > 1);
     return markedFiles(files, [...this.state.conflicts, ...merges.flatMap(({ paths }) => paths)]);
   }
 
@@ -105,7 +105,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   /** The commit of the landed branch, as it is or as it was before a rewrite, that the work stands on. */
   async #baseOf({ head, merging }: WorktreeStatus): Promise<Sha> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const { base, bridge } = this.state;
     const tip = assertDefined(this.plan.tip);
     const heads = merging ? [head, merging] : [head];
@@ -118,7 +118,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
   }
 
   async takeFiles({ paths, commit, checked }: Rewrite): Promise<void> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     if ((await this.seal()).tree === (await git.treeOf(checked))) await git.restore(this.path, paths, commit);
   }
 
@@ -127,13 +127,13 @@ export class Worktree extends BaseWorkspace implements Workspace {
   }
 
   async addedFiles(sealed: Sha): Promise<string[]> {
-    const files = await this.site.world.git.changedFiles(this.state.base, sealed);
+    const files = await this.services.world.git.changedFiles(this.state.base, sealed);
     return files.flatMap(({ path, added }) => (added ? path : []));
   }
 
   async changedSince(commit: Sha): Promise<string[]> {
     const local = this.#local;
-    return (await this.site.world.git.changedSince(this.path, commit)).filter((path) => local.isWork(path));
+    return (await this.services.world.git.changedSince(this.path, commit)).filter((path) => local.isWork(path));
   }
 
   async disownUntracked(): Promise<void> {
@@ -147,7 +147,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
   }
 
   async mergeIn(commit: Sha, lane?: { unresolved: string[] }): Promise<string[]> {
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const underWay = (await this.#status()).merging;
     let target = underWay ?? commit;
     if (!underWay) {
@@ -188,7 +188,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
   }
 
   async #keep(leftovers: Leftovers): Promise<void> {
-    const { git, redact } = this.site.world;
+    const { git, redact } = this.services.world;
     const { files, commits } = leftovers;
     if (files.length + commits.length === 0) return;
     const parts = [listed(files, 5), commits.length > 0 && `${count(commits.length, "commit")} off its branch`];
@@ -199,20 +199,20 @@ export class Worktree extends BaseWorkspace implements Workspace {
   }
 
   #leftovers(): Promise<Leftovers> {
-    const { git, redact } = this.site.world;
+    const { git, redact } = this.services.world;
     const isSecret = (text: string) =>
       redact(text) !== text || text.split("\n").some((line) => holdsSecret(line.slice(0, 2000)));
     return git.leftovers(this.path, this.#local.untouched(), isSecret);
   }
 
   get #local(): LocalFiles {
-    const { root } = this.site.places;
+    const { root } = this.services.places;
     const backlog = isInside(root, resolve(root, this.plan.path)) ? this.plan.path : null;
-    return new LocalFiles(this.site.world.disk, this.path, backlog, this.state.localFiles);
+    return new LocalFiles(this.services.world.disk, this.path, backlog, this.state.localFiles);
   }
 
   async #status(): Promise<WorktreeStatus> {
-    const status = await this.site.world.git.status(this.path);
+    const status = await this.services.world.git.status(this.path);
     if (!status) throw new Error(`the worktree at ${this.path} has gone or is broken`);
     return status;
   }
@@ -223,7 +223,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   /** Copies the user's local files in: never over a file that is there, unless it is a spec file's committed version. */
   async copyIn({ specs: withSpecs } = { specs: true }): Promise<void> {
-    const { git, disk, ownTree } = this.site.world;
+    const { git, disk, ownTree } = this.services.world;
     const [included, specs] = await Promise.all([
       git.includedFiles(),
       git.uncommitted(withSpecs ? this.specFiles : []),
@@ -233,8 +233,8 @@ export class Worktree extends BaseWorkspace implements Workspace {
       disk.digest(join(this.path, path)) !== null || disk.list(join(this.path, path)).length > 0;
     const paths = [...included.filter((path) => !there(path)), ...specs.filter((path) => !changed.includes(path))];
     // Noted first: a copy that the journal did not know of could land.
-    this.#note("copy", paths, this.site.places.root);
-    for (const path of paths) disk.copy(join(this.site.places.root, path), join(this.path, path));
+    this.#note("copy", paths, this.services.places.root);
+    for (const path of paths) disk.copy(join(this.services.places.root, path), join(this.path, path));
     this.#note(
       "copy",
       paths.filter((path) => ownTree.turnCopy(this.path, path)),
@@ -244,7 +244,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   /** git refuses a merge that would overwrite an uncommitted file, even one of ours that can be made again. */
   async #clearWayFor(commit: Sha): Promise<void> {
-    const { git, disk } = this.site.world;
+    const { git, disk } = this.services.world;
     const local = this.#local;
     const touched = new Set(await git.changedSince(this.path, commit));
     const inTheWay = (await this.#status()).changes.filter(({ path }) => touched.has(path) && local.isDisposable(path));
@@ -259,7 +259,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
     const old = new Set(except);
     let paths = (await this.changedPaths()).filter((path) => !old.has(path));
     const folders: LocalFile[] = [];
-    for (const folder of paths.length > MANY_FILES ? await this.site.world.git.untrackedFolders(this.path) : []) {
+    for (const folder of paths.length > MANY_FILES ? await this.services.world.git.untrackedFolders(this.path) : []) {
       const rest = paths.filter((path) => !path.startsWith(folder));
       if (paths.length - rest.length <= MANY_FILES) continue;
       folders.push({ path: folder, origin, digest: String(paths.length - rest.length) });
@@ -270,7 +270,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   #note(origin: LocalFile["origin"], paths: string[], folder: string, more: LocalFile[] = []): void {
     const files = paths
-      .map((path) => ({ path, origin, digest: this.site.world.disk.digest(join(folder, path)) }))
+      .map((path) => ({ path, origin, digest: this.services.world.disk.digest(join(folder, path)) }))
       .concat(more);
     this.noteFiles(files);
   }

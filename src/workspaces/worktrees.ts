@@ -20,7 +20,7 @@ const SLOW_MS = { checkout: 400, whole: 1000 };
 /** Makes, repairs and removes worktrees. A workspace's id is its path under the worktree folder. */
 export class Worktrees extends Workspaces {
   #wasSlow = false;
-  readonly #rooms = new CleanRooms(this.site, {
+  readonly #rooms = new CleanRooms(this.services, {
     checkOut: (job, id, request) => this.#checkOut(job, id, request),
     open: (job, state, prefix) => this.#open(job, state, prefix),
   });
@@ -33,7 +33,7 @@ export class Worktrees extends Workspaces {
   }
 
   override get isSlow(): boolean {
-    const { prepare_ahead, isolation } = this.site.settings;
+    const { prepare_ahead, isolation } = this.services.settings;
     // A copy is of the user's folder as it is when the task starts.
     return this.#wasSlow && prepare_ahead && ISOLATIONS[isolation].hasBaseBranch;
   }
@@ -49,8 +49,8 @@ export class Worktrees extends Workspaces {
   }
 
   async #provide(job: Job, lane: Lane | null | undefined, ahead: true | undefined): Promise<Workspace> {
-    const { ledger, world } = this.site;
-    const task = assertDefined(taskOf(ledger.state, job.scope));
+    const { journal, world } = this.services;
+    const task = assertDefined(taskOf(journal.state, job.scope));
     if (!lane) await this.#avoidAnothersWork(job, task);
     const id = workspaceId(task, lane);
     return this.mutex.pass(id, job, async () => {
@@ -105,7 +105,7 @@ export class Worktrees extends Workspaces {
     // Set-up may have written the port into what is kept.
     const port = warm ? this.#recorded(id)?.port : undefined;
     const state = await this.#plan(job, { workspace: id, branch: null, base, heldBy, port });
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const checkOut = async () => {
       await git.addWorktree(state.path, null, commit);
       return git.reset(state.path, commit, { warm });
@@ -121,14 +121,14 @@ export class Worktrees extends Workspaces {
 
   /** Only a landed task's worktree is ever removed. If that task is to run again, it starts from what has landed. */
   isSpent(state: WorkspaceState): boolean {
-    const task = taskOf(this.site.ledger.state, state);
+    const task = taskOf(this.services.journal.state, state);
     return !state.kept && Boolean(task?.landing);
   }
 
   /** Removes a landed task's worktree and branch, unless something in them has not landed. */
   async release(job: Job, state: WorkspaceState, source?: Sha): Promise<void> {
-    const { git } = this.site.world;
-    const landedSource = source ?? assertDefined(taskOf(this.site.ledger.state, state)?.landing).source;
+    const { git } = this.services.world;
+    const landedSource = source ?? assertDefined(taskOf(this.services.journal.state, state)?.landing).source;
     const reason =
       this.#exists(state) && (await this.#open(job, state, job.key).unlanded(landedSource, { keep: true }));
     if (reason) return job.record({ type: "workspace_kept", workspace: state.id, reason });
@@ -143,23 +143,23 @@ export class Worktrees extends Workspaces {
   }
 
   async removeSpares({ keepHeld }: { keepHeld: boolean }): Promise<void> {
-    for (const state of [...this.site.ledger.state.workspaces.values()]) {
+    for (const state of [...this.services.journal.state.workspaces.values()]) {
       if (keepHeld && this.#rooms.isHeld(state)) continue;
       if (state.task === null || state.ahead) await this.#discard(state);
     }
   }
 
   #exists({ path }: WorkspaceState): boolean {
-    return this.site.world.disk.list(path).length > 0;
+    return this.services.world.disk.list(path).length > 0;
   }
 
   #landedTip(task: TaskState): Sha {
-    return assertDefined(planOf(this.site.ledger.state, task)?.tip);
+    return assertDefined(planOf(this.services.journal.state, task)?.tip);
   }
 
   /** A worktree that the journal has no record of may be from an earlier backlog, whose task had the same id. */
   async #avoidAnothersWork(job: Job, task: TaskState): Promise<void> {
-    const { world, places } = this.site;
+    const { world, places } = this.services;
     const id = workspaceId(task);
     const words = this.#recorded(id) ? null : await world.git.preparedFor(join(places.worktrees, id));
     if (!words || isSameTask(words, task.spec)) return;
@@ -168,7 +168,7 @@ export class Worktrees extends Workspaces {
 
   /** Brings one that was prepared ahead up to what has landed since. False if it is of no use. */
   async #take(job: Job, task: TaskState, state: WorkspaceState): Promise<boolean> {
-    const { world, settings, places } = this.site.forPlan(task);
+    const { world, settings, places } = this.services.forPlan(task);
     const { git, disk } = world;
     const tip = this.#landedTip(task);
     if (!state.ready || !state.branch || !(await git.isOn(state.path, state.branch))) return false;
@@ -186,22 +186,22 @@ export class Worktrees extends Workspaces {
 
   /** For one that nobody has worked in, and so holds nothing to lose. */
   async #discard(state: WorkspaceState): Promise<void> {
-    const { ledger, world } = this.site;
+    const { journal, world } = this.services;
     await world.git.removeWorktree(state.path);
     const at = state.branch && (await world.git.tip(state.branch));
     if (state.branch && at) await world.git.deleteBranch(state.branch, at);
-    ledger.append(scoped(state, { type: "workspace_removed", workspace: state.id }));
+    journal.append(scoped(state, { type: "workspace_removed", workspace: state.id }));
   }
 
   /** A record in the user's own folder is from a run with no isolation, and names nothing to repair or remove. */
   #recorded(id: string): WorkspaceState | undefined {
-    const state = this.site.ledger.state.workspaces.get(id);
+    const state = this.services.journal.state.workspaces.get(id);
     return state?.task && state.branch === null ? undefined : state;
   }
 
   /** Names a new workspace's branch. One that the pipeline names is never a branch that is there already. */
   async #branchFor(task: TaskState, id: string, lane: Lane | null | undefined): Promise<string> {
-    const { ledger, world } = this.site;
+    const { journal, world } = this.services;
     const wanted = !lane && task.execution?.branch;
     if (!wanted) return `whilly/${id}`;
     const parts = wanted.split("/");
@@ -209,20 +209,20 @@ export class Worktrees extends Workspaces {
     const taken =
       above.some(Boolean) ||
       (await world.git.branches(`${wanted}/`)).length > 0 ||
-      tasksUnderWay(ledger.state).some(
+      tasksUnderWay(journal.state).some(
         (other) => other !== task && other.execution?.branch?.toLowerCase() === wanted.toLowerCase(),
       );
     return taken ? `whilly/${id}` : wanted;
   }
 
   #plan(job: Job, where: Omit<Placement, "path">): Promise<WorkspaceState> {
-    const path = this.#recorded(where.workspace)?.path ?? join(this.site.places.worktrees, where.workspace);
+    const path = this.#recorded(where.workspace)?.path ?? join(this.services.places.worktrees, where.workspace);
     return this.plan(where.branch === null ? { ...job.scope, task: null } : job.scope, { ...where, path });
   }
 
   async #returnToBranch(path: string, branch: string, { branch: found, head }: WorktreeStatus): Promise<void> {
     if (found === branch) return;
-    const { git } = this.site.world;
+    const { git } = this.services.world;
     const tip = await git.tip(branch);
     if (tip && (await git.mergeBase(tip, head)) !== tip) {
       throw new UserError(
@@ -234,6 +234,6 @@ export class Worktrees extends Workspaces {
   }
 
   #open(job: Job, state: WorkspaceState, prefix: string): Worktree {
-    return new this.Kind(this.site.forPlan(job.scope), this.terminals, job, state, prefix, this.specFiles(job));
+    return new this.Kind(this.services.forPlan(job.scope), this.terminals, job, state, prefix, this.specFiles(job));
   }
 }

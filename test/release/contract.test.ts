@@ -11,6 +11,15 @@ import { PACKAGE } from "../support/project.ts";
 import { COMMANDS } from "../support/reference.ts";
 import { thawed } from "./frozen.ts";
 
+const MANUAL = ["README.md", ...fs.readdirSync(`${PACKAGE}/docs`, { recursive: true }).map((name) => `docs/${name}`)]
+  .filter((name) => name.endsWith(".md") && !name.endsWith("architecture.md"))
+  .map((name) => fs.readFileSync(`${PACKAGE}/${name}`, "utf8"))
+  .join("\n");
+const SHOWN = new Set(MANUAL.match(/^```.*?^```|`[^`\n]+`/gms).flatMap((code) => code.match(/[\w-]+/g) ?? []));
+
+/** Only what the manual spells as code is promised: every key of a path, or a command with its flag. */
+const isShown = (words) => words.every((word) => SHOWN.has(word));
+
 /** `-u` adds a line to the file, and never takes one away. */
 async function expectKept(name, facts) {
   const [file, now] = [`${import.meta.dirname}/contract/${name}.txt`, new Set(facts)];
@@ -24,13 +33,15 @@ async function expectKept(name, facts) {
 
 test("commands, flags and exit codes", () =>
   expectKept("commands", [
-    ...COMMANDS.flatMap(({ name, entry: { usage, options = [] } }) => [
+    ...COMMANDS.filter(({ name }) => isShown(name.split(" "))).flatMap(({ name, entry: { usage, options = [] } }) => [
       name,
       ...(usage.match(/[<[].*?[>\]]/g) ?? []).map((word, n) => `${name} argument ${n + 1} ${word.replace(/\w+/, "")}`),
-      ...options.flatMap(({ short, long, required, argChoices = [] }) => [
-        ...[short ?? [], long].flat().map((flag) => `${name} ${flag}${required ? " VALUE" : ""}`),
-        ...argChoices.map((choice) => `${name} ${long} ${choice}`),
-      ]),
+      ...options
+        .filter(({ long }) => isShown([long]))
+        .flatMap(({ short, long, required, argChoices = [] }) => [
+          ...[short ?? [], long].flat().map((flag) => `${name} ${flag}${required ? " VALUE" : ""}`),
+          ...argChoices.map((choice) => `${name} ${long} ${choice}`),
+        ]),
     ]),
     ...Object.entries(EXIT).map(([name, code]) => `exit code ${code} ${name}`),
   ]));
@@ -70,9 +81,10 @@ function shapeOf(value, path) {
   if (value === null) return [path];
   const inside = Array.isArray(value)
     ? value.flatMap((item) => shapeOf(item, `${path}[]`))
-    : Object.entries(typeof value === "object" ? value : {}).flatMap(([key, item]) =>
-        shapeOf(item, `${path}.${/\.settings$/.test(path) ? "*" : key}`),
-      );
+    : Object.entries(typeof value === "object" ? value : {}).flatMap(([key, item]) => {
+        if (/\.settings$/.test(path)) return shapeOf(item, `${path}.*`);
+        return isShown([key]) ? shapeOf(item, `${path}.${key}`) : [];
+      });
   return [path, `${path} ${Array.isArray(value) ? "array" : typeof value}`, ...inside];
 }
 

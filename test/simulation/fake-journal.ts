@@ -1,4 +1,4 @@
-import { evolve } from "../../src/core/fold.ts";
+import { evolve } from "../../src/core/fold/index.ts";
 import { emptyState } from "../../src/core/state.ts";
 
 /**

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { beforeAll, expect, test } from "vitest";
-import { evolve } from "../../src/core/fold.ts";
+import { evolve } from "../../src/core/fold/index.ts";
 import { isInRun } from "../../src/core/queries.ts";
 import { emptyState } from "../../src/core/state.ts";
 import { Journal } from "../../src/journal/journal.ts";

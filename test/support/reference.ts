@@ -3,28 +3,21 @@ import { SECTIONS } from "../../src/cli/program.ts";
 import { flagOf, spellingOf, TOPICS } from "../../src/config/keys/index.ts";
 import { isTable } from "../../src/config/keys/setting.ts";
 
-const NO_EFFECT = {
-  unused: "These are read and checked, but have no effect: whilly has no use for them.",
-};
-
-/** What holds for all of a topic is said once, above it. */
-const topics = Object.entries(TOPICS).map(([heading, topic]) => {
-  const settings = Object.entries(topic).map(([key, setting]) => ({ key, ...setting }));
-  const idle = settings.every((setting) => setting.idle === settings[0].idle) ? settings[0].idle : undefined;
-  return { heading, idle, settings };
-});
+const topics = Object.entries(TOPICS).map(([heading, topic]) => ({
+  heading,
+  settings: Object.entries(topic).map(([key, setting]) => ({ key, ...setting })),
+}));
 
 const code = (text) => (text === undefined ? "" : `\`${text}\``);
 
-function meaningOf(setting, topicIsIdle) {
-  const { meaning, kind, names = [], fallbacks = [], idle } = setting;
+function meaningOf(setting) {
+  const { meaning, kind, names = [], fallbacks = [] } = setting;
   const sentences = [
     meaning,
     kind === "secret" && "A [secret](#secrets)",
     isTable(setting) && "In TOML only",
     names.length > 0 && `Also ${names.map(code).join(", ")}`,
     fallbacks.length > 0 && `If unset, ${fallbacks.toReversed().map(code).join(" or ")}`,
-    idle && !topicIsIdle && "It has no effect in this version",
   ].filter(Boolean);
   return sentences.length === 1 ? meaning : sentences.map((text) => text.replace(/\.?$/, ".")).join(" ");
 }
@@ -32,15 +25,15 @@ function meaningOf(setting, topicIsIdle) {
 /** The reference part of docs/reference/settings.md. */
 export const referencePage = () =>
   topics
-    .flatMap(({ heading, idle, settings }) => {
+    .flatMap(({ heading, settings }) => {
       const rows = settings.map((setting) => {
         const usual = code(setting.default) || setting.unset || (setting.kind === "boolean" ? "unset" : "none");
-        return [code(spellingOf(setting.key)), usual, code(flagOf(setting.key)), meaningOf(setting, idle)];
+        return [code(spellingOf(setting.key)), usual, code(flagOf(setting.key)), meaningOf(setting)];
       });
       const flagged = rows.some(([, , flag]) => flag);
       const line = (cells) => `| ${(flagged ? cells : cells.toSpliced(2, 1)).join(" | ")} |`;
       const table = [["Key", "Default", "Flag", "Meaning"], Array(4).fill("---"), ...rows].map(line).join("\n");
-      return [`### ${heading}`, ...(idle ? [NO_EFFECT[idle]] : []), table];
+      return [`### ${heading}`, table];
     })
     .join("\n\n");
 
@@ -56,17 +49,17 @@ function sampleOf({ key, kind, example, default: usual }) {
 
 /** whilly.example.toml. A line with no space after its # is a setting. */
 export function exampleFile() {
-  const lines = (setting, topicIsIdle) => {
-    const comment = meaningOf(setting, topicIsIdle).replace(/\[([^\]]+)\]\([^)]+\)/g, "$1");
+  const lines = (setting) => {
+    const comment = meaningOf(setting).replace(/\[([^\]]+)\]\([^)]+\)/g, "$1");
     const toml = isTable(setting) ? setting.example : `${spellingOf(setting.key)} = ${sampleOf(setting)}`;
     return `# ${comment}\n${toml.replace(/^/gm, "#")}`;
   };
-  const offered = topics.filter(({ idle }) => idle !== "unused");
-  const parts = offered.flatMap(({ heading, idle, settings }) => [
-    `## ${heading}${idle ? `\n## ${NO_EFFECT[idle]}` : ""}`,
-    ...settings.filter((setting) => !isTable(setting)).map((setting) => lines(setting, idle)),
+
+  const parts = topics.flatMap(({ heading, settings }) => [
+    `## ${heading}`,
+    ...settings.filter((setting) => !isTable(setting)).map((setting) => lines(setting)),
   ]);
-  const tables = offered.flatMap(({ settings }) => settings.filter(isTable).map((setting) => lines(setting)));
+  const tables = topics.flatMap(({ settings }) => settings.filter(isTable).map((setting) => lines(setting)));
   return `${[EXAMPLE_LEAD, ...parts, "## Tables", ...tables].join("\n\n")}\n`;
 }
 

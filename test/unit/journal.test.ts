@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { REPOSITORY, scoped } from "../../src/core/events.ts";
-import { evolve } from "../../src/core/fold.ts";
+import { evolve } from "../../src/core/fold/index.ts";
 import { emptyState } from "../../src/core/state.ts";
 import { bareSpec } from "../../src/core/task.ts";
 import { openDatabase } from "../../src/journal/database.ts";

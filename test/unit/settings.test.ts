@@ -148,7 +148,7 @@ test("the services' own variables count only where nothing else gives the settin
   expect(load("", env).warnings).toEqual([]);
 });
 
-test("every setting of Python Whilly loads, at its default there", () => {
+test("every setting of Python Whilly loads, and those that whilly lacks are named", () => {
   const pairs = `MAX_PARALLEL=3 MAX_ITERATIONS=0 MAX_TASK_RETRIES=5 BUDGET_USD=0.0 TIMEOUT=0 DECOMPOSE_EVERY=5
     ORCHESTRATOR="file" HEADLESS=false USE_TMUX=false WORKTREE=false USE_WORKSPACE=false LOG_DIR="whilly_logs"
     STATE_FILE=".whilly_state.json" VOICE=true HEARTBEAT_INTERVAL=1 RICH_DASHBOARD=true AGENT_BACKEND="claude"
@@ -163,8 +163,10 @@ test("every setting of Python Whilly loads, at its default there", () => {
     JIRA_AUTH_SCHEME="basic" JIRA_API_VERSION=3 JIRA_VERIFY_SSL=true JIRA_CA_FILE=""`.split(/\s+/);
   const inToml = load(pairs.join("\n"));
   const inDotenv = load("", {}, {}, { dotenv: pairs.map((pair) => `WHILLY_${pair}`).join("\n") });
-  expect(inToml.warnings).toEqual([]);
-  expect([inDotenv.settings, inDotenv.warnings]).toEqual([inToml.settings, inToml.warnings]);
+  expect(inToml.warnings.map((text) => /(\w+) is not a setting/.exec(text)[1]).join(" ")).toBe(
+    "USE_WORKSPACE HEARTBEAT_INTERVAL RICH_DASHBOARD AGENT HANDOFF_TIMEOUT SUPPRESS_DOTENV_WARNING VERIFY WEB",
+  );
+  expect(inDotenv.settings).toEqual(inToml.settings);
 });
 
 test.each([
@@ -178,7 +180,7 @@ test.each([
   ["[github]\nmax_parallel = 2", {}, {}, /above the first \[table\]/],
   ["[whilly]\nmax_parallel = 2", {}, {}, /above the first \[table\]/],
   ["timeout = 1\nTIMEOUT = 2", {}, {}, /:1: timeout is ignored, because TIMEOUT/],
-  ['agent = "codex"', {}, {}, /has no effect. Did you mean agent_backend\?/],
+  ['agent = "codex"', {}, {}, /is ignored. Did you mean agent_backend\?/],
   ["", { WHILLY_MAX_PARALEL: "2" }, {}, /^WHILLY_MAX_PARALEL is not.*Did you mean WHILLY_MAX_PARALLEL\?/],
   ["", { WHILLY_PRICES: "{}" }, {}, /Give it in whilly.toml/],
   ["", {}, { dotenv: "A=1\nWHILLY_MODLE=m" }, /^.env:2: WHILLY_MODLE is not.*Did you mean WHILLY_MODEL\?/],
@@ -282,6 +284,6 @@ test("the reference and the example file are what the settings say", async () =>
 test("the example file sets nothing as it is, and every line of it can be used", () => {
   expect(load(exampleFile()).given).toEqual([]);
   const { given, warnings } = load(exampleFile().replace(/^#(?=[^\s#])/gm, ""));
-  expect(new Set(given.map(({ key }) => key))).toEqual(new Set(KEYS.filter((key) => SETTINGS[key].idle !== "unused")));
+  expect(new Set(given.map(({ key }) => key))).toEqual(new Set(KEYS));
   expect(warnings).toEqual([]);
 });

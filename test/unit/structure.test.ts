@@ -84,8 +84,18 @@ test.each([
   'new Thing(["git", ...args])',
 ])("%j is seen to start git", (text) => expect(starts("git", text)).toBe(true));
 
+test("only the command line prints or sets an exit code for a command", () => {
+  const prints = ({ text }) =>
+    /\b(say|sayJson|warn|note)\b[^;]*terminal\/output|process\.(stdout|exitCode|cwd)/.test(text);
+  expect(sources.filter((source) => source.folder === "app" && prints(source)).map(({ file }) => file)).toEqual([]);
+});
+
 test("each outside program has one door", () => {
   expect(foldersWhere(({ text }) => starts("tmux", text) || /tmux\.(run|ask)\(/.test(text))).toEqual(["hosts"]);
   expect(foldersWhere(({ text }) => starts("git", text) || /gitRunner\(/.test(text))).toEqual(["git"]);
+  const starters = sources.filter(({ imports }) =>
+    imports.some((name) => /^(execa|(node:)?child_process)$/.test(name)),
+  );
+  expect(starters.map(({ file }) => file)).toEqual(["system/exec.ts"]);
   expect(foldersWhere(({ imports }) => imports.some((name) => /sqlite(\.ts)?$/.test(name)))).toEqual(["journal"]);
 });

@@ -18,7 +18,8 @@ const OWN_PROMPT = /^\s*(<task-notification>|Your \S+ usage limit has reset)/;
 
 /** Claude Code in its own terminal interface, heard through its hooks and its status line. */
 export async function runInteractive(bridge: Bridge, opening: Opening): Promise<Exit> {
-  const [hookLog, statusLog] = [freshLog(bridge, opening, "hooks"), freshLog(bridge, opening, "status")];
+  const hookLog = freshLog(bridge, opening, "hooks");
+  const statusLog = freshLog(bridge, opening, "status");
   let session = "";
   const spending = new ClaudeSpending(bridge);
   const turn = new ClaudeTurn(tell, () => activityOf(session));

@@ -81,9 +81,10 @@ function findingsOn(
 ) {
   const { kind, urgency, confidence, recommended_flow } = classification;
   const asked = lastAsked(comment_commands);
+  const other = target ? `${target.repo_full_name}, which is recorded and not worked in from here` : "not chosen";
   return [
     `Kind: ${kind}, ${urgency} (${confidence} confidence). Usual flow: ${recommended_flow}.`,
-    `Repository: ${isHere ? "this one" : target ? `${target.repo_full_name}, which is recorded and not worked in from here` : "not chosen"}.`,
+    `Repository: ${isHere ? "this one" : other}.`,
     `Readiness: ${readiness.verdict}.${readiness.missing_context.length > 0 ? ` It lacks: ${readiness.missing_context.join(", ")}.` : ""}`,
     ...(asked ? [`Comment: ${oneLine(asked.author ?? "someone")} asks for /whilly ${asked.action}.`] : []),
   ];

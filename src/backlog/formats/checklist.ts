@@ -41,7 +41,8 @@ export const checklist: BacklogFormat<Markdown> = {
 
   unclear(document) {
     const structure = Structure.of(document);
-    const [boxless, all] = [boxlessPhases(structure).length, phaseSections(structure, { any: false }).length];
+    const boxless = boxlessPhases(structure).length;
+    const all = phaseSections(structure, { any: false }).length;
     const isMixed =
       boxless > 1 && 2 * boxless > all && structure.work.some(({ section }) => structure.stages.has(section));
     return isMixed ? `It has boxes, and yet ${boxless} of its ${all} numbered parts have work and no box` : null;

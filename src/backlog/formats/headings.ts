@@ -125,7 +125,8 @@ function outlineOf(structure: Structure, sections: Section[]): Outline {
     })),
   );
   const unnumbered = sections.flatMap((section, index) => {
-    const [siblings, next] = [section.above?.below ?? [], sections[index + 1]];
+    const siblings = section.above?.below ?? [];
+    const next = sections[index + 1];
     const following = structure.labelOf(section) && siblings[siblings.indexOf(section) + 1];
     return following && next && following.offset < next.offset && following.level >= next.level ? following : [];
   });

@@ -77,11 +77,8 @@ export const ralph: BacklogFormat<Data> = {
     const items = stories.map((at, index): Item => {
       const story = readTask(data, schema, at, index);
       const number = /-?\d+(\.\d+)?/.exec(story.priority)?.[0];
-      const priority = number
-        ? Number(number)
-        : story.priority
-          ? (priorityIn(story.priority) ?? rankOf(story.priority))
-          : highest + 1;
+      const worded = story.priority ? (priorityIn(story.priority) ?? rankOf(story.priority)) : highest + 1;
+      const priority = number ? Number(number) : worded;
       highest = Math.max(highest, priority);
       const context = [about && `The feature as a whole: ${about}`, story.notes && `Notes: ${story.notes}`];
       // An id that is made from the title must not change.

@@ -52,7 +52,8 @@ export const table: BacklogFormat<Markdown> = {
     const declares = tables.some(({ header }) => header.some((name) => DEPENDENCY.test(name)));
     let stage = -1;
     const read = tables.flatMap((each) => {
-      const [id, parents] = [idColumn(each), parentsOf(each)];
+      const id = idColumn(each);
+      const parents = parentsOf(each);
       stage = structure.stages.get(each.section) ?? (declares ? stage : Math.floor(stage));
       const needs = each.header.findIndex((name) => DEPENDENCY.test(name));
       return each.rows.map((row) => {
@@ -125,9 +126,11 @@ function workTables(structure: Structure): Table[] {
   const { document } = structure;
   return tablesIn(document).flatMap((it) => {
     const role = roleOf(document, it);
-    const [columns, heading] = [it.header.join(" | "), bareTitle(it.caption?.text ?? it.section.title)];
+    const columns = it.header.join(" | ");
+    const heading = bareTitle(it.caption?.text ?? it.section.title);
     const isInPhase = headingsOf(it.section).some((section) => structure.labelOf(section)?.kind === "phase");
-    const [id, hasStatus] = [idColumn(it), holdsStatuses(it)];
+    const id = idColumn(it);
+    const hasStatus = holdsStatuses(it);
     const isOfWork =
       id < 0
         ? hasStatus && WORK.test(columns)
@@ -187,7 +190,7 @@ function itemOf(
       description: text.trim(),
     },
     status: isDropped && written?.status !== "done" ? "skipped" : (written?.status ?? open),
-    mark: written ? markAt(document, written) : field && isEmpty ? markInEmpty(document, field) : null,
+    mark: written ? markAt(document, written) : (field && isEmpty && markInEmpty(document, field)) || null,
     priority: priorityIn(others.find(({ name }) => /^prio/i.test(name))?.text ?? "") ?? undefined,
     ...said,
   };

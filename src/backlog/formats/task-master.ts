@@ -44,7 +44,10 @@ export const taskMaster: BacklogFormat<Data> = {
   name: "taskmaster",
   unit: "task",
   foreign: true,
-  shown: (status) => (status === "merged" ? "done" : status === "failed" ? "pending" : status),
+  shown: (status) => {
+    if (status === "merged") return "done";
+    return status === "failed" ? "pending" : status;
+  },
 
   recognises(data) {
     const tasks = taskListOf(data);

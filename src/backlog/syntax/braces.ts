@@ -44,7 +44,8 @@ export function takeBraces(text: string, place: () => string): { text: string; s
 function attributesOf(written: string, place: () => string): Partial<Entry> {
   const found: Partial<Entry> = {};
   for (const [word, key = "", ...values] of written.matchAll(WORD)) {
-    const [name, value] = [key.toLowerCase(), values.find(Boolean) ?? ""];
+    const name = key.toLowerCase();
+    const value = values.find(Boolean) ?? "";
     if (/^#./.test(word)) found.id = word.slice(1).replace(/,$/, "");
     else if (name === "after") found.after = value.split(",").flatMap((id) => id.trim().replace(/^#/, "") || []);
     else if (name === "agent" || name === "model") found[name] = value;

@@ -68,13 +68,15 @@ export function parseJsonLines(text: string, file: string): Data {
 /** The values are laid out as the item was. */
 export function replacingInBrackets(text: string, item: Node, values: unknown[]): Edit {
   const endOf = ({ offset, length }: Node) => offset + length;
-  const [start, end] = [item.offset, endOf(item)];
+  const start = item.offset;
+  const end = endOf(item);
   if (values.length > 0) {
     const added = values.map((value) => withItemAfter(text.slice(0, end), item, value).slice(end));
     return { start, end, text: added.join("").replace(/^,\s*/, "") };
   }
   const siblings = item.parent?.children ?? [];
-  const [above, below] = [siblings.findLast((it) => it.offset < start), siblings.find((it) => it.offset > start)];
+  const above = siblings.findLast((it) => it.offset < start);
+  const below = siblings.find((it) => it.offset > start);
   return below ? { start, end: below.offset, text: "" } : { start: above ? endOf(above) : start, end, text: "" };
 }
 

@@ -171,7 +171,8 @@ function markOf(
     const { at, before, after } = data.newKey(object.node ?? data.tree, key);
     return (status) => [{ start: at, end: at, text: before + fresh(status) + after }];
   }
-  const [start, end] = [node.offset, node.offset + node.length];
+  const start = node.offset;
+  const end = node.offset + node.length;
   function spelt(status: Status): string {
     const [, quote = "", old = ""] = /^(["']?)(.*?)\1$/s.exec(data.text.slice(start, end)) ?? [];
     if (!quote && /^(null|~|\*.*|)$/i.test(old))

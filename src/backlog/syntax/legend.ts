@@ -13,7 +13,8 @@ function meaningOf(text: string): Status | undefined {
 export function legendAmong<Box extends { list: number; sign: string; text: string }>(boxes: Box[]): Set<Box> {
   const lists = new Map<number, Box[]>();
   const isNamed = ({ sign, text }: Box) => {
-    const [meaning, mark] = [meaningOf(text), sign.trim().toLowerCase()];
+    const meaning = meaningOf(text);
+    const mark = sign.trim().toLowerCase();
     if (mark === "" || mark === "x") return meaning === (mark ? "done" : "pending");
     return meaning !== undefined;
   };

@@ -141,7 +141,8 @@ class Scanner {
       const why = `in a ${this.#aside.code ? "code block" : "comment"} that is never closed`;
       this.#passedOver.push({ offset: this.#aside.offset, why });
     }
-    const [boxes, passedOver] = [this.#boxes, this.#passedOver];
+    const boxes = this.#boxes;
+    const passedOver = this.#passedOver;
     return {
       text,
       file,
@@ -169,7 +170,9 @@ class Scanner {
       if (!bare.includes("-->")) this.#aside = { closer: /-->/, offset, code: false, hidesBoxes: false };
       return;
     }
-    const [indent, fence, bullet] = [indentOf(line), FENCE.exec(line)?.[1], PLAIN_BULLET.test(line)];
+    const indent = indentOf(line);
+    const fence = FENCE.exec(line)?.[1];
+    const bullet = PLAIN_BULLET.test(line);
     const last = this.#open;
     if (last && previous === "box" && !fence && !bullet && (indent > last.indent || /^\p{Ll}/u.test(bare))) {
       last.wrapped.push(bare);
@@ -203,7 +206,7 @@ class Scanner {
       return false;
     }
     const text = rest.replace(/<!--.{0,500}?-->/g, "").trim();
-    const why = !KNOWN_SIGN.test(sign) ? `marked [${sign}]` : /[\p{L}\p{N}]/u.test(text) ? null : "with no text";
+    const why = KNOWN_SIGN.test(sign) ? !/[\p{L}\p{N}]/u.test(text) && "with no text" : `marked [${sign}]`;
     if (why) {
       this.#passedOver.push({ offset, why });
       return false;

@@ -80,7 +80,8 @@ function shapeTest(structure: Structure): (section: Section) => boolean {
       .map(({ section }) => (roleOfSection(document, section) ? section.above : section)),
   );
   return (section) => {
-    const [label, work] = [structure.labelOf(section), structure.workIn(section)];
+    const label = structure.labelOf(section);
+    const work = structure.workIn(section);
     if (label && namesNoWork(label)) return false;
     const isNumbered = structure.isInSeries(section);
     if (work.length === 0) {

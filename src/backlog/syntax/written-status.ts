@@ -34,7 +34,8 @@ export function statusInField({ text, offset }: TextRange): Written | null {
   const answer = text ? ANSWERS.map((pair) => pair.indexOf(text.toLowerCase())).find((index) => index >= 0) : undefined;
   if (answer !== undefined) return writtenAt({ status: answer ? "done" : "pending", start: 0, end: text.length }, true);
   const lead = ADORNMENT.exec(text)?.[0].length ?? 0;
-  const [sign, word] = [signIn(text), wordAt(text.slice(lead))];
+  const sign = signIn(text);
+  const word = wordAt(text.slice(lead));
   if (!word) return sign && writtenAt(sign, false);
   const found = { status: word.status, start: lead, end: lead + word.end };
   if (word.status === "done" && QUALIFIED.test(text.slice(found.end, found.end + 200))) return null;
@@ -65,7 +66,8 @@ export function statusInTitle(
     const start = opener.index + opener[0].length;
     const word = wordAt(text.slice(start));
     if (!word || !wanted(word.status)) continue;
-    const [spelt, rest] = [text.slice(start, start + word.end), text.slice(start + word.end)];
+    const spelt = text.slice(start, start + word.end);
+    const rest = text.slice(start + word.end);
     const isLoud = /^\p{Lu}[\p{Lu}'’ /]{2}/u.test(spelt);
     // After a colon or in bold, it may be all of the title: "Phase 4: Review".
     const isSetApart = isLoud || /[([（【|–—-]|~~|\p{Extended_Pictographic}|✓/u.test(opener[0]);

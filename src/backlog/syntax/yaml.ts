@@ -51,7 +51,8 @@ export function parseYamlData(text: string, file: string): Data {
     replacing(item, values) {
       const list = assertDefined(item.parent);
       if (text[list.offset] === "[") return replacingInBrackets(text, item, values);
-      const [start, end] = [text.lastIndexOf("\n", text.lastIndexOf("-", item.offset - 1)) + 1, endOfLast(item)];
+      const start = text.lastIndexOf("\n", text.lastIndexOf("-", item.offset - 1)) + 1;
+      const end = endOfLast(item);
       if (values.length > 0) return { start, end, text: linesIn(list, values).join(lineEnd) };
       return { start, end: Math.min(text.length, end + lineEnd.length), text: "" };
     },
@@ -69,7 +70,8 @@ function treeOf(node: unknown): Node {
   }
   if (!isMap(node)) return { ...place, type: "string", value: isScalar(node) ? String(node.source ?? node.value) : "" };
   const children = node.items.map((pair): Node => {
-    const [key, value] = [treeOf(pair.key), treeOf(pair.value ?? pair.key)];
+    const key = treeOf(pair.key);
+    const value = treeOf(pair.value ?? pair.key);
     return {
       type: "property",
       offset: key.offset,

@@ -21,7 +21,8 @@ export async function migrateDotenv(
   root: string,
   { force, env = process.env }: { force: boolean; env?: NodeJS.ProcessEnv },
 ): Promise<string[]> {
-  const [dotenvPath, tomlPath] = [join(root, DOTENV), join(root, SETTINGS_FILE)];
+  const dotenvPath = join(root, DOTENV);
+  const tomlPath = join(root, SETTINGS_FILE);
   if (!fs.statSync(dotenvPath, { throwIfNoEntry: false })?.isFile()) {
     return [`There is no ${DOTENV} file in ${root}, so there is nothing to migrate.`];
   }

@@ -44,7 +44,8 @@ export async function planMoves(
     const parsed = parse(from);
     let keyring: SettingMove["keyring"];
     if (parsed instanceof Secret && !parsed.reference) {
-      const [account, secret] = [SETTINGS[key].account ?? key, parsed.reveal()];
+      const account = SETTINGS[key].account ?? key;
+      const secret = parsed.reveal();
       try {
         keyring = { account, secret, replaces: ((await readKeyring(SERVICE, account)) ?? secret) !== secret };
       } catch (error) {
@@ -59,7 +60,8 @@ export async function planMoves(
       notes.push(`${origin} stays, because in whilly.toml it would lose to isolation.`);
       continue;
     }
-    const value = keyring ? `keyring:${SERVICE}/${keyring.account}` : parsed instanceof Secret ? `${parsed}` : parsed;
+    const written = parsed instanceof Secret ? `${parsed}` : parsed;
+    const value = keyring ? `keyring:${SERVICE}/${keyring.account}` : written;
     const replaces = present.filter((one) => JSON.stringify(parse(one)) !== JSON.stringify(value));
     moves.push({ from, value, replaces, written: replaces.length < present.length, keyring });
   }

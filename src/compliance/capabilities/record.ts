@@ -9,7 +9,8 @@ import { fail, NO_LANDING, NO_RUN, partial, type Rating, rating, unknown } from 
 export function branchIntegrity({ branches: { heads, strangers }, landed }: ComplianceFacts): Rating {
   const commits = landed.filter(({ on }) => on !== null);
   const gone = commits.filter(({ on }) => on === "neither");
-  const [dropped, rewritten] = [gone.filter(({ merged }) => !merged), gone.filter(({ merged }) => merged)];
+  const dropped = gone.filter(({ merged }) => !merged);
+  const rewritten = gone.filter(({ merged }) => merged);
   const places = heads.map(({ branch, commit }) => `${branch} is ${commit ? `at ${short(commit)}` : "deleted"}`);
   return rating(
     [

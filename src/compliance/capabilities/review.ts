@@ -20,7 +20,8 @@ export function humanReview(facts: ComplianceFacts): Rating {
   const due = landed.filter(({ review, landing }) => review === "land" || (review === "merge" && landing.commit));
   const lacking = due.filter(({ approval }) => !approval);
   const mayWait = ({ review, merged, on }: Landed) => review === "merge" && !merged && on !== "base";
-  const [waiting, passedBy] = [lacking.filter(mayWait), lacking.filter((one) => !mayWait(one))];
+  const waiting = lacking.filter(mayWait);
+  const passedBy = lacking.filter((one) => !mayWait(one));
   return rating(
     [
       `Now ${citeSetting(facts, "review")}.`,

@@ -12,7 +12,8 @@ import { fail, NO_RUN, partial, type Rating, rating } from "./rating.ts";
 
 export function shellGuard(facts: ComplianceFacts): Rating {
   const { project, past } = facts;
-  const [commands, patterns] = [configuredCommands(project), denyPatternsOf(project.settings)];
+  const commands = configuredCommands(project);
+  const patterns = denyPatternsOf(project.settings);
   const trips = (blocked: boolean) =>
     listed(
       past.trips.flatMap((trip) =>

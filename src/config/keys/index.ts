@@ -7,7 +7,6 @@ import { PULL_REQUESTS } from "./pull-requests.ts";
 import { REVIEW } from "./review.ts";
 import type { Setting } from "./setting.ts";
 import { SLACK } from "./slack.ts";
-import { UNUSED } from "./unused.ts";
 import { RECORDS, TERMINAL } from "./watching.ts";
 import { LANDING, TASKS } from "./work.ts";
 
@@ -25,7 +24,6 @@ export const TOPICS = {
   Jira: JIRA,
   Slack: SLACK,
   Planning: PLANNING,
-  "Python Whilly's own": UNUSED,
 };
 
 type AllOf<Union> = (Union extends unknown ? (part: Union) => void : never) extends (all: infer All) => void

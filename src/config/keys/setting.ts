@@ -40,10 +40,7 @@ export interface Setting {
   table?: string;
   /** More words for a choice, each with the one that it stands for. */
   synonyms?: Readonly<Record<string, string>>;
-  /** It is Python Whilly's, and has no effect here. */
-  idle?: "unused";
-  /** The setting that someone who gives this unused one may have meant. */
-  mistakenFor?: string;
+
   /** For a secret: the setting with the URL that it goes to. */
   sentTo?: string;
   /** Its user name under the service `whilly`, when `config migrate` puts it in the keyring. */

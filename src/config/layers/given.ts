@@ -53,8 +53,15 @@ export function meant(word: string, choices: readonly string[]): string | undefi
   const within = (short: string, long: string) => long.startsWith(`${short}_`) || long.endsWith(`_${short}`);
   const related = choices.filter((choice) => within(word, choice) || (word.length > 4 && choice.startsWith(word)));
   const extended = choices.filter((choice) => word.startsWith(`${choice}_`)).sort((a, b) => b.length - a.length);
-  return nearest(word, choices) ?? (related.length === 1 ? related[0] : extended[0]);
+  const likeliest = MISTAKEN_FOR[word];
+  return (
+    (likeliest && choices.includes(likeliest) ? likeliest : nearest(word, choices)) ??
+    (related.length === 1 ? related[0] : extended[0])
+  );
 }
 
 export const notASetting = (origin: string, suggestion: string | undefined): string =>
   `${origin} is not a setting of this version, and is ignored.${suggestion ? ` Did you mean ${suggestion}?` : ""}`;
+
+/** Python Whilly has these, and a person who gives one wants something else than the nearest name. */
+const MISTAKEN_FOR: Record<string, string | undefined> = { agent: "agent_backend", verify: "checks" };

@@ -25,7 +25,8 @@ const isEmptyTable = (value: unknown, path: string[]): boolean => path.length ==
 export function winners(given: Given[]): Given[] {
   const ordered = [...given.filter(({ fallback }) => fallback), ...given.filter(({ fallback }) => !fallback)];
   const won = new Map(ordered.map((one) => [[one.key, ...one.path].join("\n"), one]));
-  const [worktree, isolation] = [won.get("worktree"), won.get("isolation")];
+  const worktree = won.get("worktree");
+  const isolation = won.get("isolation");
   const rank = (one: Given | undefined) => LAYERS.indexOf(one?.layer ?? "default");
   if (worktree && settingsSchema.shape.worktree.parse(worktree.value) === false && rank(worktree) > rank(isolation)) {
     won.set("isolation", { ...worktree, key: "isolation", value: "none" });

@@ -37,7 +37,8 @@ export function fromToml(text: string, shown: string, layer: Layer): LayerValues
     if (entries.length === 0 && path.length > 0) given.push({ key, path, value, layer, origin: originOf(spelt) });
     const fields: string[] = FIELDS[kind as keyof typeof FIELDS];
     for (const [name, inner] of entries) {
-      const [place, field] = [[...spelt, name], normalKey(name)];
+      const place = [...spelt, name];
+      const field = normalKey(name);
       if (path.length < depth - 1 || kind === "fields") take(key, place, [...path, name], inner);
       else if (fields.includes(field)) take(key, place, [...path, field], inner);
       else if (kind === "columns") warnings.push(unknown(originOf(place), field, fields));
@@ -64,8 +65,8 @@ export function fromToml(text: string, shown: string, layer: Layer): LayerValues
   for (const [name, value] of Object.entries(document)) {
     const word = normalKey(name);
     const key = keyNamed(word.replace(/^whilly_/, ""));
-    // `[agent.mine]` is a slip for `[agents.mine]`, not a bad value for `agent`.
-    if (key === "agent" && isTable(value)) warnings.push(notASetting(originOf([name]), "agents"));
+    // `[agent.mine]` is a slip for `[agents.mine]`.
+    if (word === "agent" && isTable(value)) warnings.push(notASetting(originOf([name]), "agents"));
     else if (key) take(key, [name], [], value);
     else if (TABLES.includes(word)) takeTable(name, value);
     else {
@@ -95,7 +96,8 @@ function lineFinder(text: string): (path: string[]) => number | undefined {
   const lines = new Map<string, number>();
   let table: string[] = [];
   for (const [index, line] of text.split(/\r?\n/).entries()) {
-    const [header, key] = [HEADER.exec(line)?.[1], ASSIGNMENT.exec(line)?.[1]];
+    const header = HEADER.exec(line)?.[1];
+    const key = ASSIGNMENT.exec(line)?.[1];
     if (header) table = partsOf(header);
     const path = [...table, ...partsOf(key ?? "")].slice(0, MAX_DEPTH);
     for (let length = 1; length <= path.length; length++) {

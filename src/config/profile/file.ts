@@ -13,7 +13,8 @@ const MAX_FAULTS = 10;
 export function parseProfile(text: string, file: string): ProfileFile {
   const format = extname(file).toLowerCase();
   const top = format === ".toml" || format === ".json" ? null : spotOf(text, file);
-  const value = top ? top.value : format === ".toml" ? parseToml(text, file) : parseJson(text, file).value;
+  const parsed = () => (format === ".toml" ? parseToml(text, file) : parseJson(text, file).value);
+  const value = top ? top.value : parsed();
   const { data, error } = profileSchema.safeParse(value);
   const faults = [
     ...secretsIn(value, []),

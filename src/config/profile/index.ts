@@ -81,11 +81,8 @@ export function loadProfile(root: string, name: string, heirs: string[] = []): P
 
   const own = parseProfile(readTextFile(path, file).text, file);
   const type = own.project_type ?? own.project?.project_type;
-  const parent = own.extends
-    ? loadProfile(root, own.extends, [...heirs, file])
-    : builtIn
-      ? NO_PROFILE
-      : kindOf(root, type);
+  const usual = () => (builtIn ? NO_PROFILE : kindOf(root, type));
+  const parent = own.extends ? loadProfile(root, own.extends, [...heirs, file]) : usual();
   const workspace = own.project?.workspace ? relative(root, resolve(root, own.project.workspace)) : parent.workspace;
   const isOutside = !isInside(root, resolve(root, workspace));
   if (!isOutside && !existsSync(resolve(root, workspace)))

@@ -42,7 +42,8 @@ export function pipelineOf(profile: Profile): OpenedFile | null {
     const id = name.replace(/[^\w-]+/g, "_").replace(/^(?![A-Za-z_])/, "_");
     return taken.has(id) ? idFor(`${id}_`) : taken.add(id) && id;
   };
-  let [steps, worker] = [pipeline, ""];
+  let steps = pipeline;
+  let worker = "";
   const beginWork = (id: string, agent: Node, required = true) => {
     worker = id;
     steps = [required ? { id, agent } : { id, tap: [{ agent }] }];

@@ -2,7 +2,7 @@ import { REPOSITORY, scoped } from "../../core/events.ts";
 import { shellWord } from "../../core/text.ts";
 import { privateRepository } from "../../git/private.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Parts } from "../parts.ts";
+import type { Context, Uses } from "../context.ts";
 import { cleanLandedBranches, cleanStrays } from "./branches.ts";
 import { type CleanOptions, cleanKeptWork } from "./kept.ts";
 import { cleanScratchCopies } from "./scratch.ts";
@@ -11,26 +11,26 @@ import { type CleanVerdict, isKept, type Kept, type Thing } from "./verdict.ts";
 import { cleanWorktrees } from "./worktrees.ts";
 
 /** Removes what has landed, going by git and the disk as they are now, and accounts for all that stays. */
-export async function cleanUpAll(parts: Parts, job: Job, options: CleanOptions) {
+export async function cleanUpAll(context: Context, job: Job, options: CleanOptions) {
   const { dryRun } = options;
-  const worktrees = await cleanWorktrees(parts, job, dryRun);
+  const worktrees = await cleanWorktrees(context, job, dryRun);
   const verdicts = [
     ...worktrees,
-    ...(await cleanStrays(parts, job, dryRun)),
-    ...(await cleanLandedBranches(parts, worktrees, dryRun)),
-    ...(await cleanKeptWork(parts.world.git, options)),
-    ...(await cleanScratchCopies(parts.places, dryRun)),
-    ...cleanEmptyFolders(parts, dryRun),
-    ...cleanLauncherFiles(parts, dryRun),
-    ...(await cleanSession(parts, dryRun)),
+    ...(await cleanStrays(context, job, dryRun)),
+    ...(await cleanLandedBranches(context, worktrees, dryRun)),
+    ...(await cleanKeptWork(context.world.git, options)),
+    ...(await cleanScratchCopies(context.places, dryRun)),
+    ...cleanEmptyFolders(context, dryRun),
+    ...cleanLauncherFiles(context, dryRun),
+    ...(await cleanSession(context, dryRun)),
   ];
-  await forgetDropped(parts);
+  await forgetDropped(context);
   const aimed = (thing: CleanVerdict) =>
-    parts.world.folder && isKept(thing) ? inPrivate(parts.places.root, thing) : thing;
+    context.world.folder && isKept(thing) ? inPrivate(context.places.root, thing) : thing;
   return reportOn(verdicts.map(aimed), dryRun);
 }
 
-async function forgetDropped({ journal, world }: Parts): Promise<void> {
+async function forgetDropped({ journal, world }: Uses<"journal" | "world">): Promise<void> {
   const refs = new Set((await world.git.keptRefs()).map(({ ref }) => ref));
   const dropped = [...journal.state.keptWork.keys()].filter((ref) => !refs.has(ref));
   journal.append(dropped.flatMap((ref) => scoped(REPOSITORY, { type: "kept_work_dropped", ref })));

@@ -7,7 +7,7 @@ import { isLanded } from "../../core/task.ts";
 import { contains } from "../../git/ancestry.ts";
 import type { Git } from "../../ports/git.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Parts } from "../parts.ts";
+import type { Uses } from "../context.ts";
 import { CLEAN_UP } from "./clean-up.ts";
 
 /** Whether the commit is on this branch now. A detached HEAD keeps nothing safe, so null contains nothing. */
@@ -17,7 +17,11 @@ export async function isOn(git: Git, branch: string | null, commit: Sha): Promis
 }
 
 /** Why a landed task's branch, which is at `tip`, holds something that is nowhere else; null if it does not. */
-export async function unlandedCommits({ world, journal }: Parts, task: TaskState, tip: Sha): Promise<string | null> {
+export async function unlandedCommits(
+  { world, journal }: Uses<"world" | "journal">,
+  task: TaskState,
+  tip: Sha,
+): Promise<string | null> {
   const { plan, base } = assertDefined(planOf(journal.state, task));
   const { commit, source } = assertDefined(task.landing);
   const isSafe = async (sha: Sha) =>
@@ -33,7 +37,7 @@ export async function unlandedCommits({ world, journal }: Parts, task: TaskState
  * landed or is busy, the body does not run, and the reason is returned in its place.
  */
 export async function whileAtRest(
-  { jobs, journal }: Parts,
+  { jobs, journal }: Uses<"jobs" | "journal">,
   job: Job,
   task: TaskState,
   body: (own: Job) => Promise<string | null>,

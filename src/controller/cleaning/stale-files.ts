@@ -5,14 +5,14 @@ import { byHand } from "../../hosts/describe.ts";
 import { lastSession } from "../../hosts/find-session.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import { surveyFolders } from "../../workspaces/orphans.ts";
-import type { Parts } from "../parts.ts";
+import type { Uses } from "../context.ts";
 import { type CleanVerdict, kept, thing } from "./verdict.ts";
 
 /** The journal does not record the panel or a detached controller, so a fresh file may be one that is starting. */
 const LAUNCH_GRACE_MS = 60_000;
 
 /** A workspace is recorded before git makes its folder, and nothing here waits, so none is pulled from under git. */
-export function cleanEmptyFolders({ places, journal }: Parts, dryRun: boolean): CleanVerdict[] {
+export function cleanEmptyFolders({ places, journal }: Uses<"places" | "journal">, dryRun: boolean): CleanVerdict[] {
   const recorded = [...journal.state.workspaces.values()].map(({ path }) => path);
   const stale = surveyFolders(places.worktrees)
     .empty.filter((folder) => !recorded.some((path) => isInside(folder, path) || isInside(path, folder)))
@@ -31,7 +31,10 @@ function removeIfEmpty(folder: string): boolean {
 }
 
 /** A start file that was never read holds the caller's environment, so these are worth removing. */
-export function cleanLauncherFiles({ places, journal, world }: Parts, dryRun: boolean): CleanVerdict[] {
+export function cleanLauncherFiles(
+  { places, journal, world }: Uses<"places" | "journal" | "world">,
+  dryRun: boolean,
+): CleanVerdict[] {
   return world.disk.list(places.run).flatMap((name) => {
     const [, id, unrecorded] = /^((controller-|panel-)?\w{8})\.(?:start|exit|live|paste)$/.exec(name) ?? [];
     if (!id || journal.state.terminals.has(id) || id === process.env.WHILLY_TERMINAL) return [];
@@ -43,7 +46,10 @@ export function cleanLauncherFiles({ places, journal, world }: Parts, dryRun: bo
   });
 }
 
-export async function cleanSession({ places, journal: { state } }: Parts, dryRun: boolean): Promise<CleanVerdict[]> {
+export async function cleanSession(
+  { places, journal: { state } }: Uses<"places" | "journal">,
+  dryRun: boolean,
+): Promise<CleanVerdict[]> {
   const running = state.run?.holder === state.holder && !state.run.end;
   const session = running ? null : lastSession(places.root, state);
   const panes = (await session?.panes()) ?? [];

@@ -20,13 +20,13 @@ export function inFewTries<T>(source: Source, attempt: () => T | null): T {
 /** Writes a task into a backlog. The plan then takes it in like any other edit. */
 export const add = handler(
   { path: z.string(), text: z.string(), after: z.array(z.string()) },
-  async (parts, { path, text, after }) => {
-    const source = parts.openSource(path);
+  async (context, { path, text, after }) => {
+    const source = context.openSource(path);
     await source.refresh?.();
-    const plan = planAt(parts.journal.state, path);
+    const plan = planAt(context.journal.state, path);
     const answer = (said: string, id: string, added: boolean) => ({ text: said, data: { id, backlog: path, added } });
     const outcome = inFewTries(source, () => {
-      const { tasks, has } = source.read(readOptionsOf(plan, plan?.reading ?? readingFor(parts.settings, plan)));
+      const { tasks, has } = source.read(readOptionsOf(plan, plan?.reading ?? readingFor(context.settings, plan)));
       const twin = tasks.find(
         ({ spec, status }) =>
           !isLanded(status) && (spec.description === text || spec.items?.some((item) => item.text === text)),
@@ -38,11 +38,11 @@ export const add = handler(
         throw new UserError(`--after: ${path} has no task "${unknown}".${didYouMean(unknown, ids)}`);
       // An id that has left the file still names its old task in the journal.
       const id = source.add({ text, after }, [...(plan?.tasks.keys() ?? [])]);
-      parts.wakeup.ring();
+      context.wakeup.ring();
       if (id === null) return null;
       return answer(ids.includes(id) ? `Added a step to ${id} in ${path}.` : `Added ${id} to ${path}.`, id, true);
     });
-    if (plan) await parts.controller.serve(plan.plan);
+    if (plan) await context.controller.serve(plan.plan);
     return outcome;
   },
 );

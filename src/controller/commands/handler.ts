@@ -3,7 +3,7 @@ import { assertDefined } from "../../core/errors.ts";
 import { taskOf } from "../../core/queries.ts";
 import type { PlanState, TaskState } from "../../core/state.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Parts } from "../parts.ts";
+import type { Context } from "../context.ts";
 import type { ReadingSettings } from "../preview.ts";
 
 export interface Answer<Data = unknown> {
@@ -25,7 +25,7 @@ export interface Commanded {
   sync(plan: PlanState): Promise<void>;
 }
 
-export type CommandContext = Parts & { controller: Commanded; job: Job };
+export type CommandContext = Context & { controller: Commanded; job: Job };
 
 type InputFor<Shape extends z.ZodRawShape> = keyof Shape extends never ? object : z.output<z.ZodObject<Shape>>;
 

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { AwaitsReview, EXIT, messageOf, UserError } from "../../core/errors.ts";
 import { REPOSITORY } from "../../core/events.ts";
 import type { Job } from "../../ports/job.ts";
+import type { Context } from "../context.ts";
 import { Stopped } from "../jobs.ts";
-import type { Parts } from "../parts.ts";
 import { add } from "./add-task.ts";
 import { check } from "./check-now.ts";
 import type { Answer, Commanded, Handler } from "./handler.ts";
@@ -38,14 +38,14 @@ const envelope = z.object({ type: z.enum(Object.keys(HANDLERS)), plan: z.string(
 
 /** Carries the command out in a job of its own, so that a slow one holds nothing up. */
 export function obey(
-  parts: Parts,
+  context: Context,
   controller: Commanded,
   id: number,
   posted: unknown,
   reply: (answer: Answer) => void,
 ): void {
   const { type, plan: name } = envelope.safeParse(posted).data ?? {};
-  const plan = parts.journal.state.plans.get(name ?? "");
+  const plan = context.journal.state.plans.get(name ?? "");
 
   async function carryOut(job: Job): Promise<Answer> {
     const handler: Handler<unknown, unknown> | undefined = HANDLERS[type as CommandType];
@@ -53,11 +53,11 @@ export function obey(
     if (!handler || !input)
       throw new UserError("The running controller is from another version of whilly. Run whilly stop, then try again.");
     if (plan) await controller.serve(plan.plan);
-    const outcome = await handler.run({ ...parts, controller, job }, input);
+    const outcome = await handler.run({ ...context, controller, job }, input);
     return { exitCode: EXIT.ok, ...(typeof outcome === "string" ? { text: outcome } : outcome) };
   }
 
-  parts.jobs.ensure(plan ?? REPOSITORY, `command ${id}`, async (job) => {
+  context.jobs.ensure(plan ?? REPOSITORY, `command ${id}`, async (job) => {
     const answer = await carryOut(job).catch((error: unknown) => answerTo(error, type));
     job.record({ type: "command_answered", command: id, ...answer });
     reply(answer);

@@ -6,24 +6,24 @@ import type { PlanState } from "../../core/state.ts";
 import { bareSpec } from "../../core/task.ts";
 import { oneLine, plain, shorten } from "../../core/text.ts";
 import { messageFile } from "../attachments.ts";
+import type { Context } from "../context.ts";
 import { openPlan } from "../open-plan.ts";
-import type { Parts } from "../parts.ts";
 import { planFor } from "../plan-choice.ts";
 import { attachment, flagsSchema, handler } from "./handler.ts";
 
 /** The plan of the quick jobs that are for the branch that the checkout is on. */
-async function planForJob(parts: Parts, flags: Record<string, unknown>): Promise<PlanState> {
-  const { state } = parts.journal;
-  const known = await planFor(parts.world.git, parts.places.root, state, QUICK_JOBS);
-  return known && known === planAt(state, QUICK_JOBS) ? known : openPlan(parts, QUICK_JOBS, flags, { aside: true });
+async function planForJob(context: Context, flags: Record<string, unknown>): Promise<PlanState> {
+  const { state } = context.journal;
+  const known = await planFor(context.world.git, context.places.root, state, QUICK_JOBS);
+  return known && known === planAt(state, QUICK_JOBS) ? known : openPlan(context, QUICK_JOBS, flags, { aside: true });
 }
 
 /** Puts a job into the journal, with the text that the client left in the message's file. */
 export const quickJob = handler(
   { message: attachment, flags: flagsSchema, agent: z.string().nullable(), model: z.string().nullable() },
-  async (parts, { message, flags, agent, model }) => {
-    const { journal, world, places, controller } = parts;
-    const plan = await planForJob(parts, flags);
+  async (context, { message, flags, agent, model }) => {
+    const { journal, world, places, controller } = context;
+    const plan = await planForJob(context, flags);
     // A run takes the base in when it starts, which may be hours ago.
     if (!journal.state.run?.end && isInRun(journal.state, plan.plan)) await controller.sync(plan);
     const file = messageFile(places.run, message);

@@ -10,17 +10,17 @@ import { inFewTries } from "./add-task.ts";
 import { handler } from "./handler.ts";
 
 /** Sets every task to pending, and starts a new generation of the plan. No commit and no worktree is touched. */
-export const reset = handler({ path: z.string() }, async (parts, { path }) => {
-  const { journal, backlogs, settings, jobs, controller, job } = parts;
+export const reset = handler({ path: z.string() }, async (context, { path }) => {
+  const { journal, backlogs, settings, jobs, controller, job } = context;
   const { state } = journal;
   if (state.run?.holder === state.holder) throw new UserError("A run is going. End it with whilly stop, then reset.");
-  const { git } = parts.world;
+  const { git } = context.world;
   // With no plan on record, the next run would learn from git that the tasks have landed.
   const ranBefore = () => git.hasClaimed(planName(path, state.plans.keys()));
   const plan =
-    (await planFor(git, parts.places.root, state, path)) ??
-    ((await ranBefore()) ? await openPlan(parts, path, {}) : undefined);
-  const source = parts.openSource(path);
+    (await planFor(git, context.places.root, state, path)) ??
+    ((await ranBefore()) ? await openPlan(context, path, {}) : undefined);
+  const source = context.openSource(path);
   await source.refresh?.();
   inFewTries(source, () => (source.read(readingFor(settings, plan)) && source.reset()) || null);
   if (!plan) return `Every task in ${path} is pending.`;

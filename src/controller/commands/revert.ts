@@ -20,8 +20,8 @@ export const remarkOnLanded = (task: TaskState, decision: Decision, more: { undo
   ...more,
 });
 
-export const revert = taskHandler({ by: z.string(), byAgent: z.boolean() }, async (parts, task, { by, byAgent }) => {
-  const { journal, settings, site, queue, base, job } = parts;
+export const revert = taskHandler({ by: z.string(), byAgent: z.boolean() }, async (context, task, { by, byAgent }) => {
+  const { journal, settings, services, queue, base, job } = context;
   const id = shellWord(task.task);
   refuseIf(WHY_NOT.revert(task));
   if (liveCommits(task).length === 0) return `${task.task} is reverted already.`;
@@ -44,7 +44,7 @@ export const revert = taskHandler({ by: z.string(), byAgent: z.boolean() }, asyn
     throw new UserError(`${task.task} was merged by pull request, and only another can undo that. ${offer}`);
   // The work may have been merged, and the base may have moved on.
   await base.sync(job);
-  const refusal = await revertLanded(site, queue, job, task, by);
+  const refusal = await revertLanded(services, queue, job, task, by);
   if (refusal) return { exitCode: EXIT.failed, text: `${task.task} was not reverted: ${refusal}.${names} ${offer}` };
   return {
     text: `${task.task} is reverted, and skipped.${names}${awaitsMerge(plan) ? " whilly merge brings that into your branch." : ""}`,

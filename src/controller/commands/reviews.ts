@@ -14,13 +14,13 @@ import { inspect } from "../../landing/approval.ts";
 import type { Job } from "../../ports/job.ts";
 import type { ReviewRequest } from "../../ports/step.ts";
 import { sanitize, withAttachment } from "../attachments.ts";
-import type { Parts } from "../parts.ts";
+import type { Uses } from "../context.ts";
 import { attachment, taskHandler } from "./handler.ts";
 import { remarkOnLanded } from "./revert.ts";
 
 /** Asks once, however often its step is run. While the need stands, a restart does not run that step at all. */
 export async function awaitDecision(
-  { site }: Parts,
+  { services }: Uses<"services">,
   job: Job,
   task: TaskState,
   name: string,
@@ -32,13 +32,13 @@ export async function awaitDecision(
   if (!reviews.has(review)) {
     // The queue has just done so for any other reason.
     if (reason === "stage") {
-      await inspect(site, job, { task, execution }, work.base, work.commit);
+      await inspect(services, job, { task, execution }, work.base, work.commit);
       await job.until(() => true);
     }
     // Several branches may ask at once, in the same words.
     const where = /:(map|parallel)\b/.test(job.key) ? ` (at ${placeOf(job.key)})` : "";
     const whole = [text + where, ...describeConcerns(task.concerns).map((phrase) => `It ${phrase}.`)].join("\n");
-    const said = sanitize(site, whole);
+    const said = sanitize(services, whole);
     const [waiting] = comments;
     job.record(
       { type: "review_asked", review, step: job.key, commit: work.commit, tree: work.tree, reason, question },
@@ -58,7 +58,8 @@ export function decisionOnPull(job: Job, task: TaskState): Decision | null {
   const { reviews } = assertDefined(task.execution);
   const { head, alike } = assertDefined(task.pull);
   const { source: commit, tree } = assertDefined(head);
-  const [review, pull] = [`${job.key} pull ${alike[0]}`, alike[0]];
+  const review = `${job.key} pull ${alike[0]}`;
+  const pull = alike[0];
   const approved = [...reviews.values()].find((it) => it.pull === pull && it.decision?.verdict === "approved");
   if (!approved && !reviews.has(review))
     job.record({ type: "review_asked", review, step: job.key, commit, tree, reason: "pull", question: true, pull });
@@ -73,13 +74,13 @@ export const decide = taskHandler(
     commit: z.string().optional(),
     message: attachment,
   },
-  (parts, task, { verdict, by, message, commit }) =>
-    withAttachment(parts, message, (written) => {
+  (context, task, { verdict, by, message, commit }) =>
+    withAttachment(context, message, (written) => {
       if (task.handledRequests.has(message)) return `${task.task} is ${verdict}.`;
       const see = `whilly review ${shellWord(task.task)}`;
       // It was refused, by a controller that died before it could say why.
       if (written === null) throw new UserError(`${task.task} was not ${verdict}. See how it stands: ${see}`);
-      const decision = { verdict, by, message, text: sanitize(parts, written) };
+      const decision = { verdict, by, message, text: sanitize(context, written) };
       const hasLanded = !task.execution && task.unreviewed.length + liveCommits(task).length > 0;
       const shown = hasLanded
         ? (liveCommits(task).at(-1)?.commit ?? task.unreviewed.at(-1))
@@ -88,8 +89,8 @@ export const decide = taskHandler(
         throw new UserError(`${task.task} has changed since you read it. Read it again: ${see}`);
       const events = hasLanded
         ? onLanded(task, decision)
-        : (onQuickJob(parts.journal.state, task, decision) ?? onParked(task, decision));
-      parts.journal.append(scoped(task, ...events));
+        : (onQuickJob(context.journal.state, task, decision) ?? onParked(task, decision));
+      context.journal.append(scoped(task, ...events));
       if (verdict === "commented")
         return `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly review`;
       return `${task.task} is ${wordFor(decision, { landed: hasLanded })}${verdict === "rejected" && decision.text ? " to its agent, with your note" : ""}.`;

@@ -8,8 +8,8 @@ import { count, dollars } from "../../core/text.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import { withAttachment } from "../attachments.ts";
 import { cleanUpAll } from "../cleaning/index.ts";
+import type { Uses } from "../context.ts";
 import { openPlan } from "../open-plan.ts";
-import type { Parts } from "../parts.ts";
 import { attachment, flagsSchema, handler, readingSchema } from "./handler.ts";
 
 export const stop = handler({}, ({ controller }) => {
@@ -39,7 +39,7 @@ export const resume = handler({}, async (context) => {
 });
 
 /** Lets each step that threw run again, and returns how many there were. */
-export function retryFaults({ journal, backlogs }: Pick<Parts, "journal" | "backlogs">): number {
+export function retryFaults({ journal, backlogs }: Uses<"journal" | "backlogs">): number {
   const events = [...backlogs.values()]
     .flatMap(({ plan }) => tasksOf(plan))
     .flatMap((task) =>

@@ -19,8 +19,8 @@ import { remarkOnLanded } from "./revert.ts";
 const TIMEOUT_MS = 8000;
 
 /** Queues the text that the client left in the message's file. Asked again with the same id, it only reports. */
-export const send = taskHandler({ message: attachment }, async (parts, task, { message: id }) => {
-  const { journal, world, places, mailboxes, job } = parts;
+export const send = taskHandler({ message: attachment }, async (context, task, { message: id }) => {
+  const { journal, world, places, mailboxes, job } = context;
   if (!task.messages.has(id)) {
     const file = messageFile(places.run, id);
     const whole = world.disk.read(file) ?? "";
@@ -35,7 +35,7 @@ export const send = taskHandler({ message: attachment }, async (parts, task, { m
   }
 
   const conversation = journal.state.conversations.get(task.lead ?? "");
-  const held = conversation && parts.limiter.reservedUntil(conversation.agent, task);
+  const held = conversation && context.limiter.reservedUntil(conversation.agent, task);
   const listening =
     !held &&
     ownedBy(journal.state.terminals, task).some(({ agent, owner }) => agent?.interactive && owner === task.lead);
@@ -55,35 +55,35 @@ export const send = taskHandler({ message: attachment }, async (parts, task, { m
   return `queued: it goes in ${atDialog() ? "once the dialog in its pane is answered" : "when nobody is typing in its pane"}.`;
 });
 
-export const cancel = taskHandler({}, async (parts, task) => {
+export const cancel = taskHandler({}, async (context, task) => {
   refuseIf(WHY_NOT.cancel(task));
-  await takeBack(parts, task, "skipped", "cancelled");
+  await takeBack(context, task, "skipped", "cancelled");
   if (task.landing) return `${task.task} is cancelled, but its work had just landed.`;
-  const workspace = workspaceOf(parts.journal.state, task);
+  const workspace = workspaceOf(context.journal.state, task);
   return `${task.task} is cancelled.${workspace ? ` Its work is kept in ${workspace.path}` : ""}`;
 });
 
 const noteSchema = z.object({ by: z.string(), message: attachment }).optional();
 
 /** Asked again with the same note, it only reports. */
-export const rerun = taskHandler({ from: z.string().optional(), note: noteSchema }, (parts, task, { from, note }) => {
-  if (!note) return reopen(parts, task, from, []);
-  return withAttachment(parts, note.message, (left) => {
+export const rerun = taskHandler({ from: z.string().optional(), note: noteSchema }, (context, task, { from, note }) => {
+  if (!note) return reopen(context, task, from, []);
+  return withAttachment(context, note.message, (left) => {
     if (task.handledRequests.has(note.message)) return `${task.task} runs again, with your note.`;
-    const text = sanitize(parts, left ?? "");
-    return reopen(parts, task, from, text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : []);
+    const text = sanitize(context, left ?? "");
+    return reopen(context, task, from, text ? [remarkOnLanded(task, { verdict: "rejected", ...note, text })] : []);
   });
 });
 
 /** With `from`, the steps before that one stay done, and the pipeline is the one that they were done in. */
 async function reopen(
-  parts: CommandContext,
+  context: CommandContext,
   task: TaskState,
   from: string | undefined,
   noted: EventBody[],
 ): Promise<string> {
   if (from !== undefined) {
-    const recording = recordingsIn(parts.journal.past.of(task)).at(-1);
+    const recording = recordingsIn(context.journal.past.of(task)).at(-1);
     const keys = [...(recording?.steps.map(({ key }) => key) ?? []), ...(task.execution?.steps.keys() ?? [])];
     const names = [...new Set(keys.flatMap(namesIn))].filter((name) => name !== "sequence" && !isOwnStep(name));
     if (!recording || !names.includes(from)) {
@@ -91,28 +91,28 @@ async function reopen(
         `--from: ${task.task} has not reached a step "${from}".${didYouMean(from, names)} It has reached: ${listed(names, 30) || "none"}.`,
       );
     }
-    await takeBack(parts, task, "pending", `to be run again from ${from}`, ...noted, {
+    await takeBack(context, task, "pending", `to be run again from ${from}`, ...noted, {
       type: "task_rewound",
       rewind: rewound(recording, from),
     });
     return `${task.task} will run again from ${from}.`;
   }
-  if (task.assignee) parts.journal.append(scoped(task, { type: "task_assigned", agent: null }));
+  if (task.assignee) context.journal.append(scoped(task, { type: "task_assigned", agent: null }));
   if (statusOf(task) === "pending" && !task.rewind && noted.length === 0) return `${task.task} is pending already.`;
   const fixes = noted.length > 0 && liveCommits(task).length > 0;
-  await takeBack(parts, task, "pending", "to be run again", ...noted);
+  await takeBack(context, task, "pending", "to be run again", ...noted);
   return fixes
     ? `${task.task} will be fixed in a further commit. Its agent gets your note and what it landed.`
     : `${task.task} will run again, with fresh attempts${noted.length > 0 ? " and your note" : ""}.`;
 }
 
 /** Ends the task's agent, and opens a handoff in the same worktree. `rerun` gives the task back. */
-export const takeover = taskHandler({}, async (parts, task) => {
-  const { journal } = parts;
+export const takeover = taskHandler({}, async (context, task) => {
+  const { journal } = context;
   refuseIf(WHY_NOT.takeover(task));
   if (!task.execution?.byPerson) {
     journal.append(scoped(task, { type: "task_assigned", agent: "human" }));
-    if (statusOf(task) !== "pending") await takeBack(parts, task, "pending", "taken over by hand");
+    if (statusOf(task) !== "pending") await takeBack(context, task, "pending", "taken over by hand");
   }
   const workspace = workspaceOf(journal.state, task);
   const where = workspace ? `Work in ${workspace.path}` : "It opens as a handoff once it can start";

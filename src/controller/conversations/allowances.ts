@@ -4,7 +4,7 @@ import { ownFiles } from "../../config/places.ts";
 import { taskOf } from "../../core/queries.ts";
 import type { ConversationState } from "../../core/state.ts";
 import type { Limits } from "../../core/task.ts";
-import type { TurnParts } from "./program-turn.ts";
+import type { TurnContext } from "./program-turn.ts";
 
 /** A bridge takes an allowance that keeps changing as the sign of a controller at work. */
 const RENEW_MS = 1000;
@@ -15,7 +15,7 @@ export class Allowances {
   #renewedAtMs = Number.NEGATIVE_INFINITY;
   #turns = "";
 
-  constructor(private readonly parts: Omit<TurnParts, "allowances">) {}
+  constructor(private readonly context: Omit<TurnContext, "allowances">) {}
 
   /** These are the limits of the step that has the conversation's turn. */
   holdTo(conversation: ConversationState, limits: Limits | undefined): void {
@@ -24,7 +24,7 @@ export class Allowances {
 
   /** For an agent that is about to be launched. */
   grant(conversation: ConversationState): void {
-    this.parts.site.world.disk.remove(mailboxIn(conversation.folder).stopped);
+    this.context.services.world.disk.remove(mailboxIn(conversation.folder).stopped);
     this.#write(conversation);
   }
 
@@ -33,10 +33,10 @@ export class Allowances {
    * out a command has not. Spending alone dates no allowance, since a bridge reads on from the offsets.
    */
   renew(): void {
-    const { site, terminals, mailboxes } = this.parts;
-    const conversations = [...site.ledger.state.conversations.values()];
+    const { services, terminals, mailboxes } = this.context;
+    const conversations = [...services.journal.state.conversations.values()];
     const turns = conversations.map(({ id, turn }) => `${id} ${turn?.number}`).join();
-    const nowMs = site.world.clock.nowMs();
+    const nowMs = services.world.clock.nowMs();
     if (turns === this.#turns && nowMs - this.#renewedAtMs < RENEW_MS) return;
     this.#turns = turns;
     this.#renewedAtMs = nowMs;
@@ -47,8 +47,8 @@ export class Allowances {
   }
 
   #write(conversation: ConversationState): void {
-    const { site, limiter } = this.parts;
-    const { state } = site.ledger;
+    const { services, limiter } = this.context;
+    const { state } = services.journal;
     const { turn, folder, limited } = conversation;
     const task = taskOf(state, conversation);
     if (!task || !turn) return;
@@ -64,11 +64,11 @@ export class Allowances {
     const allowance: Allowance = {
       left,
       spenders,
-      prices: site.settings.prices,
+      prices: services.settings.prices,
       underBudget: limited || left.runUsd !== undefined || left.taskUsd !== undefined,
       runMs: limiter.runMs,
-      lock: ownFiles(site.places.root).lock,
+      lock: ownFiles(services.places.root).lock,
     };
-    site.world.disk.write(mailboxIn(folder).allowance, JSON.stringify(allowance));
+    services.world.disk.write(mailboxIn(folder).allowance, JSON.stringify(allowance));
   }
 }

@@ -18,7 +18,7 @@ import { Mutex } from "../../workspaces/mutex.ts";
 import { blankFile, messageFile } from "../attachments.ts";
 import { Allowances } from "./allowances.ts";
 import { wholeText } from "./message-delivery.ts";
-import { ProgramTurn, type TurnParts } from "./program-turn.ts";
+import { ProgramTurn, type TurnContext } from "./program-turn.ts";
 import { isUnattended, NOBODY_THERE } from "./unattended.ts";
 
 /** Lends a task's conversations to its steps, one numbered turn at a time. */
@@ -27,10 +27,10 @@ export class Conversations {
   readonly #mutex = new Mutex();
 
   constructor(
-    private readonly parts: Omit<TurnParts, "allowances">,
+    private readonly context: Omit<TurnContext, "allowances">,
     private readonly agents: AgentLookup,
   ) {
-    this.allowances = new Allowances(parts);
+    this.allowances = new Allowances(context);
   }
 
   /** Opens this step's turn, or takes it up again after a restart, and waits for its result. */
@@ -44,15 +44,15 @@ export class Conversations {
     });
     return this.#mutex.pass(`${task.plan} ${task.task} ${request.seat}`, job, async () => {
       for (;;) {
-        const overspent = isAt(seated(), job, request) ? null : this.parts.limiter.overOwnBudget(task);
+        const overspent = isAt(seated(), job, request) ? null : this.context.limiter.overOwnBudget(task);
         if (overspent) return overspent;
         const conversation = await this.#openTurn(job, task, request);
         const agent = this.agents(conversation.agent, conversation);
         const briefing = () => this.#briefing(task, conversation, agent, workspace, request);
         if (agent.type === "person") return this.#handOff(job, conversation, agent, briefing());
-        this.parts.site.world.disk.write(mailboxIn(conversation.folder).prompt, briefing().prompt);
+        this.context.services.world.disk.write(mailboxIn(conversation.folder).prompt, briefing().prompt);
         const report = await new ProgramTurn(
-          { ...this.parts, allowances: this.allowances },
+          { ...this.context, allowances: this.allowances },
           job,
           agent,
           conversation,
@@ -70,7 +70,7 @@ export class Conversations {
 
   /** Ends the agents that have worked for this step. Their conversations can still be resumed. */
   async dismiss(task: TaskState, step: string): Promise<void> {
-    const { terminals } = this.parts;
+    const { terminals } = this.context;
     const own = ownedBy(this.#state.conversations, task).filter(({ turn }) => turn?.step === step);
     await Promise.all(
       own.flatMap(({ id }) => terminals.find(task, id) ?? []).map((terminal) => terminals.close(terminal)),
@@ -85,7 +85,7 @@ export class Conversations {
 
   /** Its agent goes first, so that the last of its spending is counted. */
   async close(job: Job, conversation: ConversationState): Promise<void> {
-    const { site, terminals, mailboxes } = this.parts;
+    const { services, terminals, mailboxes } = this.context;
     const terminal = terminals.find(conversation, conversation.id);
     if (terminal) await terminals.close(terminal);
     mailboxes.read(conversation);
@@ -93,9 +93,9 @@ export class Conversations {
     const task = assertDefined(taskOf(this.#state, conversation));
     const isLast = ownedBy(this.#state.conversations, task).length === 1;
     for (const { id, stage } of task.messages.values())
-      if (isLast && stage !== "queued") blankFile(site, messageFile(site.places.run, id));
+      if (isLast && stage !== "queued") blankFile(services, messageFile(services.places.run, id));
     if (task.landing && isLast) {
-      for (const id of task.messages.keys()) site.world.disk.remove(messageFile(site.places.run, id));
+      for (const id of task.messages.keys()) services.world.disk.remove(messageFile(services.places.run, id));
 
       if (undelivered(task).some(({ kind }) => kind === "steer"))
         job.record(notice("message_too_late", { task: task.task }));
@@ -104,7 +104,7 @@ export class Conversations {
   }
 
   get #state() {
-    return this.parts.site.ledger.state;
+    return this.context.services.journal.state;
   }
 
   #of(task: TaskState, seat: string): ConversationState | undefined {
@@ -112,7 +112,7 @@ export class Conversations {
   }
 
   async #openTurn(job: Job, task: TaskState, request: TurnRequest): Promise<ConversationState> {
-    const { site, mailboxes, limiter } = this.parts;
+    const { services, mailboxes, limiter } = this.context;
     const old = this.#of(task, request.seat);
     if (old && isAt(old, job, request)) return old;
     if (old?.turn && request.fresh) await this.close(job, old);
@@ -130,7 +130,7 @@ export class Conversations {
     const agent = this.agents(conversation.agent, conversation);
     const { charged, part, aside, unparked } = request;
     const text = `${request.followUp}\n\n${howToReport(agent, task, conversation)}`;
-    const message = { id: site.world.newId(), kind: "feedback" as const, text, to: id };
+    const message = { id: services.world.newId(), kind: "feedback" as const, text, to: id };
     job.record(
       {
         type: "turn_opened",
@@ -147,11 +147,11 @@ export class Conversations {
   }
 
   #open(job: Job, task: TaskState, { role, seat }: TurnRequest): ConversationState {
-    const { site, limiter } = this.parts;
-    const id = site.world.newId();
+    const { services, limiter } = this.context;
+    const id = services.world.newId();
     const name = limiter.agentFor(task, role);
     const agent = this.agents(name);
-    let folder = agent.type === "program" ? join(site.places.run, id) : agent.folder(task.task);
+    let folder = agent.type === "program" ? join(services.places.run, id) : agent.folder(task.task);
     if ([...this.#state.conversations.values()].some((other) => other.folder.toLowerCase() === folder.toLowerCase())) {
       folder += `-${shortHash(`${task.plan} ${task.task}${seat}`)}`;
     }
@@ -170,7 +170,7 @@ export class Conversations {
 
   /** A model's id means nothing to another agent than the one that it was named for. */
   #modelOf(task: TaskState, { runner, model, permissions }: Role, agent: string): string | null {
-    const { settings } = this.parts.site;
+    const { settings } = this.context.services;
     const isFor = (runner ?? settings.agent_backend).toLowerCase() === agent;
     const spec = permissions === "read" ? { ...task.spec, model: null } : task.spec;
     return (isFor && (spec.model || model)) || modelFor(settings, spec, agent);
@@ -183,24 +183,24 @@ export class Conversations {
     workspace: WorkingDirectory,
     request: TurnRequest,
   ): Briefing {
-    const { site } = this.parts;
+    const { services } = this.context;
     const steers = [...task.messages.values()]
       .filter(({ kind }) => kind === "steer")
-      .map((steer) => wholeText(site, steer));
+      .map((steer) => wholeText(services, steer));
     const said = steers.length > 0 && `## What the person has told you since\n\n${steers.join("\n\n")}`;
-    const unattended = isUnattended(site, conversation);
+    const unattended = isUnattended(services, conversation);
     const closing = [unattended && NOBODY_THERE, howToReport(agent, task, conversation)];
-    const parts = [request.brief, request.feedback, said, ...closing];
+    const context = [request.brief, request.feedback, said, ...closing];
     const isBlank = isAttended(task) && !task.spec.description && !request.feedback && !said;
     return {
       taskId: task.task,
-      prompt: isBlank ? "" : `${parts.filter(Boolean).join("\n\n")}\n`,
+      prompt: isBlank ? "" : `${context.filter(Boolean).join("\n\n")}\n`,
       mailbox: mailboxIn(conversation.folder),
       cwd: workspace.path,
       backlogPath: assertDefined(planOf(this.#state, task)).path,
       model: this.#modelOf(task, request.role, conversation.agent),
       session: conversation.session,
-      checks: requiredChecks(site.forPlan(task).policy(), task.spec),
+      checks: requiredChecks(services.forPlan(task).policy(), task.spec),
       permissions: request.role.permissions ?? null,
       tools: request.role.tools ?? null,
       unattended,
@@ -208,12 +208,12 @@ export class Conversations {
   }
 
   async #handOff(job: Job, conversation: ConversationState, agent: PersonAgent, briefing: Briefing): Promise<Report> {
-    const { disk, clock } = this.parts.site.world;
+    const { disk, clock } = this.context.services.world;
     const { folder, prompt } = briefing.mailbox;
     const turn = assertDefined(conversation.turn);
     if (!turn.report) {
       const need = needFor("handoff", "handoff", { folder: briefing.cwd });
-      if (!this.parts.mailboxes.needOf(conversation))
+      if (!this.context.mailboxes.needOf(conversation))
         job.record({ type: "need_raised", source: conversation.id, need });
       for (const [name, text] of Object.entries(agent.files(briefing, wallMsOf(clock))))
         disk.write(join(folder, name), text);

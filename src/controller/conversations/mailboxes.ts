@@ -10,7 +10,7 @@ import type { Need } from "../../core/task.ts";
 import { plain, shorten } from "../../core/text.ts";
 import type { AgentLookup, ProgramAgent } from "../../ports/agent.ts";
 import type { Signal } from "../../ports/signal.ts";
-import type { Site } from "../../workspaces/site.ts";
+import type { Services } from "../../workspaces/services.ts";
 import type { Terminals } from "../../workspaces/terminals.ts";
 import { blankFile } from "../attachments.ts";
 import { SignalFile } from "./signal-file.ts";
@@ -34,13 +34,13 @@ export class Mailboxes {
   readonly #malformed = new Map<string, { text: ResultText; sinceMs: number; fault: string }>();
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly terminals: Terminals,
     private readonly agents: AgentLookup,
   ) {}
 
   readAll(): void {
-    for (const conversation of this.site.ledger.state.conversations.values()) {
+    for (const conversation of this.services.journal.state.conversations.values()) {
       this.read(conversation, { patient: true });
     }
   }
@@ -63,9 +63,9 @@ export class Mailboxes {
   }
 
   translator(conversation: ConversationState): SignalTranslator {
-    const task = assertDefined(taskOf(this.site.ledger.state, conversation));
+    const task = assertDefined(taskOf(this.services.journal.state, conversation));
     const terminal = this.terminals.find(conversation, conversation.id);
-    return new SignalTranslator(this.site, task, conversation, terminal, this.programOf(conversation)?.watched);
+    return new SignalTranslator(this.services, task, conversation, terminal, this.programOf(conversation)?.watched);
   }
 
   /** What is wrong with the result file as it was last read. */
@@ -74,12 +74,12 @@ export class Mailboxes {
   }
 
   needOf(conversation: ConversationState, source = conversation.id): Need | undefined {
-    return taskOf(this.site.ledger.state, conversation)?.execution?.needs.get(source);
+    return taskOf(this.services.journal.state, conversation)?.execution?.needs.get(source);
   }
 
   /** Whether a task is parked at a start-up dialog that every other launch of this agent would meet too. */
   isAtDialog(agent: string): boolean {
-    return [...this.site.ledger.state.conversations.values()].some((conversation) => {
+    return [...this.services.journal.state.conversations.values()].some((conversation) => {
       const need = conversation.agent === agent ? this.needOf(conversation) : undefined;
       if (need?.kind !== "dialog" || !need.parked) return false;
       // Those that were parked behind it go before any new task.
@@ -91,8 +91,8 @@ export class Mailboxes {
   setResultAside(conversation: ConversationState): void {
     const { result } = mailboxIn(conversation.folder);
     const aside = result.replace(/\.json$/, ".last.json");
-    this.site.world.disk.move(result, aside);
-    blankFile(this.site, aside);
+    this.services.world.disk.move(result, aside);
+    blankFile(this.services, aside);
     this.#forgetFault(conversation);
   }
 
@@ -100,13 +100,13 @@ export class Mailboxes {
   clear(conversation: ConversationState): void {
     const { folder, prompt } = mailboxIn(conversation.folder);
     this.setResultAside(conversation);
-    this.site.world.disk.remove(folder.startsWith(`${this.site.places.run}/`) ? folder : prompt);
+    this.services.world.disk.remove(folder.startsWith(`${this.services.places.run}/`) ? folder : prompt);
     this.#signalFiles.delete(conversation.id);
   }
 
   #readSignals(conversation: ConversationState, { patient }: { patient: boolean }): void {
     const { id, folder, signalOffset, task } = conversation;
-    const file = this.#signalFiles.get(id) ?? new SignalFile(this.site, mailboxIn(folder).signals, signalOffset);
+    const file = this.#signalFiles.get(id) ?? new SignalFile(this.services, mailboxIn(folder).signals, signalOffset);
     this.#signalFiles.set(id, file);
     if (patient && file.isResting) return;
     const wasFlooded = file.isFlooded;
@@ -139,7 +139,7 @@ export class Mailboxes {
   }
 
   #readResult(conversation: ConversationState): void {
-    const { disk, clock } = this.site.world;
+    const { disk, clock } = this.services.world;
     const source = faultSource(conversation.id);
     const { result } = mailboxIn(conversation.folder);
     const text = disk.size(result) > MAX_RESULT_BYTES ? TOO_LARGE : disk.read(result);
@@ -154,7 +154,7 @@ export class Mailboxes {
   }
 
   #takeResult(conversation: ConversationState, text: ResultText): void {
-    const { clock, redact } = this.site.world;
+    const { clock, redact } = this.services.world;
     try {
       const { result } = mailboxIn(conversation.folder);
       if (text === TOO_LARGE) throw new UserError(`${result}: it is over 1 MB. Keep its message to a summary.`);
@@ -184,7 +184,7 @@ export class Mailboxes {
   }
 
   #record(conversation: ConversationState, ...bodies: EventBody[]): void {
-    this.site.ledger.append(scoped(conversation, ...bodies));
+    this.services.journal.append(scoped(conversation, ...bodies));
   }
 }
 

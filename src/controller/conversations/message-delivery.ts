@@ -7,9 +7,9 @@ import type { Typing } from "../../ports/adapter.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Clock } from "../../ports/world.ts";
 import { wallMsOf } from "../../system/clock.ts";
-import type { Site } from "../../workspaces/site.ts";
+import type { Services } from "../../workspaces/services.ts";
 import { blankFile, messageFile, sanitize } from "../attachments.ts";
-import type { Parts } from "../parts.ts";
+import type { Context, Uses } from "../context.ts";
 import { isAnsweredByRelaunch, isUnattended } from "./unattended.ts";
 
 /** A person who pressed a key this recently is still typing. tmux counts in whole seconds. */
@@ -23,32 +23,32 @@ const DRAFT = needFor("draft", "draft_in_pane");
 /** Each pane's last key: by the wall clock, as tmux tells it, and by the steady one. */
 const lastKeys = new WeakMap<TerminalState, { wallMs: number; atMs: number }>();
 
-export const wholeText = ({ world, places }: Site, message: AgentMessage): string =>
+export const wholeText = ({ world, places }: Services, message: AgentMessage): string =>
   world.disk.read(messageFile(places.run, message.id)) ?? message.text;
 
 /** A dialog that no message may go into, not even a person's. */
 export const barsMessages = (need: Need | undefined): boolean => need?.kind === "permission" || need?.kind === "dialog";
 
 /** Starts the delivery of the next message to each living agent that can be typed to. */
-export function deliverMessages(parts: Parts): void {
-  const { state } = parts.journal;
+export function deliverMessages(context: Context): void {
+  const { state } = context.journal;
   for (const terminal of state.terminals.values()) {
     const conversation = state.conversations.get(terminal.owner);
     const task = taskOf(state, terminal);
     if (!terminal.agent?.interactive || !terminal.pane || !conversation || !task?.execution) continue;
-    if (parts.limiter.reservedUntil(conversation.agent, task)) continue;
+    if (context.limiter.reservedUntil(conversation.agent, task)) continue;
     const next = () =>
-      undelivered(task, conversation.id).find((message) => mayTake(parts, conversation, terminal, message));
+      undelivered(task, conversation.id).find((message) => mayTake(context, conversation, terminal, message));
     const message = next();
     if (message)
-      parts.jobs.ensure(task, `deliver ${terminal.id}`, (job) =>
-        deliver(parts, job, task, conversation, terminal, next),
+      context.jobs.ensure(task, `deliver ${terminal.id}`, (job) =>
+        deliver(context, job, task, conversation, terminal, next),
       );
   }
 }
 
 function mayTake(
-  { mailboxes, terminals }: Parts,
+  { mailboxes, terminals }: Uses<"mailboxes" | "terminals">,
   conversation: ConversationState,
   terminal: TerminalState,
   message: AgentMessage,
@@ -63,28 +63,28 @@ function mayTake(
 }
 
 async function deliver(
-  parts: Parts,
+  context: Context,
   job: Job,
   task: TaskState,
   conversation: ConversationState,
   terminal: TerminalState,
   next: () => ReturnType<typeof undelivered>[number] | undefined,
 ): Promise<void> {
-  const { host, disk, clock } = parts.world;
-  const typing = parts.mailboxes.programOf(conversation)?.typing ?? { by: "paste" };
-  const { person, draft } = await whatPersonDoes(parts, terminal, typing);
+  const { host, disk, clock } = context.world;
+  const typing = context.mailboxes.programOf(conversation)?.typing ?? { by: "paste" };
+  const { person, draft } = await whatPersonDoes(context, terminal, typing);
   // The agent may have put up a dialog while whilly looked.
-  parts.mailboxes.read(conversation);
-  const message = task.execution && parts.journal.state.terminals.has(terminal.id) ? next() : undefined;
+  context.mailboxes.read(conversation);
+  const message = task.execution && context.journal.state.terminals.has(terminal.id) ? next() : undefined;
   // A prompt such as "port> " looks just like a draft, and must not keep out the answer to it.
   const held = message?.stage === "queued" && !(person === "perhaps a draft" && message.kind === "steer") && person;
-  if (held === "an old draft" && conversation.turn?.report === null && isUnattended(parts.site, conversation)) {
-    const kept = sanitize(parts, draft ?? "");
+  if (held === "an old draft" && conversation.turn?.report === null && isUnattended(context.services, conversation)) {
+    const kept = sanitize(context, draft ?? "");
     job.record(
       ...(kept ? [{ type: "draft_cleared" as const, text: kept }] : []),
       notice("draft_restart", { task: task.task }),
     );
-    return parts.terminals.close(terminal);
+    return context.terminals.close(terminal);
   }
   const shown = task.execution?.needs.has(terminal.id);
   if (held && held !== "typing" && !shown) job.record({ type: "need_raised", source: terminal.id, need: DRAFT });
@@ -97,13 +97,13 @@ async function deliver(
 
   const { id } = message;
   if (message.stage === "queued") {
-    const answered = message.kind === "steer" && parts.mailboxes.needOf(conversation) && !conversation.setback;
+    const answered = message.kind === "steer" && context.mailboxes.needOf(conversation) && !conversation.setback;
     job.record(
       { type: "message_moved", message: id, stage: "sending" },
       ...(answered ? [{ type: "need_cleared" as const, source: conversation.id }] : []),
     );
   }
-  const text = wholeText(parts.site, message);
+  const text = wholeText(context.services, message);
   if (typing.by === "paste") {
     await host.paste(terminal.id, {
       text: typing.asLiteral?.(text) ?? text,
@@ -118,11 +118,11 @@ async function deliver(
     if (disk.size(posted) === 0 && disk.size(taken) === 0) disk.write(posted, text);
   }
   job.record({ type: "message_moved", message: id, stage: "sent" });
-  blankFile(parts, messageFile(parts.places.run, id));
+  blankFile(context, messageFile(context.places.run, id));
 }
 
 async function whatPersonDoes(
-  { world }: Parts,
+  { world }: Uses<"world">,
   terminal: TerminalState,
   typing: Typing,
 ): Promise<{ person: "typing" | "draft" | "an old draft" | "perhaps a draft" | null; draft?: string }> {

@@ -14,7 +14,7 @@ import type { Job } from "../../ports/job.ts";
 import type { TurnRequest } from "../../ports/step.ts";
 import type { WorkingDirectory } from "../../ports/workspace.ts";
 import { wallMsOf } from "../../system/clock.ts";
-import type { Site } from "../../workspaces/site.ts";
+import type { Services } from "../../workspaces/services.ts";
 import type { Terminals } from "../../workspaces/terminals.ts";
 import type { Limiter } from "../limiter.ts";
 import type { Allowances } from "./allowances.ts";
@@ -36,8 +36,8 @@ const GO_ON = "You were interrupted. Go on with your task from where you stopped
 
 const FIRST_MESSAGE = needFor("question", "awaits_first_message");
 
-export interface TurnParts {
-  site: Site;
+export interface TurnContext {
+  services: Services;
   terminals: Terminals;
   mailboxes: Mailboxes;
   limiter: Limiter;
@@ -56,7 +56,7 @@ export class ProgramTurn {
   #eatingSinceMs: number | null = null;
 
   constructor(
-    private readonly parts: TurnParts,
+    private readonly context: TurnContext,
     private readonly job: Job,
     private readonly agent: ProgramAgent,
     private readonly conversation: ConversationState,
@@ -64,9 +64,9 @@ export class ProgramTurn {
     private readonly request: TurnRequest & { briefing(): Briefing },
   ) {
     this.#turn = assertDefined(conversation.turn);
-    this.#task = assertDefined(taskOf(parts.site.ledger.state, conversation));
+    this.#task = assertDefined(taskOf(context.services.journal.state, conversation));
     this.#earlierNeed = this.#need;
-    parts.allowances.holdTo(conversation, request.role.limits);
+    context.allowances.holdTo(conversation, request.role.limits);
   }
 
   /** Returns the turn's result, or null if another agent is to take the turn over. */
@@ -83,7 +83,7 @@ export class ProgramTurn {
   }
 
   get #terminal(): TerminalState | undefined {
-    return this.parts.terminals.find(this.conversation, this.conversation.id);
+    return this.context.terminals.find(this.conversation, this.conversation.id);
   }
 
   get #undelivered() {
@@ -91,7 +91,7 @@ export class ProgramTurn {
   }
 
   get #need() {
-    return this.parts.mailboxes.needOf(this.conversation);
+    return this.context.mailboxes.needOf(this.conversation);
   }
 
   get #answered(): boolean {
@@ -99,7 +99,7 @@ export class ProgramTurn {
   }
 
   get #yields(): boolean {
-    const { limiter } = this.parts;
+    const { limiter } = this.context;
     const { agent, setback } = this.conversation;
     if (setback?.kind !== "limit") return false;
     const other = limiter.agentFor(this.#task, this.request.role);
@@ -107,7 +107,7 @@ export class ProgramTurn {
   }
 
   #nextMove(): TurnMove | null {
-    const { terminals, limiter } = this.parts;
+    const { terminals, limiter } = this.context;
     const terminal = this.#terminal;
     const end = terminal && terminals.endOf(terminal);
     if (terminal && end) return () => this.#afterEnd(terminal, end);
@@ -126,14 +126,14 @@ export class ProgramTurn {
     const relaunches = isAnsweredByRelaunch(this.#need, terminal.agent?.interactive ?? false, this.agent);
     if ((relaunches && this.#answered) || this.#eatsReserve()) return () => terminals.close(terminal);
     if (this.#stallWatcher?.terminal !== terminal)
-      this.#stallWatcher = new StallWatcher(this.parts, this.job, this.agent, this.conversation, terminal);
+      this.#stallWatcher = new StallWatcher(this.context, this.job, this.agent, this.conversation, terminal);
     return this.#stallWatcher.nextMove();
   }
 
   /** Why a built-in agent may not go on: it is under a budget, and what it spends cannot be counted. */
   get #whyUnpriced(): string | null {
-    const { site, mailboxes } = this.parts;
-    const { budget_usd, task_budget_usd, prices } = site.settings;
+    const { services, mailboxes } = this.context;
+    const { budget_usd, task_budget_usd, prices } = services.settings;
     const { agent, limited } = this.conversation;
     if (!this.agent.watched || (budget_usd === 0 && task_budget_usd === 0 && !limited)) return null;
     const used = mailboxes.unpriced.get(agent);
@@ -146,14 +146,14 @@ export class ProgramTurn {
 
   async #halt(reason: string): Promise<void> {
     const terminal = this.#terminal;
-    if (terminal) await this.parts.terminals.close(terminal);
+    if (terminal) await this.context.terminals.close(terminal);
     throw new Halt(`${reason} Then run: whilly resume`);
   }
 
   /** Whether its agent is to be ended for `max_usage_percent`. Its next launch then waits, as at any limit. */
   #eatsReserve(): boolean {
-    const { limiter, site } = this.parts;
-    const nowMs = site.world.clock.nowMs();
+    const { limiter, services } = this.context;
+    const nowMs = services.world.clock.nowMs();
     const spends = !this.#need || this.#need.kind === "stalled" || this.#answered;
     const eats = spends && limiter.reservedUntil(this.conversation.agent, this.#task) !== null;
     this.#eatingSinceMs = eats ? (this.#eatingSinceMs ?? nowMs) : null;
@@ -161,7 +161,7 @@ export class ProgramTurn {
   }
 
   #launchMove(): TurnMove | null {
-    const { site, limiter, mailboxes } = this.parts;
+    const { services, limiter, mailboxes } = this.context;
     const { id: source, agent } = this.conversation;
     if (parkedAs(this.#need) && !this.#answered && !this.#triesAgain) return null;
     const { losses } = this.#turn;
@@ -171,12 +171,12 @@ export class ProgramTurn {
     if (limit) return () => this.job.record(...mailboxes.translator(this.conversation).limit(limit.untilMs, limit));
     if (limiter.launchHold) return null;
     if (this.#anotherIsStarting) {
-      const parks = !this.#need && isUnattended(site, this.conversation) && mailboxes.isAtDialog(agent);
+      const parks = !this.#need && isUnattended(services, this.conversation) && mailboxes.isAtDialog(agent);
       return parks ? () => this.job.record({ type: "need_raised", source, need: BEHIND_DIALOG }) : null;
     }
     if (!limiter.isCrowded) return () => this.#launch();
     const idle = limiter.idleAgent;
-    return idle ? () => this.parts.terminals.close(idle) : null;
+    return idle ? () => this.context.terminals.close(idle) : null;
   }
 
   /** A dialog can be answered only in a pane, so one that an earlier run closed is let come up again. */
@@ -188,24 +188,24 @@ export class ProgramTurn {
 
   /** Until one launch is past the start-up dialogs the others wait, so that the person is asked only once. */
   get #anotherIsStarting(): boolean {
-    const { site, terminals, mailboxes } = this.parts;
+    const { services, terminals, mailboxes } = this.context;
     const { agent } = this.conversation;
     if (!this.agent.watched || mailboxes.provenReady.has(agent)) return false;
-    const same = terminals.all.filter(({ owner }) => site.ledger.state.conversations.get(owner)?.agent === agent);
+    const same = terminals.all.filter(({ owner }) => services.journal.state.conversations.get(owner)?.agent === agent);
     return same.length > 0 && !same.some(({ ready }) => ready);
   }
 
   #isOver(setback: Setback): boolean {
-    const { limiter, site } = this.parts;
+    const { limiter, services } = this.context;
     if (setback.kind === "limit" && setback.reserve) return !limiter.reservedUntil(this.conversation.agent, this.#task);
     // A limit ends at a time of day, and a back-off after a duration.
-    const nowMs = setback.kind === "limit" ? wallMsOf(site.world.clock) : site.world.clock.nowMs();
+    const nowMs = setback.kind === "limit" ? wallMsOf(services.world.clock) : services.world.clock.nowMs();
     return !limiter.launchHold && (setback.kind === "auth" || nowMs >= setback.untilMs);
   }
 
   #carryOn(): void {
     const { id } = this.conversation;
-    const message = { id: this.parts.site.world.newId(), kind: "continue" as const, text: GO_ON, to: id };
+    const message = { id: this.context.services.world.newId(), kind: "continue" as const, text: GO_ON, to: id };
     const needsTelling = this.#terminal?.agent?.interactive && this.#undelivered.length === 0;
     this.job.record(
       { type: "setback_ended", conversation: id },
@@ -215,18 +215,18 @@ export class ProgramTurn {
   }
 
   async #launch(): Promise<void> {
-    const { site, terminals } = this.parts;
+    const { services, terminals } = this.context;
     const { id } = this.conversation;
     const messages = this.#undelivered;
     const briefing = this.request.briefing();
     const { mailbox } = briefing;
     const argv = await this.agent.command(briefing);
-    if (this.#launchMove() === null || this.parts.limiter.isCrowded) return;
+    if (this.#launchMove() === null || this.context.limiter.isCrowded) return;
     const goOn = briefing.prompt ? [GO_ON, this.request.feedback] : [];
-    const followUp = messages.length > 0 ? messages.map((message) => wholeText(site, message)) : goOn;
-    site.world.disk.write(mailbox.prompt, briefing.prompt);
-    site.world.disk.write(mailbox.followUp, followUp.filter(Boolean).join("\n\n"));
-    if (this.agent.watched) this.parts.allowances.grant(this.conversation);
+    const followUp = messages.length > 0 ? messages.map((message) => wholeText(services, message)) : goOn;
+    services.world.disk.write(mailbox.prompt, briefing.prompt);
+    services.world.disk.write(mailbox.followUp, followUp.filter(Boolean).join("\n\n"));
+    if (this.agent.watched) this.context.allowances.grant(this.conversation);
     if (this.#need) this.job.record({ type: "need_cleared", source: id });
     if (!briefing.prompt) this.job.record({ type: "need_raised", source: id, need: FIRST_MESSAGE });
     await terminals.open(this.job, {
@@ -243,7 +243,7 @@ export class ProgramTurn {
       cwd: this.workspace.path,
       env: {
         ...this.workspace.env(),
-        ...loggingEnv(site.settings),
+        ...loggingEnv(services.settings),
         ...(briefing.model && { WHILLY_AGENT_MODEL: briefing.model }),
         ...(briefing.permissions && { WHILLY_AGENT_PERMISSIONS: briefing.permissions }),
         ...(briefing.tools && { WHILLY_AGENT_TOOLS: JSON.stringify(briefing.tools) }),
@@ -256,11 +256,11 @@ export class ProgramTurn {
   }
 
   async #afterEnd(terminal: TerminalState, end: TerminalEnd): Promise<void> {
-    const { site, terminals, mailboxes } = this.parts;
+    const { services, terminals, mailboxes } = this.context;
     // It may have written its result just before it went.
     mailboxes.read(this.conversation);
     if (this.#turn.report || parkedAs(this.#need) || this.conversation.setback) return terminals.close(terminal);
-    const stop = readStop(site.world.disk, mailboxIn(this.conversation.folder));
+    const stop = readStop(services.world.disk, mailboxIn(this.conversation.folder));
     if (stop) {
       this.job.record(notice("agent_stopped_itself", { task: this.#task.task, reason: stop.reason }));
       return terminals.close(terminal);
@@ -291,7 +291,7 @@ export class ProgramTurn {
   /** The agent goes first: after a crash between the two, the same verdict is reached again. */
   async #cutOff(verdict: Omit<Report, "status">): Promise<void> {
     const terminal = this.#terminal;
-    if (terminal) await this.parts.terminals.close(terminal);
+    if (terminal) await this.context.terminals.close(terminal);
     if (!this.#turn.report) this.#fail(verdict);
   }
 
@@ -306,10 +306,12 @@ export class ProgramTurn {
   async #letExit(): Promise<void> {
     const terminal = this.#terminal;
     if (!terminal || terminal.agent?.interactive) return;
-    const { clock } = this.parts.site.world;
+    const { clock } = this.context.services.world;
     const giveUpAtMs = clock.nowMs() + EXIT_GRACE_MS;
-    await this.job.until(() => !this.#terminal || this.parts.terminals.endOf(terminal) || clock.nowMs() >= giveUpAtMs);
-    await this.parts.terminals.close(terminal);
+    await this.job.until(
+      () => !this.#terminal || this.context.terminals.endOf(terminal) || clock.nowMs() >= giveUpAtMs,
+    );
+    await this.context.terminals.close(terminal);
   }
 }
 

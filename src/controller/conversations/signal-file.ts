@@ -1,7 +1,7 @@
 import { parseSignal } from "../../agents/signal-line.ts";
 import type { Signal } from "../../ports/signal.ts";
 import { MB } from "../../system/capped-log.ts";
-import type { Site } from "../../workspaces/site.ts";
+import type { Services } from "../../workspaces/services.ts";
 
 /** One reading takes in this much. Of anything beyond, it takes only the end. */
 const READING = { lines: 50_000, bytes: 8 * MB, endBytes: 64 * 1024 };
@@ -27,29 +27,30 @@ export class SignalFile {
   #restsUntilMs = 0;
 
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly path: string,
     /** How far it has been read. The journal hears of that only when a line meant something. */
     private offset: number,
   ) {}
 
   get isResting(): boolean {
-    return this.site.world.clock.nowMs() < this.#restsUntilMs;
+    return this.services.world.clock.nowMs() < this.#restsUntilMs;
   }
 
   /** Passes on what is new. Returns whether the file was over the cap, and so has been emptied. */
   read(hear: Listener): boolean {
-    const { disk, clock } = this.site.world;
+    const { disk, clock } = this.services.world;
     const size = disk.size(this.path);
     // It was emptied just before a crash, or has been deleted.
     if (size < this.offset) this.offset = 0;
     if (size === this.#seenSize) return false;
     const lines = this.#newLines(size);
-    const isFull = size > this.site.settings.max_log_mb * MB;
+    const isFull = size > this.services.settings.max_log_mb * MB;
     if (isFull) disk.empty(this.path);
 
     const earned = (Math.max(0, clock.nowMs() - this.#readAtMs) / 1000) * ALLOWANCE.perSecond;
-    [this.#allowance, this.#readAtMs] = [Math.min(ALLOWANCE.most, this.#allowance + earned), clock.nowMs()];
+    this.#allowance = Math.min(ALLOWANCE.most, this.#allowance + earned);
+    this.#readAtMs = clock.nowMs();
     const excess: Signal[] = [];
     for (const { text, end, unfinished } of lines) {
       const signal = parseSignal(text);
@@ -67,7 +68,7 @@ export class SignalFile {
   }
 
   #newLines(size: number) {
-    const { disk } = this.site.world;
+    const { disk } = this.services.world;
     const lines = disk.readLines(this.path, this.offset, true, READING.lines);
     if (lines.length < READING.lines && size - this.offset <= READING.bytes) return lines;
     const whole = lines.filter(({ unfinished }) => !unfinished);

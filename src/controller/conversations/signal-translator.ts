@@ -13,7 +13,7 @@ import { tripped } from "../../guard/guard.ts";
 import type { ProgramAgent } from "../../ports/agent.ts";
 import type { Signal, Spend } from "../../ports/signal.ts";
 import { wallMsOf } from "../../system/clock.ts";
-import type { Site } from "../../workspaces/site.ts";
+import type { Services } from "../../workspaces/services.ts";
 import { sanitize } from "../attachments.ts";
 import { isUnattended } from "./unattended.ts";
 
@@ -36,7 +36,7 @@ const NUDGE =
 /** Works out the events that one signal or result stands for, given where its conversation stands. It records none. */
 export class SignalTranslator {
   constructor(
-    private readonly site: Site,
+    private readonly services: Services,
     private readonly task: TaskState,
     private readonly conversation: ConversationState,
     private readonly terminal: TerminalState | undefined,
@@ -108,7 +108,7 @@ export class SignalTranslator {
     const { rest, lessons } = this.conversation.asked
       ? { rest: this.#clean(message, MAX_ANSWER_CHARS), lessons: [] }
       : lessonsIn(this.#clean(message));
-    const fresh = lessons.filter(({ lesson }) => !this.site.ledger.state.lessons.has(lesson));
+    const fresh = lessons.filter(({ lesson }) => !this.services.journal.state.lessons.has(lesson));
     return [
       ...fresh.map((lesson) => ({ type: "lesson_proposed" as const, ...lesson })),
       { type: "turn_closed", conversation: this.conversation.id, report: { status, message: rest, final } },
@@ -117,14 +117,14 @@ export class SignalTranslator {
 
   usage(spend: Spend): EventBody[] {
     const { agent, id: conversation, seat } = this.conversation;
-    const chosen = (seat && this.conversation.model) || modelFor(this.site.settings, this.task.spec, agent);
+    const chosen = (seat && this.conversation.model) || modelFor(this.services.settings, this.task.spec, agent);
     const model = spend.model ? shorten(oneLine(spend.model), 100) : chosen;
-    const usage = priced(spend, this.site.settings.prices, chosen);
+    const usage = priced(spend, this.services.settings.prices, chosen);
     return [{ type: "usage_reported", usage, agent, model, conversation, calls: spend.calls ?? 1 }];
   }
 
   limit(resetsAtMs: number, { reserve = false } = {}): EventBody[] {
-    const nowMs = wallMsOf(this.site.world.clock);
+    const nowMs = wallMsOf(this.services.world.clock);
     const untilMs = Number.isNaN(resetsAtMs) ? nowMs + UNKNOWN_RESET_MS : Math.max(resetsAtMs, nowMs + this.#backOffMs);
     const limit = { agent: this.conversation.agent, until: clockTime(untilMs, nowMs), reserve };
     const setback = { kind: "limit" as const, untilMs, ...(reserve && { reserve }) };
@@ -176,7 +176,7 @@ export class SignalTranslator {
 
   #waiting(kind: "question" | "choice" | "permission", text: string): EventBody[] {
     if (parkedAs(this.#need)) return [];
-    const parks = this.#open && isUnattended(this.site, this.conversation) && { parked: true };
+    const parks = this.#open && isUnattended(this.services, this.conversation) && { parked: true };
     if (kind === "permission") return this.#setNeed({ ...this.#said(kind, text), ...parks });
     if (kind === "choice") return this.#setNeed({ ...this.#said("question", text), modal: true, ...parks });
     // Between turns an idle agent is just as it should be.
@@ -197,7 +197,7 @@ export class SignalTranslator {
         ...this.#setNeed(),
         {
           type: "message_queued",
-          message: { id: this.site.world.newId(), kind: "nudge", text: NUDGE, to: this.conversation.id },
+          message: { id: this.services.world.newId(), kind: "nudge", text: NUDGE, to: this.conversation.id },
         },
       ];
     }
@@ -206,20 +206,21 @@ export class SignalTranslator {
       .split(/\n\s*\n/)
       .at(-1);
     const need = question ? this.#said("question", question) : needFor("question", "no_result");
-    const parks = !this.#interactive || isUnattended(this.site, this.conversation);
+    const parks = !this.#interactive || isUnattended(this.services, this.conversation);
     return this.#setNeed({ ...need, ...(parks && { parked: true }) });
   }
 
   #quota(window: string, percent: number, toldResetMs: number): EventBody[] {
     const { agent } = this.conversation;
-    const nowMs = wallMsOf(this.site.world.clock);
+    const nowMs = wallMsOf(this.services.world.clock);
     const resetsAtMs = Number.isNaN(toldResetMs) ? nowMs + UNKNOWN_RESET_MS : toldResetMs;
-    const known = this.site.ledger.state.quotas.get(agent)?.get(window);
+    const known = this.services.journal.state.quotas.get(agent)?.get(window);
     const isSame =
       known &&
       known.resetsAtMs > nowMs &&
       (Number.isNaN(toldResetMs) || Math.abs(resetsAtMs - known.resetsAtMs) < SAME_RESET_MS);
-    const rank = (used: number) => Math.floor(used / QUOTA_STEP) + Number(used >= this.site.settings.max_usage_percent);
+    const rank = (used: number) =>
+      Math.floor(used / QUOTA_STEP) + Number(used >= this.services.settings.max_usage_percent);
     // Within a window use only grows, so a lower figure is another pane's late one.
     if (resetsAtMs <= nowMs || (isSame && rank(percent) <= rank(known.percent))) return [];
     return [{ type: "quota_reported", agent, window, quota: { percent, resetsAtMs } }];
@@ -233,7 +234,7 @@ export class SignalTranslator {
     return [
       { type: "agent_set_back", conversation, setback: { kind: "auth" } },
       ...this.#setNeed({ kind: "auth", ...login }),
-      ...(this.site.ledger.state.paused?.cause === "auth"
+      ...(this.services.journal.state.paused?.cause === "auth"
         ? []
         : [{ type: "run_paused" as const, cause: "auth" as const, ...because(login) }]),
     ];
@@ -241,14 +242,14 @@ export class SignalTranslator {
 
   #transient(said: string): EventBody[] {
     if (!this.#open || this.conversation.setback) return [];
-    const nowMs = this.site.world.clock.nowMs();
+    const nowMs = this.services.world.clock.nowMs();
     const setback = { kind: "transient" as const, untilMs: nowMs + this.#backOffMs };
     const error = {
       task: this.task.task,
       said: shorten(oneLine(this.#clean(said)), 200),
       seconds: this.#backOffMs / 1000,
     };
-    const tooMany = this.site.ledger.state.errorStreak + 1 >= BACK_OFF.errorsInARow;
+    const tooMany = this.services.journal.state.errorStreak + 1 >= BACK_OFF.errorsInARow;
     return [
       { type: "agent_set_back", conversation: this.conversation.id, setback },
       ...this.#setNeed(),
@@ -269,6 +270,6 @@ export class SignalTranslator {
   }
 
   #clean(text: string, most?: number): string {
-    return sanitize(this.site, text, most);
+    return sanitize(this.services, text, most);
   }
 }

@@ -5,7 +5,7 @@ import type { ConversationState, TerminalState } from "../../core/state.ts";
 import { duration, plain } from "../../core/text.ts";
 import type { ProgramAgent } from "../../ports/agent.ts";
 import type { Job } from "../../ports/job.ts";
-import type { TurnMove, TurnParts } from "./program-turn.ts";
+import type { TurnContext, TurnMove } from "./program-turn.ts";
 import { isUnattended } from "./unattended.ts";
 
 /** How often to read the screen of an agent that is not ready, and when to call the person whatever it shows. */
@@ -19,7 +19,7 @@ export class StallWatcher {
   #activeAtMs = 0;
 
   constructor(
-    private readonly parts: TurnParts,
+    private readonly context: TurnContext,
     private readonly job: Job,
     private readonly agent: ProgramAgent,
     private readonly conversation: ConversationState,
@@ -30,7 +30,7 @@ export class StallWatcher {
 
   nextMove(): TurnMove | null {
     const { id: source } = this.conversation;
-    const need = this.parts.mailboxes.needOf(this.conversation);
+    const need = this.context.mailboxes.needOf(this.conversation);
     // It was raised under an earlier controller, which expected a person.
     if (this.#unattended && need && !need.parked && ["question", "permission", "dialog"].includes(need.kind))
       return () => this.job.record({ type: "need_raised", source, need: { ...need, parked: true } });
@@ -40,27 +40,27 @@ export class StallWatcher {
   }
 
   get #nowMs(): number {
-    return this.parts.site.world.clock.nowMs();
+    return this.context.services.world.clock.nowMs();
   }
 
   get #unattended(): boolean {
-    return isUnattended(this.parts.site, this.conversation);
+    return isUnattended(this.context.services, this.conversation);
   }
 
   async #lookForDialog(): Promise<void> {
-    const { screen } = await this.parts.site.world.host.look(this.terminal.id);
+    const { screen } = await this.context.services.world.host.look(this.terminal.id);
     this.#lookAtMs = this.#nowMs + LOOK_MS;
     const overdue = this.#nowMs - this.terminal.plannedAtMs >= STARTUP_MS;
     const text = this.agent.watched?.describeDialog(plain(screen));
     const seen = text ? needFor("dialog", "agent_shows_dialog", { text }) : overdue && needFor("dialog", "not_at_work");
-    if (!seen || this.terminal.ready || seen.text === this.parts.mailboxes.needOf(this.conversation)?.text) return;
+    if (!seen || this.terminal.ready || seen.text === this.context.mailboxes.needOf(this.conversation)?.text) return;
     const need = { ...seen, ...(this.#unattended && { parked: true }) };
     this.job.record({ type: "need_raised", source: this.conversation.id, need });
   }
 
   #stallMove(): TurnMove | null {
-    const { site, terminals, mailboxes } = this.parts;
-    const { disk } = site.world;
+    const { services, terminals, mailboxes } = this.context;
+    const { disk } = services.world;
     const { id: source, folder } = this.conversation;
     const need = mailboxes.needOf(this.conversation);
     // A full-screen agent redraws its spinner even when it hangs, so only its signals count as life.
@@ -69,8 +69,8 @@ export class StallWatcher {
     const waitsForPerson = (need && need.kind !== "stalled") || mailboxes.needOf(this.conversation, this.terminal.id);
     if (size !== this.#size || waitsForPerson) [this.#size, this.#activeAtMs] = [size, restarted ? 0 : this.#nowMs];
 
-    const limitMs = site.settings.stall_minutes * 60_000;
-    const wokeAtMs = need?.kind === "stalled" ? 0 : site.ledger.state.wokeAtMs;
+    const limitMs = services.settings.stall_minutes * 60_000;
+    const wokeAtMs = need?.kind === "stalled" ? 0 : services.journal.state.wokeAtMs;
     const stalled = limitMs > 0 && this.#nowMs - Math.max(this.#activeAtMs, wokeAtMs) >= limitMs;
     if (!stalled) return need?.kind === "stalled" ? () => this.job.record({ type: "need_cleared", source }) : null;
     const span = duration(limitMs);

@@ -2,10 +2,10 @@ import { needFor } from "../../core/messages/index.ts";
 import type { ConversationState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
 import type { ProgramAgent } from "../../ports/agent.ts";
-import type { Site } from "../../workspaces/site.ts";
+import type { Services } from "../../workspaces/services.ts";
 
 /** Whether nobody is to be waited for at this conversation's pane. */
-export const isUnattended = ({ settings }: Site, { attended, person }: ConversationState): boolean =>
+export const isUnattended = ({ settings }: Services, { attended, person }: ConversationState): boolean =>
   settings.unattended && !attended && !person;
 
 export const NOBODY_THERE =

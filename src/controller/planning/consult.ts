@@ -10,7 +10,7 @@ import { untilUsable } from "../../planning/answering.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Question, QuestionReply } from "../../ports/question.ts";
 import type { Role, TurnRequest } from "../../ports/step.ts";
-import type { Parts } from "../parts.ts";
+import type { Context, Uses } from "../context.ts";
 
 const CHEAP_WALL_MS = 120_000;
 /** The other agents have no model that every account may use. */
@@ -34,16 +34,17 @@ export interface PreparedQuestion<T> {
 }
 
 export async function prepare<T>(
-  parts: Parts,
+  context: Context,
   question: Question<T>,
   subject: PlanState | undefined,
   terms: Terms = {},
 ): Promise<PreparedQuestion<T>> {
-  const { settings, world, template } = parts;
+  const { settings, world, template } = context;
   const { name, values, format, cheap, attended, timeless, read } = question;
   const runner = (terms.runner ?? settings.agent_backend).toLowerCase();
   const model = terms.model ?? (cheap ? (settings.gate_model ?? CHEAP_MODELS[runner]) : undefined);
-  const wallMs = attended ? Infinity : cheap ? CHEAP_WALL_MS : settings.claude_timeout * 1000 || Infinity;
+  const limitMs = cheap ? CHEAP_WALL_MS : settings.claude_timeout * 1000 || Infinity;
+  const wallMs = attended ? Infinity : limitMs;
   const role = {
     ...{ runner, model, permissions: "read" as const, asked: true, ...(attended ? { attended } : { headless: true }) },
     limits: { wallMs, budgetUsd: Infinity, turns: Infinity },
@@ -51,11 +52,11 @@ export async function prepare<T>(
   const prompt = `${fill(template(name), values)
     .replace(/\n{3,}(?=#)/g, "\n\n")
     .trim()}\n\n${format}`;
-  const isCurrent = subject && (subject.ahead || world.folder || parts.backlogs.has(subject.plan));
+  const isCurrent = subject && (subject.ahead || world.folder || context.backlogs.has(subject.plan));
   const landed = isCurrent ? subject.tip : null;
   const commit = landed ?? (world.folder ? null : await world.git.tip(null));
   const key = shortHash(JSON.stringify([prompt, runner, model ?? settings.model, timeless || commit]), 16);
-  const earlier = terms.fresh || attended ? null : world.disk.read(answerFile(parts, name, key));
+  const earlier = terms.fresh || attended ? null : world.disk.read(answerFile(context, name, key));
   const verdict = earlier === null ? null : read(earlier);
   const recalled = verdict && "value" in verdict ? { value: verdict.value, cached: true } : null;
   return { question, prompt, role, commit, key, recalled };
@@ -66,14 +67,14 @@ export async function prepare<T>(
  * right one is kept. `job` is a step of a task or of an inquiry, which pays for it. `branch` is that step's.
  */
 export async function consult<T>(
-  parts: Parts,
+  context: Context,
   job: Job,
   prepared: PreparedQuestion<T>,
   branch = "",
 ): Promise<QuestionReply<T>> {
   const { question, prompt, role, commit, key, recalled } = prepared;
   if (recalled) return recalled;
-  const { conversations, workspaces, world, journal, limiter } = parts;
+  const { conversations, workspaces, world, journal, limiter } = context;
   const { name, doing } = question;
   const task = assertDefined(taskOf(journal.state, job.scope));
   const path = await workspaces.forReading(job, commit);
@@ -93,7 +94,7 @@ export async function consult<T>(
     });
   const { last, verdict, tries } = await untilUsable(opening, take, question);
   const isUsable = verdict && "value" in verdict;
-  const file = answerFile(parts, name, isUsable ? key : `${key}.unusable`);
+  const file = answerFile(context, name, isUsable ? key : `${key}.unusable`);
   if (verdict) world.disk.write(file, last.message);
   await conversations.vacate(job, opening.seat);
   if (isUsable) return { value: verdict.value, cached: false };
@@ -103,13 +104,13 @@ export async function consult<T>(
 
 /** For a step of a task. */
 export async function askInTask<T>(
-  parts: Parts,
+  context: Context,
   job: Job,
   question: Question<T>,
   branch: string,
 ): Promise<QuestionReply<T>> {
-  return consult(parts, job, await prepare(parts, question, planOf(parts.journal.state, job.scope)), branch);
+  return consult(context, job, await prepare(context, question, planOf(context.journal.state, job.scope)), branch);
 }
 
-const answerFile = ({ places }: Parts, name: string, key: string): string =>
+const answerFile = ({ places }: Uses<"places">, name: string, key: string): string =>
   join(ownFiles(places.root).answers, `${name}-${key}.txt`);

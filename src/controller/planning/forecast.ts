@@ -9,22 +9,22 @@ import { isClosed, wordingOf } from "../../core/task.ts";
 import { isSystemTask } from "../../core/task-kinds.ts";
 import { listed } from "../../core/text.ts";
 import type { Job } from "../../ports/job.ts";
-import type { Parts } from "../parts.ts";
+import type { Context } from "../context.ts";
 import { inquire } from "./inquiries.ts";
 
 /** In one question. The rest are asked about when their turn comes. */
 const MAX_TASKS = 40;
 
 /** With `orchestrator = "llm"`: why this task cannot start until a model has looked at it. It sets that going. */
-export function forecastHold(parts: Parts, plan: PlanState, task: TaskState, maxParallel: number): Message | null {
-  if (parts.settings.orchestrator !== "llm" || maxParallel < 2 || isSystemTask(task.spec) || forecastOf(task))
+export function forecastHold(context: Context, plan: PlanState, task: TaskState, maxParallel: number): Message | null {
+  if (context.settings.orchestrator !== "llm" || maxParallel < 2 || isSystemTask(task.spec) || forecastOf(task))
     return null;
-  parts.jobs.ensure(plan, "forecast", (job) => foresee(parts, job, plan, task));
+  context.jobs.ensure(plan, "forecast", (job) => foresee(context, job, plan, task));
   return message("forecasting");
 }
 
 /** With no answer the tasks get an empty forecast, and go by the key files that the backlog names. */
-async function foresee(parts: Parts, job: Job, plan: PlanState, first: TaskState): Promise<void> {
+async function foresee(context: Context, job: Job, plan: PlanState, first: TaskState): Promise<void> {
   const open = tasksOf(plan).filter((task) => !task.leftOut && !isClosed(statusOf(task)));
   const waveOf = waves(tasksOf(plan).map(({ spec }) => spec));
   const due = open
@@ -37,10 +37,10 @@ async function foresee(parts: Parts, job: Job, plan: PlanState, first: TaskState
   }));
   const wordings = asked.map(({ spec }) => wordingOf(spec));
   const reply =
-    tasks.length > 1 ? await inquire(parts, job, { name: "orchestrate", input: { tasks }, about: plan.path }) : null;
+    tasks.length > 1 ? await inquire(context, job, { name: "orchestrate", input: { tasks }, about: plan.path }) : null;
   const answer = reply && "value" in reply ? reply.value : null;
   if (reply && "failure" in reply) job.record(notice("forecast_failed", { failure: reply.failure }));
-  parts.journal.append(
+  context.journal.append(
     asked.flatMap((task, index) => {
       const keyFiles = answer?.tasks.flatMap(({ id, key_files }) => (id === task.task ? key_files : [])) ?? [];
       const contracts = (answer?.contracts ?? [])

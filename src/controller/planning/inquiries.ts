@@ -10,9 +10,9 @@ import { duration } from "../../core/text.ts";
 import { type AnswerTo, type InputOf, type QuestionName, questionOf } from "../../planning/questions/index.ts";
 import type { Job } from "../../ports/job.ts";
 import type { QuestionReply } from "../../ports/question.ts";
+import type { Context, Uses } from "../context.ts";
 import { Stopped } from "../jobs.ts";
 import { overBudget } from "../limiter.ts";
-import type { Parts } from "../parts.ts";
 import { consult, type PreparedQuestion, prepare, type Terms } from "./consult.ts";
 
 const STEP = "ask";
@@ -38,18 +38,18 @@ type Obstacle = { failure: string; exitCode: number };
 
 /** Puts the question in the name of a task of its own, which is in no backlog. Asked again, it takes that task up. */
 export async function inquire<Name extends QuestionName>(
-  parts: Parts,
+  context: Context,
   asker: Job,
   inquiry: Inquiry<Name>,
 ): Promise<InquiryResult<AnswerTo<Name>>> {
-  const { journal, jobs } = parts;
+  const { journal, jobs } = context;
   const { state } = journal;
   const { name, input, about } = inquiry;
   const question = questionOf(name, input);
-  const prepared = await prepare(parts, question, planAt(state, about), inquiry);
+  const prepared = await prepare(context, question, planAt(state, about), inquiry);
   if (prepared.recalled) return { ...prepared.recalled, costUsd: 0 };
 
-  const plan = planningPlan(parts);
+  const plan = planningPlan(context);
   const id = `${name}-${prepared.key.slice(0, 6)}`;
   const spec = { ...bareSpec(id, question.doing, question.doing), inquiry: about };
   journal.append(scoped({ ...plan, task: id }, { type: "task_defined", spec }));
@@ -58,7 +58,7 @@ export async function inquire<Name extends QuestionName>(
   if (!isFree()) {
     // Someone else is asking the same, and their answer will do.
     await asker.until(isFree);
-    return inquire(parts, asker, { ...inquiry, fresh: false });
+    return inquire(context, asker, { ...inquiry, fresh: false });
   }
   if (!task.execution)
     journal.append(scoped(task, { type: "inquiry_opened" }, { type: "step_started", key: STEP, kind: STEP }));
@@ -67,10 +67,10 @@ export async function inquire<Name extends QuestionName>(
   if (isHeld && state.run?.end !== null) journal.append(scoped(REPOSITORY, { type: "run_resumed" }));
 
   const spentBefore = task.costUsd ?? 0;
-  const obstacle = obstacleTo(parts, task, prepared);
+  const obstacle = obstacleTo(context, task, prepared);
   let reply: QuestionReply<AnswerTo<Name>> | Obstacle | undefined;
   const body = async (job: Job) => {
-    reply = await consult(parts, job, prepared).catch((error: unknown) =>
+    reply = await consult(context, job, prepared).catch((error: unknown) =>
       error instanceof Stopped
         ? (obstacle() ?? { failure: "It was stopped.", exitCode: EXIT.interrupted })
         : { failure: messageOf(error) },
@@ -82,7 +82,7 @@ export async function inquire<Name extends QuestionName>(
   return { ...given, costUsd: task.costUsd === null ? null : task.costUsd - spentBefore };
 }
 
-function planningPlan({ journal }: Parts): PlanState {
+function planningPlan({ journal }: Uses<"journal">): PlanState {
   const { state } = journal;
   if (!planAt(state, PLANNING)) {
     const scope = { plan: planName(PLANNING, state.plans.keys()), generation: 1, task: null };
@@ -92,15 +92,22 @@ function planningPlan({ journal }: Parts): PlanState {
 }
 
 /** Someone waits for the answer, so what a task would wait out ends an inquiry. */
-function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: PreparedQuestion<T>): () => Obstacle | null {
-  const { journal, settings, limiter, world } = parts;
+function obstacleTo<T>(
+  context: Context,
+  task: TaskState,
+  { question, role }: PreparedQuestion<T>,
+): () => Obstacle | null {
+  const { journal, settings, limiter, world } = context;
   const { state } = journal;
-  const [about, beganAtMs] = [assertDefined(task.spec.inquiry), world.clock.nowMs()];
-  const wallMs = parts.agents(role.runner).type === "person" ? Infinity : (role.limits?.wallMs ?? Infinity);
+  const about = assertDefined(task.spec.inquiry);
+  const beganAtMs = world.clock.nowMs();
+  const wallMs = context.agents(role.runner).type === "person" ? Infinity : (role.limits?.wallMs ?? Infinity);
   let spentAtMs = Infinity;
   let met: Obstacle | null = null;
   const look = (): Obstacle | null => {
-    const [plan, nowMs, need] = [planAt(state, about), world.clock.nowMs(), needOf(task)];
+    const plan = planAt(state, about);
+    const nowMs = world.clock.nowMs();
+    const need = needOf(task);
     const usd = plan ? spentUsd(plan) : (state.earlyPlanningUsd.get(about) ?? 0);
     const spent = overBudget(usd, settings.budget_usd) ?? limiter.outOfBudget;
     const [{ turn } = { turn: null }] = ownedBy(state.conversations, task);
@@ -125,7 +132,10 @@ function obstacleTo<T>(parts: Parts, task: TaskState, { question, role }: Prepar
 }
 
 /** Ends those that a killed controller left, and that nobody has asked again. */
-export function closeAbandoned({ journal, jobs, world }: Parts, heldSinceMs: number): void {
+export function closeAbandoned(
+  { journal, jobs, world }: Uses<"journal" | "jobs" | "world">,
+  heldSinceMs: number,
+): void {
   if (journal.state.conversations.size === 0 || world.clock.nowMs() - heldSinceMs < ABANDONED_MS) return;
   const plan = planAt(journal.state, PLANNING);
   for (const task of plan?.tasks.values() ?? [])

@@ -7,16 +7,16 @@ import { wordingOf } from "../../core/task.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Planner } from "../../ports/question.ts";
 import { sanitize } from "../attachments.ts";
-import type { Parts } from "../parts.ts";
+import type { Context } from "../context.ts";
 import { askInTask } from "./consult.ts";
 import { reviseBacklog } from "./revise.ts";
 
-export function plannerFor(parts: Parts, job: Job, task: TaskState, branch: string): Planner {
-  const plan = assertDefined(planOf(parts.journal.state, task));
+export function plannerFor(context: Context, job: Job, task: TaskState, branch: string): Planner {
+  const plan = assertDefined(planOf(context.journal.state, task));
   const isUntried = !task.execution?.byPerson && task.commits.length === 0 && !task.pull;
-  const safe = (text: string) => sanitize(parts, text);
+  const safe = (text: string) => sanitize(context, text);
   return {
-    ask: (question) => askInTask(parts, job, question, branch),
+    ask: (question) => askInTask(context, job, question, branch),
     isUntried,
     clarifications: task.clarifications,
     contracts: forecastOf(task)?.contracts ?? [],
@@ -30,12 +30,12 @@ export function plannerFor(parts: Parts, job: Job, task: TaskState, branch: stri
     canSplit: () =>
       isUntried &&
       !task.spec.items &&
-      Boolean(parts.backlogs.get(plan.plan)?.isRewritable) &&
+      Boolean(context.backlogs.get(plan.plan)?.isRewritable) &&
       ![...plan.tasks.values()].some(({ splitInto }) => splitInto.includes(task.task)),
     split(drafts) {
       const wordings = [task.assignment?.wording ?? wordingOf(task.spec)];
       return reviseBacklog(
-        parts,
+        context,
         plan.path,
         readOptionsOf(plan, plan.reading),
         [{ tasks: [task.task], drafts, wordings }],

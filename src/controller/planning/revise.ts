@@ -7,7 +7,7 @@ import { isLanded, type Status, wordingOf } from "../../core/task.ts";
 import type { Revision } from "../../ports/format.ts";
 import type { ReadOptions, Source } from "../../ports/source.ts";
 import { inFewTries } from "../commands/add-task.ts";
-import type { Parts } from "../parts.ts";
+import type { Context } from "../context.ts";
 
 /** A revision, with the wordings that its tasks had when it was thought up. */
 export type Proposal = Revision & { wordings: string[] };
@@ -31,14 +31,14 @@ export function revisedIn(source: Source, plan: PlanState | undefined, revisions
  * in like any other edit. One whose task has left the file has been made already. `by` is a task that splits itself.
  */
 export function reviseBacklog(
-  parts: Parts,
+  context: Context,
   path: string,
   reading: ReadOptions,
   revisions: Proposal[],
   by?: TaskState,
 ): string[][] {
-  const source = parts.openSource(path);
-  const plan = planAt(parts.journal.state, path);
+  const source = context.openSource(path);
+  const plan = planAt(context.journal.state, path);
   return inFewTries(source, () => {
     const { has, tasks } = source.read(reading);
     const due = revisions.filter((revision) => revision.tasks.every(has));
@@ -54,9 +54,9 @@ export function reviseBacklog(
       const [task, into = []] = [plan?.tasks.get(id), ids[index]];
       return task && into.length > 1 ? scoped(task, { type: "task_split", into }) : [];
     });
-    parts.journal.append(splits);
+    context.journal.append(splits);
     if (due.length > 0 && !source.replace?.(text)) return null;
-    parts.wakeup.ring();
+    context.wakeup.ring();
     return revisions.map((it) => ids[due.indexOf(it)] ?? plan?.tasks.get(it.tasks[0] ?? "")?.splitInto ?? []);
   });
 }

@@ -31,7 +31,8 @@ interface Around {
 /** One summary for each run, and messages about its tasks. */
 export function slack(root: string, settings: Settings, { redact, complain }: Around): Projection {
   const [token, webhook] = settings.slack_enabled ? [byToken(root, settings), byWebhook(root, settings)] : [];
-  const [forRuns, forTasks] = [token ?? webhook, webhook ?? token];
+  const forRuns = token ?? webhook;
+  const forTasks = webhook ?? token;
   const wanted = WANTED[settings.slack_notify_events ?? (webhook ? "terminal" : "needs_you")];
   const alertOf = alerter();
   const safe = (text: string) => escaped(redact(text));

@@ -37,7 +37,7 @@ function valueAs(spec: string, value: string | number, field: string): string {
         });
   const gap = Math.max(0, Number(width) - text.length);
   const side = align ?? (typeof value === "string" ? "<" : ">");
-  const before = side === ">" ? gap : side === "^" ? Math.floor(gap / 2) : 0;
+  const before = { ">": gap, "^": Math.floor(gap / 2) }[side] ?? 0;
   const pad = fill ?? zero ?? " ";
   return pad.repeat(before) + text + pad.repeat(gap - before);
 }

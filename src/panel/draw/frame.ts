@@ -92,8 +92,8 @@ function paged(model: Model, page: Page, columns: number, height: number): Line[
   const top = Math.max(0, Math.min(viewport.atEnd && page.follows ? lastTop : viewport.top, lastTop));
   Object.assign(viewport, { top, atEnd: top === lastTop });
   const place = lastTop > 0 ? `${top + 1}-${Math.min(lines.length, top + viewport.height)} of ${lines.length}` : "";
-  const aside =
-    page.follows && viewport.atEnd && model.live ? [span("following", "good")] : place ? [span(place, "quiet")] : [];
+  const where = place ? [span(place, "quiet")] : [];
+  const aside = page.follows && viewport.atEnd && model.live ? [span("following", "good")] : where;
   const shown = lines
     .slice(top, top + viewport.height)
     .map((line, index) =>

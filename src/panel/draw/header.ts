@@ -66,6 +66,11 @@ function standing({ state, running, plan, digest }: Model): Span {
   return code === EXIT.failed ? span("✗ finished", "bad") : span("stopped", "urgent");
 }
 
+const BUDGET_STYLES = [
+  { from: 1, style: "bad" },
+  { from: 0.8, style: "urgent" },
+] as const;
+
 /** What keeps the run from going on, and what to do about it. */
 function adviceOn({ state, run, running, live, plan, digest, backlogs }: Model): string | null {
   if (!plan || !state.run) return `Nothing has run here yet. Start with: ${firstCommand(backlogs())}`;
@@ -101,7 +106,7 @@ function spend({ run, live, digest: { costUsd, unpriced, spentUsd } }: Model): L
   const share = spentUsd / budget;
   const spent = costUsd === null && spentUsd === 0 ? "?" : `${dollars(spentUsd)}${unpriced ? "+" : ""}`;
   return [
-    span(spent, share >= 1 ? "bad" : share >= 0.8 ? "urgent" : undefined),
+    span(spent, BUDGET_STYLES.find(({ from }) => share >= from)?.style),
     span(` of ${dollars(budget).replace(".00", "")}`, "quiet"),
   ];
 }
@@ -153,7 +158,8 @@ function progress(model: Model, columns: number, inWords: boolean): Line {
     [counts.pending, "░", "quiet"],
   ];
   const width = Math.max(0, columns - widthOf(words) - 2);
-  let [counted, drawn] = [0, 0];
+  let counted = 0;
+  let drawn = 0;
   const bar = parts.map(([n, block, style]) => {
     counted += n;
     const length = Math.round((width * counted) / Math.max(1, tasks.length)) - drawn;
@@ -167,7 +173,8 @@ function progress(model: Model, columns: number, inWords: boolean): Line {
 function tabs({ surface, page }: Model, columns: number): Line {
   const line = (nameOf: (names: string[], open: boolean) => string | undefined) =>
     SURFACES.flatMap((each, index) => {
-      const [key, open] = [String(index + 1), each === surface];
+      const key = String(index + 1);
+      const open = each === surface;
       const name = nameOf(each.names, open);
       const label = [span(` ${key}`, "quiet"), span(name ? ` ${name} ` : " ")];
       return onClick(open ? label.map(({ text }) => span(text, page ? "bold" : "badge")) : label, { key });

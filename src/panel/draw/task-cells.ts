@@ -19,8 +19,10 @@ const LOOKS: Record<Status, [mark: string, style: Style]> = {
 
 const INTERRUPTED: [mark: string, style: Style] = ["■", "quiet"];
 
-const lookOf = ({ urgent, interrupted, status }: ShownTask) =>
-  urgent ? LOOKS.blocked : interrupted ? INTERRUPTED : LOOKS[status];
+function lookOf({ urgent, interrupted, status }: ShownTask) {
+  if (urgent) return LOOKS.blocked;
+  return interrupted ? INTERRUPTED : LOOKS[status];
+}
 
 export const markOf = (view: ShownTask): Span => span(...lookOf(view));
 

@@ -50,7 +50,7 @@ export const TASK_KEYS: Binding[] = [
   onTask({
     keys: ["i"],
     does: "Send its agent a message. In review it is a comment, and after a refusal the answer to the gate.",
-    hint: ({ task, view }) => (inReview(task) ? "comment" : view.urgent ? "answer" : "send"),
+    hint: ({ task, view }) => (inReview(task) && "comment") || (view.urgent ? "answer" : "send"),
     whyNot: ({ task, state }) => !inReview(task) && !task.refusal && send.whyNot(task, state),
     run(controls, model) {
       const { ui, go } = controls;

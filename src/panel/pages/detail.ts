@@ -2,6 +2,7 @@ import { treeOf } from "../../core/pipeline-tree.ts";
 import { keyFilesOf } from "../../core/planning.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, listed } from "../../core/text.ts";
+import type { Style } from "../../terminal/spans.ts";
 import { type Line, labelled, paragraph, section, span } from "../../terminal/spans.ts";
 import type { TaskView } from "../../views/view.ts";
 import { momentLine } from "../draw/moment.ts";
@@ -13,6 +14,8 @@ import { shownTask } from "../shown-task.ts";
 const LABEL_COLUMNS = 10;
 
 /** All that is known of one task. */
+const STEP_STYLES: Record<string, Style | undefined> = { running: "bold" };
+
 export const detailPage = (task: TaskState): Page => ({
   key: "d",
   title: `${task.task} ${task.spec.title}`,
@@ -60,7 +63,7 @@ const STEP_MARKS = {
 const pipeline = ({ execution }: TaskState): Line[] =>
   (execution ? treeOf(execution.pipeline, execution.steps) : []).map(({ depth, text, state }) => [
     state ? STEP_MARKS[state] : span("  "),
-    span("  ".repeat(depth) + text, state === "running" ? "bold" : state ? undefined : "quiet"),
+    span("  ".repeat(depth) + text, state ? STEP_STYLES[state] : "quiet"),
   ]);
 
 function places({ digest }: Model, task: TaskState, view: TaskView, columns: number): Line[] {

@@ -1,4 +1,4 @@
-import { IDLE_PHASES } from "../../core/fold-record.ts";
+import { IDLE_PHASES } from "../../core/fold/record.ts";
 import { callOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { gap, joined, type Line, type Style, sized, span, spread } from "../../terminal/spans.ts";
@@ -60,10 +60,15 @@ export const overview: Surface<TaskRow> = {
       linesPerRow: stacked ? 2 : 1,
       row({ task }) {
         const view = shownTask(model, task);
-        const [id, title, time] = [idOf(view), span(view.title), timeOf(view, nowMs)];
+        const id = idOf(view);
+        const title = span(view.title);
+        const time = timeOf(view, nowMs);
         const waits =
           view.status === "pending" && plan && span(whyWaiting(state, plan, task, digest.underWay, live), "quiet");
-        const over = (width: number) => (waits ? (width < 16 ? [] : [waits]) : bar(model, task, width));
+        const over = (width: number) => {
+          if (!waits) return bar(model, task, width);
+          return width < 16 ? [] : [waits];
+        };
         if (stacked && waits)
           return [
             [...id, gap(1), title],
@@ -87,7 +92,8 @@ function bar({ run, nowMs }: Model, { phases, execution, endedAtMs }: TaskState,
   const endMs = execution ? nowMs : (endedAtMs ?? 0);
   const line: Line = [];
   for (let cell = 0; cell < columns; cell++) {
-    const [startMs, stopMs] = [fromMs + cell * cellMs, fromMs + (cell + 1) * cellMs];
+    const startMs = fromMs + cell * cellMs;
+    const stopMs = fromMs + (cell + 1) * cellMs;
     let longest: { ms: number; block: Block } = { ms: 0, block: [" ", "quiet"] };
     for (const [index, { doing, atMs }] of phases.entries()) {
       const ms = Math.min(stopMs, phases[index + 1]?.atMs ?? endMs) - Math.max(startMs, atMs);

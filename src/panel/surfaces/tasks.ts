@@ -47,10 +47,9 @@ export const tasks: Surface<Branch> = {
         const view = shownTask(model, task);
         // With rows filtered out, the lines would join the wrong tasks.
         const trunk = filter ? [] : whole.slice(-Math.floor(columns / 12));
+        const fork = (more: boolean) => (more ? "├─" : "└─");
         const upright = (more: boolean) => (more ? "│ " : "  ");
-        const lines = trunk
-          .map((more, level) => (level < trunk.length - 1 ? upright(more) : more ? "├─" : "└─"))
-          .join("");
+        const lines = trunk.map((more, level) => (level < trunk.length - 1 ? upright : fork)(more)).join("");
         const name = [span(lines, "quiet"), ...idOf(view), gap(1), span(view.title)];
         if (also.length > 0) name.push(span(` +${listed(also, 3)}`, "quiet"));
         const waits = plan && view.status === "pending";

@@ -52,7 +52,8 @@ export const workers: Surface<TaskRow> = {
           task.worker?.model ?? (task.worker && task.worker.agent !== "human" ? "its default" : ""),
           "quiet",
         );
-        const [tokens, cost] = [tokensOf(task), costOf(task, task.worker !== null)];
+        const tokens = tokensOf(task);
+        const cost = costOf(task, task.worker !== null);
         if (!stacked)
           return [row([id, [span(view.title)], [agent], [model], [stateOf(view)], [active], [tokens], [cost]])];
         return [

@@ -72,7 +72,8 @@ export function triz({ tasks }: { tasks: ListedSpec[] }) {
       ),
       ...recommendations.flatMap(({ action, task_ids, tasks: drafts }, index) => {
         const [fewest = 0, most = Infinity, least = 0, atMost = Infinity] = ARITY[action] ?? [];
-        const [taken, given] = [new Set(task_ids).size, drafts.length];
+        const taken = new Set(task_ids).size;
+        const given = drafts.length;
         const faults = [
           (taken < fewest || taken > most) && `a ${action} cannot have ${taken} task_ids`,
           (given < least || given > atMost) && `a ${action} cannot have ${given} tasks`,

@@ -102,7 +102,8 @@ class Follower {
   }
 
   get #method(): MergeMethod | null {
-    const [{ merge }, usual] = [this.context.params, this.context.pull.terms.merge];
+    const { merge } = this.context.params;
+    const usual = this.context.pull.terms.merge;
     if (typeof merge === "string") return merge as MergeMethod;
     return merge === false ? null : (usual ?? (merge === true ? "squash" : null));
   }

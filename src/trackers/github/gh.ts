@@ -149,7 +149,8 @@ function answerIn(out: string): HttpResponse | null {
 /** `WHILLY_GH_TOKEN`, then `gh_prefer_keyring`, then `[github] token`, then whatever `gh` finds by itself. */
 function tokenSource({ github_token: token, gh_prefer_keyring }: Settings): TokenSource {
   if (token?.from === "variable") return "setting";
-  return gh_prefer_keyring || !token ? "keyring" : token.from === "inherited" ? "inherited" : "setting";
+  if (gh_prefer_keyring || !token) return "keyring";
+  return token.from === "inherited" ? "inherited" : "setting";
 }
 
 async function environmentFor(root: string, settings: Settings) {

@@ -94,7 +94,8 @@ export function githubHub(root: string, settings: Settings, env: Record<string, 
     periodFor: (pulls) => connection?.gh.allowance.periodFor(pulls) ?? 0,
 
     async from(branch) {
-      const [{ gh, named }, { head }] = [await connect(), await ends()];
+      const { gh, named } = await connect();
+      const { head } = await ends();
       const page = async (after: string | null) =>
         (await gh.query(FROM, { ...named, branch, after }, listed)).repository.pullRequests;
       // Anyone's fork can have a branch of that name.
@@ -104,7 +105,8 @@ export function githubHub(root: string, settings: Settings, env: Record<string, 
     },
 
     async open({ branch, key, draft }, story) {
-      const [{ gh, repo }, { base, head }] = [await connect(), await ends()];
+      const { gh, repo } = await connect();
+      const { base, head } = await ends();
       const input = {
         ...{ repositoryId: base.id, baseRefName: await hub.target(), headRefName: branch, draft },
         ...(head.id !== base.id && { headRepositoryId: head.id, headRefName: `${head.owner}:${branch}` }),

@@ -46,7 +46,8 @@ export function issueTracker(root: string, settings: Settings): Tracker {
   /** The label that is to come goes on first, so that a crash never leaves an issue with neither. */
   async function label(url: string, refused: boolean): Promise<void> {
     const { gh, repo, number, issue } = await open(url);
-    const [ready, unclear] = [settings.github_labels, [settings.gate_label]];
+    const ready = settings.github_labels;
+    const unclear = [settings.gate_label];
     const among = (names: string[]) =>
       issue.labels.nodes.filter(({ name }) => names.some((other) => other.toLowerCase() === name.toLowerCase()));
     const [coming, going] = refused ? [unclear, among(ready)] : [ready, among(unclear)];

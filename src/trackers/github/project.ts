@@ -42,7 +42,8 @@ const CONVERT = `mutation($item: ID!, $repository: ID!) {
 }`;
 const REPOSITORY = "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }";
 
-const [text, withId] = [z.string(), z.object({ id: z.string() })];
+const text = z.string();
+const withId = z.object({ id: z.string() });
 const option = z.object({ id: text, name: text, color: text, description: text });
 const project = z.object({
   id: text,

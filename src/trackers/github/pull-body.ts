@@ -16,7 +16,8 @@ export const titleOf = ({ title }: PullDescription): string => inert(shorten(one
 
 /** Puts the new text in the place of whilly's earlier one. If a person has taken the markers out, it is all theirs. */
 export function withBody(was: string, text: string, key: string): string {
-  const [start, end] = [was.indexOf(opening(key)), was.lastIndexOf(marker(key))];
+  const start = was.indexOf(opening(key));
+  const end = was.lastIndexOf(marker(key));
   return start < 0 || end < start ? was : was.slice(0, start) + text + was.slice(end + marker(key).length);
 }
 
@@ -76,9 +77,8 @@ function aboutMany(tasks: PullDescription["tasks"]): string {
 function validation(checks: CheckResult[]): string {
   if (checks.length === 0) return "**No checks are configured, so whilly has not verified this change.**";
   const rows = checks.slice(0, 30).map(({ name, passed, optional, source, ending, tookMs }) => {
-    const result = passed
-      ? "passed"
-      : `${source === "reproduction" ? "as it should, it " : optional ? "optional, and " : ""}${ending}`;
+    const excuse = optional ? "optional, and " : "";
+    const result = passed ? "passed" : `${source === "reproduction" ? "as it should, it " : excuse}${ending}`;
     return `| ${literal(shorten(name, 150))} | ${literal(result)} | ${duration(tookMs)} |`;
   });
   return ["whilly ran these itself.", "", "| Check | Result | Time |", "|---|---|---|", ...rows].join("\n");

@@ -71,8 +71,8 @@ async function onBoard(
 ): Promise<Issue[]> {
   const board = await openBoard(root, settings, asked.url, options);
   const ready = () => placingsOn(board.columns, settings, readWorkflow(root)).pending;
-  const names =
-    asked.columns === "all" ? [] : asked.columns.length > 0 ? asked.columns : [ready().column ?? ready().wanted];
+  const orReady = (given: string[]) => (given.length > 0 ? given : [ready().column ?? ready().wanted]);
+  const names = asked.columns === "all" ? [] : orReady(asked.columns);
   const columns = names.map((name) => {
     const column = board.column(name);
     if (column) return column;

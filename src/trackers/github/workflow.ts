@@ -77,7 +77,8 @@ export function placingsOn(
     STATUSES.some((other) => other !== status && bare(own) === bare(STAGES[other].column));
   const place = (status: Status): Placing => {
     const { event, column: usual, aliases: known } = STAGES[status];
-    const [set, saved] = [settings.project_board_status_mapping[status], events[event]];
+    const set = settings.project_board_status_mapping[status];
+    const saved = events[event];
     const chosen = set ?? saved;
     if (chosen !== undefined)
       return { status, wanted: chosen, column: named(chosen), by: set ? "setting" : "workflow" };

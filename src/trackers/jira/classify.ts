@@ -51,7 +51,7 @@ export const commandsIn = (comments: Comment[]): CommentCommand[] =>
   comments.flatMap(({ id, author, body }) =>
     (isWhillys(body) ? [] : proseOf(body.toLowerCase().split("\n"))).flatMap((line) => {
       const [, action = "", word = ""] = /^`?\/whilly[ \t]+(\w+)(?:[ \t]+(\w+))?/.exec(line.trim()) ?? [];
-      const values: string[] | null = action === "classify" ? KIND_NAMES : action === "urgency" ? URGENCIES : null;
+      const values: string[] | null = { classify: KIND_NAMES, urgency: URGENCIES }[action] ?? null;
       const isKnown = values ? values.includes(word) : ACTIONS.includes(action);
       return isKnown ? { action, value: values && word, comment_id: id, author } : [];
     }),
@@ -69,7 +69,8 @@ export function classify(ticket: Ticket, commands: CommentCommand[]) {
     const words = [...new Set(text.toLowerCase().match(KINDS[kind].words))].slice(0, 3);
     const isNamed = KINDS[kind].types.test(type);
     // Anything may be filed as a task, so that type says little.
-    const score = words.length + (isNamed ? (kind === "task" ? 1.5 : 4) : 0);
+    const bonus = kind === "task" ? 1.5 : 4;
+    const score = words.length + (isNamed ? bonus : 0);
     return {
       kind,
       score,
@@ -77,7 +78,8 @@ export function classify(ticket: Ticket, commands: CommentCommand[]) {
     };
   }).sort((a, b) => b.score - a.score);
   const told = (action: string) => commands.findLast((command) => command.action === action)?.value;
-  const [toldKind, toldUrgency] = [told("classify") as Kind | undefined, told("urgency")];
+  const toldKind = told("classify") as Kind | undefined;
+  const toldUrgency = told("urgency");
   const kind = toldKind ?? (best?.score ? best.kind : "task");
   const alarm =
     /^(highest|blocker)$/i.test(priority) && kind === "bug"
@@ -94,12 +96,18 @@ export function classify(ticket: Ticket, commands: CommentCommand[]) {
   return {
     kind,
     urgency,
-    confidence: toldKind || lead >= 3 ? "high" : lead >= 1 ? "medium" : "low",
+    confidence: toldKind ? "high" : confidenceAt(lead),
     signals: [
       ...(toldKind ? [`comment:classify ${toldKind}`] : (best?.signals ?? [])),
-      ...(toldUrgency ? [`comment:urgency ${toldUrgency}`] : alarm ? [`urgency:${alarm}`] : []),
+      ...(toldUrgency ? [`comment:urgency ${toldUrgency}`] : []),
+      ...(alarm && !toldUrgency ? [`urgency:${alarm}`] : []),
     ],
     missing_context: Object.entries(lacks).flatMap(([name, isMissing]) => (isMissing ? name : [])),
     recommended_flow: urgency === "hotfix" ? "smallest fix, verify, review at once" : KINDS[kind].flow,
   };
+}
+
+function confidenceAt(lead: number) {
+  if (lead >= 3) return "high";
+  return lead >= 1 ? "medium" : "low";
 }

@@ -33,7 +33,7 @@ function fromDocument(value: unknown, depth: number): string {
   switch (type) {
     case "text": {
       const has = (name: string) => marks.find((mark) => mark.type === name);
-      const mark = has("code") ? "`" : has("strike") ? "~~" : has("strong") ? "**" : "";
+      const mark = Object.entries({ code: "`", strike: "~~", strong: "**" }).find(([name]) => has(name))?.[1] ?? "";
       const marked = text.trim() ? text.replace(text.trim(), (words) => mark + words + mark) : text;
       const href = has("link")?.attrs?.href;
       return href && href !== text ? `[${marked}](${href})` : marked;

@@ -64,7 +64,8 @@ export class ScratchCopy {
     while (ports.has(port)) port = await freePort();
     mkdirSync(topOf(places), { recursive: true, mode: 0o700 });
     const path = join(topOf(places), `${origin.task?.slug ?? "tree"}-${randomUUID().slice(0, 8)}`);
-    const repository = origin.commit === null ? "none" : origin.isPrivate ? "private" : "user";
+    const owner = origin.isPrivate ? "private" : "user";
+    const repository = origin.commit === null ? "none" : owner;
     const copy = new ScratchCopy(places.root, path, { what: origin.what, port, repository, given: null, ended: false });
     copy.#unlock = assertDefined(takeLock(`${path}.lock`));
     copy.#note({});

@@ -6,13 +6,13 @@ import type { Pipeline } from "../pipeline/index.ts";
 import type { JournalWriter } from "../ports/job.ts";
 import type { World } from "../ports/world.ts";
 /** What holds for the whole run. */
-export interface Site {
-  ledger: JournalWriter;
+export interface Services {
+  journal: JournalWriter;
   world: World;
   settings: Settings;
   places: Places;
   /** The same for one plan. One that joins a run brings its own checks, set-up and pipeline. */
-  forPlan(scope: Pick<Scope, "plan">): PlanSite;
+  forPlan(scope: Pick<Scope, "plan">): PlanServices;
 }
 
 export interface PlanSettings {
@@ -22,4 +22,4 @@ export interface PlanSettings {
   pipeline(task: TaskSpec): Pipeline;
 }
 
-export type PlanSite = Site & PlanSettings;
+export type PlanServices = Services & PlanSettings;

@@ -9,7 +9,7 @@ import type { AgentLookup } from "../ports/agent.ts";
 import type { Source } from "../ports/source.ts";
 import type { Step } from "../ports/step.ts";
 import type { World } from "../ports/world.ts";
-import type { PlanSettings, Site } from "../workspaces/site.ts";
+import type { PlanSettings, Services } from "../workspaces/services.ts";
 import { Terminals } from "../workspaces/terminals.ts";
 import type { BacklogSync } from "./backlog-sync.ts";
 import { Conversations } from "./conversations/index.ts";
@@ -21,7 +21,7 @@ import { Limiter } from "./limiter.ts";
 import { RedBase } from "./red-base.ts";
 import { Wakeup } from "./wakeup.ts";
 
-/** All that a controller is given. It reaches nothing else, so a simulation can stand in for any of it. */
+/** What a controller is given. A simulation can stand in for any of it. */
 export interface Setup {
   journal: Journal;
   world: World;
@@ -37,14 +37,17 @@ export interface Setup {
   openSource(path: string): Source;
 }
 
-export type Parts = ReturnType<typeof assemble>;
+export type Context = ReturnType<typeof assemble>;
+
+/** The members of the context that a function needs. */
+export type Uses<Member extends keyof Context> = Pick<Context, Member>;
 
 export function assemble(setup: Setup) {
   const { journal, world, settings, places, agents } = setup;
   /** Of the plans that this controller has opened or serves, by name. */
   const settingsByPlan = new Map<string | null, PlanSettings>();
-  const forPlan: Site["forPlan"] = ({ plan }) => ({ ...site, ...(settingsByPlan.get(plan) ?? setup.usual) });
-  const site: Site = { ledger: journal, world, settings, places, forPlan };
+  const forPlan: Services["forPlan"] = ({ plan }) => ({ ...services, ...(settingsByPlan.get(plan) ?? setup.usual) });
+  const services: Services = { journal: journal, world, settings, places, forPlan };
   const wakeup = new Wakeup(world.clock);
   journal.listen(wakeup.ring);
   /** The plans that this controller serves, by name. */
@@ -56,15 +59,15 @@ export function assemble(setup: Setup) {
     const plan = planOf(journal.state, event);
     if (plan) readyIndexes.get(plan)?.hear(event);
   });
-  const terminals = new Terminals(site);
-  const mailboxes = new Mailboxes(site, terminals, agents);
-  const limiter = new Limiter(site, () => (journal.state.run?.end ? [] : plansOfRun(journal.state)));
-  const isolated = isolate(site, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []);
+  const terminals = new Terminals(services);
+  const mailboxes = new Mailboxes(services, terminals, agents);
+  const limiter = new Limiter(services, () => (journal.state.run?.end ? [] : plansOfRun(journal.state)));
+  const isolated = isolate(services, terminals, (plan) => backlogs.get(plan)?.specFiles ?? []);
   const jobs = new Jobs(journal, wakeup.ring);
   return {
     ...setup,
     limiter,
-    site,
+    services,
     wakeup,
     backlogs,
     settingsByPlan,
@@ -72,9 +75,9 @@ export function assemble(setup: Setup) {
     terminals,
     ...isolated,
     mailboxes,
-    conversations: new Conversations({ site, terminals, mailboxes, limiter }, agents),
+    conversations: new Conversations({ services, terminals, mailboxes, limiter }, agents),
     jobs,
-    redBase: new RedBase(site, jobs, isolated),
-    keepAwake: new KeepAwake(site, limiter, readyIndexOf),
+    redBase: new RedBase(services, jobs, isolated),
+    keepAwake: new KeepAwake(services, limiter, readyIndexOf),
   };
 }

@@ -1,42 +1,44 @@
-import type { Event } from "./events.ts";
-import { callOf, currentStep, needOf, tasksUnderWay } from "./queries.ts";
-import type { Spending, State, TaskState } from "./state.ts";
-import type { Usage } from "./task.ts";
+import type { Event } from "../events.ts";
+import { callOf, currentStep, needOf, tasksUnderWay } from "../queries.ts";
+import type { Spending, State, TaskState } from "../state.ts";
+import type { Usage } from "../task.ts";
+import type { Reducers } from "./reducers.ts";
+import { apply } from "./reducers.ts";
 
 /** The phases in which a task does no work. */
 export const IDLE_PHASES = { person: "waiting", limit: "at a limit", remote: "in CI", down: "no run" };
 
+export const RECORD_REDUCERS = {
+  task_started(task) {
+    task.phases = [];
+    task.checks = [];
+  },
+  steered(task, { text, atMs }) {
+    task.steers.push({ text, atMs });
+  },
+  conversation_opened(task, event) {
+    task.worker = { agent: event.agent, model: event.model ?? null };
+  },
+  terminal_planned(task, { role, log, atMs }) {
+    task.logs.push({ role, path: log, atMs });
+  },
+  check_ended(task, event) {
+    const { name, place } = event.check;
+    const others = task.checks.filter((check) => check.name !== name || check.place !== place);
+    task.checks = [...others, { ...event.check, atMs: event.atMs }];
+  },
+  usage_reported(task, event) {
+    const { usage, agent = task.worker?.agent ?? null, model = null } = event;
+    addUsage(task, usage);
+    addUsage(accountOf(task, agent, model), usage);
+    if (task.worker && model) task.worker.model ??= model;
+  },
+} satisfies Reducers<TaskState>;
+
 /** Keeps what people look back on: a task's spending, check results, logs and phases. */
 export function evolveRecord(task: TaskState, event: Event): void {
   const { atMs } = event;
-  switch (event.type) {
-    case "task_started":
-      task.phases = [];
-      task.checks = [];
-      break;
-    case "steered":
-      task.steers.push({ text: event.text, atMs });
-      break;
-    case "conversation_opened":
-      task.worker = { agent: event.agent, model: event.model ?? null };
-      break;
-    case "terminal_planned":
-      task.logs.push({ role: event.role, path: event.log, atMs });
-      break;
-    case "check_ended": {
-      const { name, place } = event.check;
-      const others = task.checks.filter((check) => check.name !== name || check.place !== place);
-      task.checks = [...others, { ...event.check, atMs }];
-      break;
-    }
-    case "usage_reported": {
-      const { usage, agent = task.worker?.agent ?? null, model = null } = event;
-      addUsage(task, usage);
-      addUsage(accountOf(task, agent, model), usage);
-      if (task.worker && model) task.worker.model ??= model;
-      break;
-    }
-  }
+  apply(RECORD_REDUCERS, event, task);
   const needy = callOf(task) !== null;
   task.needySinceMs = needy ? (task.needySinceMs ?? atMs) : null;
   notePhase(task, phaseOf(task), atMs);
@@ -59,7 +61,8 @@ function phaseOf(task: TaskState): string | null {
   if (!task.execution) return null;
   if (callOf(task)) return IDLE_PHASES.person;
   const need = needOf(task);
-  return need?.kind === "limit" ? IDLE_PHASES.limit : need?.watched ? IDLE_PHASES.remote : currentStep(task);
+  if (need?.kind === "limit") return IDLE_PHASES.limit;
+  return need?.watched ? IDLE_PHASES.remote : currentStep(task);
 }
 
 function notePhase({ phases }: TaskState, doing: string | null, atMs: number): void {

@@ -1,0 +1,104 @@
+import type { Event } from "../events.ts";
+import { parkedAs, taskOf } from "../queries.ts";
+import type { State, TerminalState, WorkspaceState } from "../state.ts";
+import type { Reducers } from "./reducers.ts";
+import { apply, scopeIn } from "./reducers.ts";
+
+export const RESOURCE_REDUCERS = {
+  workspace_planned(state, event) {
+    const { workspace: id, path, branch, base, port, seq } = event;
+    const blank = {
+      ahead: event.ahead ?? false,
+      heldBy: event.heldBy ?? null,
+      bridge: null,
+      ready: false,
+      localFiles: [],
+      ignored: [],
+      conflicts: [],
+      kept: null,
+    };
+    state.workspaces.set(id, { ...scopeIn(event), id, path, branch, base, port, seq, ...blank });
+  },
+  work_kept(state, event) {
+    state.keptWork.set(event.ref, { ...scopeIn(event), what: event.what });
+  },
+  kept_work_dropped(state, event) {
+    state.keptWork.delete(event.ref);
+  },
+  terminal_planned(state, event) {
+    const { terminal: id, owner, role, log, agent = null, atMs: plannedAtMs } = event;
+    state.terminals.set(id, {
+      ...scopeIn(event),
+      id,
+      owner,
+      role,
+      log,
+      agent,
+      plannedAtMs,
+      pane: null,
+      ready: false,
+      prompted: event.agent?.blank ?? false,
+    });
+  },
+} satisfies Reducers<State>;
+
+/** Keeps the record of the workspaces and terminals that exist. */
+export function evolveResources(state: State, event: Event): void {
+  apply(RESOURCE_REDUCERS, event, state);
+  const workspace = "workspace" in event && state.workspaces.get(event.workspace);
+  if (workspace) apply(WORKSPACE_REDUCERS, event, workspace, state);
+  const terminal = "terminal" in event && state.terminals.get(event.terminal);
+  if (terminal) apply(TERMINAL_REDUCERS, event, terminal, state);
+}
+
+export const WORKSPACE_REDUCERS = {
+  workspace_ready(workspace, event) {
+    workspace.ready = true;
+    workspace.ignored = event.ignored;
+    workspace.kept = null;
+  },
+  workspace_files_noted(workspace, event) {
+    const noted = new Set(event.files.map((file) => file.path));
+    workspace.localFiles = [...workspace.localFiles.filter((file) => !noted.has(file.path)), ...event.files];
+  },
+  workspace_merged(workspace, event) {
+    workspace.base = event.base;
+    workspace.conflicts = event.conflicts;
+    workspace.bridge = event.bridge ?? workspace.bridge;
+  },
+  workspace_taken(workspace, event) {
+    Object.assign(workspace, { ahead: false, base: event.base });
+  },
+  workspace_kept(workspace, event) {
+    workspace.kept = event.reason;
+  },
+  workspace_removed(workspace, _event, state) {
+    state.workspaces.delete(workspace.id);
+  },
+} satisfies Reducers<WorkspaceState, [State]>;
+
+export const TERMINAL_REDUCERS = {
+  terminal_opened(terminal, event, state) {
+    terminal.pane = event.pane;
+    for (const id of terminal.agent?.messages ?? []) {
+      const message = taskOf(state, terminal)?.messages.get(id);
+      if (message) message.stage = "heard";
+    }
+  },
+  terminal_ready(terminal) {
+    terminal.ready = true;
+  },
+  terminal_prompted(terminal) {
+    terminal.prompted = true;
+  },
+  terminal_closed(terminal, event, state) {
+    state.terminals.delete(terminal.id);
+    const turn = state.conversations.get(terminal.owner)?.turn;
+    if (turn && event.lost) turn.losses++;
+    // A question goes with the pane that asked it. A reported obstacle or a setback outlives it.
+    const needs = taskOf(state, terminal)?.execution?.needs;
+    const setBack = state.conversations.get(terminal.owner)?.setback;
+    if (!parkedAs(needs?.get(terminal.owner)) && !setBack) needs?.delete(terminal.owner);
+    needs?.delete(terminal.id);
+  },
+} satisfies Reducers<TerminalState, [State]>;
