@@ -46,7 +46,8 @@ export class LineEditor {
       "ctrl-k": [cursor, end],
     };
     const [upTo, from] = edits[key] ?? [cursor, cursor];
-    this.#before = this.text.slice(0, upTo);
-    this.#after = this.text.slice(from);
+    const { text } = this;
+    this.#before = text.slice(0, upTo);
+    this.#after = text.slice(from);
   }
 }
