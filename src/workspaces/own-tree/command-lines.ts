@@ -42,8 +42,8 @@ function isCodeIn(root: string, path: string): boolean {
 
 const importsFrom = (root: string) => (venv: string) => {
   if (!existsSync(join(venv, "pyvenv.cfg"))) return false;
-  const services = sitePackagesOf(venv);
-  const hooks = disk.list(services).filter((name) => IMPORT_HOOK.test(name));
-  const texts = hooks.map((name) => (disk.read(join(services, name)) ?? "").replaceAll(venv, ""));
+  const site = sitePackagesOf(venv);
+  const hooks = disk.list(site).filter((name) => IMPORT_HOOK.test(name));
+  const texts = hooks.map((name) => (disk.read(join(site, name)) ?? "").replaceAll(venv, ""));
   return texts.some((text) => new Redirection(root, "").text(text) !== text);
 };

@@ -20,12 +20,12 @@ export const IMPORT_HOOK = /\.pth$|^_.*\.py$/;
 
 const PROBE = `import sys
 del sys.path[0]
-import json, services, sysconfig
-user = [services.getusersitepackages()] if services.ENABLE_USER_SITE else []
+import json, site, sysconfig
+user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
 print(json.dumps({
   "executable": sys.executable, "prefix": sys.prefix, "isVenv": sys.prefix != sys.base_prefix,
-  "sites": user + services.getsitepackages(),
-  "scripts": [sysconfig.get_path("scripts")] + ([services.getuserbase() + "/bin"] if user else []),
+  "sites": user + site.getsitepackages(),
+  "scripts": [sysconfig.get_path("scripts")] + ([site.getuserbase() + "/bin"] if user else []),
 }))`;
 
 const factsSchema = z.object({
@@ -73,10 +73,10 @@ export class Python {
         `${executable} cannot make the virtual environment that keeps checks from importing your checkout: ${err}`,
       );
     }
-    const services = sitePackagesOf(venv);
-    for (const from of sites.toReversed()) this.#copyImportHooks(from, services, redirection);
+    const site = sitePackagesOf(venv);
+    for (const from of sites.toReversed()) this.#copyImportHooks(from, site, redirection);
     this.#copyScripts(join(venv, "bin"));
-    fs.writeFileSync(join(services, PATH_FILE), `${sites.join("\n")}\n`);
+    fs.writeFileSync(join(site, PATH_FILE), `${sites.join("\n")}\n`);
   }
 
   /** An environment that set-up makes in the place of the person's comes first. */
@@ -94,16 +94,16 @@ export class Python {
   /** Why a check would import a copy of the checkout that was once installed, and not the workspace. */
   staleInstall({ root, folder, venv }: Redirection): string | null {
     if (disk.list(folder).some((name) => fs.existsSync(join(folder, name, "pyvenv.cfg")))) return null;
-    const installsIn = (services: string) => disk.list(services).filter((name) => name.endsWith(".dist-info"));
+    const installsIn = (site: string) => disk.list(site).filter((name) => name.endsWith(".dist-info"));
     const projectOf = (name: string) => name.replace(/-.*/, "");
     const reinstalled = installsIn(sitePackagesOf(venv)).map(projectOf);
-    for (const services of this.facts.sites) {
-      for (const name of installsIn(services).filter((it) => !reinstalled.includes(projectOf(it)))) {
-        const origin = readJson(join(services, name, "direct_url.json"), directUrl);
+    for (const site of this.facts.sites) {
+      for (const name of installsIn(site).filter((it) => !reinstalled.includes(projectOf(it)))) {
+        const origin = readJson(join(site, name, "direct_url.json"), directUrl);
         const source = origin && !origin.dir_info.editable && orUnreadable(() => fileURLToPath(origin.url));
         if (!source || !isInside(root, source)) continue;
         return (
-          `${services} has a copy of ${projectOf(name)} from your checkout, which a check would test in place of the ` +
+          `${site} has a copy of ${projectOf(name)} from your checkout, which a check would test in place of the ` +
           `task's work. Install it with pip install -e, or add "pip install ." to setup.`
         );
       }
