@@ -1,6 +1,7 @@
 import { gatherFacts } from "../compliance/facts.ts";
 import { reportOf } from "../compliance/report.ts";
-import { redacted, redactorFor } from "../config/secrets.ts";
+import { redactorFor } from "../config/secrets.ts";
+import { redacted } from "../core/secrets.ts";
 import { examine } from "../doctor/index.ts";
 import type { Finding } from "../doctor/note.ts";
 import { requireRoot } from "../git/discover.ts";

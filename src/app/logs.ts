@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import { ownFiles, placesOf } from "../config/places.ts";
-import { redacted, redactorFor } from "../config/secrets.ts";
+import { redactorFor } from "../config/secrets.ts";
 import { loadSettings } from "../config/settings.ts";
 import { evolve } from "../core/fold/index.ts";
 import { ownedBy, statusOf, tasksOf } from "../core/queries.ts";
+import { redacted } from "../core/secrets.ts";
 import { requirePlan, requireTask } from "../core/select.ts";
 import { emptyState, type PlanState, type State, type TaskState } from "../core/state.ts";
 import { requireRoot } from "../git/discover.ts";

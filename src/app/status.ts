@@ -3,7 +3,6 @@ import { landedBranch } from "../core/names.ts";
 import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
 import { choosePlan, NOTHING_HAS_RUN } from "../core/select.ts";
 import type { PlanState, State } from "../core/state.ts";
-import type { Need } from "../core/task.ts";
 import { shellWord } from "../core/text.ts";
 import { lastSession } from "../hosts/find-session.ts";
 import type { Pane } from "../hosts/session.ts";
@@ -100,7 +99,9 @@ function taskJson(view: TaskView, panes: Pane[]) {
     attempts,
     cost_usd: view.costUsd,
     verified,
-    needs: view.need && needJson(view.need),
+    needs: view.need && { kind: view.need.kind, text: view.need.text },
+    need_code: view.need?.code ?? null,
+    actions: view.need?.actions ?? [],
     pane,
     worktree,
     branch,
@@ -118,10 +119,3 @@ function taskJson(view: TaskView, panes: Pane[]) {
     pull_request: view.pull,
   };
 }
-
-const needJson = ({
-  kind,
-  text,
-  code = null,
-  actions = [],
-}: Pick<Need, "text" | "actions"> & { kind: string; code?: string | null }) => ({ kind, text, code, actions });

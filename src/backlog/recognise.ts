@@ -25,7 +25,7 @@ export interface Recognised {
   outline: Outline;
 }
 
-export const NO_NEIGHBOURS: Neighbours = { read: () => null, list: () => [] };
+const NO_NEIGHBOURS: Neighbours = { read: () => null, list: () => [] };
 
 /** Two readings of it are both likely. */
 export class UnclearBacklog extends UserError {}

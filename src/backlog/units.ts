@@ -10,7 +10,7 @@ import type { Judge, Order } from "./order.ts";
 import { joinsOf } from "./red-green.ts";
 
 /** One of the unit's pieces of work: a group, or an item. */
-export interface Piece {
+interface Piece {
   id: string;
   /** The group, or the item itself. */
   head: Entry;

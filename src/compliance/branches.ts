@@ -11,7 +11,7 @@ type Graph = Map<Sha, Commit>;
 type Tips = Record<"own" | "private", Map<string | null, Sha>>;
 
 /** A commit that came onto a landed branch neither from the base nor by whilly. */
-export interface Stranger extends Commit {
+interface Stranger extends Commit {
   commit: Sha;
   plan: string;
 }

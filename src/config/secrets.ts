@@ -75,10 +75,6 @@ export function secretStoreFor(root: string, settings: Settings, copies = (): st
 export const redactorFor = (root: string, settings = settingsForViewers(root, {})): ((text: string) => string) =>
   secretStoreFor(root, settings).redact;
 
-/** A copy of the JSON value with each string blanked, before any escaping can disguise a secret. */
-export const redacted = <T>(value: T, redact: (text: string) => string): T =>
-  JSON.parse(JSON.stringify(value, (_, part) => (typeof part === "string" ? redact(part) : part)));
-
 /** The variables that hold a secret and are not in `check_env`. `secrets` is the environment with `knownSecrets`. */
 export function withheldFromChecks({ check_env }: Settings, secrets: NodeJS.ProcessEnv): string[] {
   const values = new Set(secretValues(secrets).map(({ value }) => value));

@@ -29,7 +29,7 @@ export interface ListedTask extends SeenStatus {
   pieces?: { id: string; title: string; status: Status; dependencies: string[] }[];
 }
 
-export interface Listing {
+interface Listing {
   tasks: ListedTask[];
   /** What a task reads as once this status is written. */
   shown(status: Status): Status;

@@ -112,7 +112,7 @@ export interface RunTerms {
   untilMs?: number;
 }
 
-export type RepositoryEvent =
+type RepositoryEvent =
   | { type: "lock_taken"; holder: string }
   | { type: "lock_released" }
   /** Nothing ran for this long, up to now. */
@@ -149,7 +149,7 @@ export type RepositoryEvent =
     }
   | ({ type: "notice"; topic?: "budget" } & StoredMessage);
 
-export type PlanEvent =
+type PlanEvent =
   | {
       type: "plan_opened";
       path: string;
@@ -286,7 +286,7 @@ export type WorkspaceEvent = { workspace: string } & (
   | { type: "workspace_removed" }
 );
 
-export type TerminalEvent = { terminal: string } & (
+type TerminalEvent = { terminal: string } & (
   | { type: "terminal_planned"; owner: string; role: TerminalRole; log: string; agent?: AgentLaunch; name?: string }
   | { type: "terminal_opened"; pane: string }
   | { type: "terminal_ready" }
@@ -298,7 +298,7 @@ export type TerminalEvent = { terminal: string } & (
   | { type: "terminal_closed"; lost: boolean; unwatched?: boolean; log?: string; exitCode?: number }
 );
 
-export type ConversationEvent = { conversation: string } & (
+type ConversationEvent = { conversation: string } & (
   | {
       type: "conversation_opened";
       agent: string;

@@ -5,7 +5,7 @@ import type { PlanState } from "./state.ts";
 import { wordingOf } from "./task.ts";
 
 /** A backlog that git has written, as by a stash, a checkout, a reset or a pull. */
-export interface GitsVersion {
+interface GitsVersion {
   tasks: ListedTask[];
   /** The tasks before the new commit that brought it. Null if it is a version that git had already. */
   before: ListedTask[] | null;

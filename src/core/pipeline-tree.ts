@@ -2,7 +2,7 @@ import { childrenOf, type Outcome, type PipelineNode, pathOf } from "./pipeline.
 import type { StepState } from "./state.ts";
 import { duration, oneLine } from "./text.ts";
 
-export interface TreeLine {
+interface TreeLine {
   depth: number;
   text: string;
   /** For a step that has been reached: how its latest visit stands. */

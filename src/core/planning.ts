@@ -18,7 +18,7 @@ export interface Clarification {
 }
 
 /** What a model expects of a task that is to run beside others. It holds while the task has this `wording`. */
-export interface Forecast {
+interface Forecast {
   wording: string;
   keyFiles: string[];
   contracts: string[];

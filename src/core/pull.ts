@@ -27,7 +27,7 @@ export interface Pull {
   account: string;
 }
 
-export interface PullOffer {
+interface PullOffer {
   commit: Sha;
   tree: Sha;
   /** What is recorded when it is merged. */

@@ -30,7 +30,7 @@ export function matcherOf(patterns: string[]): (path: string) => boolean {
   return (path) => rules.ignores(path);
 }
 
-export interface Standards {
+interface Standards {
   /** Lists of protected paths. Each stands alone, so that a `!` in one frees nothing in another. */
   protectedPaths: string[][];
   /** The files whose change alters what a required check does. */

@@ -100,3 +100,7 @@ export function redactor(env: Environment): (text: string) => string {
   const blanker = new Blanker(secretValues(env));
   return (text) => blanker.blank(text);
 }
+
+/** A copy of the JSON value with each string blanked, before any escaping can disguise a secret. */
+export const redacted = <T>(value: T, redact: (text: string) => string): T =>
+  JSON.parse(JSON.stringify(value, (_, part) => (typeof part === "string" ? redact(part) : part)));

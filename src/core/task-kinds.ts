@@ -20,7 +20,7 @@ const TASK_KINDS = {
   question: { recipe: null, attended: false, isSystem: false, byPull: false },
 } satisfies Record<string, Traits>;
 
-export type TaskKind = keyof typeof TASK_KINDS;
+type TaskKind = keyof typeof TASK_KINDS;
 
 /** The journal marks each kind by a field that holds its value. */
 export function kindOf({ quick, carrier, reconciles, inquiry }: TaskSpec): TaskKind {

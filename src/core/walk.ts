@@ -35,7 +35,7 @@ export interface DueStep extends Surroundings {
   wired: Outcome[];
 }
 
-export type Walk = { type: "due"; steps: DueStep[] } | Ended;
+type Walk = { type: "due"; steps: DueStep[] } | Ended;
 type Ended = { type: "ended"; result: StepResult; jump?: Jump };
 type Jump = Wire & { from: string };
 type NodeOf<Type> = PipelineNode & { type: Type };

@@ -24,7 +24,7 @@ const EXAMINATIONS: Record<string, (context: DoctorContext) => Finding[] | Promi
   journal: examineJournal,
 };
 
-export interface Area {
+interface Area {
   area: string;
   notes: Finding[];
 }

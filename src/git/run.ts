@@ -6,7 +6,7 @@ import { type ExecResult, exec } from "../system/exec.ts";
 /** Set when whilly is started from a git hook. They would aim every command at the user's checkout. */
 const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
-export interface GitOptions {
+interface GitOptions {
   input?: string;
   /** Exit codes that are answers. Any other throws. */
   allow?: number[] | "any";

@@ -1,5 +1,5 @@
-import { redacted } from "../config/secrets.ts";
 import type { NewEvent } from "../core/events.ts";
+import { redacted } from "../core/secrets.ts";
 import { blankedSpec } from "../core/task-text.ts";
 
 /** The fields that hold words for a person or an agent. Others, such as paths, ids and commands, are acted on. */

@@ -22,7 +22,7 @@ export function revertMessage(task: TaskState, commits: Sha[], approver: string)
 const subjectOf = (id: string, title: string, reverts: boolean): string =>
   shorten(oneLine(`${reverts ? "Revert " : ""}${id}: ${title}`), 100);
 
-export interface Trailers {
+interface Trailers {
   task: string;
   reverts: boolean;
   approver: string | undefined;

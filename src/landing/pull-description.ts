@@ -1,6 +1,6 @@
-import { redacted } from "../config/secrets.ts";
 import { costOf, unmerged } from "../core/queries.ts";
 import { describeConcerns } from "../core/review-flags.ts";
+import { redacted } from "../core/secrets.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import type { CheckResult } from "../core/task.ts";
 import { kindOf } from "../core/task-kinds.ts";

@@ -1,5 +1,5 @@
 import type { Client, Reply } from "../app/client.ts";
-import { resume } from "../app/run.ts";
+
 import { parallel, pause } from "../app/steering.ts";
 import { assertDefined, EXIT, messageOf } from "../core/errors.ts";
 import { planOf } from "../core/queries.ts";
@@ -30,8 +30,8 @@ type Give = (client: Client) => Promise<Reply>;
 
 const resuming =
   (plan: string, flags: Record<string, unknown>): Give =>
-  (client) =>
-    resume(client, undefined, { plan, flags, detach: true });
+  async (client) =>
+    (await import("../app/run.ts")).resume(client, undefined, { plan, flags, detach: true });
 
 interface Surroundings {
   root: string;

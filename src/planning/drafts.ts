@@ -16,7 +16,7 @@ export const draftShape = () =>
     after: z.array(z.int().min(1)).default([]).describe("The numbers, from 1, of the earlier parts that it builds on"),
   });
 
-export type WrittenDraft = z.output<ReturnType<typeof draftShape>>;
+type WrittenDraft = z.output<ReturnType<typeof draftShape>>;
 
 export const faultsInDrafts = (drafts: WrittenDraft[]): string[] =>
   drafts.flatMap(({ after, title }, index) => [

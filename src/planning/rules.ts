@@ -13,7 +13,7 @@ const LACKS = {
   acceptance_criteria: { what: "acceptance criteria", ask: "What must be true once it is done?" },
   test_steps: { what: "a way to test it", ask: "How can that be tested?" },
 };
-export type Lack = keyof typeof LACKS;
+type Lack = keyof typeof LACKS;
 
 /** The free rules. Steps count as a description and as criteria, and checks as a way to test. */
 export function lacksOf(task: TaskSpec, { hasChecks }: { hasChecks: boolean }): Lack[] {

@@ -38,7 +38,7 @@ export interface Branch {
 }
 
 /** A worktree as git lists it. Its folder may have gone. */
-export interface ListedWorktree {
+interface ListedWorktree {
   path: string;
   /** Null on a detached HEAD. */
   branch: string | null;

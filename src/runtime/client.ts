@@ -6,12 +6,11 @@ import type { Command } from "../controller/commands/index.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { isLocked } from "../journal/lock.ts";
-import { loadProject } from "../project/project.ts";
+
 import { blamingTrust } from "../project/untrusted.ts";
 import { touch } from "../system/disk.ts";
 import { answerCall, call } from "../system/exec.ts";
 import { whillyArgv } from "../system/package.ts";
-import { holdingLock } from "./runtime.ts";
 
 const POLL_MS = 40;
 
@@ -33,13 +32,7 @@ export async function send(
       const { value, err } = await call(node, args, root, JSON.parse(JSON.stringify({ command, flags })));
       return (value as Answer | undefined) ?? { exitCode: EXIT.failed, text: err };
     }
-    const answer = isLocked(ownFiles(root).lock)
-      ? await ask(root, command)
-      : await holdingLock(
-          await loadProject(root, flags),
-          { oneCommand: true, keepSession: command.type === "clean" },
-          ({ controller }) => controller.answer(command),
-        );
+    const answer = await (isLocked(ownFiles(root).lock) ? ask(root, command) : carryOut(root, command, flags));
     if (answer) return answer;
     await sleep(POLL_MS);
   }
@@ -54,6 +47,16 @@ export const serve = (root: string): Promise<void> =>
       text: messageOf(blamingTrust(error)),
     }));
   });
+
+/** Null if another process takes the lock first. */
+async function carryOut(root: string, command: Command, flags: Record<string, unknown>): Promise<Answer | null> {
+  const [{ holdingLock }, { loadProject }] = await Promise.all([
+    import("./runtime.ts"),
+    import("../project/project.ts"),
+  ]);
+  const options = { oneCommand: true, keepSession: command.type === "clean" };
+  return holdingLock(await loadProject(root, flags), options, ({ controller }) => controller.answer(command));
+}
 
 /** Null if the lock changes hands before the answer comes. */
 async function ask(root: string, command: Command): Promise<Answer | null> {

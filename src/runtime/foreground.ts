@@ -32,7 +32,7 @@ export function alreadyRunning(state: State): UserError {
 }
 
 /** A headless run prints JSON lines on stdout, in Python Whilly's shapes. Words for a person go to stderr. */
-export async function runInForeground(project: Project, path: string, wait: boolean, turn: BacklogTurn): Promise<void> {
+async function runInForeground(project: Project, path: string, wait: boolean, turn: BacklogTurn): Promise<void> {
   const announce = (held: Runtime) => {
     const { controller, journal, session } = held;
     turn.onHeld(held);

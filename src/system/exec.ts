@@ -51,7 +51,7 @@ export async function answerCall(answer: (request: unknown) => Promise<object>):
   await sendMessage(value).catch(() => {});
 }
 
-export type StartOptions = Pick<Options, "cwd" | "env" | "extendEnv" | "stdio" | "detached" | "cancelSignal">;
+type StartOptions = Pick<Options, "cwd" | "env" | "extendEnv" | "stdio" | "detached" | "cancelSignal">;
 
 /** Starts a program whose streams are the caller's business. To await it gives its end, and never throws. */
 export const start = (program: string, args: string[], options: StartOptions = {}) =>

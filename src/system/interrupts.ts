@@ -1,4 +1,4 @@
-export const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export type Interrupt = (typeof INTERRUPTS)[number];
 
 /** Runs `body` with the signals that would end this process going to `hear` instead, so that it can tidy up. */

@@ -2,7 +2,7 @@ import { readFileSync, realpathSync } from "node:fs";
 import { orMissing } from "./disk.ts";
 import { askTool } from "./tools.ts";
 
-export interface Mount {
+interface Mount {
   path: string;
   type: string;
   isRemote: boolean;

@@ -4,7 +4,7 @@ import { chop, clip, stringWidth, wrap } from "../system/width.ts";
 export type Style = "bold" | "quiet" | "good" | "bad" | "busy" | "urgent" | "alarm" | "badge";
 
 /** What a click does: press a key, or select a row or a task. */
-export type Click = { key: string } | { row: string } | { plan: string; task: string };
+type Click = { key: string } | { row: string } | { plan: string; task: string };
 
 /** Printable text with one style. Only styles become escapes, so nobody's text can. */
 export interface Span {

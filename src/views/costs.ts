@@ -12,7 +12,7 @@ export interface CostRow {
   tokens: { input: number; output: number };
 }
 
-export interface Costs {
+interface Costs {
   byTask: CostRow[];
   byAgent: CostRow[];
   byModel: CostRow[];

@@ -2,7 +2,7 @@ import { plain } from "../core/text.ts";
 
 export type PatchLineKind = "file" | "note" | "hunk" | "added" | "removed" | "context";
 
-export interface PatchLine {
+interface PatchLine {
   kind: PatchLineKind;
   text: string;
   path: string;

@@ -13,7 +13,7 @@ export interface ByHand {
   remove: string;
 }
 
-export interface StrayFolder {
+interface StrayFolder {
   path: string;
   /** git lists it as a worktree of this repository. */
   linked: boolean;

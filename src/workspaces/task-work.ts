@@ -15,14 +15,14 @@ import { LocalFiles } from "./local-files.ts";
 
 // Where a task's work is, for the commands that only look at it. They need no controller.
 
-export interface HeldCommit {
+interface HeldCommit {
   commit: Sha;
   /** It is in whilly's private repository. */
   isPrivate: boolean;
 }
 
 /** The first two are in the private repository, whatever the last run's isolation. */
-export type UnlandedWork =
+type UnlandedWork =
   /** The user's folder as the task left it. */
   | { type: "left"; commit: Sha }
   /** The user's folder as it is now, and the commit that the task began from. */

@@ -1,13 +1,15 @@
-/** The fault, the failure that it must cause, and a file with the text to replace in it. */
+/** The fault, the failure that it must cause, the seed to try first, and a file with the text to replace in it. */
 export const FAULTS = [
   [
     "twice: a restart launches living commands again",
     /ran twice|did turn .* twice/,
+    7,
     ["workspaces/workspaces.ts", 'placeOf(owner) !== "worktree"', "true"],
   ],
   [
     "twice: a step's end is recorded again",
     /done twice/,
+    0,
     [
       "controller/run-step.ts",
       'job.record({ type: "step_ended"',
@@ -17,56 +19,67 @@ export const FAULTS = [
   [
     "lost: every worktree is taken for a spare",
     /is lost/,
+    0,
     ["workspaces/worktrees.ts", "state.task === null || state.ahead", "true"],
   ],
   [
     "lost: a batch's commits are not stacked",
     /is lost|the journal and git differ/,
+    58,
     ["landing/queue.ts", "entry, assertDefined(batch.at(-1)).commit)", "entry, first.commit)"],
   ],
   [
     "unverified: a red batch lands",
     /landed moved to a tree that no check has passed/,
+    54,
     ["landing/queue.ts", "else if (!failure) return", "else return"],
   ],
   [
     "unverified: a revert lands though its checks fail",
     /landed moved to a tree that no check has passed/,
+    288,
     ["landing/revert.ts", "if (failure) return", "if (false) return"],
   ],
   [
     "unverified: part of a batch is merged on the whole one's checks",
     /main moved to a tree that no check has passed/,
+    2,
     ["landing/queue.ts", "commands.every((command) => proven.includes(command))", "true"],
   ],
   [
     "unverified: a batch takes unapproved work along",
     /without an approval/,
+    14,
     ["landing/queue.ts", "&& !next.unapproved", ""],
   ],
   [
     "ahead: a set-up outlives its manifest",
     /not set up for/,
+    106,
     ["workspaces/worktrees.ts", "voidsSetup(settings, changed)", "false"],
   ],
   [
     "limits: one task too many starts",
     /at work|worked at once/,
+    4,
     ["controller/dispatch.ts", "schedule(candidates, slots)", "schedule(candidates, slots + 1)"],
   ],
   [
     "limits: tasks start while reviews pile up",
     /waited for review/,
+    12,
     ["controller/dispatch.ts", "waiting >= max", "false"],
   ],
   [
     "limits: the budget is never spent",
     /with the budget spent/,
+    4,
     ["controller/limiter.ts", "return budget_usd === 0 ? null", "return true ? null"],
   ],
   [
     "ends: no sweep catches a dropped file event",
     /the run never ended/,
+    3,
     ["controller/controller.ts", "wakeup.wait(SWEEP_MS)", "wakeup.wait(1e9)"],
   ],
 ];

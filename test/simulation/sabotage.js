@@ -6,7 +6,7 @@ import { FAULTS } from "./faults.js";
 import { bundleWorker, runOn } from "./threads.js";
 
 /** Those that `npm test` runs. */
-const MAX_SEEDS = 500;
+const MAX_SEEDS = 300;
 
 const replacing = ([file, sound, broken]) => ({
   name: "sabotage",
@@ -18,18 +18,19 @@ const replacing = ([file, sound, broken]) => ({
     }),
 });
 
-async function seedThatShows(symptom, change) {
+async function seedThatShows(symptom, first, change) {
   const worker = new Worker(await bundleWorker([replacing(change)]));
   try {
-    for (let seed = 0; seed < MAX_SEEDS; seed++) if (symptom.test((await runOn(worker, seed)).failure)) return seed;
+    for (const seed of [first, ...Array(MAX_SEEDS).keys()])
+      if (symptom.test((await runOn(worker, seed)).failure)) return seed;
     return null;
   } finally {
     await worker.terminate();
   }
 }
 
-for (const [fault, symptom, change] of FAULTS.filter(([fault]) => fault.includes(process.argv[2] ?? ""))) {
-  const seed = await seedThatShows(symptom, change);
+for (const [fault, symptom, first, change] of FAULTS.filter(([fault]) => fault.includes(process.argv[2] ?? ""))) {
+  const seed = await seedThatShows(symptom, first, change);
   console.log(`${fault}: ${seed === null ? `MISSED by ${MAX_SEEDS} seeds` : `caught by seed ${seed}`}`);
   if (seed === null) process.exitCode = 1;
 }

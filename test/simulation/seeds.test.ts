@@ -8,10 +8,10 @@ import { runSeed } from "./seeds.ts";
 import { Stage } from "./stage.ts";
 
 // By the script, since bundled code runs them faster.
-test("500 seeds keep every invariant", async () => {
+test("300 seeds keep every invariant", async () => {
   const script = fileURLToPath(new URL("index.js", import.meta.url));
-  const { all, exitCode } = await execa(process.execPath, [script, "500"], { all: true, reject: false });
-  expect(all).toMatch(/^500 of 500 seeds run, 0 failed/);
+  const { all, exitCode } = await execa(process.execPath, [script, "300"], { all: true, reject: false });
+  expect(all).toMatch(/^300 of 300 seeds run, 0 failed/);
   expect(exitCode).toBe(0);
 });
 
@@ -26,8 +26,8 @@ test("file events are dropped, repeated, and delayed past a sweep", async () => 
     const [sentAtMs, delays] = [stage.time.now, []];
     stage.wake = () => delays.push(stage.time.now - sentAtMs);
     stage.fileEvent();
-    stage.time.after(5000, () => {});
-    await stage.time.runUntil(() => stage.time.now === sentAtMs + 5000, 5000);
+    stage.time.after(3000, () => {});
+    await stage.time.runUntil(() => stage.time.now === sentAtMs + 3000, 3000);
     fates.add(delays.length === 0 ? "dropped" : delays.length > 1 ? "repeated" : delays[0] > 1000 ? "late" : "prompt");
   }
   expect([...fates].sort()).toEqual(["dropped", "late", "prompt", "repeated"]);

@@ -95,3 +95,30 @@ test("a second backlog shares the run, its slots and its budget, through a crash
   await p.ended();
   await until("a report for each plan", () => p.logged("plan_done").length === 2);
 });
+
+test("a backlog that joins brings its own checks, set-up and pipeline, and the run keeps its own", async () => {
+  const p = project({ agent: '[ "$ID" = A ] && await go; edit; finish' });
+  p.write("other.json", JSON.stringify({ tasks: [task("B")] }));
+  p.write(
+    "own.yaml",
+    "pipeline:\n  - agent: {}\n  - gate.shell: 'touch \"$OUT/own.$WHILLY_TASK_ID\"'\n  - verify: {}\n  - land: {}\n",
+  );
+  await p.detach("--verify-command", "first=test ! -e B.txt -a ! -e prepared");
+  await p.when("A", ({ pane }) => pane);
+  const own = ["--verify-command", "second=test -e B.txt -a -e prepared", "--setup", "touch prepared"];
+  const { out } = await p.whilly(0, "other.json", "--detach", "--json", "--pipeline", "own.yaml", ...own);
+  expect(JSON.parse(out)).toMatchObject({ backlogs: ["other.json"], joined: true });
+  const ended = ({ status }) => !["pending", "in_progress"].includes(status);
+  expect(await when(p, "other", "B", ended)).toMatchObject({ status: "done", verified: true });
+  p.mark("go");
+  expect(await when(p, "tasks", "A", ended)).toMatchObject({ status: "done", verified: true });
+  expect(["A", "B"].map((id) => p.has(`${p.out}/own.${id}`))).toEqual([false, true]);
+
+  await p.ended();
+  const refused = await p.whilly(64, "cancel", "B", "--json");
+  expect(JSON.parse(refused.out)).toEqual({
+    exit_code: 64,
+    text: "B is done, so there is nothing to cancel.",
+    advice: [],
+  });
+});

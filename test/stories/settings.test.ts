@@ -25,7 +25,6 @@ test("config shows, finds and edits the settings, outside a repository too", asy
     value: "<redacted: 18 chars>",
     layer: "repository",
     origin: "whilly.toml:2: jira.token",
-    has_effect: true,
   });
   expect(out + err + json).not.toContain(DUMMY);
   expect((await box.whilly(64, "help", "stauts")).err).toMatch(/Did you mean status\?/);

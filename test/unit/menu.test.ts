@@ -29,6 +29,18 @@ test("only whilly's own commands go without an example", () => {
   expect(hidden.map(({ name }) => name).sort()).toEqual(["bridge", "complete", "controller", "serve"]);
 });
 
+test("every command has --json, unless it takes over the terminal or prints a script", () => {
+  const lacking = COMMANDS.filter(
+    ({ entry }) => entry.action && entry.examples.length > 0 && !entry.options.some(({ long }) => long === "--json"),
+  );
+  expect(
+    lacking
+      .map(({ name }) => name)
+      .sort()
+      .join(", "),
+  ).toBe("attach, completion, config edit, demo, panel, try");
+});
+
 test.each(COMMANDS.flatMap(({ name, entry }) => entry.examples.map((example) => [example, name])))(
   "%s is a valid use of %s",
   (example, name) => expect(`${reachedBy(example)} `).toMatch(new RegExp(`^${name} `)),

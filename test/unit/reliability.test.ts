@@ -12,6 +12,6 @@ test("every test that the page on reliability cites is there", () => {
   expect(cited.filter((citation) => !isThere(citation)).map(([text]) => text)).toEqual([]);
 });
 
-test.each(FAULTS)("the sabotage script can still cause this: %s", (_, __, [file, sound]) => {
+test.each(FAULTS)("the sabotage script can still cause this: %s", (_, __, ___, [file, sound]) => {
   expect(read(`src/${file}`)).toContain(sound);
 });

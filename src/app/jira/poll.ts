@@ -1,4 +1,5 @@
-import { redacted, redactorFor } from "../../config/secrets.ts";
+import { redactorFor } from "../../config/secrets.ts";
+import { redacted } from "../../core/secrets.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { readState } from "../../journal/reader.ts";
 import { snapshotOf } from "../../trackers/jira/snapshot.ts";

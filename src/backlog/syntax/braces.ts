@@ -15,7 +15,7 @@ const CODE_OR_BRACES =
 const WORD = /(\w+)\s*=\s*(?:["“]([^"”]*)["”]|'([^']*)'|((?:\s*,\s*|[^\s,])*))|\S+/g;
 const TEMPLATE_TAG = /^#(?:if|each|await|key|snippet)\b/;
 
-export interface Braces {
+interface Braces {
   start: number;
   end: number;
   inside: string;

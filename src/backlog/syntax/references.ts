@@ -17,7 +17,7 @@ const RANGE =
 const TAG = /(?<![\w&/])#([\p{L}\p{N}][\p{L}\p{N}_.-]*)/gu;
 
 /** An entry, with the text in which it may name others and be named. */
-export interface Mentioner {
+interface Mentioner {
   entry: Entry;
   label: Label | null;
   text: string;

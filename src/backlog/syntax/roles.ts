@@ -2,7 +2,7 @@ import { isTaskWord, labelOf } from "./labels.ts";
 import type { Markdown, Place, Section } from "./markdown.ts";
 
 /** What a heading, or the line that leads into a list, says of the boxes under it. */
-export type SectionRole = "criteria" | "legend" | "standing" | "dropped" | "optional";
+type SectionRole = "criteria" | "legend" | "standing" | "dropped" | "optional";
 
 const any = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "iu");
 

@@ -2,7 +2,7 @@
 const STATUSES = ["FAIL", "PARTIAL", "UNKNOWN", "PASS"] as const;
 export type RatingStatus = (typeof STATUSES)[number];
 
-export interface Shortfall {
+interface Shortfall {
   status: Exclude<RatingStatus, "PASS">;
   gap: string;
   action: string;

@@ -3,7 +3,7 @@ import { KEYS, SETTINGS, type SettingKey, variableOf } from "../keys/index.ts";
 import { isTable } from "../keys/setting.ts";
 import { type Given, type LayerValues, meant, notASetting } from "./given.ts";
 
-export interface Variable {
+interface Variable {
   name: string;
   value: string;
   /** Its first line, if it comes from `.env`. */

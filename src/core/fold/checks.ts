@@ -18,7 +18,7 @@ export interface ChecksState {
   streaks: Map<string, Streak>;
 }
 
-export interface Streak {
+interface Streak {
   /** The event with which the landed branch last moved. */
   movedSeq: number;
   /** By task under way: the command of the required check that its latest attempt has failed. */

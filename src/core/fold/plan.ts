@@ -98,7 +98,7 @@ export function replaceTask(state: State, plan: PlanState, old: TaskState, earli
 }
 
 /** Has the plan's tasks name the copies of their commits. */
-export function followRebase(plan: PlanState, pairs: [from: Sha, to: Sha][]): void {
+function followRebase(plan: PlanState, pairs: [from: Sha, to: Sha][]): void {
   const copies = new Map(pairs);
   const moved = (commit: Sha) => copies.get(commit) ?? commit;
   for (const task of plan.tasks.values()) {

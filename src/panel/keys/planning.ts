@@ -1,5 +1,3 @@
-import { split } from "../../app/planning/split.ts";
-import { triz } from "../../app/planning/triz.ts";
 import { settleGate } from "../../app/steering.ts";
 import { WHY_NOT } from "../../core/why-not.ts";
 import type { Binding } from "../keys.ts";
@@ -21,8 +19,8 @@ export const PLANNING_KEYS: Binding[] = [
     whyNot: ({ task }) => WHY_NOT.split(task),
     run: ({ ui, go }, { task }) =>
       ui.confirm(`Have an agent split ${task.task}? That costs money, and rewrites it in the backlog.`, () =>
-        go.command(`Splitting ${task.task}… That may take a few minutes.`, (client) =>
-          split(client, { ...about(task), flags: {} }),
+        go.command(`Splitting ${task.task}… That may take a few minutes.`, async (client) =>
+          (await import("../../app/planning/split.ts")).split(client, { ...about(task), flags: {} }),
         ),
       ),
   }),
@@ -34,8 +32,13 @@ export const PLANNING_KEYS: Binding[] = [
       const challenge = key === "Z";
       const what = challenge ? "argue against" : "analyse";
       ui.confirm(`Have an agent ${what} ${plan?.path}? That costs money, unless it has been done.`, () =>
-        go.command("Asking… That may take a few minutes.", (client) =>
-          triz(client, { plan: plan?.plan, challenge, columns: go.columns, flags: {} }),
+        go.command("Asking… That may take a few minutes.", async (client) =>
+          (await import("../../app/planning/triz.ts")).triz(client, {
+            plan: plan?.plan,
+            challenge,
+            columns: go.columns,
+            flags: {},
+          }),
         ),
       );
     },

@@ -1,8 +1,8 @@
 import { merge } from "../../app/decisions.ts";
 import { layout } from "../../app/layout.ts";
-import { quickJob } from "../../app/quick-job.ts";
+
 import { sendToAll, stop } from "../../app/steering.ts";
-import { add } from "../../app/upkeep.ts";
+
 import { assertDefined } from "../../core/errors.ts";
 import { goesByPull } from "../../core/pull.ts";
 import { unmerged } from "../../core/queries.ts";
@@ -44,7 +44,9 @@ export const RUN_KEYS: Binding[] = [
     whyNot: noPlan,
     run: ({ ui, go }, { plan }) =>
       ui.ask(`New task for ${plan?.path}:`, "add", (text) =>
-        go.command("Adding…", (client) => add(client, { plan: plan?.plan, text })),
+        go.command("Adding…", async (client) =>
+          (await import("../../app/upkeep.ts")).add(client, { plan: plan?.plan, text }),
+        ),
       ),
   },
   {
@@ -52,7 +54,9 @@ export const RUN_KEYS: Binding[] = [
     does: "Start a quick job, with a worktree and an agent of its own",
     run: ({ ui, go }) =>
       ui.ask("A quick job:", "start", (text) =>
-        go.command("Starting…", (client) => quickJob(client, { text, flags: {} })),
+        go.command("Starting…", async (client) =>
+          (await import("../../app/quick-job.ts")).quickJob(client, { text, flags: {} }),
+        ),
       ),
   },
   {

@@ -6,7 +6,7 @@ import { tasks } from "./tasks.ts";
 import { challenge, triz } from "./triz.ts";
 
 /** Those that can be asked outside a task. Their input is JSON, so that a client can hand it to the controller. */
-export const QUESTIONS = { prd, interview, tasks, split, orchestrate, triz, challenge };
+const QUESTIONS = { prd, interview, tasks, split, orchestrate, triz, challenge };
 
 export type QuestionName = keyof typeof QUESTIONS;
 export type InputOf<Name extends QuestionName> = Parameters<(typeof QUESTIONS)[Name]>[0];

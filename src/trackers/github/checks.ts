@@ -2,7 +2,7 @@ import { type CiCheck, unlistedCheck } from "../../core/pull-snapshot.ts";
 import type { RawCheck, RawSuite } from "./pull-shapes.ts";
 
 /** All that GitHub has shown of one commit's CI. */
-export interface CiReport {
+interface CiReport {
   checks: RawCheck[];
   suites: RawSuite[];
   /** GitHub's own sum of the checks, the hidden ones too. Null if there are none. */
