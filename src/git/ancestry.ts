@@ -2,8 +2,11 @@ import type { Sha } from "../core/events.ts";
 import type { Git } from "../ports/git.ts";
 
 /** Whether `commit` is `tip` or comes before it. One that git no longer has does neither. */
-export const contains = async (git: Git, tip: Sha, commit: Sha | null): Promise<boolean> =>
-  commit === tip || (commit !== null && (await git.hasCommit(commit)) && (await git.mergeBase(commit, tip)) === commit);
+export async function contains(git: Git, tip: Sha, commit: Sha | null): Promise<boolean> {
+  if (commit === null || commit === tip) return commit === tip;
+  const orGone = async (error: unknown) => ((await git.hasCommit(commit)) ? Promise.reject(error) : null);
+  return (await git.mergeBase(commit, tip).catch(orGone)) === commit;
+}
 
 /** Makes the change from one commit to another in this tree. Neither need be an ancestor of anything. */
 export async function applyChange(git: Git, tree: Sha, from: Sha, to: Sha): ReturnType<Git["mergeTrees"]> {
