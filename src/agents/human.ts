@@ -13,8 +13,8 @@ export function humanAgent(handoffFolder: string): PersonAgent {
 
     howToReport: (taskId, mailbox) =>
       `When you have finished, run\n\n    whilly handoff complete ${shellWord(taskId)} --message "what you did"\n\n` +
-      `or write ${RESULT_EXAMPLE} to ${mailbox.result}.\n` +
-      "The other statuses (--status) are partial (land what there is), failed, blocked and human_loop.",
+      "or press f on it in the panel. If you cannot finish, add --status partial (land what there is), failed or " +
+      `blocked. A program can write ${RESULT_EXAMPLE} to ${mailbox.result} instead.`,
 
     folder(taskId) {
       const name = taskId.replace(/[/\\:]/g, "_");

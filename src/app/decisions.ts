@@ -1,13 +1,15 @@
-import { EXIT, UserError } from "../core/errors.ts";
+import { assertDefined, EXIT, UserError } from "../core/errors.ts";
+import { awaitsMerge } from "../core/pull.ts";
 import { openReview } from "../core/queries.ts";
 import { requirePlan, requireTask } from "../core/select.ts";
 import type { Decision } from "../core/task.ts";
 import { WHY_NOT } from "../core/why-not.ts";
 import { checkRepository } from "../git/discover.ts";
+import { readState } from "../journal/reader.ts";
 import { aboutUndelivered, trackersHaveAnswered } from "../trackers/undelivered-text.ts";
-import { planFlag } from "../views/view.ts";
+import { aboutUnmerged, planFlag } from "../views/view.ts";
 import { lastIsolationMode } from "../workspaces/isolation.ts";
-import type { Target } from "./client.ts";
+import type { Reply, Target } from "./client.ts";
 import { attach, command, howToGoOn, post, taskCommand, thenGoOn, whoAmI } from "./command.ts";
 
 interface Verdict {
@@ -39,18 +41,42 @@ export const revert = taskCommand(
   },
 );
 
-export const merge = command(
-  { decision: "A merge" },
-  async (at, input: Target & { through?: string; byAgent?: boolean }) => {
-    const { root, state } = at;
-    const { through, byAgent } = input;
-    const { plan } = through === undefined ? requirePlan(state, input.plan) : requireTask(state, through, input.plan);
-    if (!lastIsolationMode(state).isPrivate) await checkRepository(root);
-    const reply = await post(at, { type: "merge", plan, through, byAgent });
-    await trackersHaveAnswered(root);
-    const advice = aboutUndelivered(root);
+interface MergeInput extends Target {
+  through?: string;
+  byAgent?: boolean;
+  squash?: boolean;
+  message?: string;
+  /** Every plan with unmerged work, in the order of their first runs. */
+  all?: boolean;
+}
+
+export const merge = command({ decision: "A merge" }, async (at, input: MergeInput): Promise<Reply> => {
+  const { root, state } = at;
+  const { through, byAgent, squash, message } = input;
+  if (message !== undefined && !squash) throw new UserError("--message is for the one commit that --squash makes.");
+  const chosen = through === undefined ? requirePlan(state, input.plan) : requireTask(state, through, input.plan);
+  const waiting = input.all ? [...state.plans.values()].filter(awaitsMerge) : [];
+  if (!lastIsolationMode(state).isPrivate) await checkRepository(root);
+
+  const replies: (Reply & { exitCode: number })[] = [];
+  const advice: string[] = [];
+  for (const { plan } of waiting.length > 0 ? waiting : [chosen]) {
+    const order = {
+      through: through && (chosen.task ?? through),
+      byAgent,
+      squash,
+      message: message && attach(root, message),
+    };
+    const reply = await post(at, { type: "merge", plan, ...order });
+    replies.push(waiting.length > 1 ? { ...reply, text: `${plan}: ${reply.text}` } : reply);
     if (byAgent && reply.exitCode === EXIT.waiting)
       advice.push(...howToGoOn(at, plan), `Once it has landed: whilly merge${planFlag(state, plan)}`);
-    return { ...reply, advice };
-  },
-);
+  }
+  await trackersHaveAnswered(root);
+  const gravest = replies.find(({ exitCode }) => exitCode === EXIT.failed) ?? replies.find(({ refused }) => refused);
+  return {
+    ...(gravest ?? assertDefined(replies[0])),
+    text: replies.map(({ text }) => text).join("\n"),
+    advice: [...advice, ...(input.all ? [] : aboutUnmerged(readState(root), chosen.plan)), ...aboutUndelivered(root)],
+  };
+});

@@ -5,6 +5,7 @@ import { evolve } from "../core/fold/index.ts";
 import { isInRun, ownedBy, sameScope, statusOf, taskOf } from "../core/queries.ts";
 import { requireTask } from "../core/select.ts";
 import { emptyState, type TaskState } from "../core/state.ts";
+import { plainStatus } from "../core/task.ts";
 import { timeOfDay } from "../core/text.ts";
 import type { Journal } from "../journal/journal.ts";
 import { isRunning } from "../journal/reader.ts";
@@ -71,7 +72,7 @@ async function followTask(root: string, journal: Journal, task: TaskState, read:
     const ended = !now.execution && statusOf(now) !== "pending" && ownedBy(journal.state.terminals, now).length === 0;
     if (ended || !running) {
       for (const terminal of tails.keys()) await printOutput(terminal);
-      const text = `${task.task} is ${statusOf(now)}${ended ? "" : ", and no run is going"}.`;
+      const text = `${task.task} is ${plainStatus(statusOf(now))}${ended ? "" : ", and no run is going"}.`;
       return print({ type: "end", status: statusOf(now), text });
     }
     // What a run recorded just before it went is read in one more round.

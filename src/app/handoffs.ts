@@ -3,7 +3,7 @@ import { parseResult } from "../agents/result-file.ts";
 import { ownFiles } from "../config/places.ts";
 import { NoSuch, UserError } from "../core/errors.ts";
 import { taskOf } from "../core/queries.ts";
-import { choosePlan } from "../core/select.ts";
+import { choosePlan, idsStartingWith } from "../core/select.ts";
 import type { State } from "../core/state.ts";
 import type { Report } from "../core/task.ts";
 import { listed } from "../core/text.ts";
@@ -59,7 +59,14 @@ function openHandoffs(state: State) {
 function find(state: State, id: string, planName: string | undefined): Handoff {
   const plan = choosePlan(state, planName)?.plan;
   const all = openHandoffs(state).filter((handoff) => planName === undefined || handoff.plan === plan);
-  const named = all.filter((handoff) => handoff.id === id);
+  const isWhole = [...state.plans.values()].some(({ tasks }) => tasks.has(id));
+  const [whole = id, other] = isWhole
+    ? []
+    : idsStartingWith(
+        id,
+        all.map((handoff) => handoff.id),
+      );
+  const named = all.filter((handoff) => handoff.id === (other ? id : whole));
   const found = named.find((handoff) => handoff.plan === plan) ?? named[0];
   if (found) return found;
   const others = all.length > 0 ? `These are open: ${listed(all.map((handoff) => handoff.id))}.` : "None is open.";

@@ -4,13 +4,14 @@ import { ADAPTERS } from "../agents/adapters.ts";
 import { placesOf, SETTINGS_FILE } from "../config/places.ts";
 import { type Settings, settingsSchema } from "../config/schema.ts";
 import { loadSettings } from "../config/settings.ts";
-import { messageOf, UserError } from "../core/errors.ts";
+import { attempt, messageOf, UserError } from "../core/errors.ts";
 import { ISOLATIONS } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { notInGit, rootOrHere } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
 import { type DetectedAgent, detectAgent } from "../onboarding/detect/agent.ts";
 import { type Detected, detectProject, type Suggestion } from "../onboarding/detect/index.ts";
+import { suitsTicks } from "../onboarding/detected.ts";
 import { STARTER_BACKLOG, starterPipeline, starterSettings } from "../onboarding/starter.ts";
 import { knownBacklogs } from "../project/arguments.ts";
 import { withFolder } from "../system/disk.ts";
@@ -45,8 +46,9 @@ export async function init(
     noteRefusal(error);
   }
 
-  const suggested = starterSettings(agent, detected);
   const backlogs = knownBacklogs(root, state);
+  const ticksLand = (await attempt(() => suitsTicks(root, {}, backlogs.slice(0, 1)))) === true;
+  const suggested = starterSettings(agent, detected, { ticksLand });
   const wanted = {
     [SETTINGS_FILE]: suggested,
     ...(backlogs.length === 0 && { [BACKLOG]: STARTER_BACKLOG }),

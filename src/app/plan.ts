@@ -9,6 +9,7 @@ import { isClosed } from "../core/task.ts";
 import { count, listed, oneLine } from "../core/text.ts";
 import { findRoot, rootOrHere } from "../git/discover.ts";
 import { readState } from "../journal/reader.ts";
+import { withDetected } from "../onboarding/detected.ts";
 import type { Backlog } from "../ports/source.ts";
 import { preflight } from "../project/preflight.ts";
 import { loadProject } from "../project/project.ts";
@@ -75,10 +76,13 @@ export async function plan(client: Client, named: string | undefined, options: W
 /** Everything that `run` checks before it starts, and nothing after. */
 export async function validate(client: Client, backlog: string | undefined, options: WithFlags): Promise<Reply> {
   const root = rootOrHere(client.folder);
-  const project = await loadProject(root, flagsOf(root, [backlog], options));
-  const path = targetOf(project, backlog, readState(root));
+  const state = readState(root);
+  const given = await loadProject(root, flagsOf(root, [backlog], options));
+  const path = targetOf(given, backlog, state);
+  const project = await withDetected(given, state, path);
   const { tasks } = await preflight(project, path);
   const { warnings, settings, leftOut, pipelineFile } = project;
+  if (project !== given && !planAt(state, path)) warnings.push("A run with no first screen needs --yes for that.");
   const checks = project.policy().checks.length;
   const all = leftOut.length > 0 ? [...warnings, leftOutText(leftOut)] : warnings;
   const how = pipelineFile === "recipe:default" ? `agent ${settings.agent_backend}` : `pipeline ${pipelineFile}`;

@@ -8,6 +8,7 @@ import { shellWord } from "../core/text.ts";
 import { rootOrHere } from "../git/discover.ts";
 import { Journal } from "../journal/journal.ts";
 import { isRunning, readState } from "../journal/reader.ts";
+import { withDetected } from "../onboarding/detected.ts";
 import { checkAgent, preflight } from "../project/preflight.ts";
 import { loadProject } from "../project/project.ts";
 import { flagsOf } from "../project/target.ts";
@@ -26,8 +27,9 @@ export async function quickJob(client: Client, { text, ...options }: WithFlags &
   const root = rootOrHere(client.folder);
   const given = flagsOf(root, [], options);
   // These two are the job's own, and must not become those of a backlog that joins its run.
-  const { agent_backend: agent = null, model = null, ...flags } = given as Record<string, string>;
-  const project = await loadProject(root, flags);
+  const { agent_backend: agent = null, model = null, ...typed } = given as Record<string, string>;
+  const project = await withDetected(await loadProject(root, typed), readState(root));
+  const { flags } = project;
   if (isRunning(root, readState(root))) refuseNewSettings(options, ["agent_backend", "model"]);
   await preflight(project, QUICK_JOBS);
   const chosen = project.agents(agent ?? project.settings.agent_backend, { attended: true });

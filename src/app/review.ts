@@ -2,6 +2,7 @@ import { assertDefined, UserError } from "../core/errors.ts";
 import { inReview, liveCommits, plansOfRun, statusOf, tasksOf } from "../core/queries.ts";
 import { choosePlan, requirePlan, requireTask } from "../core/select.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
+import { plainStatus } from "../core/task.ts";
 import { shellWord } from "../core/text.ts";
 import { isoTime } from "../logs/fields.ts";
 import { checkVerdict, type ReviewSheet, reviewSheet } from "../views/review-sheet.ts";
@@ -50,7 +51,7 @@ export async function reviewOf(client: Client, { id, ...options }: TaskTarget) {
   const sheet = reviewSheet(requirePlan(state, task.plan), task);
   if (!sheet)
     throw new UserError(
-      `${id} is ${statusOf(task)}, and has nothing to review. To see its change: whilly diff ${shellWord(id)}`,
+      `${id} is ${plainStatus(statusOf(task))}, and has nothing to review. To see its change: whilly diff ${shellWord(id)}`,
     );
   const diff = await reviewDiff(root, state, task, sheet);
   return { task, sheet, diff, data: { ...sheetJson(task, sheet), ...diff } };

@@ -1,5 +1,6 @@
 import { ownFiles } from "../config/places.ts";
 import { landedBranch } from "../core/names.ts";
+import { awaitsMerge } from "../core/pull.ts";
 import { costOfPlan, isInRun, plansOfRun, tasksOf } from "../core/queries.ts";
 import { choosePlan, NOTHING_HAS_RUN } from "../core/select.ts";
 import type { PlanState, State } from "../core/state.ts";
@@ -12,7 +13,7 @@ import { nextSteps } from "../runtime/closing-summary.ts";
 import { steadyNowMs } from "../system/clock.ts";
 import { disk } from "../system/disk.ts";
 import type { TaskView } from "../views/view.ts";
-import { aboutInquiry, deadlineOf, headline, holdOn, taskView } from "../views/view.ts";
+import { aboutInquiry, aboutUnmerged, deadlineOf, headline, holdOn, taskView } from "../views/view.ts";
 import type { Client, Opened, Target } from "./client.ts";
 import { open } from "./client.ts";
 
@@ -43,6 +44,7 @@ export async function status(client: Client, { plan: name }: Target) {
     backlog: plan?.path ?? null,
     branch: plan && !state.run?.terms?.privateHistory ? landedBranch(plan.plan) : null,
     running_plans: run?.plans ?? [],
+    unmerged_plans: [...state.plans.values()].filter(awaitsMerge).map((each) => each.plan),
     cost_usd: plan ? costOfPlan(plan) : null,
     undelivered: (await ifUndelivered(root))?.undeliveredJson(root) ?? [],
     tasks: (plan ? tasksOf(plan) : []).map((task) => taskJson(taskView(state, task), panes)),
@@ -68,6 +70,7 @@ export async function overview(client: Client, { plan: name }: Target) {
       .filter((other) => other !== plan)
       .map((other) => `Also in the run, ${headline(other)}. See: whilly status --plan ${shellWord(other.plan)}`),
     ...(running ? aboutRun(state, plan, nowMs) : await aboutRest(at, plan, tasks, asking !== null)),
+    ...aboutUnmerged(state, plan.plan),
   ];
   return { headline: headline(plan), tasks, nowMs, remarks: remarks.filter(Boolean) };
 }
@@ -114,6 +117,7 @@ function taskJson(view: TaskView, panes: Pane[]) {
     items: view.items,
     edited: view.edited,
     left_out: view.leftOut,
+    failing_tests: view.failing?.names ?? [],
     concerns: view.concerns,
     kept_work: view.keptWork,
     pull_request: view.pull,

@@ -20,6 +20,7 @@ export class FileSource implements Source {
   constructor(
     private readonly root: string,
     readonly path: string,
+    private readonly neighbours = neighboursIn(root),
   ) {
     this.#absolute = resolve(root, path);
   }
@@ -29,7 +30,7 @@ export class FileSource implements Source {
   }
 
   read(reading: ReadOptions = {}): Backlog {
-    const options = { ...reading, neighbours: neighboursIn(this.root) };
+    const options = { ...reading, neighbours: this.neighbours };
     this.#stamp = stampOf(this.#absolute);
     this.#last = null;
     const file = readTextFile(this.#absolute, this.path);
@@ -38,13 +39,17 @@ export class FileSource implements Source {
   }
 
   parse(text: string, options?: ReadOptions): Backlog {
-    return new BacklogText(text, this.path, { ...options, neighbours: neighboursIn(this.root) }).backlog;
+    return new BacklogText(text, this.path, { ...options, neighbours: this.neighbours }).backlog;
   }
 
   write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> | null {
     // git gives a rebase up if a tracked file changes under it.
     if (isRebasing(this.root)) return null;
     return this.#edit((content) => content.apply(outcomes));
+  }
+
+  copyIn(folder: string): Source {
+    return new FileSource(folder, this.path, this.neighbours);
   }
 
   reset(): boolean {

@@ -28,6 +28,7 @@ export class FolderSource implements Source {
   constructor(
     private readonly root: string,
     readonly path: string,
+    private readonly neighbours = neighboursIn(root),
   ) {}
 
   changed(): boolean {
@@ -53,7 +54,7 @@ export class FolderSource implements Source {
       return { path, file, offset, document: parseMarkdown(file.text, path) };
     });
     const cards = files.filter(({ document }) => isCard(document));
-    const outline = backlogMd.outline(cards, { neighbours: neighboursIn(this.root) });
+    const outline = backlogMd.outline(cards, { neighbours: this.neighbours });
     if (outline.items.length === 0) {
       throw new UserError(
         `${this.path}: this folder has no task files, which are Markdown with id, title and status in their front matter. Name a backlog's file, or Backlog.md's backlog/tasks.`,
@@ -71,6 +72,10 @@ export class FolderSource implements Source {
 
   write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> | null {
     return isRebasing(this.root) ? null : this.#edit((content) => content.apply(outcomes));
+  }
+
+  copyIn(folder: string): Source {
+    return new FolderSource(folder, this.path, this.neighbours);
   }
 
   reset(): boolean {

@@ -4,6 +4,7 @@ import { layoutOf } from "../config/layout.ts";
 import { EXIT, UserError } from "../core/errors.ts";
 import { requirePlan, requireTask } from "../core/select.ts";
 import type { State } from "../core/state.ts";
+import { plainStatus } from "../core/task.ts";
 import { shellWord } from "../core/text.ts";
 import { requireRoot } from "../git/discover.ts";
 import { lastSession } from "../hosts/find-session.ts";
@@ -77,5 +78,5 @@ function terminalOf(state: State, id: string, planName: string | undefined): str
   const task = requireTask(state, id, planName);
   const { agent, command, status } = taskView(state, task);
   const hint = task.execution?.byPerson ? ` It is a handoff: whilly handoff show ${shellWord(id)}` : "";
-  return (agent ?? command)?.id ?? { whyNot: `${id} is ${status} and has no pane.${hint}` };
+  return (agent ?? command)?.id ?? { whyNot: `${id} is ${plainStatus(status)} and has no pane.${hint}` };
 }

@@ -15,6 +15,7 @@ import { ScratchCommands } from "../workspaces/scratch/commands.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
 import { landedOrigin, taskOrigin } from "../workspaces/scratch/origin.ts";
 import { findSpecFiles } from "../workspaces/spec-files.ts";
+import { portsInUse } from "../workspaces/task-variables.ts";
 
 interface TryOptions extends Target {
   shell?: boolean;
@@ -51,20 +52,22 @@ class Tryout {
       const fix = settings.dev ? "leave out --shell" : 'set dev in whilly.toml, such as dev = "npm run dev"';
       throw new UserError(`A shell needs a terminal. Run whilly try on one, or ${fix}.`);
     }
-    const guarded = settings.setup.map((line, index): [string, string] => [`setup: command ${index + 1}`, line]);
+    const guarded = (["setup", "teardown"] as const).flatMap((key) =>
+      settings[key].map((line, index): [string, string] => [`${key}: command ${index + 1}`, line]),
+    );
     for (const remark of guardCommands(settings, dev ? [...guarded, ["dev", dev]] : guarded)) note(remark);
     const origin = await (task ? taskOrigin(root, state, task) : landedOrigin(root, state, plan));
-    const taken = [...state.workspaces.values()].map(({ port }) => port);
+    const ports = { ports: settings.ports, taken: portsInUse(state) };
 
     return hearingInterrupts(this.#hear, async () => {
       const specFiles = findSpecFiles(disk, root, plan.path, []);
-      const copy = await ScratchCopy.make(placesOf(root, settings), origin, specFiles, taken);
+      const copy = await ScratchCopy.make(placesOf(root, settings), origin, specFiles, ports);
       let reason: string | null;
       try {
         const commands = new ScratchCommands(copy, origin, { root, settings }, { print: say, stop: this.#stop.signal });
         await this.#use(copy, commands, dev);
       } finally {
-        reason = await copy.close();
+        reason = await copy.close(warn);
         const { look, remove } = copy.byHand;
         if (reason) say(`\nKept ${copy.path}\n  why:     ${reason}\n  look:    ${look}\n  discard: ${remove}`);
         else say("\nThe copy is removed.");

@@ -35,9 +35,10 @@ export async function readTips(root: string): Promise<Tips> {
 /** Holds each landed branch against the journal, with one git call. `later` came while the tips were being read. */
 export async function auditBranches(root: string, past: RunHistory, later: Event[], tips: Tips): Promise<Branches> {
   const journalled = new Set([
-    ...past.landings.flatMap(({ landing }) => landing.commit ?? []),
+    ...past.landings.flatMap(({ landing, copies }) => (landing.commit ? [landing.commit, ...copies] : [])),
     ...later.flatMap((event) => {
       if (event.type === "landing_proposed") return event.landing.commit ?? [];
+      if (event.type === "landed_rebased") return event.commits.flat();
       return event.type === "base_synced" ? event.commit : [];
     }),
   ]);

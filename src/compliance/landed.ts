@@ -13,7 +13,8 @@ export function settle(records: LandingRecord[], { found }: Branches): Landed[] 
   return records.flatMap((record) => {
     const { landing, required, proofs } = record;
     const inGit = found.get(landing.commit ?? "");
-    if (!record.confirmed && !inGit?.on) return [];
+    const on = found.get(record.copies.at(-1) ?? "")?.on ?? inGit?.on;
+    if (!record.confirmed && !on) return [];
     // With no commit to read a tree from, the journal's word is all there is.
     const proof = proofs.findLast(
       ({ tree, commands }) =>
@@ -21,7 +22,7 @@ export function settle(records: LandingRecord[], { found }: Branches): Landed[] 
     );
     return {
       ...record,
-      on: landing.commit === null ? null : (inGit?.on ?? "neither"),
+      on: landing.commit === null ? null : (on ?? "neither"),
       proofSeq: (landing.verified && proof?.seq) || null,
     };
   });

@@ -14,6 +14,8 @@ export interface LandingRecord {
   seq: number;
   atMs: number;
   landing: Landing;
+  /** What its commit has become on later bases, oldest first. */
+  copies: Sha[];
   /** False if the journal ends before it says that the branch moved. */
   confirmed: boolean;
   merged: boolean;
@@ -39,6 +41,12 @@ export class Landings {
       for (const record of this.all)
         record.merged ||=
           record.plan === plan.plan && record.confirmed && (!event.partly || event.tasks.includes(record.task));
+    if (event.type === "landed_rebased")
+      for (const [from, to] of event.commits) {
+        const record = this.#byCommit.get(from);
+        if (record) this.#byCommit.set(to, record);
+        record?.copies.push(to);
+      }
     if (!task) return;
     switch (event.type) {
       case "tree_proven":
@@ -74,7 +82,7 @@ export class Landings {
         task: task.task,
         title: `${landing.reverts ? "Revert: " : ""}${task.spec.title}`,
       },
-      ...{ seq, atMs, landing, confirmed: false, merged: false, concerns: task.concerns },
+      ...{ seq, atMs, landing, copies: [], confirmed: false, merged: false, concerns: task.concerns },
       required: requiredChecks({ checks }, landing.reverts ? undefined : task.spec).map(({ command }) => command),
       proofs: this.#proofs.get(task) ?? [],
       optional: optionalResults(policy, task),

@@ -5,7 +5,7 @@ import { matcherOf } from "../core/review-flags.ts";
 import { DOTENV_NAME, readSmall } from "./secret-store.ts";
 
 /** These are watched for even where they are not there yet. */
-const USUAL = [".env", ".env.local"];
+const USUAL = [".env", ".env.local", ".whilly/local/setup.env"];
 const PASSED_OVER = new Set([...CACHES, ".git", ".whilly", "whilly_logs"]);
 /** A search goes level by level, so a huge tree loses only its deepest folders. */
 const MOST = { folders: 5000, included: 100 };

@@ -32,6 +32,10 @@ export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Pol
     optionalChecks: all.filter(({ optional }) => optional),
     review: review && !atPull ? reviewedAt : null,
     ...(pr !== "off" && { pr: { per: pr, approval: review && before === "pr", ciChecks } }),
+    // Each task's pull request would conflict with the others over its tick.
+    ...(settings.write_back === "commit" &&
+      ISOLATIONS[settings.isolation].hasBaseBranch &&
+      pr !== "task" && { ticksLand: true as const }),
     protected: [...profile.protected, ...settings.protected],
     profile: {
       id,

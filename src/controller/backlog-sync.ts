@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { backlogEdits, readOptionsOf, reopensLanded, seenEvents } from "../core/backlog-edits.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
+import type { Sha } from "../core/events.ts";
 import { type EventBody, type NewEvent, REPOSITORY, scoped } from "../core/events.ts";
 import { meantAmong } from "../core/git-edits.ts";
 import { message, notice } from "../core/messages/index.ts";
@@ -9,11 +10,14 @@ import { statusOf } from "../core/queries.ts";
 import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isClosed, isLanded, type Status, wordingOf } from "../core/task.ts";
+import { isSystemTask } from "../core/task-kinds.ts";
 import { blankedSpec } from "../core/task-text.ts";
 import type { Git } from "../ports/git.ts";
 import type { Backlog, ReadOptions, Source, StatusUpdate } from "../ports/source.ts";
 import type { Services } from "../workspaces/services.ts";
 import { isAway, renamedTo } from "./plan-choice.ts";
+import type { Writes } from "./ticks.ts";
+import { treeWithStatus, writesTo } from "./ticks.ts";
 
 /** A write takes time in proportion to the backlog, so a larger one is written less often. */
 const REST_MS_PER_TASK = 0.2;
@@ -45,6 +49,7 @@ export class BacklogSync {
   #agreed = -1;
   #resting: (() => void) | null = null;
   #hasRead = false;
+  #writes: Writes = "all";
   #headSeenAtMs = -Infinity;
   /** The checkout is on another branch than the plan's, so the file there is not the plan's backlog. */
   #isAway = false;
@@ -67,6 +72,12 @@ export class BacklogSync {
 
   get #isFile(): boolean {
     return this.source.revised !== undefined;
+  }
+
+  /** `Services.withTick`. */
+  async withTick(task: TaskState, tree: Sha, { reverts } = { reverts: Boolean(task.sentBack?.undo) }): Promise<Sha> {
+    if (this.#writes === "all" || isSystemTask(task.spec)) return tree;
+    return treeWithStatus(this.services.world.git, this.source, this.plan, task, tree, reverts ? "skipped" : "done");
   }
 
   async takeEdits(): Promise<void> {
@@ -92,6 +103,7 @@ export class BacklogSync {
       });
       // A switch of branch changes the files first.
       if (isGits && (await this.#lookAtCheckout())) return;
+      this.#writes = await writesTo(this.source, this.services.forPlan(this.plan), this.plan);
       journal.append(this.around.isShared() ? edits.flatMap((edit) => this.#distrust(edit)) : edits);
       const isDisplaced = ({ spec }: Backlog["tasks"][number]) =>
         wordingOf(spec) !== wordingOf(this.plan.tasks.get(spec.id)?.spec ?? spec);
@@ -166,8 +178,16 @@ export class BacklogSync {
       .map((id) => this.plan.tasks.get(id))
       .filter((task) => task !== undefined)
       .filter(({ task }) => !this.#displaced.has(task));
+    if (this.#writes !== "all")
+      this.services.journal.append(tasks.flatMap((task) => (hasGainedItems(task) ? scoped(task, ...runOn(task)) : [])));
+    const isDue = (task: TaskState) =>
+      this.#writes === "all" ||
+      (this.#writes === "merged" && statusOf(task) === "merged" && !isLanded(task.seen ?? "pending"));
     const behind = new Map(
-      tasks.flatMap((task) => (statusOf(task) === written.get(task.task) ? [] : [[task.task, outcomeOf(task)]])),
+      tasks.flatMap((task) => {
+        const outcome = outcomeOf(task, this.#writes);
+        return isDue(task) && outcome.status !== written.get(task.task) ? [[task.task, outcome]] : [];
+      }),
     );
     if (behind.size === 0) {
       this.#agreed = revision;
@@ -219,10 +239,16 @@ export class BacklogSync {
 }
 
 /** Only the items that an agent was given are ticked for its work. */
-function outcomeOf(task: TaskState): StatusUpdate {
-  const status = statusOf(task);
+function outcomeOf(task: TaskState, writes: Writes): StatusUpdate {
+  // A commit knows nothing of its merge.
+  const status = writes === "all" ? statusOf(task) : "done";
   return { status, items: isLanded(status) ? task.assignment?.items : undefined };
 }
+
+const hasGainedItems = (task: TaskState): boolean =>
+  statusOf(task) === "done" &&
+  task.landing !== null &&
+  Boolean(task.spec.items?.some(({ id, closed }) => !closed && task.assignment?.items?.includes(id) === false));
 
 /** For a task that has gained items while it ran. */
 function runOn({ task, spec, assignment }: TaskState): EventBody[] {

@@ -1,3 +1,4 @@
+import type { SettingsEdits } from "../config/keys/index.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { assertDefined } from "../core/errors.ts";
@@ -5,6 +6,7 @@ import { planOf, plansOfRun } from "../core/queries.ts";
 import { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
+import { Blame } from "../landing/blame.ts";
 import type { AgentLookup } from "../ports/agent.ts";
 import type { Source } from "../ports/source.ts";
 import type { Step } from "../ports/step.ts";
@@ -18,7 +20,7 @@ import { isolate } from "./isolate.ts";
 import { Jobs } from "./jobs.ts";
 import { KeepAwake } from "./keep-awake.ts";
 import { Limiter } from "./limiter.ts";
-import { RedBase } from "./red-base.ts";
+import { SettingsWatch } from "./settings-watch.ts";
 import { Wakeup } from "./wakeup.ts";
 
 /** What a controller is given. A simulation can stand in for any of it. */
@@ -33,6 +35,8 @@ export interface Setup {
   usual: PlanSettings;
   /** Those of a plan with these flags. */
   planSettings(flags: Record<string, unknown>): Promise<PlanSettings>;
+  /** Null while no settings file has changed. Otherwise it gives the way to take their edits in. */
+  editedSettings?(): ((how: { applies: boolean }) => SettingsEdits) | null;
   template(name: string): string;
   openSource(path: string): Source;
 }
@@ -47,7 +51,9 @@ export function assemble(setup: Setup) {
   /** Of the plans that this controller has opened or serves, by name. */
   const settingsByPlan = new Map<string | null, PlanSettings>();
   const forPlan: Services["forPlan"] = ({ plan }) => ({ ...services, ...(settingsByPlan.get(plan) ?? setup.usual) });
-  const services: Services = { journal: journal, world, settings, places, forPlan };
+  const withTick: Services["withTick"] = async (task, tree, how) =>
+    backlogs.get(task.plan)?.withTick(task, tree, how) ?? tree;
+  const services: Services = { journal, world, settings, places, forPlan, withTick };
   const wakeup = new Wakeup(world.clock);
   journal.listen(wakeup.ring);
   /** The plans that this controller serves, by name. */
@@ -77,7 +83,8 @@ export function assemble(setup: Setup) {
     mailboxes,
     conversations: new Conversations({ services, terminals, mailboxes, limiter }, agents),
     jobs,
-    redBase: new RedBase(services, jobs, isolated),
+    settingsWatch: new SettingsWatch(services, setup.editedSettings),
+    blame: new Blame(services, isolated.workspaces),
     keepAwake: new KeepAwake(services, limiter, readyIndexOf),
   };
 }

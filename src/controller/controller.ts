@@ -1,5 +1,5 @@
 import { withDeadlineFixed } from "../core/deadline.ts";
-import { assertDefined, EXIT, messageOf } from "../core/errors.ts";
+import { assertDefined, EXIT, messageOf, Stopped } from "../core/errors.ts";
 import { type EventBody, REPOSITORY, type SessionAddress, scoped } from "../core/events.ts";
 import { because, notice } from "../core/messages/index.ts";
 import type { Message } from "../core/messages/message.ts";
@@ -18,7 +18,6 @@ import { retryFaults } from "./commands/run.ts";
 import { assemble, type Context, type Setup } from "./context.ts";
 import { deliverMessages } from "./conversations/message-delivery.ts";
 import { advanceTasks, startTasks } from "./dispatch.ts";
-import { Stopped } from "./jobs.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
 import { openPlan } from "./open-plan.ts";
@@ -84,7 +83,7 @@ export class Controller implements Commanded {
     const { state } = context.journal;
     const lastSeenAtMs = state.atMs;
     const interrupted = state.run?.end ? [] : plansOfRun(state);
-    this.#record({ type: "lock_taken", holder: this.#holder });
+    await this.#takeOver();
     const untilMs = deadlineFor(context, { restarted });
     const crashed = restarted ? interrupted.find((each) => each.path === path) : undefined;
     const plan = await openPlan(context, path, withDeadlineFixed(flags, untilMs), { wanted: crashed?.plan });
@@ -159,7 +158,7 @@ export class Controller implements Commanded {
 
   /** With no run going: carries out this one command, and starts no task. */
   async answer(command: Command): Promise<Answer> {
-    this.#record({ type: "lock_taken", holder: this.#holder });
+    await this.#takeOver();
     await this.#recover();
     const answer = await this.#obey(command);
     // Other clients have found the lock taken meanwhile, and count on this one.
@@ -225,6 +224,7 @@ export class Controller implements Commanded {
     const context = this.#context;
     for (const backlog of context.backlogs.values()) await backlog.takeEdits();
     await this.#surveyIfDue();
+    if (this.#driven.size > 0) await context.settingsWatch.look();
     this.#noteSleep();
     context.mailboxes.readAll();
     context.conversations.allowances.renew();
@@ -242,6 +242,13 @@ export class Controller implements Commanded {
     context.jobs.poll();
     for (const backlog of context.backlogs.values()) backlog.writeStatuses({ now: this.#driven.size === 0 });
     context.journal.snapshotIfDue();
+  }
+
+  async #takeOver(): Promise<void> {
+    const { journal, places, world } = this.#context;
+    const hasMoved = journal.state.root !== places.root;
+    if (hasMoved) await world.git.followMove([...journal.state.workspaces.values()].map(({ path }) => path));
+    this.#record({ type: "lock_taken", holder: this.#holder, root: places.root });
   }
 
   async #recover(): Promise<void> {
@@ -274,7 +281,6 @@ export class Controller implements Commanded {
     }
     const holds = [...this.#driven].map((plan) => {
       advanceTasks(context, plan, (halt) => this.#endEarly(haltedBy(halt)));
-      context.redBase.watch(plan);
       addPlanPullTask(context, plan);
       const hold = startTasks(context, plan);
       if (!hold) prepareAhead(context, plan);
@@ -313,6 +319,9 @@ export class Controller implements Commanded {
     await this.#tickUntil(quiet);
     await workspaces.closeUnowned();
     const keepHeld = !closeAgents && !this.#cutShort;
+    for (const state of workspaces.inUse({ keepHeld }))
+      jobs.ensure(state, `teardown ${state.id}`, (job) => workspaces.tearDown(job, state));
+    if (!jobs.none) await this.#tickUntil(quiet);
     await workspaces
       .removeSpares({ keepHeld })
       .catch((error) => this.#record(notice("error", { text: messageOf(error) })));
@@ -329,8 +338,15 @@ export class Controller implements Commanded {
     const nowMs = this.#context.world.clock.nowMs();
     if (Math.abs(nowMs - this.#surveyedAtMs) < SURVEY_MS) return;
     this.#surveyedAtMs = nowMs;
-    const { terminals, queue, jobs } = this.#context;
+    const { terminals, queue, jobs, base } = this.#context;
     await terminals.survey();
+    for (const plan of this.#driven)
+      jobs.ensure(plan, "keep up", (job) =>
+        base.keepUp(job).catch((error) => {
+          if (error instanceof Stopped) throw error;
+          job.record(notice("error", { text: messageOf(error) }));
+        }),
+      );
     for (const plan of queue.isIdle ? this.#driven : [])
       jobs.ensure(plan, "restore", (job) => queue.exclusively(job, () => this.#restoreLanded(plan)));
   }

@@ -1,9 +1,7 @@
+import { Stopped } from "../core/errors.ts";
 import { type Scope, scoped } from "../core/events.ts";
 import { sameScope, taskOf } from "../core/queries.ts";
 import type { Job, JournalWriter } from "../ports/job.ts";
-
-/** Thrown out of `until` to unwind a job that is no longer wanted. */
-export class Stopped extends Error {}
 
 interface Entry {
   scope: Scope;

@@ -1,17 +1,21 @@
 import * as z from "zod";
-import { assertDefined, Halt, messageOf, UserError } from "../core/errors.ts";
+import { assertDefined, Halt, messageOf, Stopped, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { BadExpression, render, scopeOf } from "../core/expressions.ts";
 import { lessonsOfFile } from "../core/lessons.ts";
 import { needFor, notice } from "../core/messages/index.ts";
 import { isInLoop, isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
-import { liveCommits, planOf } from "../core/queries.ts";
+import { liveCommits, planOf, summaryOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { isAttended } from "../core/task-kinds.ts";
 import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
+import { bridged } from "../git/ancestry.ts";
 import { flagsOf, inspect } from "../landing/approval.ts";
+import { NotItsFault } from "../landing/blame.ts";
 import { checksFor } from "../landing/checks.ts";
+import { asksAgent, logStyleOf } from "../landing/commit-message.ts";
+import { runHooks } from "../landing/hooks.ts";
 import { verify } from "../landing/verify.ts";
 import type { Job } from "../ports/job.ts";
 import type { Step, StepContext } from "../ports/step.ts";
@@ -22,7 +26,6 @@ import { lessonsFile } from "./commands/lessons.ts";
 import { awaitDecision, decisionOnPull } from "./commands/reviews.ts";
 import type { Context } from "./context.ts";
 import { guardTask } from "./guard-task.ts";
-import { Stopped } from "./jobs.ts";
 import { plannerFor } from "./planning/planner.ts";
 
 const resultSchema = z.object({
@@ -59,6 +62,11 @@ export async function runStep(context: Context, job: Job, task: TaskState, due: 
     if (error instanceof Stopped || error instanceof Halt) throw error;
     // A person has taken the task back from under the step, so there is nothing to mend.
     if (task.execution !== execution) throw new Stopped();
+    if (error instanceof NotItsFault) {
+      // Starting it again drops what it has noted, so that its checks run anew.
+      const need = { kind: "fault" as const, ...error.why };
+      return job.record({ type: "step_started", key, kind }, { type: "need_raised", source: key, need });
+    }
     const need = needFor("fault", "step_threw", { error: shorten(redact(plain(messageOf(error))), 1000) });
     job.record({ type: "need_raised", source: key, need });
   }
@@ -107,7 +115,7 @@ function contextFor(context: Context, job: Job, task: TaskState, step: Step, due
     checkTimeoutMs: services.settings.verify_timeout * 1000,
     dependencies: task.spec.dependencies
       .flatMap((id) => tasks.get(id) ?? [])
-      .map(({ spec, report }) => ({ task: spec, message: report?.message ?? "" })),
+      .map((each) => ({ task: each.spec, message: summaryOf(each) })),
     lessons: () => lessonsOfFile(world.disk.read(lessonsFile(context)) ?? ""),
     template: context.template,
     once: job.once,
@@ -142,9 +150,17 @@ function contextFor(context: Context, job: Job, task: TaskState, step: Step, due
     pull: context.pullOf(job, task),
     reviewPull: async () => decisionOnPull(job, task),
     notice: (text) => job.record(notice("step_says", { text })),
-    landedTip: async () => assertDefined(plan.tip),
+    upstream: async () =>
+      task.spec.reconciles
+        ? bridged(world.git, task.spec.reconciles, assertDefined(plan.baseCommit))
+        : assertDefined(plan.tip),
+    logStyle: async () =>
+      world.folder || !asksAgent(services.settings.commit_template) ? null : logStyleOf(services, plan),
+    // A part of a task makes no commit of its own.
+    runHooks: async (work) => (due.lane ? null : runHooks(services, workspaces, job, task, work)),
     inCleanRoom: (commit, base, body) => workspaces.inCleanRoom(job, { commit, base, adoptable: true }, body),
     verify: (work) => verify(services, workspaces, job, { task, work, alone: due.lane !== null }),
+    blame: (failure, base) => context.blame.judge(job, failure, base),
     async flagsIn({ base, commit }) {
       await inspect(context.services, job, { task, execution }, base, commit);
       return flagsOf(policy, task);

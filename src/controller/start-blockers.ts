@@ -6,22 +6,24 @@ import { isAttended } from "../core/task-kinds.ts";
 import type { Context, Uses } from "./context.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
+import { redBase } from "./red-base.ts";
 
 /** Why a new task of this plan would come to nothing: its base is red, or the run ends too soon. */
 export const startBlocker = (context: Context, plan: PlanState, { byPerson }: { byPerson: boolean }): Message | null =>
-  context.redBase.hold(plan) ?? (byPerson ? null : context.limiter.tooLateFor(plan));
+  redBase(context, plan) ?? (byPerson ? null : context.limiter.tooLateFor(plan));
 
 /** How the run ends if that holds for all that is `left`; null if it does not. Only a red base waits for a person. */
 export function endingIfBlocked(
-  { journal, limiter, redBase }: Uses<"journal" | "limiter" | "redBase">,
+  context: Uses<"journal" | "limiter" | "services" | "readyIndexOf">,
   left: { task: TaskState; byPerson: boolean }[],
   { wait, waitsOnPerson }: { wait: boolean; waitsOnPerson: boolean },
 ): Ending | "stuck" | null {
+  const { journal, limiter } = context;
   const holds = left.map(({ task, byPerson }) => {
     if (task.execution || isAttended(task) || (byPerson && task.assignee)) return null;
     const plan = assertDefined(planOf(journal.state, task));
     const late = byPerson ? null : limiter.tooLateFor(plan);
-    const red = redBase.verdict(plan);
+    const red = redBase(context, plan);
     return late || red ? { late, red } : null;
   });
   if (holds.includes(null)) return null;

@@ -158,7 +158,7 @@ function statusEdits(
   const opened = task
     ? (["own", "parent"] as const).some((box) => task.ticks?.[box] && ticks?.[box] === false)
     : ticks?.own === false && tickedGroups.has(spec.group);
-  if (opened && leftOut !== "optional" && !task?.execution) return set("pending");
+  if (opened && leftOut !== "optional" && !task?.execution && !task?.landing?.reverts) return set("pending");
   // Whoever rewrites a refused task is answering the gate.
   const isAnswered = task && refusalOf(task) && status === task.seen && substanceOf(spec) !== substanceOf(task.spec);
   if (isAnswered) return [{ type: "status_set", status: "pending", reason: "rewritten since it was refused" }];

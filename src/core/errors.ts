@@ -70,3 +70,6 @@ export class NoSuch extends UserError {}
 
 /** The command needs a setting that is not given. */
 export class NotConfigured extends UserError {}
+
+/** Thrown out of a job's `until` to unwind one that is no longer wanted. */
+export class Stopped extends Error {}

@@ -51,6 +51,8 @@ export interface Landing {
   approval?: Approval;
   /** It is not to be merged until a person approves it. */
   reviewDue?: true;
+  /** Its commit holds only its tick in the backlog. */
+  empty?: true;
   /** It undoes all that the task has landed. */
   reverts?: true;
   size?: ChangeSize;
@@ -113,7 +115,8 @@ export interface RunTerms {
 }
 
 type RepositoryEvent =
-  | { type: "lock_taken"; holder: string }
+  /** `root` is where the repository is now. */
+  | { type: "lock_taken"; holder: string; root?: string }
   | { type: "lock_released" }
   /** Nothing ran for this long, up to now. */
   | { type: "machine_woke"; sleptMs: number }
@@ -126,6 +129,7 @@ type RepositoryEvent =
       terms?: RunTerms;
     }
   | { type: "parallelism_set"; maxParallel: number }
+  | { type: "budget_set"; budgetUsd: number }
   /** Nothing works, and nothing can start until a person acts. It holds until a task moves again. */
   | { type: "run_stuck" }
   /** Its work is over, and its agents and worktrees are being cleared away. */
@@ -147,7 +151,7 @@ type RepositoryEvent =
       comment: string | null;
       snapshot: unknown;
     }
-  | ({ type: "notice"; topic?: "budget" } & StoredMessage);
+  | ({ type: "notice"; topic?: "budget" | "signer" } & StoredMessage);
 
 type PlanEvent =
   | {
@@ -249,6 +253,8 @@ export type TaskEvent =
   | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }
   /** Without `cleanRoom`, the checks may have run in the agent's worktree, which proves nothing. */
   | { type: "tree_proven"; tree: Sha; commands: string[]; cleanRoom?: true }
+  /** The repository's hooks have taken this tree with the message `given`, and have left that as `message`. */
+  | { type: "hooks_passed"; tree: Sha; given: string; message: string }
   /** With nobody to ask, its agent was refused this command or tool. */
   | { type: "tool_refused"; text: string }
   /** What its agent wrote and did not land is in the commit that this ref names. */
@@ -278,7 +284,10 @@ export type WorkspaceEvent = { workspace: string } & (
     }
   /** A worktree that was prepared ahead is its task's now. */
   | { type: "workspace_taken"; base: Sha }
-  | { type: "workspace_ready"; ignored: string[] }
+  | { type: "setup_started"; morePorts: number[] }
+  /** `setup` tells one set-up from another. */
+  | { type: "workspace_ready"; ignored: string[]; setup?: string }
+  | { type: "workspace_torn_down" }
   | { type: "workspace_files_noted"; files: LocalFile[] }
   /** With a `bridge`, the base had been rewritten, and that commit was merged in its place. */
   | { type: "workspace_merged"; base: Sha; conflicts: string[]; bridge?: Sha }
@@ -315,7 +324,15 @@ type ConversationEvent = { conversation: string } & (
   | { type: "agent_set_back"; setback: Setback }
   /** `byItself` means that the agent is at work again, which shows that any limit has been lifted. */
   | { type: "setback_ended"; byItself?: boolean }
-  | { type: "turn_opened"; step: string; charged: boolean; part?: number; aside?: boolean; unparked?: boolean }
+  | {
+      type: "turn_opened";
+      step: string;
+      charged: boolean;
+      part?: number;
+      aside?: boolean;
+      unparked?: boolean;
+      repairs?: true;
+    }
   | { type: "signals_read"; offset: number }
   | { type: "turn_closed"; report: Report }
   | { type: "conversation_closed" }

@@ -87,3 +87,9 @@ export function nextId(taken: string[]): string {
   const highest = same.reduce((most, [, , number]) => Math.max(most, Number(number)), 0);
   return `${prefix}${String(highest + 1).padStart(digits.startsWith("0") ? digits.length : 0, "0")}`;
 }
+
+/** Of the commits that whilly makes on a task's own branch. */
+export const sealSubject = (task: string | null): string => `Work on ${task}`;
+
+/** Whether a path in git is this one, or lies in the folder of that name. */
+export const isUnder = (top: string, path: string): boolean => `${path}/`.startsWith(`${top}/`);

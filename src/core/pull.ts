@@ -23,8 +23,6 @@ export interface Pull {
   /** The heads that differ only by clean merges of the base, oldest first. An approval of one holds for all. */
   alike: Sha[];
   remarks: Map<string, Remark>;
-  /** What the agent reported of the work as it was first pushed. Later reports are of one mend each. */
-  account: string;
 }
 
 interface PullOffer {
@@ -95,7 +93,6 @@ export function evolvePull(task: TaskState, event: Event): void {
       ...unborn,
       alike: [],
       remarks: new Map(),
-      account: task.report?.message ?? "",
     };
   }
   const { pull } = task;

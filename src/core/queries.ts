@@ -36,6 +36,10 @@ export const awaitsMergeReview = (task: TaskState): boolean =>
 export const liveCommits = ({ commits }: TaskState): LandedCommit[] =>
   commits.slice(commits.findLastIndex(({ reverts }) => reverts) + 1);
 
+/** What the task has done in all: a fix after its landing adds to the first account. */
+export const summaryOf = (task: TaskState): string =>
+  [...new Set([...liveCommits(task).map(({ summary }) => summary), task.summary])].filter(Boolean).join("\n\n");
+
 /** The request that waits for a person's decision. */
 export const openReview = ({ execution }: TaskState): [name: string, review: Review] | undefined =>
   [...(execution?.reviews ?? [])].find(([, { decision }]) => !decision);
@@ -46,7 +50,7 @@ export const inReview = (task: TaskState): boolean => awaitsMergeReview(task) ||
 export function needOf(task: TaskState): Need | null {
   if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;
   if (awaitsMergeReview(task)) {
-    const answer = task.landing?.commit ? null : (task.report?.message ?? null);
+    const answer = task.landing?.commit && !task.landing.empty ? null : (task.report?.message ?? null);
     const held = task.commits.filter(({ commit }) => task.unreviewed.includes(commit));
     return needFor("approval", "merge_review", {
       answer,
@@ -102,7 +106,7 @@ export function planOf(state: State, scope: Scope): PlanState | undefined {
 }
 
 /** The plan that last ran the backlog at this path from the root. */
-export const planAt = (state: State, path: string): PlanState | undefined =>
+export const planAt = (state: Pick<State, "plans">, path: string): PlanState | undefined =>
   [...state.plans.values()].findLast((plan) => plan.path === path);
 
 export const taskOf = (state: State, scope: Scope): TaskState | undefined =>

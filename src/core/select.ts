@@ -1,4 +1,4 @@
-import { UserError } from "./errors.ts";
+import { assertDefined, UserError } from "./errors.ts";
 import { didYouMean } from "./nearest.ts";
 import { isInRun } from "./queries.ts";
 import type { PlanState, State, TaskState } from "./state.ts";
@@ -30,10 +30,20 @@ export function requireTask(state: State, id: string, planName: string | undefin
   const [meant, rival] = running.length > 0 ? running : elsewhere;
   const found = !rival && meant?.tasks.get(id);
   if (found) return found;
+  const [whole, other] = rival ? [] : idsStartingWith(id, plan.order);
+  if (whole !== undefined && other === undefined) return assertDefined(plan.tasks.get(whole));
+  if (whole !== undefined)
+    throw new UserError(`Several tasks start with "${id}": ${listed(idsStartingWith(id, plan.order))}.`);
   if (rival) {
     const names = listed(elsewhere.map((other) => other.plan));
     throw new UserError(`Several plans have a task "${id}". Say which with --plan: ${names}.`);
   }
   const hint = didYouMean(id, plan.order);
   throw new UserError(`There is no task "${id}" in ${plan.path}.${hint} Its tasks are: ${listed(plan.order)}.`);
+}
+
+/** A number is never cut, since T-1 does not mean T-12. The mark with which the panel cuts an id may come along. */
+export function idsStartingWith(typed: string, ids: string[]): string[] {
+  const start = typed.replace(/…$/, "");
+  return ids.filter((id) => start && id.startsWith(start) && !/^\d\d/.test(id.slice(start.length - 1)));
 }

@@ -37,6 +37,8 @@ import type {
 /** Everything whilly knows about a repository: the fold of its journal. */
 export interface State {
   seq: number;
+  /** Where the repository was when the lock was last taken. */
+  root: string | null;
   /** The time of the last event. */
   atMs: number;
   /** When the machine last woke from a sleep. */
@@ -88,7 +90,7 @@ export interface RunState {
   terms: RunTerms | null;
   startedAtMs: number;
   end: ({ atMs: number; exitCode: number; offerMerge: boolean } & Reason) | null;
-  notices: string[];
+  notices: { text: string; atMs: number }[];
 }
 
 export interface PlanState extends Scope {
@@ -132,6 +134,8 @@ export interface PlanState extends Scope {
   carriedUsd: number | null;
   /** What has been spent on it outside its tasks: its PRD, its analysis. */
   planningUsd: number | null;
+  /** The causes of failure, in their words, that a person has been told of and has chosen to go on with. */
+  waived: Set<string>;
   /** How often each class of failure has come up. */
   failures: Map<string, number>;
   /** The ids now in the backlog, in its order. `tasks` also remembers those that have left it. */
@@ -186,8 +190,12 @@ export interface TaskState extends Scope, Planned {
   endedAtMs: number | null;
   /** Why it ended as it did. */
   reason: string | null;
-  /** The last thing its agent reported, which its dependents are told. */
+  /** The last thing its agent reported. */
   report: Report | null;
+  /** Its agent's account of the whole work, which no repair replaces. Reviewers and dependents are told it. */
+  summary: string;
+  /** The last that its agent has given for the commit that is to come. */
+  commitMessage: string | null;
   landing: Landing | null;
   /** The person's commit that holds its work on the base, where that is not the commit that landed. */
   mergedAs: Sha | null;
@@ -217,6 +225,7 @@ export interface LandedCommit extends Landing {
   seq: number;
   attempts: number;
   concerns: Concern[];
+  summary: string;
   /** A person has looked at it, and keeps it. */
   kept: boolean;
 }
@@ -253,6 +262,7 @@ export interface Execution {
   comments: Decision[];
   /** Trees on which checks passed, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
+  hooksPassed: { tree: Sha; given: string; message: string } | null;
   /** The first command or tool that an agent which was to edit was refused. */
   refused: string | null;
 }
@@ -279,6 +289,12 @@ export interface WorkspaceState extends Scope {
   branch: string | null;
   base: Sha;
   port: number;
+  /** Those after the first. */
+  morePorts: number[];
+  /** A set-up has begun in it, and no teardown has followed. */
+  isSetUp: boolean;
+  /** Which set-up made it ready; null if that is not on record. */
+  setup: string | null;
   /** The event that planned it, which tells it from an earlier one in the same place. */
   seq: number;
   ready: boolean;
@@ -337,7 +353,8 @@ export interface ConversationState extends Scope {
 export interface Turn {
   number: number;
   step: string;
-  /** These three are as in `TurnRequest`. */
+  /** These four are as in `TurnRequest`. */
+  repairs: boolean;
   part: number;
   aside: boolean;
   unparked: boolean;
@@ -350,6 +367,8 @@ export interface Turn {
   losses: number;
   /** It has had its one nudge, or a person has taken the lead. */
   nudged: boolean;
+  /** What its agent had said before that nudge. */
+  saidBefore: string;
   /** Time with a living agent that waited for nobody, up to `workingSinceMs` if it is at work now. */
   workedMs: number;
   workingSinceMs: number | null;
@@ -357,6 +376,7 @@ export interface Turn {
 
 export const emptyState = (): State => ({
   seq: 0,
+  root: null,
   atMs: 0,
   skewMs: 0,
   wokeAtMs: 0,

@@ -14,6 +14,10 @@ export const STATUSES = [
 ] as const;
 export type Status = (typeof STATUSES)[number];
 
+/** For a person to read. */
+export const plainStatus = (status: string): string =>
+  ({ in_progress: "in progress", human_loop: "waiting for you" })[status] ?? status;
+
 export const isLanded = (status: Status): boolean => status === "done" || status === "merged";
 
 /** Nothing is left to do for it. */
@@ -141,7 +145,17 @@ export interface CheckResult extends Partial<Check> {
   timedOut?: true;
   /** The shell guard's rule that kept it from running. */
   blocked?: string;
+  failing?: Failing;
 }
+
+/** The tests that have failed in one run of a check. Only the first are named. */
+export interface Failing {
+  names: string[];
+  count: number;
+}
+
+export const describeFailing = ({ names, count }: Failing, most = 3): string =>
+  `${names.slice(0, most).join("; ")}${count > most ? `; and ${count - most} more` : ""}`;
 
 /** A required check that failed, and then passed on the same files. */
 export interface Flake {
@@ -161,6 +175,8 @@ export interface Policy {
   /** What waits for a person's approval of every task. */
   review: "land" | "merge" | null;
   protected: string[];
+  /** A task's tick is in its commit, and the checkout's backlog is left alone. */
+  ticksLand?: true;
   /** Set if work is delivered by pull request. With `approval`, a person sees a whole plan's before it is opened. */
   pr?: { per: "task" | "plan"; approval: boolean; ciChecks: Check[] };
   profile: {
@@ -205,6 +221,10 @@ export const REPORT_STATUSES = ["complete", "partial", "failed", "blocked", "hum
 export interface Report {
   status: (typeof REPORT_STATUSES)[number];
   message: string;
+  /** The message that it gives for the task's commit. */
+  commit?: string;
+  /** A new account of the whole task, from a turn that mends a part. */
+  summary?: string;
   /** A failure that another attempt cannot mend. */
   final?: boolean;
 }
@@ -285,6 +305,8 @@ export interface AgentMessage {
   id: string;
   kind: "steer" | "feedback" | "nudge" | "continue";
   text: string;
+  /** For a nudge: what the agent had said with no result, which may be its account of the work. */
+  after?: string;
   /** A conversation's id. With none it goes to the task's leading one. */
   to?: string;
 }

@@ -27,48 +27,6 @@ export const oneLine = (text: string): string =>
 export const shorten = (text: string, maxChars: number): string =>
   text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 
-const TAIL = { lines: 80, chars: 8000, lineChars: 500, earlierLines: 40, earlierChars: 4000 };
-const DETAIL_LINES = 8;
-const PASSED = /^\s*(ok \d|[✓✔√])/;
-const FAILURE_WORDS = /\b(error|fail(ed|ure|ing)?|not ok|panic|exception|traceback)\b|[✖✗]/i;
-
-/** The end of a command's output, led by the first lines above it that speak of a failure. */
-export function usefulEnd(output: string): string {
-  const lines = plain(output)
-    .trim()
-    .split("\n")
-    .map((line) => shorten(line.trimEnd(), TAIL.lineChars));
-  let start = lines.length;
-  for (let chars = 0; start > 0 && lines.length - start < TAIL.lines && chars < TAIL.chars; ) {
-    chars += lines[--start]?.length ?? 0;
-  }
-  if (start === 0) return lines.join("\n");
-  return [...failuresIn(lines.slice(0, start)), "[… earlier output left out …]", ...lines.slice(start)].join("\n");
-}
-
-/** Each line that speaks of a failure, with its heading and the indented lines below it. */
-function failuresIn(lines: string[]): string[] {
-  const kept: string[] = [];
-  let chars = 0;
-  let lastKept = -1;
-  let below = 0;
-  for (const [index, line] of lines.entries()) {
-    const isFailure = FAILURE_WORDS.test(line) && !PASSED.test(line);
-    if (!isFailure && (below-- <= 0 || !/^\s/.test(line))) {
-      if (line) below = 0;
-      continue;
-    }
-    if (isFailure) below = DETAIL_LINES;
-    const heading =
-      isFailure && lines.slice(Math.max(lastKept + 1, index - 50), index).findLast((it) => /^# /.test(it));
-    kept.push(...(heading ? [heading] : []), line);
-    chars = chars + line.length;
-    lastKept = index;
-    if (kept.length >= TAIL.earlierLines || chars >= TAIL.earlierChars) break;
-  }
-  return kept;
-}
-
 /** Fills each `{{name}}` once, so a value that holds braces stays as it is. */
 export const fill = (template: string, values: Record<string, string>): string =>
   template.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => values[name] ?? whole);

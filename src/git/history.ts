@@ -24,8 +24,8 @@ export async function tasksNamedUnder(root: string, plan: string, tips: Sha[]): 
   if (tips.length === 0) return new Set();
   const search = ["--fixed-strings", `--grep=Whilly-Plan: ${plan}`, "--no-show-signature"];
   const messages = entries(await gitRunner()(root, ["log", "-z", "--format=%B", ...search, ...tips, "--"]));
-  const trailers = messages.flatMap((text) => [...text.matchAll(/^Whilly-Task: (.*)\nWhilly-Plan: (.*)$/gm)]);
-  return new Set(trailers.flatMap(([, task = "", named]) => (named === plan ? task : [])));
+  const own = messages.filter((text) => text.split("\n").includes(`Whilly-Plan: ${plan}`));
+  return new Set(own.flatMap((text) => [...text.matchAll(/^Whilly-Task: (.*)$/gm)].map(([, task = ""]) => task)));
 }
 
 /** `Git.log`. */

@@ -1,13 +1,14 @@
 import fs from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isInside } from "../config/places.ts";
-import { Halt } from "../core/errors.ts";
+import { assertDefined, Halt } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
-import { disk, orMissing } from "../system/disk.ts";
+import { disk, orMissing, withFolder } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { packaged } from "../system/package.ts";
-import { entries, gitRunner, line } from "./run.ts";
+import type { RunGit } from "./run.ts";
+import { asInput, entries, gitRunner, line } from "./run.ts";
 
 // The worktrees of a repository share its settings, hooks and stash. Each of whilly's gets a copy of the first two and
 // an empty stash, in `whilly-own` in its git folder, and `bin/private-git/git` has git use those.
@@ -51,6 +52,34 @@ export function privateStash(worktree: string): Sha[] {
 
 let programsFolder: string | undefined;
 
+/** The repository has moved, and the links in the worktree's own state lead nowhere. Its stash is kept. */
+export async function remakeOwnGitState(worktree: string): Promise<void> {
+  const own = ownFolder(worktree);
+  if (!own || !fs.existsSync(own)) return;
+  fs.renameSync(own, `${own}-moved`);
+  await makeOwnGitState(worktree);
+  for (const name of ["refs", "logs"]) copyIfThere(join(`${own}-moved`, "stash", name), join(own, "stash", name));
+  disk.remove(`${own}-moved`);
+}
+
+/**
+ * Has git take these files as they are stored, which is against their attributes for line ends or filters. Otherwise
+ * each looks changed in a fresh checkout, until its time is older than the index's.
+ */
+export async function takeAsStored(git: RunGit, worktree: string, paths: string[]): Promise<void> {
+  await makeOwnGitState(worktree);
+  const common = join(assertDefined(ownFolder(worktree)), "common");
+  const pattern = (path: string) => JSON.stringify(`/${path.replace(/[*?[\\]/g, "\\$&")}`);
+  const rules = paths.map((path) => `\n${pattern(path)} -text -filter -ident -working-tree-encoding`);
+  fs.appendFileSync(withFolder(join(common, "info", "attributes")), `${rules.join("")}\n`);
+  const given = { env: { GIT_COMMON_DIR: common }, input: asInput(paths) };
+  for (const path of paths) fs.rmSync(join(worktree, path), { force: true });
+  await git(worktree, ["checkout-index", "--force", "-z", "--stdin"], given);
+  const earlier = new Date(Date.now() - 10_000);
+  for (const path of paths) fs.lutimesSync(join(worktree, path), earlier, earlier);
+  await git(worktree, ["update-index", "-z", "--stdin"], given);
+}
+
 /** Does nothing for a worktree that has it already, or a folder that is no worktree. */
 export async function makeOwnGitState(worktree: string): Promise<void> {
   const own = ownFolder(worktree);
@@ -76,6 +105,7 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
     );
   }
   copyIfThere(join(shared, "info"), join(common, "info"));
+  copyIfThere(join(shared, "git-crypt"), join(common, "git-crypt"));
 
   const hooksPath = inForce("core.hookspath")?.replace(/^~(?=\/)/, () => process.env.HOME ?? "~");
   const hasOwnHooks = hooksPath && !isAbsolute(hooksPath) && isInside(worktree, resolve(worktree, hooksPath));
@@ -131,7 +161,7 @@ function moveUnlessThere(draft: string, folder: string): void {
 }
 
 /** Links are followed, so that nothing is written through one. */
-function copyIfThere(from: string, to: string): void {
+export function copyIfThere(from: string, to: string): void {
   for (const name of disk.list(from)) {
     if (name.endsWith(".sample")) continue;
     orMissing(() => fs.cpSync(join(from, name), join(to, name), { recursive: true, dereference: true }));

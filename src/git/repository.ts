@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { KEPT_REFS } from "../core/names.ts";
@@ -7,6 +7,7 @@ import type { Git } from "../ports/git.ts";
 import { disk } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { changesIn } from "./changed-files.ts";
+import { commitOperations } from "./commits.ts";
 import { diffWith } from "./diff.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { gitVersion } from "./file-version.ts";
@@ -14,9 +15,14 @@ import { logOf, tasksNamedUnder } from "./history.ts";
 import { commitLeftovers } from "./leftovers.ts";
 import { followFolderRenames } from "./letter-case.ts";
 import { refOf } from "./refs.ts";
-import { entries, gitRunner, line, type RunGit, remembered } from "./run.ts";
-import { committer } from "./signing.ts";
+import { asInput, entries, FROM_STDIN, gitRunner, line, type RunGit, remembered } from "./run.ts";
+import { treeOperations } from "./trees.ts";
+
 import { worktreeOperations } from "./worktrees.ts";
+
+/** What an agent reads by itself. Its local settings are left out, since they grant permissions. */
+const INSTRUCTIONS = /(^|\/)((CLAUDE|AGENTS)(\.local|\.override)?\.md$|\.claude\/(rules|skills|agents|commands)\/)/;
+const IN_CLAUDE_FOLDER = ["CLAUDE.md", "rules/", "skills/", "agents/", "commands/"];
 
 const KINDS: Record<string, "ignored" | "untracked" | undefined> = { "!!": "ignored", "??": "untracked" };
 
@@ -55,6 +61,17 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
   );
   const changes = changesIn(git, root, treeOf);
 
+  let instructions: Promise<string[]> | undefined;
+
+  async function findInstructions() {
+    const ignored = entries(
+      await git(root, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
+    );
+    return ignored
+      .flatMap((path) => (basename(path) === ".claude" ? IN_CLAUDE_FOLDER.map((name) => path + name) : path))
+      .filter((path) => INSTRUCTIONS.test(path));
+  }
+
   async function claimOn(plan: string) {
     const common = await commonFolder(root);
     const file = join(common, "whilly", `${encodeURIComponent(plan)}.owner`);
@@ -89,7 +106,8 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
     patchOf: async (commit) => (await diffWith(git, root, [`${commit}^`, commit])).patch,
 
-    commitTree: committer(git, root),
+    ...commitOperations(root, git),
+    ...treeOperations(root, git),
 
     async moveBranch(branch, to, from) {
       const checkout = await checkoutOf(branch);
@@ -106,17 +124,26 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       if (!(await checkoutOf(branch))) await git(root, ["update-ref", "-d", refOf(branch), at], { allow: "any" });
     },
 
-    async fastForward(branch, to, from) {
+    async fastForward(branch, to, from, spared) {
       const checkout = branch === null ? root : await checkoutOf(branch);
       if (!checkout) return void (await git(root, ["update-ref", "-m", "whilly merge", refOf(branch), to, from]));
+      // git leaves a file alone whose entry in the index is already the new one.
+      const { out } = await git(checkout, ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
+      const edited = out
+        .split("\0")
+        .flatMap((entry) => (spared && `${entry}/`.startsWith(` M ${spared}/`) ? entry.slice(3) : []));
+      const stage = async (commit: Sha) =>
+        edited.length > 0 && git(checkout, ["reset", "--quiet", commit, ...FROM_STDIN], { input: asInput(edited) });
+      await stage(to);
       const args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", to];
       const { code, err } = await git(checkout, args, { allow: "any", hooks: true });
       if (code === 0) return followFolderRenames(git, checkout, from, to);
+      await stage(from);
       const files = err.split("\n").filter((text) => text.startsWith("\t"));
       throw new UserError(
         files.length > 0
           ? `Merging would overwrite your uncommitted files:\n${files.join("\n")}\n` +
-              "Nothing was changed. Commit, stash or move them, then run `whilly merge` again."
+              "Nothing was changed. Commit, stash or move them, and merge again."
           : `git would not merge into ${checkout}, and nothing was changed:\n${err}`,
       );
     },
@@ -173,6 +200,11 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       if (!existsSync(join(root, ".worktreeinclude"))) return [];
       const args = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from=.worktreeinclude"];
       return entries(await git(root, args)).filter((path) => !/^(\.whilly|whilly_logs)\//.test(path));
+    },
+
+    async localInstructions() {
+      instructions ??= findInstructions();
+      return (await instructions).filter((path) => existsSync(join(root, path)));
     },
 
     async allUncommitted() {

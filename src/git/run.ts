@@ -13,6 +13,7 @@ interface GitOptions {
   /** Run the repository's hooks. They are off for whilly's own bookkeeping. */
   hooks?: boolean;
   timeoutMs?: number;
+  env?: Record<string, string>;
 }
 
 export type RunGit = (folder: string, args: string[], options?: GitOptions) => Promise<ExecResult>;
@@ -40,8 +41,8 @@ function commandFor(folder: string, args: string[], variables: Record<string, st
 }
 
 export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
-  return async (folder, args, { input, allow = [], hooks = false, timeoutMs } = {}) => {
-    const { argv, env } = commandFor(folder, args, extraEnv, hooks);
+  return async (folder, args, { input, allow = [], hooks = false, timeoutMs, env: more } = {}) => {
+    const { argv, env } = commandFor(folder, args, { ...extraEnv, ...more }, hooks);
     const result = await exec("git", argv, { env, input, timeoutMs });
     if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
     throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);

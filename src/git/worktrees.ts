@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
-import { UserError } from "../core/errors.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import type { Change, Git, WorktreeStatus } from "../ports/git.ts";
 import { orMissing } from "../system/disk.ts";
 import { isRepository, linkedGitFolder } from "../system/git-folder.ts";
@@ -12,6 +12,7 @@ import { type Conflict, unresolvedAmong } from "./conflicts.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
 import { CaseRenames, followIndex, stageRenames } from "./letter-case.ts";
+import { copyIfThere, remakeOwnGitState, takeAsStored } from "./own-state.ts";
 import { refOf } from "./refs.ts";
 import { asInput, entries, FROM_STDIN, line, type RunGit } from "./run.ts";
 import { Installed, untracked } from "./untracked.ts";
@@ -36,6 +37,7 @@ type Operations = Pick<
   | "changedSince"
   | "merge"
   | "reset"
+  | "followMove"
 >;
 
 export function worktreeOperations(
@@ -54,6 +56,20 @@ export function worktreeOperations(
     return gitFolder && orMissing(() => readFileSync(join(gitFolder, name), "utf8"));
   };
   const isLinked = (folder: string) => inGitFolder(folder, "HEAD") !== null;
+
+  let hasAttributes: Promise<boolean> | undefined;
+
+  /** For right after a checkout, when no difference is anybody's work. */
+  async function settle(folder: string) {
+    await followIndex(git, folder);
+    hasAttributes ??= git(folder, ["ls-files", "-z"]).then((all) =>
+      entries(all).some((path) => basename(path) === ".gitattributes"),
+    );
+    if (!(await hasAttributes)) return;
+    const args = ["diff", "--name-only", "--no-ext-diff", "--ignore-submodules", "--diff-filter=M", "-z"];
+    const paths = entries(await git(folder, args));
+    if (paths.length > 0) await takeAsStored(git, folder, paths);
+  }
 
   async function add(folder: string, branch: string | null, at: string) {
     // A new branch is made from a SHA, so no upstream is written to the config. An old one is kept.
@@ -137,10 +153,22 @@ export function worktreeOperations(
       }
       // With no index the files were never checked out, so there is no work here for a reset to lose.
       if (!existsSync(join(gitFolder, "index"))) {
+        // git-crypt looks for its keys in each worktree's own git folder.
+        copyIfThere(join(gitFolder, "..", "..", "git-crypt"), join(gitFolder, "git-crypt"));
         await git(folder, ["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"]);
-        await followIndex(git, folder);
+        await settle(folder);
       }
       writeFileSync(join(gitFolder, ROOT_POINTER), root);
+    },
+
+    async followMove(folders) {
+      // Those of a repository that has only been copied are still the original's.
+      for (const folder of folders.filter((each) => linkedGitFolder(each) && !isLinked(each))) {
+        await worktree(["repair", folder], [1, 128]);
+        if (!isLinked(folder)) continue;
+        await remakeOwnGitState(folder);
+        writeFileSync(join(assertDefined(linkedGitFolder(folder)), ROOT_POINTER), root);
+      }
     },
 
     async removeWorktree(folder) {
@@ -196,7 +224,7 @@ export function worktreeOperations(
       if (entries(await git(folder, ["ls-files", "-z", "-v"])).some((entry) => /^[a-zS] /.test(entry)))
         await git(folder, ["read-tree", "--empty"]);
       await git(folder, ["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit]);
-      await followIndex(git, folder);
+      await settle(folder);
       const isWarm = known && (await known.restore(folder, await untracked(git, folder)));
       if (isWarm) return true;
       installed.delete(folder);

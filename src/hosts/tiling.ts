@@ -52,6 +52,16 @@ export async function arrange(
   }
 }
 
+/** Gives the panel its whole window, or gives that back. Returns whether that has changed anything. */
+export async function zoomPanel(session: Session, wanted: boolean): Promise<boolean> {
+  const panes = await session.panes();
+  const panel = panes.find((pane) => pane.role === "panel");
+  const isShared = panes.some((pane) => pane !== panel && pane.window === panel?.window);
+  if (!panel?.active || !isShared || panel.zoomed === wanted) return false;
+  await session.tmux.run(["resize-pane", "-Z", "-t", panel.id]);
+  return true;
+}
+
 /** Keeps the choice in the session, where the panel and `attach` both find it. */
 export async function switchLayout(session: Session, layout: Layout): Promise<void> {
   await session.tmux.run(["set-option", "-t", session.target, "@whilly_layout", layout.name]);

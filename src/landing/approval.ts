@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { SETTINGS_FILE } from "../config/places.ts";
 import type { ChangeSize, Sha } from "../core/events.ts";
+import { isUnder } from "../core/names.ts";
+import { planOf } from "../core/queries.ts";
 import { barsLanding, concernsIn, flagsAmong, patternFor, sizeOf } from "../core/review-flags.ts";
 import { KEY_SHAPES } from "../core/secrets.ts";
 import type { Execution, TaskState } from "../core/state.ts";
@@ -43,7 +45,8 @@ export async function concernsBetween(
     ...[settings.learnings_file, settings.prompts_dir, ...settings.plugins],
     ...ownFiles,
   ].map((path) => patternFor(posix.normalize(path)));
-  const all = await git.changedFiles(from, to);
+  const backlog = planOf(services.journal.state, task)?.path ?? "";
+  const all = (await git.changedFiles(from, to)).filter(({ path }) => !isUnder(backlog, path));
   const { reconciles } = task.spec;
   // What a merge takes unchanged from the person's own commits is theirs.
   const notTheirs = reconciles && new Set((await git.changedFiles(reconciles, to)).map(({ path }) => path));

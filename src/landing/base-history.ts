@@ -22,6 +22,8 @@ export interface BaseHistory {
   diverged: boolean;
   /** The commits that the base is still to get, oldest first. */
   due: LoggedCommit[];
+  /** The merges that the landed branch has, oldest first. One is how an agent has settled a conflict with the base. */
+  merges: LoggedCommit[];
   /** The tasks whose work the base has, each with the person's commit that holds it, where that is news. */
   delivered: Map<TaskState, Sha | null>;
   /** The tasks whose work the base had, and has no more. */
@@ -30,11 +32,11 @@ export interface BaseHistory {
 
 export async function baseHistory(git: Git, plan: PlanState, baseTip: Sha): Promise<BaseHistory> {
   const tip = assertDefined(plan.tip);
-  const [missing, gained, forkPoint] = await Promise.all([
-    git.log(tip, [baseTip]),
-    git.log(baseTip, [tip]),
-    git.forkPoint(plan.base, tip),
-  ]);
+  const missing = await git.log(tip, [baseTip]);
+  // Where the base has been merged in, what it had gained is what the branch lacked before that.
+  const settling = missing.find(({ parents }) => parents.length > 1 && parents.includes(baseTip));
+  const own = settling?.parents.find((parent) => parent !== baseTip) ?? tip;
+  const [gained, forkPoint] = await Promise.all([git.log(baseTip, [own]), git.forkPoint(plan.base, own)]);
   const landed = [...plan.tasks.values()].filter((task) => task.landing && isLanded(statusOf(task)));
   const holderOf = (task: TaskState) => task.mergedAs ?? liveCommits(task).at(-1)?.commit;
   const everOnBase = [baseTip, plan.baseCommit, forkPoint].filter((commit) => commit !== null);
@@ -47,6 +49,7 @@ export async function baseHistory(git: Git, plan: PlanState, baseTip: Sha): Prom
   const history: BaseHistory = {
     diverged: copies.size > 0 || missing.some(({ id }) => !neverMerged.has(id)),
     due: wanted.filter(({ id }) => neverMerged.has(id) && !copies.has(id)),
+    merges: missing.filter(({ id, parents }) => parents.length > 1 && neverMerged.has(id)),
     delivered: new Map(),
     undone: [],
   };

@@ -3,6 +3,7 @@ import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import type { TaskState } from "../core/state.ts";
 import type { Check, Policy, TaskSpec } from "../core/task.ts";
+import { describeFailing } from "../core/task.ts";
 import { fenced, listed } from "../core/text.ts";
 import type { Failure } from "../ports/step.ts";
 import { SetupFailed, type Workspace } from "../ports/workspace.ts";
@@ -62,13 +63,14 @@ export async function runChecks(
     const rewrite =
       changed.length > 0 ? { paths: changed, checked: commit, commit: (await workspace.seal()).commit } : undefined;
     if (result.exitCode !== 0) {
-      const summary = `check \`${name}\` ${result.ending}`;
+      const { log, timedOut, failing } = result;
+      const summary = `${failing ? `${describeFailing(failing)}: ` : ""}check \`${name}\` ${result.ending}`;
       const again = rerun > 0 ? ` It failed ${rerun + 1} times in a row.` : "";
-      // An agent that is given a path in a clean room would edit the file there.
-      const relative = result.output?.replaceAll(`file://${workspace.path}/`, "").replaceAll(`${workspace.path}/`, "");
-      const printed = relative ? `The end of its output:\n\n${fenced(relative)}` : "It printed nothing.";
-      const output = `The check ${name === command ? "" : `${name}, `}\`${command}\` ${result.ending}.${again} ${printed}`;
-      return { summary, output, rewrite };
+      const printed = result.output ? `From its output:\n\n${fenced(result.output)}` : "It printed nothing.";
+      const which =
+        check.source === "hook" ? `repository's ${name}` : `check ${name === command ? "" : `${name}, `}\`${command}\``;
+      const output = `The ${which} ${result.ending}.${again} ${printed}`;
+      return { summary, output, rewrite, run: { check, before: checks.slice(0, index), log, timedOut, failing } };
     }
     if (changed.length > 0) {
       const summary = `tracked files changed while \`${name}\` ran: ${listed(changed)}`;

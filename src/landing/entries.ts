@@ -8,7 +8,7 @@ import type { Sealed } from "../ports/workspace.ts";
 import type { Services } from "../workspaces/services.ts";
 import { approvalOf, flagsOf, inspect, reviewReason } from "./approval.ts";
 import { checksFor } from "./checks.ts";
-import { commitMessage } from "./commit-message.ts";
+import { messageFor } from "./hooks.ts";
 
 /** A task's work, waiting in the queue. */
 export interface QueueEntry {
@@ -27,6 +27,9 @@ export interface Stacked {
   /** That which it is on top of, if it changes nothing. */
   commit: Sha;
   tree: Sha;
+  /** Its parents after the first. */
+  merged: Sha[];
+  message: string;
   checks: Check[];
   landing: Landing;
   /** Why a person must approve it first. */
@@ -41,15 +44,16 @@ export async function stack(
   const { git, redact } = services.world;
   const { job, task, work } = entry;
   const policy = services.forPlan(task).policy();
-  const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
+  const { tree: bare, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
   if (conflicts.length > 0) return { conflicts };
+  const tree = await services.withTick(task, bare);
   const { reconciles } = task.spec;
   const merged = reconciles && (await git.mergeBase(reconciles, work.commit)) === reconciles ? [reconciles] : [];
-  const empty = merged.length === 0 && tree === (await git.treeOf(onto));
+  const isAsBefore = async (its: Sha) => merged.length === 0 && its === (await git.treeOf(onto));
+  const empty = await isAsBefore(tree);
   const approval = approvalOf(entry.execution, work.tree);
-  const message = redact(commitMessage(task, approval));
-  const how = { published: policy.pr?.per === "plan" };
-  const commit = empty ? onto : await git.commitTree(tree, [onto, ...merged], message, how);
+  const message = await messageFor(services, task, work, approval?.by);
+  const commit = empty ? onto : await git.commitTree(tree, [onto, ...merged], message);
   const size = await inspect(services, job, entry, onto, commit);
   const undoes = task.sentBack?.undo;
   const checks = checksFor(policy, task);
@@ -62,7 +66,18 @@ export async function stack(
     approval,
     size,
     ...(undoes && { reverts: true }),
+    ...(!empty && (await isAsBefore(bare)) && { empty: true }),
     ...(!approval && !undoes && (policy.review === "merge" || isFlagged) && { reviewDue: true }),
   };
-  return { entry, onto, commit, tree, checks, landing, unapproved: approval ? null : reviewReason(services, entry) };
+  return {
+    entry,
+    onto,
+    commit,
+    tree,
+    merged,
+    message,
+    checks,
+    landing,
+    unapproved: approval ? null : reviewReason(services, entry),
+  };
 }

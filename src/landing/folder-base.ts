@@ -2,13 +2,13 @@ import { assertDefined, UserError } from "../core/errors.ts";
 import { notice } from "../core/messages/index.ts";
 import { landedBranch } from "../core/names.ts";
 import { planOf } from "../core/queries.ts";
-import type { PlanState, TaskState } from "../core/state.ts";
+import type { PlanState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { FOLDER_BRANCH, type Folder } from "../ports/folder.ts";
 import type { Job } from "../ports/job.ts";
 import { backlogsOf } from "../workspaces/folder-workspace.ts";
 import type { Services } from "../workspaces/services.ts";
-import type { Base } from "./base.ts";
+import type { Base, MergeOrder } from "./base.ts";
 import type { LandingQueue } from "./queue.ts";
 
 /** The traffic between a plan's landed branch and the user's folder, where no branch of theirs stands between. */
@@ -45,10 +45,13 @@ export class FolderBase implements Base {
     if (refusal) job.record(notice("not_in_folder", { task: job.scope.task, refusal }));
   }
 
-  merge(job: Job, through?: TaskState): Promise<string> {
-    if (through)
+  /** Each task starts from the folder as it then is. */
+  async keepUp(): Promise<void> {}
+
+  merge(job: Job, { through, squash }: MergeOrder): Promise<string> {
+    if (through || squash)
       throw new UserError(
-        "--through needs a landed branch in your repository. Here each task goes into your folder as it lands.",
+        `--${through ? "through" : "squash"} needs a landed branch in your repository. Here each task goes into your folder as it lands.`,
       );
     return this.queue.exclusively(job, async () => {
       const { ahead } = this.#plan(job);

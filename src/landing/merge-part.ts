@@ -1,28 +1,25 @@
-import { AwaitsReview, assertDefined, UserError } from "../core/errors.ts";
-import type { Sha } from "../core/events.ts";
+import { assertDefined, UserError } from "../core/errors.ts";
 import { landedBranch } from "../core/names.ts";
-import { liveCommits, planOf, statusOf, unmerged } from "../core/queries.ts";
+import { liveCommits, statusOf, unmerged } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
+import { plainStatus } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import { contains } from "../git/ancestry.ts";
-import type { Job } from "../ports/job.ts";
-import type { Services } from "../workspaces/services.ts";
-import type { LandingQueue } from "./queue.ts";
+import { baseHistory } from "./base-history.ts";
+import type { Merge } from "./hand-over.ts";
+import { handOver, refuseUnreviewed } from "./hand-over.ts";
+import { rebase } from "./rebase.ts";
 
-/** Brings the landed branch, up to this task's last commit, into the base. Call it only inside `exclusively`. */
-export async function mergePart(
-  { world: { git }, journal }: Services,
-  queue: LandingQueue,
-  job: Job,
-  through: TaskState,
-  { tip, baseTip }: { tip: Sha; baseTip: Sha },
-): Promise<string> {
-  const plan = assertDefined(planOf(journal.state, job.scope));
+/** Brings the landed branch, up to this task's last commit, into the base. */
+export async function mergePart(merge: Merge, through: TaskState): Promise<string> {
+  const { services, queue, job, plan, baseTip } = merge;
+  const { git } = services.world;
+  const tip = assertDefined(plan.tip);
   const branch = landedBranch(plan.plan);
   const base = plan.base ?? "HEAD";
   const refuse = (why: string) => new UserError(`${why} Nothing was changed.`);
   const last = liveCommits(through).at(-1);
-  if (!last) throw refuse(`${through.task} is ${statusOf(through)}, and has no commit on ${branch}.`);
+  if (!last) throw refuse(`${through.task} is ${plainStatus(statusOf(through))}, and has no commit on ${branch}.`);
   if (await contains(git, baseTip, last.commit)) return `Nothing to merge: ${base} has ${through.task} already.`;
   if (!(await contains(git, tip, last.commit)))
     throw refuse(`${branch} has been rewritten since ${through.task} landed.`);
@@ -30,9 +27,10 @@ export async function mergePart(
   const tasks = [...plan.tasks.values()];
   const early = (task: TaskState) => task.commits.filter(({ seq }) => seq <= last.seq);
   const ids = (some: TaskState[]) => listed(some.map(({ task }) => task));
-  const unreviewed = tasks.filter((task) => early(task).some(({ commit }) => task.unreviewed.includes(commit)));
-  if (unreviewed.length > 0)
-    throw new AwaitsReview(`The merge waits for your review of ${ids(unreviewed)}. See: whilly review`);
+  refuseUnreviewed(
+    merge,
+    tasks.filter((task) => early(task).some(({ commit }) => task.unreviewed.includes(commit))),
+  );
   const revived: TaskState[] = [];
   for (const task of tasks.filter(({ commits }) => commits.some(({ reverts, seq }) => reverts && seq > last.seq))) {
     const before = early(task).at(-1);
@@ -43,15 +41,15 @@ export async function mergePart(
       `That part has ${ids(revived)} but not the revert that came later. Merge through a later task, or all.`,
     );
 
-  let { commit } = last;
-  if (!(await contains(git, commit, baseTip))) {
-    const { tree, conflicts } = await git.mergeTrees(baseTip, commit);
-    if (conflicts.length > 0) throw refuse(`New commits on ${base} conflict with that part in ${listed(conflicts)}.`);
-    commit = await git.commitTree(tree, [baseTip, commit], `Merge ${branch} through ${through.task}\n`);
-  }
+  // The whole may not go on top of the base, where this part does.
+  const { due } = await baseHistory(git, plan, baseTip);
+  const commits = due.slice(0, due.findIndex(({ id }) => id === last.commit) + 1);
+  const part = await rebase(services, queue.signer, plan, { onto: baseTip, commits, leaving: true });
+  if ("conflicts" in part) throw refuse(`New commits on ${base} conflict with that part in ${listed(part.conflicts)}.`);
+  const { commit } = part;
   const failure = await queue.proveBranch(job, commit, baseTip);
   if (failure) throw refuse(`With only that part merged into ${base}, ${failure.summary}.`);
-  await git.fastForward(plan.base, commit, baseTip);
+  await handOver(merge, commit);
 
   const isWhole = (task: TaskState) =>
     task.commits.length > 0

@@ -11,8 +11,8 @@ import type { PullRequestHost } from "../ports/pull-request-host.ts";
 import type { LandingVerdict } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
 import type { Services } from "../workspaces/services.ts";
-import { commitMessage } from "./commit-message.ts";
 import type { Stacked } from "./entries.ts";
+import { messageFor } from "./hooks.ts";
 import type { LandingQueue } from "./queue.ts";
 import type { RemoteBase } from "./remote-base.ts";
 
@@ -132,10 +132,15 @@ export class PullBranch {
     const [first = onto, second] = parents;
     if (!second && (await git.treeOf(first)) === tree) return first;
     const isOnlyMerge = tip && work.tree === this.task.pull?.head?.tree;
-    const message = isOnlyMerge
-      ? `Merge ${await this.#hub.target()} into ${this.task.pull?.branch}\n`
-      : commitMessage(this.task, landing.approval);
-    return git.commitTree(tree, parents, this.#hub.inert(this.services.world.redact(message)), { published: true });
+    const { redact } = this.services.world;
+    const text = isOnlyMerge
+      ? `Merge branch '${await this.#hub.target()}' into ${this.task.pull?.branch}\n`
+      : await messageFor(this.services, this.task, work, landing.approval?.by);
+    return this.landing.queue.signer.commit(
+      this.task,
+      { tree, parents, message: this.#hub.inert(redact(text)) },
+      { leaving: true },
+    );
   }
 
   async #recordPush(workspace: Workspace): Promise<void> {

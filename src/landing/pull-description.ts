@@ -1,4 +1,4 @@
-import { costOf, unmerged } from "../core/queries.ts";
+import { costOf, summaryOf, unmerged } from "../core/queries.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import { redacted } from "../core/secrets.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
@@ -23,7 +23,7 @@ export function storyOf(plan: PlanState, task: TaskState, redact: (text: string)
     title: only ? `${only.task}: ${only.spec.title}` : `${plan.path}: ${count(tasks.length, "task")}`,
     tasks: tasks.map((each) => ({
       spec: each.spec,
-      report: (each === task && task.pull?.account) || (each.report?.message ?? ""),
+      report: summaryOf(each),
       checks: checksOf(each),
       attempts: each.attempts,
     })),

@@ -229,7 +229,7 @@ export class TaskPull implements PullRequest {
   /** Once in a run. */
   #tell(words: string): void {
     const text = this.services.world.redact(plain(words));
-    if (!this.#told.has(text) && this.services.journal.state.run?.notices.includes(text) === false)
+    if (!this.#told.has(text) && this.services.journal.state.run?.notices.some((told) => told.text === text) === false)
       this.job.record(notice("pull_request", { text }));
     this.#told.add(text);
   }

@@ -15,6 +15,7 @@ import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type RunCheck, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
 import { type QueueEntry, type Stacked, stack } from "./entries.ts";
 import { moveLanded } from "./landed-branch.ts";
+import { Signer } from "./signer.ts";
 
 const LINE = "queue";
 const MAX_BATCH = 32;
@@ -30,13 +31,16 @@ export class LandingQueue {
   readonly #waiting = new Map<QueueEntry, { sinceMs: number }>();
   /** The trees of batches that failed. The next turn tries half as many, until one task is left. */
   readonly #red = new Set<Sha>();
+  readonly signer: Signer;
   #checking: { entries: QueueEntry[]; sinceMs: number } | null = null;
 
   constructor(
     private readonly services: Services,
     private readonly workspaces: Workspaces,
     readonly afterLanding: (job: Job) => Promise<void>,
-  ) {}
+  ) {
+    this.signer = new Signer(services);
+  }
 
   /** Runs the body while nothing else may move a landed branch. */
   exclusively<T>(job: Job, body: () => Promise<T>): Promise<T> {
@@ -177,6 +181,7 @@ export class LandingQueue {
       if (failure) this.#red.add(assertDefined(batch.at(-1)).tree);
       // Last, so that nobody is asked to read what could not land anyway.
       else if (first.unapproved) return { type: "unapproved", reason: first.unapproved };
+      else batch = await this.#signed(batch, onto);
       // A task that a person has taken back meanwhile must not land. Waiting is where a stopped job ends.
       await job.until(() => true);
       const gone = batch.findIndex(({ entry: each }) => each.task.execution !== each.execution);
@@ -234,6 +239,18 @@ export class LandingQueue {
     });
     journal.append(proofs);
     return null;
+  }
+
+  /** Only now, so that the signer is asked once for each commit that lands. */
+  async #signed(batch: Stacked[], onto: Sha): Promise<Stacked[]> {
+    if (!batch[0]?.landing.commit || !(await this.signer.isOn())) return batch;
+    const signed: Stacked[] = [];
+    for (const each of batch) {
+      const parents = [signed.at(-1)?.commit ?? onto, ...each.merged];
+      const commit = await this.signer.commit(each.entry.task, { ...each, parents });
+      signed.push({ ...each, commit, landing: { ...each.landing, commit } });
+    }
+    return signed;
   }
 
   async #advance(batch: Stacked[], onto: Sha): Promise<LandingVerdict> {

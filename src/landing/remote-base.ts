@@ -3,8 +3,9 @@ import type { Sha } from "../core/events.ts";
 import { notice } from "../core/messages/index.ts";
 import { goesByPull, openPullOf, planPullTaskOf, REMOTE_PREFIX } from "../core/pull.ts";
 import { statusOf, unmerged } from "../core/queries.ts";
-import type { PlanState, TaskState } from "../core/state.ts";
+import type { PlanState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
+import type { MergeOrder } from "./base.ts";
 import { BranchBase } from "./branch-base.ts";
 import { moveLanded } from "./landed-branch.ts";
 
@@ -32,9 +33,9 @@ export class RemoteBase extends BranchBase {
     await this.queue.exclusively(job, async () => isDue() && this.#catchUpIfReachable(job));
   }
 
-  override async merge(job: Job, through?: TaskState): Promise<string> {
+  override async merge(job: Job, how: MergeOrder): Promise<string> {
     const plan = this.plan(job);
-    if (!goesByPull(plan)) return super.merge(job, through);
+    if (!goesByPull(plan)) return super.merge(job, how);
     const carrier = planPullTaskOf(plan);
     const where = (carrier && openPullOf(carrier)?.url) ?? "see whilly status";
     throw new UserError(`The work of ${plan.path} is merged by pull request (${where}). After that, run: git pull`);

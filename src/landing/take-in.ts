@@ -1,30 +1,35 @@
 import { assertDefined } from "../core/errors.ts";
 import { type EventBody, type NewEvent, type Sha, scoped } from "../core/events.ts";
-import { landedBranch } from "../core/names.ts";
-import { goesByPull } from "../core/pull.ts";
+import { isUnder, landedBranch } from "../core/names.ts";
+import { openPullOf, planPullTaskOf } from "../core/pull.ts";
 import { dependentsOf, liveCommits, statusOf, unmerged } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { listed, shellWord } from "../core/text.ts";
-import { applyChange, contains } from "../git/ancestry.ts";
+import { contains } from "../git/ancestry.ts";
 import type { Git, LoggedCommit } from "../ports/git.ts";
 import type { Job } from "../ports/job.ts";
+import { planFlag } from "../views/view.ts";
 import type { Services } from "../workspaces/services.ts";
 import { type BaseHistory, baseHistory } from "./base-history.ts";
 import { moveLanded } from "./landed-branch.ts";
 import type { LandingQueue } from "./queue.ts";
+import type { Rebased } from "./rebase.ts";
+import { rebase } from "./rebase.ts";
+import type { Signer } from "./signer.ts";
 
 export interface TakeInRefusal {
   cause: string;
-  /** What the person can type instead of a merge by hand. */
-  fix?: string;
+  /** What the person can do by hand. */
+  fix: string;
   /** An agent could settle it by merging the base in. */
   mendable?: true;
 }
 
-interface Joined {
-  commit: Sha;
-  /** Each landed commit that had to be made again, with its copy. */
-  copies: [from: Sha, to: Sha][];
+export interface Manner {
+  /** The merge follows, so every commit is to be signed. */
+  leaving?: boolean;
+  /** A run is going. A base that has lost work may be in the middle of a rewrite, and is left for later. */
+  cautious?: boolean;
 }
 
 /**
@@ -37,34 +42,47 @@ export async function takeIn(
   job: Job,
   plan: PlanState,
   baseTip: Sha,
+  { leaving, cautious }: Manner = {},
 ): Promise<TakeInRefusal | null> {
   const { git } = services.world;
   const tip = assertDefined(plan.tip);
-  const branch = landedBranch(plan.plan);
   const base = plan.base ?? "HEAD";
   if (baseTip === tip && !plan.ahead) return null;
+
   const history = await baseHistory(git, plan, baseTip);
+  if (cautious && history.undone.length > 0) return null;
   const orphans = builtOnUndone(plan, history);
   const dropped = new Set(orphans.flatMap(({ commits }) => commits.map(({ commit }) => commit)));
   const due = history.due.filter(({ id }) => !dropped.has(id));
-  const isRebased = history.diverged || dropped.size > 0 || (await contains(git, baseTip, tip));
-  const joined = await (isRebased ? rebased(git, plan, baseTip, due) : merged(git, plan, baseTip));
-  if ("cause" in joined) return joined;
+  const refusal = (cause: string): TakeInRefusal => ({
+    cause,
+    fix: byPicking(base, due),
+    ...(dropped.size === 0 && { mendable: true }),
+  });
 
+  const isRewritten = history.diverged || dropped.size > 0;
+  const settling = history.merges.at(-1);
+  const isSettled = settling?.parents.includes(baseTip) && dropped.size === 0;
+  const goal = async () => {
+    if (isSettled) return git.treeOf(tip);
+    const whole = isRewritten ? null : await git.mergeTrees(baseTip, tip);
+    return whole?.conflicts.every((path) => isUnder(plan.path, path)) ? whole.tree : null;
+  };
+  const unsigned = leaving && (await git.signs()) ? await git.unsigned(tip, baseTip) : [];
+  const joined =
+    isPublished(plan) && !isRewritten && !(await contains(git, baseTip, tip))
+      ? await merged(git, queue.signer, plan, baseTip)
+      : await rebase(services, queue.signer, plan, { onto: baseTip, commits: due, goal, settling, unsigned, leaving });
+  if ("conflicts" in joined)
+    return refusal(`New commits on ${base} conflict with the landed work in ${listed(joined.conflicts)}.`);
   const { commit, copies } = joined;
-  const failure =
-    commit === tip || commit === baseTip ? null : await queue.proveBranch(job, commit, isRebased ? baseTip : tip);
-  if (failure && isRebased)
-    return {
-      cause: `With the landed work moved onto ${base} as it now is, ${failure.summary}.`,
-      fix: byPicking(base, due),
-    };
-  if (failure)
-    return { cause: `With the new commits on ${base} merged into ${branch}, ${failure.summary}.`, mendable: true };
+  const failure = commit === tip || commit === baseTip ? null : await queue.proveBranch(job, commit, baseTip);
+  if (failure) return refusal(`With the landed work on top of ${base} as it now is, ${failure.summary}.`);
 
   const isLost = history.undone.length > 0 && !(await contains(git, commit, tip));
   const kept = isLost ? ` Its commits are kept in ${await git.keep(`${plan.plan}/landed`, tip)}.` : "";
-  const again = ({ task }: TaskState) => `To have it done again: whilly rerun ${shellWord(task)}`;
+  const again = ({ task }: TaskState) =>
+    `To have it done again: whilly rerun ${shellWord(task)}${planFlag(services.journal.state, plan.plan)}`;
   services.journal.append([
     ...history.undone.flatMap((task) =>
       undoing(task, "skipped", `${base} no longer has its work.${kept} ${again(task)}`),
@@ -105,30 +123,25 @@ function mergedEvents(plan: PlanState, { delivered }: BaseHistory, commit: Sha, 
   ];
 }
 
-async function merged(git: Git, plan: PlanState, baseTip: Sha): Promise<Joined | TakeInRefusal> {
-  const tip = assertDefined(plan.tip);
-  if (await contains(git, tip, baseTip)) return { commit: tip, copies: [] };
-  const branch = landedBranch(plan.plan);
-  const base = plan.base ?? "HEAD";
-  const { tree, conflicts } = await git.mergeTrees(baseTip, tip);
-  if (conflicts.length > 0)
-    return { cause: `New commits on ${base} conflict with ${branch} in ${listed(conflicts)}.`, mendable: true };
-  // The base is the first parent, because this commit will one day be on the base's own line.
-  const how = { published: goesByPull(plan) };
-  return { commit: await git.commitTree(tree, [baseTip, tip], `Merge ${branch} with ${base}\n`, how), copies: [] };
+/** Its commits are on their way to a pull request, so none may be rewritten. */
+function isPublished(plan: PlanState): boolean {
+  const carrier = planPullTaskOf(plan);
+  return carrier !== undefined && (carrier.execution !== null || openPullOf(carrier) !== null);
 }
 
-async function rebased(git: Git, plan: PlanState, baseTip: Sha, due: LoggedCommit[]): Promise<Joined | TakeInRefusal> {
-  const base = plan.base ?? "HEAD";
-  const joined: Joined = { commit: baseTip, copies: [] };
-  for (const { id, message } of due) {
-    const { tree, conflicts } = await applyChange(git, await git.treeOf(joined.commit), `${id}^`, id);
-    const cause = `${base} has been rewritten, and now conflicts with the landed work in ${listed(conflicts)}.`;
-    if (conflicts.length > 0) return { cause, fix: byPicking(base, due) };
-    joined.commit = await git.commitTree(tree, [joined.commit], message, { published: goesByPull(plan) });
-    joined.copies.push([id, joined.commit]);
-  }
-  return joined;
+async function merged(
+  git: Git,
+  signer: Signer,
+  plan: PlanState,
+  baseTip: Sha,
+): Promise<Rebased | { conflicts: string[] }> {
+  const tip = assertDefined(plan.tip);
+  if (await contains(git, tip, baseTip)) return { commit: tip, copies: [] };
+  const { tree, conflicts } = await git.mergeTrees(baseTip, tip);
+  if (conflicts.length > 0) return { conflicts };
+  // The base is the first parent, because this commit will one day be on the base's own line.
+  const message = `Merge branch '${landedBranch(plan.plan)}' into ${plan.base ?? "HEAD"}\n`;
+  return { commit: await signer.commit(plan, { tree, parents: [baseTip, tip], message }), copies: [] };
 }
 
 const byPicking = (base: string, due: LoggedCommit[]): string =>

@@ -1,6 +1,6 @@
 import { assertDefined } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import { shortHash } from "../core/names.ts";
+import { sealSubject, shortHash } from "../core/names.ts";
 import { planOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { bridged } from "../git/ancestry.ts";
@@ -54,11 +54,21 @@ export async function verify(
     .catch((error: unknown) => ({ onto, failure: setupFailure(error), warnings: [] }));
 }
 
-/** Null if nothing has landed since the work began, or if the two conflict, which is for the landing to report. */
-async function merged({ world: { git }, journal }: Services, task: TaskState, work: Sealed): Promise<Subject | null> {
+/** Null if that is the work itself, or if it conflicts with what has landed, which is for the landing to report. */
+async function merged(
+  { world: { git }, journal, withTick }: Services,
+  task: TaskState,
+  work: Sealed,
+): Promise<Subject | null> {
   const onto = assertDefined(planOf(journal.state, task)?.tip);
-  if (onto === work.base) return null;
-  const { tree, conflicts } = await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
-  if (conflicts.length > 0 || tree === work.tree) return null;
-  return { commit: await git.commitTree(tree, [onto], `Work on ${task.task}\n`), tree, onto };
+  const joined =
+    onto === work.base
+      ? { tree: work.tree, conflicts: [] }
+      : await git.mergeTrees(await bridged(git, onto, work.base), work.commit);
+  if (joined.conflicts.length > 0) return null;
+  // With its tick, it is the very tree that will land.
+  const tree = await withTick(task, joined.tree);
+  if (tree === work.tree) return null;
+  const commit = await git.commitTree(tree, [onto], `${sealSubject(task.task)}\n`);
+  return { commit, tree, onto: joined.tree === work.tree ? null : onto };
 }

@@ -1,4 +1,5 @@
 import { describeConcerns } from "../core/review-flags.ts";
+import { plainStatus } from "../core/task.ts";
 import { duration, oneLine, shorten } from "../core/text.ts";
 import { costText } from "../views/view.ts";
 import type { RunReport } from "./report.ts";
@@ -8,7 +9,9 @@ const MAX_CELL_CHARS = 400;
 /** The report for a person to read. */
 export function markdownOf(report: RunReport): string {
   const { totals, tasks } = report;
-  const statuses = Object.entries(totals.statuses).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
+  const statuses = Object.entries(totals.statuses).flatMap(([status, n]) =>
+    n > 0 ? [`${n} ${plainStatus(status)}`] : [],
+  );
   const budget = totals.budget_usd === null ? "" : `, with a budget of ${costText(totals.budget_usd, false)}`;
   const summary = [
     ["Backlog", report.plan_file],

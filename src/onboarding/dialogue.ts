@@ -2,17 +2,18 @@ import { DETECTED, type DetectedCommands, isAnyDetected } from "../config/layers
 import { SETTINGS_FILE } from "../config/places.ts";
 import { redactorFor } from "../config/secrets.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
+import { listed } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import { hearingInterrupts } from "../system/interrupts.ts";
 import type { Input } from "../terminal/input.ts";
 import { say } from "../terminal/output.ts";
 import { Screen } from "../terminal/screen.ts";
 import { type Line, span } from "../terminal/spans.ts";
-import { detectedFor, NOTHING_DETECTED, reloaded } from "./detected.ts";
+import { detectedFor, NOTHING_DETECTED, reloaded, suitsTicks } from "./detected.ts";
 import { drawOutline, drawOutput, type Footer } from "./draw.ts";
 import { canSave, hasCommands, type Situation } from "./facts.ts";
 import { outlineOf } from "./outline.ts";
-import { saveDetected } from "./save.ts";
+import { includeFiles, saveDetected } from "./save.ts";
 import { tryBase } from "./trial.ts";
 
 const MAX_OUTPUT_LINES = 2000;
@@ -22,7 +23,8 @@ type Answer = "start" | "leave" | "interrupt";
 
 /** Shows the screen until the person answers. Returns the detected commands that they accept, or null if they leave. */
 export async function askPerson(given: Project, paths: string[], joins: boolean): Promise<DetectedCommands | null> {
-  const detected = joins ? NOTHING_DETECTED : detectedFor(given);
+  const ticks = (await suitsTicks(given.root, given.flags, paths)) && { ticksLand: true as const };
+  const detected = joins ? NOTHING_DETECTED : { ...detectedFor(given), ...ticks };
   const project = await reloaded(given, joins ? {} : { [DETECTED]: detected });
   const redact = redactorFor(project.root, project.settings);
   const situation = { outline: await outlineOf(project, paths), joins, detected, declined: false, trial: null, redact };
@@ -96,6 +98,7 @@ class Dialogue {
       else if (key === "t" && hasCommands(situation)) await this.#try();
       else if (key === "o" && this.#output.length > 0) this.#page = "output";
       else if (key === "s" && canSave(situation)) await this.#save();
+      else if (key === "e" && situation.outline.dotenvs.length > 0) await this.#include();
       else if (key === "d" && isAnyDetected(situation.detected)) await this.#decline(!situation.declined);
       this.#draw();
     } catch (error) {
@@ -131,6 +134,14 @@ class Dialogue {
     await this.#reload(declined ? NOTHING_DETECTED : this.situation.detected);
     Object.assign(this.situation, { declined, trial: null });
     this.#output = [];
+  }
+
+  async #include(): Promise<void> {
+    const { outline, declined, detected } = this.situation;
+    includeFiles(outline.project.root, outline.dotenvs);
+    await this.#reload(declined ? NOTHING_DETECTED : detected);
+    this.situation.trial = null;
+    this.#message = [span(`✓ .worktreeinclude now lists ${listed(outline.dotenvs, 3)}.`, "good")];
   }
 
   async #save(): Promise<void> {
@@ -186,6 +197,7 @@ class Dialogue {
       ...hint("Enter", "start"),
       ...hint("t", tried ? "try again" : "try on the base", hasCommands(situation)),
       ...hint("o", "output", tried),
+      ...hint("e", "bring .env", situation.outline.dotenvs.length > 0),
       ...hint("s", "save detected", canSave(situation)),
       ...hint("d", situation.declined ? "use detected" : "decline", isAnyDetected(situation.detected)),
       ...hint("q", "quit"),

@@ -1,5 +1,5 @@
 import { SETTINGS } from "../config/keys/index.ts";
-import { type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
+import { type DETECTABLE, type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
 import { permissionsOf, slotsUnder } from "../config/settings.ts";
 import { count, dollars, duration, listed, oneLine, PERMISSIONS_OFF, shorten } from "../core/text.ts";
 import type { Permissions } from "../ports/adapter.ts";
@@ -64,6 +64,11 @@ export function factsOf(situation: Situation, columns: number): Fact[] {
       unseen.length > 0
         ? [alarm(`Agents will not see ${count(unseen.length, "uncommitted file")}:`), [span(redact(listed(unseen, 4)))]]
         : [],
+    Ignored:
+      outline.dotenvs.length > 0
+        ? prose(`Tasks will not have ${listed(outline.dotenvs, 3)}. e gives them a copy, which never lands.`)
+        : [],
+    Statuses: policy().ticksLand ? [[span("each tick lands in its task's commit, so your checkout stays clean")]] : [],
     Notes: notes.flatMap((text) => prose(text)),
   };
   return Object.entries(facts).flatMap(([label, lines]) => (lines.length > 0 ? { label, lines } : []));
@@ -113,14 +118,14 @@ function agentLines({ project, agents }: RunOutline): Line[] {
 function commandLines({ outline, detected, declined, trial, redact }: Situation, columns: number) {
   const { settings, policy } = outline.project;
   const { checks, optionalChecks } = policy();
-  const row = (key: keyof DetectedCommands, name: string, index: number, optional = false): Line => {
+  const row = (key: (typeof DETECTABLE)[number], name: string, index: number, optional = false): Line => {
     const file = declined ? undefined : detected[key].find(({ command }) => command === name)?.file;
     const aside = [optional && [span("optional", "quiet")], file ? [span(`detected in ${file}`, "busy")] : null];
     return spread([span(redact(name))], joined([...aside, verdict(trial?.[key][index])], span("  ")), columns);
   };
   const own = outline.tasks.filter(({ spec }) => spec.checks.length > 0).length;
   const none = own === 0 ? "None: tasks land unverified." : "None: tasks without their own land unverified.";
-  const ifDeclined = (key: keyof DetectedCommands) =>
+  const ifDeclined = (key: (typeof DETECTABLE)[number]) =>
     declined && detected[key].length > 0 ? [span(` (${detected[key].length} detected, and declined)`, "quiet")] : [];
   return {
     "Set-up":

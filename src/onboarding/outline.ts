@@ -26,6 +26,8 @@ export interface RunOutline {
   specFiles: string[];
   /** Uncommitted files that no task's workspace will have. */
   unseen: string[];
+  /** Nor these ignored ones, which hold the project's variables. */
+  dotenvs: string[];
 }
 
 /** Throws whatever would stop the run. It writes nothing. */
@@ -48,8 +50,8 @@ export async function outlineOf(project: Project, paths: string[]): Promise<RunO
   const specFiles = [...backlogs].flatMap(([path, backlog]) =>
     findSpecFiles(disk, project.root, path, backlog.specFiles),
   );
-  const unseen = await unseenFiles(project, [...paths, ...specFiles]);
-  return { project, paths, tasks, others, agents: agentsFor(project, tasks), specFiles, unseen };
+  const missing = await unseenFiles(project, [...paths, ...specFiles]);
+  return { project, paths, tasks, others, agents: agentsFor(project, tasks), specFiles, ...missing };
 }
 
 export const isBuiltIn = ({ settings }: Project, agent: string): boolean =>
@@ -63,13 +65,16 @@ function agentsFor({ settings, pipeline }: Project, tasks: RunOutline["tasks"]):
 }
 
 /** whilly reads the backlog and its own settings in the checkout, and copies spec files and included ones in. */
-async function unseenFiles({ root, settings, places, pipeline }: Project, passedOn: string[]): Promise<string[]> {
-  if (!ISOLATIONS[settings.isolation].hasBaseBranch) return [];
+async function unseenFiles({ root, settings, places, pipeline }: Project, passedOn: string[]) {
+  if (!ISOLATIONS[settings.isolation].hasBaseBranch) return { unseen: [], dotenvs: [] };
   const git = openGit(root);
   const [all, included] = await Promise.all([git.allUncommitted(), git.includedFiles()]);
   const seen = new Set([...passedOn, ...included, ...pipeline().files, SETTINGS_FILE, ".worktreeinclude"]);
   const folders = [...included.filter((path) => path.endsWith("/")), ...ownFolders(places).map((it) => `${it}/`)];
-  return all
-    .filter(({ path, kind }) => kind !== "ignored" && !seen.has(path) && !folders.some((it) => path.startsWith(it)))
-    .map(({ path }) => path);
+  const missing = all.filter(({ path }) => !seen.has(path) && !folders.some((it) => path.startsWith(it)));
+  const isForDevelopment = (path: string) => /^[\w./-]*(?<![^/])\.env(\.(dev|development|test))?(\.local)?$/.test(path);
+  return {
+    unseen: missing.flatMap(({ path, kind }) => (kind === "ignored" ? [] : path)),
+    dotenvs: missing.flatMap(({ path, kind }) => (kind === "ignored" && isForDevelopment(path) ? path : [])),
+  };
 }

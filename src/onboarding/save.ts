@@ -1,12 +1,13 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DETECTABLE, type DetectedCommands } from "../config/layers/detected.ts";
 import { fromToml } from "../config/layers/toml-file.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
 import { parseToml } from "../config/toml.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
+import { disk } from "../system/disk.ts";
 import { readTextFile, replaceTextFile } from "../system/text-file.ts";
-import { commandList } from "./starter.ts";
+import { commandList, TICKS_LAND } from "./starter.ts";
 
 /** Adds them to `whilly.toml`, and changes no byte that is there. */
 export function saveDetected(root: string, detected: DetectedCommands): void {
@@ -15,9 +16,14 @@ export function saveDetected(root: string, detected: DetectedCommands): void {
   const old = file?.text ?? "";
   // The person may have written some of their own since the screen opened.
   const { given } = fromToml(old, SETTINGS_FILE, "repository");
-  const keys = DETECTABLE.filter((key) => detected[key].length > 0 && !given.some((one) => one.key === key));
+  const all = [
+    ...DETECTABLE.flatMap((key) => (detected[key].length > 0 ? { key, text: commandList(key, detected[key]) } : [])),
+    ...(detected.ticksLand ? [{ key: "write_back", text: TICKS_LAND }] : []),
+  ];
+  const wanted = all.filter(({ key }) => !given.some((one) => one.key === key));
+  const keys = wanted.map(({ key }) => key);
   if (keys.length === 0) return;
-  const lists = keys.map((key) => `${commandList(key, detected[key])}\n`).join("");
+  const lists = wanted.map(({ text }) => `${text}\n`).join("");
   if (!file) {
     writeFileSync(path, lists, { flag: "wx" });
     return;
@@ -30,4 +36,11 @@ export function saveDetected(root: string, detected: DetectedCommands): void {
   const top = orIfBadInput(() => parseToml(appended, SETTINGS_FILE), {});
   const text = keys.every((key) => key in top) ? appended : likeTheFile(`${lists}\n`) + old;
   if (!replaceTextFile(path, file, text)) throw new UserError("it has just been changed. Try again.");
+}
+
+/** Has tasks get copies of these files. */
+export function includeFiles(root: string, names: string[]): void {
+  const path = join(root, ".worktreeinclude");
+  const gap = /[^\n]$/.test(disk.read(path) ?? "") ? "\n" : "";
+  appendFileSync(path, `${gap}${names.map((name) => `/${name}\n`).join("")}`);
 }

@@ -21,8 +21,14 @@ export const STARTER_BACKLOG = `${JSON.stringify(
   2,
 )}\n`;
 
+export const TICKS_LAND = 'write_back = "commit"';
+
 /** The text of a first `whilly.toml`. What was not detected is there as a comment. */
-export function starterSettings(agent: DetectedAgent | null, { checks, setup, profile }: Detected): string {
+export function starterSettings(
+  agent: DetectedAgent | null,
+  { checks, setup, profile }: Detected,
+  { ticksLand = false } = {},
+): string {
   return [
     "# The agent that does the tasks: claude, codex or opencode.",
     agent ? `agent_backend = ${quoted(agent.name)}` : '# agent_backend = "claude"',
@@ -32,6 +38,9 @@ export function starterSettings(agent: DetectedAgent | null, { checks, setup, pr
     "",
     "# A task lands only when all of these pass.",
     list("checks", checks, "make test"),
+    "",
+    "# For a backlog that git tracks: each task's tick lands in its commit, and your checkout stays clean.",
+    `${ticksLand ? "" : "# "}${TICKS_LAND}`,
     "",
     // Only suggested: its checks could fail on a project that merely looks like its kind.
     ...(profile

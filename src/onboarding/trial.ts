@@ -2,6 +2,7 @@ import { readState } from "../journal/reader.ts";
 import { type OutputSink, type Ran, ScratchCommands } from "../workspaces/scratch/commands.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
 import { baseOrigin } from "../workspaces/scratch/origin.ts";
+import { portsInUse } from "../workspaces/task-variables.ts";
 import type { RunOutline } from "./outline.ts";
 
 export interface Trial {
@@ -14,8 +15,10 @@ export interface Trial {
 export async function tryBase({ project, specFiles }: RunOutline, sink: OutputSink): Promise<Trial> {
   const { root, settings, places } = project;
   const origin = await baseOrigin(root, settings.isolation);
-  const taken = [...readState(root).workspaces.values()].map(({ port }) => port);
-  const copy = await ScratchCopy.make(places, origin, specFiles, taken);
+  const copy = await ScratchCopy.make(places, origin, specFiles, {
+    ports: settings.ports,
+    taken: portsInUse(readState(root)),
+  });
   try {
     const commands = new ScratchCommands(copy, origin, project, sink);
     const trial: Trial = { setup: await commands.setUp(), checks: [] };
@@ -24,6 +27,6 @@ export async function tryBase({ project, specFiles }: RunOutline, sink: OutputSi
       for (const { command } of [...checks, ...optionalChecks]) trial.checks.push(await commands.check(command));
     return trial;
   } finally {
-    await copy.close();
+    await copy.close(sink.print);
   }
 }

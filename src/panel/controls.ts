@@ -9,10 +9,15 @@ export interface Navigation {
   move(by: number, unit?: "screens"): void;
   show(surface: Surface): void;
   select(task: TaskState): void;
+  /** Goes round the tasks that need the person. */
+  nextCall(): TaskState;
   /** Opens the page, or closes it if it is the open one. */
   open(page: Page): void;
-  /** Closes the page, or else clears the filter. */
+  /** Closes the page, or else clears the filter, or else dismisses the notices. */
   back(): void;
+  /** Shows a list that typing narrows down, and gives the line that the person takes. */
+  choose(pageOf: (typed: string) => Page, onChoice: (typed: string, index: number) => void): void;
+  tell(text: string): void;
   askForFilter(): void;
   confirm(text: string, onYes: () => void): void;
   ask(text: string, verb: string, onEnter: (answer: string) => void): void;

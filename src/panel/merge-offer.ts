@@ -1,6 +1,7 @@
 import type { Controls } from "./controls.ts";
 import { MERGE } from "./keys/run.ts";
 import type { Prompt } from "./model.ts";
+import { SUMMARY_KEY } from "./pages/summary.ts";
 import type { Ui } from "./ui.ts";
 
 /** Asks once, when a run ends with work to merge, and takes the question back if another run starts first. */
@@ -23,7 +24,7 @@ export class MergeOffer {
     if (ui.prompt === this.#made?.prompt) ui.prompt = null;
     if (!end?.offerMerge || model.run !== model.state.run || ui.prompt || MERGE.whyNot?.(model)) return;
     MERGE.run(this.controls, model, "m");
-    ui.prompt &&= Object.assign(ui.prompt, { unasked: true });
+    ui.prompt &&= Object.assign(ui.prompt, { unasked: true, instead: { key: SUMMARY_KEY, word: "review it first" } });
     this.#made = { endedAtMs: end.atMs, prompt: ui.prompt };
   }
 }

@@ -1,4 +1,5 @@
 import type { PlanState, RunState, State, TaskState, TerminalState } from "../core/state.ts";
+import type { Key } from "../terminal/input.ts";
 import type { Line } from "../terminal/spans.ts";
 import type { LineEditor } from "./line-editor.ts";
 import type { PlanSummary } from "./plan-summary.ts";
@@ -51,6 +52,8 @@ export interface Model extends Facts {
   prompt: Prompt | null;
   /** The answer to the last key. */
   message: { text: string; bad: boolean } | null;
+  /** The notices up to this time have been dismissed. */
+  dismissedAtMs: number;
   /** A pause is on its way to the controller. */
   pausing: boolean;
 }
@@ -71,6 +74,8 @@ export interface Page {
   title: string;
   task?: TaskState;
   follows?: boolean;
+  /** It takes the whole window while it is open. */
+  wide?: boolean;
   viewport: Viewport;
   /** The selected line, on a page that has one. */
   cursor?: number;
@@ -87,13 +92,21 @@ export interface Page {
 }
 
 export type Prompt =
-  /** If it is `unasked`, the person may not have seen it, so `q` does what it does without it. */
-  | { type: "confirm"; text: string; unasked?: boolean; onYes(): void }
+  /** If it is `unasked`, the person may not have seen it, so `q` does what it does without it. So does the key `instead`. */
+  | { type: "confirm"; text: string; unasked?: boolean; instead?: { key: string; word: string }; onYes(): void }
   | {
       type: "text";
       text: string;
       verb: string;
       editor: LineEditor;
+      /** Text that begins before this may have been typed by mistake, and is confirmed. */
+      hastyUntilMs?: number;
+      isHasty?: boolean;
+      /** It narrows down the open page, whose cursor the arrows move. */
+      chooses?: true;
       onChange?(text: string): void;
       onEnter(text: string): void;
     };
+
+export const passesOver = ({ unasked, instead }: Prompt & { type: "confirm" }, { name }: Key): boolean =>
+  (unasked === true && name === "q") || name === instead?.key;

@@ -1,18 +1,21 @@
 import { layoutOf } from "../config/layout.ts";
 import { ownFiles } from "../config/places.ts";
 import { windowName } from "../core/names.ts";
+import { stepsIn } from "../core/pipeline.ts";
 import { callOf, taskOf } from "../core/queries.ts";
-import type { State, TaskState, TerminalState } from "../core/state.ts";
+import type { ConversationState, State, TaskState, TerminalState } from "../core/state.ts";
 import { dollars } from "../core/text.ts";
 import { bindWayBack } from "../hosts/return-keys.ts";
 import { Session } from "../hosts/session.ts";
 import { openShell } from "../hosts/shell.ts";
 import { postSigns, type Signs } from "../hosts/status-line.ts";
-import { arrange } from "../hosts/tiling.ts";
+import { arrange, zoomPanel } from "../hosts/tiling.ts";
 import { Tmux } from "../hosts/tmux.ts";
 import { leave } from "../hosts/viewer.ts";
 import { isLocked } from "../journal/lock.ts";
+import type { Role } from "../ports/step.ts";
 import { doingOf, taskView } from "../views/view.ts";
+import { shortId } from "./draw/task-cells.ts";
 import type { Model } from "./model.ts";
 
 /** Long enough for a run that is starting to take the lock, and for whoever started it to attach. */
@@ -25,6 +28,7 @@ export class PaneManager {
   readonly #latest = new Map<string, string>();
   #flags: Record<string, unknown> = {};
   #busyAtMs = performance.now();
+  #hasZoomed = false;
 
   constructor(
     private readonly root: string,
@@ -42,6 +46,15 @@ export class PaneManager {
     const panes = [...state.terminals.values()].map(({ pane }) => pane);
     const beside = view?.agent?.id;
     this.#whenChanged("shape", [size, panes, beside], () => arrange(this.#session, this.#layout, { beside }));
+    const isWide = Boolean(model.page?.wide);
+    this.#whenChanged("zoom", [isWide, isWide && panes], async () => {
+      // A zoom of the person's own is theirs to end.
+      if (isWide) this.#hasZoomed = (await zoomPanel(this.#session, true)) || this.#hasZoomed;
+      else if (this.#hasZoomed) {
+        this.#hasZoomed = false;
+        await zoomPanel(this.#session, false);
+      }
+    });
     const signs = signsOf(model);
     this.#whenChanged("signs", signs, () => postSigns(this.#session, signs));
   }
@@ -102,8 +115,21 @@ function signsOf({ state, digest: { calls, counts, tasks }, running }: Model): S
 function borderOf(state: State, terminal: TerminalState): Signs["borders"][number] | undefined {
   const task = taskOf(state, terminal);
   if (!task || terminal.role !== "agent") return undefined;
-  const urgent = callOf(task) !== null;
-  const doing = `${urgent ? "NEEDS YOU: " : ""}${doingOf(taskView(state, task))}`;
-  const facts = [task.task, doing, task.costUsd !== null && dollars(task.costUsd), task.spec.title];
+  const conversation = state.conversations.get(terminal.owner);
+  // Another of the task's agents has the turn.
+  const isIdle = Boolean(conversation?.turn?.report) && task.lead !== terminal.owner;
+  const urgent = !isIdle && callOf(task) !== null;
+  const doing = isIdle ? "idle" : `${urgent ? "NEEDS YOU: " : ""}${doingOf(taskView(state, task))}`;
+  const who = conversation && `${roleOf(task, conversation)} (${conversation.agent})`;
+  const facts = [shortId(task.task, 12), who, doing, task.costUsd !== null && dollars(task.costUsd), task.spec.title];
   return { terminal: terminal.id, label: facts.filter(Boolean).join(" · "), urgent };
+}
+
+/** By its agent file or its step, where the pipeline names one. */
+function roleOf({ execution }: TaskState, { seat, asked }: ConversationState): string {
+  const step =
+    execution && stepsIn(execution.pipeline).find(({ params }) => params.seat && seat.endsWith(String(params.seat)));
+  const reads = (step?.params.role as Role | undefined)?.permissions === "read";
+  if (asked) return "planner";
+  return step?.label?.replace(/ ?\(.*/, "") || step?.id || (reads ? "reviewer" : "author");
 }

@@ -1,6 +1,6 @@
 import { ownFiles } from "../config/places.ts";
 import { settingsForViewers } from "../config/settings.ts";
-import { messageOf, UserError } from "../core/errors.ts";
+import { assertDefined, messageOf, UserError } from "../core/errors.ts";
 import type { TaskState } from "../core/state.ts";
 import { watchPaths } from "../system/watch.ts";
 import { stringWidth } from "../system/width.ts";
@@ -9,8 +9,10 @@ import { Screen } from "../terminal/screen.ts";
 import type { Line } from "../terminal/spans.ts";
 import type { Controls } from "./controls.ts";
 import { frame } from "./draw/frame.ts";
-import { BINDINGS } from "./keys.ts";
+import { ALONE_MS, KeyFilter } from "./key-filter.ts";
+import { bindingOf, effectOf } from "./keys.ts";
 import { MergeOffer } from "./merge-offer.ts";
+import { passesOver } from "./model.ts";
 import { summaryPage } from "./pages/summary.ts";
 import { PaneManager } from "./pane-manager.ts";
 import { Runner } from "./runner.ts";
@@ -22,6 +24,8 @@ const TICK_MS = 1000;
 /** A busy journal is taken in, and an open log is looked at, no more often than this. */
 const SETTLE_MS = 100;
 const WHEEL_LINES = 3;
+
+const TYPING = "You are typing into the panel, so nothing was done. i sends a message, and ? lists the keys.";
 
 /**
  * Shows the panel. The one on the `stage` lives as long as its session. Any other ends when the person leaves, and
@@ -56,6 +60,7 @@ class Panel {
   readonly #controls: Controls & { ui: Ui; go: Runner };
   readonly #paneManager: PaneManager | null;
   readonly #offer: MergeOffer;
+  readonly #keys = new KeyFilter(() => this.#controls.go.tell(TYPING));
   #lines: Line[] = [];
   #drawDue = false;
   #catchUpDue = false;
@@ -122,28 +127,44 @@ class Panel {
     const { ui } = this.#controls;
     // A paste is text for a field, never a string of commands.
     if (input.type === "paste" && ui.prompt?.type === "text") ui.answer(ui.prompt, { name: "", text: input.text });
-    if (input.type === "key") this.#key(input);
+    if (input.type === "key") this.#hear(input);
     if (input.type === "wheel") ui.move(input.by * (ui.page ? WHEEL_LINES : 1));
     if (input.type === "click") this.#click(input);
     this.#redraw();
   }
 
+  #hear(key: Key): void {
+    const { ui } = this.#controls;
+    if (ui.prompt?.type === "text") this.#key(key);
+    else
+      this.#keys.press(
+        key,
+        () => effectOf(key, ui.model),
+        () => this.#key(key),
+      );
+  }
+
   #key(key: Key): void {
     const { ui } = this.#controls;
-    if (key.name === "q" && ui.prompt?.type === "confirm" && ui.prompt.unasked) ui.prompt = null;
-    if (ui.prompt) ui.answer(ui.prompt, key);
+    const { prompt } = ui;
+    if (prompt?.type === "confirm" && passesOver(prompt, key)) ui.prompt = null;
+    if (ui.prompt) this.#reporting(() => ui.answer(assertDefined(prompt), key));
     else this.#press(key);
+    this.#redraw();
   }
 
   #press(key: Key): void {
     const { ui } = this.#controls;
-    const binding = BINDINGS.find(({ keys }) => keys.includes(key.name));
+    const binding = bindingOf(key.name);
     const { model } = ui;
     const refusal = binding
       ? binding.whyNot?.(model)
       : key.text !== null && `${key.text} is not a key here. ? lists them.`;
     ui.message = refusal ? { text: refusal, bad: false } : null;
     if (!refusal) this.#reporting(() => binding?.run(this.#controls, model, key.name));
+    // What follows a letter at once may be the rest of a word.
+    if (key.text !== null && ui.prompt?.type === "text" && binding?.effect === "asks")
+      ui.prompt.hastyUntilMs = Date.now() + ALONE_MS;
   }
 
   #click({ column, row }: { column: number; row: number }): void {

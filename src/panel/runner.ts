@@ -99,6 +99,7 @@ export class Runner implements PanelActions {
   }
 
   goTo(task: TaskState, terminal: TerminalState): void {
+    this.around.ui.page = null;
     if (this.around.paneManager) this.around.paneManager.focus(terminal.id);
     else this.#leaveFor(task, terminal).catch((error) => this.tell(messageOf(error), true));
   }

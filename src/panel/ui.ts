@@ -1,4 +1,6 @@
+import { assertDefined } from "../core/errors.ts";
 import type { TaskState } from "../core/state.ts";
+import { shorten } from "../core/text.ts";
 import type { Key } from "../terminal/input.ts";
 import type { Navigation } from "./controls.ts";
 import { LineEditor } from "./line-editor.ts";
@@ -9,7 +11,7 @@ import { SURFACES } from "./surfaces/index.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";
 
 interface Place {
-  /** Null until the person chooses. The top row is then the selected one, whichever that becomes. */
+  /** Null until there is a row to select, and at the top of a list that gains its rows there. */
   key: string | null;
   index: number;
   viewport: Viewport;
@@ -21,6 +23,8 @@ export class Ui implements Navigation {
   prompt: Prompt | null = null;
   message: Model["message"] = null;
   pausing = false;
+  #dismissedAtMs = -Infinity;
+  #lastCall: TaskState | undefined;
   #surface: Surface = SURFACES[0];
   #filter = "";
   readonly #places = new Map<Surface, Place>();
@@ -33,6 +37,7 @@ export class Ui implements Navigation {
     const { page, prompt, message, pausing } = this;
     const rows = this.#rows;
     const place = this.#place;
+    place.key ??= this.#surface.first?.(facts, rows) ?? null;
     const found = rows[place.index]?.key === place.key ? place.index : rows.findIndex(({ key }) => key === place.key);
     const kept = found < 0 ? place.index : found;
     place.index = selectable(rows, place.key === null ? 0 : kept, 1);
@@ -54,6 +59,7 @@ export class Ui implements Navigation {
       prompt,
       message,
       pausing,
+      dismissedAtMs: this.#dismissedAtMs,
     };
   }
 
@@ -64,7 +70,12 @@ export class Ui implements Navigation {
     if (page?.cursor !== undefined) page.cursor = Math.max(0, page.cursor + steps);
     if (page?.cursor !== undefined && !unit) return;
     if (page) Object.assign(viewport, { top: Math.max(0, viewport.top + steps), atEnd: viewport.atEnd && by > 0 });
-    else this.selectRow(by === -Infinity ? null : (rows[selectable(rows, index + steps, Math.sign(by))]?.key ?? null));
+    else
+      this.selectRow(
+        by === -Infinity && !this.#surface.first
+          ? null
+          : (rows[selectable(rows, index + steps, Math.sign(by))]?.key ?? null),
+      );
   }
 
   show(surface: Surface): void {
@@ -87,13 +98,37 @@ export class Ui implements Navigation {
     this.selectRow(this.#rows.find((row) => row.task === task)?.key ?? null);
   }
 
+  nextCall(): TaskState {
+    const { calls } = this.facts().digest;
+    this.#lastCall = calls[(calls.indexOf(this.#lastCall as TaskState) + 1) % calls.length];
+    return assertDefined(this.#lastCall);
+  }
+
   open(page: Page): void {
     this.page = page.key !== "" && this.page?.key === page.key ? null : page;
   }
 
   back(): void {
     if (this.page) this.page = null;
-    else this.#filter = "";
+    else if (this.#filter) this.#filter = "";
+    else this.#dismissedAtMs = this.facts().run?.notices.at(-1)?.atMs ?? this.#dismissedAtMs;
+  }
+
+  choose(pageOf: (typed: string) => Page, onChoice: (typed: string, index: number) => void): void {
+    const under = this.page;
+    const onChange = (typed: string) => {
+      this.page = this.prompt ? pageOf(typed) : under;
+    };
+    let index = 0;
+    this.prompt = {
+      ...{ type: "text", text: "Action:", verb: "do it", editor: new LineEditor(), chooses: true },
+      onChange: (typed) => {
+        index = this.page?.cursor ?? 0;
+        onChange(typed);
+      },
+      onEnter: (typed) => onChoice(typed, index),
+    };
+    onChange("");
   }
 
   askForFilter(): void {
@@ -109,6 +144,10 @@ export class Ui implements Navigation {
       onChange,
       onEnter: onChange,
     };
+  }
+
+  tell(text: string): void {
+    this.message = { text, bad: false };
   }
 
   confirm(text: string, onYes: () => void): void {
@@ -127,11 +166,22 @@ export class Ui implements Navigation {
       if (name.toLowerCase() === "y") prompt.onYes();
       return;
     }
+    if (prompt.chooses && (name === "up" || name === "down")) {
+      this.move(name === "up" ? -1 : 1);
+      return;
+    }
+    prompt.isHasty ||= text !== null && Date.now() < (prompt.hastyUntilMs ?? 0);
     if (text === null) prompt.editor.press(name);
     else prompt.editor.insert(text);
+    const typed = prompt.editor.text;
     if (cancels || name === "enter") this.prompt = null;
-    prompt.onChange?.(cancels ? "" : prompt.editor.text);
-    if (name === "enter" && prompt.editor.text.trim()) prompt.onEnter(prompt.editor.text);
+    prompt.onChange?.(cancels ? "" : typed);
+    if (name !== "enter" || !(typed.trim() || prompt.chooses)) return;
+    if (prompt.isHasty)
+      this.confirm(`${prompt.text} "${shorten(typed, 200)}". Did you mean to ${prompt.verb} that?`, () =>
+        prompt.onEnter(typed),
+      );
+    else prompt.onEnter(typed);
   }
 
   get #place(): Place {

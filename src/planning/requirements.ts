@@ -11,7 +11,7 @@ const LEFT_OUT = /non-?goals|out of scope/i;
 const numbersIn = (ids: string[]): string[] => [...new Set(ids.map((id) => id.toUpperCase()))];
 
 /** `F1.1` is under itself and under `F1`, and `F1.1a` is under it. */
-export const isUnder = (id: string, parent: string): boolean =>
+export const isPartOf = (id: string, parent: string): boolean =>
   id.startsWith(parent) && !/^\d/.test(id.slice(parent.length));
 
 /**

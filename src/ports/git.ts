@@ -83,14 +83,31 @@ export interface Git {
   changedFiles(from: Sha, to: Sha): Promise<ChangedFile[]>;
   /** What this commit changed, as a patch. */
   patchOf(commit: Sha): Promise<string>;
-  /** One that is `published` is signed if git is set to sign, and its signer works without a person. */
-  commitTree(tree: Sha, parents: Sha[], message: string, how?: { published?: boolean }): Promise<Sha>;
+  /** `like` is a commit whose author it gets. Throws `SignerFailed` if it is to be signed and cannot be. */
+  commitTree(tree: Sha, parents: Sha[], message: string, how?: { sign?: boolean; like?: Sha }): Promise<Sha>;
+  /** Whether git is set to sign commits. */
+  signs(): Promise<boolean>;
+  /** The commits under `tip` and not under `base` that have no signature. */
+  unsigned(tip: Sha, base: Sha): Promise<Sha[]>;
+  /** The programs that git would run for a commit in the person's checkout. */
+  hooks(): Promise<{ preCommit: string | null; commitMsg: string | null }>;
+  /** Of the latest commits under this one, the newest first. */
+  subjects(tip: Sha): Promise<string[]>;
+  /** The ordinary files that a tree has at this path. */
+  filesUnder(tree: Sha, path: string): Promise<string[]>;
+  /** The tree with these paths as another has them. */
+  graft(tree: Sha, from: Sha, paths: string[]): Promise<Sha>;
+  /** The tree with its files at this path as `edit` leaves them, in a folder that stands for the tree's top. */
+  editTree(tree: Sha, path: string, edit: (folder: string) => void): Promise<Sha>;
   /** Moves or, from null, creates a branch. Throws if it is no longer at `from`, or a person has it checked out. */
   moveBranch(branch: string, to: Sha, from: Sha | null): Promise<void>;
   /** Deletes the branch only if it is at this commit and checked out nowhere. */
   deleteBranch(branch: string, at: Sha): Promise<void>;
-  /** Fast-forwards a branch of the user's, with its checkout. Throws a `UserError` rather than overwrite a file. */
-  fastForward(branch: string | null, to: Sha, from: Sha): Promise<void>;
+  /**
+   * Fast-forwards a branch of the user's, with its checkout. Throws a `UserError` rather than overwrite a file. Edited
+   * files at the path `spared` are no obstacle, and stay as they are.
+   */
+  fastForward(branch: string | null, to: Sha, from: Sha, spared?: string): Promise<void>;
   /** Reserves a plan's branch names for this checkout. False if another checkout of the repository has them. */
   claim(plan: string): Promise<boolean>;
   /** Whether a plan of this name has ever run in this checkout. It outlasts the journal. */
@@ -118,6 +135,8 @@ export interface Git {
   dropKept(ref: string): Promise<void>;
   /** The untracked files and folders in the user's checkout that `.worktreeinclude` lists. */
   includedFiles(): Promise<string[]>;
+  /** The ignored files and folders in the user's checkout that hold instructions for agents. */
+  localInstructions(): Promise<string[]>;
   /** Those of these paths in the user's checkout that are untracked, ignored or changed. */
   uncommitted(paths: string[]): Promise<string[]>;
   /** All in the user's checkout that differs from its HEAD. */
@@ -145,6 +164,8 @@ export interface Git {
   /** Makes or repairs a worktree. An existing branch is kept as it is; a new one starts `at`. */
   addWorktree(folder: string, branch: string | null, at: Sha): Promise<void>;
   removeWorktree(folder: string): Promise<void>;
+  /** Links these worktrees to the repository again, where that has moved. */
+  followMove(folders: string[]): Promise<void>;
   /** Points the branch at the worktree's HEAD and checks it out. */
   attachHead(folder: string, branch: string): Promise<void>;
   /** Commits the `add` paths and all that is staged, with the `pin` paths as they are in `base`. `clean` is HEAD, if nothing differs from it. */
@@ -166,3 +187,6 @@ export interface Git {
    */
   reset(folder: string, commit: Sha, options?: { warm: boolean }): Promise<boolean>;
 }
+
+/** Its message is what the signer said. */
+export class SignerFailed extends Error {}

@@ -53,6 +53,8 @@ export interface Source {
    * has changed since `read`, or must be left alone for now.
    */
   write(outcomes: Map<string, StatusUpdate>): Map<string, SeenStatus> | null;
+  /** The same backlog in a folder that stands for the repository's root. Only one that git can hold has it. */
+  copyIn?(folder: string): Source;
   /** Sets everything to pending. Returns false if the source has changed. */
   reset(): boolean;
   /** Returns the id of the task that the new item is, or is part of; null on the same terms. */

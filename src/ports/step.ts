@@ -6,7 +6,7 @@ import type { Permissions } from "./adapter.ts";
 import type { Parameters, PluginContext } from "./plugin.ts";
 import type { PullRequest } from "./pull-request.ts";
 import type { Planner } from "./question.ts";
-import type { Rewrite, Sealed, Workspace } from "./workspace.ts";
+import type { CommandResult, Rewrite, Sealed, Workspace } from "./workspace.ts";
 
 /** One kind of step: a plugin's, with more that only whilly's own steps may use. */
 export interface Step {
@@ -97,11 +97,21 @@ export interface StepContext extends PluginContext {
   /** Waits that long with this need, which holds no slot, or until a person decides. With none, the task is at work again. */
   pause(ms: number, need?: Need): Promise<void>;
   notice(text: string): void;
-  landedTip(): Promise<Sha>;
+  /** What to merge into the work to bring it up to date: the landed branch, or the base that the task is to bring in. */
+  upstream(): Promise<Sha>;
+  /** The latest subjects in the repository's log; null if the agent has no commit message to write. */
+  logStyle(): Promise<string[] | null>;
+  /** Puts the work and its message to the repository's hooks. Null if they take it. */
+  runHooks(work: Sealed): Promise<Failure | null>;
   /** Lends the body a clean room that holds exactly this commit, set up. `base` is the commit under it. */
   inCleanRoom<T>(commit: Sha, base: Sha, body: (room: Workspace) => Promise<T>): Promise<T>;
   /** Runs the checks on the work merged with all that has landed, in a clean room. The queue trusts a pass. */
   verify(work: Sealed): Promise<Verification>;
+  /**
+   * Finds out whether the work is to blame for a failure, by trying its base, and returns what the agent should know of
+   * that. Where no agent could mend it, this parks the task and does not return.
+   */
+  blame(failure: Failure, base: Sha): Promise<string>;
   /** What in the work's change needs a person's approval before it reaches their branch. */
   flagsIn(work: Sealed): Promise<Concern[]>;
   changesNothing(work: Sealed): Promise<boolean>;
@@ -142,12 +152,16 @@ export interface TurnRequest {
   part: number;
   /** The whole task, for an agent that has not seen it. */
   brief: string;
+  /** The same for a person. */
+  handoff?: string;
   /** What went wrong last time. It follows the brief. */
   feedback: string | null;
   /** All that an agent is told which has had an earlier turn. */
   followUp: string;
   /** Leave the old conversation behind and begin a new one. */
   fresh: boolean;
+  /** The work has come back, so its report is of a repair and not of the whole task. */
+  repairs?: boolean;
   /** A charged turn is an attempt. */
   charged: boolean;
   /** Its report is not the account of the task's work. */
@@ -167,6 +181,8 @@ export interface ReviewRequest {
 export interface Failure {
   summary: string;
   output: string;
+  /** The check that has failed, with those before it, and how it went. A set-up's failure has none. */
+  run?: { check: Check; before: Check[] } & Pick<CommandResult, "log" | "timedOut" | "failing">;
   /** With this, the run says nothing about the commit, whichever way it went. */
   rewrite?: Rewrite;
 }

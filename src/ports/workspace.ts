@@ -1,5 +1,5 @@
 import type { Isolation, Sha } from "../core/events.ts";
-import type { Flake } from "../core/task.ts";
+import type { Failing, Flake } from "../core/task.ts";
 
 export interface WorkspaceCommand {
   /** Names this run within its step. After a restart the same key finds it running, or gives its recorded result. */
@@ -26,8 +26,11 @@ export interface CommandResult {
   exitCode: number | null;
   /** How it ended, such as "exited with code 1". */
   ending: string;
-  /** The useful end of what it printed, as plain text. */
+  /** What is worth reading of what it printed, as plain text. */
   output: string;
+  /** The names of the first tests that it shows as failing, and how many there are. */
+  failing?: Failing;
+  timedOut?: true;
   /** All of it, or its last 20,000 characters. */
   printed?: string;
   /** The shell guard kept it from running. */
@@ -71,8 +74,12 @@ export interface Workspace {
   read(path: string): string | null;
   /** Runs a command where it can be watched. */
   run(command: WorkspaceCommand): Promise<CommandResult>;
+  /** Gives whoever works here all of a command's log to read, and returns the file. */
+  shareLog(log: string): string;
   /** Records a check that has failed here and then passed, unless that is on record. */
   noteFlake(flake: Omit<Flake, "place">): void;
+  /** Lays over a clean room what the person's checkout has beside its commit, and returns those paths. */
+  overlay(): Promise<string[]>;
   /** Commits what was left uncommitted, apart from files that never land. `withConflicts` commits those too. */
   seal(message?: string, options?: { withConflicts: boolean }): Promise<Sealed>;
   /** Takes the rewritten files, if the work is still just as it was checked. */

@@ -22,7 +22,7 @@ export interface World {
   /** Blanks the secrets in text that is about to be journalled or shown. */
   redact(text: string): string;
   /** The variables that no check gets. */
-  withheld?: string[];
+  withheld?(): string[];
   awake?: Awake;
   ownTree: OwnTree;
 }
@@ -36,6 +36,8 @@ export interface OwnTree {
   /** Turns the paths in a dotenv file that has been copied in. Returns whether that changed it. */
   turnCopy(folder: string, path: string): boolean;
   variables(folder: string): Record<string, string>;
+  /** Writes a file that git ignores in the workspace, and returns its path. */
+  writeLocal(folder: string, name: string, text: string): string;
 }
 
 /** Keeps the machine from sleeping. Each call is safe to repeat. */

@@ -7,7 +7,9 @@ import type { TaskSpec } from "../core/task.ts";
 import { ISOLATIONS } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import { hasRemoteFor } from "../git/remote.ts";
-import { signingFault } from "../git/signing.ts";
+import { openGit } from "../git/repository.ts";
+import { SignerFailed } from "../ports/git.ts";
+
 import { githubHub } from "../trackers/github/hub.ts";
 import type { Project } from "./project.ts";
 
@@ -36,8 +38,7 @@ export async function checkDelivery(project: Project, path: string, state: State
     );
   if (!ISOLATIONS[settings.isolation].hasBaseBranch)
     throw new UserError(`Pull requests need isolation = "worktree", and it is "${settings.isolation}".`);
-  const unsigned = await signingFault(root);
-  if (unsigned) warnings.push(`git cannot sign (${unsigned}), so the commits of pull requests are unsigned.`);
+  await checkSigner(root);
   try {
     await githubHub(root, settings).preflight();
   } catch (error) {
@@ -53,5 +54,16 @@ export async function checkRepos(root: string, path: string, open: TaskSpec[]): 
     throw new UserError(
       `${path}: task "${id}" is for ${repo}, which is no remote of this repository. Run it in a clone of that, or delete its repo_target_id.`,
     );
+  }
+}
+
+/** What has been pushed cannot be signed afterwards. */
+async function checkSigner(root: string): Promise<void> {
+  const git = openGit(root);
+  try {
+    if (await git.signs()) await git.commitTree("HEAD^{tree}", [], "A trial of the signer\n", { sign: true });
+  } catch (error) {
+    if (!(error instanceof SignerFailed)) throw error;
+    throw new UserError(`git is set to sign commits, and cannot (${error.message}). Unlock your key first.`);
   }
 }

@@ -11,6 +11,7 @@ import { listed, shorten } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import { checkTmux } from "../hosts/tmux.ts";
 import { readState } from "../journal/reader.ts";
+import { checkTemplate } from "../landing/commit-message.ts";
 import type { Agent } from "../ports/agent.ts";
 import type { Backlog } from "../ports/source.ts";
 import { checkIsolationMode, nextIsolationMode } from "../workspaces/isolation.ts";
@@ -30,6 +31,7 @@ export function configuredCommands({ settings, policy, pipeline }: Project): [st
     lines.flatMap((line, index): [string, string][] => (line ? [[`${where}: command ${index + 1}`, line]] : []));
   return [
     ...given("setup", settings.setup),
+    ...given("teardown", settings.teardown),
     ...given("dev", [settings.dev]),
     ...given("notify_command", [settings.notify_command]),
     ...[...checks, ...optionalChecks].map(({ name, command }): [string, string] => [
@@ -47,6 +49,7 @@ export function configuredCommands({ settings, policy, pipeline }: Project): [st
 function remarksOn(project: Project): string[] {
   const { checks, profile } = project.policy();
   const { warnings } = project.pipeline();
+  checkTemplate(project.settings.commit_template);
   const guarded = guardCommands(project.settings, configuredCommands(project));
   return [
     ...(checks.length === 0 ? [NO_CHECKS] : []),

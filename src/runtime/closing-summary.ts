@@ -4,7 +4,7 @@ import { landedBranch } from "../core/names.ts";
 import { awaitsMerge, goesByPull } from "../core/pull.ts";
 import { plansOfRun, tasksOf, unmerged } from "../core/queries.ts";
 import type { PlanState, State } from "../core/state.ts";
-import { isLanded } from "../core/task.ts";
+import { isLanded, plainStatus } from "../core/task.ts";
 import { count, listed, oneLine, shellWord, shorten } from "../core/text.ts";
 import { markdownBeside, writtenReport } from "../logs/files.ts";
 import { headline, planFlag, remarkOn, type TaskView, taskView } from "../views/view.ts";
@@ -16,11 +16,11 @@ export function closingSummary(state: State): string {
   const end = state.run?.end;
   const why = end?.reason ?? (end?.exitCode === EXIT.interrupted ? "Stopped. All work is kept." : null);
   return `${why ? `${why}\n` : ""}${plansOfRun(state)
-    .map((plan) => summaryOf(state, plan))
+    .map((plan) => accountOf(state, plan))
     .join("\n\n")}`;
 }
 
-function summaryOf(state: State, plan: PlanState): string {
+function accountOf(state: State, plan: PlanState): string {
   const views = tasksOf(plan).map((task) => taskView(state, task));
   const stuckBehind = (view: TaskView) =>
     view.waitsFor.some(({ status }) => !["pending", "in_progress"].includes(status));
@@ -37,7 +37,7 @@ function summaryOf(state: State, plan: PlanState): string {
   const lines = notable.slice(0, MAX_LISTED).flatMap((view) => {
     const remark = shorten(remarkOn(view), 300);
     return [
-      `  ${view.id} ${view.status}${remark && `: ${remark}`}`,
+      `  ${view.id} ${plainStatus(view.status)}${remark && `: ${remark}`}`,
       ...(view.worktree ? [`    its work is in ${view.worktree}`] : []),
     ];
   });
@@ -47,14 +47,14 @@ function summaryOf(state: State, plan: PlanState): string {
   const sinceMs = state.run?.startedAtMs ?? 0;
   const landed = views.filter((view) => view.commit && (view.endedAtMs ?? 0) >= sinceMs).map(({ id }) => oneLine(id));
   const failed = views.find((view) => view.status === "failed" && view.startedAtMs !== null);
+  const named = failed && shellWord(failed.id) + planFlag(state, plan.plan);
   const report = writtenReport(state, process.cwd(), plan.plan);
   return [
     headline(plan),
     landed.length > 0 && `  Landed: ${listed(landed)}`,
     ...lines,
     report && `Report: ${markdownBeside(report)}`,
-    failed &&
-      `To see what went wrong: whilly history ${shellWord(failed.id)}. For all its output: whilly logs ${shellWord(failed.id)}`,
+    failed && `To see what went wrong: whilly history ${named}\nFor all its output: whilly logs ${named}`,
     ...nextSteps(state, plan, views),
   ]
     .filter(Boolean)

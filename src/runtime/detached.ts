@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { secretStoreFor } from "../config/secrets.ts";
 import { UserError } from "../core/errors.ts";
+import { usefulEnd } from "../core/excerpt.ts";
 import type { State } from "../core/state.ts";
-import { usefulEnd } from "../core/text.ts";
+
 import { sessionFor } from "../hosts/find-session.ts";
 import { launchInBackground } from "../hosts/launcher.ts";
 import type { Session } from "../hosts/session.ts";

@@ -159,9 +159,9 @@ async function wire(
     freePort,
     load: loadMeter(places.worktrees),
     redact: secrets.redact,
-    withheld: withheldFromChecks(settings, { ...process.env, ...knownSecrets(settings, root) }),
+    withheld: () => withheldFromChecks(settings, { ...process.env, ...knownSecrets(settings, root) }),
     awake,
-    ownTree: ownTree(root, git),
+    ownTree: ownTree(root, git, places.worktrees),
   };
   const complain = (text: string) => journal.append(scoped(REPOSITORY, notice("error", { text })));
   const sources: Source[] = [];

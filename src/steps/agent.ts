@@ -10,7 +10,7 @@ import { isAbsent, parametersOf } from "../pipeline/source-node.ts";
 import { untilUsable } from "../planning/answering.ts";
 import type { Role, Step, StepContext, TurnRequest } from "../ports/step.ts";
 import type { Workspace } from "../ports/workspace.ts";
-import { brief, feedback, type SentBack } from "./prompt.ts";
+import { brief, feedback, handoff } from "./prompt.ts";
 
 const PARAMS: Shape = {
   uses: { type: "string", description: "An agent file", default: null },
@@ -68,14 +68,10 @@ export const agentStep: Step = {
         await context.once(`undo ${request.part}`, () => undoEdits(context, workspace, before));
       return report;
     };
-    const { first, last, verdict, tries } = await untilUsable(
-      requestOf(context, workspace, await context.sentBack()),
-      take,
-      {
-        read: (message) => answerIn(message, outputs),
-        format: formatOf(outputs),
-      },
-    );
+    const { first, last, verdict, tries } = await untilUsable(await requestOf(context, workspace), take, {
+      read: (message) => answerIn(message, outputs),
+      format: formatOf(outputs),
+    });
     if (!verdict) return setback(last);
     if ("fault" in verdict) {
       const summary = `its answer was wrong ${tries} times: ${shorten(verdict.fault, 300)}`;
@@ -95,7 +91,7 @@ export const agentStep: Step = {
 
 const formatOf = (outputs: Shape): string => (Object.keys(outputs).length > 0 ? answerFormat(schemaOf(outputs)) : "");
 
-function requestOf(context: StepContext, workspace: Workspace, sentBack: SentBack): TurnRequest {
+async function requestOf(context: StepContext, workspace: Workspace): Promise<TurnRequest> {
   const { template, prompt = "", role = {}, outputs = {}, fresh = false, seat = "" } = context.params as Params;
   const { previous, history, wired } = context;
   const reads = role.permissions === "read";
@@ -116,12 +112,15 @@ function requestOf(context: StepContext, workspace: Workspace, sentBack: SentBac
     reads || (prompt && instructions.includes(said.trim()) && !circling)
       ? null
       : feedback(context, workspace, circling);
-  const whole = brief(context, workspace, { instructions, reads, sentBack });
+  const about = { instructions, reads, sentBack: await context.sentBack() };
+  const whole = brief(context, workspace, { ...about, logStyle: reads ? null : await context.logStyle() });
   return {
     role,
     seat,
     part: 0,
     brief: whole,
+    handoff: reads ? whole : handoff(context, workspace, about),
+    repairs: previous !== null && previous.outcome !== "ok",
     feedback: why,
     followUp: [instructions, why].filter(Boolean).join("\n\n") || whole,
     fresh: fresh || circling,

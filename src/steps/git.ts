@@ -32,7 +32,7 @@ export const syncStep: Step = {
     const work = await context.once("seal", () => seal(workspace));
     if ("outcome" in work) return work;
     const { reconciles } = context.task;
-    const tip = reconciles ?? (await context.once("tip", context.landedTip));
+    const tip = await context.once("tip", context.upstream);
     const conflicts = await context.once("merge", () =>
       workspace.mergeIn(tip, reconciles ? { unresolved: [] } : undefined),
     );

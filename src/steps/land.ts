@@ -1,11 +1,10 @@
-import { diagnose, symptomOf } from "../core/diagnose.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import type { Decision } from "../core/task.ts";
 import { listed } from "../core/text.ts";
 import type { LandingVerdict, ReviewRequest, Step, StepContext } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
 import { unapproved, withAnswer } from "./review.ts";
-import { MAX_REWRITES, offer, strayNote, takeRewrite } from "./seal.ts";
+import { MAX_REWRITES, offer, redResult, takeRewrite } from "./seal.ts";
 import { WORDING } from "./wording.ts";
 
 /** Hands the work to the landing queue, and puts it to a person for as long as the queue wants that. */
@@ -22,7 +21,8 @@ export const landStep: Step = {
       const verdict = await context.once(`verdict ${round}`, () => context.land(work));
       if (verdict.type === "landed") {
         const { commit } = verdict;
-        return { outcome: "ok", summary: commit ? undefined : "it changed nothing", outputs: { commit } };
+        const hasChange = commit && !(await context.changesNothing(work));
+        return { outcome: "ok", summary: hasChange ? undefined : "it changed nothing", outputs: { commit } };
       }
       if (verdict.type === "red" && verdict.failure.rewrite && rewrites++ < MAX_REWRITES) {
         await context.once(`rewrite ${round}`, () => takeRewrite(workspace, verdict.onto, verdict.failure));
@@ -42,7 +42,8 @@ export async function sendBack(
   work: Sealed,
   verdict: LandingVerdict & { type: "conflict" | "red" },
 ): Promise<StepResult> {
-  const { place, redInQueue } = WORDING[workspace.isolation];
+  const { place } = WORDING[workspace.isolation];
+  const remark = verdict.type === "red" ? await context.blame(verdict.failure, verdict.onto) : "";
   const conflicts = await context.once("merge", () => workspace.mergeIn(verdict.onto));
   if (verdict.type === "conflict") {
     const files = listed(conflicts.length > 0 ? conflicts : verdict.files, 30);
@@ -52,14 +53,7 @@ export async function sendBack(
       "their purpose, and do not abort the merge.";
     return { outcome: "fail", summary: `conflict in ${files}`, output };
   }
-  const { summary, output } = verdict.failure;
-  return {
-    outcome: "fail",
-    summary: `with the landed work, ${summary}`,
-    output: `${redInQueue}\n\n${output}${strayNote(work)}`,
-    diagnosis: diagnose(output)?.name,
-    symptom: symptomOf(output),
-  };
+  return redResult(workspace, work, verdict.failure, { remark, withLanded: true });
 }
 
 /** Null if they approve. */

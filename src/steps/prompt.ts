@@ -1,6 +1,6 @@
 import { adviceFor, recurring } from "../core/diagnose.ts";
 import { itemsToDo, type TaskSpec } from "../core/task.ts";
-import { bullets, fenced, fill, oneLine, plain, shorten } from "../core/text.ts";
+import { bullets, fenced, fill, oneLine, plain, shellWord, shorten } from "../core/text.ts";
 import { untrusted } from "../core/untrusted.ts";
 import { answersText } from "../planning/task-text.ts";
 import type { StepContext } from "../ports/step.ts";
@@ -10,14 +10,15 @@ import { WORDING } from "./wording.ts";
 const MAX_REPORT_CHARS = 3000;
 const MAX_PATCH_CHARS = 30_000;
 
-export type SentBack = Awaited<ReturnType<StepContext["sentBack"]>>;
+type SentBack = Awaited<ReturnType<StepContext["sentBack"]>>;
 
-/** The whole task, for an agent that knows nothing of it. Any `instructions` say what its part in that task is. */
-export function brief(
-  { task, checks, dependencies, template, planFailures, lessons, policy, planner }: StepContext,
-  workspace: Workspace,
-  { instructions, reads, sentBack }: { instructions: string; reads: boolean; sentBack: SentBack },
-): string {
+/** Any `instructions` say what one's part in the task is. */
+type Part = { instructions: string; reads: boolean; sentBack: SentBack };
+
+const SHOWN_SUBJECTS = 8;
+
+/** The task in its own words, and what it builds on. */
+function taskSections({ task, dependencies, planner }: StepContext, workspace: Workspace, sentBack: SentBack) {
   const reports = dependencies.map(({ task: { id, title, untrusted: remote }, message }) => {
     const said = shorten(plain(message).trim(), MAX_REPORT_CHARS);
     return `${id}${remote ? "" : ` (${title})`}${said && `: ${said}`}`;
@@ -32,7 +33,7 @@ export function brief(
     section("Requirement", task.requirement ? [task.requirement] : []),
   ];
   const text = [task.description, ...own].filter(Boolean).join("\n\n");
-  const details = [
+  return [
     task.untrusted
       ? untrusted("the task as someone wrote it in a tracker, here and wherever else it is quoted", text)
       : text,
@@ -44,6 +45,48 @@ export function brief(
     ),
     section("Background to read", workspace.specFiles),
     section("Tasks that yours builds on, and what they reported", reports),
+  ];
+}
+
+/** The whole task, for a person who is to do it. */
+export function handoff(context: StepContext, workspace: Workspace, { instructions, sentBack }: Part): string {
+  const { task, checks, policy, template } = context;
+  const details = [
+    instructions,
+    ...taskSections(context, workspace, sentBack),
+    section("How work is done in this project", policy.profile.guidance),
+  ];
+  const lines = bullets(checks.map(({ command }) => command));
+  return fill(template("handoff"), {
+    id: task.id,
+    description: details.filter(Boolean).join("\n\n"),
+    worktree: shellWord(workspace.path),
+    place: workspace.branch
+      ? `That is a checkout of its own, on the branch ${workspace.branch}. What you leave uncommitted there is committed for you.`
+      : "That is your own folder.",
+    port: workspace.env().WHILLY_PORT ?? "",
+    checks:
+      checks.length > 0
+        ? `Once you report, whilly runs these checks and lands the work, or hands it back with what failed. To run them before that: whilly check ${shellWord(task.id)}\n\n${lines}`
+        : "Once you report, whilly lands the work. No checks are configured.",
+  }).trim();
+}
+
+/** The whole task, for an agent that knows nothing of it. */
+export function brief(
+  context: StepContext,
+  workspace: Workspace,
+  { instructions, reads, sentBack, logStyle }: Part & { logStyle: string[] | null },
+): string {
+  const { task, checks, template, planFailures, lessons, policy } = context;
+  const ports = Object.entries(workspace.env()).filter(([name]) => /^WHILLY_PORT_\d+$/.test(name));
+  const details = [
+    ...taskSections(context, workspace, sentBack),
+    section(
+      "Further ports that are yours",
+      ports.map(([name, port]) => `${port}, in ${name}`),
+    ),
+    logStyle && `${template("commit").trim()}\n\n${fenced(logStyle.slice(0, SHOWN_SUBJECTS).join("\n"))}`,
     section("How work is done in this project", policy.profile.guidance),
     section("Protected paths: a change to one makes the task wait for a person", policy.protected),
     section("Lessons from earlier work here", lessons()),

@@ -1,9 +1,11 @@
+import { diagnose, symptomOf } from "../core/diagnose.ts";
 import type { Sha } from "../core/events.ts";
 import type { StepResult } from "../core/pipeline.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import { bullets, listed } from "../core/text.ts";
 import type { Failure, StepContext } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
+import { WORDING } from "./wording.ts";
 
 /** A formatter among the checks rewrites files once or twice. Checks that do so every time are at fault. */
 export const MAX_REWRITES = 2;
@@ -40,7 +42,7 @@ export async function offer(
   workspace: Workspace,
   { beforeChecks = false } = {},
 ): Promise<Sealed | StepResult> {
-  const work = await seal(workspace);
+  const work = await throughHooks(context, workspace);
   if ("outcome" in work) return work;
   if (work.tiedHere?.length && context.checks.length > 0) {
     return refuse(
@@ -53,6 +55,21 @@ export async function offer(
       ? whyNothing(context.history, beforeChecks ? null : context.refused)
       : await question(context, work)) ?? work
   );
+}
+
+/** The sealed work, once the repository's hooks take it, with whatever they have rewritten. */
+async function throughHooks(context: StepContext, workspace: Workspace): Promise<Sealed | StepResult> {
+  for (let rewrites = 0; ; rewrites++) {
+    const work = await seal(workspace);
+    const failure = !("outcome" in work) && (await context.runHooks(work));
+    if ("outcome" in work || !failure) return work;
+    if (failure.rewrite && rewrites < MAX_REWRITES) await takeRewrite(workspace, null, failure);
+    else
+      return redResult(workspace, work, failure, {
+        remark: await context.blame(failure, work.base),
+        withLanded: false,
+      });
+  }
 }
 
 /** To change nothing is a result only if nothing has kept the agent from its worktree. */
@@ -87,8 +104,26 @@ export async function takeRewrite(workspace: Workspace, onto: Sha | null, { rewr
   return null;
 }
 
+/** What goes back to the agent for a check or a hook that has failed. `remark` is from `blame`. */
+export function redResult(
+  workspace: Workspace,
+  work: Sealed,
+  { summary, output, run }: Failure,
+  { remark, withLanded }: { remark: string; withLanded: boolean },
+): StepResult {
+  const { redAlone, redInQueue } = WORDING[workspace.isolation];
+  const log = run?.log && `All that it printed is in ${workspace.shareLog(run.log)}`;
+  return {
+    outcome: "fail",
+    summary: `${summary}${withLanded ? ", with the landed work" : ""}`,
+    output: [withLanded ? redInQueue : redAlone, output, log, remark].filter(Boolean).join("\n\n") + strayNote(work),
+    diagnosis: diagnose(output)?.name ?? (run?.failing && "failed test"),
+    symptom: symptomOf(output),
+  };
+}
+
 /** A check may pass for the agent thanks to a file that the commit lacks, so it is told of them with any failure. */
-export const strayNote = ({ strays }: Sealed): string =>
+const strayNote = ({ strays }: Sealed): string =>
   strays.length === 0
     ? ""
     : `\n\nThese files are in your worktree but not in your commit: ${listed(strays)}. If one belongs there, git add it.`;

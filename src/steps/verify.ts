@@ -1,7 +1,5 @@
-import { diagnose, symptomOf } from "../core/diagnose.ts";
 import type { Step } from "../ports/step.ts";
-import { MAX_REWRITES, offer, strayNote, takeRewrite } from "./seal.ts";
-import { WORDING } from "./wording.ts";
+import { MAX_REWRITES, offer, redResult, takeRewrite } from "./seal.ts";
 
 /** Commits the work, and runs the required checks and then the optional ones on it, merged with what has landed. */
 export const verifyStep: Step = {
@@ -19,15 +17,9 @@ export const verifyStep: Step = {
         await context.once(`rewrite ${run}`, () => takeRewrite(workspace, onto, failure));
         continue;
       }
+      const remark = await context.blame(failure, onto ?? work.base);
       if (onto) await context.once("merge", () => workspace.mergeIn(onto));
-      const { redAlone, redInQueue } = WORDING[workspace.isolation];
-      return {
-        outcome: "fail",
-        summary: `${onto ? "with the landed work, " : ""}${failure.summary}`,
-        output: [onto ? redInQueue : redAlone, failure.output + strayNote(work)].filter(Boolean).join("\n\n"),
-        diagnosis: diagnose(failure.output)?.name,
-        symptom: symptomOf(failure.output),
-      };
+      return redResult(workspace, work, failure, { remark, withLanded: onto !== null });
     }
   },
 };

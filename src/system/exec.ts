@@ -2,6 +2,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import os from "node:os";
 import { delimiter, resolve } from "node:path";
 import { execa, execaSync, getOneMessage, type Options, sendMessage } from "execa";
+import { duration } from "../core/text.ts";
 
 export interface ExecOptions {
   cwd?: string;
@@ -24,7 +25,20 @@ export interface ExecResult {
 export async function exec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
   const { cwd, env, input, timeoutMs: timeout } = options;
   const stdin = input === undefined ? { stdin: "ignore" as const } : { input };
-  return resultOf(await execa(program, args, { cwd, env, timeout, ...stdin, ...QUIET, detached: true }));
+  const child = execa(program, args, { cwd, env, ...stdin, ...QUIET, detached: true });
+  // All of its group goes, or what it has started, such as a prompt for a passphrase, would stay.
+  const timer = timeout ? setTimeout(() => killGroup(child.pid), timeout) : undefined;
+  const result = await child.finally(() => clearTimeout(timer));
+  const isLate = timer && result.signal === "SIGKILL";
+  return isLate ? { ...resultOf(result), err: `no answer within ${duration(timeout ?? 0)}` } : resultOf(result);
+}
+
+function killGroup(leader: number | undefined): void {
+  try {
+    if (leader) process.kill(-leader, "SIGKILL");
+  } catch {
+    // It has just ended.
+  }
 }
 
 /** For the few callers that cannot wait. */

@@ -1,6 +1,6 @@
 import { shortHash } from "../core/names.ts";
 import { type Refusal, refusalOf, substanceOf } from "../core/planning.ts";
-import { planOf, taskOf } from "../core/queries.ts";
+import { planOf, summaryOf, taskOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
 import { count } from "../core/text.ts";
@@ -81,7 +81,7 @@ function noteOn(task: TaskState, redact: (text: string) => string): Note {
     key: shortHash(JSON.stringify([plan, generation, task.task, startedAtMs]), 12),
     headline: url ? "whilly has opened a pull request for this:" : finished,
     url,
-    report: redact(task.report?.message ?? ""),
+    report: redact(summaryOf(task) || (task.report?.message ?? "")),
     facts: [
       checks.length > 0 ? `Checks passed: ${checks.join(", ")}` : "No checks are configured, so it is unverified.",
       `${count(attempts, "attempt")}, cost ${costText(task.costUsd, task.unpriced)}`,

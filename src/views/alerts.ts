@@ -41,6 +41,8 @@ function aboutRun(event: Event, state: State): Alert | null {
   const plan = plansOfRun(state)[0];
   if (event.type === "notice" && event.topic === "budget")
     return alert("budget", "The budget is running out", event.text);
+  if (event.type === "notice" && event.topic === "signer")
+    return alert("needs_you", "Commits cannot be signed", event.text);
   if (event.type === "run_paused" && event.cause === "auth")
     return alert("auth", "An agent cannot sign in", event.reason);
   if (event.type === "run_stuck" && plan) return alert("stuck", "Nothing can move without you", headline(plan));

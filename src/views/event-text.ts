@@ -1,14 +1,15 @@
 import type { Event } from "../core/events.ts";
+import { forPlan } from "../core/messages/index.ts";
 import { ownedBy, taskOf } from "../core/queries.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import type { State, TaskState } from "../core/state.ts";
-import { isPassing, type Need, wordFor } from "../core/task.ts";
+import { isPassing, type Need, plainStatus, wordFor } from "../core/task.ts";
 import { count, duration, listed, oneLine, shellWord, shorten } from "../core/text.ts";
-import { remarkOn, taskView } from "./view.ts";
+import { planFlag, remarkOn, taskView } from "./view.ts";
 
 /** What a person following the run should hear of this event, as one line; null for bookkeeping. */
 export function eventText(state: State, event: Event): string | null {
-  const aboutRun = aboutTheRun(event);
+  const aboutRun = event.type === "notice" ? forPlan(state, event.plan, event) : aboutTheRun(event);
   if (aboutRun) return oneLine(aboutRun);
   const task = taskOf(state, event);
   const line = task && aboutTask(state, task, event);
@@ -17,8 +18,6 @@ export function eventText(state: State, event: Event): string | null {
 
 function aboutTheRun(event: Event): string | null {
   switch (event.type) {
-    case "notice":
-      return event.text;
     case "run_paused":
       return event.cause === "auth" ? "The run is paused until that is mended." : event.reason;
     case "parallelism_set":
@@ -27,6 +26,8 @@ function aboutTheRun(event: Event): string | null {
       return "Nothing can move until you act.";
     case "plan_merged":
       return event.tasks.length > 0 ? `Merged: ${listed(event.tasks)}` : null;
+    case "landed_rebased":
+      return `The landed work, ${count(event.commits.length, "commit")}, now stands on the base as it is.`;
     case "plan_moved":
       return `The backlog is now ${event.path}.`;
     case "plan_joined":
@@ -59,7 +60,7 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return `started: ${shorten(task.spec.title, 100)}`;
     case "task_edited":
       return event.edited
-        ? `its text was edited after ${task.execution ? "its agent was given it" : "it landed, and it stays done"}. To do it again: whilly rerun ${shellWord(task.task)}`
+        ? `its text was edited after ${task.execution ? "its agent was given it" : "it landed, and it stays done"}. To do it again: whilly rerun ${shellWord(task.task)}${planFlag(state, task.plan)}`
         : null;
     case "guard_tripped":
       return event.where === "agent" || !event.blocked
@@ -125,14 +126,14 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return `check \`${name}\` passed${place === "queue" ? " with the landed work" : ""} in ${duration(tookMs)}`;
     }
     case "need_raised":
-      return `${isPassing(event.need) ? "" : "needs you: "}${event.need.text} ${nextStep(state, task, event.need)}`;
+      return `${isPassing(event.need) ? "" : "needs you: "}${forPlan(state, task.plan, event.need)} ${nextStep(state, task, event.need)}`;
     case "status_set":
       return event.reason ?? (task.startedAtMs === null ? null : `set to ${event.status} in the backlog`);
     case "task_ended": {
       const remark = remarkOn(taskView(state, task));
       if (task.refusal)
-        return `${event.status}: ${shorten(remark, 600)} (whilly gate answer ${shellWord(task.task)} TEXT)`;
-      return task.splitInto.length > 0 ? null : `${event.status}${remark && `: ${shorten(remark, 200)}`}`;
+        return `${event.status}: ${shorten(remark, 600)} (whilly gate answer ${shellWord(task.task)} TEXT${planFlag(state, task.plan)})`;
+      return task.splitInto.length > 0 ? null : `${plainStatus(event.status)}${remark && `: ${shorten(remark, 200)}`}`;
     }
     case "work_kept":
       return `kept what did not land: ${event.what}. To see it: git show ${shellWord(event.ref)}`;
@@ -147,7 +148,7 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
 
 function nextStep(state: State, task: TaskState, { kind, watched }: Need): string {
   if (watched || ["fault", "bad_result", "limit", "auth"].includes(kind)) return "";
-  const id = shellWord(task.task);
+  const id = shellWord(task.task) + planFlag(state, task.plan);
   if (kind === "approval") return `(whilly review ${id})`;
   if (task.execution?.byPerson) return `(whilly handoff show ${id})`;
   const hasPane = state.run?.session && ownedBy(state.terminals, task).some(({ agent }) => agent?.interactive);

@@ -4,6 +4,7 @@ import { keyFilesOf } from "../core/planning.ts";
 import { isWorking, statusesIn, statusOf } from "../core/queries.ts";
 import { sharedKeyFile, waitsFor } from "../core/schedule.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
+import { plainStatus } from "../core/task.ts";
 import { count, listed } from "../core/text.ts";
 import { WHY_LEFT_OUT } from "./view.ts";
 
@@ -18,7 +19,9 @@ export function whyWaiting(
   if (task.leftOut) return WHY_LEFT_OUT[task.leftOut];
   const open = waitsFor(task.spec, statusesIn(plan)).flatMap((id) => plan.tasks.get(id) ?? []);
   const named = (other: TaskState) =>
-    ["pending", "in_progress"].includes(statusOf(other)) ? other.task : `${other.task} (${statusOf(other)})`;
+    ["pending", "in_progress"].includes(statusOf(other))
+      ? other.task
+      : `${other.task} (${plainStatus(statusOf(other))})`;
   if (open.length > 0) return `waits for ${listed(open.map(named), 4)}`;
   if (!running) return "ready, once a run is going";
   if (state.paused) return "ready, but the run is paused";

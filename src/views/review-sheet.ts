@@ -1,4 +1,4 @@
-import { awaitsMergeReview, liveCommits, needOf, openReview } from "../core/queries.ts";
+import { awaitsMergeReview, liveCommits, needOf, openReview, summaryOf } from "../core/queries.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { type CheckResult, wordFor } from "../core/task.ts";
 import { risksOf } from "./run-summary.ts";
@@ -23,7 +23,9 @@ export function reviewSheet(plan: PlanState, task: TaskState) {
     landed: !offered,
     commits,
     asks: needOf(task)?.text ?? `It has landed${risks.length > 0 ? `. Worth a look: ${risks.join("; ")}` : ""}.`,
-    summary: task.report?.message ?? "",
+    summary: summaryOf(task),
+    /** Its agent's last words, where those are of a repair. */
+    since: task.report && !summaryOf(task).includes(task.report.message) ? task.report.message : "",
     criteria: task.spec.criteria,
     checks: task.checks.filter(({ place }) => place !== "asked"),
     steers: task.steers.map(({ text }) => text),
@@ -47,6 +49,7 @@ export function sheetParts({ spec }: TaskState, sheet: ReviewSheet): { title: st
     Task: spec.description === spec.title ? [] : [spec.description],
     "Acceptance criteria": sheet.criteria,
     "The agent's summary": sheet.summary ? [sheet.summary] : [],
+    "Its last report": sheet.since ? [sheet.since] : [],
     Checks: checks.length > 0 ? checks : ["None has run, so this change is unverified."],
     Steers: sheet.steers,
     "Earlier rounds": sheet.earlier.map((it) => `${wordFor(it)} by ${it.by}${it.text && `: ${it.text}`}`),

@@ -1,4 +1,6 @@
+import { forPlan } from "../core/messages/index.ts";
 import { namesIn, placeOf } from "../core/pipeline.ts";
+import { awaitsMerge, howToMerge } from "../core/pull.ts";
 import {
   costOfPlan,
   currentKey,
@@ -11,21 +13,32 @@ import {
   tally,
   taskOf,
   tasksOf,
+  unmerged,
   workspaceOf,
 } from "../core/queries.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import { waitsFor } from "../core/schedule.ts";
 import type { PlanState, State, TaskState, TerminalState } from "../core/state.ts";
-import { isClosed, isLanded, isPassing, type LeftOut, type Need, type Status } from "../core/task.ts";
+import {
+  describeFailing,
+  isClosed,
+  isLanded,
+  isPassing,
+  type LeftOut,
+  type Need,
+  plainStatus,
+  type Status,
+} from "../core/task.ts";
 import { kindOf } from "../core/task-kinds.ts";
-import { clockTime, dollars, duration, oneLine, shellWord } from "../core/text.ts";
+import { clockTime, count, dollars, duration, oneLine, shellWord } from "../core/text.ts";
 
 export type TaskView = ReturnType<typeof taskView>;
 
 /** A task as `status` and the panel show it. */
 export function taskView(state: State, task: TaskState) {
   const status = statusOf(task);
-  const need = needOf(task);
+  const raised = needOf(task);
+  const need = raised && { ...raised, text: forPlan(state, task.plan, raised) };
   const workspace = workspaceOf(state, task);
   const terminals = ownedBy(state.terminals, task).filter(({ pane }) => pane);
   const landing = isLanded(status) ? task.landing : null;
@@ -45,7 +58,7 @@ export function taskView(state: State, task: TaskState) {
     costUsd: task.costUsd === null ? null : Number(task.costUsd.toFixed(4)),
     verified: landing?.verified ?? false,
     /** It is done, and changed nothing. */
-    empty: landing !== null && landing.commit === null,
+    empty: landing !== null && (landing.commit === null || landing.empty === true),
     commit: landing?.commit ?? null,
     tokens: task.tokens,
     concerns: task.concerns,
@@ -57,6 +70,8 @@ export function taskView(state: State, task: TaskState) {
     backingOff: ownedBy(state.conversations, task).some(({ setback }) => setback?.kind === "transient"),
     /** One of its checks waits for another to end. */
     awaitsCheck: state.checks.waiting.some((check) => sameScope(check, task)),
+    /** The tests that failed when its checks last ran. */
+    failing: (!isLanded(status) && task.checks.findLast(({ optional }) => !optional)?.failing) || null,
     reason: task.reason,
     leftOut: isClosed(status) ? null : task.leftOut,
     /** Its text is no longer the one that its agent was given. */
@@ -92,9 +107,10 @@ export function remarkOn(view: TaskView): string {
   if (view.need) return oneLine(view.need.text);
   if (view.backingOff) return "backing off after an API error";
   if (view.awaitsCheck) return "waits for its turn to run a check (max_parallel_checks)";
+  if (view.failing && view.status === "in_progress") return oneLine(`failing: ${describeFailing(view.failing)}`);
   if (view.leftOut) return WHY_LEFT_OUT[view.leftOut];
   const waits = view.waitsFor.map(({ id, status }) =>
-    ["pending", "in_progress"].includes(status) ? id : `${id} (${status})`,
+    ["pending", "in_progress"].includes(status) ? id : `${id} (${plainStatus(status)})`,
   );
   if (waits.length > 0) return oneLine(`waits for ${waits.join(", ")}`);
   const remarks = [
@@ -144,7 +160,7 @@ export const costText = (costUsd: number | null, unpriced: boolean): string =>
 
 export function headline(plan: PlanState): string {
   const tasks = tasksOf(plan);
-  const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${status}`] : []));
+  const counts = Object.entries(tally(tasks)).flatMap(([status, n]) => (n > 0 ? [`${n} ${plainStatus(status)}`] : []));
   const unpriced = tasks.some((task) => task.unpriced);
   return `${plan.path}: ${counts.join(", ")}; cost ${costText(costOfPlan(plan), unpriced)}`;
 }
@@ -162,6 +178,8 @@ const DOING_IN_STEP: Record<string, string> = {
 };
 const DOING_IN_NEED: Partial<Record<Need["kind"], string>> = {
   bad_result: "bad result",
+  approval: "to review",
+  fault: "blocked",
   limit: "at a limit",
   auth: "sign-in",
   pull_request: "PR open",
@@ -185,5 +203,14 @@ export function doingOf({
   if (awaitsCheck) return "in line";
   if (status === "in_progress")
     return stage?.toLowerCase() ?? DOING_IN_STEP[stepName ?? "agent"] ?? stepName ?? step ?? status;
-  return status === "done" && ranHere && !verified ? "unverified" : status;
+  return status === "done" && ranHere && !verified ? "unverified" : plainStatus(status);
+}
+
+/** A line for each other plan that has landed work and waits for a merge. */
+export function aboutUnmerged(state: State, besides: string): string[] {
+  const others = [...state.plans.values()].filter((plan) => plan.plan !== besides && awaitsMerge(plan));
+  return others.map((plan) => {
+    const what = `${plan.path} has ${count(unmerged(plan).length, "landed task")} that ${plan.base ?? "HEAD"} lacks`;
+    return `${what}: ${howToMerge(plan)}${plan === others.at(-1) ? ", or for every plan: whilly merge --all" : ""}`;
+  });
 }

@@ -2,14 +2,16 @@ import { resolve } from "node:path";
 import { isInside } from "../config/places.ts";
 import { assertDefined } from "../core/errors.ts";
 import type { LocalFile } from "../core/events.ts";
+import { notice } from "../core/messages/index.ts";
 import { planOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Flake } from "../core/task.ts";
 import type { Job } from "../ports/job.ts";
 import { type CommandResult, SetupFailed, type WorkspaceCommand } from "../ports/workspace.ts";
-import { placeOf, runCommand } from "./run-command.ts";
+import { placeOf, relativeTo, runCommand } from "./run-command.ts";
 import type { Services } from "./services.ts";
-import { taskVariables } from "./task-variables.ts";
+import { setupOf } from "./setup-inputs.ts";
+import { ENV_FILE, envFileIn, leasePorts, setupVariables, taskVariables } from "./task-variables.ts";
 import type { Terminals } from "./terminals.ts";
 
 const MAX_READ_BYTES = 4 * 2 ** 20;
@@ -32,12 +34,18 @@ export abstract class BaseWorkspace {
     this.branch = state.branch;
   }
 
-  env(id = this.job.scope.task): Record<string, string> {
+  /** A `withheld` variable of the person's is left out, but not one that `setup` gives under its name. */
+  env(id = this.job.scope.task, withheld: string[] = []): Record<string, string> {
+    const { world, settings } = this.services;
+    const { port, morePorts, base } = this.state;
     // The checks of a base sync belong to no task. They run as the one that landed last.
     const task = this.plan.tasks.get(id ?? this.plan.lastLanded ?? "");
     return {
-      ...this.services.world.ownTree.variables(this.path),
-      ...taskVariables(task, this.state.port, this.state.base),
+      ...Object.fromEntries(
+        Object.entries(world.ownTree.variables(this.path)).filter(([name]) => !withheld.includes(name)),
+      ),
+      ...(settings.setup.length > 0 && setupVariables(world.disk, this.path)),
+      ...taskVariables(task, [port, ...morePorts], base),
     };
   }
 
@@ -48,12 +56,22 @@ export abstract class BaseWorkspace {
       : null;
   }
 
-  run(command: WorkspaceCommand): Promise<CommandResult> {
+  run(command: WorkspaceCommand, cwd = this.path): Promise<CommandResult> {
     const owner = `${this.prefix} ${command.key}`;
-    const withheld = (command.role === "check" && this.services.world.withheld) || [];
-    const own = Object.entries(this.env(command.task)).filter(([name]) => !withheld.includes(name));
-    const where = { owner, place: placeOf(owner), cwd: this.path, env: { ...Object.fromEntries(own), ...command.env } };
+    const withheld = (command.role === "check" && this.services.world.withheld?.()) || [];
+    const where = { owner, place: placeOf(owner), cwd, env: { ...this.env(command.task, withheld), ...command.env } };
     return runCommand(this.services, this.terminals, this.job, { ...command, ...where });
+  }
+
+  /** An agent would have to ask before it read a file outside its worktree. */
+  shareLog(log: string): string {
+    const { world, journal } = this.services;
+    const rooms = [...journal.state.workspaces.values()].filter(({ task }) => task === null);
+    const text = rooms.reduce(
+      (all, { path }) => relativeTo(path, all),
+      this.terminals.output({ log }, { whole: true }),
+    );
+    return world.ownTree.writeLocal(this.path, "check.log", text);
   }
 
   noteFlake(flake: Omit<Flake, "place">): void {
@@ -66,15 +84,25 @@ export abstract class BaseWorkspace {
   /** Runs these of the `setup` commands, and has what they left noted, even if one failed. */
   async setUp(from = 0, to = this.services.settings.setup.length): Promise<void> {
     const { settings, world } = this.services;
-    const key = `setup ${this.state.seq}`;
+    const key = `setup ${this.state.seq} ${setupOf(settings)}`;
     const lines = [...settings.setup.entries()].slice(from, to);
+    const { id: workspace, morePorts, isSetUp, ready } = this.state;
+    // One that a restart has interrupted goes on, with what it has handed on so far.
+    if (!isSetUp || ready) {
+      await leasePorts(this.services, settings.ports - 1 - morePorts.length, (more) =>
+        this.job.record({ type: "setup_started", workspace, morePorts: [...morePorts, ...more] }),
+      );
+      if (settings.setup.length > 0)
+        world.ownTree.writeLocal(this.path, ENV_FILE, (from > 0 && world.disk.read(envFileIn(this.path))) || "");
+    }
+    const env = { WHILLY_ENV_FILE: envFileIn(this.path) };
     const before =
       lines.length > 0 ? await this.job.once(`${this.prefix} ${key}${from || ""}`, () => this.changedPaths()) : [];
     const repoint = () => world.ownTree.repoint(this.path, { isForAgent: this.state.task !== null });
     let obstacle = await repoint();
     for (const [index, line] of lines) {
       const timeoutMs = settings.setup_timeout * 1000;
-      const result = await this.run({ key: `${key}.${index}`, role: "setup", name: line, line, timeoutMs });
+      const result = await this.run({ key: `${key}.${index}`, role: "setup", name: line, line, timeoutMs, env });
       obstacle = await repoint();
       const failed = result.exitCode !== 0;
       if (failed || index === to - 1) await this.noteNew("setup", before);
@@ -83,6 +111,26 @@ export abstract class BaseWorkspace {
     }
     if (obstacle && to === settings.setup.length)
       throw new SetupFailed(`set-up will not do: ${obstacle.replace(/\.$/, "")}`, "");
+  }
+
+  /** Each command runs, whatever those before it did. After a crash they all run again. */
+  async tearDown(): Promise<void> {
+    const { settings, world, places } = this.services;
+    // Never the person's checkout, whose own services a tool would find there.
+    const cwd = world.disk.list(this.path).length > 0 ? this.path : places.worktrees;
+    const key = `teardown ${world.newId()}`;
+    for (const [index, line] of settings.teardown.entries()) {
+      const command = {
+        key: `${key}.${index}`,
+        role: "setup" as const,
+        name: line,
+        line,
+        timeoutMs: settings.setup_timeout * 1000,
+      };
+      const { exitCode, ending, log } = await this.run(command, cwd);
+      if (exitCode !== 0) this.job.record(notice("teardown_failed", { line: world.redact(line), ending, log }));
+    }
+    this.job.record({ type: "workspace_torn_down", workspace: this.state.id });
   }
 
   protected noteFiles(files: LocalFile[]): void {

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { DEPENDENCIES } from "../core/caches.ts";
 import type { Sha, StepAddress } from "../core/events.ts";
 import { taskOf } from "../core/queries.ts";
@@ -7,7 +8,8 @@ import type { Workspace } from "../ports/workspace.ts";
 import { LOCAL_VENV } from "./own-tree/redirection.ts";
 import { PREFIXES } from "./run-command.ts";
 import type { Services } from "./services.ts";
-import { isInstalled, lastingCommands, voidsSetup } from "./setup-inputs.ts";
+import { isInstalled, lastingCommands, setupOf, voidsSetup } from "./setup-inputs.ts";
+import { envFileIn } from "./task-variables.ts";
 import type { RoomRequest } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -16,6 +18,7 @@ interface Warmth {
   commit: Sha;
   /** How many of the set-up commands need not run again. */
   done: number;
+  setup: string;
 }
 
 interface Lease {
@@ -107,8 +110,9 @@ export class CleanRooms {
     }
   }
 
-  async #stillFits(job: Job, { commit: last, done }: Warmth, commit: Sha): Promise<boolean> {
+  async #stillFits(job: Job, { commit: last, done, setup }: Warmth, commit: Sha): Promise<boolean> {
     const { world, settings } = this.services.forPlan(job.scope);
+    if (setup !== setupOf(settings)) return false;
     const files = await world.git.changedFiles(last, commit);
     // A command that whilly does not know may have copied a file in among the packages, and would not take it out.
     if (done === 0 && settings.setup.length > 0 && files.some(({ deleted }) => deleted)) return false;
@@ -132,7 +136,7 @@ export class CleanRooms {
       const isPackages = (path: string) => DEPENDENCIES.some((name) => `/${path}`.endsWith(`/${name}`));
       await world.git.markInstalled(state.path, made.filter(isPackages));
     }
-    this.#warmth.set(state.id, { commit, done });
+    this.#warmth.set(state.id, { commit, done, setup: setupOf(settings) });
     job.record({ type: "workspace_ready", workspace: state.id, ignored: [] });
   }
 
@@ -144,7 +148,11 @@ export class CleanRooms {
     const made = await this.#made(state);
     const hasBuilt = settings.setup_inputs.length === 0 && !made.every(isInstalled);
     if (hasBuilt || (await world.git.changedSince(state.path, commit)).length > 0) return 0;
-    await world.git.markInstalled(state.path, made);
+    const handsOn = world.disk.size(envFileIn(state.path)) > 0;
+    await world.git.markInstalled(state.path, [
+      ...made,
+      ...(handsOn ? [relative(state.path, envFileIn(state.path))] : []),
+    ]);
     return commands;
   }
 

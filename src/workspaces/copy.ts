@@ -1,11 +1,9 @@
 import { join } from "node:path";
-import type { Places } from "../config/places.ts";
-import { CACHES, isCache } from "../core/caches.ts";
+import { isCache } from "../core/caches.ts";
 import type { LocalFile } from "../core/events.ts";
 import { ownFolders } from "../git/folder-files.ts";
-import type { Git, Uncommitted } from "../ports/git.ts";
-import type { Disk } from "../ports/world.ts";
 import { speller } from "../system/spelling.ts";
+import { overlayFor, stagingOf } from "./overlay.ts";
 import { Worktree } from "./worktree.ts";
 
 /** A worktree with all else that the user's folder holds laid over it: uncommitted, untracked and ignored files. */
@@ -48,37 +46,4 @@ export class Copy extends Worktree {
       .filter(({ digest }, index) => digest !== files[index]?.digest);
     this.noteFiles(drifted);
   }
-}
-
-/** A file on its way into the copy at this path. */
-export const stagingOf = (path: string): string => `${path}~copying`;
-
-/** What of the user's folder goes over a checkout, in which the `dirty` files have been changed. */
-export async function overlayFor(
-  checkout: string,
-  dirty: string[],
-  git: Git,
-  disk: Disk,
-  places: Places,
-): Promise<Uncommitted[]> {
-  const [all, head] = await Promise.all([git.allUncommitted(), git.tip(null)]);
-  const taken = new Set([...dirty, ...(head ? await git.changedSince(checkout, head) : [])]);
-  const own = ownFolders(places);
-  const isFolder = (path: string) => disk.digest(path) === null && disk.list(path).length > 0;
-  return withCachesWhole(all).filter(({ path, kind }) => {
-    if (taken.has(path) || own.some((folder) => `${path}/`.startsWith(`${folder}/`))) return false;
-    if (isFolder(join(checkout, path))) return false;
-    // A changed folder is a submodule.
-    return kind === "changed" ? !isFolder(join(places.root, path)) : disk.digest(join(checkout, path)) === null;
-  });
-}
-
-/** A `node_modules` that nobody has had git ignore is one entry too. */
-function withCachesWhole(all: Uncommitted[]): Uncommitted[] {
-  const entries = all.map(({ path, kind }) => {
-    const folders = path.split("/").slice(0, -1);
-    const depth = kind === "untracked" ? folders.findIndex((name) => CACHES.includes(name)) : -1;
-    return { path: depth < 0 ? path : `${folders.slice(0, depth + 1).join("/")}/`, kind };
-  });
-  return [...new Map(entries.map((entry) => [entry.path, entry])).values()];
 }

@@ -27,6 +27,9 @@ export class FolderWorkspace extends BaseWorkspace implements Workspace {
   /** The checks ran here, so the files are as they left them. */
   takeFiles = async (): Promise<void> => {};
 
+  /** It is the person's checkout. */
+  overlay = async (): Promise<string[]> => [];
+
   async seal(): Promise<Sealed> {
     const [tree, start] = await Promise.all([this.#snapshot(), this.#start()]);
     const commit = await this.services.world.git.commitTree(tree, [start], `Work on ${this.job.scope.task}\n`);

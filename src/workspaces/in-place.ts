@@ -33,7 +33,7 @@ export class InPlace extends Workspaces {
         // A person has asked for the checks of a task that has ended.
         const hold = this.hold(task);
         if (hold) throw new UserError(`${hold}.`);
-        return this.#open(job, state, job.key);
+        return this.open(job, state, job.key);
       }
       const isFresh = !state || (state.kept !== null && !(await this.#isAsLeft(task, state)));
       if (!state || isFresh) {
@@ -41,7 +41,7 @@ export class InPlace extends Workspaces {
         const base = (await assertDefined(world.folder).ownHead()) ?? "";
         state = await this.plan(job.scope, { workspace: id, path: places.root, branch: null, base });
       }
-      const workspace = this.#open(job, state, job.key);
+      const workspace = this.open(job, state, job.key);
       if (!state.ready) await workspace.setUp();
       if (!state.ready || state.kept) job.record({ type: "workspace_ready", workspace: id, ignored: [] });
       return workspace;
@@ -56,7 +56,7 @@ export class InPlace extends Workspaces {
   ): Promise<T> {
     const { state } = this.services.journal;
     const own = assertDefined(state.workspaces.get(workspaceId(assertDefined(taskOf(state, job.scope)))));
-    const folder = this.#open(job, own, adoptable ? job.key : `${PREFIXES.queue}${commit}`);
+    const folder = this.open(job, own, adoptable ? job.key : `${PREFIXES.queue}${commit}`);
     const result = await body(folder);
     await folder.disownUntracked(commit);
     return result;
@@ -69,7 +69,7 @@ export class InPlace extends Workspaces {
     const task = assertDefined(taskOf(this.services.journal.state, state));
     const forget = () => job.record({ type: "workspace_removed", workspace: state.id });
     if (task.landing && isLanded(statusOf(task))) return forget();
-    const { commit } = await this.#open(job, state, job.key).seal();
+    const { commit } = await this.open(job, state, job.key).seal();
     const changed = (await assertDefined(folder).changes(`${commit}^`, commit)).map(({ path }) => path);
     await git.moveBranch(leftBranch(state), commit, await git.tip(leftBranch(state)));
     const reason = changed.length > 0 ? `its changes stay in your folder: ${listed(changed, 5)}` : "it changed nothing";
@@ -93,7 +93,7 @@ export class InPlace extends Workspaces {
     );
   }
 
-  #open(job: Job, state: WorkspaceState, prefix: string): FolderWorkspace {
+  protected open(job: Job, state: WorkspaceState, prefix: string): FolderWorkspace {
     return new FolderWorkspace(
       this.services.forPlan(job.scope),
       this.terminals,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { LocalFile } from "../core/events.ts";
+import { isUnder } from "../core/names.ts";
 import type { Disk } from "../ports/world.ts";
 
 /** Tells a task's work from the other files in its worktree: the backlog, copies, and what set-up and checks left. */
@@ -60,7 +61,7 @@ export class LocalFiles {
 
   /** A backlog may be a folder. */
   #isBacklog(path: string): boolean {
-    return this.backlog !== null && `${path}/`.startsWith(`${this.backlog}/`);
+    return this.backlog !== null && isUnder(this.backlog, path);
   }
 
   #find(path: string): LocalFile | undefined {

@@ -59,7 +59,7 @@ export function surveyFolders(top: string): { filled: string[]; empty: string[] 
   const visit = (folder: string): boolean => {
     const entries = orMissing(() => readdirSync(folder, { withFileTypes: true }));
     if (!entries) return false;
-    if (folder !== top && entries.some((entry) => !entry.isDirectory() && entry.name !== ".DS_Store")) {
+    if (folder !== top && entries.some((entry) => entry.isFile() && entry.name !== ".DS_Store")) {
       filled.push(folder);
       return false;
     }

@@ -1,6 +1,7 @@
 import { denyPatternsOf } from "../config/policy.ts";
+import { failuresFirst, usefulEnd } from "../core/excerpt.ts";
 import type { CheckResult } from "../core/task.ts";
-import { duration, listed, usefulEnd } from "../core/text.ts";
+import { duration } from "../core/text.ts";
 import { dangerIn, tripped } from "../guard/guard.ts";
 import type { Job } from "../ports/job.ts";
 import type { CommandResult, WorkspaceCommand } from "../ports/workspace.ts";
@@ -9,6 +10,7 @@ import type { Terminals } from "./terminals.ts";
 
 const MAX_LOSSES = 3;
 const MAX_PRINTED_CHARS = 20_000;
+const MAX_NAMED_TESTS = 10;
 
 /** The owner of a command's terminal starts with one of these, unless it is one of a task's own steps. */
 export const PREFIXES = { queue: "queue ", asked: "asked " };
@@ -26,7 +28,7 @@ export async function runCommand(
   const { owner, role = "step", place, cwd, env, timeoutMs = 0 } = command;
 
   const name = world.redact(command.name ?? command.line);
-  const record = (verdict: Pick<CheckResult, "exitCode" | "ending" | "tookMs" | "log" | "timedOut" | "blocked">) => {
+  const record = (verdict: Omit<CheckResult, "name" | "place" | "passed">) => {
     const { optional, source, line } = command;
     const check = { name, command: world.redact(line), optional, source, place, passed: verdict.exitCode === 0 };
     if (role === "check") job.record({ type: "check_ended", check: { ...check, ...verdict } });
@@ -51,13 +53,21 @@ export async function runCommand(
       const result = (exitCode: number | null, ending: string) => {
         const { log, plannedAtMs } = terminal;
         const tookMs = world.clock.nowMs() - plannedAtMs;
-        record({ exitCode, ending, tookMs, log, ...(end.type === "overdue" && { timedOut: true }) });
-        const printed = terminals.output(terminal);
-        return {
+        // A failure can stand anywhere among the passes.
+        const printed = terminals.output(terminal, { whole: exitCode !== 0 });
+        const { text, failing } =
+          exitCode === 0 ? { text: usefulEnd(printed), failing: [] } : failuresFirst(relativeTo(cwd, printed));
+        const verdict = {
           exitCode,
           ending,
-          output: usefulEnd(printed) + (role === "check" ? withheldNote(printed, world.withheld) : ""),
           log,
+          ...(end.type === "overdue" && { timedOut: true as const }),
+          ...(failing.length > 0 && { failing: { names: failing.slice(0, MAX_NAMED_TESTS), count: failing.length } }),
+        };
+        record({ ...verdict, tookMs });
+        return {
+          ...verdict,
+          output: text,
           ...(command.capture && { printed: printed.slice(-MAX_PRINTED_CHARS) }),
         };
       };
@@ -79,9 +89,6 @@ export async function runCommand(
   }
 }
 
-function withheldNote(printed: string, withheld: string[] = []): string {
-  const named = withheld.filter((name) => printed.includes(name));
-  return named.length > 0
-    ? `\n\n[whilly keeps ${listed(named)} from checks, unless a person adds it to check_env.]`
-    : "";
-}
+/** An agent that is given a path in a clean room would edit the file there. */
+export const relativeTo = (folder: string, text: string): string =>
+  text.replaceAll(`file://${folder}/`, "").replaceAll(`${folder}/`, "");

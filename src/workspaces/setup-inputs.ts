@@ -1,5 +1,6 @@
 import type { Settings } from "../config/schema.ts";
 import { isCache } from "../core/caches.ts";
+import { shortHash } from "../core/names.ts";
 import { matcherOf } from "../core/review-flags.ts";
 
 const MANIFESTS = [
@@ -32,6 +33,9 @@ const INSTALLED = /(^|\/)(vendor|\.bundle|\.yarn|\.pnp\.[\w.]+|[^/]*\.egg-info|[
 /** In a `package.json`: what has an install read the project's own source. A hook installer does not. */
 const READS_SOURCE = /"((pre|post)?install|prepare)"\s*:\s*"(?!(husky|lefthook|simple-git-hooks)( install)?")|"file:/;
 
+/** Tells one set-up from another. */
+export const setupOf = ({ setup, ports }: Settings): string => shortHash(JSON.stringify([setup, ports]));
+
 /** Whether a change to these files makes a set-up useless. */
 export function voidsSetup({ setup, setup_inputs }: Settings, paths: string[]): boolean {
   if (setup.length === 0) return false;
@@ -40,8 +44,9 @@ export function voidsSetup({ setup, setup_inputs }: Settings, paths: string[]): 
 }
 
 /** How many of the first set-up commands read nothing but the files that `voidsSetup` knows of. */
-export function lastingCommands({ setup, setup_inputs }: Settings, packageJson: string): number {
-  if (setup_inputs.length > 0) return setup.length;
+export function lastingCommands({ setup, setup_inputs, teardown }: Settings, packageJson: string): number {
+  // What a teardown has ended must be started again.
+  if (setup_inputs.length > 0 && teardown.length === 0) return setup.length;
   const isInstall = (line: string) => line.split("&&").every((part) => INSTALLS.some((form) => form.test(part.trim())));
   const first = READS_SOURCE.test(packageJson) ? 0 : setup.findIndex((line) => !isInstall(line));
   return first < 0 ? setup.length : first;

@@ -4,7 +4,7 @@ import type { Sha } from "../core/events.ts";
 import { landedBranch } from "../core/names.ts";
 import { openReview, statusOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
-import { isLanded } from "../core/task.ts";
+import { isLanded, plainStatus } from "../core/task.ts";
 import { isAttended } from "../core/task-kinds.ts";
 import { type Diff, diffCommits, diffWorktree } from "../git/diff.ts";
 import { privateRepository } from "../git/private.ts";
@@ -50,7 +50,7 @@ async function landedDiff(root: string, task: TaskState, commit: Sha | null | un
 
 async function unlandedDiff(root: string, state: State, task: TaskState): Promise<Diff> {
   const work = await unlandedWork(root, state, task);
-  if (!work) throw new UserError(`${task.task} is ${statusOf(task)}, and has no work to show.`);
+  if (!work) throw new UserError(`${task.task} is ${plainStatus(statusOf(task))}, and has no work to show.`);
   if (work.type === "left") return diffCommits(privateRepository(root), `${work.commit}^`, work.commit);
   if (work.type === "in_folder") return diffCommits(privateRepository(root), work.start, work.tree);
 

@@ -60,7 +60,7 @@ export class Terminals {
       label: `${job.scope.task ?? "base"} ${about}`,
       log,
       maxLogMb: settings.max_log_mb,
-      ...(role === "check" && { without: world.withheld }),
+      ...(role === "check" && { without: world.withheld?.() }),
       ...program,
     });
     // Should the journal be closed by now, the program stays: the next controller adopts it.
@@ -91,10 +91,10 @@ export class Terminals {
     return this.#closing.has(terminal.id) ? null : this.#services.world.host.endOf(terminal.id);
   }
 
-  /** The last part of what it printed, as plain text with secrets blanked. */
-  output(terminal: TerminalState): string {
+  /** The last part of what it printed, or as much as can be read at once, as plain text with secrets blanked. */
+  output(terminal: Pick<TerminalState, "log">, { whole = false } = {}): string {
     const { disk, redact } = this.#services.world;
-    return redact(plain(disk.read(terminal.log, OUTPUT_BYTES) ?? ""));
+    return redact(plain(disk.read(terminal.log, whole ? undefined : OUTPUT_BYTES) ?? ""));
   }
 
   close(terminal: TerminalState, { lost = false } = {}): Promise<void> {

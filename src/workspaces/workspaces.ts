@@ -3,14 +3,16 @@ import { type Scope, type Sha, scoped, type WorkspaceEvent } from "../core/event
 import { message } from "../core/messages/index.ts";
 import type { Message } from "../core/messages/message.ts";
 import type { Lane } from "../core/pipeline.ts";
-import { planOf, statusOf } from "../core/queries.ts";
+import { planOf, statusOf, taskOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
+import type { BaseWorkspace } from "./base-workspace.ts";
 import { Mutex } from "./mutex.ts";
-import { placeOf } from "./run-command.ts";
+import { PREFIXES, placeOf } from "./run-command.ts";
 import type { Services } from "./services.ts";
 import { findSpecFiles } from "./spec-files.ts";
+import { leasePorts } from "./task-variables.ts";
 import type { Terminals } from "./terminals.ts";
 
 export const workspaceId = ({ plan, slug }: TaskState, lane?: Lane | null): string =>
@@ -58,6 +60,32 @@ export abstract class Workspaces {
   /** Removes those that nobody works in: the clean rooms, the readers', and those prepared ahead. */
   abstract removeSpares(options: { keepHeld: boolean }): Promise<void>;
 
+  /** The workspace, as this job uses it. `prefix` starts the key of each command that runs there. */
+  protected abstract open(job: Job, state: WorkspaceState, prefix: string): BaseWorkspace;
+
+  needsTeardown(state: WorkspaceState): boolean {
+    return state.isSetUp && this.services.forPlan(state).settings.teardown.length > 0;
+  }
+
+  /** Runs `teardown`, if a set-up has begun there. Whoever uses the workspace next sets it up again. */
+  async tearDown(job: Job, state: WorkspaceState | undefined): Promise<void> {
+    if (state && this.needsTeardown(state)) await this.open(job, state, `${PREFIXES.asked}${state.id}`).tearDown();
+  }
+
+  /** Those that are to be torn down as the controller leaves. With `keepHeld` the agents stay, and a person always may. */
+  inUse({ keepHeld }: { keepHeld: boolean }): WorkspaceState[] {
+    const { state } = this.services.journal;
+    return [...state.workspaces.values()].filter((workspace) => {
+      const stays = keepHeld ? this.isHeld(workspace) : taskOf(state, workspace)?.execution?.byPerson;
+      return !stays && this.needsTeardown(workspace);
+    });
+  }
+
+  /** Whether a step will look for it again. */
+  protected isHeld(state: WorkspaceState): boolean {
+    return Boolean(taskOf(this.services.journal.state, state)?.execution);
+  }
+
   /** A folder in which an agent that is asked something finds this commit. With none it is the user's own. */
   async forReading(_job: Job, _commit: Sha | null): Promise<string> {
     return this.services.places.root;
@@ -96,14 +124,11 @@ export abstract class Workspaces {
 
   /** Records a workspace, with a port of its own. */
   protected async plan(scope: Scope, where: Placement): Promise<WorkspaceState> {
-    const { journal, world } = this.services;
+    const { journal } = this.services;
     const { workspaces } = journal.state;
-    let { port } = where;
-    while (port === undefined) {
-      const free = await world.freePort();
-      if (![...workspaces.values()].some((other) => other.port === free)) port = free;
-    }
-    journal.append(scoped(scope, { type: "workspace_planned", ...where, port }));
+    await leasePorts(this.services, where.port === undefined ? 1 : 0, ([port = assertDefined(where.port)]) =>
+      journal.append(scoped(scope, { type: "workspace_planned", ...where, port })),
+    );
     return assertDefined(workspaces.get(where.workspace));
   }
 

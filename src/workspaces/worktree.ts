@@ -5,6 +5,7 @@ import { isCache } from "../core/caches.ts";
 import { markedFiles } from "../core/conflict-markers.ts";
 import { assertDefined } from "../core/errors.ts";
 import type { Isolation, LocalFile, Sha } from "../core/events.ts";
+import { sealSubject } from "../core/names.ts";
 import type { ChangedFile } from "../core/review-flags.ts";
 import { holdsSecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
@@ -15,6 +16,7 @@ import type { Rewrite, Sealed, Workspace } from "../ports/workspace.ts";
 import { lstat } from "../system/disk.ts";
 import { BaseWorkspace } from "./base-workspace.ts";
 import { LocalFiles } from "./local-files.ts";
+import { layCheckoutOver } from "./overlay.ts";
 
 /** A new folder with more files than this, such as an unignored `node_modules`, is noted as one entry. */
 const MANY_FILES = 200;
@@ -31,18 +33,22 @@ export class Worktree extends BaseWorkspace implements Workspace {
     return isBare ? [] : (await this.#status()).ignored;
   }
 
-  seal(message = `Work on ${this.job.scope.task}`, { withConflicts } = { withConflicts: false }): Promise<Sealed> {
+  seal(message = sealSubject(this.job.scope.task), { withConflicts } = { withConflicts: false }): Promise<Sealed> {
     // Branches that only read share a worktree, and git lets one command at its index.
     const inTurn = sealing.get(this.state) ?? pLimit(1);
     sealing.set(this.state, inTurn);
     return inTurn(() => this.#seal(message, withConflicts));
   }
 
+  overlay(): Promise<string[]> {
+    return layCheckoutOver(this.path, this.services);
+  }
+
   async undoSince(commit: Sha): Promise<string[]> {
     if ((await this.seal()).commit === commit) return [];
     const paths = await this.changedSince(commit);
     await this.services.world.git.restore(this.path, paths, commit);
-    await this.seal("Undo the changes of an agent that may only read");
+    await this.seal(`${sealSubject(this.job.scope.task)}\n\nUndo the changes of an agent that may only read.`);
     return paths;
   }
 
@@ -119,7 +125,9 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   async takeFiles({ paths, commit, checked }: Rewrite): Promise<void> {
     const { git } = this.services.world;
-    if ((await this.seal()).tree === (await git.treeOf(checked))) await git.restore(this.path, paths, commit);
+    const differences = await git.changedFiles((await this.seal()).commit, checked);
+    // What was checked may have the task's tick besides.
+    if (!differences.some(({ path }) => this.#local.isWork(path))) await git.restore(this.path, paths, commit);
   }
 
   changedFiles(): Promise<string[]> {
@@ -224,14 +232,18 @@ export class Worktree extends BaseWorkspace implements Workspace {
   /** Copies the user's local files in: never over a file that is there, unless it is a spec file's committed version. */
   async copyIn({ specs: withSpecs } = { specs: true }): Promise<void> {
     const { git, disk, ownTree } = this.services.world;
-    const [included, specs] = await Promise.all([
+    const [included, instructions, specs] = await Promise.all([
       git.includedFiles(),
+      withSpecs ? git.localInstructions() : [],
       git.uncommitted(withSpecs ? this.specFiles : []),
     ]);
     const changed = specs.length > 0 ? await this.changedPaths() : [];
     const there = (path: string) =>
       disk.digest(join(this.path, path)) !== null || disk.list(join(this.path, path)).length > 0;
-    const paths = [...included.filter((path) => !there(path)), ...specs.filter((path) => !changed.includes(path))];
+    const paths = [
+      ...[...new Set([...included, ...instructions])].filter((path) => !there(path)),
+      ...specs.filter((path) => !changed.includes(path)),
+    ];
     // Noted first: a copy that the journal did not know of could land.
     this.#note("copy", paths, this.services.places.root);
     for (const path of paths) disk.copy(join(this.services.places.root, path), join(this.path, path));

@@ -3,7 +3,7 @@ import { assertDefined, UserError } from "../core/errors.ts";
 import { type Sha, scoped } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import type { Lane } from "../core/pipeline.ts";
-import { planOf, taskOf, tasksUnderWay } from "../core/queries.ts";
+import { ownedBy, planOf, taskOf, tasksUnderWay } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { ISOLATIONS } from "../core/task.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
@@ -11,7 +11,7 @@ import type { WorktreeStatus } from "../ports/git.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
 import { CleanRooms, type SpareRequest } from "./clean-rooms.ts";
-import { voidsSetup } from "./setup-inputs.ts";
+import { setupOf, voidsSetup } from "./setup-inputs.ts";
 import { type Placement, type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -22,7 +22,7 @@ export class Worktrees extends Workspaces {
   #wasSlow = false;
   readonly #rooms = new CleanRooms(this.services, {
     checkOut: (job, id, request) => this.#checkOut(job, id, request),
-    open: (job, state, prefix) => this.#open(job, state, prefix),
+    open: (job, state, prefix) => this.open(job, state, prefix),
   });
 
   constructor(
@@ -55,7 +55,10 @@ export class Worktrees extends Workspaces {
     const id = workspaceId(task, lane);
     return this.mutex.pass(id, job, async () => {
       const spare = this.#recorded(id);
-      if (spare?.ahead && !(await this.#take(job, task, spare))) await this.#discard(spare);
+      if (spare?.ahead && !(await this.#take(job, task, spare))) {
+        await this.tearDown(job, spare);
+        await this.#discard(spare);
+      }
       let state = this.#recorded(id);
       const beganAtMs = world.clock.nowMs();
       const branch = state?.branch ?? (await this.#branchFor(task, id, lane));
@@ -74,15 +77,20 @@ export class Worktrees extends Workspaces {
         status = await look(state);
       }
       if (status !== true) await this.#returnToBranch(state.path, branch, assertDefined(status));
-      const worktree = this.#open(job, state, job.key);
+      const worktree = this.open(job, state, job.key);
       await world.ownTree.equip(state.path);
-      if (!state.ready) {
+      const setup = setupOf(this.services.forPlan(task).settings);
+      const isAtWork = ownedBy(journal.state.conversations, task).some(({ turn }) => turn && !turn.report);
+      const isOutdated = state.setup !== null && state.setup !== setup && !isAtWork;
+      if (isOutdated) await this.tearDown(job, state);
+      if (!state.ready || isOutdated) {
         const checkoutMs = world.clock.nowMs() - beganAtMs;
         await worktree.copyIn();
         await worktree.setUp();
-        await world.git.markPrepared(state.path, wordsOf(task.spec));
+        // A second mark would pass off the agent's files as the set-up's.
+        if (!(await world.git.preparedFor(state.path))) await world.git.markPrepared(state.path, wordsOf(task.spec));
         this.#wasSlow ||= checkoutMs > SLOW_MS.checkout || world.clock.nowMs() - beganAtMs > SLOW_MS.whole;
-        job.record({ type: "workspace_ready", workspace: id, ignored: await worktree.ignored() });
+        job.record({ type: "workspace_ready", workspace: id, ignored: await worktree.ignored(), setup });
       }
       return worktree;
     });
@@ -129,8 +137,8 @@ export class Worktrees extends Workspaces {
   async release(job: Job, state: WorkspaceState, source?: Sha): Promise<void> {
     const { git } = this.services.world;
     const landedSource = source ?? assertDefined(taskOf(this.services.journal.state, state)?.landing).source;
-    const reason =
-      this.#exists(state) && (await this.#open(job, state, job.key).unlanded(landedSource, { keep: true }));
+    await this.tearDown(job, state);
+    const reason = this.#exists(state) && (await this.open(job, state, job.key).unlanded(landedSource, { keep: true }));
     if (reason) return job.record({ type: "workspace_kept", workspace: state.id, reason });
     await git.removeWorktree(state.path);
     if (state.branch) await git.deleteBranch(state.branch, landedSource);
@@ -139,7 +147,7 @@ export class Worktrees extends Workspaces {
 
   /** Why `release` would keep the worktree; null if it would not. */
   async unlanded(job: Job, state: WorkspaceState, landedSource: Sha): Promise<string | null> {
-    return this.#exists(state) ? this.#open(job, state, job.key).unlanded(landedSource) : null;
+    return this.#exists(state) ? this.open(job, state, job.key).unlanded(landedSource) : null;
   }
 
   async removeSpares({ keepHeld }: { keepHeld: boolean }): Promise<void> {
@@ -147,6 +155,10 @@ export class Worktrees extends Workspaces {
       if (keepHeld && this.#rooms.isHeld(state)) continue;
       if (state.task === null || state.ahead) await this.#discard(state);
     }
+  }
+
+  protected override isHeld(state: WorkspaceState): boolean {
+    return state.task === null ? this.#rooms.isHeld(state) : super.isHeld(state);
   }
 
   #exists({ path }: WorkspaceState): boolean {
@@ -215,8 +227,12 @@ export class Worktrees extends Workspaces {
     return taken ? `whilly/${id}` : wanted;
   }
 
-  #plan(job: Job, where: Omit<Placement, "path">): Promise<WorkspaceState> {
-    const path = this.#recorded(where.workspace)?.path ?? join(this.services.places.worktrees, where.workspace);
+  async #plan(job: Job, where: Omit<Placement, "path">): Promise<WorkspaceState> {
+    const earlier = this.#recorded(where.workspace);
+    await this.tearDown(job, earlier);
+    const usual = join(this.services.places.worktrees, where.workspace);
+    // A link to a folder beside the repository may have the name.
+    const path = earlier?.path ?? (this.services.world.disk.digest(usual) === null ? usual : `${usual}+`);
     return this.plan(where.branch === null ? { ...job.scope, task: null } : job.scope, { ...where, path });
   }
 
@@ -233,7 +249,7 @@ export class Worktrees extends Workspaces {
     await git.attachHead(path, branch);
   }
 
-  #open(job: Job, state: WorkspaceState, prefix: string): Worktree {
+  protected open(job: Job, state: WorkspaceState, prefix: string): Worktree {
     return new this.Kind(this.services.forPlan(job.scope), this.terminals, job, state, prefix, this.specFiles(job));
   }
 }

@@ -84,6 +84,13 @@ export function fakeGit(files, onMove) {
           return { id, parents, message, paths: differing(parents[0] ? contentOf(parents[0]) : {}, content) };
         }),
     keep: (name) => name,
+    signs: () => false,
+    hooks: () => ({ preCommit: null, commitMsg: null }),
+    subjects: () => [],
+    localInstructions: () => [],
+    followMove: () => {},
+    graft: (tree, from, paths) =>
+      treeId({ ...JSON.parse(tree), ...Object.fromEntries(paths.map((path) => [path, JSON.parse(from)[path]])) }),
     claim: () => true,
     hasClaimed: () => false,
     allUncommitted: () => [],

@@ -123,7 +123,13 @@ export async function simulate(scenario, killAt = () => false) {
       newId: () => `id${++ids}`,
       freePort: async () => 20_000 + random.below(500),
       redact: (text) => text,
-      ownTree: { equip: async () => {}, repoint: async () => null, turnCopy: () => false, variables: () => ({}) },
+      ownTree: {
+        equip: async () => {},
+        repoint: async () => null,
+        turnCopy: () => false,
+        writeLocal: () => "",
+        variables: () => ({}),
+      },
     };
     const holder = world.newId();
     const usual = { settings, policy: () => policyOf(settings), pipeline: ({ quick }) => (quick ? QUICK : pipeline) };

@@ -1,7 +1,8 @@
+import { plainStatus } from "../../core/task.ts";
 import { duration } from "../../core/text.ts";
 import { table } from "../../terminal/table.ts";
 import type { TaskView } from "../../views/view.ts";
-import { elapsedMs, remarkOn } from "../../views/view.ts";
+import { doingOf, elapsedMs, remarkOn } from "../../views/view.ts";
 import type { CliCommand } from "../entry.ts";
 import { planOption } from "../flags.ts";
 
@@ -26,6 +27,13 @@ function rowOf(view: TaskView, nowMs: number): string[] {
   const elapsed = elapsedMs(view, nowMs);
   const time = elapsed === null ? "" : duration(elapsed);
   const remark = `${view.urgent ? "NEEDS YOU: " : ""}${remarkOn(view)}`;
-  const step = view.byPerson && view.step === "agent" ? "handoff" : (view.step ?? "");
-  return [view.id, view.status, step, view.attempts ? `${view.attempts}` : "", time, view.title, remark];
+  return [
+    view.id,
+    plainStatus(view.status),
+    view.step ? doingOf(view) : "",
+    view.attempts ? `${view.attempts}` : "",
+    time,
+    view.title,
+    remark,
+  ];
 }

@@ -54,5 +54,21 @@ export const READING_KEYS = KEYS.filter((key) => SETTINGS[key].reading);
 export const PLAN_KEYS: SettingKey[] = [
   ...(["checks", "verify_commands", "optional_checks", "optional_verify_commands", "verify_timeout"] as const),
   ...(["flaky_reruns", "setup", "setup_inputs", "pipeline", "profile", "max_task_retries"] as const),
-  ...(["review", "review_before", "protected"] as const),
+  ...(["review", "review_before", "protected", "teardown", "write_back"] as const),
 ];
+
+/** A run reads these each time that it needs them, so an edit holds at once. Any other needs a restart. */
+export const LIVE_KEYS: SettingKey[] = [
+  ...(["budget_usd", "task_budget_usd", "prices", "timeout", "max_iterations", "process_timeout_minutes"] as const),
+  ...(["max_parallel", "max_parallel_checks", "max_agents", "max_in_review", "stall_minutes"] as const),
+  ...(["resource_check_enabled", "max_cpu_percent", "max_memory_percent", "min_free_space_gb"] as const),
+  ...(["setup", "setup_inputs", "setup_timeout", "teardown", "ports", "prepare_ahead"] as const),
+  ...(["check_env", "verify_timeout", "flaky_reruns", "commit_template", "commit_hooks", "auto_merge"] as const),
+];
+
+/** The settings that a file now gives otherwise than the run has them. */
+export interface SettingsEdits {
+  applied: SettingKey[];
+  /** These need a restart. */
+  waiting: SettingKey[];
+}

@@ -107,6 +107,16 @@ export const LANDING = {
     meaning: "Commands to run in each new worktree",
     flag: ["--setup <command>", "run in each new worktree"],
   },
+  teardown: {
+    kind: "commands",
+    example: '["docker compose down"]',
+    meaning: "Commands that end what `setup` has started; see [Services](../guides/setup.md#ports-and-services)",
+  },
+  ports: {
+    kind: "positive",
+    default: 1,
+    meaning: "Ports for each workspace: `WHILLY_PORT`, `WHILLY_PORT_2` and so on",
+  },
   prepare_ahead: {
     kind: "boolean",
     default: true,
@@ -156,6 +166,24 @@ export const LANDING = {
     meaning:
       "How often a failed required check is [run again](../guides/checks.md#heavy-and-flaky-checks) before an agent is blamed",
     flag: ["--flaky-reruns <n>", "run a failed check again, up to so many times"],
+  },
+  commit_template: {
+    kind: "text",
+    unset: "the agent's message",
+    example: '"{{id}}: {{subject}}\\n\\n{{body}}"',
+    meaning:
+      "The [message](../guides/merging.md#commits) of each landed commit, from `{{id}}`, `{{title}}`, `{{summary}}`, `{{subject}}` and `{{body}}`",
+  },
+  commit_hooks: {
+    kind: "boolean",
+    default: true,
+    meaning: "Whether work must pass the repository's `pre-commit` and `commit-msg` hooks",
+  },
+  write_back: {
+    kind: ["file", "commit"],
+    default: "file",
+    meaning:
+      "Where [statuses](../guides/backlogs.md#statuses) go: the `file` in your checkout, or each task's `commit`",
   },
   auto_merge: {
     kind: ["ask", "yes", "no", "claude"],

@@ -37,7 +37,7 @@ export function fromVariables(variables: Variable[], layer: "dotenv" | "environm
   const given: Given[] = [];
   const warnings: string[] = [];
   const ranked = variables
-    .filter(({ name }) => isOurs(name))
+    .filter(({ name }) => isOurs(name) && !/^WHILLY_PORT(_\d+)?$/.test(name))
     .sort((a, b) => RANKED.indexOf(a.name) - RANKED.indexOf(b.name));
   for (const { name, value, line } of ranked) {
     const origin = layer === "dotenv" ? `.env:${line}: ${name}` : name;

@@ -10,7 +10,10 @@ export const CLEAN_UP = "clean-up";
 /** Starts a clean-up for each task that has ended and still has terminals, conversations or a spent worktree. */
 export function cleanUpEnded(context: Context): void {
   const { state } = context.journal;
-  const spent = [...state.workspaces.values()].filter((workspace) => context.workspaces.isSpent(workspace));
+  const spent = [...state.workspaces.values()].filter(
+    (workspace) =>
+      context.workspaces.isSpent(workspace) || (!workspace.ahead && context.workspaces.needsTeardown(workspace)),
+  );
   for (const leftover of [...state.terminals.values(), ...state.conversations.values(), ...spent]) {
     const task = taskOf(state, leftover);
     if (task && !task.execution && !context.jobs.has(task))
@@ -23,6 +26,7 @@ async function cleanUp(context: Context, job: Job, task: TaskState): Promise<voi
   for (const conversation of ownedBy(state.conversations, task)) await context.conversations.close(job, conversation);
   for (const terminal of ownedBy(state.terminals, task)) await context.terminals.close(terminal);
   for (const workspace of ownedBy(state.workspaces, task)) {
+    if (!workspace.ahead) await context.workspaces.tearDown(job, workspace);
     if (!context.workspaces.isSpent(workspace)) continue;
     try {
       await context.workspaces.release(job, workspace);

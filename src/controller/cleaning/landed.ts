@@ -3,7 +3,7 @@ import type { Sha } from "../../core/events.ts";
 import { landedBranch } from "../../core/names.ts";
 import { ownedBy, planOf, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
-import { isLanded } from "../../core/task.ts";
+import { isLanded, plainStatus } from "../../core/task.ts";
 import { contains } from "../../git/ancestry.ts";
 import type { Git } from "../../ports/git.ts";
 import type { Job } from "../../ports/job.ts";
@@ -44,7 +44,7 @@ export async function whileAtRest(
 ): Promise<string | null> {
   await job.until(() => !jobs.has(task, CLEAN_UP));
   const status = statusOf(task);
-  if (!isLanded(status)) return `the task is ${status}, and its work has not landed`;
+  if (!isLanded(status)) return `the task is ${plainStatus(status)}, and its work has not landed`;
   if (!task.landing) return `the task was marked ${status} by hand, and whilly landed nothing of it`;
   if (jobs.has(task) || ownedBy(journal.state.terminals, task).length > 0) return "something is running in it";
   let result: Promise<string | null> | undefined;

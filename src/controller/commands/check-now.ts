@@ -1,4 +1,4 @@
-import { assertDefined, EXIT, UserError } from "../../core/errors.ts";
+import { assertDefined, EXIT, Stopped, UserError } from "../../core/errors.ts";
 import { message } from "../../core/messages/index.ts";
 import { ownedBy } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
@@ -9,7 +9,6 @@ import { requiredChecks, runCheck } from "../../landing/checks.ts";
 import type { Job } from "../../ports/job.ts";
 import { PREFIXES, placeOf } from "../../workspaces/run-command.ts";
 import type { Uses } from "../context.ts";
-import { Stopped } from "../jobs.ts";
 import type { CommandOutcome } from "./handler.ts";
 import { taskHandler } from "./handler.ts";
 

@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { AwaitsReview, EXIT, messageOf, UserError } from "../../core/errors.ts";
+import { AwaitsReview, EXIT, messageOf, Stopped, UserError } from "../../core/errors.ts";
 import { REPOSITORY } from "../../core/events.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Context } from "../context.ts";
-import { Stopped } from "../jobs.ts";
 import { add } from "./add-task.ts";
 import { check } from "./check-now.ts";
 import type { Answer, Commanded, Handler } from "./handler.ts";

@@ -2,9 +2,11 @@ import * as z from "zod";
 import { assertDefined, EXIT } from "../../core/errors.ts";
 import { scoped } from "../../core/events.ts";
 import { planOf, statusOf } from "../../core/queries.ts";
-import { bareSpec, isLanded } from "../../core/task.ts";
+import { bareSpec, isLanded, plainStatus } from "../../core/task.ts";
 import { Irreconcilable } from "../../landing/base.ts";
-import { handler, taskNamed } from "./handler.ts";
+import { planFlag } from "../../views/view.ts";
+import { withAttachment } from "../attachments.ts";
+import { attachment, handler, taskNamed } from "./handler.ts";
 
 const RECONCILER = "whilly-merge";
 
@@ -13,11 +15,20 @@ const RECONCILER = "whilly-merge";
  * into the landed branch, after which the merge is a fast-forward. Each commit of the base gets one such task.
  */
 export const merge = handler(
-  { plan: z.string(), through: z.string().optional(), byAgent: z.boolean().optional() },
-  async (context, { through, byAgent }) => {
+  {
+    plan: z.string(),
+    through: z.string().optional(),
+    byAgent: z.boolean().optional(),
+    squash: z.boolean().optional(),
+    message: attachment.optional(),
+  },
+  async (context, { through, byAgent, squash, message: name }) => {
     const { base, journal, job } = context;
     try {
-      return { text: await base.merge(job, through === undefined ? undefined : taskNamed(context, through)) };
+      const part = through === undefined ? undefined : taskNamed(context, through);
+      const mergeWith = (text?: string | null) =>
+        base.merge(job, { through: part, squash: squash ? { message: text ?? undefined } : undefined });
+      return { text: await (name ? withAttachment(context, name, mergeWith) : mergeWith()) };
     } catch (error) {
       if (!byAgent || !(error instanceof Irreconcilable)) throw error;
       const plan = assertDefined(planOf(journal.state, job.scope));
@@ -26,8 +37,11 @@ export const merge = handler(
         const status = statusOf(earlier);
         const next = isLanded(status)
           ? error.message
-          : `To go on: whilly ${status === "pending" ? "resume" : `rerun ${RECONCILER}`}`;
-        return { exitCode: EXIT.failed, text: `${error.cause} Its task, ${RECONCILER}, is ${status}. ${next}` };
+          : `To go on: whilly ${status === "pending" ? "resume" : `rerun ${RECONCILER}`}${planFlag(journal.state, plan.plan)}`;
+        return {
+          exitCode: EXIT.failed,
+          text: `${error.cause} Its task, ${RECONCILER}, is ${plainStatus(status)}. ${next}`,
+        };
       }
       const title = `Bring the new commits of ${plan.base ?? "HEAD"} together with the landed work`;
       const description = `${title}\n\n${error.cause} whilly has begun that merge in your checkout. Finish it so that the changes on both sides keep their purpose, and change nothing else.`;

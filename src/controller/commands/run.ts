@@ -10,6 +10,7 @@ import { withAttachment } from "../attachments.ts";
 import { cleanUpAll } from "../cleaning/index.ts";
 import type { Uses } from "../context.ts";
 import { openPlan } from "../open-plan.ts";
+import { redBase } from "../red-base.ts";
 import { attachment, flagsSchema, handler, readingSchema } from "./handler.ts";
 
 export const stop = handler({}, ({ controller }) => {
@@ -23,9 +24,9 @@ export const pause = handler({}, ({ journal, job }) => {
 });
 
 export const resume = handler({}, async (context) => {
-  const { journal, redBase, controller, world, job } = context;
+  const { journal, controller, world, job } = context;
   const { paused, backOffUntilMs, limitedUntilMs } = journal.state;
-  const red = plansOfRun(journal.state).filter((plan) => redBase.verdict(plan));
+  const red = plansOfRun(journal.state).filter((plan) => redBase(context, plan));
   for (const plan of red) await controller.sync(plan);
   const held =
     paused !== null ||
@@ -39,7 +40,8 @@ export const resume = handler({}, async (context) => {
 });
 
 /** Lets each step that threw run again, and returns how many there were. */
-export function retryFaults({ journal, backlogs }: Uses<"journal" | "backlogs">): number {
+export function retryFaults({ journal, backlogs, blame }: Uses<"journal" | "backlogs" | "blame">): number {
+  blame.forget();
   const events = [...backlogs.values()]
     .flatMap(({ plan }) => tasksOf(plan))
     .flatMap((task) =>

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { UserError } from "../../core/errors.ts";
+import { Stopped, UserError } from "../../core/errors.ts";
 import { type EventBody, scoped } from "../../core/events.ts";
 import { didYouMean } from "../../core/nearest.ts";
 import { isOwnStep, namesIn } from "../../core/pipeline.ts";
@@ -10,7 +10,6 @@ import { listed, plain, shellWord, shorten } from "../../core/text.ts";
 import { refuseIf, WHY_NOT } from "../../core/why-not.ts";
 import { MAX_KEPT_CHARS, messageFile, sanitize, withAttachment } from "../attachments.ts";
 import { barsMessages } from "../conversations/message-delivery.ts";
-import { Stopped } from "../jobs.ts";
 import type { CommandContext } from "./handler.ts";
 import { attachment, taskHandler } from "./handler.ts";
 import { remarkOnLanded } from "./revert.ts";

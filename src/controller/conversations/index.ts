@@ -128,7 +128,7 @@ export class Conversations {
     mailboxes.read(conversation);
     mailboxes.setResultAside(conversation);
     const agent = this.agents(conversation.agent, conversation);
-    const { charged, part, aside, unparked } = request;
+    const { charged, part, aside, unparked, repairs } = request;
     const text = `${request.followUp}\n\n${howToReport(agent, task, conversation)}`;
     const message = { id: services.world.newId(), kind: "feedback" as const, text, to: id };
     job.record(
@@ -140,6 +140,7 @@ export class Conversations {
         ...(part > 0 && { part }),
         ...(aside && { aside }),
         ...(unparked && { unparked }),
+        ...((repairs || part > 0) && { repairs: true as const }),
       },
       ...(earlier && agent.type === "program" ? [{ type: "message_queued" as const, message }] : []),
     );
@@ -189,8 +190,8 @@ export class Conversations {
       .map((steer) => wholeText(services, steer));
     const said = steers.length > 0 && `## What the person has told you since\n\n${steers.join("\n\n")}`;
     const unattended = isUnattended(services, conversation);
-    const closing = [unattended && NOBODY_THERE, howToReport(agent, task, conversation)];
-    const context = [request.brief, request.feedback, said, ...closing];
+    const closing = [unattended && agent.type === "program" && NOBODY_THERE, howToReport(agent, task, conversation)];
+    const context = [(agent.type === "person" && request.handoff) || request.brief, request.feedback, said, ...closing];
     const isBlank = isAttended(task) && !task.spec.description && !request.feedback && !said;
     return {
       taskId: task.task,

@@ -6,6 +6,7 @@ import type { EventBody } from "../../core/events.ts";
 import { lessonsIn } from "../../core/lessons.ts";
 import { because, message, needFor, notice } from "../../core/messages/index.ts";
 import { parkedAs, undelivered } from "../../core/queries.ts";
+import { afterNudge, partsOf } from "../../core/report.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { Need, Report } from "../../core/task.ts";
 import { clockTime, oneLine, shorten } from "../../core/text.ts";
@@ -105,13 +106,18 @@ export class SignalTranslator {
     if (this.terminal && !this.#interactive && waiting.some(({ kind }) => kind === "steer")) return [];
     // A person who says "failed" does not want to be asked again.
     const final = this.task.execution?.byPerson || this.conversation.person;
-    const { rest, lessons } = this.conversation.asked
+    const { asked, turn } = this.conversation;
+    const { rest, lessons } = asked
       ? { rest: this.#clean(message, MAX_ANSWER_CHARS), lessons: [] }
       : lessonsIn(this.#clean(message));
+    const before = status === "failed" ? "" : (turn?.saidBefore ?? "");
+    // A structured answer is read from the message, and is the agent's last word.
+    const parts =
+      asked || rest.includes("```json") ? { ...(!asked && partsOf(rest)), message: rest } : afterNudge(before, rest);
     const fresh = lessons.filter(({ lesson }) => !this.services.journal.state.lessons.has(lesson));
     return [
       ...fresh.map((lesson) => ({ type: "lesson_proposed" as const, ...lesson })),
-      { type: "turn_closed", conversation: this.conversation.id, report: { status, message: rest, final } },
+      { type: "turn_closed", conversation: this.conversation.id, report: { status, ...parts, final } },
     ];
   }
 
@@ -197,7 +203,13 @@ export class SignalTranslator {
         ...this.#setNeed(),
         {
           type: "message_queued",
-          message: { id: this.services.world.newId(), kind: "nudge", text: NUDGE, to: this.conversation.id },
+          message: {
+            id: this.services.world.newId(),
+            kind: "nudge",
+            text: NUDGE,
+            after: lessonsIn(this.#clean(text)).rest,
+            to: this.conversation.id,
+          },
         },
       ];
     }

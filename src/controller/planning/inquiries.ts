@@ -1,4 +1,4 @@
-import { assertDefined, EXIT, messageOf } from "../../core/errors.ts";
+import { assertDefined, EXIT, messageOf, Stopped } from "../../core/errors.ts";
 import { REPOSITORY, scoped } from "../../core/events.ts";
 import type { Code } from "../../core/messages/index.ts";
 import { asCommandLine, reasonOf, reword } from "../../core/messages/index.ts";
@@ -11,7 +11,6 @@ import { type AnswerTo, type InputOf, type QuestionName, questionOf } from "../.
 import type { Job } from "../../ports/job.ts";
 import type { QuestionReply } from "../../ports/question.ts";
 import type { Context, Uses } from "../context.ts";
-import { Stopped } from "../jobs.ts";
 import { overBudget } from "../limiter.ts";
 import { consult, type PreparedQuestion, prepare, type Terms } from "./consult.ts";
 

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { type Loaded, loadSettings } from "../../config/settings.ts";
 import { orIfBadInput } from "../../core/errors.ts";
 import { hasRunHere } from "./earlier-runs.ts";
 import { setLeftOut } from "./left-out.ts";
 import { type Program, withoutPrograms } from "./programs.ts";
-import { recordedTrust, recordTrust } from "./record.ts";
+import { recordedTrust, recordFile, recordTrust } from "./record.ts";
 
 let runsRepository = false;
 
@@ -18,7 +19,7 @@ export function allowRunning(): void {
 export function trustToRun(root: string): void {
   allowRunning();
   // A state folder that cannot be written is no reason to refuse a run.
-  if (!recordedTrust(root)) orIfBadInput(() => recordTrust(root, true), null);
+  if (!recordedTrust(root) || !existsSync(recordFile(root))) orIfBadInput(() => recordTrust(root, true), null);
 }
 
 /** The settings for whatever may start a program. They name none of an untrusted repository's. */

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import * as z from "zod";
@@ -19,12 +19,24 @@ export function recordFile(root: string): string {
 /** Whether the person trusts the repository; null if nothing is on record for this folder. */
 export function recordedTrust(root: string): boolean | null {
   const text = textOf(recordFile(root));
-  if (text === null) return null;
+  if (text === null) return beforeMove(root);
   const record = schema.safeParse(jsonIn(text)).data;
   if (!record) return false;
   const times = [record.folderMadeAtMs, madeAtMs(root)];
   const isAnotherFolder = !times.includes(null) && times[0] !== times[1];
   return isAnotherFolder ? null : record.trusted;
+}
+
+/** A folder that is moved keeps its birth time, which no copy or clone has. */
+function beforeMove(root: string): boolean | null {
+  const folder = dirname(recordFile(root));
+  const bornAtMs = madeAtMs(root);
+  const records = (bornAtMs === null ? [] : disk.list(folder)).map(
+    (name) => schema.safeParse(jsonIn(textOf(join(folder, name)) ?? "")).data,
+  );
+  return (
+    records.find((record) => record?.folderMadeAtMs === bornAtMs && !existsSync(record.repository))?.trusted ?? null
+  );
 }
 
 export function recordTrust(root: string, trusted: boolean): void {

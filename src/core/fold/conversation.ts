@@ -17,6 +17,8 @@ export function evolveConversations(state: State, task: TaskState, event: Event)
     const nudged = event.type === "message_queued" && event.message.kind === "nudge" && (event.message.to ?? task.lead);
     const hearer = event.type === "steered" ? task.lead : nudged;
     if (hearer === conversation.id && conversation.turn) conversation.turn.nudged = true;
+    if (nudged === conversation.id && conversation.turn && event.type === "message_queued")
+      conversation.turn.saidBefore = event.message.after ?? "";
     keepTime(state, task, conversation, event);
   }
 }
@@ -24,15 +26,16 @@ export function evolveConversations(state: State, task: TaskState, event: Event)
 export const CONVERSATION_REDUCERS = {
   turn_opened(conversation, event, task, state) {
     const { id, turn } = conversation;
-    const { step, part = 0, aside = false, unparked = false } = event;
+    const { step, part = 0, aside = false, unparked = false, repairs = false } = event;
     const { workedMs, costUsd, calls } = turn?.step === step ? turn : { workedMs: 0, costUsd: 0, calls: 0 };
-    const blank = { report: null, losses: 0, nudged: false, workingSinceMs: null };
+    const blank = { report: null, losses: 0, nudged: false, saidBefore: "", workingSinceMs: null };
     conversation.turn = {
       number: (turn?.number ?? 0) + 1,
       step,
       part,
       aside,
       unparked,
+      repairs,
       workedMs,
       costUsd,
       calls,
@@ -68,6 +71,9 @@ export const CONVERSATION_REDUCERS = {
   turn_closed(conversation, { report }, task, state) {
     if (conversation.turn) conversation.turn.report = report;
     if (!conversation.turn?.aside) task.report = report;
+    if (!conversation.turn?.aside && report.status !== "failed")
+      task.summary = report.summary ?? ((conversation.turn?.repairs && task.summary) || report.message);
+    task.commitMessage = report.commit ?? task.commitMessage;
     endTurn(conversation, task, state);
   },
   conversation_closed(conversation, _event, task, state) {

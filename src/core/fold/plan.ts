@@ -1,4 +1,5 @@
 import type { Sha } from "../events.ts";
+import { isCause } from "../messages/causes.ts";
 import { costOfPlan, ownedBy } from "../queries.ts";
 import type { PlanState, State, TaskState } from "../state.ts";
 import type { Reducers } from "./reducers.ts";
@@ -64,7 +65,12 @@ export const PLAN_REDUCERS = {
     const { diagnosis } = event.result;
     if (diagnosis) plan.failures.set(diagnosis, (plan.failures.get(diagnosis) ?? 0) + 1);
   },
+  need_cleared(plan, event) {
+    const need = plan.tasks.get(event.task ?? "")?.execution?.needs.get(event.source);
+    if (need && isCause(need)) plan.waived.add(need.text);
+  },
   plan_finished(plan) {
+    plan.waived.clear();
     plan.settledUsd = costOfPlan(plan) ?? 0;
     plan.finished = true;
   },

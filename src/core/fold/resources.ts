@@ -7,7 +7,11 @@ import { apply, scopeIn } from "./reducers.ts";
 export const RESOURCE_REDUCERS = {
   workspace_planned(state, event) {
     const { workspace: id, path, branch, base, port, seq } = event;
+    const earlier = state.workspaces.get(id);
     const blank = {
+      morePorts: earlier?.port === port ? earlier.morePorts : [],
+      isSetUp: false,
+      setup: null,
       ahead: event.ahead ?? false,
       heldBy: event.heldBy ?? null,
       bridge: null,
@@ -52,7 +56,15 @@ export function evolveResources(state: State, event: Event): void {
 }
 
 export const WORKSPACE_REDUCERS = {
+  setup_started(workspace, { morePorts }) {
+    Object.assign(workspace, { morePorts, isSetUp: true, ready: false });
+  },
+  workspace_torn_down(workspace) {
+    Object.assign(workspace, { isSetUp: false, ready: false });
+  },
   workspace_ready(workspace, event) {
+    workspace.isSetUp = true;
+    workspace.setup = event.setup ?? null;
     workspace.ready = true;
     workspace.ignored = event.ignored;
     workspace.kept = null;

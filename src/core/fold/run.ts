@@ -1,4 +1,5 @@
-import { PLANNING } from "../names.ts";
+import { forPlan } from "../messages/index.ts";
+import { isUnder, PLANNING } from "../names.ts";
 import { planAt, planOf } from "../queries.ts";
 import type { PlanState, State } from "../state.ts";
 import { isSystemTask } from "../task-kinds.ts";
@@ -10,6 +11,8 @@ const KEPT_NOTICES = 20;
 export const REPOSITORY_REDUCERS = {
   lock_taken(state, event) {
     state.holder = event.holder;
+    if (event.root && state.root && event.root !== state.root) followMove(state, state.root, event.root);
+    state.root = event.root ?? state.root;
   },
   lock_released(state) {
     state.holder = null;
@@ -26,7 +29,7 @@ export const REPOSITORY_REDUCERS = {
       session,
       startedAtMs: atMs,
       end: null,
-      notices: warnings,
+      notices: warnings.map((text) => ({ text, atMs })),
       used: { ...used },
       held: null,
       stuck: false,
@@ -36,6 +39,9 @@ export const REPOSITORY_REDUCERS = {
   },
   parallelism_set(state, event) {
     if (state.run?.terms) state.run.terms.maxParallel = event.maxParallel;
+  },
+  budget_set(state, event) {
+    if (state.run?.terms) state.run.terms.budgetUsd = event.budgetUsd;
   },
   run_closing(state) {
     if (state.run) state.run.closing = true;
@@ -63,7 +69,8 @@ export const REPOSITORY_REDUCERS = {
     state.tickets.set(event.ticket, { context: event.context, comment: event.comment });
   },
   notice(state, event) {
-    if (state.run) state.run.notices = [...state.run.notices, event.text].slice(-KEPT_NOTICES);
+    const text = forPlan(state, event.plan, event);
+    if (state.run) state.run.notices = [...state.run.notices, { text, atMs: event.atMs }].slice(-KEPT_NOTICES);
   },
   plan_opened(state, event) {
     const { plan, generation, path, flags, checks, policy = null, reading = { optional: false, only: [] } } = event;
@@ -81,6 +88,16 @@ export const REPOSITORY_REDUCERS = {
     if (state.run && event.plan && !state.run.plans.includes(event.plan)) state.run.plans.push(event.plan);
   },
 } satisfies Reducers<State>;
+
+/** The journal has whole paths, of which those inside the repository have moved with it. */
+function followMove({ run, plans, workspaces, terminals, conversations }: State, from: string, to: string): void {
+  const moved = (path: string) => (isUnder(from, path) ? to + path.slice(from.length) : path);
+  const tasks = [...plans.values()].flatMap((plan) => [...plan.tasks.values()]);
+  for (const each of [...workspaces.values(), ...tasks.flatMap(({ logs }) => logs)]) each.path = moved(each.path);
+  for (const each of [...terminals.values(), ...tasks.flatMap(({ checks }) => checks)]) each.log = moved(each.log);
+  for (const each of conversations.values()) each.folder = moved(each.folder);
+  if (run?.terms) Object.assign(run.terms, { logs: moved(run.terms.logs), report: moved(run.terms.report) });
+}
 
 function unstick({ run }: State): void {
   if (run) run.stuck = false;
@@ -104,7 +121,7 @@ function newGeneration(state: State, name: string, generation: number): PlanStat
     ...{ finished: false, ranBefore: false, seenHead: null, seenAtMs: 0, proofs: new Map() },
     ...earlier,
     ...{ plan: name, generation, task: null, lastLanded: null, costUsd: null, settledUsd: 0, carriedUsd: null },
-    ...{ planningUsd: null, failures: new Map(), tasks: new Map() },
+    ...{ planningUsd: null, waived: new Set<string>(), failures: new Map(), tasks: new Map() },
   };
   for (const [id, { spec, slug, formerSpec, unreviewed, pull }] of earlier?.tasks ?? []) {
     const kept = { slug, formerSpec, unreviewed, pull };

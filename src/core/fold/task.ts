@@ -12,6 +12,8 @@ const NOT_RUN = {
   endedAtMs: null,
   reason: null,
   report: null,
+  summary: "",
+  commitMessage: null,
   landing: null,
   mergedAs: null,
 };
@@ -70,6 +72,7 @@ const newExecution = (pipeline: PipelineNode): Execution => ({
   comments: [],
   needs: new Map(),
   proofs: new Map(),
+  hooksPassed: null,
   refused: null,
 });
 
@@ -97,11 +100,11 @@ export const TASK_REDUCERS = {
   task_started(task, event) {
     const { pipeline, byPerson, branch = null, ownFiles = [] } = event;
     const kept = task.rewind?.kept ?? [];
-    const { landing, report } = task;
+    const { landing, report, summary, commitMessage } = task;
     // What a person has said holds until the task lands.
     task.messages = new Map([...task.messages].filter(([, { kind }]) => kind === "steer" && !task.landing));
     Object.assign(task, NOT_RUN, { rewind: null, formerSpec: null });
-    if (kept.length > 0) task.report = report;
+    if (kept.length > 0) Object.assign(task, { report, summary, commitMessage });
     if (kept.some(({ kind, result }) => kind === "land" && result.outcome === "ok")) task.landing = landing;
     task.slug = event.slug;
     task.assignment = {
@@ -149,8 +152,8 @@ export const TASK_REDUCERS = {
     Object.assign(task, { landing, assignee: null, sentBack: null, proposal: null });
     if (landing.reverts) task.unreviewed = [];
     if (!commit || task.commits.some((known) => known.commit === commit)) return;
-    const { attempts, concerns } = task;
-    task.commits.push({ ...landing, commit, seq, attempts, concerns, kept: landing.approval !== undefined });
+    const { attempts, concerns, summary } = task;
+    task.commits.push({ ...landing, commit, seq, attempts, concerns, summary, kept: landing.approval !== undefined });
     if (landing.reviewDue) task.unreviewed = [...task.unreviewed, commit];
   },
   landing_reviewed(task, event) {
@@ -163,6 +166,9 @@ export const TASK_REDUCERS = {
   },
   landing_undone(task) {
     Object.assign(task, { landing: null, mergedAs: null, commits: [], unreviewed: [], sentBack: null });
+  },
+  pull_pushed(task) {
+    task.commitMessage = null;
   },
   concerns_found(task, event) {
     task.concerns = event.concerns;
@@ -226,6 +232,9 @@ export const EXECUTION_REDUCERS = {
   },
   tree_proven(execution, event) {
     if (event.cleanRoom) addProof(execution.proofs, event);
+  },
+  hooks_passed(execution, { tree, given, message }) {
+    execution.hooksPassed = { tree, given, message };
   },
   tool_refused(execution, event) {
     execution.refused ??= event.text;

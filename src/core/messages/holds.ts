@@ -1,5 +1,6 @@
+import { plainStatus } from "../task.ts";
 import { count } from "../text.ts";
-import type { Wordings } from "./message.ts";
+import type { Message, Wordings } from "./message.ts";
 import { agentLimited } from "./needs.ts";
 
 interface RedBase {
@@ -28,9 +29,9 @@ export const HOLDS = {
   reviews_waiting: ({ waiting }: { waiting: number }) =>
     `your review of ${count(waiting, "task")} comes first (max_in_review)`,
   folder_taken: ({ task, status }: { task: string; status: string | null }) =>
-    `${task} has the folder${status ? ` and is ${status}` : ""}, and with isolation = "none" tasks take turns`,
+    `${task} has the folder${status ? ` and is ${plainStatus(status)}` : ""}, and with isolation = "none" tasks take turns`,
   forecasting: () => "an agent is working out which can run side by side (orchestrator)",
-  base_in_doubt: () => "two tasks in a row have failed a check, which is being tried on the base",
+  check_unfixable: ({ cause }: { cause: Message }, _, quote) => quote(cause),
   base_red: ({ tasks, checks, base }: RedBase, whilly) => {
     const which = checks.length > 1 ? `checks ${checks.join(" and ")}, which are` : `check ${checks[0]}, which is`;
     const fix = base ? `Commit a fix to ${base.branch}; then,` : "Mend that,";

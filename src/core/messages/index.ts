@@ -1,5 +1,7 @@
+import type { State } from "../state.ts";
 import type { Need } from "../task.ts";
 import { shellWord } from "../text.ts";
+import { CAUSES } from "./causes.ts";
 import { ENDINGS } from "./endings.ts";
 import { HOLDS } from "./holds.ts";
 import type { Action, Message, Offer, Reason, StoredMessage } from "./message.ts";
@@ -7,7 +9,7 @@ import { NEEDS } from "./needs.ts";
 import { NOTICES } from "./notices.ts";
 import { REFUSALS } from "./refusals.ts";
 
-const WORDINGS = { ...NEEDS, ...HOLDS, ...ENDINGS, ...NOTICES, ...REFUSALS };
+const WORDINGS = { ...NEEDS, ...CAUSES, ...HOLDS, ...ENDINGS, ...NOTICES, ...REFUSALS };
 
 export type Code = keyof typeof WORDINGS;
 
@@ -42,6 +44,17 @@ export function reword({ code, params, text }: StoredMessage, spell: (action: Ac
       (...action) => spell(action),
       (inner) => reword(inner, spell),
     ) ?? text
+  );
+}
+
+/** These act on one plan, which is the latest unless they name another. */
+const PER_PLAN = ["resume", "merge", "review", "rerun", "cancel", "diff", "gate", "handoff"];
+
+/** Its text, with commands that mean this plan. */
+export function forPlan({ latestPlan }: Pick<State, "latestPlan">, plan: string | null, said: StoredMessage): string {
+  if (plan === null || plan === latestPlan || !said.actions?.length) return said.text;
+  return reword(said, (action) =>
+    asCommandLine(PER_PLAN.includes(action[0] ?? "") ? [...action, "--plan", plan] : action),
   );
 }
 

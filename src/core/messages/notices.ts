@@ -1,3 +1,4 @@
+import { plainStatus } from "../task.ts";
 import { dollars, listed } from "../text.ts";
 import type { Wordings } from "./message.ts";
 
@@ -55,9 +56,20 @@ export const NOTICES = {
   gained_steps: ({ task }: Task) => `${task} has landed, and runs again for the steps that were added to it meanwhile.`,
 
   left_in_folder: ({ task, status, reason }: Task & { status: string; reason: string }, whilly) =>
-    `${task} is ${status}, and ${reason}. Later tasks start from them. To see them: ${whilly("diff", task)}`,
+    `${task} is ${plainStatus(status)}, and ${reason}. Later tasks start from them. To see them: ${whilly("diff", task)}`,
   not_in_folder: ({ task, refusal }: { task: string | null; refusal: string }) =>
     task === null ? refusal : `${task} has landed. ${refusal}`,
+  signer_away: ({ said }: { said: string }, whilly) =>
+    `git could not sign a commit (${said}). The work goes on, and is signed by the merge. Unlock your key, and then: ${whilly("merge")}`,
+  cannot_sign: ({ said, command }: { said: string; command: string }) =>
+    `git could not sign a commit (${said}). Unlock your key, and then: ${command}`,
+  settings_applied: ({ keys }: { keys: string[] }) =>
+    `The new ${listed(keys)} ${keys.length > 1 ? "hold" : "holds"} from now on.`,
+  settings_need_restart: ({ keys }: { keys: string[] }, whilly) =>
+    `The change to ${listed(keys)} needs a restart: ${whilly("stop")} && ${whilly("resume")}`,
+  settings_unreadable: ({ error }: { error: string }) => `${error} The run keeps the settings that it has.`,
+  teardown_failed: ({ line, ending, log }: { line: string; ending: string; log: string }) =>
+    `teardown \`${line}\` ${ending}, so what set-up started may still be running. See ${log}`,
   base_not_taken_in: ({ cause }: { cause: string }) => `${cause} The run goes on without those commits.`,
   base_not_fetched: ({ error }: { error: string }) => `${error} Tasks start from what was last fetched.`,
   branch_restored: ({ branch, found, kept }: { branch: string; found: string | null; kept: string | null }) =>

@@ -1,3 +1,4 @@
+import { plainStatus } from "../task.ts";
 import type { Wordings } from "./message.ts";
 
 type Task = { task: string };
@@ -16,14 +17,14 @@ export const REFUSALS = {
     `${task} was refused, and has no agent. To answer: ${whilly("gate", "answer", task, "TEXT")}`,
   not_started: ({ task }: Task) => `${task} is pending and has no agent. Put it in the task's description.`,
   has_ended: ({ task, status }: Standing, whilly) =>
-    `${task} is ${status} and has no agent. To start it again: ${whilly("rerun", task)}`,
+    `${task} is ${plainStatus(status)} and has no agent. To start it again: ${whilly("rerun", task)}`,
   has_landed: ({ task, status, verb }: Standing & { verb: string }) =>
-    `${task} is ${status}, so there is nothing to ${verb}.`,
+    `${task} is ${plainStatus(status)}, so there is nothing to ${verb}.`,
   is_under_way: ({ task }: Task, whilly) => `${task} is under way. To end that first: ${whilly("cancel", task)}`,
-  no_worktree: ({ task, status }: Standing) => `${task} is ${status} and has no worktree to check.`,
+  no_worktree: ({ task, status }: Standing) => `${task} is ${plainStatus(status)} and has no worktree to check.`,
   is_being_checked: ({ task }: Task) => `${task} is being set up or checked just now.`,
   not_refused: ({ task, status }: Standing, whilly) =>
-    `${task} is ${status}, and the gate has not refused it. See: ${whilly("gate")}`,
+    `${task} is ${plainStatus(status)}, and the gate has not refused it. See: ${whilly("gate")}`,
   no_commit: ({ task, status }: Standing, whilly) =>
-    `${task} is ${status}, and has landed no commit. To skip it: ${whilly("cancel", task)}`,
+    `${task} is ${plainStatus(status)}, and has landed no commit. To skip it: ${whilly("cancel", task)}`,
 } satisfies Wordings;

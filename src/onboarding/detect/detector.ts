@@ -25,6 +25,9 @@ export interface Evidence {
   text(name: string): string | null;
   json(name: string): unknown;
   toml(name: string): unknown;
+  yaml(name: string): unknown;
+  /** The files in a folder, from the top. */
+  list(folder: string): string[];
   note(text: string): void;
 }
 

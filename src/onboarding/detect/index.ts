@@ -1,3 +1,4 @@
+import { ci } from "./ci.ts";
 import { cargo, go, gradle, maven } from "./compiled.ts";
 import type { CheckSuggestion, Detector, Findings, Suggestion } from "./detector.ts";
 import { evidenceIn } from "./evidence.ts";
@@ -8,8 +9,8 @@ import { python } from "./python.ts";
 
 export type { Suggestion } from "./detector.ts";
 
-/** make comes last, since its targets mostly wrap what the others find. */
-const DETECTORS: Detector[] = [node, python, go, cargo, maven, gradle, make];
+/** make and CI come last, since they mostly wrap what the others find. */
+const DETECTORS: Detector[] = [node, python, go, cargo, maven, gradle, make, ci];
 
 /** Checks stop at the first failure, so the quick ones go first. */
 const ORDER: CheckSuggestion["kind"][] = ["lint", "typecheck", "test"];

@@ -35,9 +35,7 @@ export const node: Detector = (evidence) => {
     MANAGERS.find(({ locks }) => evidence.first(...locks)) ??
     MANAGERS[3];
 
-  const scripts = new Map(
-    entriesOf(dig(manifest, "scripts")).flatMap(([name, line]) => (typeof line === "string" ? [[name, line]] : [])),
-  );
+  const scripts = scriptsIn(evidence);
   const checks = SCRIPTS.flatMap(([kind, names]) => {
     const name = names.find((script) => isFit(script, scripts, evidence));
     if (!name) return [];
@@ -60,20 +58,27 @@ export const node: Detector = (evidence) => {
   return { checks, setup: [] };
 };
 
-function isFit(name: string, scripts: Map<string, string>, evidence: Evidence): boolean {
+export const scriptsIn = (evidence: Evidence): Map<string, string> =>
+  new Map(
+    entriesOf(dig(evidence.json(FILE), "scripts")).flatMap(([name, line]) =>
+      typeof line === "string" ? [[name, line]] : [],
+    ),
+  );
+
+export function isFit(name: string, scripts: Map<string, string>, evidence: Evidence): boolean {
   if (PLACEHOLDER.test(scripts.get(name) ?? "")) return false;
-  const lines = linesRunBy(name, scripts);
+  const lines = scriptsRunBy(name, scripts).flatMap((script) => scripts.get(script) ?? []);
   const why = UNFIT.find(([pattern]) => lines.some((line) => pattern.test(line)))?.[1];
   if (why) evidence.note(`${FILE}: the script "${name}" ${why}, so it is not a check.`);
   return !why;
 }
 
-/** The script's own line, and those of the scripts that it calls. */
-function linesRunBy(name: string, scripts: Map<string, string>): string[] {
+/** The script, and those that it calls. */
+export function scriptsRunBy(name: string, scripts: Map<string, string>): string[] {
   const reached = new Set([name]);
   for (const script of reached) {
     const calls = (scripts.get(script) ?? "").matchAll(/\b(?:npm|pnpm|yarn|bun)(?: run)?(?: -\S+)* ([\w:.-]+)/g);
     for (const [, called = ""] of calls) reached.add(called);
   }
-  return [...reached].flatMap((script) => scripts.get(script) ?? []);
+  return [...reached].filter((script) => scripts.has(script));
 }

@@ -129,3 +129,7 @@ function declares(pyproject: unknown, tool: string): boolean {
     ...inEach("tool", "poetry", "group").map((group) => dig(group, "dependencies")),
   ].some((dependencies) => lists(dependencies, tool));
 }
+
+/** Whether the project's files list this tool, so that an install may bring it. */
+export const declaresTool = (evidence: Evidence, tool: string): boolean =>
+  declares(evidence.toml(PYPROJECT), tool) || REQUIREMENTS.some((name) => mentions(evidence.text(name), tool));

@@ -27,11 +27,15 @@ export function footer(model: Model, columns: number): Line[] {
 }
 
 const hint = (key: string, word: string, pressed = key): Line =>
-  onClick([span(key, "bold"), span(` ${word}`, "quiet")], { key: pressed });
+  onClick([span(key, "bold"), ...(/^:./.test(key) ? [] : [span(` ${word}`, "quiet")])], { key: pressed });
 
 function asking(prompt: Prompt, columns: number): Line[] {
   if (prompt.type === "confirm") {
-    return [...paragraph(prompt.text, columns, "urgent"), joined([hint("y", "yes"), hint("n", "no")], gap(2))];
+    const other = prompt.instead ? [hint(prompt.instead.key, prompt.instead.word)] : [];
+    return [
+      ...paragraph(prompt.text, columns, "urgent"),
+      joined([hint("y", "yes"), hint("n", "no"), ...other], gap(2)),
+    ];
   }
   const { before, at, after } = prompt.editor.parts;
   const shown = (characters: string[]) => characters.map((character) => (character === "\n" ? "↵" : character));

@@ -1,4 +1,4 @@
-import { atMost, indented, type Line, paragraph, rule, sized, span } from "../../terminal/spans.ts";
+import { atMost, indented, type Line, onClick, paragraph, rule, sized, span } from "../../terminal/spans.ts";
 import type { Model, Page } from "../model.ts";
 import { footer } from "./footer.ts";
 import { header } from "./header.ts";
@@ -10,6 +10,9 @@ import { preview } from "./preview.ts";
 /** From this many columns the preview stands beside the list, not under it. */
 const SIDE_BY_SIDE = 150;
 const MIN_PREVIEW = 4;
+
+/** Events has it after that. */
+const NOTICE_STAYS_MS = 10 * 60_000;
 /** From this many rows, blank lines set the parts off. */
 const AIRY_FROM = 36;
 
@@ -20,10 +23,11 @@ export function frame(model: Model, columns: number, rows: number): Line[] {
   const top = header(model, columns, air).slice(0, rows - bottom.length);
   const room = rows - top.length - bottom.length;
   const needs = model.page ? [] : needsYou(model, columns, Math.min(13, Math.floor(room * 0.4)));
-  if (needs.length > 0) needs.push(...air);
+  if (needs.length > 0) needs.unshift(...air);
   const height = room - needs.length;
   const body = model.page ? paged(model, model.page, columns, height) : surface(model, columns, height);
-  return [...top, ...needs, ...filled(body, height), ...bottom].map((line) => sized(line, columns));
+  // Below the list, so that a call which comes or goes moves no row.
+  return [...top, ...filled(body, height), ...needs, ...bottom].map((line) => sized(line, columns));
 }
 
 const filled = (lines: Line[], height: number): Line[] =>
@@ -68,15 +72,22 @@ function latest({ surface: open, timeline, filter }: Model, columns: number, roo
 }
 
 /** The newest of what whilly has had to say about the run. */
-function notices({ run, surface: open }: Model, columns: number, most: number): Line[] {
-  const texts = open.summarises ? (run?.notices ?? []).slice(-3).reverse() : [];
+function notices({ run, surface: open, nowMs, dismissedAtMs }: Model, columns: number, most: number): Line[] {
+  const fresh = (run?.notices ?? []).filter(({ atMs }) => atMs > Math.max(dismissedAtMs, nowMs - NOTICE_STAYS_MS));
+  const texts = open.summarises
+    ? fresh
+        .slice(-3)
+        .reverse()
+        .map(({ text }) => text)
+    : [];
   if (texts.length === 0 || most < 2) return [];
   const lines = atMost(
     texts.flatMap((text) => paragraph(text, columns - 2, "quiet")),
     most - 1,
     columns - 2,
   );
-  return [rule([span("Notices", "quiet")], [], columns), ...indented(lines)];
+  const dismiss = [span("Esc", "bold"), span(" dismiss", "quiet")];
+  return [onClick(rule([span("Notices", "quiet")], dismiss, columns), { key: "escape" }), ...indented(lines)];
 }
 
 function paged(model: Model, page: Page, columns: number, height: number): Line[] {

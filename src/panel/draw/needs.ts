@@ -17,7 +17,7 @@ import {
 } from "../../terminal/spans.ts";
 import { taskView } from "../../views/view.ts";
 import type { Model } from "../model.ts";
-import { idOf, stateOf } from "./task-cells.ts";
+import { idOf, idWidth, stateOf } from "./task-cells.ts";
 
 /** From this many columns a call's text stands beside its task, not under it. */
 const INLINE_FROM = 64;
@@ -33,7 +33,7 @@ export function needsYou(model: Model, columns: number, most: number): Line[] {
     span(` Needs you: ${calls.length} `, "alarm"),
     ...(shown.length < calls.length ? [span(` ${shown.length} shown`, "quiet")] : []),
   ];
-  const heading = onClick(rule(title, [span("n", "bold"), span(" oldest", "quiet")], columns), { key: "n" });
+  const heading = onClick(rule(title, [span("n", "bold"), span(" next", "quiet")], columns), { key: "n" });
   const lines = shown.flatMap((task) =>
     entry(model, task, columns - 2, each).map((line) => onClick(line, { plan: task.plan, task: task.task })),
   );
@@ -44,14 +44,15 @@ function entry({ state, nowMs, digest }: Model, task: TaskState, columns: number
   const view = taskView(state, task);
   const call = assertDefined(callOf(task));
   // What a handoff asks for is the task itself.
-  const text = oneLine(call.kind === "handoff" ? view.title : call.text);
-  const id = idOf(view);
+  const text = oneLine(call.kind === "handoff" ? view.title : (view.need?.text ?? call.text));
+  const width = idWidth(digest, columns);
+  const id = idOf(view, width);
   const age = [span(duration(nowMs - (task.needySinceMs ?? nowMs)), "quiet")];
   if (columns < INLINE_FROM && most > 1) {
     const said = atMost(paragraph(text, columns - 2), most - 1, columns - 2);
     return [spread([...id, gap(1), stateOf(view)], age, columns), ...indented(said, 2)];
   }
-  const lead = [...sized(id, digest.idColumns + 2), gap(2), ...sized([stateOf(view)], 11)];
+  const lead = [...sized(id, width + 2), gap(2), ...sized([stateOf(view)], 11)];
   const room = columns - widthOf(lead) - 7;
   const [first = [], ...rest] = atMost(paragraph(text, room), most, room);
   return [spread([...lead, ...first], age, columns), ...indented(rest, widthOf(lead))];

@@ -17,7 +17,10 @@ export function preview(model: Model, columns: number, height: number): Line[] {
     return [title, ...indented(atMost(lines, height - 1, inner))];
   }
   const log = row?.log ?? task.logs.at(-1)?.path;
-  const about = [...standing(model, task, view, inner), ...(row?.log ? [] : checkLines(task).slice(-3))];
+  const about = [
+    ...standing(model, task, view, inner),
+    ...(row?.log ? [] : checkLines({ checks: task.checks.slice(-3) }).slice(0, 8)),
+  ];
   const room = height - 1 - about.length - 2;
   const output =
     log && room > 0

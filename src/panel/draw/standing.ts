@@ -36,21 +36,26 @@ export function standing(
 
 function whatToDo({ status, need, agent, byPerson, worktree }: TaskView, { spec, execution }: TaskState): string {
   if (isAttended({ spec }) && execution && need?.kind !== "fault")
-    return "Enter takes you to its agent. D shows its work, a lands it, and x drops it.";
+    return "Enter takes you to its agent. v shows its work, a lands it, and x drops it.";
   if (need?.kind === "approval") return "Enter opens its review. a approves, c requests changes, and i asks its agent.";
   if (need?.kind === "pull_request") return "Review it on GitHub. Here, a approves it, and i asks its agent.";
-  if (need?.kind === "refused") return "i answers that, O overrules the gate, and K leaves it skipped.";
-  if (byPerson) return "! opens a shell in its worktree, and f reports it finished.";
-  if (status === "failed" || !worktree) return "e tries it again, S splits it, T takes it over, and K cancels it.";
+  if (need?.kind === "refused") return "i answers that, :overrule lets it run, and :cancel leaves it skipped.";
+  if (byPerson) return ":shell opens its worktree, and f reports it finished.";
+  if (status === "failed" || !worktree) return "e tries it again. Or else :split, :takeover or :cancel.";
   if (need?.kind === "fault" || need?.kind === "auth") return "Once that is mended, R goes on.";
   if (need?.kind === "permission" || need?.kind === "dialog" || need?.kind === "draft")
     return "Enter takes you to its pane.";
   return agent ? "Enter takes you to its pane, and i answers from here." : "i answers it.";
 }
 
-export const checkLines = (task: TaskState): Line[] =>
-  task.checks.map((check) => {
-    const { name, place, passed, optional, ending, tookMs } = check;
+export const checkLines = (task: Pick<TaskState, "checks">): Line[] =>
+  task.checks.flatMap((check) => {
+    const { name, place, passed, optional, ending, tookMs, failing } = check;
     const facts = [passed ? "passed" : ending, ...(optional ? ["optional"] : []), PLACES[place], duration(tookMs)];
-    return [CHECK_MARKS[checkVerdict(check)], gap(1), span(name), span(` ${facts.join(", ")}`, "quiet")];
+    const others = failing ? failing.count - failing.names.length : 0;
+    return [
+      [CHECK_MARKS[checkVerdict(check)], gap(1), span(name), span(` ${facts.join(", ")}`, "quiet")],
+      ...(failing?.names ?? []).map((test) => [gap(2), span(test, "bad")]),
+      ...(others > 0 ? [[gap(2), span(`and ${others} more`, "quiet")]] : []),
+    ];
   });

@@ -1,8 +1,10 @@
 import type { TaskState } from "../../core/state.ts";
 import type { Status } from "../../core/task.ts";
 import { compact, dollars, duration } from "../../core/text.ts";
-import { gap, type Line, type Span, type Style, span } from "../../terminal/spans.ts";
+import { stringWidth } from "../../system/width.ts";
+import { gap, type Line, type Span, type Style, sized, span } from "../../terminal/spans.ts";
 import { doingOf, elapsedMs, type TaskView } from "../../views/view.ts";
+import type { PlanSummary } from "../plan-summary.ts";
 import type { ShownTask } from "../shown-task.ts";
 
 /** Each has a shape of its own, so none depends on colour. */
@@ -26,7 +28,25 @@ function lookOf({ urgent, interrupted, status }: ShownTask) {
 
 export const markOf = (view: ShownTask): Span => span(...lookOf(view));
 
-export const idOf = (view: ShownTask): Line => [markOf(view), gap(1), span(view.id, "bold")];
+/** Where there is little room, it goes to the titles. */
+export const idWidth = ({ idColumns }: PlanSummary, columns: number): number =>
+  Math.min(idColumns, Math.max(8, Math.floor(columns / 8)));
+
+/** Any command takes the start of an id. A numbered one is told by its end. */
+export function shortId(id: string, columns: number): string {
+  if (stringWidth(id) <= columns) return id;
+  return /^[ -~]*\d$/.test(id)
+    ? `…${id.slice(1 - columns)}`
+    : sized([span(id)], columns)
+        .map(({ text }) => text)
+        .join("");
+}
+
+export const idOf = (view: ShownTask, columns: number): Line => [
+  markOf(view),
+  gap(1),
+  span(shortId(view.id, columns), "bold"),
+];
 
 export function stateOf(view: ShownTask): Span {
   const [, style] = lookOf(view);

@@ -20,11 +20,11 @@ export const LOOK_KEYS: Binding[] = [
     run: ({ ui }, { task, row }) => ui.open(logPage(task, row?.task === task ? row.log : undefined)),
   }),
   onTask({
-    keys: ["D"],
-    does: "Its diff, landed or not",
+    keys: ["v"],
+    does: "View its diff, landed or not",
     hint: () => "diff",
     whyNot: ({ view }) => !view.worktree && !view.ranHere && `is ${view.status} and has no work to show.`,
-    run: ({ ui, go }, { task, page }) => (page?.key === "D" ? ui.back() : go.openDiff(task)),
+    run: ({ ui, go }, { task, page }) => (page?.key === "v" ? ui.back() : go.openDiff(task)),
   }),
   {
     keys: ["$"],
@@ -33,5 +33,5 @@ export const LOOK_KEYS: Binding[] = [
     whyNot: noPlan,
     run: ({ ui }) => ui.open(costPage()),
   },
-  { keys: ["r", "ctrl-l"], does: "Read the journal again and repaint", run: ({ go }) => go.refresh() },
+  { keys: ["ctrl-l"], does: "Read the journal again and repaint", run: ({ go }) => go.refresh() },
 ];

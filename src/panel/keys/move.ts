@@ -3,7 +3,6 @@ import { PLANNING } from "../../core/names.ts";
 import type { State } from "../../core/state.ts";
 import type { Binding } from "../keys.ts";
 import { SURFACES } from "../surfaces/index.ts";
-import { tasks } from "../surfaces/tasks.ts";
 
 const around = <T>(items: T[], from: T | undefined, by: number): T =>
   assertDefined(items.at((items.indexOf(from as T) + by) % items.length));
@@ -15,7 +14,7 @@ export const MOVE_KEYS: Binding[] = [
   { keys: ["j", "down"], does: "Down", run: ({ ui }) => ui.move(1) },
   { keys: ["k", "up"], does: "Up", run: ({ ui }) => ui.move(-1) },
   {
-    keys: ["pageup", "pagedown", "ctrl-u", "ctrl-d", " "],
+    keys: ["pageup", "pagedown", "ctrl-u", "ctrl-d"],
     does: "A screen up or down",
     run: ({ ui }, _, key) => ui.move(["pageup", "ctrl-u"].includes(key) ? -1 : 1, "screens"),
   },
@@ -34,7 +33,7 @@ export const MOVE_KEYS: Binding[] = [
     does: "The surface before or after",
     run: ({ ui }, { surface }, key) => ui.show(around(SURFACES, surface, ["right", "tab"].includes(key) ? 1 : -1)),
   },
-  { keys: ["t"], does: "The tasks and their dependencies", run: ({ ui }) => ui.show(tasks) },
+
   {
     keys: ["[", "]"],
     does: "Another plan of this repository",
@@ -42,5 +41,5 @@ export const MOVE_KEYS: Binding[] = [
     run: ({ go }, { state, plan }, key) => go.turnTo(around(shownPlans(state), plan?.plan, key === "]" ? 1 : -1)),
   },
   { keys: ["/"], does: "Filter the list", hint: ({ page }) => !page && "filter", run: ({ ui }) => ui.askForFilter() },
-  { keys: ["escape"], does: "Close the page, or clear the filter", run: ({ ui }) => ui.back() },
+  { keys: ["escape"], does: "Close the page, or clear the filter, or dismiss the notices", run: ({ ui }) => ui.back() },
 ];

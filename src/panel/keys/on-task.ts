@@ -10,7 +10,7 @@ import type { Model } from "../model.ts";
 
 type Selection = Model & { task: TaskState; view: TaskView };
 
-interface TaskBinding extends Pick<Binding, "keys" | "does"> {
+interface TaskBinding extends Pick<Binding, "keys" | "does" | "effect"> {
   hint?(selection: Selection): string | false;
   /** A text follows the task's id in the answer. A message is a command's own. */
   whyNot?(selection: Selection): Message | string | false | null;
@@ -18,15 +18,14 @@ interface TaskBinding extends Pick<Binding, "keys" | "does"> {
 }
 
 /** A key that needs a selected task. */
-export function onTask({ keys, does, hint, whyNot, run }: TaskBinding): Binding {
+export function onTask({ hint, whyNot, run, ...about }: TaskBinding): Binding {
   const selection = (model: Model): Selection => ({
     ...model,
     task: assertDefined(model.task),
     view: assertDefined(model.view),
   });
   return {
-    keys,
-    does,
+    ...about,
     hint: (model) => hint?.(selection(model)) ?? false,
     whyNot(model) {
       if (!model.task) return "No task is selected.";
@@ -39,7 +38,7 @@ export function onTask({ keys, does, hint, whyNot, run }: TaskBinding): Binding 
 }
 
 /** The keys that do what a message offers. */
-const KEYS_FOR: Record<string, string> = { rerun: "e", cancel: "K" };
+const KEYS_FOR: Record<string, string> = { rerun: "e", cancel: ":cancel" };
 
 const asKey = (action: Action): string => KEYS_FOR[action[0] ?? ""] ?? asCommandLine(action);
 

@@ -6,14 +6,14 @@ import { noPlan } from "./why-not.ts";
 
 export const PLANNING_KEYS: Binding[] = [
   onTask({
-    keys: ["O"],
+    keys: [":overrule"],
     does: "Overrule the gate, which has refused the selected task",
     hint: () => "overrule",
     whyNot: ({ task, state }) => settleGate.whyNot(task, state),
     run: ({ go }, { task }) => go.command("Overruling…", (client) => settleGate(client, about(task))),
   }),
   onTask({
-    keys: ["S"],
+    keys: [":split"],
     does: "Have it split into smaller tasks",
     hint: ({ view }) => view.status === "failed" && "split",
     whyNot: ({ task }) => WHY_NOT.split(task),
@@ -24,23 +24,24 @@ export const PLANNING_KEYS: Binding[] = [
         ),
       ),
   }),
-  {
-    keys: ["z", "Z"],
-    does: "Have the plan analysed with TRIZ, or argued against",
-    whyNot: noPlan,
-    run({ ui, go }, { plan }, key) {
-      const challenge = key === "Z";
-      const what = challenge ? "argue against" : "analyse";
-      ui.confirm(`Have an agent ${what} ${plan?.path}? That costs money, unless it has been done.`, () =>
-        go.command("Asking… That may take a few minutes.", async (client) =>
-          (await import("../../app/planning/triz.ts")).triz(client, {
-            plan: plan?.plan,
-            challenge,
-            columns: go.columns,
-            flags: {},
-          }),
-        ),
-      );
-    },
-  },
+  ...[false, true].map(
+    (challenge): Binding => ({
+      keys: [challenge ? ":challenge" : ":triz"],
+      does: challenge ? "Have the plan argued against" : "Have the plan analysed with TRIZ",
+      whyNot: noPlan,
+      run({ ui, go }, { plan }) {
+        const what = challenge ? "argue against" : "analyse";
+        ui.confirm(`Have an agent ${what} ${plan?.path}? That costs money, unless it has been done.`, () =>
+          go.command("Asking… That may take a few minutes.", async (client) =>
+            (await import("../../app/planning/triz.ts")).triz(client, {
+              plan: plan?.plan,
+              challenge,
+              columns: go.columns,
+              flags: {},
+            }),
+          ),
+        );
+      },
+    }),
+  ),
 ];

@@ -7,6 +7,7 @@ import { noPlan } from "./why-not.ts";
 
 export const RESUME: Binding = {
   keys: ["R"],
+  effect: "acts",
   does: "Resume after a pause or a fault, or continue a run that has ended",
   hint: ({ live, state, digest }) => (live ? state.paused !== null : digest.canGoOn) && "resume",
   whyNot(model) {
@@ -16,8 +17,8 @@ export const RESUME: Binding = {
     if (digest.canGoOn || model.backlogEdited()) return false;
     const { failed, blocked, human_loop, skipped } = digest.counts;
     return failed + blocked + human_loop + skipped > 0
-      ? "No task can start. e retries the selected one, and N adds one."
-      : "Every task is done. N adds one.";
+      ? "No task can start. e retries the selected one, and :add adds one."
+      : "Every task is done. :add adds one.";
   },
   run(controls, model) {
     const { plan } = assertDefined(model.plan);

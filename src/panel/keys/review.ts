@@ -33,13 +33,14 @@ function reviewKey(
 ) {
   return onTask({
     keys: [key],
+    effect: key === "c" ? "asks" : "acts",
     does,
     // Every landed task could be kept, but only one that is being read is worth the footer's room.
     hint: ({ task, page }) =>
       Boolean(task.execution || inReview(task) || page?.review) && (wordsFor(task) || WORDS.landed)[key],
     whyNot: ({ task }) =>
       !wordsFor(task) &&
-      `has no change to review. ${task.execution?.byPerson ? "f hands it back once it is done." : "N adds a task, and K cancels one."}`,
+      `has no change to review. ${task.execution?.byPerson ? "f hands it back once it is done." : ":add adds a task, and :cancel cancels one."}`,
     run: (controls, model) => run(controls, model, wordsFor(model.task) || WORDS.landed),
   });
 }
@@ -107,7 +108,7 @@ export const REVIEW_KEYS: Binding[] = [
 
 export const SUMMARY: Binding = {
   keys: [SUMMARY_KEY],
-  does: "See what landed, failed and waits, and go through the changes",
+  does: "What has landed, failed and waits; then go through the changes",
   hint: ({ running, plan, page }) => !running && !page && Boolean(plan?.ahead) && "review",
   whyNot: noPlan,
   run: ({ ui }) => ui.open(summaryPage()),

@@ -31,6 +31,7 @@ export const MERGE: Binding = {
 export const RUN_KEYS: Binding[] = [
   {
     keys: ["p"],
+    effect: "acts",
     does: "Pause: start no new task",
     hint: ({ page }) => !page && "pause",
     whyNot: (model) => noRun(model) || (model.state.paused !== null && "The run is paused already. R resumes."),
@@ -39,7 +40,7 @@ export const RUN_KEYS: Binding[] = [
   RESUME,
   MERGE,
   {
-    keys: ["N"],
+    keys: [":add"],
     does: "Add a task to the backlog",
     whyNot: noPlan,
     run: ({ ui, go }, { plan }) =>
@@ -50,7 +51,7 @@ export const RUN_KEYS: Binding[] = [
       ),
   },
   {
-    keys: ["J"],
+    keys: [":do"],
     does: "Start a quick job, with a worktree and an agent of its own",
     run: ({ ui, go }) =>
       ui.ask("A quick job:", "start", (text) =>
@@ -60,7 +61,7 @@ export const RUN_KEYS: Binding[] = [
       ),
   },
   {
-    keys: ["I"],
+    keys: [":tell"],
     does: "Send every agent a message",
     whyNot: (model) => agentsOf(model) === 0 && "No task has an agent just now.",
     run: ({ ui, go }, model) =>
@@ -70,18 +71,19 @@ export const RUN_KEYS: Binding[] = [
   },
   {
     keys: ["+", "-"],
+    effect: "acts",
     does: "More or fewer tasks at once",
     whyNot: noRun,
     run: ({ go }, _, key) => go.changeParallelism(key === "+" ? 1 : -1),
   },
   {
-    keys: ["L"],
+    keys: [":layout"],
     does: "The next tmux layout",
     whyNot: ({ state }) => !state.run?.session && "Layouts need a run in tmux.",
     run: ({ go }) => go.command("Switching…", (client) => layout(client, { next: true })),
   },
   {
-    keys: ["s"],
+    keys: [":stop"],
     does: "Stop the run and its agents, keeping their work",
     whyNot: (model) => model.state.terminals.size === 0 && noRun(model),
     run: ({ ui, go }) =>

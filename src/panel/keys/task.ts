@@ -3,7 +3,7 @@ import { cancel, check, rerun, send, settleGate, takeover } from "../../app/stee
 import { assertDefined } from "../../core/errors.ts";
 import { inReview } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
-import { isLanded } from "../../core/task.ts";
+import { isLanded, plainStatus } from "../../core/task.ts";
 import { isAttended } from "../../core/task-kinds.ts";
 import { type TaskView, taskView } from "../../views/view.ts";
 import type { Binding } from "../keys.ts";
@@ -20,11 +20,12 @@ const NO_TMUX = "has no pane, because this run has no tmux. l shows its output."
 export const TASK_KEYS: Binding[] = [
   {
     keys: ["n"],
-    does: "Go to the task that has needed you longest",
-    hint: ({ digest, task }) => task !== digest.calls[0] && "needs you",
+    effect: "acts",
+    does: "Go to the next task that needs you, the oldest call first",
+    hint: ({ digest, task }) => digest.calls.some((call) => call !== task) && "needs you",
     whyNot: ({ digest }) => digest.calls.length === 0 && "Nothing needs you.",
-    run({ ui, go }, { digest, state }) {
-      const task = assertDefined(digest.calls[0]);
+    run({ ui, go }, { state }) {
+      const task = ui.nextCall();
       const { agent } = taskView(state, task);
       go.turnTo(task.plan);
       ui.select(task);
@@ -49,6 +50,7 @@ export const TASK_KEYS: Binding[] = [
   ),
   onTask({
     keys: ["i"],
+    effect: "asks",
     does: "Send its agent a message. In review it is a comment, and after a refusal the answer to the gate.",
     hint: ({ task, view }) => (inReview(task) && "comment") || (view.urgent ? "answer" : "send"),
     whyNot: ({ task, state }) => !inReview(task) && !task.refusal && send.whyNot(task, state),
@@ -71,9 +73,10 @@ export const TASK_KEYS: Binding[] = [
   }),
   onTask({
     keys: ["f"],
+    effect: "asks",
     does: "Report its handoff as finished; it is then checked and landed",
     hint: () => "finish",
-    whyNot: ({ view }) => !(view.byPerson && view.need) && "has no open handoff. T takes a task over.",
+    whyNot: ({ view }) => !(view.byPerson && view.need) && "has no open handoff. :takeover takes a task over.",
     run: ({ ui, go }, { task }) =>
       ui.ask(`What did you do for ${task.task}?`, "finish", (text) =>
         go.command("Reporting…", (client) =>
@@ -83,6 +86,7 @@ export const TASK_KEYS: Binding[] = [
   }),
   onTask({
     keys: ["e"],
+    effect: "acts",
     does: "Retry it, with fresh attempts",
     hint: ({ view }) => ["failed", "skipped"].includes(view.status) && "retry",
     whyNot: ({ view, task }) => view.status === "pending" && !task.assignee && "is pending already.",
@@ -92,43 +96,43 @@ export const TASK_KEYS: Binding[] = [
       else
         ui.confirm(
           isLanded(view.status)
-            ? `${task.task} is ${view.status}. Have it done again?`
+            ? `${task.task} is ${plainStatus(view.status)}. Have it done again?`
             : `Start ${task.task} again with a new agent? Its work is kept.`,
           retry,
         );
     },
   }),
   onTask({
-    keys: ["v"],
+    keys: [":check"],
     does: "Run the checks in its worktree now",
     hint: ({ view }) => (view.byPerson || view.status === "failed") && "check",
     whyNot: ({ task, state, view }) =>
-      view.command ? "is being checked or set up. w watches that." : check.whyNot(task, state),
+      view.command ? "is being checked or set up. :watch watches that." : check.whyNot(task, state),
     run: ({ go }, { task }) =>
-      go.command(`Checking ${task.task}… w watches it.`, (client) => check(client, about(task))),
+      go.command(`Checking ${task.task}… :watch watches it.`, (client) => check(client, about(task))),
   }),
   onTask({
-    keys: ["w"],
+    keys: [":watch"],
     does: "Watch its running check or set-up",
     hint: () => "watch check",
     whyNot: ({ view, state }) => (view.command ? !state.run?.session && NO_TMUX : "has no check or set-up running."),
     run: ({ go }, { task, view }) => go.goTo(task, assertDefined(view.command)),
   }),
   onTask({
-    keys: ["!"],
+    keys: [":shell"],
     does: "Open a shell in its worktree",
     hint: ({ view }) => (view.byPerson || view.status === "failed") && "shell",
     whyNot: noWorktree,
     run: ({ go }, { task, view }) => go.openShell(task, assertDefined(view.worktree)),
   }),
   onTask({
-    keys: ["o"],
+    keys: [":try"],
     does: "Try it in a copy, with dev or a shell",
     whyNot: (selection) => !selection.task.landing && noWorktree(selection),
     run: ({ go }, { task }) => go.tryOut(task),
   }),
   onTask({
-    keys: ["T"],
+    keys: [":takeover"],
     does: "Take it over by hand, as a handoff",
     hint: ({ view }) => view.status === "failed" && "take over",
     whyNot: ({ task, state, view }) =>
@@ -140,7 +144,7 @@ export const TASK_KEYS: Binding[] = [
       ),
   }),
   onTask({
-    keys: ["K"],
+    keys: [":cancel"],
     does: "Cancel it, keeping its work",
     whyNot: ({ task, state, view }) =>
       cancel.whyNot(task, state) ?? (view.status === "skipped" && !view.need && "is skipped already."),

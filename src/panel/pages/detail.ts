@@ -1,5 +1,6 @@
 import { treeOf } from "../../core/pipeline-tree.ts";
 import { keyFilesOf } from "../../core/planning.ts";
+import { summaryOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import { count, listed } from "../../core/text.ts";
 import type { Style } from "../../terminal/spans.ts";
@@ -23,6 +24,7 @@ export const detailPage = (task: TaskState): Page => ({
   viewport: newViewport(),
   lines(model, columns) {
     const view = shownTask(model, task);
+    const [summary, said] = [summaryOf(task), task.report?.message ?? ""];
     const history = model.timeline().filter((moment) => moment.task === task.task);
     return [
       ...standing(model, task, view, columns),
@@ -37,7 +39,8 @@ export const detailPage = (task: TaskState): Page => ({
       ),
       ...section("Pipeline", pipeline(task)),
       ...section("Checks", checkLines(task)),
-      ...section("Its last report", task.report?.message ? paragraph(task.report.message, columns) : []),
+      ...section("Its summary", summary ? paragraph(summary, columns) : []),
+      ...section("Its last report", summary.includes(said) ? [] : paragraph(said, columns)),
       ...section("Where", places(model, task, view, columns)),
       ...section(
         "History",
@@ -73,7 +76,7 @@ function places({ digest }: Model, task: TaskState, view: TaskView, columns: num
   const tokens = tokensOf(task).text;
   const facts = {
     Stage: view.stage,
-    Step: view.place,
+    Step: view.stepName,
     Worktree: view.worktree,
     Branch: view.branch,
     Issue: task.spec.issue?.url ?? task.spec.ticket,

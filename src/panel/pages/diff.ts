@@ -12,7 +12,9 @@ const STYLES: Partial<Record<PatchLineKind, Style>> = { note: "quiet", hunk: "bu
 
 export function diffPage(task: TaskState, diff: Diff & { landed: boolean }): Page {
   const title = `Diff of ${task.task}: ${count(diff.files.length, "file")}, ${diff.landed ? "landed" : "not landed"}`;
-  return stillPage({ key: "D", title, task }, (columns) => diffLines(diff, columns).map(({ line }) => line));
+  return stillPage({ key: "v", title, task, wide: true }, (columns) =>
+    diffLines(diff, columns).map(({ line }) => line),
+  );
 }
 
 /** The files that a task changes, and then its patch. `place` is a file, or a file and a line. */

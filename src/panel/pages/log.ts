@@ -19,6 +19,7 @@ export function logPage(task: TaskState, only: string | undefined): Page {
     title: `Log of ${task.task}`,
     task,
     follows: true,
+    wide: true,
     viewport: newViewport(),
     lines: ({ tail }, columns) =>
       task.logs

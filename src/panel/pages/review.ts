@@ -12,7 +12,7 @@ const VERDICTS: Record<string, Style> = { passed: "good", warning: "urgent", fai
 export function reviewPage(task: TaskState, sheet: ReviewSheet, diff: Diff, rest?: TaskState[]): Page {
   const title = `Review of ${task.task} at ${sheet.commit.slice(0, 10)}${rest?.length ? ` (${rest.length} more)` : ""}: ${task.spec.title}`;
   let places: (string | undefined)[] = [];
-  const page = stillPage({ key: "enter", title, task }, (columns) => {
+  const page = stillPage({ key: "enter", title, task, wide: true }, (columns) => {
     const head = [...paragraph(sheet.asks, columns, "urgent"), ...sheetLines(task, sheet, columns), []];
     const change = diffLines(diff, columns);
     places = [...head.map(() => undefined), ...change.map(({ place }) => place)];

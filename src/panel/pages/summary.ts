@@ -16,9 +16,10 @@ import {
 } from "../../terminal/spans.ts";
 import { type RunSummary, runSummaryOf } from "../../views/run-summary.ts";
 import { costText } from "../../views/view.ts";
+import { idWidth, shortId } from "../draw/task-cells.ts";
 import { type Facts, type Model, newViewport, type Page } from "../model.ts";
 
-export const SUMMARY_KEY = "M";
+export const SUMMARY_KEY = "w";
 
 /** What happened while the person was away. */
 export function summaryPage(): Page {
@@ -27,6 +28,7 @@ export function summaryPage(): Page {
     key: SUMMARY_KEY,
     title: "Review",
     hidesSelection: true,
+    wide: true,
     viewport: newViewport(),
     lines(model, columns) {
       const { digest } = model;
@@ -52,7 +54,7 @@ function layOut(model: Model, columns: number): Line[] {
   const lead = (mark: Span, task: TaskState): Line => [
     mark,
     gap(1),
-    ...sized([span(task.task, "bold")], digest.idColumns + 1),
+    ...sized([span(shortId(task.task, idWidth(digest, columns)), "bold")], idWidth(digest, columns) + 1),
     span(task.spec.title),
   ];
   const below = (text: string, style?: Span["style"]) =>

@@ -2,7 +2,10 @@ import { type Line, verbatim } from "../../terminal/spans.ts";
 import { newViewport, type Page } from "../model.ts";
 
 /** A page whose text does not change, and so is laid out only once for each width. */
-export function stillPage(about: Pick<Page, "key" | "title" | "task">, layOut: (columns: number) => Line[]): Page {
+export function stillPage(
+  about: Pick<Page, "key" | "title" | "task" | "wide">,
+  layOut: (columns: number) => Line[],
+): Page {
   let drawn: { columns: number; lines: Line[] } | undefined;
   return {
     ...about,

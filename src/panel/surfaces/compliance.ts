@@ -5,7 +5,7 @@ import { count, duration } from "../../core/text.ts";
 import { gap, type Span, span } from "../../terminal/spans.ts";
 import { checkVerdict } from "../../views/review-sheet.ts";
 import { table } from "../draw/table.ts";
-import { CHECK_MARKS, PLACES } from "../draw/task-cells.ts";
+import { CHECK_MARKS, idWidth, PLACES } from "../draw/task-cells.ts";
 import { type Row, rowOf, type Surface } from "./surface.ts";
 
 interface Entry extends Row {
@@ -16,6 +16,7 @@ interface Entry extends Row {
 export const compliance: Surface<Entry> = {
   names: ["Compliance"],
   empty: "No tasks yet.",
+  first: (_, rows) => rows.find(({ caption }) => !caption)?.key,
 
   rows({ digest: { tasks }, plan }) {
     if (!plan) return [];
@@ -73,7 +74,7 @@ export const compliance: Surface<Entry> = {
   drawing({ digest, plan }, columns) {
     const { row } = table(
       [
-        { title: "", width: digest.idColumns + 2 },
+        { title: "", width: idWidth(digest, columns) + 2 },
         { title: "", share: 3 },
         { title: "", share: 2, from: 44 },
         { title: "", width: 11, from: 64 },

@@ -1,13 +1,14 @@
 import { IDLE_PHASES } from "../../core/fold/record.ts";
-import { callOf, statusOf } from "../../core/queries.ts";
+import { statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
+import { isClosed } from "../../core/task.ts";
 import { gap, joined, type Line, type Style, sized, span, spread } from "../../terminal/spans.ts";
 import { whyWaiting } from "../../views/outlook.ts";
 import { table } from "../draw/table.ts";
-import { costOf, idOf, stateOf, timeOf } from "../draw/task-cells.ts";
+import { costOf, idOf, idWidth, stateOf, timeOf } from "../draw/task-cells.ts";
 import type { Model } from "../model.ts";
 import { shownTask } from "../shown-task.ts";
-import { rowOf, type Surface, type TaskRow } from "./surface.ts";
+import { mostPressing, rowOf, type Surface, type TaskRow } from "./surface.ts";
 
 type Block = [block: string, style: Style];
 
@@ -21,18 +22,17 @@ const BLOCK_OF_PHASE: Record<string, Block> = {
   [IDLE_PHASES.down]: [" ", "quiet"],
 };
 
-/** Every task with a bar over the run's time. What needs the person comes first, and what has ended last. */
+/** Every task with a bar over the run's time. They keep the backlog's order, with those that had ended before the run last. */
 export const overview: Surface<TaskRow> = {
   names: ["Overview"],
   empty: "No tasks yet.",
   summarises: true,
 
-  rows({ plan, digest: { tasks, calls, underWay } }) {
-    const own = calls.filter((task) => task.plan === plan?.plan);
-    const pending = tasks.filter((task) => statusOf(task) === "pending");
-    const ended = tasks.filter((task) => !task.execution && !callOf(task) && statusOf(task) !== "pending");
-    ended.sort((a, b) => (b.endedAtMs ?? 0) - (a.endedAtMs ?? 0));
-    return [...new Set([...own, ...underWay, ...pending, ...ended])].map(rowOf);
+  first: mostPressing,
+
+  rows({ run, digest: { tasks } }) {
+    const isEarlier = (task: TaskState) => isClosed(statusOf(task)) && (task.endedAtMs ?? -1) < (run?.startedAtMs ?? 0);
+    return [...tasks.filter((task) => !isEarlier(task)), ...tasks.filter(isEarlier)].map(rowOf);
   },
 
   drawing(model, columns, height) {
@@ -40,12 +40,12 @@ export const overview: Surface<TaskRow> = {
     const stacked = columns < 70 && rows.length * 2 <= height;
     const { row, heading } = table(
       [
-        { title: "", width: digest.idColumns + 2 },
+        { title: "", width: idWidth(digest, columns) + 2 },
         { title: "TASK", share: 5 },
         { title: "STATE", width: 11, from: 50 },
         { title: "TIME", width: 6, align: "right", from: 84 },
         { title: "COST", width: 7, align: "right", from: 100 },
-        { title: "OVER THE RUN", share: columns < 70 ? 1.7 : 4 },
+        { title: "OVER THE RUN", share: columns < 110 ? 2 : 4, from: 64 },
       ],
       columns,
     );
@@ -60,7 +60,7 @@ export const overview: Surface<TaskRow> = {
       linesPerRow: stacked ? 2 : 1,
       row({ task }) {
         const view = shownTask(model, task);
-        const id = idOf(view);
+        const id = idOf(view, idWidth(digest, columns));
         const title = span(view.title);
         const time = timeOf(view, nowMs);
         const waits =

@@ -31,6 +31,8 @@ export interface Surface<R extends Row = Row> {
   /** It also shows the run's notices and, given room, its latest events. */
   summarises?: boolean;
   rows(facts: Facts): R[];
+  /** The key of the row that is selected until the person chooses. With none, it is the top row, whichever that becomes. */
+  first?(facts: Facts, rows: Row[]): string | undefined;
   drawing(model: Model, columns: number, height: number): Drawing<R>;
 }
 
@@ -41,3 +43,9 @@ export const rowOf = (task: TaskState): TaskRow => ({
   task,
   text: () => `${task.task} ${task.spec.title} ${statusOf(task)} ${task.worker?.agent ?? ""}`,
 });
+
+/** That of the oldest call, or else of a task at work, or else the top one. */
+export const mostPressing: Surface["first"] = ({ digest: { calls, underWay } }, rows) => {
+  const [wanted] = [...calls, ...underWay];
+  return (rows.find(({ task }) => wanted && task === wanted) ?? rows.find(({ caption }) => !caption))?.key;
+};

@@ -5,9 +5,9 @@ import { gap, span } from "../../terminal/spans.ts";
 import { whyWaiting } from "../../views/outlook.ts";
 import { remarkOn } from "../../views/view.ts";
 import { table } from "../draw/table.ts";
-import { idOf, stateOf } from "../draw/task-cells.ts";
+import { idOf, idWidth, stateOf } from "../draw/task-cells.ts";
 import { shownTask } from "../shown-task.ts";
-import { rowOf, type Surface, type TaskRow } from "./surface.ts";
+import { mostPressing, rowOf, type Surface, type TaskRow } from "./surface.ts";
 
 /** Deeper than this, the tree shows only its last levels. */
 const MAX_DEPTH = 8;
@@ -23,6 +23,7 @@ interface Branch extends TaskRow {
 export const tasks: Surface<Branch> = {
   names: ["Plans/Tasks", "Tasks"],
   empty: "No tasks yet.",
+  first: mostPressing,
   rows: ({ digest }) => tree(digest.tasks),
 
   drawing(model, columns, height) {
@@ -50,7 +51,7 @@ export const tasks: Surface<Branch> = {
         const fork = (more: boolean) => (more ? "├─" : "└─");
         const upright = (more: boolean) => (more ? "│ " : "  ");
         const lines = trunk.map((more, level) => (level < trunk.length - 1 ? upright : fork)(more)).join("");
-        const name = [span(lines, "quiet"), ...idOf(view), gap(1), span(view.title)];
+        const name = [span(lines, "quiet"), ...idOf(view, idWidth(digest, columns)), gap(1), span(view.title)];
         if (also.length > 0) name.push(span(` +${listed(also, 3)}`, "quiet"));
         const waits = plan && view.status === "pending";
         const why = span(waits ? whyWaiting(state, plan, task, digest.underWay, live) : remarkOn(view), "quiet");

@@ -2,14 +2,15 @@ import { isWorking } from "../../core/queries.ts";
 import { duration } from "../../core/text.ts";
 import { DOT, gap, joined, span, spread } from "../../terminal/spans.ts";
 import { table } from "../draw/table.ts";
-import { costOf, idOf, stateOf, tokensOf } from "../draw/task-cells.ts";
+import { costOf, idOf, idWidth, stateOf, tokensOf } from "../draw/task-cells.ts";
 import { shownTask } from "../shown-task.ts";
-import { rowOf, type Surface, type TaskRow } from "./surface.ts";
+import { mostPressing, rowOf, type Surface, type TaskRow } from "./surface.ts";
 
 /** Who is at work on what, and then who has been. */
 export const workers: Surface<TaskRow> = {
   names: ["Workers"],
   empty: "No agent has started yet.",
+  first: mostPressing,
 
   rows({ digest: { tasks, underWay } }) {
     const ended = tasks.filter(({ worker, execution }) => worker && !execution);
@@ -20,7 +21,7 @@ export const workers: Surface<TaskRow> = {
     const { state, digest, nowMs, live, activeAtMs } = facts;
     const { row, heading } = table(
       [
-        { title: "  TASK", width: Math.max(4, digest.idColumns) + 2 },
+        { title: "  TASK", width: Math.max(4, idWidth(digest, columns)) + 2 },
         { title: "", share: 3, from: 110 },
         { title: "AGENT", share: 1 },
         { title: "MODEL", share: 2 },
@@ -46,7 +47,7 @@ export const workers: Surface<TaskRow> = {
           atMs === null ? "" : `${duration(nowMs - atMs).replace(/(?<=\d\dm)\d+s/, "")} ago`,
           "quiet",
         );
-        const id = idOf(view);
+        const id = idOf(view, idWidth(digest, columns));
         const agent = span(task.worker?.agent ?? "");
         const model = span(
           task.worker?.model ?? (task.worker && task.worker.agent !== "human" ? "its default" : ""),

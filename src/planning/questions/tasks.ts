@@ -2,7 +2,7 @@ import * as z from "zod";
 import { graphFault } from "../../core/graph.ts";
 import { bullets, fenced, listed } from "../../core/text.ts";
 import { inJson, oneOf, taskId, words, wordsList } from "../answering.ts";
-import { isUnder, requirementsIn, requirementsNamed } from "../requirements.ts";
+import { isPartOf, requirementsIn, requirementsNamed } from "../requirements.ts";
 
 const MAX_TASKS = 200;
 
@@ -47,8 +47,8 @@ export function tasks({ prd, checks }: { prd: string; checks: string[] }) {
       const named = requirementsNamed(
         [...derived.map((it) => it.prd_requirement), ...left_out.map((it) => it.requirement)].join(" "),
       );
-      const uncovered = stated.filter((id) => !named.some((other) => isUnder(id, other)));
-      const invented = stated.length > 0 ? named.filter((id) => !stated.some((other) => isUnder(other, id))) : [];
+      const uncovered = stated.filter((id) => !named.some((other) => isPartOf(id, other)));
+      const invented = stated.length > 0 ? named.filter((id) => !stated.some((other) => isPartOf(other, id))) : [];
       return [
         graphFault(derived)?.text,
         uncovered.length > 0 && `no task covers ${listed(uncovered, 50)}. Add one, or give the reason in left_out`,

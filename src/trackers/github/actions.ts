@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { orIfBadInput, ServiceError } from "../../core/errors.ts";
 import type { Sha } from "../../core/events.ts";
+import { failuresFirst } from "../../core/excerpt.ts";
 import type { PullSnapshot } from "../../core/pull-snapshot.ts";
-import { plain, usefulEnd } from "../../core/text.ts";
+import { plain } from "../../core/text.ts";
 import { parseYaml, yamlValue } from "../../system/yaml.ts";
 import { fullName, type Repo } from "./address.ts";
 import { allPages, type Gh } from "./gh.ts";
@@ -80,7 +81,7 @@ export class Actions {
     const log = plain(await this.gh.text(`repos/${fullName(this.repo)}/actions/jobs/${id}/logs`));
     const lines = log.replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm, "");
     const end = lines.indexOf("\n", lines.lastIndexOf("##[error]") >>> 0);
-    return usefulEnd(end < 0 ? lines : lines.slice(0, end));
+    return failuresFirst(end < 0 ? lines : lines.slice(0, end)).text;
   }
 
   /** What the workflows at its head, and the last merged pull requests, show that this one's CI lacks; null if nothing. */

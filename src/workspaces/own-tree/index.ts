@@ -1,18 +1,20 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { DOTENV_NAME, readSmall } from "../../config/secret-store.ts";
 import { makeOwnGitState, ownGitVariables } from "../../git/own-state.ts";
 import type { Git } from "../../ports/git.ts";
 import type { OwnTree } from "../../ports/world.ts";
-import { disk, lstat } from "../../system/disk.ts";
+import { disk, lstat, writePrivate } from "../../system/disk.ts";
 import { repointLinks } from "./links.ts";
 import { linkedPrograms, programFolder, relinkPrograms } from "./programs.ts";
 import { activePython, type Python } from "./python.ts";
 import { LOCAL_FOLDER, Redirection } from "./redirection.ts";
+import { linkSiblings, siblingsOf } from "./siblings.ts";
 import { isSharedBuildFolder, redirectedVariables } from "./variables.ts";
 
-/** For the checkout at `root`, as this process's environment sees it. A workspace that is the checkout needs nothing. */
-export function ownTree(root: string, git: Pick<Git, "untracked">): OwnTree {
+/** For the checkout at `root`, as this process's environment sees it. A workspace that is the checkout needs nothing. `top` holds the workspaces. */
+export function ownTree(root: string, git: Pick<Git, "untracked">, top: string): OwnTree {
+  let siblings: Promise<string[]> | undefined;
   let probed: Promise<Python | null> | undefined;
   let python: Python | null = null;
   let programs: Map<string, string> | undefined;
@@ -21,14 +23,21 @@ export function ownTree(root: string, git: Pick<Git, "untracked">): OwnTree {
     async equip(folder) {
       if (folder === root) return;
       probed ??= activePython(root);
+      siblings ??= siblingsOf(root);
       [python] = await Promise.all([probed, makeOwnGitState(folder)]);
-      const rules = join(folder, LOCAL_FOLDER, ".gitignore");
+      linkSiblings(await siblings, root, folder, top);
       programs ??= linkedPrograms(root, process.env.PATH ?? "");
       const isNeeded = python || programs.size > 0 || Object.entries(process.env).some(isSharedBuildFolder);
-      if (isNeeded && !existsSync(rules)) disk.write(rules, "*\n");
+      if (isNeeded) makeLocalFolder(folder);
       const redirection = new Redirection(root, folder);
       relinkPrograms(programs, redirection);
       await python?.layOver(redirection.venv, redirection);
+    },
+
+    writeLocal(folder, name, text) {
+      const file = join(makeLocalFolder(folder), name);
+      writePrivate(file, text);
+      return file;
     },
 
     turnCopy(folder, path) {
@@ -56,4 +65,10 @@ export function ownTree(root: string, git: Pick<Git, "untracked">): OwnTree {
       return { ...variables, ...withPython, ...ownGitVariables(folder, withPython.PATH) };
     },
   };
+}
+
+function makeLocalFolder(folder: string): string {
+  const rules = join(folder, LOCAL_FOLDER, ".gitignore");
+  if (!existsSync(rules)) disk.write(rules, "*\n");
+  return dirname(rules);
 }

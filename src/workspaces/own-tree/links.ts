@@ -2,9 +2,8 @@ import fs from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { DEPENDENCIES } from "../../core/caches.ts";
-
 import { disk, lstat } from "../../system/disk.ts";
-import { stagingOf } from "../copy.ts";
+import { stagingOf } from "../overlay.ts";
 import { pythonAt } from "./python.ts";
 import { orUnreadable, type Redirection } from "./redirection.ts";
 

@@ -6,8 +6,9 @@ import { knownSecrets, secretStoreFor, withheldFromChecks } from "../../config/s
 import { messageOf } from "../../core/errors.ts";
 import { duration, plain } from "../../core/text.ts";
 import { inheritedVariables } from "../../hosts/launcher.ts";
+import { disk } from "../../system/disk.ts";
 import { start } from "../../system/exec.ts";
-import { taskVariables } from "../task-variables.ts";
+import { ENV_FILE, portVariables, setupVariables, taskVariables } from "../task-variables.ts";
 import type { ScratchCopy } from "./copy.ts";
 import type { Origin } from "./origin.ts";
 
@@ -50,13 +51,18 @@ export class ScratchCommands {
 
   /** Runs `setup`, up to the first command that fails. */
   async setUp(): Promise<Ran[]> {
-    const { setup, setup_timeout } = this.project.settings;
+    const { setup, teardown, setup_timeout } = this.project.settings;
     const { ownTree, path } = this.copy;
     const ran: Ran[] = [];
+    const env = {
+      ...this.#asTask,
+      ...(setup.length > 0 && { WHILLY_ENV_FILE: ownTree.writeLocal(path, ENV_FILE, "") }),
+    };
+    this.copy.tearsDownWith({ lines: teardown, env, timeoutMs: Math.min(setup_timeout * 1000, MAX_TIMEOUT_MS) });
     await ownTree.repoint(path);
     for (const line of setup) {
       if (ran.at(-1)?.passed === false) break;
-      ran.push(await this.#run(line, { env: this.#asTask, seconds: setup_timeout }));
+      ran.push(await this.#run(line, { env, seconds: setup_timeout }));
       await ownTree.repoint(path);
     }
     return ran;
@@ -76,11 +82,11 @@ export class ScratchCommands {
   }
 
   get ports(): Record<string, string> {
-    return { WHILLY_PORT: String(this.copy.port), PORT: String(this.copy.port) };
+    return { ...setupVariables(disk, this.copy.path), ...portVariables(this.copy.ports), PORT: String(this.copy.port) };
   }
 
   get #asTask(): Record<string, string> {
-    return taskVariables(this.origin.task, this.copy.port, this.origin.commit ?? "");
+    return taskVariables(this.origin.task, this.copy.ports, this.origin.commit ?? "");
   }
 
   async #run(
@@ -95,7 +101,12 @@ export class ScratchCommands {
     const own = Object.entries(copy.ownTree.variables(copy.path)).filter(([name]) => !how.without?.includes(name));
     const child = start("/bin/sh", ["-c", line], {
       cwd: copy.path,
-      env: Object.fromEntries([...inheritedVariables(how.without), ...own, ...Object.entries(how.env), copy.marker]),
+      env: Object.fromEntries([
+        ...inheritedVariables(how.without),
+        ...own,
+        ...Object.entries({ ...setupVariables(disk, copy.path), ...how.env }),
+        copy.marker,
+      ]),
       stdio: [how.input ?? "ignore", "pipe", "pipe"],
       extendEnv: false,
       detached: true,

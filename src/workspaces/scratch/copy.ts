@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import type { Places } from "../../config/places.ts";
 import { isCache } from "../../core/caches.ts";
@@ -12,12 +12,14 @@ import { isLocked, takeLock } from "../../journal/lock.ts";
 import type { Git } from "../../ports/git.ts";
 import type { OwnTree } from "../../ports/world.ts";
 import { disk } from "../../system/disk.ts";
+import { exec } from "../../system/exec.ts";
 import { readJson } from "../../system/json.ts";
 import { freePort } from "../../system/ports.ts";
 import { endTree, noteGroup } from "../../system/processes.ts";
-import { stagingOf } from "../copy.ts";
 import { type ByHand, folderByHand } from "../orphans.ts";
+import { stagingOf } from "../overlay.ts";
 import { ownTree } from "../own-tree/index.ts";
+import { setupVariables } from "../task-variables.ts";
 import { fill } from "./fill.ts";
 import type { Origin } from "./origin.ts";
 
@@ -26,6 +28,11 @@ const TERM_GRACE_MS = 3000;
 const recordSchema = z.object({
   what: z.string(),
   port: z.int(),
+  morePorts: z.array(z.int()).default([]),
+  /** What is to run before it goes, with its variables and its limit. */
+  teardown: z
+    .object({ lines: z.array(z.string()), env: z.record(z.string(), z.string()), timeoutMs: z.number() })
+    .optional(),
   /** Whose worktree it is. */
   repository: z.enum(["user", "private", "none"]),
   /** How it was when a person got it: its commit, and the digest of each file that may differ from that. */
@@ -54,19 +61,39 @@ export class ScratchCopy {
     private readonly record: ScratchRecord,
   ) {
     this.#git = record.repository === "private" ? openPrivateGit(root) : openGit(root);
-    this.ownTree = ownTree(root, record.repository === "none" ? { untracked: async () => disk.list(path) } : this.#git);
+    this.ownTree = ownTree(
+      root,
+      record.repository === "none" ? { untracked: async () => disk.list(path) } : this.#git,
+      dirname(path),
+    );
   }
 
-  /** The caller must `close` it. `taken` are the ports that tasks have leased. */
-  static async make(places: Places, origin: Origin, specFiles: string[], taken: number[]): Promise<ScratchCopy> {
-    const ports = new Set([...taken, ...ScratchCopy.all(places).map(({ port }) => port)]);
-    let port = await freePort();
-    while (ports.has(port)) port = await freePort();
+  /** The caller must `close` it. */
+  static async make(
+    places: Places,
+    origin: Origin,
+    specFiles: string[],
+    wanted: { ports: number; taken: number[] },
+  ): Promise<ScratchCopy> {
+    const taken = new Set([...wanted.taken, ...ScratchCopy.all(places).flatMap(({ ports }) => ports)]);
+    const found = new Set<number>();
+    while (found.size < wanted.ports) {
+      const free = await freePort();
+      if (!taken.has(free)) found.add(free);
+    }
+    const [port = 0, ...morePorts] = found;
     mkdirSync(topOf(places), { recursive: true, mode: 0o700 });
     const path = join(topOf(places), `${origin.task?.slug ?? "tree"}-${randomUUID().slice(0, 8)}`);
     const owner = origin.isPrivate ? "private" : "user";
     const repository = origin.commit === null ? "none" : owner;
-    const copy = new ScratchCopy(places.root, path, { what: origin.what, port, repository, given: null, ended: false });
+    const copy = new ScratchCopy(places.root, path, {
+      what: origin.what,
+      port,
+      morePorts,
+      repository,
+      given: null,
+      ended: false,
+    });
     copy.#unlock = assertDefined(takeLock(`${path}.lock`));
     copy.#note({});
     try {
@@ -94,6 +121,15 @@ export class ScratchCopy {
 
   get port(): number {
     return this.record.port;
+  }
+
+  get ports(): number[] {
+    return [this.port, ...this.record.morePorts];
+  }
+
+  /** For before the set-up. It is on record, so that `whilly clean` runs it for a process that was killed. */
+  tearsDownWith(teardown: ScratchRecord["teardown"]): void {
+    this.#note({ teardown });
   }
 
   /** A process that is to end with the copy carries this variable, and must be in a session of its own. */
@@ -148,9 +184,10 @@ export class ScratchCopy {
   }
 
   /** Ends its processes and removes it, unless it holds work. Returns why it is kept, or null. */
-  async close(): Promise<string | null> {
+  async close(print = (_: string) => {}): Promise<string | null> {
     try {
       await this.endProcesses();
+      await this.#tearDown(print);
       const reason = (await this.work()) ?? (await this.#remove());
       if (reason) this.#note({ ended: true });
       else disk.remove(`${this.path}.json`);
@@ -160,6 +197,20 @@ export class ScratchCopy {
       this.#unlock = null;
       disk.remove(`${this.path}.lock`);
     }
+  }
+
+  async #tearDown(print: (text: string) => void): Promise<void> {
+    const { lines = [], env, timeoutMs } = this.record.teardown ?? {};
+    const cwd = existsSync(this.path) ? this.path : dirname(this.path);
+    for (const line of lines) {
+      const { code } = await exec("/bin/sh", ["-c", line], {
+        cwd,
+        env: { ...setupVariables(disk, this.path), ...env },
+        timeoutMs,
+      });
+      if (code !== 0) print(`teardown \`${line}\` failed, so what set-up started may still be running.`);
+    }
+    if (lines.length > 0) this.#note({ teardown: undefined });
   }
 
   async #remove(): Promise<string | null> {

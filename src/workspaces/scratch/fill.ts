@@ -6,7 +6,7 @@ import { ownFolders } from "../../git/folder-files.ts";
 import type { Git } from "../../ports/git.ts";
 import { disk, orMissing } from "../../system/disk.ts";
 import { respell, speller } from "../../system/spelling.ts";
-import { overlayFor, stagingOf } from "../copy.ts";
+import { overlayFor, stagingOf } from "../overlay.ts";
 import type { Origin } from "./origin.ts";
 
 /** Gives the folder the files that a task would find. Returns those from the user's folder, which git may ignore. */

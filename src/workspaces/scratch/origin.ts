@@ -3,7 +3,7 @@ import type { Isolation, Sha } from "../../core/events.ts";
 import { landedBranch } from "../../core/names.ts";
 import { statusOf } from "../../core/queries.ts";
 import type { PlanState, State, TaskState } from "../../core/state.ts";
-import { isLanded } from "../../core/task.ts";
+import { isLanded, plainStatus } from "../../core/task.ts";
 import { openPrivateGit } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
 import { isRepository } from "../../system/git-folder.ts";
@@ -55,7 +55,9 @@ export async function taskOrigin(root: string, state: State, task: TaskState): P
   }
   const work = await unlandedWork(root, state, task);
   if (!work) {
-    throw new UserError(`${task.task} is ${statusOf(task)}, and has no work to try. For the landed tree: whilly try`);
+    throw new UserError(
+      `${task.task} is ${plainStatus(statusOf(task))}, and has no work to try. For the landed tree: whilly try`,
+    );
   }
   const unlanded = { what: `${task.task}'s unlanded work`, task, overlay };
   if (work.type === "left") return { ...unlanded, commit: work.commit, isPrivate: true };
