@@ -33,14 +33,18 @@ function blocks(lines: string[], starts: RegExp, ends: RegExp): FailedTest[] {
 const under = (lines: string[], heading: RegExp, ends: RegExp): string[] =>
   blocks(lines, heading, ends).flatMap(({ details }) => [...details.slice(1), ""]);
 
+const IS_EXCUSED = /# (TODO|SKIP)/i;
+
 /** node:test where it has no terminal, up to Node 22. A suite fails with its tests, and is no failure of its own. */
 const tap: Reader = (lines) =>
   blocks(lines, /^\s*not ok \d+ (?:- )?(.*)/, /^\s*(\.\.\.$|ok \d|1\.\.\d|# Subtest)/).filter(
-    ({ name, details }) => !/# (TODO|SKIP)/i.test(name) && !details.some((line) => line.includes("'subtestsFailed'")),
+    ({ name, details }) => !IS_EXCUSED.test(name) && !details.some((line) => line.includes("'subtestsFailed'")),
   );
 
 const nodeSpec: Reader = (lines) =>
-  blocks(under(lines, /^(✖ failing tests:)$/, /^(?!✖|test at )\S/), /^✖ (.*?)(?: \([\d.]+ms\))?$/, /^test at /);
+  blocks(under(lines, /^(✖ failing tests:)$/, /^(?!✖|test at )\S/), /^✖ (.*?)(?: \([\d.]+ms\))?$/, /^test at /).filter(
+    ({ name }) => !IS_EXCUSED.test(name),
+  );
 
 /** Tests that fail alike are named one under the other, above one error. */
 const vitest: Reader = (lines) => blocks(lines, /^ FAIL {2}(.+ > .+|.+ \[ .+ \])$/, /^⎯/);
@@ -52,10 +56,12 @@ const jest: Reader = (lines) =>
 
 /** The name goes on below its number, up to a colon. */
 const mocha: Reader = (lines) =>
-  blocks(under(lines, /^ {2}(\d+ failing)$/, /^\S/), /^ {2}\d+\) (.+)/, /^\S/).map(({ name, details }) => {
-    const rest = details.slice(1, details.findIndex((line) => line.endsWith(":")) + 1);
-    return { name: [name, ...rest].join(" ").replace(/:$/, ""), details };
-  });
+  blocks(under(lines, /^ {2}(\d+ failing)$/, /^ {2}\d+ passing/), /^ {2}\d+\) (.+)/, /^(npm |>)/).map(
+    ({ name, details }) => {
+      const rest = details.slice(1, details.findIndex((line) => line.endsWith(":")) + 1);
+      return { name: [name, ...rest].join(" ").replace(/:$/, ""), details };
+    },
+  );
 
 const pytest: Reader = (lines) => {
   const sections = blocks(under(lines, /^=+ (FAILURES|ERRORS) =+$/, /^={3}/), /^_+ (.*[^_ ].*) _+$/, /^={3}/);

@@ -54,10 +54,11 @@ const REMEMBERED = 64;
 
 /** For a question about commits. Its answer for the same object ids never changes, so git is asked once. */
 export function remembered<Commits extends Sha[], T>(ask: (...commits: Commits) => Promise<T>): typeof ask {
-  const answers = new QuickLRU<string, T>({ maxSize: REMEMBERED });
-  return async (...commits) => {
-    const answer = answers.get(commits.join()) ?? (await ask(...commits));
+  const answers = new QuickLRU<string, Promise<T>>({ maxSize: REMEMBERED });
+  return (...commits) => {
+    const answer = answers.get(commits.join()) ?? ask(...commits);
     if (commits.every((commit) => OBJECT_ID.test(commit))) answers.set(commits.join(), answer);
+    answer.catch(() => answers.delete(commits.join()));
     return answer;
   };
 }

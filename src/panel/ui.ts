@@ -170,7 +170,8 @@ export class Ui implements Navigation {
       this.move(name === "up" ? -1 : 1);
       return;
     }
-    prompt.isHasty ||= text !== null && Date.now() < (prompt.hastyUntilMs ?? 0);
+    // A paste has no name, and is no slip of the fingers.
+    prompt.isHasty ||= name !== "" && text !== null && Date.now() < (prompt.hastyUntilMs ?? 0);
     if (text === null) prompt.editor.press(name);
     else prompt.editor.insert(text);
     const typed = prompt.editor.text;

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { until } from "../support/until.ts";
 import { RIGS } from "./bridged.ts";
 import { CALL_USD, COMPLETE, launches } from "./contract.ts";
@@ -35,18 +36,22 @@ async function leftAlone(
   return { p, model };
 }
 
-test.each(Object.keys(RIGS).flatMap((name) => ["headless", "interactive"].map((mode) => [name, mode])))(
-  "with no controller %s, %s, stops at the budget, and goes on later at no cost in attempts",
-  async (name, mode) => {
-    const { p, model } = await leftAlone(name, { settings: `agent_mode = "${mode}"\nbudget_usd = ${3 * CALL_USD}` });
-    expect(model.calls).toBeOneOf([3, 4]);
-    expect((await p.run(2)).err).toMatch(/budget is spent/);
-    model.finishes = true;
-    await p.run(0, "--budget-usd", "10");
-    expect(await p.task("A")).toMatchObject({ status: "done", attempts: 1 });
-    expect(p.files()).toContain("coat-1");
-  },
-);
+test.each(
+  sample(
+    Object.keys(RIGS).flatMap((name) => ["headless", "interactive"].map((mode) => [name, mode])),
+    1,
+    2,
+    4,
+  ),
+)("with no controller %s, %s, stops at the budget, and goes on later at no cost in attempts", async (name, mode) => {
+  const { p, model } = await leftAlone(name, { settings: `agent_mode = "${mode}"\nbudget_usd = ${3 * CALL_USD}` });
+  expect(model.calls).toBeOneOf([3, 4]);
+  expect((await p.run(2)).err).toMatch(/budget is spent/);
+  model.finishes = true;
+  await p.run(0, "--budget-usd", "10");
+  expect(await p.task("A")).toMatchObject({ status: "done", attempts: 1 });
+  expect(p.files()).toContain("coat-1");
+});
 
 test("with no controller, agents together keep to the run's budget", async () => {
   const settings = `max_parallel = 3\nbudget_usd = ${6 * CALL_USD}`;
@@ -132,14 +137,20 @@ test("under a budget Codex does not start without a price for its model", async 
   expect(launches(p)).toEqual([]);
 });
 
-test.each([
-  ["codex", (p) => p.write("whilly.toml", p.read("whilly.toml").replace("mock-model", "another")), "mock-model"],
-  [
-    "opencode",
-    ({ env }) => (env.OPENCODE_CONFIG_CONTENT = env.OPENCODE_CONFIG_CONTENT.replace("mock/priced", "mock/unpriced")),
-    "mock/unpriced",
-  ],
-])(
+test.each(
+  sample(
+    [
+      ["codex", (p) => p.write("whilly.toml", p.read("whilly.toml").replace("mock-model", "another")), "mock-model"],
+      [
+        "opencode",
+        ({ env }) =>
+          (env.OPENCODE_CONFIG_CONTENT = env.OPENCODE_CONFIG_CONTENT.replace("mock/priced", "mock/unpriced")),
+        "mock/unpriced",
+      ],
+    ],
+    0,
+  ),
+)(
   "under a budget %s stops at its first unpriced call, and goes on once that has a price",
   async (name, unprice, model) => {
     const p = project({ tasks: [task("A", { agent: name })], settings: 'budget_usd = 5\nallow = ["touch"]' });

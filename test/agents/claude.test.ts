@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { adapter } from "../../src/agents/claude/index.ts";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { isAlive, until } from "../support/until.ts";
 import { agentFileContract, worktreeIn } from "./agent-files.ts";
 import { CALL_TOKENS } from "./claude-model.ts";
@@ -136,7 +137,7 @@ test("a question in a dialog waits for the person, under their own status line, 
   expect(p.read(`${p.home}/.claude/settings.json`)).toBe(theirs);
 });
 
-describe.each(["headless", "interactive"])("%s", (mode) => {
+describe.each(sample(["headless", "interactive"], 1))("%s", (mode) => {
   test("a result waits for a subagent, whose spending counts, but not for a shell, which ends with the task", async () => {
     const serve = { tool: "Bash", input: { command: 'echo $$ > "$OUT/pid"; exec sleep 600', run_in_background: true } };
     const main = script(

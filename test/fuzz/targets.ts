@@ -13,12 +13,13 @@ import { parseProfile } from "../../src/config/profile/file.ts";
 import { answerIn } from "../../src/core/answers.ts";
 import { momentOf } from "../../src/core/deadline.ts";
 import { UserError } from "../../src/core/errors.ts";
+import { failuresFirst, usefulEnd } from "../../src/core/excerpt.ts";
 import { BadExpression, inspect, piecesOf, renderPrompt } from "../../src/core/expressions.ts";
 import { lessonId, lessonsIn, lessonsOfFile, withLesson, withoutLesson } from "../../src/core/lessons.ts";
 import { concernsIn } from "../../src/core/review-flags.ts";
 import { holdsSecret, redactor } from "../../src/core/secrets.ts";
 import { isClosed } from "../../src/core/task.ts";
-import { oneLine, plain, shellWord, usefulEnd } from "../../src/core/text.ts";
+import { oneLine, plain, shellWord } from "../../src/core/text.ts";
 import { linesOf } from "../../src/git/changed-files.ts";
 import { diffWith } from "../../src/git/diff.ts";
 import { dangerIn } from "../../src/guard/guard.ts";
@@ -285,7 +286,8 @@ export const TARGETS = {
   "terminal-output": {
     seeds: seeds.OUTPUT,
     async check(text) {
-      for (const shown of [plain(text), oneLine(text), usefulEnd(text), await readable(text)]) assertPlain(shown);
+      for (const shown of [plain(text), oneLine(text), usefulEnd(text), failuresFirst(text).text, await readable(text)])
+        assertPlain(shown);
       assert.equal(plain(plain(text)), plain(text));
     },
   },

@@ -80,10 +80,11 @@ test("the model refuses with a question, proceeds on an error, and is answered f
   expect(p.asked()).toHaveLength(5);
 
   const panel = p.onTerminal(["panel"]);
-  await panel.shows(/Web or mobile\?.*i answers that, O overrules/s);
+  await panel.shows(/Web or mobile\?.*i answers that, :overrule lets it run/s);
   for (const [keys, said] of [
-    ["iThe web one\r", /[AB] will run, and its agent gets your answer/],
-    ["nO", /[AB] will run as it is/],
+    ["iThe web one\ry", /[AB] will run, and its agent gets your answer/],
+
+    ["n\x1b[A:overrule\r", /[AB] will run as it is/],
   ]) {
     panel.type(keys);
     await panel.shows(said);

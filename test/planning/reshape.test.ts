@@ -114,10 +114,10 @@ test("beside a run, the panel has the plan argued against and a failed task spli
   const run = p.launch();
   await p.when("A", (task) => task?.status === "failed");
   const panel = p.onTerminal(["panel"]);
-  await panel.shows(/S splits it/);
-  panel.type("Zy");
+  await panel.shows(/Or else :split/);
+  panel.type(":chall\ry");
   await panel.shows(/Verdict: revise.*B \(high\): Who reads that file\?.*The export/s);
-  panel.type("qSy");
+  panel.type("q:split\ry");
   await p.when("A-a", (task) => task?.status === "in_progress");
   p.mark("go");
   expect((await run.ended).code).toBe(0);

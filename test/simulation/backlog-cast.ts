@@ -47,7 +47,8 @@ export function backlogCast(stage, { tasks }) {
 
     async command(terminal) {
       const { role, env } = terminal;
-      if (role === "check" && !stage.isQueues(terminal)) tally(counts.checks, env.WHILLY_TASK_ID);
+      if (role === "check" && !stage.isQueues(terminal) && !stage.isOnBase(terminal))
+        tally(counts.checks, env.WHILLY_TASK_ID);
       await time.sleep(5 + random.below(100));
       if (role === "setup") terminal.finish(exited(0));
       else stage.check(terminal);

@@ -5,7 +5,7 @@ import { expectDayKept, scenarioOf } from "./day-runs.ts";
 import { checkedRun, killEverywhere, LANDED } from "./kills.ts";
 
 /** A day has hundreds of moments, so the suite kills at every seventh. `KILL_STRIDE=1` takes them all. */
-const STRIDE = Number(process.env.KILL_STRIDE) || 7;
+const STRIDE = 7;
 
 const tasksNamed = (...ids) => ids.map((id) => ({ id }));
 const isDone = (task) => statusOf(task) === "done";

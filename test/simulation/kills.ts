@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { costOf } from "../../src/core/queries.ts";
+import { THOROUGH } from "../support/sample.ts";
 import { simulate } from "./simulate.ts";
 
 export const LANDED = "whilly/tasks/landed";
@@ -32,9 +33,9 @@ function doneTwice(events) {
   });
 }
 
-/** Runs the scenario once for each moment of its `calm` run, with a kill at that moment. A `stride` skips some. */
-export async function killEverywhere(scenario, calm, check, stride = 1) {
-  for (let moment = 1; moment <= calm.moments; moment += stride) {
+/** Runs the scenario once for each moment of its `calm` run, with a kill at that moment. The usual suite takes one in `stride`. */
+export async function killEverywhere(scenario, calm, check, stride = 3) {
+  for (let moment = 1; moment <= calm.moments; moment += THOROUGH ? 1 : stride) {
     try {
       const run = await checkedRun(scenario, (now) => now === moment);
       assert.equal(run.kills, 1);

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { THOROUGH } from "../support/sample.ts";
 import { expectPromisesKept, scenarioOf } from "./backlog-runs.ts";
 import { checkedRun } from "./kills.ts";
 import { pipelineSeed } from "./pipeline-runs.ts";
@@ -8,10 +9,11 @@ import { runSeed } from "./seeds.ts";
 import { Stage } from "./stage.ts";
 
 // By the script, since bundled code runs them faster.
-test("300 seeds keep every invariant", async () => {
+test("the first seeds keep every invariant", async () => {
+  const seeds = THOROUGH ? 1000 : 120;
   const script = fileURLToPath(new URL("index.js", import.meta.url));
-  const { all, exitCode } = await execa(process.execPath, [script, "300"], { all: true, reject: false });
-  expect(all).toMatch(/^300 of 300 seeds run, 0 failed/);
+  const { all, exitCode } = await execa(process.execPath, [script, String(seeds)], { all: true, reject: false });
+  expect(all).toMatch(new RegExp(`^${seeds} of ${seeds} seeds run, 0 failed`));
   expect(exitCode).toBe(0);
 });
 

@@ -72,6 +72,10 @@ export class Stage {
     return placeOf(this.state.terminals.get(id).owner) === "queue";
   }
 
+  isOnBase({ id }) {
+    return this.state.terminals.get(id).owner.includes(" check base.");
+  }
+
   check(terminal) {
     const content = filesIn(this.files, terminal.cwd);
     const green = isGreen(content);

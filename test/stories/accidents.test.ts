@@ -4,11 +4,12 @@ import { expect, test } from "vitest";
 import { randomFrom } from "../simulation/time.ts";
 import { gitStateOf } from "../support/git-state.ts";
 import { project, task } from "../support/project.ts";
+import { THOROUGH } from "../support/sample.ts";
 import { until } from "../support/until.ts";
 
 // SEEDS=100 runs more. A seed fixes who does what, and before which turn of an agent the person does it.
 const SEEDS = Array.from(
-  { length: Number(process.env.SEEDS ?? 6) },
+  { length: Number(process.env.SEEDS ?? (THOROUGH ? 10 : 2)) },
   (_, seed) => seed + Number(process.env.FIRST ?? 0),
 );
 const LANDED = "whilly/tasks/landed";

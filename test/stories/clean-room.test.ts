@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 
 const lines = (text) => text.trim().split("\n");
 const checksOf = (...commands) => `checks = ${JSON.stringify(commands)}\n`;
@@ -128,11 +129,17 @@ function pythonProject(venv, settings, files = {}) {
   return { p, prefix, site, activate };
 }
 
-test.each([
-  ["activated in the checkout", ".venv", checksOf("runner"), {}],
-  ["activated elsewhere", "venvs/app", checksOf("python -m runner"), {}],
-  ["copied in", ".venv", checksOf(".venv/bin/runner"), { ".worktreeinclude": ".venv\n" }],
-])("a virtual environment that is %s imports the tree under test", async (how, venv, settings, files) => {
+test.each(
+  sample(
+    [
+      ["activated in the checkout", ".venv", checksOf("runner"), {}],
+      ["activated elsewhere", "venvs/app", checksOf("python -m runner"), {}],
+      ["copied in", ".venv", checksOf(".venv/bin/runner"), { ".worktreeinclude": ".venv\n" }],
+    ],
+    0,
+    2,
+  ),
+)("a virtual environment that is %s imports the tree under test", async (how, venv, settings, files) => {
   const { p, activate } = pythonProject(venv, settings, files);
   if (how.startsWith("activated")) activate();
   await p.run(1);
@@ -176,15 +183,24 @@ test("what cannot be turned to the task's tree stops the run before an agent sta
   expect([(await p.task("mends")).reason, p.starts()]).toEqual([expect.stringContaining("pip install -e"), []]);
 });
 
-test.each([
-  [
-    "leaves the last marker",
-    "printf 'mine\\ntheirs\\n>>>>>>> landed\\n' > text; git checkout --ours picture; git add -A",
-  ],
-  ["leaves the middle marker", "printf 'mine\\n=======\\ntheirs\\n' > text; git checkout --ours picture; git add -A"],
-  ["settles only the text", "echo both > text; git add text"],
-  ["commits the markers", "git commit -qam merged"],
-])("an agent that begins a merge itself and %s is sent back", async (_, half) => {
+test.each(
+  sample(
+    [
+      [
+        "leaves the last marker",
+        "printf 'mine\\ntheirs\\n>>>>>>> landed\\n' > text; git checkout --ours picture; git add -A",
+      ],
+      [
+        "leaves the middle marker",
+        "printf 'mine\\n=======\\ntheirs\\n' > text; git checkout --ours picture; git add -A",
+      ],
+      ["settles only the text", "echo both > text; git add text"],
+      ["commits the markers", "git commit -qam merged"],
+    ],
+    0,
+    2,
+  ),
+)("an agent that begins a merge itself and %s is sent back", async (_, half) => {
   const p = project({
     tasks: [task("A"), task("B")],
     files: { text: "old\n", picture: "\0old" },
@@ -200,10 +216,15 @@ test.each([
   expect([p.landed("text"), p.landed("picture")]).toEqual(["both", "\0both"]);
 });
 
-test.each([
-  ["a link", 'ln -s "$PWD/local" used'],
-  ["a quoted path", `echo "require('$PWD/local')" > used`],
-])("work that leads to the agent's worktree by %s is sent back", async (_, tie) => {
+test.each(
+  sample(
+    [
+      ["a link", 'ln -s "$PWD/local" used'],
+      ["a quoted path", `echo "require('$PWD/local')" > used`],
+    ],
+    0,
+  ),
+)("work that leads to the agent's worktree by %s is sent back", async (_, tie) => {
   const p = project({
     files: { ".gitignore": "local\n" },
     settings: checksOf("true"),

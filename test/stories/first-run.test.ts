@@ -85,14 +85,22 @@ test("what is declined is not run, --yes accepts it, and a headless run is left 
 
 test("saving adds to whilly.toml and changes no other byte", async () => {
   needs("make");
-  const p = project({ files: MAKEFILE });
+  const p = project({ files: { ...MAKEFILE, ".gitignore": ".env*\n", ".env": "A=1", ".env.production": "A=2" } });
   const mine = `# mine\r\n${p.read("whilly.toml").trimEnd().replaceAll("\n", "\r\n")}`;
   p.write("whilly.toml", `\uFEFF${mine}`);
-  const terminal = p.onTerminal(["tasks.json"], SMALL);
+  expect(JSON.parse((await p.whilly(0, "validate", "--json")).out).checks).toBe(1);
+  expect(JSON.parse((await p.whilly(0, "init", "--json")).out).settings).toMatch(/^write_back = "commit"/m);
+  const terminal = p.onTerminal(["tasks.json"]);
   await terminal.shows(/s save/);
+  await terminal.shows(/Tasks will not have \.env.*e bring \.env/s);
+  terminal.type("e");
+  await terminal.shows(/\.worktreeinclude now lists \.env/);
+  expect(p.read(".worktreeinclude")).toBe("/.env\n");
   terminal.type("s");
   await terminal.shows(/Checks +make test\n.*Saved in whilly\.toml/s);
-  expect(p.read("whilly.toml")).toBe(`\uFEFFchecks = [\r\n  "make test", # from Makefile\r\n]\r\n\r\n${mine}`);
+  expect(p.read("whilly.toml")).toBe(
+    `\uFEFFchecks = [\r\n  "make test", # from Makefile\r\n]\r\nwrite_back = "commit"\r\n\r\n${mine}`,
+  );
 });
 
 test("outside git the trial still leaves the folder alone, and Esc ends it", async () => {

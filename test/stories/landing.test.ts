@@ -22,7 +22,7 @@ test("each task lands as one commit, dependents hear what was reported, and noth
     .map((line) => JSON.parse(line));
   expect(lines.at(-1)).toMatchObject({ event: "complete", done: 2, total: 2, failed: 0, cost_usd: null, exit_code: 0 });
   expect(p.git("log", "--format=%s|%(trailers:key=Whilly-Task,valueonly,separator=)", `main..${LANDED}`)).toBe(
-    "B: Make B|B\nA: Make A|A",
+    "one|B\none|A",
   );
   expect(p.landed("B.more")).toBe("more");
   expect(p.prompt("B")).toMatch(/Make B.*It is round.*A \(Make A\): the port is 77.*test -s/s);

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { until } from "../support/until.ts";
 
 const MADE_UP = /made1up|2value3/;
@@ -78,7 +79,7 @@ test("a pane's log is blanked with no controller, and a result once it is read",
   expect((await second.ended).code).toBe(0);
 });
 
-test.each(["true", "false"])("a detached controller's log is blanked, with use_tmux = %s", async (tmux) => {
+test.each(sample(["true", "false"], 0))("a detached controller's log is blanked, with use_tmux = %s", async (tmux) => {
   const plugin = "export default () => console.error('the plugin has', process.env.OPENAI_KEY);";
   const p = project({ settings: `use_tmux = ${tmux}\nplugins = ["./say.mjs"]`, files: { "say.mjs": plugin } });
   p.env.OPENAI_KEY = "made1up2value3a";

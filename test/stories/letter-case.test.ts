@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { openGit } from "../../src/git/repository.ts";
 import { caselessDisk, hasCaselessDisk } from "../support/odd-disk.ts";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 
 const OLD = ["Edited.js", "Lib/c.js", "Moved.js", "Utils/Deep/b.js", "Utils/a.js"];
 const NEW = ["edited.js", "lib/c.js", "moved.js", "utils/a.js", "utils/deep/b.js", "utils/new.js"];
@@ -38,10 +39,15 @@ async function renaming({ isolation, withGit, inGit = true, checks = [] }) {
 }
 
 describe.runIf(hasCaselessDisk)("on a disk that ignores case", () => {
-  test.each([
-    ["worktree", "git", true],
-    ["copy", "a plain folder", false],
-  ])("renames of case alone land, reach the user and are reverted: %s, in %s", async (isolation, _, inGit) => {
+  test.each(
+    sample(
+      [
+        ["worktree", "git", true],
+        ["copy", "a plain folder", false],
+      ],
+      0,
+    ),
+  )("renames of case alone land, reach the user and are reverted: %s, in %s", async (isolation, _, inGit) => {
     const p = await renaming({ isolation, inGit, withGit: true, checks: ['find src -name "*.js" > "$OUT/checked"'] });
     const run = p.launch();
     await p.marked("renamed");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 
 function commit(p, file, text) {
   p.write(file, text);
@@ -144,7 +145,7 @@ test("work that someone has reset the landed branch away from is still merged", 
   expect(p.read("A.txt")).toBe("made by A\n");
 });
 
-test.each(["auto_merge", "--by-agent"])(
+test.each(sample(["auto_merge", "--by-agent"], 1))(
   "with %s, an agent settles a conflict with the user's new commits",
   async (way) => {
     const p = project({

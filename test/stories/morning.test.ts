@@ -111,7 +111,7 @@ test("whilly review sums the night up, and walks its commits from the riskiest",
   await screen.shows(/Revert tests\?/);
   screen.type("y");
   await screen.shows(/Review of twice/);
-  screen.type("cTry once\r");
+  screen.type("cTry once\ry");
   await screen.shows(/Review of big/);
   screen.type("a");
   await screen.shows(/Review of plain/);

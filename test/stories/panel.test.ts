@@ -26,6 +26,7 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
   await panel.shows(/1\/5 done.*1 failed/);
   await panel.shows(/running +\$0\.75 of \$5 · \d+s · ~\d+[sm] left/);
   await panel.shows(/Needs you: 2.*\n ! asks +question +Which port\?.*\n ✗ red +failed +check `echo judging/);
+  panel.type("gj");
   await panel.shows(/› ! asks +ログイン \{bold\}画面 🚀 +question +\d+s +\$0\.25 +[▁▆]*░+/);
   await until("the bell", () => panel.text.includes("\x07"));
 
@@ -33,7 +34,7 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
   await panel.shows(
     /Checks: \d passed, 1 failed\n› ✗ red +echo judging.* failed: exit 1 +worktree.*The check's output\n judging/s,
   );
-  panel.type("t");
+  panel.type("3");
   await panel.shows(
     /✗ red Make red.*\n {2}└─○ next Make next +pending +waits for red \(failed\)\n.*twin.*shares src\/a\.js with asks/,
   );
@@ -50,7 +51,7 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
   await panel.shows(/Log of asks.*following/);
   p.mark("more");
   await panel.shows(/line\n/);
-  panel.type("D");
+  panel.type("v");
   await panel.shows(/Diff of asks: 1 file, not landed.*\+made by asks/s);
   expect(panel.find("+made by asks").cell.getFgColor()).toBe(2);
   panel.type("q");
@@ -58,14 +59,15 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
   panel.click("Make ok");
   panel.type("d");
   await panel.shows(/✓ done.*Checks\n ✓ echo judging.*Commit +[0-9a-f]{12}.*History/s);
-  panel.type("d\x1b[<65;5;20M\x1b[<64;5;20M");
+  panel.type("dG\x1b[<64;5;20M\x1b[<65;5;20M");
   await panel.shows(/› ○ twin/);
 
   for (const [keys, answer] of [
     ["i", /twin is pending and has no agent/],
     ["a", /twin has no change to review/],
     ["Y", /Y is not a key here/],
-    ["\x1b[200~sy\x1b[201~?", /Go to the task that has needed you longest/],
+    ["\x1b[Apause it, please\r", /You are typing into the panel/],
+    ["\x1b[200~p\x1b[201~?", /Go to the next task that needs you/],
   ]) {
     panel.type(keys);
     await panel.shows(answer);
@@ -74,10 +76,10 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
   await panel.shows(/^ tasks\.json +● running\n/);
   panel.type("qq");
   await panel.shows(/The run goes on.*exit code 0/s);
-  expect(await p.status()).toMatchObject({ running: true });
+  expect(await p.status()).toMatchObject({ running: true, paused: false });
 });
 
-test("every action is a key: send, add, parallelism, check, take over, finish, cancel, retry, pause and stop", async () => {
+test("every action is a key or in the menu: send, add, parallelism, check, take over, finish, cancel, retry, pause and stop", async () => {
   const p = project({
     tasks: [task("-A"), task("B")],
     settings: 'checks = ["test -e by-hand.txt"]\nmax_parallel = 2',
@@ -96,44 +98,46 @@ test("every action is a key: send, add, parallelism, check, take over, finish, c
   await panel.shows(/› ● -A.*The run is in another tmux server/s);
 
   panel.type("i$(touch x) wrong\x17\x1b[200~привет\x1b[201~\r");
+  await panel.shows(/Message for -A: "\$\(touch x\) привет"\. Did you mean to send that\?/);
+  panel.type("y");
   await p.shows(pane, /-A heard \$\(touch x\) привет/);
-  panel.type("Ito all\r");
+  panel.type(":tell\rto all\r");
   await Promise.all([pane, other].map((each) => p.shows(each, /heard to all/)));
 
-  panel.type("N--help me\r");
+  panel.type("No, English only\r:add\r--help me\r");
   await panel.shows(/○ T-1 +--help me +pending +ready; 2 slots, none free/);
   panel.type("++-");
   await p.when("T-1", (entry) => entry.pane);
   await panel.shows(/Up to 3 tasks at once/);
 
-  panel.type("v");
+  panel.type(":ch\x1b[B\x1b[A\r");
   await panel.shows(/-A: 1 of 1 check failed/);
-  panel.type("T");
+  panel.type(":takeover\r");
   await panel.shows(/Take -A over by hand\?/);
-  panel.type("\rnTy");
+  panel.type("\rn:takeover\ry");
   await panel.shows(/› ! -A .*handoff/);
-  panel.type("!");
+  panel.type(":shell\r");
   await panel.shows(/exit brings the panel back/);
   panel.type("echo mine > by-hand.txt; exit\r");
   await panel.shows(/Needs you: 1/);
-  panel.type("fdid it myself\r");
+  panel.type("fdid it myself\ry");
   await p.when("-A", ({ status }) => status === "done");
   expect(p.landed("by-hand.txt")).toBe("mine");
   expect(p.git("log", "-1", "--format=%b", "whilly/tasks/landed")).toContain("did it myself");
 
-  await panel.shows(/› ● B/);
+  await panel.shows(/› ✓ -A/);
   panel.type("p");
   await panel.shows(/PAUSED/);
-  panel.type("/Make B\rKy");
+  panel.type("/Make B\r:cancel\ry");
   await panel.shows(/› - B .*skipped/);
   panel.type("e");
   await panel.shows(/ready, but the run is paused/);
   panel.type("R");
   await until("a second agent", () => p.starts("B").length === 2);
   await panel.shows(/● running/);
-  panel.type("pR");
+  panel.type("p\x1b[AR");
   await until("the pause to be over", () => p.events().filter(({ type }) => type === "run_resumed").length === 2);
-  panel.type("sy");
+  panel.type(":stop\ry");
   await panel.shows(/stopped.*To go on: R, or whilly resume\. m merges/s);
   panel.type("R");
   await until("a third agent", () => p.starts("B").length === 3);
@@ -183,7 +187,7 @@ test("whoever comes back to backlogs that run in turn finds the panel laid out, 
 
   const panel = p.onTerminal(["panel"], SIZE);
   await panel.shows(/✓ finished/);
-  panel.type("NOne more\r");
+  panel.type(":add\rOne more\r");
   await panel.shows(/To go on: R.*○ .*One more.*To run it: R in the panel/s);
 });
 
@@ -209,7 +213,7 @@ test("q passes over the offer to merge, but waits for a merge under way and stay
     p.git("add", "mine.txt");
     p.git("commit", "--quiet", "--message", verdict);
     const panel = await offered();
-    panel.type("yq");
+    panel.type("y\rq");
     await panel.shows(/Leaving once that is done/);
     p.mark(verdict);
     return panel;

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { PACKAGE, sandbox } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 
 const EXAMPLES = `${PACKAGE}/examples/profiles`;
 
@@ -10,13 +11,19 @@ const filesIn = (folder) =>
     .filter((file) => fs.statSync(`${folder}/${file}`).isFile())
     .map((file) => [file, fs.readFileSync(`${folder}/${file}`, "utf8").trimEnd()]);
 
-test.each([
-  ["generic", "node --test"],
-  ["python_backend", "tests"],
-  ["graphql_api", "schema"],
-  ["etl_pipeline", "data-files"],
-  ["documentation", "links"],
-])("in the %s example, the check `%s` fails, then passes, and the repair lands", async (profile, check) => {
+test.each(
+  sample(
+    [
+      ["generic", "node --test"],
+      ["python_backend", "tests"],
+      ["graphql_api", "schema"],
+      ["etl_pipeline", "data-files"],
+      ["documentation", "links"],
+    ],
+    1,
+    4,
+  ),
+)("in the %s example, the check `%s` fails, then passes, and the repair lands", async (profile, check) => {
   const box = sandbox();
   box.write(`${box.home}/.gitconfig`, "");
   box.env.TMPDIR = box.top;

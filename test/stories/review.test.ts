@@ -117,7 +117,7 @@ test("the panel shows a review, and its keys decide at the selected line", async
   await panel.shows(/Review of A at [0-9a-f]{10}.*- A\.txt exists.*- Made A\..*- warning: false.* 1 \+made by A/s);
   panel.type("Gc");
   await panel.shows(/What should change at A\.txt:1\?/);
-  panel.type("add a title\r");
+  panel.type("\x1b[200~add a title\x1b[201~\r");
   await p.when("A", ({ worktree, needs }) => needs && p.has(`${worktree}/title.txt`));
   expect(p.prompt("A")).toContain("At A.txt:1: add a title");
   await panel.shows(/Review queue: 2/);

@@ -32,8 +32,13 @@ test("on a terminal: the panel, Enter to an agent, a steer, the way back, and th
   await p.shows(panel, /› ● A 修正 \{red-fg\}x\{\/\} 🚀 #\(id\)\n +working +[▁▆]+ +\d+s/);
   await focusReaches(p, panel);
 
-  terminal.type("w");
+  terminal.type(":watch\r");
   await p.shows(panel, /A has no check or set-up running/);
+  const width = () => p.tmux("display", "-p", "-t", panel, "#{pane_width}");
+  terminal.type("l");
+  await until("the log to take the window", () => width() === "200");
+  terminal.type("q");
+  await until("the agents to be back", () => width() !== "200");
   terminal.type("j");
   await p.shows(panel, /› ● B/);
   terminal.type("\r");
@@ -62,7 +67,7 @@ test("on a terminal: the panel, Enter to an agent, a steer, the way back, and th
   expect(p.sessions()).toEqual([]);
 });
 
-test("leaving stops nothing, a closed panel comes back, and s stops the run", async () => {
+test("leaving stops nothing, a closed panel comes back, and :stop stops the run", async () => {
   const p = project({ agent: ASKS });
   await p.detach();
   p.tmux("kill-pane", "-t", (await allStarted(p)).panel);
@@ -75,7 +80,7 @@ test("leaving stops nothing, a closed panel comes back, and s stops the run", as
 
   const second = p.onTerminal(["tasks.json"]);
   await focusReaches(p, panel);
-  second.type("s");
+  second.type(":stop\r");
   await p.shows(panel, /Stop the run and its agents/);
   second.type("y");
   expect(await p.ended()).toMatchObject({ exitCode: 130 });
@@ -174,16 +179,16 @@ test("layouts switch live, borders and the status line follow the run, and n jum
   const stage = (...panes) =>
     until(`${panes} beside the panel`, () => `${beside(p, panel).map(([id]) => id)}` === `${[panel, ...panes]}`);
 
-  await terminal.shows(/B · NEEDS YOU: question · \$0\.50 · Ask # \[fg=red\] #\{session_name\}/);
+  await terminal.shows(/B · author \(script\) · NEEDS YOU: question · \$0\.50 · Ask # \[fg=red\] #\{session_name\}/);
   await terminal.shows(/1 needs you +0\/3 done/);
   await stage(b);
-  terminal.type("j");
+  terminal.type("k");
   await stage(a);
-  terminal.type("j");
+  terminal.type("G");
   await stage(c);
   expect(focused(p)).toBe(panel);
 
-  terminal.type("L");
+  terminal.type(":layout\r");
   await until("the next layout", async () => JSON.parse((await p.whilly(0, "layout", "--json")).out).layout === "grid");
   await until("all three", () => beside(p, panel).length === 4);
   await p.whilly(0, "layout", "pair");
@@ -194,10 +199,10 @@ test("layouts switch live, borders and the status line follow the run, and n jum
 
   terminal.type("n");
   await focusReaches(p, b);
-  await terminal.shows(/B · NEEDS YOU.*\nB asks/);
+  await terminal.shows(/B · .*NEEDS YOU.*\nB asks/);
   terminal.type("\x1b[24~");
   await focusReaches(p, panel);
-  terminal.type("!");
+  terminal.type(":shell\r");
   await terminal.shows(/B · shell/);
   terminal.type('echo "in $PWD"; exit\r');
   await focusReaches(p, panel);

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { Sqlite } from "../../src/journal/sqlite.ts";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 
 /** Each notes its own name in `$OUT/ran`. */
 const plugin = (name, body = "") => `import fs from "node:fs";
@@ -101,11 +102,16 @@ test("the person's own programs run, but not a file of the repository's that the
   expect(p.ran()).toEqual(["claude", "own"]);
 });
 
-test.each([
-  ["step", "greet", "pipeline:\n  - greet\n"],
-  ["source", "list", "source: list\npipeline:\n  - agent: {}\n"],
-  ["agent", "theirs", "pipeline:\n  - agent: {}\n"],
-])("a plugin's %s asks for whilly trust", async (kind, name, pipeline) => {
+test.each(
+  sample(
+    [
+      ["step", "greet", "pipeline:\n  - greet\n"],
+      ["source", "list", "source: list\npipeline:\n  - agent: {}\n"],
+      ["agent", "theirs", "pipeline:\n  - agent: {}\n"],
+    ],
+    0,
+  ),
+)("a plugin's %s asks for whilly trust", async (kind, name, pipeline) => {
   const p = cloned({ files: { "own.yaml": pipeline } });
   const validate = (code) =>
     p.whilly(code, "validate", "own.yaml", "--json", "--agent", kind === "agent" ? name : "script");
@@ -147,7 +153,7 @@ test("git is not run in a private repository that came with a clone", async () =
   expect([p.ran(), await p.isTrusted()]).toEqual([[], false]);
 });
 
-test.each(["worktree", "none"])(
+test.each(sample(["worktree", "none"], 1))(
   "a run with isolation %s counts without its record, but not in a copy",
   async (kind) => {
     const p = cloned({ settings: `isolation = "${kind}"\n${EVERY_PROGRAM}` });

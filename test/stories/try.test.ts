@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { project, task, WHILLY } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { isAlive, until } from "../support/until.ts";
 
 /** It leaves a process behind in another session, as a dev server's workers can. macOS would hide whose a `sleep` is. */
@@ -88,19 +89,22 @@ test("with no dev it is a shell, whose commit is kept; a hang-up tidies up; bad 
   expect(out).toMatch(/\$ touch half; false\n\nThe copy is removed/);
 });
 
-test.each(["copy", "none"])("outside git with isolation %s, it has the work and the ignored files", async (kind) => {
-  const p = project({
-    tasks: [task("A"), task("B", { dependencies: ["A"] })],
-    agent: "edit; [ $ID = A ] && finish || finish failed",
-    settings: `isolation = "${kind}"\nmax_task_retries = 0\ndev = "cat *.txt node_modules/dep"`,
-    files: { "node_modules/dep": "installed\n" },
-  });
-  fs.rmSync(`${p.root}/.git`, { recursive: true });
-  await p.run(1);
-  const [landed, work] = await Promise.all([p.whilly(0, "try"), p.whilly(0, "try", "B")]);
-  expect(landed.out).toContain("dep\nmade by A\ninstalled\n\nThe copy is removed.");
-  expect(work.out).toContain("dep\nmade by A\nmade by B\ninstalled\n\nThe copy is removed.");
-});
+test.each(sample(["copy", "none"], 0))(
+  "outside git with isolation %s, it has the work and the ignored files",
+  async (kind) => {
+    const p = project({
+      tasks: [task("A"), task("B", { dependencies: ["A"] })],
+      agent: "edit; [ $ID = A ] && finish || finish failed",
+      settings: `isolation = "${kind}"\nmax_task_retries = 0\ndev = "cat *.txt node_modules/dep"`,
+      files: { "node_modules/dep": "installed\n" },
+    });
+    fs.rmSync(`${p.root}/.git`, { recursive: true });
+    await p.run(1);
+    const [landed, work] = await Promise.all([p.whilly(0, "try"), p.whilly(0, "try", "B")]);
+    expect(landed.out).toContain("dep\nmade by A\ninstalled\n\nThe copy is removed.");
+    expect(work.out).toContain("dep\nmade by A\nmade by B\ninstalled\n\nThe copy is removed.");
+  },
+);
 
 test("what a task left in the folder can be tried after a run with another isolation", async () => {
   const p = project({

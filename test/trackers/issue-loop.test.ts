@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { PACKAGE, project } from "../support/project.ts";
+import { THOROUGH } from "../support/sample.ts";
 import { until } from "../support/until.ts";
 import { github, TOKEN } from "./github.ts";
 import { board } from "./github-board.ts";
@@ -26,7 +27,7 @@ test("a recipe that is named like a backlog is the run's pipeline", async () => 
   expect(hub.pulls).toMatchObject([{ headRefName: "whilly/issue-1-fix-the-login" }]);
 });
 
-test("the example goes from issue to merged and closed, with a kill after each effect", async () => {
+test("the example goes from issue to merged and closed, with a kill after each kind of effect", async () => {
   const copied = ["total.mjs", "total.test.mjs", ".whilly/workflow.json"].map((file) => [
     file,
     read(`project/${file}`),
@@ -53,7 +54,9 @@ test("the example goes from issue to merged and closed, with a kill after each e
   let killing = Promise.resolve();
   hub.afterEffect = (effect) => {
     killing = killing.then(async () => {
+      const isRepeat = kills.includes(effect);
       kills.push(effect);
+      if (isRepeat && !THOROUGH) return;
       process.kill(-runs[0].child.pid, "SIGKILL");
       await runs[0].ended;
       launch();

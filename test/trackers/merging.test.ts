@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { needs } from "../support/needs.ts";
 import { task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { pullsRig } from "./github-pulls.ts";
 
 const MERGING = 'pr = "task"\npr_merge = "squash"\npr_draft = false';
@@ -44,18 +45,21 @@ test("nothing is merged on CI that is hidden, silent, skipped, not yet started o
   expect([pull.state, p.starts().length]).toEqual(["MERGED", 1]);
 });
 
-test.each(["all", "actions"])("a passing push run hides no failure, whose coloured log is had (%s)", async (sight) => {
-  const { p, hub, waits } = await pullsRig({ settings: MERGING });
-  const log = "2030-01-01T00:00:00.0Z \x1b[31mexpected 3, got 4\x1b[0m\n2030-01-01T00:00:00.0Z ##[error]exit 1\n";
-  Object.assign(hub, { sight, ci: () => [fails("test", { log }), passes("test", { event: "push" })] });
-  p.launch("--wait");
-  (await hub.pull()).review("maintainer", "APPROVED");
-  await waits("A", /CI fails \(test\), and its agent changed nothing/);
-  expect(p.prompt("A", 2)).toContain("test failed.");
-  expect(p.prompt("A", 2)).toContain("\nexpected 3, got 4\n");
-  expect(hub.pulls[0].state).toBe("OPEN");
-  await p.whilly(0, "stop");
-});
+test.each(sample(["all", "actions"], 1))(
+  "a passing push run hides no failure, whose coloured log is had (%s)",
+  async (sight) => {
+    const { p, hub, waits } = await pullsRig({ settings: MERGING });
+    const log = "2030-01-01T00:00:00.0Z \x1b[31mexpected 3, got 4\x1b[0m\n2030-01-01T00:00:00.0Z ##[error]exit 1\n";
+    Object.assign(hub, { sight, ci: () => [fails("test", { log }), passes("test", { event: "push" })] });
+    p.launch("--wait");
+    (await hub.pull()).review("maintainer", "APPROVED");
+    await waits("A", /CI fails \(test\), and its agent changed nothing/);
+    expect(p.prompt("A", 2)).toContain("test failed.");
+    expect(p.prompt("A", 2)).toContain("\nexpected 3, got 4\n");
+    expect(hub.pulls[0].state).toBe("OPEN");
+    await p.whilly(0, "stop");
+  },
+);
 
 test("a check that is not required costs no attempt and is not merged over, and a lost log is told of", async () => {
   const { p, hub, waits } = await pullsRig({ settings: `${MERGING}\nmax_task_retries = 1`, agent: LISTENER });

@@ -12,6 +12,7 @@ function folderWith(files) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "wt-"));
   onTestFinished(() => fs.rmSync(root, { recursive: true }));
   for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
     fs.writeFileSync(path.join(root, name.replace("*", "")), text, { mode: name.endsWith("*") ? 0o755 : 0o644 });
   }
   return root;
@@ -26,6 +27,41 @@ const POETRY = "env -u VIRTUAL_ENV -u CONDA_PREFIX poetry";
 
 test.each([
   ["nothing", {}, []],
+  [
+    "CI's own lint and type checks",
+    {
+      ...npm({
+        test: "jest",
+        check: "npm run check:type && npm run check:style",
+        "check:type": "tsc",
+        "check:style": "prettier --check .",
+        fix: "eslint --fix .",
+      }),
+      ".github/workflows/ci.yml": `on: [push]
+jobs:
+  all:
+    steps:
+      - run: npm ci
+      - run: |
+          npm test
+          npm run check
+          npm run check:type
+          npm run fix
+      - run: npx commitlint --from \${{ github.sha }}
+      - run: npx eslint .
+      - { run: npx stylelint ., continue-on-error: true }
+      - { run: npx tsc, working-directory: docs }
+`,
+      ".github/workflows/nightly.yml": "on: { schedule: [] }\njobs: { a: { steps: [{ run: npx oxlint }] } }",
+    },
+    ["npx eslint .", "npm run check", "npm test"],
+  ],
+  [
+    "GitLab's, in the project's environment",
+    { "requirements.txt": "pytest\nmypy\n", ".gitlab-ci.yml": "lint:\n  script:\n    - mypy src\n    - flake8\n" },
+    [".venv/bin/python -m mypy src", PYTEST],
+    venv("-r requirements.txt pytest"),
+  ],
   [
     "npm, quick checks first",
     { ...npm({ test: "jest", typecheck: "tsc", lint: "eslint ." }), "package-lock.json": "{}" },

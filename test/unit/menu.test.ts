@@ -80,3 +80,30 @@ test("each link in the docs leads to a file, and to a heading that it has", () =
   );
   expect(broken).toEqual([]);
 });
+
+test("each command that a message advises is one that whilly has, with those flags", () => {
+  const sources = fs.readdirSync(`${PACKAGE}/src`, { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const code = sources
+    .map((name) => fs.readFileSync(`${PACKAGE}/src/${name}`, "utf8").replace(/^\s*(\/?\*|\/\/).*/gm, ""))
+    .join("\n");
+  const offered = [...code.matchAll(/\bwhilly\(("[^)]*)\)/g)].map(([, words]) =>
+    [...words.matchAll(/"(.*?)"/g)].map(([, word]) => word).join(" "),
+  );
+  const written = [
+    ...code.matchAll(/(?:: |, then |, or | with )whilly ([a-z][\w-]*(?: (?:[\w-]+|\$\{[^}]*\}))*)/g),
+  ].map(([, line]) => line);
+  const advised = [...offered, ...written]
+    .map((line) => line.split(" "))
+    .filter(
+      ([verb]) =>
+        !/^(\w+s|cannot|can|could|will|has|is|and|itself|would|may|landed|never)$/.test(verb) ||
+        COMMANDS.some(({ name }) => name === verb),
+    );
+  const isWrong = ([verb, ...rest]) => {
+    const family = COMMANDS.filter(({ name }) => name.split(" ")[0] === verb);
+    const flags = family.flatMap(({ entry }) => entry.options.map(({ long }) => long));
+    return family.length === 0 || rest.some((word) => word.startsWith("--") && ![...flags, "--help"].includes(word));
+  };
+  expect(advised.length).toBeGreaterThan(100);
+  expect(advised.filter(isWrong).map((words) => words.join(" "))).toEqual([]);
+});

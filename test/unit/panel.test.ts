@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { requireTask } from "../../src/core/select.ts";
 import { frame } from "../../src/panel/draw/frame.ts";
 import { BINDINGS, keySheet } from "../../src/panel/keys.ts";
 import { lastRuns } from "../../src/panel/last-runs.ts";
@@ -88,7 +89,7 @@ const anyText = fc
   .map((pieces) => pieces.join(""));
 
 test("whatever the text, the keys and the size, a frame fills the screen exactly and holds no escape", () => {
-  const keys = fc.array(fc.constantFrom(..."12345jkGdl$?/iTKa", "escape"), { maxLength: 5 });
+  const keys = fc.array(fc.constantFrom(..."12345jkGdl$?/i:a", ":takeover", ":cancel", "escape"), { maxLength: 5 });
   const size = fc.tuple(fc.integer({ min: 1, max: 220 }), fc.integer({ min: 1, max: 60 }));
   const property = fc.property(anyText, anyText, keys, size, (id, text, pressed, [columns, rows]) => {
     const run = history([{ id, title: text, description: text }, { id: "B", dependencies: [id] }, { id: "C" }]);
@@ -128,7 +129,7 @@ test("after text of doubtful width the cursor is put in its column", () => {
   expect(paint([span("👍🏽 end")], true)).toBe("👍🏽\x1b[3G end\x1b[7G");
 });
 
-test("calls are listed by age, and the selection stays with its task when rows move", () => {
+test("calls are listed by age, and no row moves for them", () => {
   const run = history([..."ABC"].map((id) => ({ id })));
   for (const id of "ABC") run.start(id);
   let ui = uiOn(run);
@@ -144,8 +145,9 @@ test("calls are listed by age, and the selection stays with its task when rows m
   }
   ui = uiOn(run);
   expect(textOf(live, 80, 24).join("\n")).toMatch(
-    /! C +question +Question of C +1s\n ! A +question +Question of A +0s\n.*\n.*\n {2}! C.*\n {2}! A.*\n› ● B/,
+    /\n {2}! A.*\n› ● B.*\n {2}! C.*\n[^$]*\n ! C +question +Question of C +1s\n ! A +question +Question of A +0s\n/,
   );
+  expect([1, 2, 3].map(() => live.nextCall().task)).toEqual(["C", "A", "C"]);
 });
 
 test("a chain of 10,000 tasks is drawn, and each hangs under the dependency that lands last", () => {
@@ -163,6 +165,7 @@ test("a chain of 10,000 tasks is drawn, and each hangs under the dependency that
 test("no key has two meanings, and the docs list the table's keys", async () => {
   const keys = BINDINGS.flatMap((binding) => binding.keys);
   expect(keys).toEqual([...new Set(keys)]);
+  expect(keys.filter((key) => /^[A-Z]$/.test(key) && keys.includes(key.toLowerCase()))).toEqual(["G"]);
   const tables = keySheet().map(({ group, keys: entries }) => {
     const rows = entries.map(({ label, does }) => `| ${label.replace(/\S+/g, "`$&`")} | ${does} |`);
     return `## ${group}\n\n| Key | Does |\n|---|---|\n${rows.join("\n")}\n`;
@@ -260,7 +263,7 @@ test("the offer to merge goes when the next backlog starts, and m then names its
   const ui = uiOn(run, "", ENDED);
   const offer = new MergeOffer({ ui });
   offer.follow();
-  expect(screenOf(ui)).toContain("Merge 1 landed task into HEAD?");
+  expect(screenOf(ui)).toMatch(/Merge 1 landed task into HEAD\?\n.*w review it first/);
   startNext(run);
   offer.follow();
   expect(ui.prompt).toBeNull();
@@ -283,4 +286,26 @@ test("a run that is winding down says so, and promises no time left", () => {
 test("a notification ends with the reason, so nothing runs into its command", () => {
   const ended = { type: "run_ended", task: null, exitCode: 2, reason: "Raise it: whilly resume --budget-usd AMOUNT" };
   expect(alerter()(ended, history([{ id: "A" }]).state).text).toMatch(/1 pending; cost unknown\. Raise it.*AMOUNT$/);
+});
+
+test("in a narrow panel the room goes to titles, and a cut id is one that commands take", () => {
+  const ids = ["add-a-health-endpoint", "TICKET-10234"];
+  const run = history(
+    [...ids, ...Array(20).keys()].map((id) => ({ id: `${id}`, title: "Answer on /health with the build" })),
+  );
+  expect(textOf(uiOn(run), 46, 24).join("\n")).toMatch(
+    /○ add-a-h… Answer on \/health with the build\n.*○ …T-10234 Answer/,
+  );
+  expect(requireTask(run.state, "add-a-h…").task).toBe(ids[0]);
+  expect(() => requireTask(run.state, "TICKET-102")).toThrow(/no task "TICKET-102"/);
+});
+
+test("a notice can be dismissed, and goes by itself", () => {
+  const run = history([{ id: "A" }]);
+  run.tell(null, { type: "notice", text: "Mind the gap" });
+  const ui = uiOn(run);
+  expect(screenOf(ui)).toMatch(/Notices.*Esc dismiss.*\n Mind the gap/);
+  expect(screenOf(uiOn({ ...run, nowMs: 11 * 60_000 }))).not.toContain("Mind the gap");
+  ui.back();
+  expect(screenOf(ui)).not.toContain("Mind the gap");
 });

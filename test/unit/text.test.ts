@@ -1,9 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { usefulEnd } from "../../src/core/excerpt.ts";
 import { planName, taskSlug } from "../../src/core/names.ts";
 import { redactor } from "../../src/core/secrets.ts";
-import { plain, shellWord, usefulEnd } from "../../src/core/text.ts";
+import { plain, shellWord } from "../../src/core/text.ts";
 import { stringWidth, toWidth, wrap } from "../../src/system/width.ts";
 
 const SEEDED = { seed: 11 };
