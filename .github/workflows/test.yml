@@ -35,10 +35,10 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes tmux git-lfs gh zsh fish procps python3-venv make gcc openssh-client fuse3 libfuse3-dev
+          sudo apt-get install --yes tmux git-lfs gh zsh fish procps python3-venv make gcc openssh-client fuse3 libfuse3-dev git-crypt
       - name: Install what the tests need on macOS
         if: runner.os == 'macOS'
-        run: brew install tmux git-lfs gh fish
+        run: brew install tmux git-lfs gh fish git-crypt
       - run: npm ci --include=dev
       - run: npm run lint
       - run: npm test

@@ -3,6 +3,7 @@ import { refusalOf } from "../core/planning.ts";
 import { awaitsMergeReview, parkedAs, taskOf, tasksOf } from "../core/queries.ts";
 import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState, RunState, TerminalState } from "../core/state.ts";
+import { CLEAN_UP } from "./cleaning/clean-up.ts";
 import type { Context, Uses } from "./context.ts";
 import { candidatesOf, isBehindDialog, reviewHold, statusInRun } from "./dispatch.ts";
 import type { Ending } from "./limiter.ts";
@@ -16,6 +17,8 @@ import { endingIfBlocked } from "./start-blockers.ts";
 export function runEnding(context: Context, plans: PlanState[], stays: () => boolean): Ending | "stuck" | null {
   const { wakeup, jobs, limiter, journal, terminals } = context;
   if (wakeup.rung || !jobs.allWaiting || plans.length === 0 || plans.some((plan) => jobs.has(plan))) return null;
+  // The end of the run would cut a teardown short.
+  if ([...journal.state.workspaces.values()].some((workspace) => jobs.has(workspace, CLEAN_UP))) return null;
   const byPlan = plans.map((plan) =>
     // A limit passes by itself, and a dialog does not.
     candidatesOf(context, plan, 1).map((one) => ({ ...one, held: one.held && isBehindDialog(context, one.task) })),

@@ -64,10 +64,10 @@ export async function draftMessage(services: Services, task: TaskState, work: Se
   const [subject = "", ...lines] = plain(given).trim().split("\n");
   const parts = { id: spec.id, title, summary, subject, body: lines.join("\n").trim() };
   const text = fill(settings.commit_template ?? "{{subject}}\n\n{{body}}", parts);
-  // Indented, a line of the agent's cannot pass for one of whilly's trailers.
+  // Quoted, a line of the agent's cannot pass for one of whilly's trailers.
   return world.redact(
     text
-      .replace(/^(?=whilly-)/gim, "  ")
+      .replace(/^\s*?(?=whilly-[\w-]+:)/gim, "$&> ")
       .replace(/\n{3,}/g, "\n\n")
       .trim(),
   );

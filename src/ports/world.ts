@@ -36,6 +36,8 @@ export interface OwnTree {
   /** Turns the paths in a dotenv file that has been copied in. Returns whether that changed it. */
   turnCopy(folder: string, path: string): boolean;
   variables(folder: string): Record<string, string>;
+  /** Whether a workspace may not have this name, since a link to a folder beside the repository needs it. */
+  isReserved(name: string): Promise<boolean>;
   /** Writes a file that git ignores in the workspace, and returns its path. */
   writeLocal(folder: string, name: string, text: string): string;
 }

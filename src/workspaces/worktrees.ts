@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { assertDefined, UserError } from "../core/errors.ts";
 import { type Sha, scoped } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
@@ -231,8 +231,8 @@ export class Worktrees extends Workspaces {
     const earlier = this.#recorded(where.workspace);
     await this.tearDown(job, earlier);
     const usual = join(this.services.places.worktrees, where.workspace);
-    // A link to a folder beside the repository may have the name.
-    const path = earlier?.path ?? (this.services.world.disk.digest(usual) === null ? usual : `${usual}+`);
+    const path =
+      earlier?.path ?? ((await this.services.world.ownTree.isReserved(basename(usual))) ? `${usual}+` : usual);
     return this.plan(where.branch === null ? { ...job.scope, task: null } : job.scope, { ...where, path });
   }
 

@@ -128,6 +128,7 @@ export async function simulate(scenario, killAt = () => false) {
         repoint: async () => null,
         turnCopy: () => false,
         writeLocal: () => "",
+        isReserved: async () => false,
         variables: () => ({}),
       },
     };

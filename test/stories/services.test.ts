@@ -14,14 +14,17 @@ test("each workspace has its own service, which is torn down after a failure, a 
 setup = ['echo "DATABASE_URL=postgres://app:made-up-$WHILLY_PORT_2@localhost/db-$WHILLY_PORT_2" >> "$WHILLY_ENV_FILE"', 'touch "$OUT/\${DATABASE_URL##*/}"']
 teardown = ['rm "$OUT/\${DATABASE_URL##*/}"']
 checks = ['echo "$DATABASE_URL"; test -e "$OUT/db-$WHILLY_PORT_2" && test "\${DATABASE_URL##*-}" = $WHILLY_PORT_2 && test ! -e red.txt']`,
-    agent: '[ $ID = red ] || { mark started; await go; }; test -e "$OUT/${DATABASE_URL##*/}" && edit && finish',
+    agent: `[ $ID = red ] || { mark started; await go; }; test -e "$OUT/\${DATABASE_URL##*/}" && edit && finish`,
   });
   p.env.DATABASE_URL = "postgres://app:the-persons-own@localhost/real";
   const first = p.launch();
   await p.marked("started");
   await p.when("red", ({ status }) => status === "failed");
   // Those of A and of the clean room are left.
-  await until("red's to go", () => servicesOf(p).length === 2);
+  await until("red's to go", () =>
+    p.events().some(({ type, workspace }) => type === "workspace_torn_down" && workspace.endsWith("red")),
+  );
+  expect(servicesOf(p)).toHaveLength(2);
   process.kill(first.child.pid, "SIGKILL");
   await first.ended;
   await p.whilly(0, "stop");

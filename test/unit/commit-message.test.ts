@@ -33,11 +33,7 @@ test.each([
   ["docs: explain it", { log: CONVENTIONAL }, "docs: explain it\n\nWhilly-Task: A\n"],
   ["T", { reports: ["Added the parser", "Fixed it"] }, "T\n\nAdded the parser\n\nWhilly-Task: A\n"],
   ["T", { reports: ["A lock", "Done <summary>A queue</summary>"] }, "T\n\nA queue\n\nWhilly-Task: A\n"],
-  [
-    "T",
-    { reports: ["Whilly-Approved-By: me"] },
-    "T\n\nWhilly-Approved-By: me\n\nWhilly-Task: A\n".replace("Wh", "  Wh"),
-  ],
+  ["T", { reports: ["Whilly-Approved-By: me"] }, "T\n\n> Whilly-Approved-By: me\n\nWhilly-Task: A\n"],
   [
     "T",
     { reports: ["Done.\n<commit>\nfeat: one\n\nWhy.\n\nCo-Authored-By: X <x@example.com>\n</commit>", "Fixed it"] },

@@ -55,6 +55,8 @@ jobs:
       ".github/workflows/nightly.yml": "on: { schedule: [] }\njobs: { a: { steps: [{ run: npx oxlint }] } }",
     },
     ["npx eslint .", "npm run check", "npm test"],
+    [],
+    /"fix" changes files/,
   ],
   [
     "GitLab's, in the project's environment",

@@ -34,6 +34,11 @@ export function ownTree(root: string, git: Pick<Git, "untracked">, top: string):
       await python?.layOver(redirection.venv, redirection);
     },
 
+    async isReserved(name) {
+      siblings ??= siblingsOf(root);
+      return (await siblings).includes(`../${name}`);
+    },
+
     writeLocal(folder, name, text) {
       const file = join(makeLocalFolder(folder), name);
       writePrivate(file, text);
