@@ -1,4 +1,5 @@
 import { asText, evaluate, render } from "../core/expressions.ts";
+import { sealSubject } from "../core/names.ts";
 import { type Lane, OWN_STEPS } from "../core/pipeline.ts";
 import { listed, shorten } from "../core/text.ts";
 import type { Step } from "../ports/step.ts";
@@ -52,7 +53,8 @@ const joinStep: Step = {
       if (!work) continue;
       const files = await context.once(`merge ${lane.id}`, async () => {
         const found = await workspace.mergeIn(work.commit, work);
-        await workspace.seal("Bring a branch of the pipeline back", { withConflicts: true });
+        const message = `${sealSubject(context.task.id)}\n\nBring a branch of the pipeline back.`;
+        await workspace.seal(message, { withConflicts: true });
         return found;
       });
       for (const file of files) conflicts.add(file);

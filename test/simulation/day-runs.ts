@@ -38,7 +38,8 @@ export function expectDayKept(run) {
       `the journal and git differ on ${id}`,
     );
     for (const commit of made) {
-      const isRevertOfNothing = /^Revert .*\n\n\n/.test(commits.get(commit).message);
+      const { message, tree, parents } = commits.get(commit);
+      const isRevertOfNothing = message.includes("Whilly-Reverts") && tree === git.treeOf(parents[0]);
       assert(!isRevertOfNothing, `${id} was reverted twice`);
     }
     if (!task.spec.quick) assert.equal(statuses[id], statusOf(task), `the backlog and the journal differ on ${id}`);

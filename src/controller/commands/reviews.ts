@@ -7,12 +7,13 @@ import { liveCommits, openReview, ownedBy, statusOf } from "../../core/queries.t
 import { describeConcerns } from "../../core/review-flags.ts";
 import type { State, TaskState } from "../../core/state.ts";
 import type { Decision } from "../../core/task.ts";
-import { wordFor } from "../../core/task.ts";
+import { plainStatus, wordFor } from "../../core/task.ts";
 import { isAttended } from "../../core/task-kinds.ts";
 import { shellWord } from "../../core/text.ts";
 import { inspect } from "../../landing/approval.ts";
 import type { Job } from "../../ports/job.ts";
 import type { ReviewRequest } from "../../ports/step.ts";
+import { planFlag } from "../../views/view.ts";
 import { sanitize, withAttachment } from "../attachments.ts";
 import type { Uses } from "../context.ts";
 import { attachment, taskHandler } from "./handler.ts";
@@ -77,7 +78,8 @@ export const decide = taskHandler(
   (context, task, { verdict, by, message, commit }) =>
     withAttachment(context, message, (written) => {
       if (task.handledRequests.has(message)) return `${task.task} is ${verdict}.`;
-      const see = `whilly review ${shellWord(task.task)}`;
+      const flag = planFlag(context.journal.state, task.plan);
+      const see = `whilly review ${shellWord(task.task)}${flag}`;
       // It was refused, by a controller that died before it could say why.
       if (written === null) throw new UserError(`${task.task} was not ${verdict}. See how it stands: ${see}`);
       const decision = { verdict, by, message, text: sanitize(context, written) };
@@ -88,11 +90,11 @@ export const decide = taskHandler(
       if (commit !== undefined && shown && !(commit.length >= 4 && shown.startsWith(commit)))
         throw new UserError(`${task.task} has changed since you read it. Read it again: ${see}`);
       const events = hasLanded
-        ? onLanded(task, decision)
-        : (onQuickJob(context.journal.state, task, decision) ?? onParked(task, decision));
+        ? onLanded(task, decision, flag)
+        : (onQuickJob(context.journal.state, task, decision) ?? onParked(task, decision, flag));
       context.journal.append(scoped(task, ...events));
       if (verdict === "commented")
-        return `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly review`;
+        return `Your comment goes to the agent of ${task.task}. Its answer will be in: whilly review${flag}`;
       return `${task.task} is ${wordFor(decision, { landed: hasLanded })}${verdict === "rejected" && decision.text ? " to its agent, with your note" : ""}.`;
     }),
 );
@@ -106,7 +108,7 @@ function onQuickJob(state: State, task: TaskState, decision: Decision): EventBod
   if (!open) return null;
   if (decision.verdict !== "approved")
     throw new UserError(
-      `The agent of ${task.task} has the turn. Tell it with: whilly send ${shellWord(task.task)} TEXT`,
+      `The agent of ${task.task} has the turn. Tell it with: whilly send ${shellWord(task.task)} TEXT${planFlag(state, task.plan)}`,
     );
   return [
     { type: "turn_closed", conversation: open.id, report: { status: "complete", message: "" } },
@@ -114,12 +116,14 @@ function onQuickJob(state: State, task: TaskState, decision: Decision): EventBod
   ];
 }
 
-function onParked(task: TaskState, decision: Decision): EventBody[] {
+function onParked(task: TaskState, decision: Decision, flag: string): EventBody[] {
   const [review = null, open] = openReview(task) ?? [];
   const isAnswering = [...(task.execution?.reviews.values() ?? [])].at(-1)?.decision?.verdict === "commented";
   if (!open && !(isAnswering && decision.verdict === "commented")) {
-    const why = isAnswering ? "has a comment to answer first" : `is ${statusOf(task)}, and waits for no review`;
-    throw new UserError(`${task.task} ${why}. See: whilly history ${shellWord(task.task)}`);
+    const why = isAnswering
+      ? "has a comment to answer first"
+      : `is ${plainStatus(statusOf(task))}, and waits for no review`;
+    throw new UserError(`${task.task} ${why}. See: whilly history ${shellWord(task.task)}${flag}`);
   }
   return [
     { type: "review_decided", review, decision },
@@ -128,12 +132,12 @@ function onParked(task: TaskState, decision: Decision): EventBody[] {
 }
 
 /** Other work may build on it by now, so what the reviewer wants is done in a further commit. */
-function onLanded(task: TaskState, decision: Decision): EventBody[] {
+function onLanded(task: TaskState, decision: Decision, flag: string): EventBody[] {
   const reviewed = remarkOnLanded(task, decision);
   if (decision.verdict === "approved") return [reviewed];
   if (!decision.text)
     throw new UserError(
-      `${task.task} has landed. Say with --note what should change, or undo it: whilly revert ${shellWord(task.task)}`,
+      `${task.task} has landed. Say with --note what should change, or undo it: whilly revert ${shellWord(task.task)}${flag}`,
     );
   return [reviewed, { type: "status_set", status: "pending", reason: `sent back by ${decision.by}` }];
 }
