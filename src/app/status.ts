@@ -111,6 +111,8 @@ function taskJson(view: TaskView, panes: Pane[]) {
     reason,
     commit,
     empty,
+    checked_with: view.checkedWith,
+    stacked_on: view.stackedOn,
     tokens: view.tokens,
     place: view.place,
     stage: view.stage,

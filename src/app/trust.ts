@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Given } from "../config/layers/given.ts";
 import { builtInNamed } from "../config/profile/index.ts";
-import type { SettingKey } from "../config/schema.ts";
+import type { SettingKey, Settings } from "../config/schema.ts";
 import { redactorFor } from "../config/secrets.ts";
 import { type Loaded, loadSettings } from "../config/settings.ts";
+import { commandOf } from "../config/values.ts";
 import { isTrusted } from "../controller/trust/index.ts";
 import { isFromPerson, placeOf, withoutPrograms } from "../controller/trust/programs.ts";
 import { recordFile, recordTrust } from "../controller/trust/record.ts";
@@ -20,7 +21,7 @@ import type { Client, Reply } from "./client.ts";
 import { requirePerson } from "./command.ts";
 
 const COMMAND_KEYS = [
-  ...["setup", "checks", "verify_commands"],
+  ...["setup", "teardown", "checks", "merge_checks", "verify_commands"],
   ...["optional_checks", "optional_verify_commands", "dev"],
 ] as SettingKey[];
 
@@ -70,8 +71,8 @@ function commandsFrom(source: Given, { settings }: Loaded): Runnable[] {
   const origin = placeOf(source);
   const agent = key === "agents" && path[1] === "command" ? settings.agents[path[0] ?? ""] : undefined;
   if (agent) return [{ setting: `agents.${path[0]}`, value: agent.command.map(shellWord).join(" "), origin }];
-  const lines = COMMAND_KEYS.includes(key) ? [settings[key] ?? []].flat() : [];
-  return lines.map((line) => ({ setting: key, value: String(line), origin }));
+  const lines = COMMAND_KEYS.includes(key) ? ([settings[key] ?? []].flat() as Settings["checks"]) : [];
+  return lines.map((line) => ({ setting: key, value: commandOf(line), origin }));
 }
 
 function filesWithCommands(root: string, { settings }: Loaded): Runnable[] {

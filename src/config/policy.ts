@@ -13,7 +13,7 @@ export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Pol
     ...profile.checks
       .filter(({ source }) => source !== "ci")
       .map((check) => ({ ...check, command: inWorkspace(profile, check.command) })),
-    ...settings.checks.map((command) => ({ name: command, command })),
+    ...settings.checks.map(checkOf),
     ...settings.verify_commands.map((entry) => named("--verify-command", entry)),
     ...[
       ...settings.optional_checks.map((command) => ({ name: command, command })),
@@ -30,6 +30,9 @@ export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Pol
   return {
     checks: all.filter(({ optional }) => !optional),
     optionalChecks: all.filter(({ optional }) => optional),
+    ...(settings.merge_checks.length > 0 && {
+      mergeChecks: settings.merge_checks.map((given) => ({ ...checkOf(given), source: "merge" })),
+    }),
     review: review && !atPull ? reviewedAt : null,
     ...(pr !== "off" && { pr: { per: pr, approval: review && before === "pr", ciChecks } }),
     // Each task's pull request would conflict with the others over its tick.
@@ -48,6 +51,12 @@ export function policyOf(settings: Settings, profile: Profile = NO_PROFILE): Pol
       unmet: unmetIn(profile, pr !== "off"),
     },
   };
+}
+
+function checkOf(given: Settings["checks"][number]): Check {
+  if (typeof given === "string") return { name: given, command: given };
+  const { command, paths, independent } = given;
+  return { name: command, command, ...(paths && { paths }), ...(independent && { independent }) };
 }
 
 function named(flag: string, entry: string): Check {

@@ -10,7 +10,8 @@ type ValueOf<Kind> = Kind extends keyof typeof PARSERS
     ? Word
     : never;
 
-type AlwaysSet = { default: unknown } | { kind: "commands" | "ids" | "agents" | "prices" | "columns" | "fields" };
+type AlwaysSet =
+  { default: unknown } | { kind: "commands" | "checks" | "ids" | "agents" | "prices" | "columns" | "fields" };
 
 export type Settings = {
   [Key in SettingKey]: ValueOf<Entries[Key]["kind"]> | (Entries[Key] extends AlwaysSet ? never : undefined);

@@ -107,3 +107,6 @@ function aboutCarried(given: Given[]): string[] {
 /** How many tasks may work at once, if `wanted` is asked for. */
 export const slotsUnder = ({ isolation, max_parallel }: Settings, wanted = max_parallel): number =>
   ISOLATIONS[isolation].inPlace ? 1 : wanted;
+
+/** Other kinds of isolation start each task from the person's folder. */
+export const stacks = ({ stack, isolation }: Settings): boolean => stack && ISOLATIONS[isolation].hasBaseBranch;

@@ -32,17 +32,36 @@ const boolean = z.preprocess(
 const text = z.string({ error: "should be text in quotes" }).trim().min(1, { error: "should not be empty" });
 
 /** One command, or a list; in a variable, the list is JSON. */
-const commands = z.preprocess(
-  fromText((value) => {
-    if (!/^\[\s*["\]]/.test(value)) return value ? [value] : [];
-    try {
-      return JSON.parse(value);
-    } catch {
-      return [value]; // `[ "$A" = b ]` is a command too.
-    }
-  }),
-  z.array(text, { error: 'should be a list of commands, such as ["npm test"]' }),
+const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess(
+    fromText((value) => {
+      if (!/^\[\s*["{\]]/.test(value)) return value ? [value] : [];
+      try {
+        return JSON.parse(value);
+      } catch {
+        return [value]; // `[ "$A" = b ]` is a command too.
+      }
+    }),
+    z.array(item, { error: 'should be a list of commands, such as ["npm test"]' }),
+  );
+
+const commands = listOf(text);
+
+const CHECK_SHAPE =
+  'should be a command in quotes, or a table such as { command = "npm test", paths = ["web/"], independent = true }';
+const checkTable = z.strictObject(
+  {
+    command: text,
+    paths: commands.refine((paths) => paths.length > 0, { error: CHECK_SHAPE }).optional(),
+    independent: boolean.optional(),
+  },
+  { error: CHECK_SHAPE },
 );
+
+const checks = listOf(z.union([text, checkTable], { error: CHECK_SHAPE }));
+
+export const commandOf = (check: z.output<typeof checks>[number]): string =>
+  typeof check === "string" ? check : check.command;
 
 const ids = z
   .preprocess(
@@ -113,6 +132,7 @@ export const PARSERS = {
   url,
   secret,
   commands,
+  checks,
   ids,
   agents: z.record(z.string(), z.preprocess(withNormalKeys, agent), {
     error: "should hold tables, such as [agents.mine]",

@@ -145,15 +145,20 @@ export class Controller implements Commanded {
     return plans.filter((plan) => standingOf(plan, this.#context.journal.state.run).exitCode === EXIT.ok);
   }
 
-  /** As `auto_merge` says. Returns true if that has given an agent more to do. */
+  /** As `auto_merge` says, after `merge_checks`. Returns true if that has given an agent more to do. */
   async #mergeFinished(ending: Ending): Promise<boolean> {
-    const { auto_merge } = this.#context.settings;
-    const byAgent = auto_merge === "claude";
-    const due = byAgent || auto_merge === "yes" ? this.#finished(ending).filter(awaitsMerge) : [];
+    const { settings, services } = this.#context;
+    const byAgent = settings.auto_merge === "claude";
+    // Whoever is asked in the morning should not have to wait for the slow checks then.
+    const onlyCheck = settings.auto_merge === "ask";
+    const isDue = (plan: PlanState) => awaitsMerge(plan) && (!onlyCheck || services.forPlan(plan).policy().mergeChecks);
+    const due = settings.auto_merge === "no" ? [] : this.#finished(ending).filter(isDue);
     for (const { plan } of due)
-      this.#record(notice("auto_merged", { text: (await this.#obey({ type: "merge", plan, byAgent })).text }));
+      this.#record(
+        notice("auto_merged", { text: (await this.#obey({ type: "merge", plan, byAgent, onlyCheck })).text }),
+      );
     const isBusy = (readyIndex: ReadyIndex) => readyIndex.underWay.length + readyIndex.ready(1).length > 0;
-    return byAgent && due.map(this.#context.readyIndexOf).some(isBusy);
+    return !this.#cutShort && due.map(this.#context.readyIndexOf).some(isBusy);
   }
 
   /** With no run going: carries out this one command, and starts no task. */
@@ -347,7 +352,7 @@ export class Controller implements Commanded {
           job.record(notice("error", { text: messageOf(error) }));
         }),
       );
-    for (const plan of queue.isIdle ? this.#driven : [])
+    for (const plan of this.#driven)
       jobs.ensure(plan, "restore", (job) => queue.exclusively(job, () => this.#restoreLanded(plan)));
   }
 

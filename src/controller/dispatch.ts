@@ -1,29 +1,34 @@
-import { Halt, UserError } from "../core/errors.ts";
+import { assertDefined, Halt, UserError } from "../core/errors.ts";
+import type { Stack } from "../core/events.ts";
 import { scoped } from "../core/events.ts";
 import { message } from "../core/messages/index.ts";
 import type { Message } from "../core/messages/message.ts";
 import { QUICK_JOBS, taskSlug } from "../core/names.ts";
 import type { Outcome, StepResult } from "../core/pipeline.ts";
 import { keyFilesOf } from "../core/planning.ts";
-import { isWorking, ownedBy, plansOfRun, statusOf, workspaceOf } from "../core/queries.ts";
+import { isWorking, ownedBy, planOf, plansOfRun, statusOf, workspaceOf } from "../core/queries.ts";
 import { type Candidate, schedule } from "../core/schedule.ts";
+import { checkSlotsOf, hasReported, holdsSlot, mostInChecks } from "../core/slots.ts";
 import type { Execution, PlanState, State, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
 import { isAttended, isSystemTask } from "../core/task-kinds.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
 import { clockTime } from "../core/text.ts";
+import type { DueStep } from "../core/walk.ts";
 import { walk } from "../core/walk.ts";
 import type { Context, Uses } from "./context.ts";
 import { forecastHold } from "./planning/forecast.ts";
 import { runStep } from "./run-step.ts";
+import type { Stackable } from "./stacking.ts";
+import { putBackIfStranded, stackable } from "./stacking.ts";
 import { startBlocker } from "./start-blockers.ts";
 
 /** Walks each task under way, and either ends it or makes sure that its due steps are running. */
 export function advanceTasks(context: Context, plan: PlanState, onHalt: (halt: Halt) => void): void {
   for (const task of context.readyIndexOf(plan).underWay) {
     const { execution } = task;
-    if (!execution || task.leftOut) continue;
-    const walked = walk(execution.pipeline, (key) => execution.steps.get(key)?.result);
+    if (!execution || task.leftOut || putBackIfStranded(context, plan, task)) continue;
+    const walked = walkOf(execution);
     if (walked.type === "ended") {
       context.journal.append(scoped(task, { type: "task_ended", ...endingOf(walked.result, task, execution) }));
       continue;
@@ -31,6 +36,7 @@ export function advanceTasks(context: Context, plan: PlanState, onHalt: (halt: H
     for (const due of walked.steps.filter(
       ({ key }) => !execution.needs.has(key) || execution.needs.get(key)?.watched,
     )) {
+      if (needsSlot(task, due) && agentsAtWork(context) >= maxParallelOf(context)) continue;
       const halt = (error: unknown) => (error instanceof Halt ? onHalt(error) : Promise.reject(error));
       const wanted = () => task.execution === execution;
       context.jobs.ensure(task, due.key, (job) => runStep(context, job, task, due).catch(halt), wanted);
@@ -38,15 +44,28 @@ export function advanceTasks(context: Context, plan: PlanState, onHalt: (halt: H
   }
 }
 
+const walkOf = ({ pipeline, steps }: Execution) => walk(pipeline, (key) => steps.get(key)?.result);
+
+/** Work that comes back from the checks needs a slot again. */
+const needsSlot = (task: TaskState, { kind }: DueStep): boolean =>
+  kind === "agent" && isForSlots(task) && hasReported(task);
+
+/** Such a task takes the next free slot, ahead of any new one. */
+function awaitsSlot(task: TaskState): boolean {
+  const walked = task.execution && !task.leftOut && hasReported(task) && walkOf(task.execution);
+  return walked ? walked.type === "due" && walked.steps.some((due) => needsSlot(task, due)) : false;
+}
+
 /** Fills the free slots, which all the plans share. Returns why a task that could have started did not. */
 export function startTasks(context: Context, plan: PlanState): Message | null {
   const { journal, jobs } = context;
   const others = plansOfRun(journal.state).filter((other) => other !== plan);
+  const taken = underWayIn(context, others).filter((task) => isForSlots(task) && claimsSlot(context, task)).length;
   // A person is waiting for a quick job, so it needs no slot.
-  const slots = plan.path === QUICK_JOBS ? Infinity : maxParallelOf(context) - agentsAtWork(context, others);
+  const slots = plan.path === QUICK_JOBS ? Infinity : maxParallelOf(context) - taken;
   const candidates = candidatesOf(context, plan, Math.max(1, slots));
   let firstHold: Message | null = null;
-  for (const { task, byPerson } of schedule(candidates, slots)) {
+  for (const { task, byPerson, stack } of schedule(candidates, slots)) {
     const hold = holdOn(context, plan, task, byPerson);
     firstHold ??= hold;
     if (hold) continue;
@@ -60,7 +79,7 @@ export function startTasks(context: Context, plan: PlanState): Message | null {
     const slug = slugOf(context, plan, task);
     const { root, branchFor, files: ownFiles } = context.services.forPlan(plan).pipeline(task.spec);
     const start = { slug, pipeline: task.rewind?.pipeline ?? root, byPerson, branch: branchFor(task.spec), ownFiles };
-    journal.append(scoped(task, { type: "task_started", ...start }));
+    journal.append(scoped(task, { type: "task_started", ...start, ...(stack && { stack }) }));
   }
   if (firstHold) return firstHold;
   const held = candidates.find(({ held }) => held);
@@ -70,14 +89,31 @@ export function startTasks(context: Context, plan: PlanState): Message | null {
 const maxParallelOf = ({ journal, settings }: Uses<"journal" | "settings">): number =>
   journal.state.run?.terms?.maxParallel ?? settings.max_parallel;
 
-const agentsAtWork = (context: Context, plans: PlanState[]): number =>
-  plans
-    .flatMap((plan) => context.readyIndexOf(plan).underWay)
-    .filter((task) => holdsSlot(context, task) && !task.execution?.byPerson && !isAttended(task)).length;
+const underWayIn = ({ readyIndexOf, journal }: Context, plans = plansOfRun(journal.state)): TaskState[] =>
+  plans.flatMap((plan) => readyIndexOf(plan).underWay);
+
+/** People have slots of their own, and a quick job needs none. */
+const isForSlots = (task: TaskState): boolean => !task.execution?.byPerson && !isAttended(task);
+
+const hasSlot = ({ journal: { state } }: Uses<"journal">, task: TaskState): boolean =>
+  holdsSlot(state, assertDefined(planOf(state, task)), task);
+
+const claimsSlot = (context: Context, task: TaskState): boolean => hasSlot(context, task) || awaitsSlot(task);
+
+const agentsAtWork = (context: Context): number =>
+  underWayIn(context).filter((task) => isForSlots(task) && isWorking(task) && !hasReported(task)).length;
+
+/** More work would only wait for the checks, while its base grows old. */
+function checksHold(context: Context): Message | null {
+  const { settings, world } = context;
+  const waiting = underWayIn(context).filter((task) => isWorking(task) && !hasSlot(context, task)).length;
+  const slots = checkSlotsOf(settings.max_parallel_checks || undefined, world.cores);
+  return waiting > mostInChecks(slots) ? message("checks_piled_up") : null;
+}
 
 /** The first reason why this task, which is ready and has a slot, may not start. */
 function holdOn(context: Context, plan: PlanState, task: TaskState, byPerson: boolean): Message | null {
-  const { limiter, workspaces, journal } = context;
+  const { limiter, workspaces } = context;
   const noPlace = workspaces.hold(task);
   if (noPlace) return noPlace;
   if (isAttended(task)) return limiter.launchHold;
@@ -88,9 +124,9 @@ function holdOn(context: Context, plan: PlanState, task: TaskState, byPerson: bo
     limiter.startHold({ byPerson }) ??
     startBlocker(context, plan, { byPerson });
   if (hold || byPerson) return hold;
-  // One agent may always run, however busy the machine is.
-  const strain = agentsAtWork(context, plansOfRun(journal.state)) > 0 ? limiter.strain : null;
-  return strain ?? forecastHold(context, plan, task, maxParallelOf(context));
+  // One task may always run, however busy the machine is.
+  const strain = underWayIn(context).some((other) => isForSlots(other) && isWorking(other)) ? limiter.strain : null;
+  return strain ?? checksHold(context) ?? forecastHold(context, plan, task, maxParallelOf(context));
 }
 
 /** The task's id last ran with the text of another task. A person's note asks for more of that same work. */
@@ -138,28 +174,33 @@ export const slugOf = ({ readyIndexOf }: Uses<"readyIndexOf">, plan: PlanState, 
 export const statusInRun = (task: TaskState): Status =>
   task.leftOut && !isLanded(statusOf(task)) ? "skipped" : statusOf(task);
 
-const holdsSlot = ({ queue }: Uses<"queue">, task: TaskState): boolean => isWorking(task) && !queue.holdsUp(task);
+type Startable = Candidate & { task: TaskState; stack?: Stack };
 
 /** All that the scheduler needs to fill so many slots: the tasks under way, and the first that are ready. */
-export function candidatesOf(context: Context, plan: PlanState, slots: number): (Candidate & { task: TaskState })[] {
+export function candidatesOf(context: Context, plan: PlanState, slots: number): Startable[] {
   const { limiter } = context;
   const readyIndex = context.readyIndexOf(plan);
-  return [...readyIndex.underWay.map((task) => ({ task, chain: 0 })), ...readyIndex.ready(slots)].map(
-    ({ task, chain }) => {
-      const status = statusInRun(task);
-      const agent = status === "pending" && limiter.agentFor(task);
-      const byPerson = agent ? isPerson(context, agent) : (task.execution?.byPerson ?? false);
-      return {
-        task,
-        spec: { ...task.spec, dependencies: [], keyFiles: keyFilesOf(task) },
-        chain,
-        status,
-        working: holdsSlot(context, task),
-        byPerson,
-        held: Boolean(agent && agentHold(context, task)),
-      };
-    },
-  );
+  const all: (Pick<Stackable, "task" | "chain"> & Partial<Stackable>)[] = [
+    ...readyIndex.underWay.map((task) => ({ task, chain: 0 })),
+    ...readyIndex.ready(slots),
+    ...stackable(context, plan).filter(({ task }) => !isPerson(context, limiter.agentFor(task))),
+  ];
+  return all.map(({ task, chain, stack, holds }) => {
+    const status = statusInRun(task);
+    const agent = status === "pending" && limiter.agentFor(task);
+    const byPerson = agent ? isPerson(context, agent) : (task.execution?.byPerson ?? false);
+    return {
+      task,
+      spec: { ...task.spec, dependencies: [], keyFiles: keyFilesOf(task) },
+      chain,
+      status,
+      stack,
+      holds,
+      working: claimsSlot(context, task),
+      byPerson,
+      held: Boolean(agent && agentHold(context, task)),
+    };
+  });
 }
 
 function isPerson({ agents }: Uses<"agents">, name: string): boolean {

@@ -7,8 +7,8 @@ interface Entry {
   scope: Scope;
   wanted(): boolean;
   stopped: boolean;
-  /** Set while the job is inside `until`. */
-  waiting: { probe(): unknown; resolve(value: unknown): void; reject(error: unknown): void } | null;
+  /** One for each `until` that it is inside. */
+  waits: Set<{ probe(): unknown; resolve(value: unknown): void; reject(error: unknown): void }>;
 }
 
 const idOf = (scope: Scope, key: string) => JSON.stringify([scope.plan, scope.generation, scope.task, key]);
@@ -27,7 +27,7 @@ export class Jobs {
   ensure(scope: Scope, key: string, body: (job: Job) => Promise<void>, wanted = () => true): void {
     const id = idOf(scope, key);
     if (this.#entries.has(id)) return;
-    const entry: Entry = { scope, wanted, stopped: false, waiting: null };
+    const entry: Entry = { scope, wanted, stopped: false, waits: new Set() };
     this.#entries.set(id, entry);
     body(this.#jobFor(entry, key))
       .catch((error: unknown) => {
@@ -42,19 +42,18 @@ export class Jobs {
   /** Asks each waiting job's probe. Throws what a job let escape: a bug, or a journal that cannot be written. */
   poll(): void {
     if (this.#crash) throw this.#crash.error;
-    for (const entry of this.#entries.values()) {
-      const { waiting } = entry;
-      if (!waiting) continue;
-      try {
-        if (entry.stopped || !entry.wanted()) throw new Stopped();
-        const value = waiting.probe();
-        if (!value) continue;
-        waiting.resolve(value);
-      } catch (error) {
-        waiting.reject(error);
+    for (const entry of this.#entries.values())
+      for (const wait of [...entry.waits]) {
+        try {
+          if (entry.stopped || !entry.wanted()) throw new Stopped();
+          const value = wait.probe();
+          if (!value) continue;
+          wait.resolve(value);
+        } catch (error) {
+          wait.reject(error);
+        }
+        entry.waits.delete(wait);
       }
-      entry.waiting = null;
-    }
   }
 
   /** Each job ends at its next wait, so an effect under way is finished and recorded first. */
@@ -74,7 +73,7 @@ export class Jobs {
   }
 
   get allWaiting(): boolean {
-    return [...this.#entries.values()].every((entry) => entry.waiting) && !this.#crash;
+    return [...this.#entries.values()].every(({ waits }) => waits.size > 0) && !this.#crash;
   }
 
   #jobFor(entry: Entry, key: string): Job {
@@ -87,7 +86,7 @@ export class Jobs {
       record: (...bodies) => journal.append(scoped(scope, ...bodies)),
       until: (probe) =>
         new Promise((resolve, reject) => {
-          entry.waiting = { probe, resolve: resolve as (value: unknown) => void, reject };
+          entry.waits.add({ probe, resolve: resolve as (value: unknown) => void, reject });
           ring();
         }),
       async once<T>(name: string, effect: () => Promise<T>) {

@@ -14,7 +14,7 @@ import { isAttended } from "../core/task-kinds.ts";
 import { clockTime, count, dollars, duration } from "../core/text.ts";
 import type { Role } from "../ports/step.ts";
 import { wallMsOf } from "../system/clock.ts";
-import { typicalMsOf } from "../views/outlook.ts";
+import { typicalMsOf } from "../views/pace.ts";
 import { deadlineOf } from "../views/view.ts";
 import type { Services } from "../workspaces/services.ts";
 

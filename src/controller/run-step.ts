@@ -5,11 +5,13 @@ import { BadExpression, render, scopeOf } from "../core/expressions.ts";
 import { lessonsOfFile } from "../core/lessons.ts";
 import { needFor, notice } from "../core/messages/index.ts";
 import { isInLoop, isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
-import { liveCommits, planOf, summaryOf } from "../core/queries.ts";
-import type { TaskState } from "../core/state.ts";
+import { liveCommits, planOf, summaryOf, workspaceOf } from "../core/queries.ts";
+import { awaitedBy } from "../core/queue.ts";
+import type { Execution, TaskState } from "../core/state.ts";
 import { isAttended } from "../core/task-kinds.ts";
 import { plain, shorten } from "../core/text.ts";
 import type { DueStep } from "../core/walk.ts";
+import { walk } from "../core/walk.ts";
 import { bridged } from "../git/ancestry.ts";
 import { flagsOf, inspect } from "../landing/approval.ts";
 import { NotItsFault } from "../landing/blame.ts";
@@ -84,6 +86,12 @@ async function resultOf(step: Step, context: () => StepContext): Promise<StepRes
   }
 }
 
+/** Whether nothing stands between this step's passing and the landing. */
+function landsAfter({ pipeline, steps }: Execution, due: DueStep): boolean {
+  const next = walk(pipeline, (key) => (key === due.key ? { outcome: "ok" } : steps.get(key)?.result));
+  return next.type === "due" && next.steps.every(({ kind }) => kind === "land");
+}
+
 function contextFor(context: Context, job: Job, task: TaskState, step: Step, due: DueStep): StepContext {
   const { journal, world, workspaces } = context;
   const services = context.services.forPlan(task);
@@ -121,6 +129,7 @@ function contextFor(context: Context, job: Job, task: TaskState, step: Step, due
     once: job.once,
     workspace: (lane) => workspaces.ofTask(job, lane ?? due.lane),
     hasWorkspace: (lane) => stateOf(lane) !== undefined,
+    catchUp: () => workspaces.catchUp(job),
     async release(lane, commit) {
       const state = stateOf(lane);
       if (state) await workspaces.release(job, state, commit);
@@ -150,17 +159,28 @@ function contextFor(context: Context, job: Job, task: TaskState, step: Step, due
     pull: context.pullOf(job, task),
     reviewPull: async () => decisionOnPull(job, task),
     notice: (text) => job.record(notice("step_says", { text })),
-    upstream: async () =>
-      task.spec.reconciles
-        ? bridged(world.git, task.spec.reconciles, assertDefined(plan.baseCommit))
-        : assertDefined(plan.tip),
+    async upstream() {
+      if (task.spec.reconciles) return bridged(world.git, task.spec.reconciles, assertDefined(plan.baseCommit));
+      // The landed branch lacks the work that a stacked task builds on.
+      return assertDefined(awaitedBy(plan, task).length > 0 ? workspaceOf(journal.state, task)?.base : plan.tip);
+    },
     logStyle: async () =>
       world.folder || !asksAgent(services.settings.commit_template) ? null : logStyleOf(services, plan),
     // A part of a task makes no commit of its own.
     runHooks: async (work) => (due.lane ? null : runHooks(services, workspaces, job, task, work)),
     inCleanRoom: (commit, base, body) => workspaces.inCleanRoom(job, { commit, base, adoptable: true }, body),
-    verify: (work) => verify(services, workspaces, job, { task, work, alone: due.lane !== null }),
-    blame: (failure, base) => context.blame.judge(job, failure, base),
+    verify: (work) =>
+      verify(services, workspaces, job, {
+        task,
+        work,
+        alone: due.lane !== null,
+        landsNext: landsAfter(execution, due),
+      }),
+    blame(failure, base) {
+      // Nobody is to wait behind it while its base is tried.
+      if (plan.queue.has(task.task)) job.record({ type: "queue_left" });
+      return context.blame.judge(job, failure, base);
+    },
     async flagsIn({ base, commit }) {
       await inspect(context.services, job, { task, execution }, base, commit);
       return flagsOf(policy, task);

@@ -2,9 +2,10 @@ import { join } from "node:path";
 import { readStop } from "../agents/allowance.ts";
 import { unguardedAgents } from "../agents/built-in.ts";
 import { mailboxIn } from "../agents/mailbox.ts";
-import { slotsUnder } from "../config/settings.ts";
+import { slotsUnder, stacks } from "../config/settings.ts";
 import { momentOf } from "../core/deadline.ts";
 import type { RunTerms, Used } from "../core/events.ts";
+import { checkSlotsOf } from "../core/slots.ts";
 import type { PlanState } from "../core/state.ts";
 import { wallMsOf } from "../system/clock.ts";
 import type { Uses } from "./context.ts";
@@ -30,6 +31,7 @@ export function runTermsOf(
   { restarted = false, untilMs }: { restarted?: boolean; untilMs?: number },
 ): RunTerms {
   const last = journal.state.run?.terms;
+  const checkSlots = checkSlotsOf(settings.max_parallel_checks, world.cores);
   const now = new Date(wallMsOf(world.clock));
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
   const stamp = local
@@ -41,6 +43,8 @@ export function runTermsOf(
   for (let n = 2; report === last?.report || world.disk.size(report) > 0; n++) report = `${stem}_${n}.json`;
   return {
     maxParallel: slotsUnder(settings, restarted ? last?.maxParallel : undefined),
+    ...(checkSlots < Infinity && { checkSlots }),
+    ...(stacks(settings) && { stack: true }),
     isolation: settings.isolation,
     privateHistory: world.folder !== undefined,
     budgetUsd: settings.budget_usd,

@@ -73,3 +73,6 @@ export class NotConfigured extends UserError {}
 
 /** Thrown out of a job's `until` to unwind one that is no longer wanted. */
 export class Stopped extends Error {}
+
+/** A command was ended, or never started, because its result no longer matters. */
+export class Withdrawn extends Stopped {}

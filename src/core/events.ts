@@ -62,6 +62,33 @@ export interface Landing {
   checkedAs?: { commit: Sha; tree: Sha };
 }
 
+/** A task's work as one commit in the landing queue. */
+export interface QueuedCommit {
+  /** The commit on the task's branch that it squashes. */
+  source: Sha;
+  /** The landed branch's commit, or the candidate ahead. `parent` is what that was called when this was made. */
+  onto: Sha;
+  parent: Sha;
+  /** It is `onto`, if the work changes nothing or conflicts. */
+  commit: Sha;
+  tree: Sha;
+  standing: "waiting" | "checking" | "green" | "red";
+  conflicts: string[];
+  /** The tasks ahead that its run of the checks is also for. */
+  covers: string[];
+  /** Tells that run from an earlier one. */
+  run: number;
+  /** No other task's run of the checks can stand for its own. */
+  alone: boolean;
+  unapproved: boolean;
+}
+
+/** What a task is started on, while the work of its prerequisites is being checked. */
+export interface Stack {
+  on: string[];
+  commit: Sha;
+}
+
 export interface ChangeSize {
   files: number;
   lines: number;
@@ -100,6 +127,9 @@ export interface Used {
 /** What a client needs to know of a run's settings, which may have come from another shell's environment. */
 export interface RunTerms {
   maxParallel: number;
+  /** Absent where there is no limit. */
+  checkSlots?: number;
+  stack?: true;
   /** 0 is no limit. */
   budgetUsd: number;
   /** The folder of the logs, and the run's JSON report in it. */
@@ -205,6 +235,7 @@ export type TaskEvent =
       byPerson: boolean;
       branch?: string;
       ownFiles?: string[];
+      stack?: Stack;
     }
   | { type: "task_named"; slug: string }
   /** Its next execution has this pipeline, and begins with these steps done. */
@@ -251,7 +282,10 @@ export type TaskEvent =
   | { type: "draft_cleared"; text: string }
   | { type: "message_queued"; message: AgentMessage }
   | { type: "message_moved"; message: string; stage: "sending" | "sent" | "heard" }
-  /** Without `cleanRoom`, the checks may have run in the agent's worktree, which proves nothing. */
+  /**
+   * Without `cleanRoom`, the checks may have run in the agent's worktree, which proves nothing. `commands` has those too
+   * that were skipped because none of their paths had changed.
+   */
   | { type: "tree_proven"; tree: Sha; commands: string[]; cleanRoom?: true }
   /** The repository's hooks have taken this tree with the message `given`, and have left that as `message`. */
   | { type: "hooks_passed"; tree: Sha; given: string; message: string }
@@ -263,6 +297,9 @@ export type TaskEvent =
   | { type: "task_replaced"; earlier: string }
   /** The base has lost its work, so it no longer counts as landed. */
   | { type: "landing_undone" }
+  /** It joins the end of the landing queue, or keeps its place there. */
+  | { type: "queue_placed"; candidate: QueuedCommit | null }
+  | { type: "queue_left" }
   | { type: "landing_proposed"; landing: Landing }
   | { type: "task_landed"; landing: Landing };
 

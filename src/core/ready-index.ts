@@ -86,13 +86,20 @@ export class ReadyIndex {
     return found.sort((a, b) => a.rank - b.rank);
   }
 
-  /** Those most likely to start next: the ready ones, and those that wait only for tasks under way. */
-  upcoming(most: number): TaskState[] {
+  /** Those that wait for some of these tasks, and for no other. */
+  readyAfter(ids: string[]): { task: TaskState; chain: number; rank: number }[] {
     const items = this.#index();
     const waits = new Map<Item, number>();
-    for (const { task } of this.#underWay)
-      for (const item of items.get(task)?.dependents ?? []) waits.set(item, (waits.get(item) ?? item.waitsFor) - 1);
-    const next = [...waits].flatMap(([item, left]) => (left === 0 && isStartable(item) ? item : []));
+    for (const id of ids)
+      for (const item of items.get(id)?.dependents ?? []) waits.set(item, (waits.get(item) ?? item.waitsFor) - 1);
+    return [...waits]
+      .flatMap(([item, left]) => (left === 0 && isStartable(item) ? item : []))
+      .sort((a, b) => a.rank - b.rank);
+  }
+
+  /** Those most likely to start next: the ready ones, and those that wait only for tasks under way. */
+  upcoming(most: number): TaskState[] {
+    const next = this.readyAfter(this.underWay.map(({ task }) => task));
     const ready = [...this.#queues.values()].flatMap((queue) => queue.slice(-most));
     return [...new Set([...ready, ...next])]
       .sort((a, b) => a.rank - b.rank)

@@ -13,6 +13,8 @@ export interface Candidate {
   held?: boolean;
   /** How many open tasks are in the longest chain that starts with it. */
   chain?: number;
+  /** It would start on the work of these tasks, so their key files are no obstacle. */
+  holds?: string[];
 }
 
 /**
@@ -25,7 +27,7 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
   for (const task of candidates) if (task.working) free[lane(task)]--;
 
   const statuses = new Map(candidates.map(({ spec, status }) => [spec.id, status]));
-  const claimed = candidates.flatMap((task) => (task.status === "in_progress" ? task.spec.keyFiles.map(claimOf) : []));
+  const claimants = candidates.filter(({ status }) => status === "in_progress");
   const ready = candidates
     .filter((task) => task.status === "pending" && !task.held && free[lane(task)] > 0)
     .filter((task) => waitsFor(task.spec, (id) => statuses.get(id)).length === 0)
@@ -33,11 +35,9 @@ export function schedule<T extends Candidate>(candidates: T[], maxParallel: numb
 
   return ready.filter((task) => {
     if (free[lane(task)] <= 0) return false;
-    const claims = task.spec.keyFiles.map(claimOf);
-    if (claims.some((claim) => claimed.some((other) => overlaps(claim, other)))) {
-      return false;
-    }
-    claimed.push(...claims);
+    const claimed = claimants.flatMap(({ spec }) => (task.holds?.includes(spec.id) ? [] : spec.keyFiles));
+    if (sharedKeyFile(task.spec.keyFiles, claimed)) return false;
+    claimants.push(task);
     free[lane(task)]--;
     return true;
   });

@@ -2,16 +2,19 @@ import type {
   AgentLaunch,
   Landing,
   LocalFile,
+  QueuedCommit,
   Rewind,
   RunTerms,
   Scope,
   SessionAddress,
   Sha,
+  Stack,
   StepAddress,
   TerminalRole,
   Used,
 } from "./events.ts";
 import type { ChecksState } from "./fold/checks.ts";
+import type { Stacking, TimeSplit } from "./fold/time.ts";
 import type { Reason } from "./messages/message.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type { Planned } from "./planning.ts";
@@ -86,6 +89,8 @@ export interface RunState {
   held: string | null;
   stuck: boolean;
   closing: boolean;
+  time: TimeSplit;
+  stacking: Stacking;
   /** Null for a run whose whilly did not record them. */
   terms: RunTerms | null;
   startedAtMs: number;
@@ -113,6 +118,10 @@ export interface PlanState extends Scope {
   seenAtMs: number;
   /** The latest trees on which required checks passed in a clean room, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
+  /** By task, in the order of landing. Read it with `queueOf`. */
+  queue: Map<string, QueuedCommit | null>;
+  /** Whether each of the latest first attempts has passed. */
+  firstAttempts: boolean[];
   /** How its latest run read the backlog. Commands go on reading it so. */
   reading: Reading;
   /** The last commit of the base that the landed branch took in. */
@@ -262,6 +271,7 @@ export interface Execution {
   comments: Decision[];
   /** Trees on which checks passed, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
+  stack: Stack | null;
   hooksPassed: { tree: Sha; given: string; message: string } | null;
   /** The first command or tool that an agent which was to edit was refused. */
   refused: string | null;

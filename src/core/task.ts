@@ -129,12 +129,16 @@ export interface Check {
   optional?: true;
   /** With none, it is from the settings. */
   source?: string;
+  /** It is skipped for a change to none of these, which are patterns as in `.gitignore`. */
+  paths?: string[];
+  /** It needs nothing that another check makes, and runs beside them. */
+  independent?: true;
 }
 
 /** One run of one check. */
 export interface CheckResult extends Partial<Check> {
   name: string;
-  /** In a step of the task's own, again in the landing queue, or because a person asked. */
+  /** In a step of the task's own, on a commit that is no one task's, or because a person asked. */
   place: "worktree" | "queue" | "asked";
   passed: boolean;
   /** Such as "exited with code 1". */
@@ -172,6 +176,8 @@ export interface Flake {
 export interface Policy {
   checks: Check[];
   optionalChecks: Check[];
+  /** They run on the whole of the landed work, before it is merged. */
+  mergeChecks?: Check[];
   /** What waits for a person's approval of every task. */
   review: "land" | "merge" | null;
   protected: string[];

@@ -27,6 +27,20 @@ export async function walk(
   }
 }
 
+/** `Git.namesItself`. */
+export async function namesItself(folder: string, paths: string[]): Promise<boolean> {
+  const names = [...new Set([folder, fs.realpathSync(folder)])];
+  let found = false;
+  await walk(folder, paths, (path, stats) => {
+    if (found || !(stats.isFile() || stats.isSymbolicLink())) return !found;
+    const file = join(folder, path);
+    const content = stats.isFile() ? fs.readFileSync(file) : fs.readlinkSync(file);
+    found = names.some((name) => content.includes(name));
+    return false;
+  });
+  return found;
+}
+
 /** Not by the time of the last status change, which moves whenever another install links to a shared file. */
 const stampOf = (stats: fs.Stats): string =>
   stats.isDirectory() ? "folder" : `${stats.ino} ${stats.size} ${stats.mode} ${stats.mtimeMs}`;

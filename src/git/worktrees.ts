@@ -15,7 +15,7 @@ import { CaseRenames, followIndex, stageRenames } from "./letter-case.ts";
 import { copyIfThere, remakeOwnGitState, takeAsStored } from "./own-state.ts";
 import { refOf } from "./refs.ts";
 import { asInput, entries, FROM_STDIN, line, type RunGit } from "./run.ts";
-import { Installed, untracked } from "./untracked.ts";
+import { Installed, namesItself, untracked } from "./untracked.ts";
 
 type Operations = Pick<
   Git,
@@ -27,6 +27,7 @@ type Operations = Pick<
   | "preparedFor"
   | "leftovers"
   | "markInstalled"
+  | "namesItself"
   | "isOn"
   | "unpushedLinks"
   | "addWorktree"
@@ -176,8 +177,18 @@ export function worktreeOperations(
       await worktree(["remove", "--force", folder], existsSync(folder) ? [] : [128]);
     },
 
-    async attachHead(folder, branch) {
-      await git(folder, ["switch", "--quiet", "--force-create", branch]);
+    namesItself,
+
+    async attachHead(folder, branch, at) {
+      await git(folder, [
+        "switch",
+        "--quiet",
+        "--no-recurse-submodules",
+        "--force-create",
+        branch,
+        ...(at ? [at] : []),
+      ]);
+      if (at) await followIndex(git, folder);
     },
 
     async commit(folder, { base, merging, message, clean, ...paths }) {

@@ -20,6 +20,8 @@ export interface Base {
 export interface MergeOrder {
   /** Only the part up to this task. */
   through?: TaskState;
+  /** All but the merge itself. */
+  onlyCheck?: boolean;
   /** As one commit, with this message or one of whilly's. */
   squash?: { message?: string };
 }

@@ -13,6 +13,7 @@ import type { MergeOrder } from "./base.ts";
 import { type Base, Irreconcilable } from "./base.ts";
 import { handOver, refuseUnreviewed } from "./hand-over.ts";
 import { moveLanded } from "./landed-branch.ts";
+import { passMergeChecks } from "./merge-checks.ts";
 import { mergePart } from "./merge-part.ts";
 import { mayMoveTo } from "./own-branch.ts";
 import type { LandingQueue } from "./queue.ts";
@@ -74,7 +75,7 @@ export class BranchBase implements Base {
   async afterLanding(): Promise<void> {}
 
   /** Brings the landed work into the base branch, and returns a line that says what it did. */
-  merge(job: Job, { through, squash }: MergeOrder): Promise<string> {
+  merge(job: Job, { through, squash, onlyCheck }: MergeOrder): Promise<string> {
     return this.queue.exclusively(job, async () => {
       const { world, journal } = this.services;
       const plan = this.plan(job);
@@ -112,6 +113,8 @@ export class BranchBase implements Base {
         throw new UserError(`On ${branch}, ${failure.summary}. Nothing was changed. ${fix}`);
       }
 
+      await passMergeChecks(hand, tip);
+      if (onlyCheck) return `${branch} has passed its merge_checks.`;
       const tasks = unmerged(plan);
       const commit = await handOver(hand, tip);
       this.#markMerged(job, plan, tip);

@@ -86,6 +86,8 @@ async function fromOwnCommits({ world, journal }: Services, task: TaskState, wor
   ).filter(
     ({ parents, message }) =>
       parents.length === 1 &&
+      // Another task's work that this was started on, before that was repaired.
+      !trailersOf(message, task.plan) &&
       !message.startsWith(`${sealSubject(task.task)}\n`) &&
       !/^(fixup!|squash!|wip\b)/i.test(message),
   );

@@ -8,6 +8,7 @@ import { contains } from "../git/ancestry.ts";
 import { baseHistory } from "./base-history.ts";
 import type { Merge } from "./hand-over.ts";
 import { handOver, refuseUnreviewed } from "./hand-over.ts";
+import { passMergeChecks } from "./merge-checks.ts";
 import { rebase } from "./rebase.ts";
 
 /** Brings the landed branch, up to this task's last commit, into the base. */
@@ -49,6 +50,7 @@ export async function mergePart(merge: Merge, through: TaskState): Promise<strin
   const { commit } = part;
   const failure = await queue.proveBranch(job, commit, baseTip);
   if (failure) throw refuse(`With only that part merged into ${base}, ${failure.summary}.`);
+  await passMergeChecks(merge, commit);
   await handOver(merge, commit);
 
   const isWhole = (task: TaskState) =>

@@ -1,7 +1,8 @@
 import { assertDefined } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import { sealSubject, shortHash } from "../core/names.ts";
+import { sealSubject } from "../core/names.ts";
 import { planOf } from "../core/queries.ts";
+import { awaitedBy } from "../core/queue.ts";
 import type { TaskState } from "../core/state.ts";
 import { bridged } from "../git/ancestry.ts";
 import type { Job } from "../ports/job.ts";
@@ -9,7 +10,9 @@ import type { Verification } from "../ports/step.ts";
 import type { Sealed, Workspace } from "../ports/workspace.ts";
 import type { PlanServices, Services } from "../workspaces/services.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
-import { checksFor, runCheck, runChecks, setupFailure, termsOfChecks } from "./checks.ts";
+import { checksFor, concerning, runChecks, runOptionalChecks, setupFailure, termsOfChecks } from "./checks.ts";
+import { queueEntry } from "./entries.ts";
+import { Speculation } from "./speculation.ts";
 
 interface Subject {
   commit: Sha;
@@ -18,16 +21,27 @@ interface Subject {
   onto: Sha | null;
 }
 
-/** `StepContext.verify`. Work that is only a part of its task is checked `alone`. */
+/**
+ * `StepContext.verify`. Work that `landsNext` is checked in the landing queue, and so only once. Work that is only a
+ * part of its task is checked `alone`.
+ */
 export async function verify(
   services: PlanServices,
   workspaces: Workspaces,
   job: Job,
-  { task, work, alone }: { task: TaskState; work: Sealed; alone: boolean },
+  { task, work, alone, landsNext }: { task: TaskState; work: Sealed; alone: boolean; landsNext: boolean },
 ): Promise<Verification> {
   const policy = services.policy();
   const terms = termsOfChecks(services.settings);
   const checks = checksFor(policy, task);
+  if (landsNext && checks.length > 0) {
+    // A conflict is for the landing to report.
+    const entry = queueEntry(services, job, work);
+    const { onto, failure, warnings } = await new Speculation(services, workspaces, entry, policy.optionalChecks).try();
+    return { onto: onto === work.base ? null : onto, failure, warnings };
+  }
+  const plan = assertDefined(planOf(services.journal.state, task));
+  if (!alone && task.execution?.stack) await job.until(() => awaitedBy(plan, task).length === 0);
   const commands = checks.map(({ command }) => command);
   const itself: Subject = { commit: work.commit, tree: work.tree, onto: null };
   const subject = async () => (!alone && (await merged(services, task, work))) || itself;
@@ -37,16 +51,15 @@ export async function verify(
   if (isProven() && policy.optionalChecks.length === 0) return { onto, failure: null, warnings: [] };
 
   async function checkIn(room: Workspace): Promise<Verification> {
-    const failure = await runChecks(room, checks, { key: commit, commit, ...terms });
+    const due = await concerning(services.world.git, checks, onto ?? work.base, commit);
+    const failure = await runChecks(room, due, { key: commit, commit, ...terms });
     if (failure) return { onto, failure, warnings: [] };
     if (!isProven()) job.record({ type: "tree_proven", tree, commands, cleanRoom: true });
-    const warnings: string[] = [];
-    for (const check of policy.optionalChecks) {
-      const key = `optional ${shortHash(check.command)}`;
-      const { exitCode, ending } = await runCheck(room, check, { key, timeoutMs: terms.timeoutMs });
-      if (exitCode !== 0) warnings.push(`optional check \`${check.name}\` ${ending}`);
-    }
-    return { onto, failure: null, warnings };
+    return {
+      onto,
+      failure: null,
+      warnings: await runOptionalChecks(room, policy.optionalChecks, { commit, ...terms }),
+    };
   }
 
   return workspaces

@@ -1,10 +1,20 @@
+import type { TimeSplit } from "../core/fold/time.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import { plainStatus } from "../core/task.ts";
-import { duration, oneLine, shorten } from "../core/text.ts";
+import { count, dollars, duration, oneLine, shorten } from "../core/text.ts";
 import { costText } from "../views/view.ts";
 import type { RunReport } from "./report.ts";
 
 const MAX_CELL_CHARS = 400;
+
+const PARTS: Record<keyof TimeSplit, string> = {
+  agents: "Agents",
+  checks: "Checks, with no agent at work",
+  setup: "Set-up",
+  person: "Waiting for a person",
+  limits: "Waiting for a limit or a service",
+  whilly: "whilly",
+};
 
 /** The report for a person to read. */
 export function markdownOf(report: RunReport): string {
@@ -23,6 +33,22 @@ export function markdownOf(report: RunReport): string {
     ["Tokens", `${totals.input_tokens} in, ${totals.output_tokens} out`],
     ["Landed on", report.branch],
   ];
+  const { advice, stacking } = report;
+  const span = (length: number) => duration(length * 1000);
+  const parts = Object.entries(PARTS).map(([part, name]) => [name, span(report.time_s[part as keyof TimeSplit])]);
+  const wasted = `${count(stacking.put_back, "task")} put back, after ${span(stacking.wasted_s)} of work${stacking.wasted_usd > 0 ? ` and ${dollars(stacking.wasted_usd)}` : ""}`;
+  const pace = [
+    advice && ["Would help most", `${advice.setting}, by about ${span(advice.saves_s)}: ${advice.why}`],
+    stacking.started > 0 && [
+      "Stacking saved",
+      `${span(stacking.saved_s)} of waiting, over ${count(stacking.started, "early start")}`,
+    ],
+    stacking.started > 0 && ["Stacking wasted", stacking.put_back > 0 ? wasted : "no task was put back"],
+    stacking.stopped && ["Stacking stopped", "most first attempts have failed"],
+  ].filter((row) => Array.isArray(row));
+  const batched = tasks.flatMap(({ id, commit, checked_with }) =>
+    commit && checked_with ? [[id, commit.slice(0, 10), checked_with.slice(0, 10)]] : [],
+  );
   const taskRows = tasks.map((task) => [
     task.id,
     task.title,
@@ -65,6 +91,8 @@ export function markdownOf(report: RunReport): string {
     `# whilly report: ${asText(report.project)}\n`,
     section("Summary", ["Item", "Value"], summary),
     section("Tasks", ["Task", "Title", "Status", "Attempts", "Time", "Cost", "Commit", "Remark"], taskRows),
+    section("Where the time went", ["Part", "Time"], [...parts, ...pace]),
+    section("Not checked by themselves", ["Task", "Commit", "Checked as part of"], batched),
     section("Flagged changes", ["Task", "Its change", "Approved by"], flagged),
     section("Kept, and not landed", ["Task", "What", "Where"], kept),
     section("Checks", ["Task", "Check", "Place", "Latest result"], checks),

@@ -24,7 +24,7 @@ export function reports(archive: Archive): Projection {
       const written = plansOfRun(state).flatMap((plan) => {
         const path = reportPath(state, plan.plan);
         const tasksAtStart = sizes.get(plan.plan) ?? lastListed(past.of(plan), startSeq);
-        const about = { project: archive.projectOf(plan.path), agent: archive.settings.agent_backend, tasksAtStart };
+        const about = { project: archive.projectOf(plan.path), settings: archive.settings, tasksAtStart };
         return path ? [{ path, json: archive.json(reportOf(state, plan, events, about), 2) }] : [];
       });
       return () => {

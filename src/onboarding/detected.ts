@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { DETECTABLE, DETECTED, type DetectedCommands, isAnyDetected, readDetected } from "../config/layers/detected.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
 import { denyPatternsOf, policyOf } from "../config/policy.ts";
-import { loadSettings } from "../config/settings.ts";
+import { loadSettings, stacks } from "../config/settings.ts";
 import { QUICK_JOBS } from "../core/names.ts";
 import { planAt } from "../core/queries.ts";
 import type { State } from "../core/state.ts";
@@ -54,14 +54,24 @@ export async function suitsTicks(root: string, flags: Record<string, unknown>, p
   return files.every((found) => found.length > 0);
 }
 
+/** Whether `stack = true` would suit: there are checks to wait for, and the person has not chosen. */
+export function suitsStack(
+  { root, flags: { [DETECTED]: _, ...flags }, policy }: Project,
+  { checks }: DetectedCommands,
+): boolean {
+  const { settings, given } = loadSettings(root, flags);
+  const isOpen =
+    stacks({ ...settings, stack: true }) && settings.pr !== "task" && !given.some(({ key }) => key === "stack");
+  return isOpen && checks.length + policy().checks.length > 0;
+}
+
 /** For a command that shows no first screen: with what a plan has taken from one, or else with what one would offer. */
 export async function withDetected(project: Project, { plans, latestPlan }: State, path?: string): Promise<Project> {
   const known = path === undefined ? plans.get(latestPlan ?? "") : planAt({ plans }, path);
   // Whoever has run a backlog without them has declined them.
   const isDecided = known && known.path !== QUICK_JOBS;
-  const { ticksLand: _, ...detected } = isDecided
-    ? readDetected(known.flags[DETECTED])
-    : { ticksLand: undefined, ...detectedFor(project) };
+  const { setup, checks } = isDecided ? readDetected(known.flags[DETECTED]) : detectedFor(project);
+  const detected = { setup, checks };
   if (!isAnyDetected(detected)) return project;
   const accepted = await reloaded(project, { [DETECTED]: detected });
   const isUsed = (key: (typeof DETECTABLE)[number]) =>

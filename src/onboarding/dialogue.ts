@@ -9,7 +9,7 @@ import type { Input } from "../terminal/input.ts";
 import { say } from "../terminal/output.ts";
 import { Screen } from "../terminal/screen.ts";
 import { type Line, span } from "../terminal/spans.ts";
-import { detectedFor, NOTHING_DETECTED, reloaded, suitsTicks } from "./detected.ts";
+import { detectedFor, NOTHING_DETECTED, reloaded, suitsStack, suitsTicks } from "./detected.ts";
 import { drawOutline, drawOutput, type Footer } from "./draw.ts";
 import { canSave, hasCommands, type Situation } from "./facts.ts";
 import { outlineOf } from "./outline.ts";
@@ -24,7 +24,8 @@ type Answer = "start" | "leave" | "interrupt";
 /** Shows the screen until the person answers. Returns the detected commands that they accept, or null if they leave. */
 export async function askPerson(given: Project, paths: string[], joins: boolean): Promise<DetectedCommands | null> {
   const ticks = (await suitsTicks(given.root, given.flags, paths)) && { ticksLand: true as const };
-  const detected = joins ? NOTHING_DETECTED : { ...detectedFor(given), ...ticks };
+  const found = joins ? NOTHING_DETECTED : { ...detectedFor(given), ...ticks };
+  const detected = !joins && suitsStack(given, found) ? { ...found, stack: true as const } : found;
   const project = await reloaded(given, joins ? {} : { [DETECTED]: detected });
   const redact = redactorFor(project.root, project.settings);
   const situation = { outline: await outlineOf(project, paths), joins, detected, declined: false, trial: null, redact };

@@ -1,6 +1,6 @@
 import { SETTINGS } from "../config/keys/index.ts";
 import { type DETECTABLE, type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
-import { permissionsOf, slotsUnder } from "../config/settings.ts";
+import { permissionsOf, slotsUnder, stacks } from "../config/settings.ts";
 import { count, dollars, duration, listed, oneLine, PERMISSIONS_OFF, shorten } from "../core/text.ts";
 import type { Permissions } from "../ports/adapter.ts";
 import { NO_CHECKS } from "../project/preflight.ts";
@@ -69,6 +69,10 @@ export function factsOf(situation: Situation, columns: number): Fact[] {
         ? prose(`Tasks will not have ${listed(outline.dotenvs, 3)}. e gives them a copy, which never lands.`)
         : [],
     Statuses: policy().ticksLand ? [[span("each tick lands in its task's commit, so your checkout stays clean")]] : [],
+    Stacking:
+      stacks(settings) && outline.tasks.some(({ spec }) => spec.dependencies.length > 0)
+        ? [[span("a task starts on its prerequisite's work while that is being checked")]]
+        : [],
     Notes: notes.flatMap((text) => prose(text)),
   };
   return Object.entries(facts).flatMap(([label, lines]) => (lines.length > 0 ? { label, lines } : []));

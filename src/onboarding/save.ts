@@ -7,7 +7,7 @@ import { parseToml } from "../config/toml.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import { disk } from "../system/disk.ts";
 import { readTextFile, replaceTextFile } from "../system/text-file.ts";
-import { commandList, TICKS_LAND } from "./starter.ts";
+import { commandList, STACK, TICKS_LAND } from "./starter.ts";
 
 /** Adds them to `whilly.toml`, and changes no byte that is there. */
 export function saveDetected(root: string, detected: DetectedCommands): void {
@@ -19,6 +19,7 @@ export function saveDetected(root: string, detected: DetectedCommands): void {
   const all = [
     ...DETECTABLE.flatMap((key) => (detected[key].length > 0 ? { key, text: commandList(key, detected[key]) } : [])),
     ...(detected.ticksLand ? [{ key: "write_back", text: TICKS_LAND }] : []),
+    ...(detected.stack ? [{ key: "stack", text: STACK }] : []),
   ];
   const wanted = all.filter(({ key }) => !given.some((one) => one.key === key));
   const keys = wanted.map(({ key }) => key);

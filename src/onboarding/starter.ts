@@ -22,6 +22,7 @@ export const STARTER_BACKLOG = `${JSON.stringify(
 )}\n`;
 
 export const TICKS_LAND = 'write_back = "commit"';
+export const STACK = "stack = true";
 
 /** The text of a first `whilly.toml`. What was not detected is there as a comment. */
 export function starterSettings(
@@ -38,6 +39,9 @@ export function starterSettings(
     "",
     "# A task lands only when all of these pass.",
     list("checks", checks, "make test"),
+    "",
+    "# A task starts on the work that it depends on while that is still being checked, and lands only after it.",
+    STACK,
     "",
     "# For a backlog that git tracks: each task's tick lands in its commit, and your checkout stays clean.",
     `${ticksLand ? "" : "# "}${TICKS_LAND}`,

@@ -13,7 +13,7 @@ import { waitsFor } from "../core/schedule.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { oneLine } from "../core/text.ts";
 import { widest } from "../system/width.ts";
-import { estimator } from "../views/outlook.ts";
+import { estimator } from "../views/pace.ts";
 
 export type PlanSummary = ReturnType<typeof planSummaryOf>;
 
@@ -43,7 +43,7 @@ export function planSummaryOf(state: State, plan: PlanState | undefined) {
     costUsd: costOf(plan?.tasks.values() ?? []),
     unpriced: tasks.some(({ unpriced }) => unpriced),
     spentUsd: [...(plan ? [plan] : []), ...beside].reduce((sum, each) => sum + spentUsd(each), 0),
-    leftMs: estimator(tasks, state.run?.terms?.maxParallel ?? 1),
+    leftMs: estimator(tasks, state.run?.terms ?? { maxParallel: 1 }),
     idColumns: Math.min(MAX_ID_COLUMNS, widest([...tasks, ...calls].map(({ task }) => oneLine(task)))),
   };
 }

@@ -166,8 +166,8 @@ export interface Git {
   removeWorktree(folder: string): Promise<void>;
   /** Links these worktrees to the repository again, where that has moved. */
   followMove(folders: string[]): Promise<void>;
-  /** Points the branch at the worktree's HEAD and checks it out. */
-  attachHead(folder: string, branch: string): Promise<void>;
+  /** Points the branch at this commit, or at the worktree's HEAD, and checks it out. It overwrites no changed file. */
+  attachHead(folder: string, branch: string, at?: Sha): Promise<void>;
   /** Commits the `add` paths and all that is staged, with the `pin` paths as they are in `base`. `clean` is HEAD, if nothing differs from it. */
   commit(
     folder: string,
@@ -179,6 +179,8 @@ export interface Git {
   changedSince(folder: string, commit: Sha): Promise<string[]>;
   /** Returns the conflicting files. With any, the merge stays in progress. */
   merge(folder: string, commit: Sha): Promise<string[]>;
+  /** Whether a file or a link among these untracked ones holds the worktree's own path. */
+  namesItself(folder: string, entries: string[]): Promise<boolean>;
   /** Notes how these untracked files and folders are now, for `reset` to keep. */
   markInstalled(folder: string, entries: string[]): Promise<void>;
   /**

@@ -85,6 +85,8 @@ export interface StepContext extends PluginContext {
   /** The workspace of the step's branch, or of another lane: made, repaired and set up as needed. */
   workspace(lane?: Lane): Promise<Workspace>;
   hasWorkspace(lane: Lane): boolean;
+  /** Takes the work that its workspace was started on out of it, where that never landed, and brings in what has. */
+  catchUp(): Promise<void>;
   /** Removes a lane's workspace, whose work up to this commit is safe elsewhere. */
   release(lane: Lane, commit: Sha): Promise<void>;
   /** Borrows a conversation for one turn, and waits for its result. */
@@ -105,7 +107,7 @@ export interface StepContext extends PluginContext {
   runHooks(work: Sealed): Promise<Failure | null>;
   /** Lends the body a clean room that holds exactly this commit, set up. `base` is the commit under it. */
   inCleanRoom<T>(commit: Sha, base: Sha, body: (room: Workspace) => Promise<T>): Promise<T>;
-  /** Runs the checks on the work merged with all that has landed, in a clean room. The queue trusts a pass. */
+  /** Runs the checks in a clean room, on the work merged with all that is to land before it. The queue trusts a pass. */
   verify(work: Sealed): Promise<Verification>;
   /**
    * Finds out whether the work is to blame for a failure, by trying its base, and returns what the agent should know of

@@ -10,13 +10,14 @@ export interface WorkspaceCommand {
   /** These two are for a check's record. */
   optional?: true;
   source?: string;
-  /** The task that it runs as, in a workspace that is no one task's. */
-  task?: string;
+
   /** A line for `/bin/sh`, from the user's settings, backlog or pipeline. */
   line: string;
   env?: Record<string, string>;
   /** 0 or none is no limit. */
   timeoutMs?: number;
+  /** Once this holds, the command is ended and `Withdrawn` is thrown. */
+  isMoot?(): boolean;
   /** The result is to have `printed`. */
   capture?: boolean;
 }

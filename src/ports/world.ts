@@ -17,6 +17,7 @@ export interface World {
   newId(): string;
   /** A TCP port that nothing listens on. */
   freePort(): Promise<number>;
+  cores: number;
   /** How busy the machine is. Cheap enough for every tick. */
   load(): { cpuPercent: number; memoryPercent: number; freeGb: number };
   /** Blanks the secrets in text that is about to be journalled or shown. */

@@ -36,7 +36,8 @@ export function planSettingsIn(run: Project, settings: Settings) {
       checkTemplate(now.commit_template);
       for (const key of KEYS.filter((each) => !isDeepStrictEqual(now[each], read[each]))) {
         const isAdded =
-          (key === "checks" || key === "verify_commands") && read[key].every((line) => now[key].includes(line));
+          (key === "checks" || key === "verify_commands") &&
+          read[key].every((check) => now[key].some((other) => isDeepStrictEqual(other, check)));
         const holds = isAdded || (applies && LIVE_KEYS.includes(key));
         edits[holds ? "applied" : "waiting"].add(key);
         for (const target of holds ? [own, read] : []) Object.assign(target, { [key]: now[key] });

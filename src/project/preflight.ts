@@ -25,7 +25,7 @@ export const NO_CHECKS = "No checks are configured, so tasks land unverified.";
 
 /** Every command line that is configured, after where it is given. */
 export function configuredCommands({ settings, policy, pipeline }: Project): [string, string][] {
-  const { checks, optionalChecks } = policy();
+  const { checks, optionalChecks, mergeChecks = [] } = policy();
   const { root, file } = pipeline();
   const given = (where: string, lines: (string | undefined)[]) =>
     lines.flatMap((line, index): [string, string][] => (line ? [[`${where}: command ${index + 1}`, line]] : []));
@@ -34,7 +34,7 @@ export function configuredCommands({ settings, policy, pipeline }: Project): [st
     ...given("teardown", settings.teardown),
     ...given("dev", [settings.dev]),
     ...given("notify_command", [settings.notify_command]),
-    ...[...checks, ...optionalChecks].map(({ name, command }): [string, string] => [
+    ...[...checks, ...optionalChecks, ...mergeChecks].map(({ name, command }): [string, string] => [
       `The check \`${shorten(name, 60)}\``,
       command,
     ]),
@@ -50,6 +50,11 @@ function remarksOn(project: Project): string[] {
   const { checks, profile } = project.policy();
   const { warnings } = project.pipeline();
   checkTemplate(project.settings.commit_template);
+  const { merge_checks, pr, isolation } = project.settings;
+  if (merge_checks.length > 0 && (pr !== "off" || !ISOLATIONS[isolation].hasBaseBranch)) {
+    const cause = pr === "off" ? `isolation = "${isolation}"` : "pull requests";
+    throw new UserError(`merge_checks run before whilly merges, and with ${cause} it never does. Move them to checks.`);
+  }
   const guarded = guardCommands(project.settings, configuredCommands(project));
   return [
     ...(checks.length === 0 ? [NO_CHECKS] : []),

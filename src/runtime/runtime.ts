@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { isInside, ownFiles } from "../config/places.ts";
 import { promptsIn } from "../config/prompts.ts";
 import type { SecretStore } from "../config/secret-store.ts";
@@ -157,6 +158,7 @@ async function wire(
     clock,
     newId,
     freePort,
+    cores: availableParallelism(),
     load: loadMeter(places.worktrees),
     redact: secrets.redact,
     withheld: () => withheldFromChecks(settings, { ...process.env, ...knownSecrets(settings, root) }),

@@ -8,6 +8,7 @@ export const setupStep: Step = {
     const refusal = context.guardTask();
     if (refusal) return { outcome: "fail", summary: refusal, final: true };
     await context.workspace();
+    await context.catchUp();
     return { outcome: "ok" };
   },
 };

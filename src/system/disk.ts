@@ -55,9 +55,9 @@ export const disk: Disk = {
     if (!filter(from)) return disk.remove(to);
     const how = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
     disk.remove(via);
-    if (await cloneOnMac(from, via)) {
-      for (const path of except) if (path.startsWith(`${from}/`)) disk.remove(via + path.slice(from.length));
-    } else await fs.promises.cp(from, via, { ...how, filter, mode: fs.constants.COPYFILE_FICLONE });
+    const isWhole = !except.some((path) => path.startsWith(`${from}/`));
+    if (!isWhole || !(await copyByTool(from, via)))
+      await fs.promises.cp(from, via, { ...how, filter, mode: fs.constants.COPYFILE_FICLONE });
     fs.renameSync(via, withFolder(to));
   },
 
@@ -68,14 +68,17 @@ export const disk: Disk = {
   remove: (path) => fs.rmSync(path, { force: true, recursive: true }),
 };
 
-/** Node makes no clones on macOS. False where `cp` makes none either, as on another disk, or a copy is as quick. */
-async function cloneOnMac(from: string, to: string): Promise<boolean> {
-  if (process.platform !== "darwin") return false;
+/**
+ * Node makes no clones on macOS, and copies a folder of many files several times more slowly than `cp`. False where
+ * `cp` cannot do it, or Node is as quick.
+ */
+async function copyByTool(from: string, to: string): Promise<boolean> {
   const stats = fs.lstatSync(from);
   if (!stats.isDirectory() && stats.size < MIN_CLONED_BYTES) return false;
   // The keeper of each pane's log uses this file, and starts no process.
   const [{ exec }, { toolVariables }] = await Promise.all([import("./exec.ts"), import("./tools.ts")]);
-  const { code } = await exec("cp", ["-cRPp", from, to], { env: toolVariables() });
+  const clone = process.platform === "darwin" ? "-c" : "--reflink=auto";
+  const { code } = await exec("cp", [clone, "-RPp", from, to], { env: toolVariables() });
   if (code !== 0) disk.remove(to);
   return code === 0;
 }

@@ -7,6 +7,7 @@ import {
   currentStep,
   needOf,
   ownedBy,
+  planOf,
   sameScope,
   statusesIn,
   statusOf,
@@ -16,8 +17,10 @@ import {
   unmerged,
   workspaceOf,
 } from "../core/queries.ts";
+import { awaitedBy } from "../core/queue.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import { waitsFor } from "../core/schedule.ts";
+import { hasReported } from "../core/slots.ts";
 import type { PlanState, State, TaskState, TerminalState } from "../core/state.ts";
 import {
   describeFailing,
@@ -45,6 +48,8 @@ export function taskView(state: State, task: TaskState) {
   const agent: TerminalState | undefined =
     terminals.find(({ owner }) => owner === task.lead) ?? terminals.find(({ role }) => role === "agent");
   const key = currentKey(task);
+  const plan = planOf(state, task);
+  const isInLine = plan?.queue.get(task.task)?.standing === "waiting";
   return {
     id: task.task,
     title: task.spec.title,
@@ -60,6 +65,12 @@ export function taskView(state: State, task: TaskState) {
     /** It is done, and changed nothing. */
     empty: landing !== null && (landing.commit === null || landing.empty === true),
     commit: landing?.commit ?? null,
+    /** It landed in a batch, and the checks ran only on this later commit. */
+    checkedWith: (landing?.verified && landing.checkedAs?.commit) || null,
+    /** It was started on the work of these, which has yet to land. */
+    stackedOn: plan ? awaitedBy(plan, task) : [],
+    /** Its work has come back, and every slot is taken. */
+    awaitsSlot: status === "in_progress" && !key && hasReported(task) && !task.landing,
     tokens: task.tokens,
     concerns: task.concerns,
     need,
@@ -69,7 +80,7 @@ export function taskView(state: State, task: TaskState) {
     /** The service failed, and whilly will try again by itself. */
     backingOff: ownedBy(state.conversations, task).some(({ setback }) => setback?.kind === "transient"),
     /** One of its checks waits for another to end. */
-    awaitsCheck: state.checks.waiting.some((check) => sameScope(check, task)),
+    awaitsCheck: isInLine || state.checks.waiting.some((check) => sameScope(check, task)),
     /** The tests that failed when its checks last ran. */
     failing: (!isLanded(status) && task.checks.findLast(({ optional }) => !optional)?.failing) || null,
     reason: task.reason,
@@ -108,6 +119,7 @@ export function remarkOn(view: TaskView): string {
   if (view.backingOff) return "backing off after an API error";
   if (view.awaitsCheck) return "waits for its turn to run a check (max_parallel_checks)";
   if (view.failing && view.status === "in_progress") return oneLine(`failing: ${describeFailing(view.failing)}`);
+  if (view.stackedOn.length > 0) return oneLine(`builds on ${view.stackedOn.join(", ")}, which has yet to land`);
   if (view.leftOut) return WHY_LEFT_OUT[view.leftOut];
   const waits = view.waitsFor.map(({ id, status }) =>
     ["pending", "in_progress"].includes(status) ? id : `${id} (${plainStatus(status)})`,
@@ -116,6 +128,7 @@ export function remarkOn(view: TaskView): string {
   const remarks = [
     view.edited && `edited since its agent was given it; to do it again: whilly rerun ${shellWord(view.id)}`,
     view.ranHere && !view.verified && "unverified",
+    view.checkedWith && "checked in a batch, not by itself",
     view.reason,
     ...(view.ranHere ? describeConcerns(view.concerns.filter(({ kind }) => kind !== "protected")) : []),
     ...view.keptWork.map(({ ref, what }) => `did not land: ${what} (kept in ${ref})`),
@@ -195,12 +208,13 @@ export function doingOf({
   stage,
   backingOff,
   awaitsCheck,
+  awaitsSlot,
   ranHere,
   verified,
 }: TaskView): string {
   if (need) return DOING_IN_NEED[need.kind] ?? need.kind;
   if (backingOff) return "backing off";
-  if (awaitsCheck) return "in line";
+  if (awaitsCheck || awaitsSlot) return "in line";
   if (status === "in_progress")
     return stage?.toLowerCase() ?? DOING_IN_STEP[stepName ?? "agent"] ?? stepName ?? step ?? status;
   return status === "done" && ranHere && !verified ? "unverified" : plainStatus(status);

@@ -8,6 +8,7 @@ import type { WorkspaceState } from "../core/state.ts";
 import type { Flake } from "../core/task.ts";
 import type { Job } from "../ports/job.ts";
 import { type CommandResult, SetupFailed, type WorkspaceCommand } from "../ports/workspace.ts";
+import type { Installs } from "./installs.ts";
 import { placeOf, relativeTo, runCommand } from "./run-command.ts";
 import type { Services } from "./services.ts";
 import { setupOf } from "./setup-inputs.ts";
@@ -35,11 +36,11 @@ export abstract class BaseWorkspace {
   }
 
   /** A `withheld` variable of the person's is left out, but not one that `setup` gives under its name. */
-  env(id = this.job.scope.task, withheld: string[] = []): Record<string, string> {
+  env(withheld: string[] = []): Record<string, string> {
     const { world, settings } = this.services;
     const { port, morePorts, base } = this.state;
     // The checks of a base sync belong to no task. They run as the one that landed last.
-    const task = this.plan.tasks.get(id ?? this.plan.lastLanded ?? "");
+    const task = this.plan.tasks.get(this.job.scope.task ?? this.plan.lastLanded ?? "");
     return {
       ...Object.fromEntries(
         Object.entries(world.ownTree.variables(this.path)).filter(([name]) => !withheld.includes(name)),
@@ -59,7 +60,7 @@ export abstract class BaseWorkspace {
   run(command: WorkspaceCommand, cwd = this.path): Promise<CommandResult> {
     const owner = `${this.prefix} ${command.key}`;
     const withheld = (command.role === "check" && this.services.world.withheld?.()) || [];
-    const where = { owner, place: placeOf(owner), cwd, env: { ...this.env(command.task, withheld), ...command.env } };
+    const where = { owner, place: placeOf(owner), cwd, env: { ...this.env(withheld), ...command.env } };
     return runCommand(this.services, this.terminals, this.job, { ...command, ...where });
   }
 
@@ -82,7 +83,7 @@ export abstract class BaseWorkspace {
   }
 
   /** Runs these of the `setup` commands, and has what they left noted, even if one failed. */
-  async setUp(from = 0, to = this.services.settings.setup.length): Promise<void> {
+  async setUp(from = 0, to = this.services.settings.setup.length, installs?: Installs): Promise<void> {
     const { settings, world } = this.services;
     const key = `setup ${this.state.seq} ${setupOf(settings)}`;
     const lines = [...settings.setup.entries()].slice(from, to);
@@ -100,15 +101,21 @@ export abstract class BaseWorkspace {
       lines.length > 0 ? await this.job.once(`${this.prefix} ${key}${from || ""}`, () => this.changedPaths()) : [];
     const repoint = () => world.ownTree.repoint(this.path, { isForAgent: this.state.task !== null });
     let obstacle = await repoint();
-    for (const [index, line] of lines) {
-      const timeoutMs = settings.setup_timeout * 1000;
-      const result = await this.run({ key: `${key}.${index}`, role: "setup", name: line, line, timeoutMs, env });
-      obstacle = await repoint();
-      const failed = result.exitCode !== 0;
-      if (failed || index === to - 1) await this.noteNew("setup", before);
-      if (failed)
+    const runLines = async (some: typeof lines) => {
+      for (const [index, line] of some) {
+        const timeoutMs = settings.setup_timeout * 1000;
+        const result = await this.run({ key: `${key}.${index}`, role: "setup", name: line, line, timeoutMs, env });
+        obstacle = await repoint();
+        if (result.exitCode === 0) continue;
+        await this.noteNew("setup", before);
         throw new SetupFailed(`setup \`${world.redact(line)}\` ${result.ending}; see ${result.log}`, result.output);
-    }
+      }
+    };
+    const install = async () =>
+      (await installs?.provide(this.job, this.path, to, (n) => runLines(lines.slice(0, n)))) ?? 0;
+    const done = installs && from === 0 && to > 0 ? await this.job.once(`${this.prefix} ${key} installs`, install) : 0;
+    await runLines(lines.slice(done));
+    if (lines.length > 0) await this.noteNew("setup", before);
     if (obstacle && to === settings.setup.length)
       throw new SetupFailed(`set-up will not do: ${obstacle.replace(/\.$/, "")}`, "");
   }

@@ -1,4 +1,5 @@
 import { sameScope } from "../core/queries.ts";
+import { checkSlotsOf } from "../core/slots.ts";
 import type { Job } from "../ports/job.ts";
 import type { Services } from "./services.ts";
 import type { Terminals } from "./terminals.ts";
@@ -6,7 +7,7 @@ import type { Terminals } from "./terminals.ts";
 interface Ticket {
   job: Job;
   owner: string;
-  /** Everything that is to land waits behind the landing queue, so its checks go first. */
+  /** Nothing lands while the landed branch itself is checked, so that goes first. */
   urgent: boolean;
 }
 
@@ -20,10 +21,15 @@ export class CheckSemaphore {
     private readonly terminals: Terminals,
   ) {}
 
+  get slots(): number {
+    const { settings, world } = this.services;
+    return checkSlotsOf(settings.max_parallel_checks, world.cores);
+  }
+
   /** Waits for this check's turn, unless its terminal is there already. Returns the way to give the turn back. */
   async enter(ticket: Ticket): Promise<() => void> {
     const { job, owner } = ticket;
-    if (this.services.settings.max_parallel_checks === 0) return () => {};
+    if (this.slots === Infinity) return () => {};
     const terminal = this.terminals.find(job.scope, owner);
     // One that was lost is launched again, and its turn may have gone to another.
     if (terminal && this.terminals.endOf(terminal)?.type !== "lost") this.#running.add(ticket);
@@ -65,6 +71,6 @@ export class CheckSemaphore {
         !this.terminals.endOf(terminal) &&
         world.clock.nowMs() - terminal.plannedAtMs < limitMs,
     );
-    return settings.max_parallel_checks - running.length - unwatched.length;
+    return this.slots - running.length - unwatched.length;
   }
 }

@@ -5,6 +5,7 @@ import { taskOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
+import type { Installs } from "./installs.ts";
 import { LOCAL_VENV } from "./own-tree/redirection.ts";
 import { PREFIXES } from "./run-command.ts";
 import type { Services } from "./services.ts";
@@ -50,6 +51,7 @@ export class CleanRooms {
   constructor(
     private readonly services: Services,
     private readonly maker: Maker,
+    private readonly installs: Installs,
   ) {}
 
   async lend<T>(job: Job, request: RoomRequest, body: (room: Workspace) => Promise<T>): Promise<T> {
@@ -129,7 +131,7 @@ export class CleanRooms {
     await room.copyIn({ specs: false });
     const installs = from || lastingCommands(settings, room.read("package.json") ?? "");
     const done = from || (await this.#install(room, state, commit, installs));
-    await room.setUp(installs);
+    await room.setUp(installs, undefined, this.installs);
     if (done === 0) {
       // A link is made anew each time, and must find nothing in its way.
       const made = settings.setup.some((line) => /\bln\s/.test(line)) ? [] : await this.#made(state);
@@ -144,7 +146,7 @@ export class CleanRooms {
   async #install(room: Worktree, state: WorkspaceState, commit: Sha, commands: number): Promise<number> {
     if (commands === 0) return 0;
     const { world, settings } = this.services.forPlan(state);
-    await room.setUp(0, commands);
+    await room.setUp(0, commands, this.installs);
     const made = await this.#made(state);
     const hasBuilt = settings.setup_inputs.length === 0 && !made.every(isInstalled);
     if (hasBuilt || (await world.git.changedSince(state.path, commit)).length > 0) return 0;

@@ -6,6 +6,7 @@ import type { State, TaskState } from "../core/state.ts";
 import { shellWord } from "../core/text.ts";
 import type { Branch, Git } from "../ports/git.ts";
 import { orMissing } from "../system/disk.ts";
+import { INSTALLS_FOLDER } from "./installs.ts";
 
 /** Commands for a person: one shows a thing, the other removes it with whatever it holds. */
 export interface ByHand {
@@ -30,7 +31,9 @@ export interface Strays {
 /** `top` is this repository's worktree folder. The journal is read last, so what a run makes meanwhile is known. */
 export async function findStrays(git: Git, top: string, currentState: () => State): Promise<Strays> {
   const [worktrees, all] = await Promise.all([git.worktrees(), git.branches("whilly/")]);
-  const filled = surveyFolders(top).filled.map(realPath);
+  const filled = surveyFolders(top)
+    .filled.filter((path) => !path.includes(`/${INSTALLS_FOLDER}`))
+    .map(realPath);
   const { workspaces, plans } = currentState();
   const recorded = [...workspaces.values()];
   const paths = new Set(recorded.map(({ path }) => realPath(path)));

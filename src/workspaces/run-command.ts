@@ -1,4 +1,5 @@
 import { denyPatternsOf } from "../config/policy.ts";
+import { Withdrawn } from "../core/errors.ts";
 import { failuresFirst, usefulEnd } from "../core/excerpt.ts";
 import type { CheckResult } from "../core/task.ts";
 import { duration } from "../core/text.ts";
@@ -22,12 +23,16 @@ export const placeOf = (owner: string): CheckResult["place"] =>
 export async function runCommand(
   { world, settings }: Services,
   terminals: Terminals,
-  job: Job,
+  given: Job,
   command: WorkspaceCommand & { owner: string; place: CheckResult["place"]; cwd: string; env: Record<string, string> },
 ): Promise<CommandResult> {
   const { owner, role = "step", place, cwd, env, timeoutMs = 0 } = command;
 
   const name = world.redact(command.name ?? command.line);
+  const unlessMoot = () => {
+    if (command.isMoot?.()) throw new Withdrawn();
+  };
+  const job: Job = { ...given, until: (probe) => given.until(() => probe() || unlessMoot() || null) };
   const record = (verdict: Omit<CheckResult, "name" | "place" | "passed">) => {
     const { optional, source, line } = command;
     const check = { name, command: world.redact(line), optional, source, place, passed: verdict.exitCode === 0 };
@@ -37,6 +42,7 @@ export async function runCommand(
   let endTurn = () => {};
 
   async function watch(): Promise<CommandResult> {
+    unlessMoot();
     const danger = terminals.find(job.scope, owner) ? null : dangerIn(command.line, denyPatternsOf(settings));
     if (danger) job.record(tripped(danger, world.redact(command.line), "command"));
     if (danger?.blocks) {
@@ -78,12 +84,18 @@ export async function runCommand(
     }
   }
 
-  try {
-    const result = await job.once(owner, watch);
-    // Closing also ends what the command left running, such as a server on the task's port.
+  // Closing also ends what the command left running, such as a server on the task's port.
+  const close = async () => {
     const terminal = terminals.find(job.scope, owner);
     if (terminal) await terminals.close(terminal);
+  };
+  try {
+    const result = await job.once(owner, watch);
+    await close();
     return result;
+  } catch (error) {
+    if (error instanceof Withdrawn) await close();
+    throw error;
   } finally {
     endTurn();
   }

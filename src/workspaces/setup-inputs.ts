@@ -33,6 +33,8 @@ const INSTALLED = /(^|\/)(vendor|\.bundle|\.yarn|\.pnp\.[\w.]+|[^/]*\.egg-info|[
 /** In a `package.json`: what has an install read the project's own source. A hook installer does not. */
 const READS_SOURCE = /"((pre|post)?install|prepare)"\s*:\s*"(?!(husky|lefthook|simple-git-hooks)( install)?")|"file:/;
 
+const isInstall = (line: string) => line.split("&&").every((part) => INSTALLS.some((form) => form.test(part.trim())));
+
 /** Tells one set-up from another. */
 export const setupOf = ({ setup, ports }: Settings): string => shortHash(JSON.stringify([setup, ports]));
 
@@ -47,8 +49,20 @@ export function voidsSetup({ setup, setup_inputs }: Settings, paths: string[]): 
 export function lastingCommands({ setup, setup_inputs, teardown }: Settings, packageJson: string): number {
   // What a teardown has ended must be started again.
   if (setup_inputs.length > 0 && teardown.length === 0) return setup.length;
-  const isInstall = (line: string) => line.split("&&").every((part) => INSTALLS.some((form) => form.test(part.trim())));
+
   const first = READS_SOURCE.test(packageJson) ? 0 : setup.findIndex((line) => !isInstall(line));
+  return first < 0 ? setup.length : first;
+}
+
+/** These put packages into the project's folder, and do nothing else. pnpm and Python write that folder's path in. */
+const COPYABLE = /^(npm|yarn|bun|bundle|composer)\b/;
+
+/** How many of the first set-up commands have a result that another worktree could take. */
+export function copyableCommands({ setup, setup_inputs }: Settings, packageJson: string): number {
+  if (setup_inputs.length === 0 && READS_SOURCE.test(packageJson)) return 0;
+  const first = setup.findIndex(
+    (line) => !isInstall(line) || !line.split("&&").every((part) => COPYABLE.test(part.trim())),
+  );
   return first < 0 ? setup.length : first;
 }
 

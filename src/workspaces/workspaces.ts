@@ -3,7 +3,7 @@ import { type Scope, type Sha, scoped, type WorkspaceEvent } from "../core/event
 import { message } from "../core/messages/index.ts";
 import type { Message } from "../core/messages/message.ts";
 import type { Lane } from "../core/pipeline.ts";
-import { planOf, statusOf, taskOf } from "../core/queries.ts";
+import { ownedBy, planOf, statusOf, taskOf } from "../core/queries.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
@@ -98,6 +98,17 @@ export abstract class Workspaces {
 
   async prepareAhead(_job: Job): Promise<void> {}
 
+  /** `StepContext.catchUp`. */
+  async catchUp(_job: Job): Promise<void> {}
+
+  /** Ends the checks and set-up commands that this step has running. */
+  async closeCommandsOf({ scope, key }: Job): Promise<void> {
+    const own = ownedBy(this.services.journal.state.terminals, scope).filter(({ owner }) =>
+      owner.startsWith(`${key} `),
+    );
+    await Promise.all(own.map((terminal) => this.terminals.close(terminal)));
+  }
+
   /** The task that has the user's own folder, and with it the backlog file. No other may start meanwhile. */
   occupant(): TaskState | undefined {
     return undefined;
@@ -112,8 +123,7 @@ export abstract class Workspaces {
   }
 
   /**
-   * Only a step's commands are adopted after a restart. The queue may take its work in another order, and whoever
-   * asked for a check has gone.
+   * Only a step's commands are adopted after a restart. Whoever asked for a check or a merge has gone.
    */
   async closeUnowned(only?: "queue"): Promise<void> {
     const stale = this.terminals.all.filter(({ owner }) =>

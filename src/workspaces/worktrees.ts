@@ -4,13 +4,16 @@ import { type Sha, scoped } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
 import type { Lane } from "../core/pipeline.ts";
 import { ownedBy, planOf, taskOf, tasksUnderWay } from "../core/queries.ts";
+import { awaitedBy } from "../core/queue.ts";
 import type { TaskState, WorkspaceState } from "../core/state.ts";
 import { ISOLATIONS } from "../core/task.ts";
 import { isSameTask, wordsOf } from "../core/task-text.ts";
+import { bridged, contains } from "../git/ancestry.ts";
 import type { WorktreeStatus } from "../ports/git.ts";
 import type { Job } from "../ports/job.ts";
 import type { Workspace } from "../ports/workspace.ts";
 import { CleanRooms, type SpareRequest } from "./clean-rooms.ts";
+import { Installs } from "./installs.ts";
 import { setupOf, voidsSetup } from "./setup-inputs.ts";
 import { type Placement, type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
@@ -20,10 +23,15 @@ const SLOW_MS = { checkout: 400, whole: 1000 };
 /** Makes, repairs and removes worktrees. A workspace's id is its path under the worktree folder. */
 export class Worktrees extends Workspaces {
   #wasSlow = false;
-  readonly #rooms = new CleanRooms(this.services, {
-    checkOut: (job, id, request) => this.#checkOut(job, id, request),
-    open: (job, state, prefix) => this.open(job, state, prefix),
-  });
+  readonly #installs = new Installs(this.services);
+  readonly #rooms = new CleanRooms(
+    this.services,
+    {
+      checkOut: (job, id, request) => this.#checkOut(job, id, request),
+      open: (job, state, prefix) => this.open(job, state, prefix),
+    },
+    this.#installs,
+  );
 
   constructor(
     private readonly Kind: typeof Worktree,
@@ -68,7 +76,7 @@ export class Worktrees extends Workspaces {
         if (!state && !lane) await this.around.beforeStart(job);
         // One of that name may hold work, and whilly's own record of it may be gone.
         if (ahead && (await world.git.tip(branch))) throw new UserError(`${branch} exists.`);
-        const tip = this.#landedTip(task);
+        const tip = this.#startOf(task);
         // A folder that only needs repair keeps its record, and with it the list of files that must not land.
         const vanished = !state || world.disk.list(state.path).length === 0;
         const base = state?.base ?? (lane && this.#recorded(workspaceId(task))?.base) ?? tip;
@@ -86,7 +94,7 @@ export class Worktrees extends Workspaces {
       if (!state.ready || isOutdated) {
         const checkoutMs = world.clock.nowMs() - beganAtMs;
         await worktree.copyIn();
-        await worktree.setUp();
+        await worktree.setUp(0, undefined, this.#installs);
         // A second mark would pass off the agent's files as the set-up's.
         if (!(await world.git.preparedFor(state.path))) await world.git.markPrepared(state.path, wordsOf(task.spec));
         this.#wasSlow ||= checkoutMs > SLOW_MS.checkout || world.clock.nowMs() - beganAtMs > SLOW_MS.whole;
@@ -94,6 +102,19 @@ export class Worktrees extends Workspaces {
       }
       return worktree;
     });
+  }
+
+  /** A conflict is left for the landing, whose agent is told of it. */
+  override async catchUp(job: Job): Promise<void> {
+    const { git } = this.services.world;
+    const task = assertDefined(taskOf(this.services.journal.state, job.scope));
+    const state = this.#recorded(workspaceId(task));
+    const start = this.#startOf(task);
+    if (!state || task.spec.dependencies.length === 0 || (await contains(git, start, state.base))) return;
+    const worktree = this.open(job, state, job.key);
+    const { commit, base, unresolved } = await worktree.seal();
+    const { conflicts } = await git.mergeTrees(await bridged(git, start, base), commit);
+    if (unresolved.length + conflicts.length === 0) await worktree.mergeIn(start);
   }
 
   inCleanRoom<T>(job: Job, request: RoomRequest, body: (room: Workspace) => Promise<T>): Promise<T> {
@@ -155,6 +176,7 @@ export class Worktrees extends Workspaces {
       if (keepHeld && this.#rooms.isHeld(state)) continue;
       if (state.task === null || state.ahead) await this.#discard(state);
     }
+    this.#installs.removeAll();
   }
 
   protected override isHeld(state: WorkspaceState): boolean {
@@ -165,8 +187,9 @@ export class Worktrees extends Workspaces {
     return this.services.world.disk.list(path).length > 0;
   }
 
-  #landedTip(task: TaskState): Sha {
-    return assertDefined(planOf(this.services.journal.state, task)?.tip);
+  #startOf(task: TaskState): Sha {
+    const plan = assertDefined(planOf(this.services.journal.state, task));
+    return assertDefined(awaitedBy(plan, task).length > 0 ? task.execution?.stack?.commit : plan.tip);
   }
 
   /** A worktree that the journal has no record of may be from an earlier backlog, whose task had the same id. */
@@ -182,15 +205,15 @@ export class Worktrees extends Workspaces {
   async #take(job: Job, task: TaskState, state: WorkspaceState): Promise<boolean> {
     const { world, settings, places } = this.services.forPlan(task);
     const { git, disk } = world;
-    const tip = this.#landedTip(task);
+    const tip = this.#startOf(task);
     if (!state.ready || !state.branch || !(await git.isOn(state.path, state.branch))) return false;
     const copies = state.localFiles.filter(({ origin }) => origin === "copy");
     if (copies.some(({ path, digest }) => digest !== disk.digest(join(places.root, path)))) return false;
-    if ((await git.mergeBase(state.base, tip)) !== state.base) return false;
+    if ((await git.tip(state.branch)) !== state.base) return false;
     const changed = (await git.changedFiles(state.base, tip)).map(({ path }) => path);
     if (voidsSetup(settings, changed)) return false;
     // git refuses if a file of the set-up's is in the way.
-    if (tip !== state.base) await git.merge(state.path, tip).catch(() => {});
+    if (tip !== state.base) await git.attachHead(state.path, state.branch, tip).catch(() => {});
     if ((await git.tip(state.branch)) !== tip) return false;
     job.record({ type: "workspace_taken", workspace: state.id, base: tip });
     return true;

@@ -47,8 +47,11 @@ export function backlogCast(stage, { tasks }) {
 
     async command(terminal) {
       const { role, env } = terminal;
-      if (role === "check" && !stage.isQueues(terminal) && !stage.isOnBase(terminal))
-        tally(counts.checks, env.WHILLY_TASK_ID);
+      if (role === "check" && !stage.isQueues(terminal) && !stage.isOnBase(terminal)) {
+        // The checks of one place in the queue are known by the event that started them.
+        const { run } = stage.state.plans.get("tasks").queue.get(env.WHILLY_TASK_ID) ?? {};
+        if (run && tally(counts.checks, run) > 1) stage.breaches.push(`a check of ${env.WHILLY_TASK_ID} ran twice`);
+      }
       await time.sleep(5 + random.below(100));
       if (role === "setup") terminal.finish(exited(0));
       else stage.check(terminal);

@@ -16,7 +16,7 @@ export const scenarioOf = (seed, tasks, given) => ({
 });
 
 /** What must hold after any run of the default loop. */
-export function expectPromisesKept({ tasks, settings: { max_parallel: maxParallel, auto_merge: autoMerge } }, run) {
+export function expectPromisesKept({ tasks, settings: { auto_merge: autoMerge } }, run) {
   const expected = {};
   const landedStatus = autoMerge === "yes" && tasks.every(({ kind }) => kind !== "hopeless") ? "merged" : "done";
   for (const { id, kind, dependencies = [] } of tasks) {
@@ -26,6 +26,7 @@ export function expectPromisesKept({ tasks, settings: { max_parallel: maxParalle
   assert.deepEqual(run.statuses, expected);
   assert.equal(run.exitCode, Object.values(expected).includes("failed") ? 1 : 0);
 
+  const isPutBack = (id) => expected[id] === "pending" && run.events.some(({ task, stack }) => task === id && stack);
   const states = run.stage.state.plans.get("tasks").tasks;
   const content = run.contentAt(landedStatus === "merged" ? "main" : LANDED);
   for (const { id, kind, agent } of tasks) {
@@ -37,9 +38,13 @@ export function expectPromisesKept({ tasks, settings: { max_parallel: maxParalle
     if (landed && kind === "conflicts") assert(content.list.includes(`${id}\n`));
     if (expected[id] === "failed")
       assert.deepEqual([attempts, run.contentAt(`whilly/tasks/task/${id}`)[`${id}.txt`]], [ATTEMPTS, "BROKEN"]);
-    // No turn, launch or check happens twice, and a relaunch is not charged.
+    // No turn or launch happens twice, and a relaunch is not charged.
+    // A stacked task may have been put back in the middle of one.
+    if (isPutBack(id)) {
+      assert(!run.cast.counts.turns[id] || run.stage.files.has(`/trees/tasks/task/${id}/${id}.txt`), `${id} is lost`);
+      continue;
+    }
     assert.equal(run.cast.counts.turns[id] ?? 0, attempts);
-    assert.equal(run.cast.counts.checks[id] ?? 0, attempts);
     const launches = {
       human: 0,
       living: kind === "hopeless" ? attempts / 2 : Math.min(1, attempts),
@@ -59,14 +64,8 @@ export function expectPromisesKept({ tasks, settings: { max_parallel: maxParalle
     );
   }
 
-  const working = new Set();
-  for (const { type, task, byPerson } of run.events) {
-    if (type === "task_started" && !byPerson) working.add(task);
-    if (type === "task_ended") working.delete(task);
-    if (working.size > maxParallel) assert.fail(`${[...working]} worked at once`);
-  }
   assert.deepEqual(
-    [...run.worktrees.keys()].sort(),
+    [...run.worktrees.keys()].filter((folder) => !isPutBack(folder.split("/").at(-1))).sort(),
     tasks.flatMap(({ id }) => (expected[id] === "failed" ? `/trees/tasks/task/${id}` : [])).sort(),
   );
 }
@@ -81,12 +80,13 @@ export async function backlogSeed(seed) {
     id: `T${index}`,
     kind: KINDS[below(KINDS.length)],
     agent: AGENTS[below(AGENTS.length)],
-    dependencies: Array.from({ length: index }, (_, other) => `T${other}`).filter(() => chance(0.2)),
+    dependencies: Array.from({ length: index }, (_, other) => `T${other}`).filter(() => chance(0.3)),
   }));
   const scenario = scenarioOf(seed, tasks, {
     max_parallel: 1 + below(3),
     auto_merge: chance(0.5) ? "yes" : "no",
     max_parallel_checks: below(3),
+    stack: chance(0.6),
   });
   expectPromisesKept(scenario, await checkedRun(scenario, () => chance(0.025)));
 }

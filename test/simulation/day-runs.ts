@@ -152,7 +152,7 @@ export function daySeed(seed) {
   const settings = {
     ...{ review: chance(0.6), review_before: pick(["land", "merge"]), max_in_review: below(3) },
     ...{ max_parallel: 1 + below(3), max_agents: pick([0, 0, 2]), max_parallel_checks: below(3) },
-    ...{ budget_usd: pick([0, 0, 0.75, 1.5]), auto_merge: pick(["no", "no", "yes"]) },
+    ...{ budget_usd: pick([0, 0, 0.75, 1.5]), auto_merge: pick(["no", "no", "yes"]), stack: chance(0.6) },
   };
   const day = {
     tasks: backlogOf(random, "T", 2 + below(2), KINDS),
@@ -168,8 +168,8 @@ export function crowdSeed(seed) {
   const { below, chance, pick } = random;
   const slots = 2 + below(3);
   const settings = {
-    ...{ max_parallel: slots, max_parallel_checks: pick([0, 0, 2]), setup: pick([[], ["npm ci"], ["build"]]) },
-    ...{ review: chance(0.2), review_before: "merge", budget_usd: pick([0, 0, 0, 1.25]) },
+    ...{ max_parallel: slots, max_parallel_checks: pick([0, 1, 1, 2]), setup: pick([[], ["npm ci"], ["build"]]) },
+    ...{ review: chance(0.2), review_before: "merge", budget_usd: pick([0, 0, 0, 1.25]), stack: chance(0.6) },
   };
   const day = {
     tasks: backlogOf(random, "T", slots + 1 + below(2), CROWD_KINDS),

@@ -154,6 +154,7 @@ export function fakeGit(files, onMove) {
       worktrees.delete(folder);
       fill(folder, {});
     },
+    attachHead: (folder, _branch, at) => git.reset(folder, at),
     reset(folder, commit) {
       advance(worktrees.get(folder), commit);
       fill(folder, contentOf(commit));

@@ -23,16 +23,34 @@ export const FAULTS = [
     ["workspaces/worktrees.ts", "state.task === null || state.ahead", "true"],
   ],
   [
-    "lost: a batch's commits are not stacked",
+    "lost: a commit is not made on top of those ahead",
     /is lost|the journal and git differ/,
     58,
-    ["landing/queue.ts", "entry, assertDefined(batch.at(-1)).commit)", "entry, first.commit)"],
+    ["landing/speculation.ts", "this.entry, onto);", "this.entry, assertDefined(this.#plan.tip));"],
   ],
   [
-    "unverified: a red batch lands",
+    "unverified: red work lands",
     /landed moved to a tree that no check has passed/,
-    54,
-    ["landing/queue.ts", "else if (!failure) return", "else return"],
+    1,
+    ["landing/speculation.ts", "if (failure) return { failure, warnings: [] };", ""],
+  ],
+  [
+    "stacked: a task lands ahead of its prerequisite",
+    /it landed before/,
+    1,
+    ["core/queue.ts", "!hasLanded(plan.tasks.get(id))", "hasLanded(undefined) && id"],
+  ],
+  [
+    "stacked: a task waits for ever for a prerequisite that has failed",
+    /the run never ended/,
+    1,
+    ["controller/dispatch.ts", " || putBackIfStranded(context, plan, task)", ""],
+  ],
+  [
+    "limits: a repair takes no slot",
+    /at work/,
+    1,
+    ["controller/dispatch.ts", "agentsAtWork(context) >= maxParallelOf(context)", "false"],
   ],
   [
     "unverified: a revert lands though its checks fail",
@@ -47,10 +65,10 @@ export const FAULTS = [
     ["landing/queue.ts", "commands.every((command) => proven.includes(command))", "true"],
   ],
   [
-    "unverified: a batch takes unapproved work along",
+    "unverified: unapproved work lands",
     /without an approval/,
     14,
-    ["landing/queue.ts", "&& !next.unapproved", ""],
+    ["landing/entries.ts", "approval ? null : reviewReason(services, entry)", "null"],
   ],
   [
     "ahead: a set-up outlives its manifest",

@@ -121,6 +121,7 @@ export async function simulate(scenario, killAt = () => false) {
         after: (delayMs, callback) => time.after(delayMs, () => dead || callback()),
       },
       newId: () => `id${++ids}`,
+      cores: 2,
       freePort: async () => 20_000 + random.below(500),
       redact: (text) => text,
       ownTree: {

@@ -27,7 +27,7 @@ if does commits; then git add -A; git commit -qm work; fi
 ${REPORT}`;
 
 const CHECK = `test ! -e BROKEN && git --no-optional-locks diff --quiet HEAD && git rev-parse 'HEAD^{tree}' >> "$OUT/passed"`;
-const SETTINGS = `max_parallel = 4\nmax_task_retries = 20\nchecks = [${JSON.stringify(CHECK)}]`;
+const SETTINGS = `stack = true\nmax_parallel = 4\nmax_parallel_checks = 2\nmax_task_retries = 20\nchecks = [${JSON.stringify(CHECK)}]`;
 const HABITS = { commits: 0.5, dawdles: 0.3, errs: 0.1, shares: 0.1 };
 
 /** A seed fixes the backlog and the order of faults. Where each one falls is up to the machine. */

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import type { Settings } from "../../config/schema.ts";
+import { commandOf } from "../../config/values.ts";
 import { UserError } from "../../core/errors.ts";
 import { TEST_FILE } from "../../core/test-changes.ts";
 import { filesIn } from "../../git/discover.ts";
@@ -31,7 +32,7 @@ export async function readinessOf(
   if (folder && !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new UserError(`--readiness-repo-path: ${folder} is not a folder.`);
   const detected = folder ? detectProject(folder).checks.filter(({ kind }) => kind === "test") : [];
-  const configured = folder && settings ? [...settings.checks, ...settings.verify_commands] : [];
+  const configured = folder && settings ? [...settings.checks.map(commandOf), ...settings.verify_commands] : [];
   const commands = [...new Set([...configured, ...detected.map(({ command }) => command)])];
   const tests = (folder ? await filesIn(folder) : []).filter((path) => TEST_FILE.test(path));
   const { missing_context: lacks } = snapshot.classification;

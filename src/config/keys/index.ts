@@ -55,6 +55,7 @@ export const PLAN_KEYS: SettingKey[] = [
   ...(["checks", "verify_commands", "optional_checks", "optional_verify_commands", "verify_timeout"] as const),
   ...(["flaky_reruns", "setup", "setup_inputs", "pipeline", "profile", "max_task_retries"] as const),
   ...(["review", "review_before", "protected", "teardown", "write_back"] as const),
+  ...(["merge_checks", "merge_check_timeout", "stack"] as const),
 ];
 
 /** A run reads these each time that it needs them, so an edit holds at once. Any other needs a restart. */
@@ -64,6 +65,7 @@ export const LIVE_KEYS: SettingKey[] = [
   ...(["resource_check_enabled", "max_cpu_percent", "max_memory_percent", "min_free_space_gb"] as const),
   ...(["setup", "setup_inputs", "setup_timeout", "teardown", "ports", "prepare_ahead"] as const),
   ...(["check_env", "verify_timeout", "flaky_reruns", "commit_template", "commit_hooks", "auto_merge"] as const),
+  ...(["stack", "copy_installs", "merge_check_timeout"] as const),
 ];
 
 /** The settings that a file now gives otherwise than the run has them. */

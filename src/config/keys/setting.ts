@@ -10,6 +10,7 @@ export type Kind =
   | "url"
   | "secret"
   | "commands"
+  | "checks"
   | "ids"
   | "agents"
   | "prices"
@@ -49,7 +50,7 @@ export interface Setting {
 
 export type Topic = Record<string, Setting>;
 
-export const isList = ({ kind }: Setting): boolean => kind === "commands" || kind === "ids";
+export const isList = ({ kind }: Setting): boolean => kind === "commands" || kind === "checks" || kind === "ids";
 
 /** Its keys are the user's to choose, and it can be given only in a TOML file. */
 export const isTable = ({ kind }: Setting): boolean =>

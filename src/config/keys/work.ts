@@ -42,8 +42,14 @@ export const TASKS = {
   max_parallel: {
     kind: "positive",
     default: 3,
-    meaning: "Tasks that work at once",
+    meaning: "Agents that work at once. A task that is being checked takes no slot.",
     flag: ["--max-parallel <n>", "tasks that work at once"],
+  },
+  stack: {
+    kind: "boolean",
+    default: false,
+    meaning:
+      "[Start a task](../guides/checks.md#stacking) on the work of its prerequisites while that is being checked",
   },
   max_agents: {
     kind: "count",
@@ -123,13 +129,30 @@ export const LANDING = {
     meaning:
       "Where that is slow, [prepare](../performance.md#worktrees-ahead) the next tasks' worktrees while agents work",
   },
+  copy_installs: {
+    kind: "boolean",
+    default: true,
+    meaning: "Install packages once, and [copy them](../guides/checks.md#one-install) into each new worktree",
+  },
   setup_inputs: {
     kind: "commands",
     example: '["prisma/", "scripts/"]',
     meaning: "All that `setup` reads besides package manifests and lock files, as in `.gitignore`",
   },
   setup_timeout: { kind: "number", default: 1800, meaning: "Seconds for each setup command; 0 is no limit" },
-  checks: { kind: "commands", example: '["npm test"]', meaning: "Commands that must pass before a task lands" },
+  checks: {
+    kind: "checks",
+    example: '["npm test"]',
+    meaning:
+      "Commands that must pass before a task lands, or [tables](../guides/checks.md#running-less) with `command`, `paths` and `independent`",
+  },
+  merge_checks: {
+    kind: "checks",
+    example: '["npm run e2e"]',
+    meaning:
+      "[Slow checks](../guides/checks.md#slow-suites), which run once on all the landed work before it is merged",
+  },
+  merge_check_timeout: { kind: "number", default: 7200, meaning: "Seconds for each of those; 0 is no limit" },
   verify_commands: {
     kind: "commands",
     example: '["lint=npm run lint"]',
@@ -156,7 +179,8 @@ export const LANDING = {
   },
   max_parallel_checks: {
     kind: "count",
-    default: 0,
+    unset: "half the cores, and 3 on most laptops",
+    example: "2",
     meaning: "Checks that [run at once](../guides/checks.md#heavy-and-flaky-checks); 0 is no limit",
     flag: ["--max-parallel-checks <n>", "checks that run at once"],
   },

@@ -16,7 +16,16 @@ export const RESUMED = "resumed";
 const KEYS = [
   ...(["budget_usd", "task_budget_usd", "prices", "max_usage_percent"] as const),
   ...(["timeout", "max_iterations", "max_task_retries", "process_timeout_minutes", "verify_timeout"] as const),
-  ...(["checks", "verify_commands", "setup", "profile", "review", "review_before", "protected"] as const),
+  ...([
+    "checks",
+    "merge_checks",
+    "verify_commands",
+    "setup",
+    "profile",
+    "review",
+    "review_before",
+    "protected",
+  ] as const),
 ] satisfies SettingKey[];
 
 const schema = z

@@ -8,15 +8,20 @@ export const DETECTABLE = ["setup", "checks"] as const;
 
 const suggestions = z.array(z.object({ command: z.string(), file: z.string() })).catch([]);
 const schema = z
-  .object({ setup: suggestions, checks: suggestions, ticksLand: z.literal(true).optional() })
+  .object({
+    setup: suggestions,
+    checks: suggestions,
+    ticksLand: z.literal(true).optional(),
+    stack: z.literal(true).optional(),
+  })
   .catch({ setup: [], checks: [] });
 
 export type DetectedCommands = z.output<typeof schema>;
 
 export const readDetected = (value: unknown): DetectedCommands => schema.parse(value);
 
-export const isAnyDetected = ({ setup, checks, ticksLand }: DetectedCommands): boolean =>
-  ticksLand ?? setup.length + checks.length > 0;
+export const isAnyDetected = ({ setup, checks, ticksLand, stack }: DetectedCommands): boolean =>
+  ticksLand ?? stack ?? setup.length + checks.length > 0;
 
 /** They give way to whatever the person configures later, even an empty list. */
 export function fromDetected(value: unknown): Given[] {
@@ -25,14 +30,14 @@ export function fromDetected(value: unknown): Given[] {
     key,
     value: detected[key].map(({ command }) => command),
   }));
-  return [...lists, ...(detected.ticksLand ? [{ key: "write_back" as const, value: "commit" }] : [])].map(
-    ({ key, value }) => ({
-      key,
-      path: [],
-      value,
-      layer: "flag",
-      origin: `the ${key} detected at the plan's first run`,
-      fallback: true,
-    }),
-  );
+  const ticks = detected.ticksLand ? [{ key: "write_back" as const, value: "commit" }] : [];
+  const stack = detected.stack ? [{ key: "stack" as const, value: true }] : [];
+  return [...lists, ...ticks, ...stack].map(({ key, value }) => ({
+    key,
+    path: [],
+    value,
+    layer: "flag",
+    origin: `the ${key} detected at the plan's first run`,
+    fallback: true,
+  }));
 }

@@ -6,6 +6,7 @@ import type { State } from "../state.ts";
 import { type CHECK_REDUCERS, evolveChecks, type STREAK_REDUCERS } from "./checks.ts";
 import { type CONVERSATION_REDUCERS, evolveConversations, type MESSAGE_REDUCERS } from "./conversation.ts";
 import { PLAN_REDUCERS, replaceTask } from "./plan.ts";
+import { evolveQueue, type QUEUE_REDUCERS } from "./queue.ts";
 import { evolveDowntime, evolveRecord, type RECORD_REDUCERS } from "./record.ts";
 import { apply } from "./reducers.ts";
 import {
@@ -16,6 +17,7 @@ import {
 } from "./resources.ts";
 import { HOLD_REDUCERS, REPOSITORY_REDUCERS } from "./run.ts";
 import { type EXECUTION_REDUCERS, evolveTask, type TASK_REDUCERS } from "./task.ts";
+import { evolveTime } from "./time.ts";
 
 /**
  * Applies one event. The result depends on the events alone; the state is changed in place because it is large.
@@ -27,6 +29,7 @@ export function evolve(state: State, stamped: Event): State {
   state.skewMs = stamped.skewMs ?? 0;
   evolveChecks(state, event);
   evolveDowntime(state, event);
+  evolveTime(state, event);
   state.seq = event.seq;
   state.atMs = event.atMs;
   apply(REPOSITORY_REDUCERS, event, state);
@@ -41,6 +44,7 @@ export function evolve(state: State, stamped: Event): State {
     evolveConversations(state, task, event);
     evolveRecord(task, event);
   }
+  if (plan && task) evolveQueue(plan, task, event);
   if (plan && task && event.type === "task_replaced") replaceTask(state, plan, task, event.earlier);
   apply(HOLD_REDUCERS, event, state);
   return state;
@@ -60,6 +64,7 @@ type Reduced = keyof (typeof REPOSITORY_REDUCERS &
   typeof CHECK_REDUCERS &
   typeof STREAK_REDUCERS &
   typeof PULL_REDUCERS &
+  typeof QUEUE_REDUCERS &
   typeof PLANNING_REDUCERS);
 
 /** The events that no table has. So a new type of event does not compile until it has a reducer, or a reason here. */

@@ -5,6 +5,7 @@ import type { PlanState, State } from "../state.ts";
 import { isSystemTask } from "../task-kinds.ts";
 import type { Reducers } from "./reducers.ts";
 import { newTask } from "./task.ts";
+import { newStacking, newTimeSplit } from "./time.ts";
 
 const KEPT_NOTICES = 20;
 
@@ -34,6 +35,8 @@ export const REPOSITORY_REDUCERS = {
       held: null,
       stuck: false,
       closing: false,
+      time: newTimeSplit(),
+      stacking: newStacking(),
       terms: terms ? { ...terms } : null,
     };
   },
@@ -121,6 +124,7 @@ function newGeneration(state: State, name: string, generation: number): PlanStat
     ...{ finished: false, ranBefore: false, seenHead: null, seenAtMs: 0, proofs: new Map() },
     ...earlier,
     ...{ plan: name, generation, task: null, lastLanded: null, costUsd: null, settledUsd: 0, carriedUsd: null },
+    ...{ queue: new Map(), firstAttempts: [] },
     ...{ planningUsd: null, waived: new Set<string>(), failures: new Map(), tasks: new Map() },
   };
   for (const [id, { spec, slug, formerSpec, unreviewed, pull }] of earlier?.tasks ?? []) {

@@ -73,6 +73,7 @@ const newExecution = (pipeline: PipelineNode): Execution => ({
   needs: new Map(),
   proofs: new Map(),
   hooksPassed: null,
+  stack: null,
   refused: null,
 });
 
@@ -98,7 +99,7 @@ export const TASK_REDUCERS = {
     task.edited = false;
   },
   task_started(task, event) {
-    const { pipeline, byPerson, branch = null, ownFiles = [] } = event;
+    const { pipeline, byPerson, branch = null, ownFiles = [], stack = null } = event;
     const kept = task.rewind?.kept ?? [];
     const { landing, report, summary, commitMessage } = task;
     // What a person has said holds until the task lands.
@@ -118,6 +119,7 @@ export const TASK_REDUCERS = {
       byPerson,
       branch,
       ownFiles,
+      stack,
       steps: new Map(kept.map(({ key, kind, result }) => [key, { kind, notes: new Map(), result }])),
     };
   },

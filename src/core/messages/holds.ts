@@ -30,6 +30,7 @@ export const HOLDS = {
     `your review of ${count(waiting, "task")} comes first (max_in_review)`,
   folder_taken: ({ task, status }: { task: string; status: string | null }) =>
     `${task} has the folder${status ? ` and is ${plainStatus(status)}` : ""}, and with isolation = "none" tasks take turns`,
+  checks_piled_up: () => "the checks have to catch up (max_parallel_checks)",
   forecasting: () => "an agent is working out which can run side by side (orchestrator)",
   check_unfixable: ({ cause }: { cause: Message }, _, quote) => quote(cause),
   base_red: ({ tasks, checks, base }: RedBase, whilly) => {

@@ -12,6 +12,8 @@ export const NOTICES = {
   step_says: ({ text }: Words) => text,
   pull_request: ({ text }: Words) => text,
   auto_merged: ({ text }: Words) => text,
+  bisecting: ({ summary }: { summary: string }) =>
+    `Before the merge, ${summary}. whilly looks for the task that broke it.`,
   review_answered: ({ task, text }: Task & Words) => `${task}: ${text}`,
 
   budget_nearly_spent: ({ percent, spentUsd, budgetUsd }: { percent: number; spentUsd: number; budgetUsd: number }) =>

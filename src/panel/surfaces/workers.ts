@@ -1,4 +1,6 @@
-import { isWorking } from "../../core/queries.ts";
+import { assertDefined } from "../../core/errors.ts";
+import { planOf } from "../../core/queries.ts";
+import { holdsSlot } from "../../core/slots.ts";
 import { duration } from "../../core/text.ts";
 import { DOT, gap, joined, span, spread } from "../../terminal/spans.ts";
 import { table } from "../draw/table.ts";
@@ -33,7 +35,9 @@ export const workers: Surface<TaskRow> = {
       columns,
     );
     const stacked = columns < 72;
-    const busy = digest.underWay.filter((task) => isWorking(task) && !task.execution?.byPerson).length;
+    const busy = digest.underWay.filter(
+      (task) => holdsSlot(state, assertDefined(planOf(state, task)), task) && !task.execution?.byPerson,
+    ).length;
     const slots = state.run?.terms?.maxParallel;
     return {
       title: live && slots ? `Workers: ${busy} of ${slots} slots` : "Workers",
