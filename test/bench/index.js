@@ -1,12 +1,13 @@
 // npm run bench [WORD…] measures each figure whose name has one of the words, or all, against its target.
 import os from "node:os";
 import flood from "./flood.js";
+import pace from "./pace.js";
 import reading from "./reading.js";
 import scale from "./scale.js";
 import throughput from "./throughput.js";
 
 const words = process.argv.slice(2);
-const figures = Object.entries({ ...throughput, ...scale, ...reading, ...flood }).filter(
+const figures = Object.entries({ ...pace, ...throughput, ...scale, ...reading, ...flood }).filter(
   ([name]) => words.length === 0 || words.some((word) => name.includes(word)),
 );
 

@@ -108,24 +108,6 @@ export default {
     ];
   },
 
-  "queue: 16 tasks that finish together, with a check of 2 s": () =>
-    inScratch(
-      {
-        tasks: tasks(16),
-        agent: `${COMMIT}; : > "$OUT/up.$WHILLY_TASK_ID"; until [ "$(ls "$OUT" | grep -c '^up')" = 16 ]; do sleep 0.1; done; ${REPORT}`,
-        settings: 'max_parallel = 16\nchecks = ["sleep 2"]',
-      },
-      async (box) => {
-        await box.timeRun();
-        const events = eventsOf(box);
-        const last = (holds) => Date.parse(events.findLast(holds).ts);
-        const ms =
-          last(({ event }) => event === "task_complete") -
-          last(({ event, place }) => event === "check_result" && place === "worktree");
-        return { value: ms / 1000, most: 8, unit: "s after the tasks' own checks" };
-      },
-    ),
-
   "ahead: a set-up of 3 s": () => ahead({ settings: 'setup = "sleep 3"' }),
   "ahead: a repository of 20,000 files": () => ahead({ files: 20_000 }),
 };

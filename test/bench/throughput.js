@@ -1,6 +1,6 @@
 // Whole runs, from launch to exit, beside a bare shell that does the same git and tmux work.
 import path from "node:path";
-import { COMMIT, chain, inScratch, median, REPORT, tasks } from "./scratch.js";
+import { COMMIT, inScratch, median, REPORT, tasks } from "./scratch.js";
 
 const RUNS = Number(process.env.RUNS ?? 5);
 const agent = `${COMMIT}; ${REPORT}`;
@@ -20,22 +20,10 @@ async function against(floorOf, run, most) {
 }
 
 export default {
-  async "sleeping: 12 tasks of 1, 1 and 6 s, 3 at once"() {
-    const sleeps = `sleep $((\${WHILLY_TASK_ID#T-} % 3 == 2 ? 6 : 1)); ${agent}`;
-    const ms = await inScratch({ tasks: tasks(12), agent: sleeps, settings: "max_parallel = 3" }, (box) =>
-      box.timeRun(),
-    );
-    return { measured: `${ms.toFixed(0)} ms`, value: ms / 14_000, most: 1.07, unit: "× 14 s" };
-  },
   "wide: 24 instant tasks, 8 at once": () =>
     against(
       () => floor(24, 8),
       () => whilly(tasks(24), "max_parallel = 8"),
       4,
-    ),
-  "chain: 10 instant tasks": () =>
-    against(
-      () => floor(10, 1),
-      () => whilly(chain(10), ""),
     ),
 };

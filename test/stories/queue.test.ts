@@ -1,79 +1,113 @@
 import { expect, test } from "vitest";
-import { project, task } from "../support/project.ts";
+import { gated } from "../support/gated-check.ts";
+import { task } from "../support/project.ts";
+import { until } from "../support/until.ts";
 
-/** Notes each tree that it runs on. A task's first check is its own; any other is the queue's, and waits for `open`. */
-const CHECK = `await() { until [ -e "$OUT/$1" ]; do sleep 0.05; done; }
-ID=$WHILLY_TASK_ID
-if mkdir "$OUT/at.$ID"; then
-  place=own; case $ID in A | B) await "go.$ID" ;; ?*) await queue ;; esac
-else
-  place=queue; : > "$OUT/queue"; await open
-fi
+const tasksOf = (ids) => ids.split(" ").map((id) => task(id));
+const attemptsOf = async (p) => Object.fromEntries((await p.status()).tasks.map((it) => [it.id, it.attempts]));
 
-if [ -e A.txt ] && [ -e bad.txt ]; then verdict=red; else verdict=green; fi
-echo "$place $verdict $(git rev-parse 'HEAD^{tree}')" >> "$OUT/checked"
-[ $verdict = green ]
-`;
+test("each commit is checked once, on top of those ahead and beside them, through a crash too", async () => {
+  const p = gated({ tasks: tasksOf("A B C"), settings: "max_parallel_checks = 3" });
+  const first = p.launch();
+  await p.report("B", "A", "C");
+  for (const line of ["B on B", "A on A B", "C on A B C"]) await p.checks(line);
+  first.child.kill("SIGKILL");
+  await first.ended;
 
-/** A lands, B goes into the queue's check, and the rest line up behind it. */
-async function linedUp(rest, { later = [] } = {}) {
-  const p = project({
-    tasks: ["A", "B", ...rest, ...later].map((id) => task(id, id === "A" ? { priority: "critical" } : {})),
-    files: { "check.sh": CHECK },
-    settings: `max_parallel = ${2 + rest.length}\nmax_parallel_checks = 9\nmax_task_retries = 0\nchecks = ["sh check.sh"]`,
-    agent: 'case $ID in later*) mark "began.$ID"; await "go.$ID" ;; esac; edit; finish',
-  });
   const run = p.launch();
-  for (const id of ["B", ...rest]) await p.marked(`at.${id}`);
-  p.mark("go.A");
-  await p.when("A", ({ status }) => status === "done");
-  p.mark("go.B");
-  for (const id of rest) await p.when(id, ({ step }) => step === "land");
-  const checked = () =>
-    p
-      .shared("checked")
-      .trim()
-      .split("\n")
-      .map((line) => line.split(" "));
-  /** Every tree that the landed branch has pointed at, since A's. */
-  const tips = () => p.git("reflog", "--format=%T", "whilly/tasks/landed").split("\n").slice(0, -1).reverse();
-  return { p, run, checked, tips };
-}
-
-test("tasks that wait together land as one batch, each as its own commit, after one run of the checks", async () => {
-  const { p, run, checked, tips } = await linedUp(["C", "D", "E", "F"]);
+  p.mark("pass.C");
+  await p.when("C", ({ step }) => step === "land");
+  expect(await p.statuses()).toEqual({ A: "in_progress", B: "in_progress", C: "in_progress" });
   p.mark("open");
   expect((await run.ended).code).toBe(0);
-  const inQueue = checked().flatMap(([place, , tree]) => (place === "queue" ? tree : []));
-  expect(inQueue).toHaveLength(2);
-  expect(tips().slice(1)).toEqual(inQueue);
-  expect(p.git("rev-list", "--count", "main..whilly/tasks/landed")).toBe("6");
-  expect((await p.status()).tasks.map(({ verified }) => verified)).not.toContain(false);
+  expect(p.checked()).toHaveLength(3);
+  expect(p.git("log", "--format=%s", "main..whilly/tasks/landed")).toBe("Make C\nMake A\nMake B");
+  expect((await p.status()).tasks.map(({ checked_with }) => checked_with)).toEqual([null, null, null]);
 });
 
-test("a batch that fails is halved until the culprit stands alone, and no tree is checked twice", async () => {
-  const { p, run, checked, tips } = await linedUp(["C", "D", "bad", "E", "F"]);
+test("those behind a failure are checked again without it, and only the culprit is charged", async () => {
+  const agent = 'if [ "$ID $WHILLY_ATTEMPT" = "bad 2" ]; then await mend; git mv bad.txt good.txt; else edit; fi';
+  const p = gated({ tasks: tasksOf("A bad C"), settings: "max_parallel_checks = 3", agent });
+  const run = p.launch();
+  await p.report("A", "bad", "C");
+  await p.checks("C on A C bad");
+  p.mark("pass.bad");
+  // Its first run is ended, since nothing has let that pass.
+  await p.checks("C on A C");
+  expect(await attemptsOf(p)).toEqual({ A: 1, bad: 1, C: 1 });
+  p.mark("open");
+  await p.when("C", ({ status }) => status === "done");
+  p.mark("mend");
+  expect((await run.ended).code).toBe(0);
+  expect(await attemptsOf(p)).toEqual({ A: 1, bad: 2, C: 1 });
+  expect(p.checked().toSorted()).toEqual(["A on A", "C on A C", "C on A C bad", "bad on A C good", "bad on A bad"]);
+});
+
+test("a line that is longer than the check slots lands as a batch, and says what was not checked by itself", async () => {
+  const p = gated({ tasks: tasksOf("A B C D"), settings: "max_parallel = 4\nmax_parallel_checks = 1" });
+  const run = p.launch();
+  await p.report("A", "B", "C", "D");
+  p.mark("open");
+  expect((await run.ended).code).toBe(0);
+  expect(p.checked()).toEqual(["A on A", "D on A B C D"]);
+  const { tasks } = await p.status();
+  const last = tasks[3].commit;
+  expect(tasks.map(({ verified, checked_with }) => verified && checked_with)).toEqual([null, last, last, null]);
+  expect(p.git("reflog", "--format=%H", "whilly/tasks/landed").split("\n").slice(0, 2)).toEqual([
+    last,
+    tasks[0].commit,
+  ]);
+  expect(p.runReport().markdown).toMatch(/## Not checked by themselves\n\n.*\n.*\n\| B .*\n\| C .*\n\n/);
+});
+
+test("a batch that fails is halved until the culprit stands alone, and a task with its own check is in none", async () => {
+  const tasks = [...tasksOf("A B C D bad E"), task("F", { checks: ["test -e F.txt"] }), task("G")];
+  const p = gated({ tasks, settings: "max_parallel = 8\nmax_parallel_checks = 1\nmax_task_retries = 0" });
+  const run = p.launch();
+  await p.report(...tasks.map(({ id }) => id));
   p.mark("open");
   expect((await run.ended).code).toBe(1);
-  const statuses = await p.statuses();
-  expect(Object.keys(statuses).filter((id) => statuses[id] !== "done")).toEqual(["bad"]);
-  expect((await p.task("C")).attempts).toBe(1);
-  const green = checked().flatMap(([, verdict, tree]) => (verdict === "green" ? tree : []));
-  // A failed task has its base tried once more, to tell its fault from the machine's.
-  const retried = p.events().filter(({ type }) => type === "base_checked");
-  expect(retried).toHaveLength(1);
-  expect(green.filter((tree, at) => green.indexOf(tree) < at)).toEqual([
-    p.git("rev-parse", `${retried[0].commit}^{tree}`),
-  ]);
-  expect(green).toEqual(expect.arrayContaining(tips()));
+  expect(Object.entries(await p.statuses()).filter(([, status]) => status !== "done")).toEqual([["bad", "failed"]]);
+  expect(p.checked().slice(0, 3)).toEqual(["A on A", "F on A B C D E F bad", "D on A B C D"]);
+  expect((await p.task("F")).checked_with).toBe(null);
   expect(p.files()).not.toContain("bad.txt");
 });
 
-test("a task that only waits for a slow check of other work gives its slot to the next", async () => {
-  // A's slot goes to the first, so the second needs C's.
-  const { p, run } = await linedUp(["C"], { later: ["later1", "later2"] });
-  await p.marked("began.later2");
-  expect(await p.task("C")).toMatchObject({ status: "in_progress", step: "land" });
-  for (const flag of ["open", "go.later1", "go.later2"]) p.mark(flag);
+test("a slot frees when its agent reports, and a repair takes the next one ahead of a new task", async () => {
+  const agent =
+    'if [ "$ID $WHILLY_ATTEMPT" = "bad 2" ]; then git mv bad.txt good.txt; else edit; fi; echo $ID >> "$OUT/order"';
+  const p = gated({ tasks: tasksOf("bad B C"), settings: "max_parallel = 1", agent });
+  const run = p.launch();
+  await p.report("bad");
+  await p.marked("began.B");
+  p.mark("pass.bad");
+  await until("the repair to be due", () => p.events().some(({ result }) => result?.outcome === "fail"));
+  expect(await p.task("bad")).toMatchObject({ status: "in_progress", step: null, attempts: 1 });
+  p.mark("open");
   expect((await run.ended).code).toBe(0);
+  expect(p.shared("order")).toBe("bad\nB\nbad\nC\n");
+});
+
+test("new tasks wait while the checks pile up", async () => {
+  const p = gated({ tasks: tasksOf("A B C D"), settings: "max_parallel = 1\nmax_parallel_checks = 1" });
+  const run = p.launch();
+  await p.report("A", "B", "C");
+  await until("the hold", () => p.events().some(({ code }) => code === "checks_piled_up"));
+  expect((await p.task("D")).status).toBe("pending");
+  p.mark("open");
+  expect((await run.ended).code).toBe(0);
+});
+
+test("nothing is checked on top of work that waits for a person", async () => {
+  const p = gated({
+    tasks: [task("A", { review: true }), task("B"), task("C", { dependencies: ["A"] })],
+    settings: "stack = true",
+  });
+  const run = p.launch();
+  await p.report("A", "B");
+  await p.checks("B on B");
+  p.mark("open");
+  expect((await run.ended).code).toBe(4);
+  expect(await p.statuses()).toEqual({ A: "human_loop", B: "done", C: "pending" });
+  expect(p.starts("C")).toEqual([]);
 });

@@ -3,10 +3,27 @@ import { nextId } from "../../src/core/names.ts";
 import { nearest } from "../../src/core/nearest.ts";
 import { tasksOf } from "../../src/core/queries.ts";
 import { alerter } from "../../src/views/alerts.ts";
-import { estimator } from "../../src/views/outlook.ts";
+import { estimator } from "../../src/views/pace.ts";
 import { history } from "../support/history.ts";
 
-const leftMs = (run, slots) => estimator(tasksOf(run.state.plans.get("tasks")), slots)?.(run.nowMs);
+const leftMs = (run, maxParallel, more = {}) =>
+  estimator(tasksOf(run.state.plans.get("tasks")), { maxParallel, ...more })?.(run.nowMs);
+
+test("the estimate counts checks outside the slots, and once in a chain that is stacked", () => {
+  const measured = (rest) => {
+    const run = history([{ id: "A" }, ...rest]);
+    run.start("A");
+    run.nowMs = 100;
+    run.tell("A", { type: "step_started", key: "v", kind: "verify" });
+    run.nowMs = 400;
+    run.end("A", "done");
+    return run;
+  };
+  const wide = measured([..."BCDEFGHI"].map((id) => ({ id })));
+  expect([leftMs(wide, 2), leftMs(wide, 2, { checkSlots: 1 })]).toEqual([700, 1200]);
+  const chain = measured([..."BCD"].map((id, at) => ({ id, dependencies: ["ABC"[at]] })));
+  expect([leftMs(chain, 2), leftMs(chain, 2, { stack: true })]).toEqual([1200, 600]);
+});
 
 test("the estimate goes by working time, the slots and the longest chain, and leaves out what cannot run", () => {
   const after = (id, dependency) => ({ id, dependencies: [dependency] });
