@@ -179,16 +179,16 @@ export const LANDING = {
   },
   max_parallel_checks: {
     kind: "count",
-    unset: "half the cores, and 3 on most laptops",
+    unset: "by the machine's cores",
     example: "2",
-    meaning: "Checks that [run at once](../guides/checks.md#heavy-and-flaky-checks); 0 is no limit",
+    meaning: "Checks that [run at once](../guides/checks.md#the-queue); 0 is no limit",
     flag: ["--max-parallel-checks <n>", "checks that run at once"],
   },
   flaky_reruns: {
     kind: "count",
     default: 0,
     meaning:
-      "How often a failed required check is [run again](../guides/checks.md#heavy-and-flaky-checks) before an agent is blamed",
+      "How often a failed required check is [run again](../guides/checks.md#flaky-checks) before an agent is blamed",
     flag: ["--flaky-reruns <n>", "run a failed check again, up to so many times"],
   },
   commit_template: {
