@@ -132,11 +132,13 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       const edited = out
         .split("\0")
         .flatMap((entry) => (spared && `${entry}/`.startsWith(` M ${spared}/`) ? entry.slice(3) : []));
-      const stage = async (commit: Sha) =>
-        edited.length > 0 && git(checkout, ["reset", "--quiet", commit, ...FROM_STDIN], { input: asInput(edited) });
-      await stage(to);
+      const stage = async (commit: Sha) => {
+        const args = ["reset", "--quiet", commit, ...FROM_STDIN];
+        return edited.length > 0 ? git(checkout, args, { input: asInput(edited), allow: "any" }) : null;
+      };
+      const staged = await stage(to);
       const args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", to];
-      const { code, err } = await git(checkout, args, { allow: "any", hooks: true });
+      const { code, err } = staged?.code ? staged : await git(checkout, args, { allow: "any", hooks: true });
       if (code === 0) return followFolderRenames(git, checkout, from, to);
       await stage(from);
       const files = err.split("\n").filter((text) => text.startsWith("\t"));

@@ -101,7 +101,11 @@ export class Blame {
     const terms = { commit, ...termsOfChecks(settings) };
     // These results are not the task's.
     const isVerdict = ({ type }: EventBody) => type === "check_ended" || type === "check_flaked";
-    const quiet: Job = { ...job, record: (...bodies) => job.record(...bodies.filter((body) => !isVerdict(body))) };
+    const unnamed = (body: EventBody) => (body.type === "terminal_planned" ? { ...body, name: undefined } : body);
+    const quiet: Job = {
+      ...job,
+      record: (...bodies) => job.record(...bodies.filter((body) => !isVerdict(body)).map(unnamed)),
+    };
     return this.workspaces.inCleanRoom(quiet, { commit, base: commit, adoptable: true }, async (room) => {
       // The earlier ones may build what it needs.
       for (const [index, earlier] of before.entries())

@@ -67,7 +67,7 @@ export async function draftMessage(services: Services, task: TaskState, work: Se
   // Quoted, a line of the agent's cannot pass for one of whilly's trailers.
   return world.redact(
     text
-      .replace(/^\s*?(?=whilly-[\w-]+:)/gim, "$&> ")
+      .replace(/^[ \t]*(?=whilly-[\w-]+:)/gim, "$&> ")
       .replace(/\n{3,}/g, "\n\n")
       .trim(),
   );

@@ -47,7 +47,7 @@ export function auditLines(event: Event, task: TaskState, policy: Policy | null)
       return [stage(STAGE_ENDS[outcome], id, { place, reason: comment ? "a comment is answered first" : summary })];
     }
     case "terminal_planned":
-      return event.role === "check" ? [{ event: "verification.started", name: event.name }] : [];
+      return event.role === "check" && event.name ? [{ event: "verification.started", name: event.name }] : [];
     case "check_ended":
       return [verdictLine(event.check)];
     case "review_asked": {

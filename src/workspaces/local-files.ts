@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { LocalFile } from "../core/events.ts";
 import { isUnder } from "../core/names.ts";
 import type { Disk } from "../ports/world.ts";
+import { LOCAL_FOLDER } from "./own-tree/redirection.ts";
 
 /** Tells a task's work from the other files in its worktree: the backlog, copies, and what set-up and checks left. */
 export class LocalFiles {
@@ -24,13 +25,13 @@ export class LocalFiles {
     const paths = this.files
       .filter(({ path, origin }) => origin === "copy" || this.isExpected(path))
       .map(({ path }) => path);
-    return this.backlog ? [this.backlog, ...paths] : paths;
+    return [LOCAL_FOLDER, ...(this.backlog ? [this.backlog] : []), ...paths];
   }
 
   /** It belongs in the task's commit. */
   isWork(path: string): boolean {
     // git cannot commit a repository that lies inside the worktree.
-    if (this.#isBacklog(path) || path.endsWith("/")) return false;
+    if (this.#isBacklog(path) || isUnder(LOCAL_FOLDER, path) || path.endsWith("/")) return false;
     const file = this.#find(path);
     return !file || (file.origin !== "copy" && !this.#isUntouched(file));
   }
@@ -38,7 +39,7 @@ export class LocalFiles {
   /** Any checkout that whilly prepares has it. */
   isExpected(path: string): boolean {
     const file = this.#find(path);
-    return file !== undefined && file.origin !== "check" && this.#isUntouched(file);
+    return isUnder(LOCAL_FOLDER, path) || (file !== undefined && file.origin !== "check" && this.#isUntouched(file));
   }
 
   /** Removing it loses nothing. What appeared during a check could be a person's, so it never is. */

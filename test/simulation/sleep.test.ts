@@ -18,7 +18,7 @@ function sleptThrough(afterMs, checkMs) {
         await stage.report(terminal, "complete");
       },
       async command(terminal) {
-        await stage.time.sleep(checkMs);
+        await stage.time.sleep(stage.isOnBase(terminal) ? 5 : checkMs);
         if (!terminal.end) stage.check(terminal);
       },
     };

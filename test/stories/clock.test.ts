@@ -19,7 +19,7 @@ function withClock(setup) {
   return { ...p, setClock: (byMs) => p.write(`${p.out}/skew`, String(byMs)) };
 }
 
-const HANGS = `checks = [': > "$OUT/working"; sleep 1000']`;
+const HANGS = `checks = ['[ ! -e A.txt ] || { : > "$OUT/working"; sleep 1000; }']`;
 
 test.each([
   ["verify_timeout = 2", HANGS, "edit; finish", 1, /timed out after 2/],

@@ -68,7 +68,7 @@ test("an agent that asks for a decision and exits ends a headless run with 4, an
     tasks: [task("A"), task("B", { dependencies: ["A"] })],
     agent: 'finish human_loop "red or blue?"',
   });
-  expect((await p.run(4)).err).toMatch(/A human_loop: red or blue\?/);
+  expect((await p.run(4)).err).toMatch(/A waiting for you: red or blue\?/);
   await p.run(4);
   expect([await p.statuses(), p.starts().length]).toEqual([{ A: "human_loop", B: "pending" }, 1]);
 });

@@ -24,7 +24,7 @@ test("on a terminal the demo asks a question, and the answer lands", async () =>
   terminal.type("\r");
   const focused = () => box.tmux("capture-pane", "-p", "-t", box.tmux("list-clients", "-F", "#{pane_id}"));
   for (const [shown, keys] of [
-    [/› ! excerpt/, "\r"],
+    [/Needs you: 1/, "n"],
     // The panel shows the agent's words too. Only in the agent's own pane do they come first.
     [/^Scripted demo agent.*Type a number/s, "12\r"],
     [/Merge 4 landed tasks/, "y"],

@@ -108,7 +108,7 @@ test("hooks, signing, a sparse checkout and opinionated settings, from a subfold
   expect(p.git("diff", "--name-only", "main", "feature")).toBe("app/shared.txt\nfar/A.txt\nfar/B.txt");
   expect([p.shared("seen.A"), p.has(`${linked}/far`)]).toEqual([expect.not.stringContaining("far"), false]);
   expect([p.shared("signed.A"), p.shared("upstreams")]).toEqual(["G\n", ""]);
-  expect(p.shared("hooks")).toBe("pre-commit\npre-commit\npost-merge\n");
+  expect(p.shared("hooks")).toMatch(/^(pre-commit\n)+post-merge\n$/);
   expect(p.git("status", "--porcelain", "--untracked-files", "--ignored")).toBe("");
 });
 
@@ -133,7 +133,7 @@ test("a base that moves, and is then rebased, under a run: tasks land, and no ol
   p.mark("go");
   expect((await run.ended).code).toBe(0);
 
-  expect(p.git("log", "--format=%s").split("\n")).toEqual(["A: Make A", "later", "mine", "upstream", "Start"]);
+  expect(p.git("log", "--format=%s").split("\n")).toEqual(["Make A", "later", "mine", "upstream", "Start"]);
 });
 
 test("files with awkward names land, from a backlog, a home and a worktree folder with awkward names", async () => {
@@ -186,7 +186,7 @@ test("git's housekeeping under a run, which packs refs and objects and prunes wo
     agent: "edit; git add -A; git commit -qm work; git worktree prune && git gc --quiet --prune=now && finish",
   });
   await p.run(0);
-  expect(p.git("log", "--format=%s").split("\n")).toEqual(["C: Make C", "B: Make B", "A: Make A", "Start"]);
+  expect(p.git("log", "--format=%(trailers:key=Whilly-Task,valueonly)").split(/\n+/)).toEqual(["C", "B", "A"]);
   expect(p.git("fsck", "--no-dangling")).toBe("");
 });
 

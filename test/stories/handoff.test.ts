@@ -11,7 +11,7 @@ test("each of the five statuses has its meaning", async () => {
   const p = project({ tasks: statuses.map((status) => human(status)), settings: "max_parallel = 1" });
   const run = p.launch();
   for (const status of statuses) await opened(p, status);
-  expect((await p.whilly(0, "status")).out).toMatch(/^complete +in_progress +handoff /m);
+  expect((await p.whilly(0, "status")).out).toMatch(/^complete +in progress +handoff /m);
   for (const { id, worktree } of await listed(p)) {
     p.write(`${worktree}/${id}.txt`, "by hand");
     await p.whilly(

@@ -77,7 +77,10 @@ test("attempts run out, the work is kept, and setting the task to pending tries 
 
 test("a check that hangs is timed out with its children, and can be watched meanwhile", async () => {
   const p = project({
-    files: { "hang.sh": 'echo waiting-for-godot; (trap "" TERM HUP; exec sleep 600) & echo $! > "$OUT/child"; wait' },
+    files: {
+      "hang.sh":
+        '[ -e A.txt ] || exit 0; echo waiting-for-godot; (trap "" TERM HUP; exec sleep 600) & echo $! > "$OUT/child"; wait',
+    },
     settings: "max_task_retries = 0",
   });
   await p.detach("--verify-command", "slow=sh hang.sh", "--verify-timeout", "0");

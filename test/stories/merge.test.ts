@@ -57,9 +57,7 @@ test("when the base has moved, the merged tree is checked first, with the run's 
   const p = project();
   await p.run(0, "--verify-command", "clash=test ! -e poison");
   commit(p, "poison", "x");
-  expect((await p.whilly(1, "merge")).err).toMatch(
-    /check `clash` exited with code 1.*git merge whilly\/tasks\/landed/s,
-  );
+  expect((await p.whilly(1, "merge")).err).toMatch(/check `clash` exited with code 1.*git cherry-pick \w{10}/s);
   expect([p.has("A.txt"), p.landed("poison")]).toEqual([false, null]);
   p.git("mv", "poison", "harmless");
   p.git("commit", "--quiet", "--message", "Rename");
@@ -125,7 +123,7 @@ test("a commit on the user's branch is checked with the landed work, by checks t
   await p.run(0);
   delete p.env.WHILLY_CHECKS;
   commit(p, "poison", "x");
-  expect((await p.whilly(1, "merge")).err).toMatch(/With the new commits on main.*exited with code 1/);
+  expect((await p.whilly(1, "merge")).err).toMatch(/on top of main as it now is.*exited with code 1/);
 });
 
 test("two checkouts of one repository do not share a landed branch", async () => {
@@ -166,7 +164,7 @@ test.each(sample(["auto_merge", "--by-agent"], 1))(
       expect((await p.run(0)).err).toContain("To bring 1 landed task from");
       expect((await p.whilly(0, "merge")).out).toContain("Merged 1 task into");
     }
-    expect([p.read("A.txt"), p.git("show", "HEAD:tasks.json"), p.git("rev-parse", "HEAD^2")]).toEqual([
+    expect([p.read("A.txt"), p.git("show", "HEAD:tasks.json"), p.git("merge-base", "HEAD", mine)]).toEqual([
       "both\n",
       backlog,
       mine,

@@ -31,7 +31,7 @@ test("a revert goes through the checks, names dependents, and otherwise offers a
   await p.whilly(0, "revert", "A", "--by-agent");
   await p.run(0);
   expect(await p.statuses()).toEqual({ A: "skipped", B: "merged", C: "merged", D: "skipped", E: "merged" });
-  expect(p.git("log", "-2", "--format=%s", LANDED)).toBe("Revert A: Make A\nRevert D: Make D");
+  expect(p.git("log", "-2", "--format=%s", LANDED)).toBe('Revert "Make A"\nRevert "Make D"');
   await p.whilly(0, "merge");
   expect(["A.txt", "D.txt", "E.txt", "later.txt"].map(p.has)).toEqual([false, false, true, true]);
   const report = JSON.parse((await p.whilly(0, "compliance", "report", "--json")).out);

@@ -121,7 +121,8 @@ test("a red base holds a run that waits, until a resume or a commit", async () =
   p.git("commit", "--quiet", "--message", "Mend the base");
   expect((await run.ended).code).toBe(1);
   expect((await p.task("E")).status).toBe("done");
-  expect(eventsOf(p, "base_checked")).toHaveLength(1);
+  // Once more after the resume, since the person may have mended the machine.
+  expect(eventsOf(p, "base_checked")).toHaveLength(2);
 });
 
 test("in the user's own folder, a base is known to be red from the task before", async () => {

@@ -91,7 +91,8 @@ test("a landed branch that an agent moves is put back, and nothing is built on t
       edit; finish`,
   });
   await p.run(0);
-  expect(p.git("log", "--format=%s", LANDED)).toBe("B: Make B\nA: Make A\nStart");
+  expect(p.git("log", "--format=%(trailers:key=Whilly-Task,valueonly)", LANDED).split(/\n+/)).toEqual(["B", "A"]);
+  expect([p.git("rev-list", "--count", LANDED), p.landed("broken")]).toEqual(["3", null]);
   const [notice] = p.events().filter(({ type }) => type === "notice");
   expect(p.git("log", "-1", "--format=%s", /refs\/whilly\/kept\/\S*\w/.exec(notice.text)[0])).toBe("stray");
 });

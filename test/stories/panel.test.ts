@@ -38,7 +38,7 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
   await panel.shows(
     /✗ red Make red.*\n {2}└─○ next Make next +pending +waits for red \(failed\)\n.*twin.*shares src\/a\.js with asks/,
   );
-  panel.type("4");
+  panel.type("4g");
   await panel.shows(/1 of 3 slots.*\n.*\n› ! asks .* script +small-1 +question +\d+s ago +1\.2k \/ 30 +\$0\.25/);
   panel.type("5/ok don\r");
   await panel.shows(/Events \/ok don.*\n› \d\d:\d\d:\d\d +ok done\n\n/);

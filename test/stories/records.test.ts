@@ -62,7 +62,16 @@ test("logs shows a running agent, and --follow goes across attempts and checks t
   p.mark("go");
   const lines = jsonLines((await follower.ended).out);
   const output = lines.filter(({ type }) => type === "output").flatMap(({ text }) => text.split("\n"));
-  expect(output).toEqual(["try 1", "unfinished", "checking", "try 2", "unfinished", "checking"]);
+  // The check that has failed is tried on the base too.
+  expect(output.filter((line) => !line.startsWith("grep:"))).toEqual([
+    "try 1",
+    "unfinished",
+    "checking",
+    "checking",
+    "try 2",
+    "unfinished",
+    "checking",
+  ]);
   expect(lines.at(-1)).toMatchObject({ type: "end", status: "done" });
   expect((await run.ended).code).toBe(0);
 });
@@ -77,7 +86,7 @@ test("after kill -9 and a restart, the records are whole and nothing is there tw
   const follower = p.start(["logs", "--tail", "A"]);
   await until("the follower", () => follower.out.includes("before"));
   first.child.kill("SIGKILL");
-  expect((await follower.ended).out).toContain("A is in_progress, and no run is going.");
+  expect((await follower.ended).out).toContain("A is in progress, and no run is going.");
   p.mark("go");
   await p.marked("gone");
   // The worst case: the lines were written, and the cursors were not.

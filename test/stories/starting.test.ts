@@ -139,7 +139,7 @@ describe("whilly alone", () => {
     await terminal.shows(/Enter start/);
     terminal.type("\r");
     await shows(terminal, /exit code 0/);
-    expect([statusIn(p, SECOND), endings(p)]).toEqual(["done", [0]]);
+    expect([await p.status(), endings(p)]).toMatchObject([{ backlog: SECOND, tasks: [{ status: "done" }] }, [0]]);
   });
 });
 

@@ -179,8 +179,9 @@ test("layouts switch live, borders and the status line follow the run, and n jum
   const stage = (...panes) =>
     until(`${panes} beside the panel`, () => `${beside(p, panel).map(([id]) => id)}` === `${[panel, ...panes]}`);
 
-  await terminal.shows(/B · author \(script\) · NEEDS YOU: question · \$0\.50 · Ask # \[fg=red\] #\{session_name\}/);
   await terminal.shows(/1 needs you +0\/3 done/);
+  terminal.type("gj");
+  await terminal.shows(/B · author \(script\) · NEEDS YOU: question · \$0\.50 · Ask # \[fg=red\] #\{session_name\}/);
   await stage(b);
   terminal.type("k");
   await stage(a);

@@ -242,7 +242,7 @@ test("during a run, after its crash, and after its end", async () => {
   expect(said.out).toMatch(/a run of tasks.json, since \d\d:\d\d.*whilly attach.*whilly stop/s);
   expect([during.removed, byName(during.kept)]).toEqual([
     [],
-    { A: expect.stringContaining("in_progress"), [LANDED]: "the run is using it" },
+    { A: expect.stringContaining("in progress"), [LANDED]: "the run is using it" },
   ]);
 
   run.child.kill("SIGKILL");

@@ -96,8 +96,8 @@ test("a deleted worktree is made again from its branch, and a broken link is rep
   expect(p.git("diff", "--name-only", "main", "whilly/tasks/landed")).toBe("A.txt\nB.txt");
 });
 
-test("the repository's hooks do not run for whilly's own commits", async () => {
-  const p = project();
+test("with commit_hooks = false, none of the repository's hooks runs for whilly", async () => {
+  const p = project({ settings: "commit_hooks = false" });
   for (const hook of ["pre-commit", "post-checkout", "commit-msg"])
     p.write(`.git/hooks/${hook}`, "#!/bin/sh\nexit 1\n", 0o755);
   await p.run(0);
