@@ -20,11 +20,9 @@ export function holdsSlot({ checks }: State, plan: PlanState, task: TaskState): 
   if (!hasReported(task)) return true;
   // The task that it waits for may need the slot for a repair.
   if (task.execution?.stack) return false;
-  return plan.checks.length + task.spec.checks.length === 0 || isRed(checks, plan);
+  const commands = [...plan.checks.map(({ command }) => command), ...task.spec.checks];
+  return commands.length === 0 || commands.some((command) => checks.redOnBase.get(baseKey(plan.tip ?? "", command)));
 }
-
-const isRed = ({ redOnBase }: State["checks"], { tip, checks }: PlanState): boolean =>
-  checks.some(({ command }) => redOnBase.get(baseKey(tip ?? "", command)));
 
 /** How many checks run at once. Test runners use several cores each, and agents hardly any. */
 export function checkSlotsOf(setting: number | undefined, cores: number): number {

@@ -1,4 +1,3 @@
-import type { Settings } from "../config/schema.ts";
 import type { RunTerms } from "../core/events.ts";
 import { IDLE_PHASES } from "../core/fold/record.ts";
 import type { TimeSplit } from "../core/fold/time.ts";
@@ -40,6 +39,16 @@ function typicalOf(tasks: Iterable<TaskState>): Span | undefined {
 export function typicalMsOf(tasks: Iterable<TaskState>): number | undefined {
   const typical = typicalOf(tasks);
   return typical && typical.agentMs + typical.checkMs;
+}
+
+/** The settings that the advice goes by. */
+interface AdvisedOn {
+  isolation: keyof typeof ISOLATIONS;
+  pr: string;
+  review: boolean;
+  review_before: string;
+  setup_inputs: string[];
+  unattended: boolean;
 }
 
 interface Work {
@@ -105,7 +114,7 @@ export interface Advice {
 }
 
 /** The one setting that would have helped the run most, in which these tasks landed. */
-export function bestSetting(landed: TaskState[], time: TimeSplit, pace: Pace, settings: Settings): Advice | null {
+export function bestSetting(landed: TaskState[], time: TimeSplit, pace: Pace, settings: AdvisedOn): Advice | null {
   const typical = typicalOf(landed);
   if (!typical) return null;
   const ids = new Set(landed.map(({ task }) => task));

@@ -29,7 +29,7 @@ test.each([
       { id: "T1", kind: "clashes", agent: "living" },
       { id: "T2", kind: "clashes", agent: "living" },
     ],
-    "land",
+    "verify",
   ],
 ])("killed before and after every effect of %s", async (_, maxParallel, tasks, failingStep) => {
   const scenario = scenarioOf(1, tasks, { max_parallel: maxParallel, auto_merge: "yes" });

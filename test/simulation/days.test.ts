@@ -162,10 +162,10 @@ test("killed anywhere, a red batch is halved until its culprit is alone, and the
   }
   const tasks = [{ id: "T1" }, ...["T2", "T3", "T4"].map((id) => ({ id, kind: "clashes" })), { id: "T5" }];
   const day = { tasks, play, pace: { checkoutMs: 450, checkMs: 600 } };
-  return killedAnywhere({ max_parallel: 4, max_parallel_checks: 4 }, day, ({ kills, events, statuses }) => {
+  return killedAnywhere({ max_parallel: 4, max_parallel_checks: 1 }, day, ({ kills, events, statuses }) => {
     assert.deepEqual(Object.values(statuses), Array(5).fill("done"));
     if (kills > 0) return;
-    assert(events.some(({ task, check }) => !task && check?.passed === false));
+    assert(events.some(({ candidate }) => candidate?.standing === "red" && candidate.covers.length > 0));
     assert(events.some(({ type }) => type === "workspace_taken"));
   });
 });

@@ -10,7 +10,7 @@ const pipeline = recipe("default", 1);
 const eventsOf = (run, type) => run.events.filter((event) => event.type === type);
 /** The kill came after the run had ended, so the next controller began a new one. */
 const ranAgain = (run) => eventsOf(run, "run_ended").length > 1;
-const isQueue = ({ inQueue }) => inQueue;
+const isOnBase = ({ onBase }) => onBase;
 
 /** Agents take `workMs` and write `writes`. Checks take `checkMs`, and fail where `fails` says so. */
 function night(count, given, { workMs = () => 50, checkMs = () => 50, writes = () => "work", fails, begin } = {}) {
@@ -27,7 +27,7 @@ function night(count, given, { workMs = () => 50, checkMs = () => 50, writes = (
         await stage.report(terminal, "complete");
       },
       async command(terminal) {
-        checks.push(Object.assign(terminal, { inQueue: stage.isQueues(terminal) }));
+        checks.push(Object.assign(terminal, { onBase: stage.isOnBase(terminal) }));
         await stage.time.sleep(checkMs(terminal));
         if (fails?.(terminal, checks)) terminal.finish(exited(1));
         else stage.check(terminal);
@@ -64,25 +64,25 @@ test("the run stops at the deadline with its work kept, however often it was res
 test("a machine that slept through the deadline stops, and blames no check for the time", async () => {
   const begin = ({ time }) => time.after(5000, () => time.suspend(300_000));
   const given = { max_parallel: 1, until: after(100), verify_timeout: 60 };
-  const run = await checkedRun(night(2, given, { checkMs: () => 20_000, begin }));
-  expect([run.exitCode, statuses(run), run.cast.checks.length]).toEqual([3, "in_progress pending", 1]);
+  const run = await checkedRun(night(1, given, { checkMs: () => 20_000, begin }));
+  expect([run.exitCode, statuses(run), run.cast.checks.length]).toEqual([3, "in_progress", 1]);
   expect(eventsOf(run, "check_ended")).toEqual([]);
 });
 
-test("checks take turns in the order they came, the queue's first, and waiting is not held against them", async () => {
+test("work that waits for the one check slot is checked together, and waiting is not held against them", async () => {
   const given = { max_parallel: 5, max_parallel_checks: 1, verify_timeout: 8 };
   const run = await checkedRun(night(5, given, { workMs: (id) => 6000 - 1000 * id[1], checkMs: () => 6000 }));
   expect(run.exitCode).toBe(0);
-  const order = run.cast.checks.map((check) => `${isQueue(check) ? "q" : ""}${check.env.WHILLY_TASK_ID}`);
-  expect(order.join(" ")).toBe("T5 T4 T3 qT4 T2 qT3 T1 qT2 qT1");
+  expect(run.cast.checks.map(({ env }) => env.WHILLY_TASK_ID)).toEqual(["T5", "T1"]);
+  expect(eventsOf(run, "task_landed").map(({ task }) => task)).toEqual(["T5", "T4", "T3", "T2", "T1"]);
   expect(run.stage.state.checks.waiting).toEqual([]);
 });
 
 test("killed anywhere, checks keep to their number, and a flake is run again and recorded once", async () => {
-  const fails = (check, all) => check === all.find((other) => other.label === check.label && !isQueue(other));
+  const fails = (check, all) => check === all.find((other) => other.label === check.label && !isOnBase(other));
   const scenario = night(2, { max_parallel_checks: 1, flaky_reruns: 2 }, { checkMs: () => 700, fails });
   const holds = (run) => {
-    expect([run.exitCode, run.cast.checks.filter((check) => !isQueue(check)).length]).toEqual([0, 4]);
+    expect([run.exitCode, run.cast.checks.filter((check) => !isOnBase(check)).length]).toEqual([0, 4]);
     expect(
       eventsOf(run, "check_flaked")
         .map(({ task }) => task)
@@ -95,12 +95,12 @@ test("killed anywhere, checks keep to their number, and a flake is run again and
   await killEverywhere(scenario, calm, holds);
 });
 
-test("killed anywhere, a red base is tried once and stops the third task", async () => {
-  const checkMs = (check) => (isQueue(check) ? 3000 : 50);
-  const scenario = night(3, { max_parallel: 1 }, { checkMs, fails: () => true });
+test("killed anywhere, a red base is tried once by each controller, and stops the third task", async () => {
+  const scenario = night(3, { max_parallel: 1 }, { workMs: () => 5000, checkMs: () => 700, fails: () => true });
   const holds = (run) => {
     expect([run.exitCode, statuses(run)]).toEqual([1, `failed failed ${ranAgain(run) ? "failed" : "pending"}`]);
-    expect(eventsOf(run, "base_checked")).toMatchObject([{ command: "check", red: true }]);
+    expect(eventsOf(run, "base_checked")[0]).toMatchObject({ command: "check", red: true });
+    expect(eventsOf(run, "base_checked").length).toBeLessThanOrEqual(1 + run.kills);
   };
   const calm = await checkedRun(scenario);
   holds(calm);
@@ -114,7 +114,7 @@ test("tasks that fail on a green base hold nothing back", async () => {
 });
 
 test("a task under way goes on over a red base, and its landing lets the rest start", async () => {
-  const workMs = (id) => (id === "T1" ? 20_000 : 50);
+  const workMs = (id) => (id === "T1" ? 20_000 : 3000);
   const fails = ({ env }) => ["T2", "T3", ""].includes(env.WHILLY_TASK_ID);
   const run = await checkedRun(night(4, { max_parallel: 2 }, { workMs, fails }));
   expect(statuses(run)).toBe("done failed failed done");
@@ -125,7 +125,7 @@ test("failures on a base that has moved on since do not count", async () => {
   const workMs = (id) => ({ T1: 1000, T2: 50, T3: 60, T4: 20_000, T5: 20_000, T6: 50 })[id];
   const checkMs = ({ env }) => (["T2", "T3"].includes(env.WHILLY_TASK_ID) ? 5000 : 50);
   const fails = (check) =>
-    ["T2", "T3"].includes(check.env.WHILLY_TASK_ID) || (isQueue(check) && !check.label.startsWith("T"));
+    ["T2", "T3"].includes(check.env.WHILLY_TASK_ID) || (isOnBase(check) && !check.label.startsWith("T"));
   const run = await checkedRun(night(6, { max_parallel: 3, max_parallel_checks: 3 }, { workMs, checkMs, fails }));
   expect(eventsOf(run, "base_checked")).toMatchObject([{ red: true }]);
   expect(eventsOf(run, "starts_held")).toEqual([]);
@@ -133,7 +133,7 @@ test("failures on a base that has moved on since do not count", async () => {
 
 test("a task's own check is held against the base only if a task to come has it too", async () => {
   const withChecks = (...lists) => {
-    const scenario = night(3, { max_parallel: 1, checks: [] }, { fails: () => true });
+    const scenario = night(3, { max_parallel: 1, checks: [] }, { workMs: () => 3000, fails: () => true });
     return { ...scenario, tasks: scenario.tasks.map((task, index) => ({ ...task, checks: lists[index] })) };
   };
   expect(statuses(await simulate(withChecks(["a"], ["b"], ["c"])))).toBe("failed failed failed");

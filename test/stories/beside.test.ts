@@ -38,7 +38,7 @@ test("a quick job needs no slot, stays open, and lands as it stands once its che
   await p.whilly(0, "approve", "do-1");
   expect((await p.ended()).exitCode).toBe(0);
   expect(p.files(QUICK)).toEqual(["do-1.txt", "later", "new.txt", "tasks.json", "whilly.toml"]);
-  expect(p.git("log", "-1", "--format=%s", QUICK)).toBe(" Fix $(the) flake");
+  expect(p.git("log", "-1", "--format=%s", QUICK)).toBe("Fix $(the) flake");
   expect([p.starts("do-1").length, p.landed("later")]).toEqual([1, null]);
 });
 
@@ -59,7 +59,7 @@ test("with no run and no text it starts an empty agent, which is landed or dropp
   await p.ended();
   expect(await p.statuses()).toEqual({ "do-1": "done", "do-2": "skipped" });
   await p.whilly(0, "merge");
-  expect(p.git("log", "-1", "--format=%s")).toBe(" make tea");
+  expect(p.git("log", "-1", "--format=%s")).toBe("make tea");
   expect((await p.whilly(0, "add", "More")).out).toContain("to tasks.json");
   expect((await p.whilly(0, "doctor")).out).not.toContain("quick jobs");
 });

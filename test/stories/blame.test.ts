@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
+import { until } from "../support/until.ts";
 
 const prepend = (p, line) => p.write("whilly.toml", `${line}\n${p.read("whilly.toml")}`);
 
@@ -61,15 +62,20 @@ test.each([
   async (_, given, cause, named, mend) => {
     const p = project({
       ...given,
-      tasks: [task("A"), task("B")],
+      // B takes the slot while A is checked, and C would take it after B.
+      tasks: [task("A"), task("B"), task("C")],
       settings: `max_parallel = 1\n${given.settings ?? ""}`,
+      agent: "[ $ID = A ] || await named; edit; finish",
     });
     cause(p);
-    expect((await p.launch().ended).err).toMatch(named);
-    expect([await p.statuses(), p.starts().length]).toEqual([{ A: "blocked", B: "pending" }, 1]);
+    const run = p.launch();
+    await until("the cause", () => named.test(run.err));
+    p.mark("named");
+    await run.ended;
+    expect([await p.statuses(), p.starts("C")]).toMatchObject([{ A: "blocked", C: "pending" }, []]);
     mend(p);
     await p.run(0, "--only", "A");
-    expect([(await p.task("A")).attempts, p.starts().length]).toEqual([1, 1]);
+    expect([(await p.task("A")).attempts, p.starts("A").length]).toEqual([1, 1]);
   },
 );
 

@@ -38,7 +38,7 @@ test("a chain installs once in its room and checks each task once, and a new man
   const p = project({
     tasks: ids.map((id, index) => task(id, { dependencies: ids.slice(index - 1, index) })),
     files: { ".gitignore": "node_modules\nbuild\n", "package.json": "{}" },
-    settings: `setup = ["npm ci"]\nprepare_ahead = false\n${checksOf(
+    settings: `setup = ["npm ci"]\nprepare_ahead = false\ncopy_installs = false\n${checksOf(
       `test ! -e build && mkdir build && grep -q fresh node_modules/dep && echo $WHILLY_TASK_ID >> "$OUT/checked"`,
       "test $WHILLY_TASK_ID != D || echo spoilt > node_modules/dep",
     )}`,

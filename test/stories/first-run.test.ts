@@ -99,7 +99,7 @@ test("saving adds to whilly.toml and changes no other byte", async () => {
   terminal.type("s");
   await terminal.shows(/Checks +make test\n.*Saved in whilly\.toml/s);
   expect(p.read("whilly.toml")).toBe(
-    `\uFEFFchecks = [\r\n  "make test", # from Makefile\r\n]\r\nwrite_back = "commit"\r\n\r\n${mine}`,
+    `\uFEFFchecks = [\r\n  "make test", # from Makefile\r\n]\r\nwrite_back = "commit"\r\nstack = true\r\n\r\n${mine}`,
   );
 });
 

@@ -97,7 +97,7 @@ test("copy: tasks and the queue see the folder as it is, and only the work lands
   fs.rmSync(`${p.root}/gone`);
   expect((await p.run(0)).err).toMatch(/gives up part of "done is proven"/);
   expect(p.git("diff", "--name-only", "main", "whilly/tasks/landed")).toBe("A.txt\nB.txt");
-  expect(p.events().some(({ check }) => check?.place === "queue" && check.passed)).toBe(true);
+  expect(p.events().flatMap(({ check }) => check?.passed ?? [])).toEqual([true, true]);
   expect([p.has("A.txt"), p.git("worktree", "list").split("\n").length]).toEqual([false, 1]);
 });
 

@@ -14,7 +14,7 @@ function addAgent(p, name, body) {
 
 test("the budget warns, stops running agents, lets paid-for work land, and counts what was spent with no controller", async () => {
   const p = project({
-    tasks: [task("A"), task("B"), task("C")],
+    tasks: [task("A"), task("B"), task("C", { dependencies: ["B"] })],
     settings: `budget_usd = 1\nmax_parallel = 2\nchecks = ['touch "$OUT/checking"; until [ -e "$OUT/pass" ]; do sleep 0.05; done']`,
     agent: `edit; [ "$ID" = A ] || { finish; exit; }; [ -e "$OUT/raised" ] && { finish; exit; }
       ${spend(0.8)}; await killed; ${spend(0.2)}; mark spent; await never`,

@@ -12,7 +12,9 @@ const AGENT = `said() { grep -q "$1" "$WHILLY_PROMPT_FILE"; }
 
 test("a revert goes through the checks, names dependents, and otherwise offers an agent", async () => {
   const p = project({
-    tasks: [task("A"), task("B"), task("C"), task("D", { dependencies: ["A"] }), task("E", { dependencies: ["D"] })],
+    tasks: Object.entries({ A: [], B: [], C: ["B"], D: ["A"], E: ["D"] }).map(([id, dependencies]) =>
+      task(id, { dependencies }),
+    ),
     settings: IN_TURN,
     agent: AGENT,
   });

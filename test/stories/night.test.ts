@@ -25,8 +25,7 @@ test("a run shows its deadline and who waits for a check, and a killed controlle
 
   const deadline = inHours(5).toISOString();
   const first = p.launch("--until", deadline.slice(11, 16));
-  const waits = () => eventsOf(p, "check_waiting").filter(({ task, waiting }) => task === "B" && waiting).length;
-  await until("B to wait", waits);
+  await until("B to wait", () => eventsOf(p, "queue_placed").some(({ task, candidate }) => task === "B" && candidate));
   const panel = p.onTerminal(["panel"]);
   await panel.shows(new RegExp(`until ${deadline.slice(11, 16)}[^]*B .*in line`));
   const [inhibitor] = await until("the inhibitor", () => inhibitors(p));
@@ -35,7 +34,7 @@ test("a run shows its deadline and who waits for a check, and a killed controlle
   await until("the inhibitor to go", () => !isAlive(inhibitor));
 
   const second = p.start(["resume", "--headless"]);
-  await until("B to wait again", () => waits() === 2);
+  await until("the second run", () => eventsOf(p, "run_started").length === 2);
   expect((await p.status()).until).toBe(`${deadline.slice(0, 16)}:00.000Z`);
   expect((await p.whilly(0, "status")).out).toContain(`Running until ${deadline.slice(11, 16)}.`);
   expect(eventsOf(p, "terminal_planned").filter(({ role }) => role === "check")).toHaveLength(1);
@@ -87,7 +86,7 @@ test("a machine that cannot be kept awake is news only to a run that is left alo
   expect((await p.run(0)).err).not.toMatch(/kept awake/);
 });
 
-test("a check that passes when run again is a flake, for a task and in the queue", async () => {
+test("a check that passes when run again is a flake, which costs no attempt", async () => {
   const p = project({
     tasks: tasks("AB"),
     settings: `flaky_reruns = 1\nkeep_awake = false\nmax_parallel_checks = 2\nchecks = ['sh check.sh']`,
@@ -100,15 +99,24 @@ test("a check that passes when run again is a flake, for a task and in the queue
   expect(err).toMatch(/A: check .* is flaky: it exited with code 1, and passed on run 2/);
   const { report } = JSON.parse(out.trim().split("\n").at(-1));
   const { flakes, totals } = JSON.parse(p.read(report));
-  expect([totals.iterations, ...flakes.map(({ place }) => place).sort()]).toEqual([2, "queue", "worktree", "worktree"]);
-  expect(p.read(report.replace(/json$/, "md"))).toMatch(/## Flaky checks[^#]*\| queue \| 1 \| exited with code 1/);
+  expect([totals.iterations, ...flakes.map(({ place }) => place).sort()]).toEqual([2, "worktree", "worktree"]);
+  expect(p.read(report.replace(/json$/, "md"))).toMatch(/## Flaky checks[^#]*\| worktree \| 1 \| exited with code 1/);
   expect(p.has(`${p.out}/inhibitors`)).toBe(false);
 });
 
 test("a red base holds a run that waits, until a resume or a commit", async () => {
-  const p = project({ tasks: tasks("ABCDE"), settings: `${ONE_BY_ONE}\nchecks = ["test -e fixed"]` });
+  const p = project({
+    tasks: tasks("ABCDE"),
+    settings: `${ONE_BY_ONE}\nchecks = ["test -e fixed"]`,
+    // As with real agents, the base has been tried before the next one reports.
+    agent: "case $ID in B) await tried1;; D) await tried2;; esac; edit; finish",
+  });
   const run = p.launch("--wait");
-  const stuck = (times) => until("the run to stand still", () => eventsOf(p, "run_stuck").length === times);
+  async function stuck(times) {
+    await until("the base to be tried", () => eventsOf(p, "base_checked").length === times);
+    p.mark(`tried${times}`);
+    await until("the run to stand still", () => eventsOf(p, "run_stuck").length === times);
+  }
   await stuck(1);
   expect((await p.status()).held).toMatch(
     /A and B failed on check `test -e fixed`.*\(main at \w{10}\).*whilly resume$/,

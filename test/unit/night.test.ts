@@ -4,7 +4,7 @@ import { parseToml } from "../../src/config/toml.ts";
 import { deadlineFor } from "../../src/controller/terms.ts";
 import { momentOf, withDeadlineFixed, withoutPastDeadline } from "../../src/core/deadline.ts";
 import { runChecks } from "../../src/landing/checks.ts";
-import { typicalMsOf } from "../../src/views/outlook.ts";
+import { typicalMsOf } from "../../src/views/pace.ts";
 import { history } from "../support/history.ts";
 
 const HOUR = 3_600_000;

@@ -32,21 +32,26 @@ test("a group is ended by its number only if a member is as old as the note of i
   expect([await survives(60_000), await survives(-60_000), await survives(0)]).toEqual([true, true, false]);
 });
 
-test("on macOS a folder is cloned by cp, less what is excepted, and is copied where cp cannot clone", async () => {
+test("on macOS a folder is cloned by cp, and is copied where cp cannot clone or a part is excepted", async () => {
   const box = sandbox();
   const at = (path) => `${box.root}/${path}`;
   for (const file of ["from/kept", "from/logs/left"]) box.write(file, "");
   asOnMac();
   for (const code of [0, 1]) {
-    exec.mockImplementationOnce(async (_, [, from, to]) => {
+    exec.mockImplementationOnce(async (_, [, , from, to]) => {
       fs.cpSync(from, to, { recursive: true });
       box.write(`${to}/cloned`, "");
       return { code };
     });
-    await disk.mirror(at("from"), at(`to${code}`), { via: at("via"), except: [at("from/logs")] });
-    expect(exec).toHaveBeenLastCalledWith("cp", ["-cRPp", at("from"), at("via")], expect.anything());
+    await disk.mirror(at("from"), at(`to${code}`), { via: at("via"), except: [] });
+    expect(exec).toHaveBeenLastCalledWith("cp", ["-c", "-RPp", at("from"), at("via")], expect.anything());
   }
-  expect([disk.list(at("to0")), disk.list(at("to1"))]).toEqual([["cloned", "kept"], ["kept"]]);
+  await disk.mirror(at("from"), at("part"), { via: at("via"), except: [at("from/logs")] });
+  expect(["to0", "to1", "part"].map((name) => disk.list(at(name)).join())).toEqual([
+    "cloned,kept,logs",
+    "kept,logs",
+    "kept",
+  ]);
 });
 
 test("on macOS a disk that mount does not call local is a network disk", () => {
