@@ -5,7 +5,7 @@ import type { Git } from "../ports/git.ts";
 import { SignerFailed } from "../ports/git.ts";
 import { findProgram } from "../system/exec.ts";
 import type { RunGit } from "./run.ts";
-import { entries, line, remembered } from "./run.ts";
+import { entries, line, remembered, type TreeOf } from "./run.ts";
 
 /** A signer may wait for a passphrase or a touch that nobody is there to give. */
 const SIGNER_TIMEOUT_MS = 30_000;
@@ -15,7 +15,7 @@ const STYLE_SAMPLE = 20;
 type Operations = Pick<Git, "commitTree" | "signs" | "unsigned" | "hooks" | "subjects">;
 
 /** Makes commits, and tells how the repository wants them made. */
-export function commitOperations(root: string, git: RunGit): Operations {
+export function commitOperations(root: string, git: RunGit, treeOf: TreeOf): Operations {
   let hooksFolder: string | undefined;
 
   async function authorOf(commit: Sha): Promise<Record<string, string>> {
@@ -28,7 +28,11 @@ export function commitOperations(root: string, git: RunGit): Operations {
     async commitTree(tree, parents, message, { sign = false, like } = {}) {
       const args = [tree, ...parents.flatMap((parent) => ["-p", parent])];
       const given = { input: message, env: like ? await authorOf(like) : {} };
-      if (!sign) return line(await git(root, ["commit-tree", ...args], given));
+      if (!sign) {
+        const commit = line(await git(root, ["commit-tree", ...args], given));
+        treeOf.learn([commit], tree);
+        return commit;
+      }
       const signed = await git(root, ["commit-tree", "-S", ...args], {
         ...given,
         allow: "any",

@@ -56,9 +56,11 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
     if (!tree) throw new Error(`git has no commit ${commit}`);
     return tree;
   });
-  const mergeBase = remembered(
-    async (...commits: Sha[]) => line(await git(root, ["merge-base", ...commits], { allow: [1] })) || null,
-  );
+  const mergeBase = remembered(async (first: Sha, ...others: Sha[]) => {
+    if (others.includes(first)) return first;
+    return line(await git(root, ["merge-base", first, ...others], { allow: [1] })) || null;
+  });
+  const wholeLog = remembered((tip: Sha, ...without: Sha[]) => logOf(git, root, tip, without));
   const changes = changesIn(git, root, treeOf);
 
   let instructions: Promise<string[]> | undefined;
@@ -106,7 +108,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
     patchOf: async (commit) => (await diffWith(git, root, [`${commit}^`, commit])).patch,
 
-    ...commitOperations(root, git),
+    ...commitOperations(root, git, treeOf),
     ...treeOperations(root, git),
 
     async moveBranch(branch, to, from) {
@@ -171,7 +173,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
     tasksUnder: (plan, commit) => tasksNamedUnder(root, plan, [commit]),
 
-    log: (tip, without, plan) => logOf(git, root, tip, without, plan),
+    log: (tip, without, plan) => (plan ? logOf(git, root, tip, without, plan) : wholeLog(tip, ...without)),
 
     forkPoint: async (branch, tip) =>
       (branch && line(await git(root, ["merge-base", "--fork-point", refOf(branch), tip], { allow: "any" }))) || null,

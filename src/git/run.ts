@@ -52,16 +52,23 @@ export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
 const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 const REMEMBERED = 64;
 
-/** For a question about commits. Its answer for the same object ids never changes, so git is asked once. */
-export function remembered<Commits extends Sha[], T>(ask: (...commits: Commits) => Promise<T>): typeof ask {
+/**
+ * For a question about commits. Its answer for the same object ids never changes, so git is asked once, and not at all
+ * where `learn` has been told.
+ */
+export function remembered<Commits extends Sha[], T>(ask: (...commits: Commits) => Promise<T>) {
   const answers = new QuickLRU<string, Promise<T>>({ maxSize: REMEMBERED });
-  return (...commits) => {
-    const answer = answers.get(commits.join()) ?? ask(...commits);
+  function keep(commits: Commits, answer: Promise<T>): Promise<T> {
     if (commits.every((commit) => OBJECT_ID.test(commit))) answers.set(commits.join(), answer);
     answer.catch(() => answers.delete(commits.join()));
     return answer;
-  };
+  }
+  return Object.assign((...commits: Commits) => keep(commits, answers.get(commits.join()) ?? ask(...commits)), {
+    learn: (commits: Commits, answer: T) => void keep(commits, Promise.resolve(answer)),
+  });
 }
+
+export type TreeOf = ReturnType<typeof remembered<[commit: Sha], Sha>>;
 
 export const line = (result: ExecResult): string => result.out.replace(/\n$/, "");
 

@@ -14,7 +14,7 @@ import { leftoversIn, preparedFile } from "./leftovers.ts";
 import { CaseRenames, followIndex, stageRenames } from "./letter-case.ts";
 import { copyIfThere, remakeOwnGitState, takeAsStored } from "./own-state.ts";
 import { refOf } from "./refs.ts";
-import { asInput, entries, FROM_STDIN, line, type RunGit } from "./run.ts";
+import { asInput, entries, FROM_STDIN, line, type RunGit, type TreeOf } from "./run.ts";
 import { Installed, namesItself, untracked } from "./untracked.ts";
 
 type Operations = Pick<
@@ -44,7 +44,7 @@ type Operations = Pick<
 export function worktreeOperations(
   root: string,
   git: RunGit,
-  { changes, treeOf }: { changes: Changes; treeOf: Git["treeOf"] },
+  { changes, treeOf }: { changes: Changes; treeOf: TreeOf },
 ): Operations {
   // Two `git worktree` commands at once can trip over each other's half-made files.
   const inTurn = pLimit(1);
@@ -191,20 +191,20 @@ export function worktreeOperations(
       if (at) await followIndex(git, folder);
     },
 
-    async commit(folder, { base, merging, message, clean, ...paths }) {
+    async commit(folder, { base, status: { head, merging, changes: uncommitted }, message, ...paths }) {
       const isPinned = ({ path }: { path: string }) =>
         paths.pin.some((it) => `${path}/`.startsWith(it.replace(/\/?$/, "/")));
-      if (clean && !merging && !(await changes.paths(base, clean)).some(isPinned))
-        return { commit: clean, tree: await treeOf(clean) };
-      const { add, pin } = await stageRenames(git, folder, paths);
+      const needsPin = merging || [...uncommitted, ...(await changes.paths(base, head))].some(isPinned);
+      if (!needsPin && uncommitted.length === 0) return { commit: head, tree: await treeOf(head) };
+      const { add, pin } = await stageRenames(git, folder, { ...paths, pin: needsPin ? paths.pin : [] });
       const stage = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
       if (add.length > 0) await git(folder, stage, { input: asInput(add) });
       if (pin.length > 0) await git(folder, ["reset", "--quiet", base, ...FROM_STDIN], { input: asInput(pin) });
       const tree = line(await git(folder, ["write-tree"]));
-      const [head = "", headTree] = line(await git(folder, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
-      if (tree === headTree && !merging) return { commit: head, tree };
+      if (tree === (await treeOf(head)) && !merging) return { commit: head, tree };
       await git(folder, ["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--file=-"], { input: message });
       const [commit = "", itsTree = ""] = line(await git(folder, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
+      treeOf.learn([commit], itsTree);
       return { commit, tree: itsTree };
     },
 

@@ -168,10 +168,10 @@ export interface Git {
   followMove(folders: string[]): Promise<void>;
   /** Points the branch at this commit, or at the worktree's HEAD, and checks it out. It overwrites no changed file. */
   attachHead(folder: string, branch: string, at?: Sha): Promise<void>;
-  /** Commits the `add` paths and all that is staged, with the `pin` paths as they are in `base`. `clean` is HEAD, if nothing differs from it. */
+  /** Commits the `add` paths and all that is staged, with the `pin` paths as they are in `base`. */
   commit(
     folder: string,
-    what: { add: string[]; pin: string[]; base: Sha; merging: boolean; message: string; clean?: Sha },
+    what: { add: string[]; pin: string[]; base: Sha; status: WorktreeStatus; message: string },
   ): Promise<{ commit: Sha; tree: Sha }>;
   /** Puts tracked files back as HEAD, or this commit, has them. */
   restore(folder: string, paths: string[], commit?: Sha): Promise<void>;

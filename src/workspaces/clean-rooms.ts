@@ -134,7 +134,8 @@ export class CleanRooms {
     await room.setUp(installs, undefined, this.installs);
     if (done === 0) {
       // A link is made anew each time, and must find nothing in its way.
-      const made = settings.setup.some((line) => /\bln\s/.test(line)) ? [] : await this.#made(state);
+      const mayKeep = settings.setup.length > 0 && !settings.setup.some((line) => /\bln\s/.test(line));
+      const made = mayKeep ? await this.#made(state) : [];
       const isPackages = (path: string) => DEPENDENCIES.some((name) => `/${path}`.endsWith(`/${name}`));
       await world.git.markInstalled(state.path, made.filter(isPackages));
     }

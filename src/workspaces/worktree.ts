@@ -65,9 +65,8 @@ export class Worktree extends BaseWorkspace implements Workspace {
       pin: local.pinned(),
       // A merge of the user's commits must not undo what those did to the backlog.
       base: this.plan.tasks.get(this.job.scope.task ?? "")?.spec.reconciles ?? base,
-      merging: before.merging !== null,
+      status: before,
       message: `${message}\n`,
-      ...(before.changes.length === 0 && { clean: before.head }),
     });
     const [{ changes, ignored }, unpushed, files] = await Promise.all([
       sealed.commit === before.head ? before : this.#status(),

@@ -7,6 +7,12 @@ import type { Context } from "../context.ts";
 /** The key of the job. */
 export const CLEAN_UP = "clean-up";
 
+/** With more worktrees than this to remove, their removal waits for no quiet moment. */
+const MAX_SPENT = 8;
+
+const spentIn = ({ journal, workspaces }: Context) =>
+  [...journal.state.workspaces.values()].filter((workspace) => workspaces.isSpent(workspace));
+
 /** Starts a clean-up for each task that has ended and still has terminals, conversations or a spent worktree. */
 export function cleanUpEnded(context: Context): void {
   const { state } = context.journal;
@@ -28,6 +34,8 @@ async function cleanUp(context: Context, job: Job, task: TaskState): Promise<voi
   for (const workspace of ownedBy(state.workspaces, task)) {
     if (!workspace.ahead) await context.workspaces.tearDown(job, workspace);
     if (!context.workspaces.isSpent(workspace)) continue;
+    // Its removal would slow down the start of the next agent.
+    await job.until(() => context.jobs.allWaiting || spentIn(context).length > MAX_SPENT);
     try {
       await context.workspaces.release(job, workspace);
     } catch (error) {
