@@ -23,6 +23,9 @@ import type { Stackable } from "./stacking.ts";
 import { putBackIfStranded, stackable } from "./stacking.ts";
 import { startBlocker } from "./start-blockers.ts";
 
+/** Unless the last first attempt has passed, fewer tasks than this for each slot may be without a verdict. */
+const MOST_IN_DOUBT = 3;
+
 /** Walks each task under way, and either ends it or makes sure that its due steps are running. */
 export function advanceTasks(context: Context, plan: PlanState, onHalt: (halt: Halt) => void): void {
   for (const task of context.readyIndexOf(plan).underWay) {
@@ -103,12 +106,13 @@ const claimsSlot = (context: Context, task: TaskState): boolean => hasSlot(conte
 const agentsAtWork = (context: Context): number =>
   underWayIn(context).filter((task) => isForSlots(task) && isWorking(task) && !hasReported(task)).length;
 
-/** More work would only wait for the checks, while its base grows old. */
-function checksHold(context: Context): Message | null {
+/** More work would only wait for the checks, while its base grows old. If those fail everybody, it would be lost too. */
+function checksHold(context: Context, { firstAttempts }: PlanState): Message | null {
   const { settings, world } = context;
   const waiting = underWayIn(context).filter((task) => isWorking(task) && !hasSlot(context, task)).length;
   const slots = checkSlotsOf(settings.max_parallel_checks || undefined, world.cores);
-  return waiting > mostInChecks(slots) ? message("checks_piled_up") : null;
+  const isInDoubt = !firstAttempts.at(-1) && waiting + 1 >= MOST_IN_DOUBT * maxParallelOf(context);
+  return isInDoubt || waiting > mostInChecks(slots) ? message("checks_piled_up") : null;
 }
 
 /** The first reason why this task, which is ready and has a slot, may not start. */
@@ -126,7 +130,7 @@ function holdOn(context: Context, plan: PlanState, task: TaskState, byPerson: bo
   if (hold || byPerson) return hold;
   // One task may always run, however busy the machine is.
   const strain = underWayIn(context).some((other) => isForSlots(other) && isWorking(other)) ? limiter.strain : null;
-  return strain ?? checksHold(context) ?? forecastHold(context, plan, task, maxParallelOf(context));
+  return strain ?? checksHold(context, plan) ?? forecastHold(context, plan, task, maxParallelOf(context));
 }
 
 /** The task's id last ran with the text of another task. A person's note asks for more of that same work. */

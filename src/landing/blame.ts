@@ -63,9 +63,12 @@ export class Blame {
     const isTried = !ISOLATIONS[settings.isolation].inPlace && (!isOwn || timedOut || withheld.length > 0);
     const onBase = isTried ? await this.#onBase(job, run, base, withheld.length === 0 && !timedOut) : null;
 
-    const about = { check: shorten(world.redact(check.name), 80), own: isOwn };
+    // With no retries there is no attempt to save, and a task ends at its first failure.
+    const failed = (settings.max_task_retries === 0 && job.scope.task) || undefined;
+    const about = { check: shorten(world.redact(check.name), 80), own: isOwn, failed };
     const why = onBase?.failure && causeOf(failure, onBase.failure, { ...about, withheld, ...onBase, settings });
-    if (why && !plan.waived.has(why.text)) throw new NotItsFault(why);
+    if (why && failed) job.record({ type: "notice", ...why });
+    else if (why && !plan.waived.has(why.text)) throw new NotItsFault(why);
     return [
       onBase?.failure && !isOwn && check.name !== COMMIT_MSG && comparison(run, onBase.failure),
       withheld.length > 0 && `whilly keeps ${listed(withheld)} from checks, unless a person adds it to check_env.`,
@@ -125,6 +128,7 @@ export class Blame {
 interface Evidence {
   check: string;
   own: boolean;
+  failed: string | undefined;
   withheld: string[];
   passesWith: string[];
   settings: Settings;

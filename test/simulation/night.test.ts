@@ -96,7 +96,7 @@ test("killed anywhere, checks keep to their number, and a flake is run again and
 });
 
 test("killed anywhere, a red base is tried once by each controller, and stops the third task", async () => {
-  const scenario = night(3, { max_parallel: 1 }, { workMs: () => 5000, checkMs: () => 700, fails: () => true });
+  const scenario = night(3, { max_parallel: 1 }, { checkMs: () => 3000, fails: () => true });
   const holds = (run) => {
     expect([run.exitCode, statuses(run)]).toEqual([1, `failed failed ${ranAgain(run) ? "failed" : "pending"}`]);
     expect(eventsOf(run, "base_checked")[0]).toMatchObject({ command: "check", red: true });
@@ -133,7 +133,7 @@ test("failures on a base that has moved on since do not count", async () => {
 
 test("a task's own check is held against the base only if a task to come has it too", async () => {
   const withChecks = (...lists) => {
-    const scenario = night(3, { max_parallel: 1, checks: [] }, { workMs: () => 3000, fails: () => true });
+    const scenario = night(3, { max_parallel: 1, checks: [] }, { fails: () => true });
     return { ...scenario, tasks: scenario.tasks.map((task, index) => ({ ...task, checks: lists[index] })) };
   };
   expect(statuses(await simulate(withChecks(["a"], ["b"], ["c"])))).toBe("failed failed failed");

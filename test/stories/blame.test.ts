@@ -89,3 +89,10 @@ test("a person who goes on without mending it has the agent try", async () => {
   await p.run(0);
   expect(p.prompt("A", 2)).toContain("whilly keeps API_TOKEN from checks");
 });
+
+test("with no retries the cause is named, and the task fails", async () => {
+  const p = project({ settings: `max_task_retries = 0\nchecks = ['test -n "$API_TOKEN"']` });
+  p.env.API_TOKEN = "dummy-token-4711";
+  expect((await p.run(1)).err).toMatch(/check_env = \["API_TOKEN"\].*Then run: whilly rerun A/);
+  expect(await p.statuses()).toEqual({ A: "failed" });
+});

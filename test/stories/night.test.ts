@@ -105,18 +105,9 @@ test("a check that passes when run again is a flake, which costs no attempt", as
 });
 
 test("a red base holds a run that waits, until a resume or a commit", async () => {
-  const p = project({
-    tasks: tasks("ABCDE"),
-    settings: `${ONE_BY_ONE}\nchecks = ["test -e fixed"]`,
-    // As with real agents, the base has been tried before the next one reports.
-    agent: "case $ID in B) await tried1;; D) await tried2;; esac; edit; finish",
-  });
+  const p = project({ tasks: tasks("ABCDE"), settings: `${ONE_BY_ONE}\nchecks = ["test -e fixed"]` });
   const run = p.launch("--wait");
-  async function stuck(times) {
-    await until("the base to be tried", () => eventsOf(p, "base_checked").length === times);
-    p.mark(`tried${times}`);
-    await until("the run to stand still", () => eventsOf(p, "run_stuck").length === times);
-  }
+  const stuck = (times) => until("the run to stand still", () => eventsOf(p, "run_stuck").length === times);
   await stuck(1);
   expect((await p.status()).held).toMatch(
     /A and B failed on check `test -e fixed`.*\(main at \w{10}\).*whilly resume$/,

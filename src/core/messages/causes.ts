@@ -1,23 +1,26 @@
 import { listed } from "../text.ts";
 import type { Offer, Wordings } from "./message.ts";
 
-/** `own` is a check that no other task has. */
-type About = { check: string; own: boolean };
+/** `own` is a check that no other task has. `failed` is the task, if it has ended over this. */
+type About = { check: string; own: boolean; failed?: string };
 
-const then = (whilly: Offer) => `Then, or to have the agent try regardless, run: ${whilly("resume")}`;
+const then = (whilly: Offer, failed: About["failed"]) =>
+  failed
+    ? `Then run: ${whilly("rerun", failed)}`
+    : `Then, or to have the agent try regardless, run: ${whilly("resume")}`;
 
 /** Why a check or a hook fails whatever an agent does. Each is a task's need. */
 export const CAUSES = {
-  check_lacks_variable: ({ check, variables }: About & { variables: string[] }, whilly) =>
-    `\`${check}\` fails on the base too, and wants ${listed(variables)}, which whilly keeps from checks. To pass that on, set check_env = ${JSON.stringify(variables)} in whilly.toml. ${then(whilly)}`,
-  check_too_slow: ({ check, span }: About & { span: string }, whilly) =>
-    `\`${check}\` takes over ${span} on the base too. Raise verify_timeout in whilly.toml. ${then(whilly)}`,
-  check_needs_checkout: ({ check, files }: About & { files: string }, whilly) =>
-    `\`${check}\` fails on a clean checkout of the base, and passes with what only your checkout has: ${files}. Commit what it needs, list it in .worktreeinclude, or have setup make it. ${then(whilly)}`,
-  hook_refuses_all: ({ check }: About, whilly) =>
-    `The ${check} fails in the same way with nothing to commit. Have setup install what it needs, or set commit_hooks = false. ${then(whilly)}`,
-  template_refused: ({ said }: About & { said: string }, whilly) =>
-    `The commit-msg hook refuses the message that commit_template gives: ${said} Change commit_template. ${then(whilly)}`,
+  check_lacks_variable: ({ check, failed, variables }: About & { variables: string[] }, whilly) =>
+    `\`${check}\` fails on the base too, and wants ${listed(variables)}, which whilly keeps from checks. To pass that on, set check_env = ${JSON.stringify(variables)} in whilly.toml. ${then(whilly, failed)}`,
+  check_too_slow: ({ check, failed, span }: About & { span: string }, whilly) =>
+    `\`${check}\` takes over ${span} on the base too. Raise verify_timeout in whilly.toml. ${then(whilly, failed)}`,
+  check_needs_checkout: ({ check, failed, files }: About & { files: string }, whilly) =>
+    `\`${check}\` fails on a clean checkout of the base, and passes with what only your checkout has: ${files}. Commit what it needs, list it in .worktreeinclude, or have setup make it. ${then(whilly, failed)}`,
+  hook_refuses_all: ({ check, failed }: About, whilly) =>
+    `The ${check} fails in the same way with nothing to commit. Have setup install what it needs, or set commit_hooks = false. ${then(whilly, failed)}`,
+  template_refused: ({ said, failed }: About & { said: string }, whilly) =>
+    `The commit-msg hook refuses the message that commit_template gives: ${said} Change commit_template. ${then(whilly, failed)}`,
 } satisfies Wordings;
 
 export const isCause = ({ code = "" }: { code?: string }): boolean => Object.hasOwn(CAUSES, code);
