@@ -166,15 +166,19 @@ export function daySeed(seed) {
 export function crowdSeed(seed) {
   const random = randomFrom(seed);
   const { below, chance, pick } = random;
-  const slots = 2 + below(3);
+  const slots = 1 + below(4);
   const settings = {
     ...{ max_parallel: slots, max_parallel_checks: pick([0, 1, 1, 2]), setup: pick([[], ["npm ci"], ["build"]]) },
-    ...{ review: chance(0.2), review_before: "merge", budget_usd: pick([0, 0, 0, 1.25]), stack: chance(0.6) },
+    ...{ review: chance(0.3), review_before: "merge", max_in_review: below(2) },
+    ...{ budget_usd: pick([0, 0, 0, 1.25]), stack: chance(0.6) },
   };
   const day = {
-    tasks: backlogOf(random, "T", slots + 1 + below(2), CROWD_KINDS),
+    tasks: backlogOf(random, "T", Math.max(2, slots) + 1 + below(2), CROWD_KINDS),
     others: { "other.json": backlogOf(random, "U", 1, CROWD_KINDS) },
-    pace: { checkoutMs: pick([0, 450]), setupMs: pick([5, 1100, 1100]), checkMs: pick([300, 300, 3500]) },
+    pace: {
+      ...{ checkoutMs: pick([0, 450]), setupMs: pick([5, 1100, 1100]) },
+      ...{ agentMs: pick([5, 3000]), checkMs: pick([300, 300, 3500]) },
+    },
     play: pottering(random, { acts: () => below(4), pauses: [1500, 4000, 9000] }),
   };
   return killedAgainAndAgain(scenarioOf(seed, settings, day), random, pick([0.002, 0.005, 0.015]));

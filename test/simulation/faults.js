@@ -25,7 +25,7 @@ export const FAULTS = [
   [
     "lost: a commit is not made on top of those ahead",
     /is lost|the journal and git differ/,
-    58,
+    11,
     ["landing/speculation.ts", "this.entry, onto);", "this.entry, assertDefined(this.#plan.tip));"],
   ],
   [
@@ -37,55 +37,54 @@ export const FAULTS = [
   [
     "stacked: a task lands ahead of its prerequisite",
     /it landed before/,
-    1,
+    9,
     ["core/queue.ts", "!hasLanded(plan.tasks.get(id))", "hasLanded(undefined) && id"],
   ],
   [
     "stacked: a task waits for ever for a prerequisite that has failed",
     /the run never ended/,
-    1,
+    9,
     ["controller/dispatch.ts", " || putBackIfStranded(context, plan, task)", ""],
   ],
   [
     "limits: a repair takes no slot",
     /at work/,
-    1,
+    9,
     ["controller/dispatch.ts", "agentsAtWork(context) >= maxParallelOf(context)", "false"],
   ],
   [
     "unverified: a revert lands though its checks fail",
     /landed moved to a tree that no check has passed/,
-    288,
+    52,
     ["landing/revert.ts", "if (failure) return", "if (false) return"],
   ],
   [
     "unverified: part of a batch is merged on the whole one's checks",
     /main moved to a tree that no check has passed/,
-    2,
+    4,
     ["landing/queue.ts", "commands.every((command) => proven.includes(command))", "true"],
   ],
   [
     "unverified: unapproved work lands",
     /without an approval/,
-    14,
+    0,
     ["landing/entries.ts", "approval ? null : reviewReason(services, entry)", "null"],
   ],
   [
     "ahead: a set-up outlives its manifest",
     /not set up for/,
-    106,
+    18,
     ["workspaces/worktrees.ts", "voidsSetup(settings, changed)", "false"],
   ],
   [
     "limits: one task too many starts",
-    /at work|worked at once/,
-    4,
+    /at work|worked at once/, 9,
     ["controller/dispatch.ts", "schedule(candidates, slots)", "schedule(candidates, slots + 1)"],
   ],
   [
     "limits: tasks start while reviews pile up",
     /waited for review/,
-    12,
+    2,
     ["controller/dispatch.ts", "waiting >= max", "false"],
   ],
   [

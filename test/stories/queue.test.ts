@@ -88,12 +88,18 @@ test("a slot frees when its agent reports, and a repair takes the next one ahead
   expect(p.shared("order")).toBe("bad\nB\nbad\nC\n");
 });
 
-test("new tasks wait while the checks pile up", async () => {
-  const p = gated({ tasks: tasksOf("A B C D"), settings: "max_parallel = 1\nmax_parallel_checks = 1" });
+test("new tasks wait while the checks pile up, and sooner while no first attempt has passed them", async () => {
+  const p = gated({ tasks: tasksOf("A B C D E F"), settings: "max_parallel = 1\nmax_parallel_checks = 1" });
   const run = p.launch();
-  await p.report("A", "B", "C");
-  await until("the hold", () => p.events().some(({ code }) => code === "checks_piled_up"));
-  expect((await p.task("D")).status).toBe("pending");
+  const isHeld = () =>
+    p.events().findLast(({ type, code }) => code || type === "task_started").code === "checks_piled_up";
+  await p.report("A", "B");
+  await until("the hold", isHeld);
+  expect((await p.task("C")).status).toBe("pending");
+  p.mark("pass.A");
+  await p.report("C", "D");
+  await until("the next hold", isHeld);
+  expect((await p.task("E")).status).toBe("pending");
   p.mark("open");
   expect((await run.ended).code).toBe(0);
 });

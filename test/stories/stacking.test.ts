@@ -8,7 +8,7 @@ const chain = (...ids) =>
 const SEES = 'ls *.txt > "$OUT/saw.$ID" 2> /dev/null';
 
 test("a chain is built on reported work, lands in its order, and the report says what that saved", async () => {
-  const p = gated({ tasks: chain("A", "B", "C"), settings: "stack = true\nmax_parallel = 1", agent: `${SEES}; edit` });
+  const p = gated({ tasks: chain("A", "B", "C"), settings: "stack = true", agent: `${SEES}; edit` });
   const run = p.launch();
   await p.report("A", "B", "C");
   expect(p.shared("saw.C")).toBe("A.txt\nB.txt\n");
