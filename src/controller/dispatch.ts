@@ -49,9 +49,12 @@ export function advanceTasks(context: Context, plan: PlanState, onHalt: (halt: H
 
 const walkOf = ({ pipeline, steps }: Execution) => walk(pipeline, (key) => steps.get(key)?.result);
 
-/** Work that comes back from the checks needs a slot again. */
+const isAtAgentStep = ({ execution }: TaskState): boolean =>
+  [...(execution?.steps.values() ?? [])].some(({ kind, result }) => kind === "agent" && !result);
+
+/** The slot that a task started in may be gone by now: its work went to the checks, or another plan has joined. */
 const needsSlot = (task: TaskState, { kind }: DueStep): boolean =>
-  kind === "agent" && isForSlots(task) && hasReported(task);
+  kind === "agent" && isForSlots(task) && !isAtAgentStep(task);
 
 /** Such a task takes the next free slot, ahead of any new one. */
 function awaitsSlot(task: TaskState): boolean {
@@ -104,7 +107,7 @@ const hasSlot = ({ journal: { state } }: Uses<"journal">, task: TaskState): bool
 const claimsSlot = (context: Context, task: TaskState): boolean => hasSlot(context, task) || awaitsSlot(task);
 
 const agentsAtWork = (context: Context): number =>
-  underWayIn(context).filter((task) => isForSlots(task) && isWorking(task) && !hasReported(task)).length;
+  underWayIn(context).filter((task) => isForSlots(task) && isWorking(task) && isAtAgentStep(task)).length;
 
 /** More work would only wait for the checks, while its base grows old. If those fail everybody, it would be lost too. */
 function checksHold(context: Context, { firstAttempts }: PlanState): Message | null {

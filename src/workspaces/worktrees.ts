@@ -106,6 +106,8 @@ export class Worktrees extends Workspaces {
 
   /** A conflict is left for the landing, whose agent is told of it. */
   override async catchUp(job: Job): Promise<void> {
+    // A task that was taken back meanwhile no longer says what it is stacked on. Waiting is where a stopped job ends.
+    await job.until(() => true);
     const { git } = this.services.world;
     const task = assertDefined(taskOf(this.services.journal.state, job.scope));
     const state = this.#recorded(workspaceId(task));

@@ -78,7 +78,8 @@ export const FAULTS = [
   ],
   [
     "limits: one task too many starts",
-    /at work|worked at once/, 9,
+    /at work|worked at once/,
+    9,
     ["controller/dispatch.ts", "schedule(candidates, slots)", "schedule(candidates, slots + 1)"],
   ],
   [

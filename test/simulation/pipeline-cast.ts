@@ -32,9 +32,9 @@ export function pipelineCast(stage, { seed, lucky = false }) {
 
   /** False if whilly has ended the terminal before its work was done. */
   async function busy(terminal, what, ms) {
-    const isQueues = terminal.role !== "agent" && stage.isQueues(terminal);
+    const mayEnd = terminal.role !== "agent" && (stage.isQueues(terminal) || stage.isSpeculative(terminal));
     await time.sleep(5 + random.below(ms));
-    if (terminal.end && !isQueues) stage.breaches.push(`${what} was cut short`);
+    if (terminal.end && !mayEnd) stage.breaches.push(`${what} was cut short`);
     return !terminal.end;
   }
 

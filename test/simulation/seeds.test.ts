@@ -21,6 +21,10 @@ test("rare: a turn opens while its idle agent is being closed to make room", () 
 
 test("rare: an agent is closed while it is being launched", () => runSeed(812));
 
+test("rare: a stacked task is taken back during its set-up", () => runSeed(182));
+
+test("rare: a plan with a task under way joins a run whose slots are full", () => runSeed(748));
+
 test("file events are dropped, repeated, and delayed past a sweep", async () => {
   const stage = new Stage(1);
   const fates = new Set();

@@ -72,6 +72,13 @@ export class Stage {
     return placeOf(this.state.terminals.get(id).owner) === "queue";
   }
 
+  /** Whether it runs on top of work that has yet to land, and so ends early if that fails. Ask while it runs. */
+  isSpeculative({ id }) {
+    const { plan, task } = this.state.terminals.get(id);
+    const { queue, tip } = this.state.plans.get(plan);
+    return (queue.get(task)?.onto ?? tip) !== tip;
+  }
+
   isOnBase({ id }) {
     return this.state.terminals.get(id).owner.includes(" check base.");
   }
