@@ -43,13 +43,11 @@ export function expectDayKept(run) {
       assert(!isRevertOfNothing, `${id} was reverted twice`);
     }
     if (!task.spec.quick) assert.equal(statuses[id], statusOf(task), `the backlog and the journal differ on ${id}`);
+    // A part that is merged into a base that has moved goes in as copies.
+    const onMain = commits.get(git.tip("main")).ancestors.map((commit) => commits.get(commit).message);
     if (statusOf(task) === "merged")
       for (const { commit } of task.commits)
-        assert.equal(
-          git.mergeBase(commit, git.tip("main")),
-          commit,
-          `${id} is called merged, but main lacks ${commit}`,
-        );
+        assert(onMain.includes(commits.get(commit).message), `${id} is called merged, but main lacks ${commit}`);
   }
 
   // However often it was asked, what a person was told is done is in the journal once, and what was refused is not.
