@@ -77,10 +77,10 @@ export const FAULTS = [
     ["workspaces/worktrees.ts", "voidsSetup(settings, changed)", "false"],
   ],
   [
-    "limits: one task too many starts",
+    "limits: one agent too many works",
     /at work|worked at once/,
     9,
-    ["controller/dispatch.ts", "schedule(candidates, slots)", "schedule(candidates, slots + 1)"],
+    ["controller/dispatch.ts", "journal.state.run?.terms?.maxParallel ?? settings.max_parallel", "settings.max_parallel + 1"],
   ],
   [
     "limits: tasks start while reviews pile up",
