@@ -1,4 +1,4 @@
-// Bundles src/ into dist/: the command, and the small program that keeps each pane's log.
+// Bundles src/ into dist/: the command, and the small programs that keep a pane's log and guard a sandbox's network.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
@@ -29,7 +29,7 @@ async function bundle(outdir, folder) {
   const isInCache = folder !== DIST;
   await build({
     absWorkingDir: ROOT,
-    entryPoints: ["src/cli/main.ts", "src/hosts/log-keeper.ts"],
+    entryPoints: ["src/cli/main.ts", "src/hosts/log-keeper.ts", "src/sandbox/gate.ts"],
     entryNames: "[name]",
     outExtension: { ".js": ".mjs" },
     outdir,

@@ -1,7 +1,7 @@
 import { denyPatternsOf } from "../config/policy.ts";
 import { whyUnpriced } from "../config/prices.ts";
 import type { Settings } from "../config/schema.ts";
-import { permissionsOf } from "../config/settings.ts";
+import { isUnguarded, permissionsOf } from "../config/settings.ts";
 import { UserError } from "../core/errors.ts";
 import type { Adapter, Assignment } from "../ports/adapter.ts";
 import type { ProgramAgent } from "../ports/agent.ts";
@@ -51,6 +51,7 @@ export function builtInAgent(
         throw new UserError(whyUnpriced(name, name === settings.agent_backend ? (settings.model ?? null) : null));
       return notice;
     },
+    reach: () => ({ ...adapter.reach(root), programs: [findProgram(bin, root) ?? bin] }),
     howToReport: () => HOW_TO_REPORT,
     howToAnswer: HOW_TO_ANSWER,
 
@@ -91,4 +92,4 @@ async function findAgent(name: string, adapter: Adapter, bin: string, root: stri
 
 /** The built-in agents that may run any command. */
 export const unguardedAgents = (settings: Settings): string[] =>
-  [...ADAPTERS.keys()].filter((name) => permissionsOf(settings, name) === "all");
+  [...ADAPTERS.keys()].filter((name) => isUnguarded(settings, name));

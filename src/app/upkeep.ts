@@ -41,9 +41,10 @@ export const clean = command(
     const { root, state } = at;
     if (state.seq > 0 || dropKept) requirePerson("What to remove");
     if (state.seq > 0) return post(at, { type: "clean", dryRun, dropKept });
+    const settings = settingsForViewers(root, {});
     // Taking the lock would make `.whilly`.
     const copies = [
-      ...(await cleanScratchCopies(placesOf(root, settingsForViewers(root, {})), dryRun)),
+      ...(await cleanScratchCopies({ places: placesOf(root, settings), settings }, dryRun)),
       ...(isRepository(root) ? await cleanKeptWork(openGit(root), { dryRun, dropKept }) : []),
     ];
     const report = reportOn(copies, dryRun);

@@ -61,7 +61,7 @@ class Tryout {
 
     return hearingInterrupts(this.#hear, async () => {
       const specFiles = findSpecFiles(disk, root, plan.path, []);
-      const copy = await ScratchCopy.make(placesOf(root, settings), origin, specFiles, ports);
+      const copy = await ScratchCopy.make({ places: placesOf(root, settings), settings }, origin, specFiles, ports);
       let reason: string | null;
       try {
         const commands = new ScratchCommands(copy, origin, { root, settings }, { print: say, stop: this.#stop.signal });

@@ -1,8 +1,10 @@
+import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { repositoryName } from "../core/names.ts";
 import { shellWord } from "../core/text.ts";
+import { lstat, orUnreadable } from "../system/disk.ts";
 import type { Settings } from "./schema.ts";
 
 /** The files under `.whilly/`, which no setting moves. */
@@ -86,4 +88,15 @@ export function isInside(folder: string, path: string): boolean {
 export function asTyped(root: string, path: string): string {
   const way = relative(process.cwd(), resolve(root, path));
   return shellWord(way.startsWith("-") ? `./${way}` : way);
+}
+
+/** The mailboxes of confined agents. Each reads the others' spending, to hold the budget while no controller runs. */
+export const mailboxesIn = ({ run }: Places): string => join(run, "confined");
+
+/** Whether a link takes this path, which need not exist, out of the folder that it seems to be in. */
+export function leadsOut(folder: string, path: string): boolean {
+  if (path === folder || !isInside(folder, path)) return false;
+  if (!lstat(path)) return leadsOut(folder, dirname(path));
+  const target = orUnreadable(() => realpathSync(path));
+  return !target || !isInside(realpathSync(folder), target);
 }

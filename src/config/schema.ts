@@ -11,7 +11,7 @@ type ValueOf<Kind> = Kind extends keyof typeof PARSERS
     : never;
 
 type AlwaysSet =
-  { default: unknown } | { kind: "commands" | "checks" | "ids" | "agents" | "prices" | "columns" | "fields" };
+  { default: unknown } | { kind: "commands" | "checks" | "ids" | "hosts" | "agents" | "prices" | "columns" | "fields" };
 
 export type Settings = {
   [Key in SettingKey]: ValueOf<Entries[Key]["kind"]> | (Entries[Key] extends AlwaysSet ? never : undefined);

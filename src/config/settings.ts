@@ -73,8 +73,15 @@ export const settingsForViewers = (root: string, flags: Record<string, unknown>)
 /** `permissions` if it is set, else what this agent's own `*_SAFE` switch from Python Whilly stands for. */
 export function permissionsOf(settings: Settings, agent: string): Permissions {
   const safe = { claude: settings.claude_safe, opencode: settings.opencode_safe }[agent];
+  if (settings.permissions === "auto") return "all";
   return settings.permissions ?? (safe === false ? "all" : "edits");
 }
+
+export const isSandboxed = ({ sandbox, permissions }: Settings): boolean => sandbox || permissions === "auto";
+
+/** Whether this built-in agent may run any command as the person. */
+export const isUnguarded = (settings: Settings, agent: string): boolean =>
+  permissionsOf(settings, agent) === "all" && !isSandboxed(settings);
 
 /** The table under `[agents]` that has this name in any letter case. It takes the place of a built-in agent. */
 export const ownAgent = ({ agents }: Settings, name: string): CommandAgentSettings | undefined =>

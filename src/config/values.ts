@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { momentOf } from "../core/deadline.ts";
+import { isHostEntry } from "../core/hosts.ts";
 import { STATUSES } from "../core/task.ts";
 import { withNormalKeys } from "../system/json.ts";
 import type { Setting } from "./keys/setting.ts";
@@ -71,6 +72,10 @@ const ids = z
   )
   .transform((lists) => lists.flatMap((list) => list.split(",").flatMap((id) => id.trim() || [])));
 
+const hosts = ids.refine((entries) => entries.every(isHostEntry), {
+  error: 'should be hosts with no scheme or path, such as ["github.com", "*.example.com", "127.0.0.1:5432"]',
+});
+
 const TIME_SHAPE = 'should be a time such as "07:30", "7:30am" or "7am", or a date and time such as "2030-01-31T07:30"';
 
 /** TOML has times of its own, which come as dates that print as they were written. */
@@ -134,6 +139,7 @@ export const PARSERS = {
   commands,
   checks,
   ids,
+  hosts,
   agents: z.record(z.string(), z.preprocess(withNormalKeys, agent), {
     error: "should hold tables, such as [agents.mine]",
   }),

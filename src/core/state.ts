@@ -172,6 +172,8 @@ export interface TaskState extends Scope, Planned {
   slug: string | null;
   execution: Execution | null;
   rewind: Rewind | null;
+  /** The hosts that a person has let its sandboxes reach. */
+  permittedHosts?: string[];
   /** The conversation that a person's messages go to: one with an open turn, or else the last that had one. */
   lead: string | null;
   attempts: number;

@@ -133,6 +133,8 @@ export interface Check {
   paths?: string[];
   /** It needs nothing that another check makes, and runs beside them. */
   independent?: true;
+  /** `WorkspaceCommand.writes`. */
+  writes?: string[];
 }
 
 /** One run of one check. */

@@ -22,7 +22,7 @@ const PYTHON_STATE = ".whilly_state.json";
 
 export async function examineLeftovers(context: DoctorContext): Promise<Finding[]> {
   const { root, state, project, locked } = context;
-  const copies = project instanceof Error ? [] : await examineScratchCopies(project.places);
+  const copies = project instanceof Error ? [] : await examineScratchCopies(project);
   if (!gitWorks(context) && !isPrivate(context)) return copies;
   const python = [...(gitWorks(context) ? await pythonFolders(root) : []), ...(await pythonState(root))];
   if (state instanceof Error || project instanceof Error) return python;

@@ -6,7 +6,7 @@ import type { Given } from "../config/layers/given.ts";
 import { userSettingsFile } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import { resolveSecret, SECRET_KEYS } from "../config/secrets.ts";
-import { loadSettings, permissionsOf, slotsUnder } from "../config/settings.ts";
+import { isUnguarded, loadSettings, slotsUnder } from "../config/settings.ts";
 import { attempt } from "../core/errors.ts";
 import { count } from "../core/text.ts";
 import { leftOutText } from "../project/untrusted.ts";
@@ -33,7 +33,7 @@ export async function examineSettings({ root, project, inRepository }: DoctorCon
     const text = 'No checks are configured, so tasks land unverified. Add some, such as checks = ["npm test"].';
     notes.push(warning("no_checks", text, edit(file)));
   }
-  const unguarded = [...ADAPTERS.keys()].filter((name) => permissionsOf(settings, name) === "all");
+  const unguarded = [...ADAPTERS.keys()].filter((name) => isUnguarded(settings, name));
   if (unguarded.length > 0) {
     const text = `Permissions are off for ${unguarded.join(", ")}: agents run any command as you, without asking.`;
     const fix = "permissions" in flags ? "whilly resume --permissions edits" : "export WHILLY_PERMISSIONS=edits";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { OUTER_MARKER } from "../core/conflict-markers.ts";
 import { disk, lstat } from "../system/disk.ts";
-import { linkedGitFolder } from "../system/git-folder.ts";
+import { stateFolderOf } from "./confined/layout.ts";
 import { line, type RunGit } from "./run.ts";
 
 /** An unmerged entry of the index, with each side's object. A side that lacks the file has zeros. */
@@ -26,7 +26,7 @@ export async function unresolvedAmong(git: RunGit, folder: string, conflicts: Co
     }
     // Where git cannot mark a conflict it leaves one side, and only `git add` says that this side is the one wanted.
     const isAsLeft = line(await git(folder, ["hash-object", "--", path])) === (isAbsent(ours) ? theirs : ours);
-    const mergedAtMs = lstat(join(linkedGitFolder(folder) ?? folder, "MERGE_HEAD"))?.mtimeMs ?? Infinity;
+    const mergedAtMs = lstat(join(stateFolderOf(folder) ?? folder, "MERGE_HEAD"))?.mtimeMs ?? Infinity;
     const isRewritten = !text.includes("\0") && stats.mtimeMs > mergedAtMs;
     if (isAsLeft && !isRewritten) unresolved.push(path);
   }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Sha } from "../core/events.ts";
 import { inTemporaryFolder, orMissing } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
+import { confinedAround } from "./confined/layout.ts";
 import { CaseRenames } from "./letter-case.ts";
 import { asInput, entries, FROM_STDIN, gitRunner, line, type RunGit } from "./run.ts";
 
@@ -25,8 +26,10 @@ export const diffCommits = (root: string, from: string, to: string): Promise<Dif
 export function diffWorktree(folder: string, base: Sha, wanted: (path: string) => boolean): Promise<Diff> {
   return inTemporaryFolder("diff", async (scratch) => {
     const index = join(scratch, "index");
-    orMissing(() => copyFileSync(join(linkedGitFolder(folder) ?? folder, "index"), index));
     const git = gitRunner({ GIT_INDEX_FILE: index });
+    // A confined worktree's own index could be a link to any file.
+    if (confinedAround(folder)) await git(folder, ["read-tree", "HEAD"]);
+    else orMissing(() => copyFileSync(join(linkedGitFolder(folder) ?? folder, "index"), index));
     await (await CaseRenames.in(git, folder)).stage(wanted);
     const untracked = entries(await git(folder, ["ls-files", "-z", "--others", "--exclude-standard"])).filter(wanted);
     if (untracked.length > 0)

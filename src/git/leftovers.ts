@@ -7,6 +7,7 @@ import { listed } from "../core/text.ts";
 import type { Leftovers } from "../ports/git.ts";
 import { disk, inTemporaryFolder, lstat } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
+import { confinedAround } from "./confined/layout.ts";
 import { privateStash } from "./own-state.ts";
 import { asInput, entries, gitRunner, line, type RunGit } from "./run.ts";
 import { untracked, walk } from "./untracked.ts";
@@ -87,7 +88,9 @@ async function strandedCommits(git: RunGit, folder: string): Promise<Sha[]> {
   const commitOf = (move: string) => move.replace(/ .*/s, "");
   const left = moves.slice(1).filter((_, index) => /^\w+ (checkout:|reset:|[^:]*\(start\):)/.test(moves[index] ?? ""));
   const madeHere = new Set(moves.filter((move) => /^\w+ commit\b/.test(move)).map(commitOf));
-  const candidates = new Set([...left.map(commitOf), ...privateStash(folder)]);
+  // In any other worktree, that stash would be the person's.
+  const stashed = confinedAround(folder) ? entries(await git(folder, ["stash", "list", "-z", "--format=%H"])) : [];
+  const candidates = new Set([...left.map(commitOf), ...privateStash(folder), ...stashed]);
   const stranded: Sha[] = [];
   for (const commit of candidates) {
     // Nobody would look for the agent's work on a branch that the agent has named.

@@ -4,11 +4,12 @@ import { isInside } from "../config/places.ts";
 import { assertDefined, Halt } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { shortHash } from "../core/names.ts";
-import { disk, orMissing, withFolder } from "../system/disk.ts";
+import { disk, orMissing, withFolder, writePrivate } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { packaged } from "../system/package.ts";
 import type { RunGit } from "./run.ts";
-import { asInput, entries, gitRunner, line } from "./run.ts";
+import { asInput, gitRunner, line } from "./run.ts";
+import { type GitSetting, LIST_SETTINGS, settingsIn, settingsText } from "./settings-files.ts";
 
 // The worktrees of a repository share its settings, hooks and stash. Each of whilly's gets a copy of the first two and
 // an empty stash, in `whilly-own` in its git folder, and `bin/private-git/git` has git use those.
@@ -18,11 +19,8 @@ const SHARED = ["HEAD", "objects", "refs", "reftable", "packed-refs", "logs", "w
 
 const NO_LINKS = ["EPERM", "ENOTSUP", "ENOSYS"];
 
-interface Setting {
-  scope: string;
-  key: string;
-  value: string | null;
-}
+const writeSettings = (file: string, settings: Pick<GitSetting, "key" | "value">[]): void =>
+  writePrivate(file, settingsText(settings));
 
 function ownFolder(worktree: string): string | null {
   const gitFolder = linkedGitFolder(worktree);
@@ -40,6 +38,16 @@ export function ownGitVariables(worktree: string, path: string): Record<string, 
     ...(!process.env.BASH_ENV && { BASH_ENV: packaged("bin", "private-git", "after-login.sh") }),
     WHILLY_OWN_GITCONFIG: join(own, "global"),
     WHILLY_OWN_GITCONFIG_FOR: `${process.env.HOME ?? ""}:${process.env.GIT_CONFIG_GLOBAL ?? ""}`,
+  };
+}
+
+/** A confined worktree has a whole repository of its own, and needs none of those. */
+export function withoutOwnGit({ PATH, BASH_ENV, ...others }: Record<string, string>): Record<string, string> {
+  const wrapper = packaged("bin", "private-git");
+  return {
+    ...Object.fromEntries(Object.entries(others).filter(([name]) => !name.startsWith("WHILLY_OWN_GITCONFIG"))),
+    ...(PATH && { PATH: PATH.replace(`${wrapper}:`, "") }),
+    ...(BASH_ENV && !BASH_ENV.startsWith(wrapper) && { BASH_ENV }),
   };
 }
 
@@ -88,8 +96,7 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
   // A worktree's git folder is `worktrees/NAME` in the shared one.
   const shared = resolve(own, "..", "..", "..");
   programsFolder ??= line(await git(worktree, ["--exec-path"]));
-  const listing = entries(await git(worktree, ["config", "--list", "--show-scope", "-z"]));
-  const settings = settingsIn(listing).filter(({ scope }) => scope !== "command");
+  const settings = settingsIn(await git(worktree, LIST_SETTINGS));
   const inForce = (key: string) => settings.findLast((setting) => setting.key === key)?.value;
   const draft = fs.mkdtempSync(`${own}-`);
   const common = join(draft, "common");
@@ -124,7 +131,7 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
   const local = settings.filter(
     ({ scope, key }) => scope === "local" && !(key in overrides) && key !== "core.worktree",
   );
-  const added = Object.entries(overrides).map(([key, value]) => ({ scope: "local", key, value }));
+  const added = Object.entries(overrides).map(([key, value]) => ({ key, value }));
   writeSettings(join(common, "config"), [...local, ...added]);
   writeSettings(
     join(draft, "global"),
@@ -136,7 +143,7 @@ export async function makeOwnGitState(worktree: string): Promise<void> {
   fs.mkdirSync(join(stash, "refs"), { recursive: true });
   for (const name of ["objects", "info", "shallow"]) fs.symlinkSync(join("..", "common", name), join(stash, name));
   const format = local.filter(({ key }) => /^(core\.repositoryformatversion|extensions\.objectformat)$/.test(key));
-  writeSettings(join(stash, "config"), [...format, { scope: "local", key: "include.path", value: "../common/config" }]);
+  writeSettings(join(stash, "config"), [...format, { key: "include.path", value: "../common/config" }]);
   fs.symlinkSync(wrappedPrograms(shared, programsFolder), join(draft, "programs"));
   moveUnlessThere(draft, own);
 }
@@ -166,23 +173,4 @@ export function copyIfThere(from: string, to: string): void {
     if (name.endsWith(".sample")) continue;
     orMissing(() => fs.cpSync(join(from, name), join(to, name), { recursive: true, dereference: true }));
   }
-}
-
-/** The listing has a scope and then a setting, with what its files include already in place. */
-function settingsIn(listing: string[]): Setting[] {
-  return listing.flatMap((scope, index) => {
-    const [key = "", ...value] = listing[index + 1]?.split("\n") ?? [];
-    if (index % 2 === 1 || /^include(if)?\./.test(key)) return [];
-    return { scope, key, value: value.length > 0 ? value.join("\n") : null };
-  });
-}
-
-function writeSettings(file: string, settings: Setting[]): void {
-  const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-  const blocks = settings.map(({ key, value }) => {
-    const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(key) ?? [];
-    const head = subsection === undefined ? section : `${section} ${quoted(subsection)}`;
-    return `[${head}]\n\t${name}${value === null ? "" : ` = ${quoted(value)}`}\n`;
-  });
-  fs.writeFileSync(file, blocks.join(""), { mode: 0o600 });
 }

@@ -1,7 +1,10 @@
 import { dirname } from "node:path";
 import QuickLRU from "quick-lru";
 import type { Sha } from "../core/events.ts";
-import { type ExecResult, exec } from "../system/exec.ts";
+import { type ExecOptions, type ExecResult, exec } from "../system/exec.ts";
+import { execInside } from "./confined/inside.ts";
+import { confinedAround } from "./confined/layout.ts";
+import { sync } from "./confined/sync.ts";
 
 /** Set when whilly is started from a git hook. They would aim every command at the user's checkout. */
 const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
@@ -40,10 +43,19 @@ function commandFor(folder: string, args: string[], variables: Record<string, st
   return { env, argv: ["-C", folder, ...settings.flatMap((setting) => ["-c", setting]), ...args] };
 }
 
+async function execGit(folder: string, argv: string[], options: ExecOptions): Promise<ExecResult> {
+  const confined = confinedAround(folder);
+  if (!confined) return exec("git", argv, options);
+  await sync(confined);
+  const result = await execInside(confined, ["git", ...argv], options);
+  await sync(confined);
+  return result;
+}
+
 export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
   return async (folder, args, { input, allow = [], hooks = false, timeoutMs, env: more } = {}) => {
     const { argv, env } = commandFor(folder, args, { ...extraEnv, ...more }, hooks);
-    const result = await exec("git", argv, { env, input, timeoutMs });
+    const result = await execGit(folder, argv, { env, input, timeoutMs });
     if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
     throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);
   };

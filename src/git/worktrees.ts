@@ -8,6 +8,8 @@ import { orMissing } from "../system/disk.ts";
 import { isRepository, linkedGitFolder } from "../system/git-folder.ts";
 import { readJson } from "../system/json.ts";
 import type { Changes } from "./changed-files.ts";
+import { renew } from "./confined/confine.ts";
+import { confinedAround, readState, stateFolderOf } from "./confined/layout.ts";
 import { type Conflict, unresolvedAmong } from "./conflicts.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
@@ -99,12 +101,12 @@ export function worktreeOperations(
     },
 
     isOn: async (folder, branch) =>
-      inGitFolder(folder, ROOT_POINTER) === root && inGitFolder(folder, "HEAD") === `ref: ${refOf(branch)}\n`,
+      inGitFolder(folder, ROOT_POINTER) === root && readState(folder, "HEAD") === `ref: ${refOf(branch)}\n`,
 
     async status(folder) {
       if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
       const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "-uall", "--ignored=matching"];
-      const merging = inGitFolder(folder, "MERGE_HEAD")?.trim() ?? null;
+      const merging = readState(folder, "MERGE_HEAD")?.trim() ?? null;
       const [listing, renames] = await Promise.all([git(folder, args), CaseRenames.in(git, folder)]);
       const { conflicts, ...status } = parseStatus(entries(listing));
       const changes = renames.among(status.changes);
@@ -136,7 +138,7 @@ export function worktreeOperations(
       return unpushed;
     },
 
-    async addWorktree(folder, branch, at) {
+    async addWorktree(folder, branch, at, beforeCheckout) {
       // A kill can leave a folder with nothing in it but the pointer.
       if (`${orMissing(() => readdirSync(folder))}` === ".git" && linkedGitFolder(folder) && !isLinked(folder))
         rmSync(join(folder, ".git"));
@@ -153,9 +155,10 @@ export function worktreeOperations(
         );
       }
       // With no index the files were never checked out, so there is no work here for a reset to lose.
-      if (!existsSync(join(gitFolder, "index"))) {
+      if (!existsSync(join(stateFolderOf(folder) ?? gitFolder, "index"))) {
         // git-crypt looks for its keys in each worktree's own git folder.
         copyIfThere(join(gitFolder, "..", "..", "git-crypt"), join(gitFolder, "git-crypt"));
+        await beforeCheckout?.();
         await git(folder, ["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"]);
         await settle(folder);
       }
@@ -219,7 +222,7 @@ export function worktreeOperations(
       entries(await git(folder, ["diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--"])),
 
     async merge(folder, commit) {
-      if (inGitFolder(folder, "MERGE_HEAD") === null) {
+      if (readState(folder, "MERGE_HEAD") === null) {
         const flags = ["--quiet", "--ff", "--no-edit", "--no-gpg-sign", "--no-autostash", "--no-verify-signatures"];
         const args = ["merge", ...flags, "-m", "Merge the work that has landed meanwhile", commit];
         const { code } = await git(folder, args, { allow: [1] });
@@ -230,6 +233,8 @@ export function worktreeOperations(
     },
 
     async reset(folder, commit, { warm } = { warm: false }) {
+      const confined = confinedAround(folder);
+      if (confined) await renew(confined);
       const known = warm && installed.get(folder);
       // A checkout passes over a file that the index has been told to overlook.
       if (entries(await git(folder, ["ls-files", "-z", "-v"])).some((entry) => /^[a-zS] /.test(entry)))

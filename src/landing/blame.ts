@@ -13,18 +13,12 @@ import { ISOLATIONS } from "../core/task.ts";
 import { duration, listed, shorten } from "../core/text.ts";
 import type { Job } from "../ports/job.ts";
 import type { Failure } from "../ports/step.ts";
+import { NotItsFault } from "../ports/step.ts";
 import { Mutex } from "../workspaces/mutex.ts";
 import type { Services } from "../workspaces/services.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { runCheck, runChecks, termsOfChecks } from "./checks.ts";
 import { COMMIT_MSG, PRE_COMMIT } from "./hooks.ts";
-
-/** The work has failed for a reason that is none of its own. Its step runs anew once a person has mended that. */
-export class NotItsFault extends Error {
-  constructor(readonly why: Message) {
-    super(why.text);
-  }
-}
 
 type FailedRun = NonNullable<Failure["run"]>;
 
@@ -56,22 +50,27 @@ export class Blame {
     if (!run?.log || failure.rewrite) return "";
     const { journal, world, settings } = this.services.forPlan(job.scope);
     const plan = assertDefined(planOf(journal.state, job.scope));
-    const { check, timedOut } = run;
+    const { check, timedOut, denial } = run;
     const withheld = (world.withheld?.() ?? []).filter((name) => isNamed(name, failure));
     // A task's own check is meant to be red before the task is done.
     const isOwn = check.source === "task" && !isAwaited(plan, check);
-    const isTried = !ISOLATIONS[settings.isolation].inPlace && (!isOwn || timedOut || withheld.length > 0);
-    const onBase = isTried ? await this.#onBase(job, run, base, withheld.length === 0 && !timedOut) : null;
+    const isSuspect = Boolean(timedOut || denial) || withheld.length > 0;
+    const isTried = !ISOLATIONS[settings.isolation].inPlace && !denial?.isCertain && (!isOwn || isSuspect);
+    const onBase = isTried ? await this.#onBase(job, run, base, !isSuspect) : null;
 
     // With no retries there is no attempt to save, and a task ends at its first failure.
     const failed = (settings.max_task_retries === 0 && job.scope.task) || undefined;
     const about = { check: shorten(world.redact(check.name), 80), own: isOwn, failed };
-    const why = onBase?.failure && causeOf(failure, onBase.failure, { ...about, withheld, ...onBase, settings });
+    const why =
+      denial && (denial.isCertain || onBase?.failure?.run?.denial)
+        ? message("sandbox_denied", { ...about, ...denial, task: job.scope.task })
+        : onBase?.failure && causeOf(failure, onBase.failure, { ...about, withheld, ...onBase, settings });
     if (why && failed) job.record({ type: "notice", ...why });
     else if (why && !plan.waived.has(why.text)) throw new NotItsFault(why);
     return [
       onBase?.failure && !isOwn && check.name !== COMMIT_MSG && comparison(run, onBase.failure),
       withheld.length > 0 && `whilly keeps ${listed(withheld)} from checks, unless a person adds it to check_env.`,
+      denial && `The sandbox may be the cause, which a person can widen with ${denial.setting}.`,
       timedOut && "A person can give it longer, with verify_timeout.",
     ]
       .filter(Boolean)

@@ -42,9 +42,9 @@ export const termsOfChecks = ({ verify_timeout, flaky_reruns }: Settings) => ({
 
 export const runCheck = (
   workspace: Workspace,
-  { command, name, optional, source }: Check,
+  { command, name, optional, source, writes }: Check,
   { key, timeoutMs, isMoot }: Pick<Terms, "key" | "timeoutMs" | "isMoot">,
-) => workspace.run({ name, optional, source, key, timeoutMs, isMoot, role: "check", line: command });
+) => workspace.run({ name, optional, source, writes, key, timeoutMs, isMoot, role: "check", line: command });
 
 interface Terms {
   key: string;
@@ -115,7 +115,7 @@ function failureOf({ check, before, changed, rerun, ...result }: Ending): Failur
       output: `The checks do not count, because ${summary}. They must leave tracked files as they are.`,
     };
   }
-  const { log, timedOut, failing } = result;
+  const { log, timedOut, failing, denial } = result;
   const summary = `${failing ? `${describeFailing(failing)}: ` : ""}check \`${name}\` ${result.ending}`;
   const again = rerun > 0 ? ` It failed ${rerun + 1} times in a row.` : "";
   const printed = result.output ? `From its output:\n\n${fenced(result.output)}` : "It printed nothing.";
@@ -124,7 +124,7 @@ function failureOf({ check, before, changed, rerun, ...result }: Ending): Failur
   return {
     summary,
     output: `The ${which} ${result.ending}.${again} ${printed}`,
-    run: { check, before, log, timedOut, failing },
+    run: { check, before, log, timedOut, failing, denial },
   };
 }
 

@@ -9,10 +9,10 @@ import type { Check } from "../core/task.ts";
 import { fenced, oneLine, shellWord, shorten } from "../core/text.ts";
 import type { Job } from "../ports/job.ts";
 import type { Failure } from "../ports/step.ts";
+import { NotItsFault } from "../ports/step.ts";
 import type { Sealed } from "../ports/workspace.ts";
 import type { PlanServices, Services } from "../workspaces/services.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
-import { NotItsFault } from "./blame.ts";
 import { runChecks, setupFailure, termsOfChecks } from "./checks.ts";
 import { asksAgent, commitMessage, draftMessage, withoutOwnTrailers } from "./commit-message.ts";
 
@@ -40,13 +40,14 @@ async function throughHooks(
   others: Check[],
   run: (checks: Check[]) => Promise<Failure | null>,
 ): Promise<string | Failure> {
-  const file = join(places.run, `${shortHash(message, 12)}.commit`);
+  const folder = join(places.run, `${shortHash(message, 12)}.hook`);
+  const file = join(folder, "COMMIT_EDITMSG");
   // After a restart it may hold what the hook has made of it.
   if (hook && world.disk.read(file) === null) world.disk.write(file, message);
-  const failure = await run([...others, ...(hook ? [asCheck(COMMIT_MSG, hook, file)] : [])]);
+  const failure = await run([...others, ...(hook ? [{ ...asCheck(COMMIT_MSG, hook, file), writes: [folder] }] : [])]);
   if (failure) return failure;
   const left = world.disk.read(file) ?? message;
-  world.disk.remove(file);
+  world.disk.remove(folder);
   return left;
 }
 

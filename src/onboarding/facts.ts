@@ -1,6 +1,6 @@
 import { SETTINGS } from "../config/keys/index.ts";
 import { type DETECTABLE, type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
-import { permissionsOf, slotsUnder, stacks } from "../config/settings.ts";
+import { isUnguarded, permissionsOf, slotsUnder, stacks } from "../config/settings.ts";
 import { count, dollars, duration, listed, oneLine, PERMISSIONS_OFF, shorten } from "../core/text.ts";
 import type { Permissions } from "../ports/adapter.ts";
 import { NO_CHECKS } from "../project/preflight.ts";
@@ -98,7 +98,7 @@ const unguardedSteps = ({ project }: RunOutline): Line[] =>
 function agentLines({ project, agents }: RunOutline): Line[] {
   const { settings } = project;
   if (agents.length === 0) return [[span("none: the pipeline has no agent step", "quiet")]];
-  const isOff = (name: string) => isBuiltIn(project, name) && permissionsOf(settings, name) === "all";
+  const isOff = (name: string) => isBuiltIn(project, name) && isUnguarded(settings, name);
   // A short screen keeps the first lines.
   return agents
     .toSorted((a, b) => Number(isOff(b)) - Number(isOff(a)))

@@ -15,7 +15,7 @@ export interface Trial {
 export async function tryBase({ project, specFiles }: RunOutline, sink: OutputSink): Promise<Trial> {
   const { root, settings, places } = project;
   const origin = await baseOrigin(root, settings.isolation);
-  const copy = await ScratchCopy.make(places, origin, specFiles, {
+  const copy = await ScratchCopy.make({ places, settings }, origin, specFiles, {
     ports: settings.ports,
     taken: portsInUse(readState(root)),
   });

@@ -1,3 +1,4 @@
+import type { Reach } from "./sandbox.ts";
 import type { Signal, Spend } from "./signal.ts";
 
 export type Permissions = "read" | "edits" | "all";
@@ -25,6 +26,8 @@ export interface Adapter {
   typing: Typing;
   /** What its screen asks for before it has signalled `ready`, as a sentence; null if it cannot tell. */
   describeDialog(screen: string): string | null;
+  /** What it needs within a sandbox, besides its program. `root` is the person's checkout. */
+  reach(root: string): Reach;
   /** Runs the agent to its end, signalling as it goes, and returns the exit code. */
   drive(bridge: Bridge): Promise<number>;
 }

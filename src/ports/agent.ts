@@ -1,5 +1,6 @@
 import type { Check, Report } from "../core/task.ts";
 import type { Adapter, Permissions, Typing } from "./adapter.ts";
+import type { Reach } from "./sandbox.ts";
 
 /** The files in a conversation's folder. The agent writes `result`, `signals` and `stopped`, and whilly the rest. */
 export interface Mailbox {
@@ -53,6 +54,7 @@ export interface ProgramAgent extends AgentBase {
   interactive: boolean;
   typing: Typing;
   command(briefing: Briefing): Promise<string[]>;
+  reach?(): Reach;
   /** The result that an exit with code 0 stands for, judged by the output; null if none. */
   readOutput?(output: string, prompt: string): Report | null;
   /** Set by an agent that can be relied on to signal `ready`, `prompted` and `working`. */

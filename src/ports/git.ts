@@ -162,7 +162,7 @@ export interface Git {
   /** The submodules and nested repositories that `commit` has moved, since `base`, to a commit that no remote has. */
   unpushedLinks(folder: string, base: Sha, commit: Sha): Promise<string[]>;
   /** Makes or repairs a worktree. An existing branch is kept as it is; a new one starts `at`. */
-  addWorktree(folder: string, branch: string | null, at: Sha): Promise<void>;
+  addWorktree(folder: string, branch: string | null, at: Sha, beforeCheckout?: () => Promise<unknown>): Promise<void>;
   removeWorktree(folder: string): Promise<void>;
   /** Links these worktrees to the repository again, where that has moved. */
   followMove(folders: string[]): Promise<void>;

@@ -1,5 +1,6 @@
 import type { Sha } from "../core/events.ts";
 import type { ExpressionScope } from "../core/expressions.ts";
+import type { Message } from "../core/messages/message.ts";
 import type { Lane, Outcome, PipelineNode, StepResult } from "../core/pipeline.ts";
 import type { Check, Concern, Decision, Limits, Need, Policy, Report, TaskSpec } from "../core/task.ts";
 import type { Permissions } from "./adapter.ts";
@@ -184,7 +185,7 @@ export interface Failure {
   summary: string;
   output: string;
   /** The check that has failed, with those before it, and how it went. A set-up's failure has none. */
-  run?: { check: Check; before: Check[] } & Pick<CommandResult, "log" | "timedOut" | "failing">;
+  run?: { check: Check; before: Check[] } & Pick<CommandResult, "log" | "timedOut" | "failing" | "denial">;
   /** With this, the run says nothing about the commit, whichever way it went. */
   rewrite?: Rewrite;
 }
@@ -203,3 +204,10 @@ export type LandingVerdict =
   | { type: "unapproved"; reason: ReviewRequest["reason"] }
   | { type: "conflict"; onto: Sha; files: string[] }
   | { type: "red"; onto: Sha; failure: Failure };
+
+/** The work has failed for a reason that is none of its own. Its step runs anew once a person has mended that. */
+export class NotItsFault extends Error {
+  constructor(readonly why: Message) {
+    super(why.text);
+  }
+}

@@ -1,3 +1,4 @@
+import type { Denial } from "../core/denials.ts";
 import type { Isolation, Sha } from "../core/events.ts";
 import type { Failing, Flake } from "../core/task.ts";
 
@@ -14,6 +15,8 @@ export interface WorkspaceCommand {
   /** A line for `/bin/sh`, from the user's settings, backlog or pipeline. */
   line: string;
   env?: Record<string, string>;
+  /** Folders outside the workspace that a sandbox lets it write. */
+  writes?: string[];
   /** 0 or none is no limit. */
   timeoutMs?: number;
   /** Once this holds, the command is ended and `Withdrawn` is thrown. */
@@ -34,6 +37,8 @@ export interface CommandResult {
   timedOut?: true;
   /** All of it, or its last 20,000 characters. */
   printed?: string;
+  /** What the sandbox seems to have refused it. */
+  denial?: Denial;
   /** The shell guard kept it from running. */
   blocked?: true;
   log: string;

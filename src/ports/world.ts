@@ -2,6 +2,7 @@ import type { Folder } from "./folder.ts";
 import type { Git } from "./git.ts";
 import type { Host } from "./host.ts";
 import type { PullRequestHost } from "./pull-request-host.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 /** Everything outside the controller. A simulation passes in its own. */
 export interface World {
@@ -25,6 +26,8 @@ export interface World {
   /** The variables that no check gets. */
   withheld?(): string[];
   awake?: Awake;
+  /** Set when tasks are confined. */
+  sandbox?: Sandbox;
   ownTree: OwnTree;
 }
 

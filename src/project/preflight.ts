@@ -1,5 +1,6 @@
 import { RESUMED } from "../config/layers/bound.ts";
 import { guardCommands } from "../config/policy.ts";
+import { isSandboxed } from "../config/settings.ts";
 import { preview } from "../controller/preview.ts";
 import { UserError } from "../core/errors.ts";
 import { QUICK_JOBS } from "../core/names.ts";
@@ -14,6 +15,7 @@ import { readState } from "../journal/reader.ts";
 import { checkTemplate } from "../landing/commit-message.ts";
 import type { Agent } from "../ports/agent.ts";
 import type { Backlog } from "../ports/source.ts";
+import { probeSandbox } from "../sandbox/probe.ts";
 import { checkIsolationMode, nextIsolationMode } from "../workspaces/isolation.ts";
 import { leadsToCheckout } from "../workspaces/own-tree/command-lines.ts";
 import { checkDelivery, checkRepos } from "./delivery.ts";
@@ -128,6 +130,7 @@ async function probe({ root, settings, places, inTmux }: Project, state: State) 
       .currentBranch()
       .catch(() => null),
     checkIsolationMode(places, isolationMode),
+    isSandboxed(settings) && probeSandbox(settings),
     inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
   ]);
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { isInside, ownFiles } from "../config/places.ts";
+import { isInside, mailboxesIn, ownFiles } from "../config/places.ts";
 import { promptsIn } from "../config/prompts.ts";
 import type { SecretStore } from "../config/secret-store.ts";
 import { knownSecrets, secretStoreFor, withheldFromChecks } from "../config/secrets.ts";
+import { isSandboxed } from "../config/settings.ts";
 import { clockFor } from "../controller/clock.ts";
 import { Controller } from "../controller/controller.ts";
 import { REPOSITORY, scoped } from "../core/events.ts";
@@ -26,6 +27,7 @@ import type { Awake, Clock, World } from "../ports/world.ts";
 import { planSettingsIn } from "../project/plan-settings.ts";
 import type { Project } from "../project/project.ts";
 import { openSource } from "../project/sources.ts";
+import { confining, sandboxFor } from "../sandbox/sandbox.ts";
 import { disk, makeIgnoredFolder, makePrivate, touch } from "../system/disk.ts";
 import { inhibitor } from "../system/inhibitor.ts";
 import { loadMeter } from "../system/load.ts";
@@ -88,7 +90,11 @@ export async function holdingLock<T>(
     journal.steadyMs = clock.nowMs;
     journal.listen(({ type }) => type === "workspace_planned" && makeWorktreeFolder(project.places.worktrees));
     const held = await wire(project, journal, { awake, secrets, clock }, options);
-    cleanUps.push(watchPaths([files.run, project.places.handoff, ...(options.watch ?? [])], held.controller.wake));
+    const mailboxes = isSandboxed(project.settings) ? [mailboxesIn(project.places)] : [];
+    for (const folder of mailboxes) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    cleanUps.push(
+      watchPaths([files.run, ...mailboxes, project.places.handoff, ...(options.watch ?? [])], held.controller.wake),
+    );
     const stop = () => held.controller.stop();
     for (const name of STOP_SIGNALS) process.on(name, stop);
     // The one for SIGHUP stays: closing the session hangs up on a controller that lives in it.
@@ -146,9 +152,11 @@ async function wire(
   const settings = { ...wanted, isolation: isolationMode.isolation };
   if (isolationMode.isPrivate) await makePrivateRepository(root, ownFolders(places), marked);
   const session = inTmux ? await sessionFor(root, journal.state, insideSocket ?? settings.tmux_socket, marked) : null;
-  const git = gitOn(root, isolationMode, marked);
+  const sandbox = sandboxFor(places, settings);
+  const git = confining(gitOn(root, isolationMode, marked), sandbox);
   const world: World = {
     git,
+    sandbox,
     folder: isolationMode.isPrivate ? openFolder(root, marked) : undefined,
     hub: githubHub(root, settings, marked),
     host: session

@@ -61,7 +61,7 @@ export const disk: Disk = {
     fs.renameSync(via, withFolder(to));
   },
 
-  empty: (path) => void orMissing(() => fs.truncateSync(path)),
+  empty: (path) => void orMissing(() => fs.truncateSync(withoutLinks(path))),
 
   move: (from, to) => void orMissing(() => fs.renameSync(from, to)),
 
@@ -115,8 +115,21 @@ export function withFolder(path: string): string {
   return path;
 }
 
+/**
+ * A task can write in its mailbox and in its worktree's local folder. A link that it has put on the way to a file of
+ * whilly's there is removed, or whilly would read or write elsewhere on its behalf.
+ */
+export function withoutLinks(path: string): string {
+  const [, top = "", rest] =
+    /^(.*?\/\.whilly\/run)\/(.+)/s.exec(path) ?? /^(.*)\/(\.whilly\/local\/.+)/s.exec(path) ?? [];
+  const names = rest?.split("/") ?? [];
+  for (const step of names.map((_, index) => join(top, ...names.slice(0, index + 1))))
+    if (lstat(step)?.isSymbolicLink()) fs.rmSync(step, { force: true });
+  return path;
+}
+
 export function withPrivateFolder(path: string): string {
-  fs.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+  fs.mkdirSync(dirname(withoutLinks(path)), { recursive: true, mode: PRIVATE_FOLDER });
   return path;
 }
 
@@ -125,7 +138,9 @@ export const writePrivate = (path: string, text: string): void => replace(withPr
 
 function replace(path: string, text: string, mode?: number): void {
   const temporary = `${path}.${process.pid}.tmp`;
-  fs.writeFileSync(temporary, text, { mode });
+  // It must not be written through a link that stands in its place.
+  fs.rmSync(temporary, { force: true });
+  fs.writeFileSync(temporary, text, { mode, flag: "wx" });
   fs.renameSync(temporary, path);
 }
 
@@ -133,7 +148,7 @@ function replace(path: string, text: string, mode?: number): void {
 export const decode = (bytes: Buffer): string => legacyHookDecode(bytes, "utf-8");
 
 function readBytes(path: string, startOf: (size: number) => number): Buffer | null {
-  const stats = fs.statSync(path, { throwIfNoEntry: false });
+  const stats = fs.statSync(withoutLinks(path), { throwIfNoEntry: false });
   if (!stats?.isFile()) return null;
   const start = startOf(stats.size);
   const bytes = Buffer.allocUnsafe(Math.min(Math.max(0, stats.size - start), MAX_READ_BYTES));
@@ -153,6 +168,15 @@ export function orMissing<T>(operation: () => T): T | null {
   } catch (error) {
     if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return null;
     throw error;
+  }
+}
+
+/** A variable or a link may name anything: a loop, a name that is too long, another user's folder. */
+export function orUnreadable<T>(look: () => T): T | null {
+  try {
+    return look();
+  } catch {
+    return null;
   }
 }
 

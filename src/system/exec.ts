@@ -9,6 +9,9 @@ export interface ExecOptions {
   /** Added to this process's environment; undefined removes a variable. */
   env?: Record<string, string | undefined>;
   input?: string;
+  /** For bytes that are no text: a file as its input, and one for its output. */
+  inputFile?: string;
+  outputFile?: string;
   timeoutMs?: number;
 }
 
@@ -23,9 +26,10 @@ export interface ExecResult {
 
 /** Runs a program to its end. It gets its own process group, so a Ctrl-C for whilly never cuts git off halfway. */
 export async function exec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { cwd, env, input, timeoutMs: timeout } = options;
-  const stdin = input === undefined ? { stdin: "ignore" as const } : { input };
-  const child = execa(program, args, { cwd, env, ...stdin, ...QUIET, detached: true });
+  const { cwd, env, input, inputFile, outputFile, timeoutMs: timeout } = options;
+  const stdin = input === undefined ? { stdin: inputFile ? { file: inputFile } : ("ignore" as const) } : { input };
+  const stdout = outputFile && { stdout: { file: outputFile }, buffer: { stdout: false } };
+  const child = execa(program, args, { cwd, env, ...stdin, ...stdout, ...QUIET, detached: true });
   // All of its group goes, or what it has started, such as a prompt for a passphrase, would stay.
   const timer = timeout ? setTimeout(() => killGroup(child.pid), timeout) : undefined;
   const result = await child.finally(() => clearTimeout(timer));

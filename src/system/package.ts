@@ -22,11 +22,12 @@ export const version = (): string => (JSON.parse(readPackaged("package.json")) a
 /** The command line that runs this same whilly. */
 export const whillyArgv = (...args: string[]): string[] => [process.execPath, packaged("bin", "whilly.js"), ...args];
 
+/** A file of the bundle, which may be kept outside the package. */
+export const bundled = (...parts: string[]): string =>
+  join(build === "source" ? packaged("dist") : import.meta.dirname, ...parts);
+
 /** The command line of the program that keeps a terminal's log. */
-export const logKeeperArgv = (): string[] => [
-  process.execPath,
-  join(build === "source" ? packaged("dist") : import.meta.dirname, "log-keeper.mjs"),
-];
+export const logKeeperArgv = (): string[] => [process.execPath, bundled("log-keeper.mjs")];
 
 function findRoot(folder: string): string {
   const found = existsSync(join(folder, "package.json")) || folder === dirname(folder);

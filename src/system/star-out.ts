@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Blanker } from "../core/blanker.ts";
-import { disk, orMissing } from "./disk.ts";
+import { disk, orMissing, withoutLinks } from "./disk.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 /** No secret is longer than this. */
@@ -15,7 +15,7 @@ export async function starOut(path: string, blanker: Blanker, from = 0): Promise
   const size = disk.size(path);
   for (let start = from; start < size; start += CHUNK_BYTES) {
     if (start > from) await breathe();
-    const descriptor = orMissing(() => fs.openSync(path, "r+"));
+    const descriptor = orMissing(() => fs.openSync(withoutLinks(path), "r+"));
     if (descriptor === null) return;
     try {
       const buffer = Buffer.allocUnsafe(Math.min(size - start, CHUNK_BYTES + OVERLAP_BYTES));

@@ -1,12 +1,14 @@
 import { resolve } from "node:path";
-import { isInside } from "../config/places.ts";
+import { isInside, leadsOut } from "../config/places.ts";
 import { assertDefined } from "../core/errors.ts";
 import type { LocalFile } from "../core/events.ts";
-import { notice } from "../core/messages/index.ts";
+import { message, notice } from "../core/messages/index.ts";
 import { planOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Flake } from "../core/task.ts";
+import { shorten } from "../core/text.ts";
 import type { Job } from "../ports/job.ts";
+import { NotItsFault } from "../ports/step.ts";
 import { type CommandResult, SetupFailed, type WorkspaceCommand } from "../ports/workspace.ts";
 import type { Installs } from "./installs.ts";
 import { placeOf, relativeTo, runCommand } from "./run-command.ts";
@@ -52,7 +54,7 @@ export abstract class BaseWorkspace {
 
   read(path: string): string | null {
     const file = resolve(this.path, path);
-    return isInside(this.path, file) && this.services.world.disk.digest(file)
+    return isInside(this.path, file) && this.services.world.disk.digest(file) && !leadsOut(this.path, file)
       ? this.services.world.disk.read(file, MAX_READ_BYTES)
       : null;
   }
@@ -108,6 +110,12 @@ export abstract class BaseWorkspace {
         obstacle = await repoint();
         if (result.exitCode === 0) continue;
         await this.noteNew("setup", before);
+        const { denial } = result;
+        // Only in a clean room can a task's work be the cause.
+        if (denial && (denial.isCertain || this.state.task !== null)) {
+          const about = { check: shorten(world.redact(line), 80), own: false, task: this.job.scope.task };
+          throw new NotItsFault(message("sandbox_denied", { ...about, ...denial }));
+        }
         throw new SetupFailed(`setup \`${world.redact(line)}\` ${result.ending}; see ${result.log}`, result.output);
       }
     };

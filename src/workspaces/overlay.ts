@@ -1,6 +1,6 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Places } from "../config/places.ts";
-import { SETTINGS_FILE } from "../config/places.ts";
+import { leadsOut, SETTINGS_FILE } from "../config/places.ts";
 import { CACHES } from "../core/caches.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import { walk } from "../git/untracked.ts";
@@ -51,7 +51,7 @@ export async function overlayFor(
   const isFolder = (path: string) => disk.digest(path) === null && disk.list(path).length > 0;
   return withCachesWhole(all).filter(({ path, kind }) => {
     if (taken.has(path) || own.some((folder) => `${path}/`.startsWith(`${folder}/`))) return false;
-    if (isFolder(join(checkout, path))) return false;
+    if (isFolder(join(checkout, path)) || leadsOut(checkout, dirname(join(checkout, path)))) return false;
     // A changed folder is a submodule.
     return kind === "changed" ? !isFolder(join(places.root, path)) : disk.digest(join(checkout, path)) === null;
   });

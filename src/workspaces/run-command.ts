@@ -1,4 +1,5 @@
 import { denyPatternsOf } from "../config/policy.ts";
+import { denialIn } from "../core/denials.ts";
 import { Withdrawn } from "../core/errors.ts";
 import { failuresFirst, usefulEnd } from "../core/excerpt.ts";
 import type { CheckResult } from "../core/task.ts";
@@ -51,7 +52,16 @@ export async function runCommand(
       return { ...refusal, output: "", blocked: true };
     }
     if (role === "check") endTurn = await terminals.checkSemaphore.enter({ job, owner, urgent: place === "queue" });
-    const opening = { owner, role, about: `${role}: ${name}`, name, argv: ["/bin/sh", "-c", command.line], cwd, env };
+    const opening = {
+      owner,
+      role,
+      about: `${role}: ${name}`,
+      name,
+      argv: ["/bin/sh", "-c", command.line],
+      cwd,
+      env,
+      needs: { writes: command.writes },
+    };
     for (let losses = 0; ; losses++) {
       const terminal = terminals.find(job.scope, owner) ?? (await terminals.open(job, opening));
       const overdue = () => timeoutMs > 0 && world.clock.nowMs() - terminal.plannedAtMs >= timeoutMs;
@@ -71,8 +81,10 @@ export async function runCommand(
           ...(failing.length > 0 && { failing: { names: failing.slice(0, MAX_NAMED_TESTS), count: failing.length } }),
         };
         record({ ...verdict, tookMs });
+        const denial = exitCode !== 0 && world.sandbox && denialIn(printed, world.sandbox.refusedTo(terminal.id));
         return {
           ...verdict,
+          ...(denial && { denial }),
           output: text,
           ...(command.capture && { printed: printed.slice(-MAX_PRINTED_CHARS) }),
         };

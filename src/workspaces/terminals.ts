@@ -8,6 +8,7 @@ import { plain } from "../core/text.ts";
 import { rawLogFolder } from "../logs/files.ts";
 import type { Launch, TerminalEnd } from "../ports/host.ts";
 import type { Job } from "../ports/job.ts";
+import type { Confined } from "../ports/sandbox.ts";
 import { CheckSemaphore } from "./check-semaphore.ts";
 import type { Services } from "./services.ts";
 
@@ -20,6 +21,8 @@ type Opening = Pick<Launch, "argv" | "cwd" | "env"> & {
   /** A check's. */
   name?: string;
   agent?: AgentLaunch;
+  /** What a sandbox is to give it. */
+  needs?: Pick<Confined, "agent" | "writes">;
 };
 
 /** The host's terminals as the journal knows them: each is recorded before it is launched, and until it is gone. */
@@ -44,7 +47,7 @@ export class Terminals {
     return ownedBy(this.#services.journal.state.terminals, scope).find((terminal) => terminal.owner === owner);
   }
 
-  async open(job: Job, { owner, role, about, agent, name: check, ...program }: Opening): Promise<TerminalState> {
+  async open(job: Job, { owner, role, about, agent, name: check, needs, ...program }: Opening): Promise<TerminalState> {
     const { journal, world, places, settings } = this.#services;
     const id = world.newId();
     const slug = taskOf(journal.state, job.scope)?.slug ?? "base";
@@ -53,24 +56,34 @@ export class Terminals {
     job.record({ type: "terminal_planned", terminal: id, owner, role, log, agent, name: check });
     const terminal = assertDefined(journal.state.terminals.get(id));
     const name = `${windowName(job.scope.task ?? "", slug)}${role === "agent" ? "" : `-${role}`}`;
-    const pane = await this.#launch(terminal, {
-      id,
-      role,
-      name,
-      label: `${job.scope.task ?? "base"} ${about}`,
-      log,
-      maxLogMb: settings.max_log_mb,
-      ...(role === "check" && { without: world.withheld?.() }),
-      ...program,
-    });
+    const pane = await this.#launch(
+      terminal,
+      {
+        id,
+        role,
+        name,
+        label: `${job.scope.task ?? "base"} ${about}`,
+        log,
+        maxLogMb: settings.max_log_mb,
+        ...(role === "check" && { without: world.withheld?.() }),
+        ...program,
+      },
+      needs,
+    );
     // Should the journal be closed by now, the program stays: the next controller adopts it.
     job.record({ type: "terminal_opened", terminal: id, pane });
     return terminal;
   }
 
-  async #launch(terminal: TerminalState, program: Launch): Promise<string> {
+  async #launch(terminal: TerminalState, program: Launch, needs: Opening["needs"]): Promise<string> {
+    const { world, journal } = this.#services;
+    const hosts = taskOf(journal.state, terminal)?.permittedHosts;
     try {
-      const launch = this.#services.world.host.launch(program);
+      const launch = world.sandbox
+        ? world.sandbox
+            .enclose({ ...program, ...needs, hosts })
+            .then((enclosed) => world.host.launch({ ...program, ...enclosed }))
+        : world.host.launch(program);
       this.#launching.set(
         terminal.id,
         launch.catch(() => {}),
@@ -106,6 +119,7 @@ export class Terminals {
       if (this.#launching.has(id)) await this.#launching.get(id);
       const end = host.endOf(id);
       await host.close(id);
+      this.#services.world.sandbox?.release(id);
       const exitCode = end?.type === "exited" ? end.code : undefined;
       const unwatched = this.#missedEnds.delete(id);
       this.#services.journal.append(

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
-import { isInside } from "../config/places.ts";
+import { isInside, leadsOut } from "../config/places.ts";
 import { isCache } from "../core/caches.ts";
 import { markedFiles } from "../core/conflict-markers.ts";
 import { assertDefined } from "../core/errors.ts";
@@ -242,7 +242,7 @@ export class Worktree extends BaseWorkspace implements Workspace {
     const paths = [
       ...[...new Set([...included, ...instructions])].filter((path) => !there(path)),
       ...specs.filter((path) => !changed.includes(path)),
-    ];
+    ].filter((path) => !leadsOut(this.path, join(this.path, path)));
     // Noted first: a copy that the journal did not know of could land.
     this.#note("copy", paths, this.services.places.root);
     for (const path of paths) disk.copy(join(this.services.places.root, path), join(this.path, path));

@@ -16,6 +16,7 @@ const LAYERS = [
   ["steps"],
   ["landing", "planning"],
   ["workspaces"],
+  ["sandbox"],
   ["agents", "backlog", "notify", "logs", "trackers"],
   ["hosts", "git", "journal"],
   ["config"],

@@ -1,5 +1,6 @@
 import type { Adapter } from "../../ports/adapter.ts";
 import { FEATURES } from "./features.ts";
+import { reach } from "./reach.ts";
 import { asLiteral, describeDialog } from "./screen.ts";
 
 export const adapter: Adapter = {
@@ -14,6 +15,7 @@ export const adapter: Adapter = {
   // Ctrl-S puts a half-typed draft aside. Claude Code brings it back once the message is sent.
   typing: { by: "paste", keysFirst: "\x13", asLiteral },
   describeDialog,
+  reach,
 
   async drive(bridge) {
     const run = bridge.interactive

@@ -7,7 +7,7 @@ import { readJson } from "../../system/json.ts";
 
 // What Claude Code keeps for the user. whilly only reads it.
 
-const configFolder = () => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+export const configFolder = () => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 
 const settingsSchema = z.object({ statusLine: z.looseObject({ command: z.string() }) });
 

@@ -1,5 +1,6 @@
 import type { Adapter } from "../../ports/adapter.ts";
 import { FEATURES } from "./features.ts";
+import { reach } from "./reach.ts";
 import { asLiteral, describeDialog, draftIn } from "./screen.ts";
 
 export const adapter: Adapter = {
@@ -12,5 +13,6 @@ export const adapter: Adapter = {
   normalModel: (id) => id.replace(/^openai\//, ""),
   typing: { by: "paste", asLiteral, draftIn },
   describeDialog,
+  reach,
   drive: async (bridge) => (await import("./drive.ts")).drive(bridge),
 };

@@ -1,6 +1,7 @@
 import type { Adapter } from "../../ports/adapter.ts";
 import { FEATURES } from "./features.ts";
 import { normalModel } from "./model.ts";
+import { reach } from "./reach.ts";
 
 /** OpenCode, driven through its HTTP server. When it is interactive, its own interface is attached to that server. */
 export const adapter: Adapter = {
@@ -13,5 +14,6 @@ export const adapter: Adapter = {
   normalModel,
   typing: { by: "adapter" },
   describeDialog: () => null,
+  reach,
   drive: async (bridge) => (await import("./drive.ts")).drive(bridge),
 };

@@ -1,7 +1,7 @@
 import { ADAPTERS } from "../../agents/adapters.ts";
 import { denyPatternsOf } from "../../config/policy.ts";
 import { SECRET_KEYS, withheldFromChecks } from "../../config/secrets.ts";
-import { ownAgent, permissionsOf } from "../../config/settings.ts";
+import { isUnguarded, ownAgent } from "../../config/settings.ts";
 import { SECRET_NAME, secretVariables } from "../../core/secrets.ts";
 import { count, listed, PERMISSIONS_OFF } from "../../core/text.ts";
 import { dangerIn } from "../../guard/guard.ts";
@@ -72,7 +72,7 @@ export function permissions(facts: ComplianceFacts): Rating {
   const builtIn = agents.filter((name) => ADAPTERS.has(name) && !ownAgent(settings, name));
   const isOwn = (name: string) => past.agents.has(name) || ownAgent(settings, name);
   const others = agents.filter((name) => !builtIn.includes(name) && isOwn(name));
-  const unguarded = builtIn.filter((name) => permissionsOf(settings, name) === "all");
+  const unguarded = builtIn.filter((name) => isUnguarded(settings, name));
   const openRuns = past.runs.filter(({ terms, warnings }) =>
     // Release 1.0.0 recorded it only as a warning.
     builtIn.some(

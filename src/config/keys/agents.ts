@@ -36,10 +36,10 @@ export const AGENTS = {
     flag: ["--unattended", "refuse permission prompts, and park a task that asks a question"],
   },
   permissions: {
-    kind: ["edits", "read", "all"],
+    kind: ["edits", "read", "auto", "all"],
     unset: "`edits`",
-    meaning: "`read`, `edits` or `all`; see [Permissions](../guides/agents.md#permissions)",
-    flag: ["--permissions <level>", "edits, read or all (default: edits)"],
+    meaning: "`read`, `edits`, `auto` or `all`; see [Permissions](../guides/agents.md#permissions)",
+    flag: ["--permissions <level>", "edits, read, auto or all (default: edits)"],
   },
   allow: {
     kind: "commands",

@@ -5,6 +5,7 @@ import { LIMITS } from "./limits.ts";
 import { PLANNING } from "./planning.ts";
 import { PULL_REQUESTS } from "./pull-requests.ts";
 import { REVIEW } from "./review.ts";
+import { SANDBOX } from "./sandbox.ts";
 import type { Setting } from "./setting.ts";
 import { SLACK } from "./slack.ts";
 import { RECORDS, TERMINAL } from "./watching.ts";
@@ -13,6 +14,7 @@ import { LANDING, TASKS } from "./work.ts";
 /** Every setting, under its heading in the reference. Its type, parser, flag and variable follow from its entry. */
 export const TOPICS = {
   Agents: AGENTS,
+  Sandbox: SANDBOX,
   Tasks: TASKS,
   "Workspaces, checks and merging": LANDING,
   "Profiles, review and guards": REVIEW,
@@ -66,6 +68,7 @@ export const LIVE_KEYS: SettingKey[] = [
   ...(["setup", "setup_inputs", "setup_timeout", "teardown", "ports", "prepare_ahead"] as const),
   ...(["check_env", "verify_timeout", "flaky_reruns", "commit_template", "commit_hooks", "auto_merge"] as const),
   ...(["stack", "copy_installs", "merge_check_timeout"] as const),
+  ...(["sandbox_hosts", "sandbox_env", "sandbox_read", "sandbox_write"] as const),
 ];
 
 /** The settings that a file now gives otherwise than the run has them. */

@@ -12,6 +12,7 @@ export type Kind =
   | "commands"
   | "checks"
   | "ids"
+  | "hosts"
   | "agents"
   | "prices"
   | "columns"
@@ -50,7 +51,8 @@ export interface Setting {
 
 export type Topic = Record<string, Setting>;
 
-export const isList = ({ kind }: Setting): boolean => kind === "commands" || kind === "checks" || kind === "ids";
+export const isList = ({ kind }: Setting): boolean =>
+  kind === "commands" || kind === "checks" || kind === "ids" || kind === "hosts";
 
 /** Its keys are the user's to choose, and it can be given only in a TOML file. */
 export const isTable = ({ kind }: Setting): boolean =>

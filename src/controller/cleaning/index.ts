@@ -19,7 +19,7 @@ export async function cleanUpAll(context: Context, job: Job, options: CleanOptio
     ...(await cleanStrays(context, job, dryRun)),
     ...(await cleanLandedBranches(context, worktrees, dryRun)),
     ...(await cleanKeptWork(context.world.git, options)),
-    ...(await cleanScratchCopies(context.places, dryRun)),
+    ...(await cleanScratchCopies(context, dryRun)),
     ...cleanEmptyFolders(context, dryRun),
     ...cleanLauncherFiles(context, dryRun),
     ...(await cleanSession(context, dryRun)),

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { mailboxIn } from "../../agents/mailbox.ts";
+import { mailboxesIn } from "../../config/places.ts";
 import { modelFor } from "../../config/settings.ts";
 import { assertDefined } from "../../core/errors.ts";
 import { needFor, notice } from "../../core/messages/index.ts";
@@ -152,7 +153,8 @@ export class Conversations {
     const id = services.world.newId();
     const name = limiter.agentFor(task, role);
     const agent = this.agents(name);
-    let folder = agent.type === "program" ? join(services.places.run, id) : agent.folder(task.task);
+    const mailboxes = services.world.sandbox ? mailboxesIn(services.places) : services.places.run;
+    let folder = agent.type === "program" ? join(mailboxes, id) : agent.folder(task.task);
     if ([...this.#state.conversations.values()].some((other) => other.folder.toLowerCase() === folder.toLowerCase())) {
       folder += `-${shortHash(`${task.plan} ${task.task}${seat}`)}`;
     }

@@ -241,6 +241,7 @@ export class ProgramTurn {
         ...(!briefing.prompt && { blank: true }),
       },
       argv,
+      needs: { agent: { mailbox: mailbox.folder, reach: this.agent.reach?.() ?? {} } },
       cwd: this.workspace.path,
       env: {
         ...this.workspace.env(),

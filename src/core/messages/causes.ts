@@ -1,3 +1,4 @@
+import type { Denial } from "../denials.ts";
 import { listed } from "../text.ts";
 import type { Offer, Wordings } from "./message.ts";
 
@@ -17,6 +18,12 @@ export const CAUSES = {
     `\`${check}\` takes over ${span} on the base too. Raise verify_timeout in whilly.toml. ${then(whilly, failed)}`,
   check_needs_checkout: ({ check, failed, files }: About & { files: string }, whilly) =>
     `\`${check}\` fails on a clean checkout of the base, and passes with what only your checkout has: ${files}. Commit what it needs, list it in .worktreeinclude, or have setup make it. ${then(whilly, failed)}`,
+  sandbox_denied: ({ check, failed, task, ...denial }: About & Denial & { task: string | null }, whilly) =>
+    `${check ? `\`${check}\` fails` : "The agent cannot go on"}, ${denial.isCertain ? "since" : "perhaps since"} the sandbox ${denial.setting === "sandbox_hosts" ? "keeps it from reaching" : "keeps it from writing"} ${listed(denial.entries) || "outside its worktree"}. ${
+      denial.setting === "sandbox_hosts" && task && !failed
+        ? `To allow that for this task, run: ${whilly("permit", task)}  With --always it is saved in sandbox_hosts.`
+        : `To allow that, add it to ${denial.setting} in whilly.toml. ${then(whilly, failed)}`
+    }`,
   hook_refuses_all: ({ check, failed }: About, whilly) =>
     `The ${check} fails in the same way with nothing to commit. Have setup install what it needs, or set commit_hooks = false. ${then(whilly, failed)}`,
   template_refused: ({ said, failed }: About & { said: string }, whilly) =>

@@ -4,10 +4,10 @@ import { isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { TEST_FILE } from "../../core/test-changes.ts";
 import { callOf, parseShell, scriptsOf, wordOf } from "../../guard/syntax.ts";
-import { disk } from "../../system/disk.ts";
+import { disk, orUnreadable } from "../../system/disk.ts";
 import { realPath } from "../orphans.ts";
 import { IMPORT_HOOK, sitePackagesOf } from "./python.ts";
-import { orUnreadable, Redirection } from "./redirection.ts";
+import { Redirection } from "./redirection.ts";
 
 /** Given a folder or a test file, these work on what is there. A program such as `cp` or `grep` only reads it. */
 const RUNNERS =

@@ -2,14 +2,14 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DOTENV_NAME, readSmall } from "../../config/secret-store.ts";
 import { makeOwnGitState, ownGitVariables } from "../../git/own-state.ts";
+import { linkSiblings, siblingsOf } from "../../git/siblings.ts";
 import type { Git } from "../../ports/git.ts";
 import type { OwnTree } from "../../ports/world.ts";
-import { disk, lstat, writePrivate } from "../../system/disk.ts";
+import { disk, lstat, withoutLinks, writePrivate } from "../../system/disk.ts";
 import { repointLinks } from "./links.ts";
 import { linkedPrograms, programFolder, relinkPrograms } from "./programs.ts";
 import { activePython, type Python } from "./python.ts";
 import { LOCAL_FOLDER, Redirection } from "./redirection.ts";
-import { linkSiblings, siblingsOf } from "./siblings.ts";
 import { isSharedBuildFolder, redirectedVariables } from "./variables.ts";
 
 /** For the checkout at `root`, as this process's environment sees it. A workspace that is the checkout needs nothing. `top` holds the workspaces. */
@@ -31,7 +31,7 @@ export function ownTree(root: string, git: Pick<Git, "untracked">, top: string):
       if (isNeeded) makeLocalFolder(folder);
       const redirection = new Redirection(root, folder);
       relinkPrograms(programs, redirection);
-      await python?.layOver(redirection.venv, redirection);
+      await python?.layOver(withoutLinks(redirection.venv), redirection);
     },
 
     async isReserved(name) {
@@ -74,6 +74,6 @@ export function ownTree(root: string, git: Pick<Git, "untracked">, top: string):
 
 function makeLocalFolder(folder: string): string {
   const rules = join(folder, LOCAL_FOLDER, ".gitignore");
-  if (!existsSync(rules)) disk.write(rules, "*\n");
+  if (!existsSync(withoutLinks(rules))) disk.write(rules, "*\n");
   return dirname(rules);
 }

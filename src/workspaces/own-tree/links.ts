@@ -2,10 +2,10 @@ import fs from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { DEPENDENCIES } from "../../core/caches.ts";
-import { disk, lstat } from "../../system/disk.ts";
+import { disk, lstat, orUnreadable } from "../../system/disk.ts";
 import { stagingOf } from "../overlay.ts";
 import { pythonAt } from "./python.ts";
-import { orUnreadable, type Redirection } from "./redirection.ts";
+import type { Redirection } from "./redirection.ts";
 
 const BUILD_FOLDERS = ["build", "dist", "out", "target", "_build", ".next"];
 

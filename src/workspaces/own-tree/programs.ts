@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { isCache } from "../../core/caches.ts";
-import { lstat } from "../../system/disk.ts";
-import { LOCAL_FOLDER, orUnreadable, type Redirection } from "./redirection.ts";
+import { lstat, orUnreadable, withoutLinks } from "../../system/disk.ts";
+import { LOCAL_FOLDER, type Redirection } from "./redirection.ts";
 
 const SYSTEM_FOLDER = /^(\/usr)?\/s?bin\/?$/;
 
@@ -27,7 +27,7 @@ export const programFolder = ({ folder }: Redirection): string => join(folder, L
 export function relinkPrograms(programs: Map<string, string>, redirection: Redirection): void {
   for (const [name, target] of programs) {
     const link = join(programFolder(redirection), name);
-    fs.mkdirSync(programFolder(redirection), { recursive: true });
+    fs.mkdirSync(withoutLinks(programFolder(redirection)), { recursive: true });
     if (!lstat(link)) fs.symlinkSync(redirection.path(target), link);
   }
 }

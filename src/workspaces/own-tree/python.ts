@@ -5,10 +5,10 @@ import * as z from "zod";
 import { isInside } from "../../config/places.ts";
 import { UserError } from "../../core/errors.ts";
 import { shellWord } from "../../core/text.ts";
-import { disk, lstat } from "../../system/disk.ts";
+import { disk, lstat, orUnreadable } from "../../system/disk.ts";
 import { exec, findProgram } from "../../system/exec.ts";
 import { jsonIn, readJson } from "../../system/json.ts";
-import { orUnreadable, type Redirection } from "./redirection.ts";
+import type { Redirection } from "./redirection.ts";
 
 const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
 const MAX_SCRIPT_BYTES = 64 * 1024;

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
+import { orUnreadable } from "../../system/disk.ts";
 import { realPath } from "../orphans.ts";
 
 /** In a workspace, and ignored by a rule of its own: what stands in there for folders of the person's. */
@@ -48,14 +49,5 @@ export class Redirection {
   targetOf(link: string): string | null {
     const target = orUnreadable(() => realpathSync(link));
     return target && isInside(this.root, target) ? target : null;
-  }
-}
-
-/** A variable or a link may name anything: a loop, a name that is too long, another user's folder. */
-export function orUnreadable<T>(look: () => T): T | null {
-  try {
-    return look();
-  } catch {
-    return null;
   }
 }

@@ -1,7 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isInside } from "../../config/places.ts";
-import { LOCAL_FOLDER, orUnreadable, type Redirection } from "./redirection.ts";
+import { orUnreadable } from "../../system/disk.ts";
+import { LOCAL_FOLDER, type Redirection } from "./redirection.ts";
 
 const BUILD_FOLDER = /(^|_)(TARGET|BUILD|OUT|OUTPUT|OBJ|DIST)_?(DIR|PATH|ROOT)$|^(UV_PROJECT_ENVIRONMENT|GOBIN)$/;
 

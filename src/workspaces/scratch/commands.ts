@@ -1,10 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../config/schema.ts";
 import { knownSecrets, secretStoreFor, withheldFromChecks } from "../../config/secrets.ts";
 import { messageOf } from "../../core/errors.ts";
-import { duration, plain } from "../../core/text.ts";
+import { duration, listed, plain } from "../../core/text.ts";
 import { inheritedVariables } from "../../hosts/launcher.ts";
 import { disk } from "../../system/disk.ts";
 import { start } from "../../system/exec.ts";
@@ -99,14 +100,23 @@ export class ScratchCommands {
     const print = (text: string) => sink.print(this.redact(plain(text)));
     print(`$ ${line}`);
     const own = Object.entries(copy.ownTree.variables(copy.path)).filter(([name]) => !how.without?.includes(name));
-    const child = start("/bin/sh", ["-c", line], {
+    const id = randomUUID().slice(0, 8);
+    const given = { ...Object.fromEntries(own), ...setupVariables(disk, copy.path), ...how.env };
+    const program = {
+      id,
+      role: how.without ? "check" : "setup",
+      argv: ["/bin/sh", "-c", line],
       cwd: copy.path,
-      env: Object.fromEntries([
-        ...inheritedVariables(how.without),
-        ...own,
-        ...Object.entries({ ...setupVariables(disk, copy.path), ...how.env }),
-        copy.marker,
-      ]),
+      env: given,
+    } as const;
+    const {
+      argv: [first = "", ...args],
+      cwd,
+      env,
+    } = (await copy.sandbox?.enclose({ ...program, argv: [...program.argv] })) ?? program;
+    const child = start(first, args, {
+      cwd,
+      env: Object.fromEntries([...inheritedVariables(how.without), ...Object.entries(env), copy.marker]),
       stdio: [how.input ?? "ignore", "pipe", "pipe"],
       extendEnv: false,
       detached: true,
@@ -136,6 +146,9 @@ export class ScratchCommands {
     await copy.endProcesses();
     await Promise.race([Promise.allSettled(drained), sleep(DRAIN_MS, null, { ref: false })]);
     for (const stream of child.stdio) stream?.destroy();
+    const refused = code === 0 ? [] : (copy.sandbox?.refusedTo(id) ?? []);
+    if (refused.length > 0) print(`The sandbox has refused ${listed(refused)}, which sandbox_hosts can allow.`);
+    copy.sandbox?.release(id);
     return { line, passed: code === 0, ending, tookMs };
   }
 }

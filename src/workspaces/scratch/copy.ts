@@ -3,6 +3,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import type { Places } from "../../config/places.ts";
+import type { Settings } from "../../config/schema.ts";
 import { isCache } from "../../core/caches.ts";
 import { assertDefined, messageOf } from "../../core/errors.ts";
 import { listed, shellWord } from "../../core/text.ts";
@@ -10,7 +11,9 @@ import { openPrivateGit, privateRepository } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
 import { isLocked, takeLock } from "../../journal/lock.ts";
 import type { Git } from "../../ports/git.ts";
+import type { Sandbox } from "../../ports/sandbox.ts";
 import type { OwnTree } from "../../ports/world.ts";
+import { confining, sandboxFor } from "../../sandbox/sandbox.ts";
 import { disk } from "../../system/disk.ts";
 import { exec } from "../../system/exec.ts";
 import { readJson } from "../../system/json.ts";
@@ -42,6 +45,8 @@ const recordSchema = z.object({
 });
 type ScratchRecord = z.output<typeof recordSchema>;
 
+type Where = { places: Places; settings: Settings };
+
 /** Beside the tasks' worktrees and not among them, where the journal accounts for every folder. */
 const topOf = ({ worktrees }: Places): string => `${worktrees}-try`;
 
@@ -51,16 +56,22 @@ const topOf = ({ worktrees }: Places): string => `${worktrees}-try`;
  */
 export class ScratchCopy {
   readonly ownTree: OwnTree;
+  readonly sandbox: Sandbox | undefined;
   readonly #git: Git;
   #unlock: (() => void) | null = null;
   #brought: string[] = [];
 
+  private readonly root: string;
+
   private constructor(
-    private readonly root: string,
+    { places, settings }: Where,
     readonly path: string,
     private readonly record: ScratchRecord,
   ) {
-    this.#git = record.repository === "private" ? openPrivateGit(root) : openGit(root);
+    const { root } = places;
+    this.root = root;
+    this.sandbox = sandboxFor(places, settings);
+    this.#git = confining(record.repository === "private" ? openPrivateGit(root) : openGit(root), this.sandbox);
     this.ownTree = ownTree(
       root,
       record.repository === "none" ? { untracked: async () => disk.list(path) } : this.#git,
@@ -70,12 +81,13 @@ export class ScratchCopy {
 
   /** The caller must `close` it. */
   static async make(
-    places: Places,
+    where: Where,
     origin: Origin,
     specFiles: string[],
     wanted: { ports: number; taken: number[] },
   ): Promise<ScratchCopy> {
-    const taken = new Set([...wanted.taken, ...ScratchCopy.all(places).flatMap(({ ports }) => ports)]);
+    const { places } = where;
+    const taken = new Set([...wanted.taken, ...ScratchCopy.all(where).flatMap(({ ports }) => ports)]);
     const found = new Set<number>();
     while (found.size < wanted.ports) {
       const free = await freePort();
@@ -86,7 +98,7 @@ export class ScratchCopy {
     const path = join(topOf(places), `${origin.task?.slug ?? "tree"}-${randomUUID().slice(0, 8)}`);
     const owner = origin.isPrivate ? "private" : "user";
     const repository = origin.commit === null ? "none" : owner;
-    const copy = new ScratchCopy(places.root, path, {
+    const copy = new ScratchCopy(where, path, {
       what: origin.what,
       port,
       morePorts,
@@ -107,11 +119,12 @@ export class ScratchCopy {
   }
 
   /** Those that are open, were kept, or were left by a process that was killed. */
-  static all(places: Places): ScratchCopy[] {
+  static all(where: Where): ScratchCopy[] {
+    const { places } = where;
     return disk.list(topOf(places)).flatMap((name) => {
       const file = join(topOf(places), name);
       const record = name.endsWith(".json") && readJson(file, recordSchema);
-      return record ? new ScratchCopy(places.root, file.replace(/\.json$/, ""), record) : [];
+      return record ? new ScratchCopy(where, file.replace(/\.json$/, ""), record) : [];
     });
   }
 
@@ -203,11 +216,14 @@ export class ScratchCopy {
     const { lines = [], env, timeoutMs } = this.record.teardown ?? {};
     const cwd = existsSync(this.path) ? this.path : dirname(this.path);
     for (const line of lines) {
-      const { code } = await exec("/bin/sh", ["-c", line], {
-        cwd,
-        env: { ...setupVariables(disk, this.path), ...env },
-        timeoutMs,
-      });
+      const id = randomUUID().slice(0, 8);
+      const program = { id, argv: ["/bin/sh", "-c", line], cwd, env: { ...setupVariables(disk, this.path), ...env } };
+      const {
+        argv: [first = "", ...args],
+        ...how
+      } = (await this.sandbox?.enclose({ ...program, role: "setup" })) ?? program;
+      const { code } = await exec(first, args, { cwd: how.cwd, env: how.env, timeoutMs });
+      this.sandbox?.release(id);
       if (code !== 0) print(`teardown \`${line}\` failed, so what set-up started may still be running.`);
     }
     if (lines.length > 0) this.#note({ teardown: undefined });

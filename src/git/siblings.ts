@@ -1,10 +1,10 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isInside } from "../../config/places.ts";
-import { readSmall } from "../../config/secret-store.ts";
-import { isCache } from "../../core/caches.ts";
-import { filesIn } from "../../git/discover.ts";
-import { lstat, withFolder } from "../../system/disk.ts";
+import { isInside } from "../config/places.ts";
+import { readSmall } from "../config/secret-store.ts";
+import { isCache } from "../core/caches.ts";
+import { lstat, withFolder } from "../system/disk.ts";
+import { filesIn } from "./discover.ts";
 
 /** The files in which a project names a dependency by its path. */
 const MANIFEST =
