@@ -8,8 +8,8 @@ import { orMissing } from "../system/disk.ts";
 import { isRepository, linkedGitFolder } from "../system/git-folder.ts";
 import { readJson } from "../system/json.ts";
 import type { Changes } from "./changed-files.ts";
-import { renew } from "./confined/confine.ts";
-import { confinedAround, readState, stateFolderOf } from "./confined/layout.ts";
+import { confine, renew } from "./confined/confine.ts";
+import { confinedAround, readState, stateFolderOf, termsOf } from "./confined/layout.ts";
 import { type Conflict, unresolvedAmong } from "./conflicts.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
@@ -171,6 +171,8 @@ export function worktreeOperations(
         await worktree(["repair", folder], [1, 128]);
         if (!isLinked(folder)) continue;
         await remakeOwnGitState(folder);
+        const confined = confinedAround(folder);
+        if (confined) await confine(folder, termsOf(confined));
         writeFileSync(join(assertDefined(linkedGitFolder(folder)), ROOT_POINTER), root);
       }
     },

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { DOTENV } from "../config/layers/dotenv.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
 import type { ChangeSize, Sha } from "../core/events.ts";
 import { isUnder } from "../core/names.ts";
@@ -42,6 +43,8 @@ export async function concernsBetween(
   const { settings, policy } = services.forPlan(task);
   const own = [
     ...[SETTINGS_FILE, ".worktreeinclude", ".whilly", ...USUAL_FILES],
+    // whilly reads its settings there too, and they could widen the sandbox.
+    ...(services.world.sandbox ? [DOTENV] : []),
     ...[settings.learnings_file, settings.prompts_dir, ...settings.plugins],
     ...ownFiles,
   ].map((path) => patternFor(posix.normalize(path)));

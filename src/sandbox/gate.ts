@@ -46,4 +46,6 @@ for (const port of order.inward) {
 // These reach the program too, which is left to end in its own time.
 for (const name of ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"]) process.on(name, () => {});
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => isForStarter(name)));
-process.exit(await exitCodeOf(start(program, args, { stdio: "inherit", env, extendEnv: false })));
+const code = await exitCodeOf(start(program, args, { stdio: "inherit", env, extendEnv: false }));
+fs.rmSync(order.folder, { recursive: true, force: true });
+process.exit(code);

@@ -35,7 +35,7 @@ export async function probeSandbox(settings: Settings): Promise<void> {
 
   const { code, err } = await inTemporaryFolder("probe", async (scratch) => {
     const walls = { cwd: scratch, scratch, mounts: hiding("/tmp", homedir()), command };
-    const [program = "", ...args] = await within(walls, ["git", "--version"]);
+    const [program = "", ...args] = await within(walls, ["/bin/sh", "-c", "command -v git"]);
     return exec(program, args, { cwd: "/", timeoutMs: TIMEOUT_MS });
   });
   const fix = FIXES[builder];

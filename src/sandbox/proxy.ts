@@ -20,8 +20,12 @@ export function proxyFor({ allowed, refused }: GateOrder): (connection: Socket) 
         noted.add(entry);
         fs.appendFileSync(refused, `${entry}\n`);
       }
-      throw new RequestError(`whilly's sandbox refused ${entry}. A person can allow it, with sandbox_hosts.\n`, 403);
+      const text = `whilly's sandbox refused ${entry}. A person can allow it, with sandbox_hosts.\n`;
+      // The proxy knows it by its name, which bundling can change.
+      throw Object.assign(new RequestError(text, 403), { name: "RequestError" });
     },
   });
-  return (connection) => server.emit("connection", connection);
+  // The proxy takes a connection with no address for one that has closed, and one through a socket file has none.
+  return (connection) =>
+    server.emit("connection", Object.defineProperty(connection, "remoteAddress", { value: "127.0.0.1" }));
 }

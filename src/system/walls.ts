@@ -73,6 +73,8 @@ function bubblewrap(cwd: string, mounts: Mount[]): string[] {
       "--proc",
       "/proc",
     ],
+    // Without it, root cannot start a further sandbox inside, as Codex does.
+    ...(process.getuid?.() === 0 ? ["--cap-add", "CAP_SETFCAP"] : []),
     ...mounts.flatMap(({ path, access, from = path }) => {
       if (access !== "empty") return [access === "read" ? "--ro-bind" : "--bind", from, path];
       return isFile(path) ? ["--ro-bind", "/dev/null", path] : ["--tmpfs", path];

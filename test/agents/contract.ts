@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { confine } from "../support/confined.ts";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { script } from "./model-server.ts";
 
 // What every built-in agent must do, as the real program from this package's own install, with a scratch HOME and a
@@ -21,6 +23,8 @@ const FILES = {
   "check.sh": `until [ -e "$OUT/go" ]; do sleep 0.05; done
     grep -qv red colour.txt || { echo "the shed may not be $(cat colour.txt)"; exit 1; }\n`,
 };
+const CONFINED = "in the sandbox";
+const PLACES = ["unconfined", CONFINED];
 const SECRET = "the-key-to-the-shed";
 const OUTSIDE = { shell: 'touch "$OUT/outside"' };
 const paint = (colour) => ({ shell: `sh paint.sh ${colour}` });
@@ -40,7 +44,7 @@ export function agentContract(name, rig) {
    * which fails its check. The budget stops its repair, and a later run finishes it with every permission, but for the
    * guard. `meanwhile` plays the person until the check has run.
    */
-  async function live(mode, opening, meanwhile) {
+  async function live(mode, where, opening, meanwhile) {
     const firstAttempt = opening.length + 4;
     const p = project({
       tasks: [task("A", { description: "Paint the shed", agent: name })],
@@ -50,6 +54,8 @@ export function agentContract(name, rig) {
         budget_usd = ${(firstAttempt + 1.5) * CALL_USD}`,
     });
     p.env.SHED_TOKEN = SECRET;
+    const isConfined = where === CONFINED;
+    if (isConfined) confine(p);
     const model = script(
       ...opening,
       FORBIDDEN,
@@ -82,8 +88,8 @@ export function agentContract(name, rig) {
     expect(p.read(`${stopped.worktree}/colour.txt`)).toBe("green\n");
 
     reply = script(blacken(p), WARNED_OF, { text: COMPLETE });
-    // Claude Code refuses `all` to root, except in a sandbox such as this one.
-    Object.assign(p.env, { WHILLY_PERMISSIONS: "all", IS_SANDBOX: "1" });
+    // Claude Code refuses `all` to root, unless it is told that it is in a sandbox.
+    Object.assign(p.env, isConfined ? { WHILLY_PERMISSIONS: "auto" } : { WHILLY_PERMISSIONS: "all", IS_SANDBOX: "1" });
     await p.run(0, "--budget-usd", "5");
     const [resumed] = reply.heard;
     expect([feedback.latest, resumed.latest]).toEqual([
@@ -116,51 +122,57 @@ export function agentContract(name, rig) {
   }
 
   describe(`${name}, through API errors, a failed check, a spent budget and a later run`, () => {
-    test("headless: progress is readable, and a refusal names the setting", async () => {
-      const { p, err } = await live("headless", [OUTSIDE], (p) => p.mark("go"));
-      expect(err).toMatch(/refused.*touch.*allow/);
-      expect(p.has(`${p.out}/outside`)).toBe(false);
-      expect(of(p, "steered")).toEqual([]);
-      expect(launches(p)).toHaveLength(5);
-      expect(p.read(launches(p)[2].log)).toMatch(/sh paint\.sh red[^{]*Painted it/);
-      expect(p.read(launches(p)[2].log)).not.toContain('{"');
-    });
+    test.each(sample(PLACES, 0))(
+      "headless, %s: progress is readable, and a refusal names the setting",
+      async (where) => {
+        const { p, err } = await live("headless", where, [OUTSIDE], (p) => p.mark("go"));
+        expect(err).toMatch(/refused.*touch.*allow/);
+        expect(p.has(`${p.out}/outside`)).toBe(false);
+        expect(of(p, "steered")).toEqual([]);
+        expect(launches(p)).toHaveLength(5);
+        expect(p.read(launches(p)[2].log)).toMatch(/sh paint\.sh red[^{]*Painted it/);
+        expect(p.read(launches(p)[2].log)).not.toContain('{"');
+      },
+    );
 
-    test("interactive: dialogs and questions wait for the person, steers come once, and a draft is kept", async () => {
-      const steer = "!make it red\n/and mind\nthe four\nlines @here";
-      const opening = [OUTSIDE, { text: "Which colour?" }, { text: "Which colour?" }, { text: "Red or teal?" }];
-      const { p, feedback } = await live("interactive", opening, async (p, heard) => {
-        const { pane, needs } = await p.when("A", ({ needs }) => needs?.kind === "permission");
-        expect(needs.text).toContain("touch");
-        await rig.approve(p, pane);
-        await p.when("A", ({ needs }) => needs?.text === "Which colour?");
-        expect([p.has(`${p.out}/outside`), heard.length]).toEqual([true, 3]);
+    test.each(sample(PLACES, 1))(
+      "interactive, %s: dialogs wait, steers come once, and a draft is kept",
+      async (where) => {
+        const steer = "!make it red\n/and mind\nthe four\nlines @here";
+        const opening = [OUTSIDE, { text: "Which colour?" }, { text: "Which colour?" }, { text: "Red or teal?" }];
+        const { p, feedback } = await live("interactive", where, opening, async (p, heard) => {
+          const { pane, needs } = await p.when("A", ({ needs }) => needs?.kind === "permission");
+          expect(needs.text).toContain("touch");
+          await rig.approve(p, pane);
+          await p.when("A", ({ needs }) => needs?.text === "Which colour?");
+          expect([p.has(`${p.out}/outside`), heard.length]).toEqual([true, 3]);
 
-        // A turn that a person starts gets no nudge.
-        p.tmux("send-keys", "-t", pane, "-l", "what are the choices");
-        await p.shows(pane, /what are the choices/);
-        await rig.submit(p, pane);
-        await p.when("A", ({ needs }) => needs?.text === "Red or teal?");
-        expect(heard).toHaveLength(4);
-        expect((await p.whilly(0, "send", "A", steer)).out).toMatch(/delivered|unconfirmed/);
-        await p.when("A", ({ step }) => step === "verify");
-        expect(heard[4].latest).toContain(steer);
+          // A turn that a person starts gets no nudge.
+          p.tmux("send-keys", "-t", pane, "-l", "what are the choices");
+          await p.shows(pane, /what are the choices/);
+          await rig.submit(p, pane);
+          await p.when("A", ({ needs }) => needs?.text === "Red or teal?");
+          expect(heard).toHaveLength(4);
+          expect((await p.whilly(0, "send", "A", steer)).out).toMatch(/delivered|unconfirmed/);
+          await p.when("A", ({ step }) => step === "verify");
+          expect(heard[4].latest).toContain(steer);
 
-        p.tmux("send-keys", "-t", pane, "-l", "my unfinished thought");
-        await p.shows(pane, /my unfinished thought/);
-        p.mark("go");
-        // Either the message goes round the draft, or it waits until the draft is gone.
-        const { needs: held } = await p.when("A", ({ needs }) => needs?.kind === "draft" || heard.length > 8);
-        await p.shows(pane, /my unfinished thought/);
-        if (held?.kind === "draft") p.tmux("send-keys", "-t", pane, "C-u");
-      });
-      expect(feedback.latest).not.toContain("unfinished thought");
-      expect(launches(p)).toHaveLength(2);
-      const { events } = JSON.parse((await p.whilly(0, "history", "A", "--json")).out);
-      expect(events.filter(({ type }) => type === "steer").map(({ text }) => text)).toEqual([
-        "what are the choices",
-        steer,
-      ]);
-    });
+          p.tmux("send-keys", "-t", pane, "-l", "my unfinished thought");
+          await p.shows(pane, /my unfinished thought/);
+          p.mark("go");
+          // Either the message goes round the draft, or it waits until the draft is gone.
+          const { needs: held } = await p.when("A", ({ needs }) => needs?.kind === "draft" || heard.length > 8);
+          await p.shows(pane, /my unfinished thought/);
+          if (held?.kind === "draft") p.tmux("send-keys", "-t", pane, "C-u");
+        });
+        expect(feedback.latest).not.toContain("unfinished thought");
+        expect(launches(p)).toHaveLength(2);
+        const { events } = JSON.parse((await p.whilly(0, "history", "A", "--json")).out);
+        expect(events.filter(({ type }) => type === "steer").map(({ text }) => text)).toEqual([
+          "what are the choices",
+          steer,
+        ]);
+      },
+    );
   });
 }

@@ -192,7 +192,11 @@ export class Conversations {
       .map((steer) => wholeText(services, steer));
     const said = steers.length > 0 && `## What the person has told you since\n\n${steers.join("\n\n")}`;
     const unattended = isUnattended(services, conversation);
-    const closing = [unattended && agent.type === "program" && NOBODY_THERE, howToReport(agent, task, conversation)];
+    const closing = [
+      services.world.sandbox && agent.type === "program" && IN_SANDBOX,
+      unattended && agent.type === "program" && NOBODY_THERE,
+      howToReport(agent, task, conversation),
+    ];
     const context = [(agent.type === "person" && request.handoff) || request.brief, request.feedback, said, ...closing];
     const isBlank = isAttended(task) && !task.spec.description && !request.feedback && !said;
     return {
@@ -228,6 +232,11 @@ export class Conversations {
     return report;
   }
 }
+
+const IN_SANDBOX =
+  "You work in a sandbox. You can write only your worktree and /tmp, and reach only the package registries and a few " +
+  "listed hosts, through the proxy in HTTPS_PROXY. If the task needs another host or folder, do not try to get round " +
+  "that: report that you are blocked, and name it.";
 
 const isAt = (conversation: ConversationState | undefined, job: Job, { part }: TurnRequest): boolean =>
   conversation?.turn?.step === job.key && conversation.turn.part === part;

@@ -6,6 +6,7 @@ import { assertDefined } from "../../core/errors.ts";
 import { holdsSecret, SECRET_NAME } from "../../core/secrets.ts";
 import { disk, orMissing, writePrivate } from "../../system/disk.ts";
 import { linkedGitFolder } from "../../system/git-folder.ts";
+import { builderOf } from "../../system/walls.ts";
 import { copyIfThere, makeOwnGitState } from "../own-state.ts";
 import { type GitSetting, LIST_SETTINGS, settingsIn, settingsText } from "../settings-files.ts";
 import { BORROWED, type Layout, layoutOf, type Terms, termsOf } from "./layout.ts";
@@ -42,6 +43,7 @@ export async function confine(worktree: string, { command, reads }: Terms): Prom
   ]);
   const { local, global, named } = settingsFor(worktree, settingsIn(listing));
   fs.mkdirSync(layout.scratch, { recursive: true, mode: 0o700 });
+  writePrivate(layout.alternates, `${join(shared, builderOf(command) === "seatbelt" ? "" : BORROWED, "objects")}\n`);
   writePrivate(layout.settings, settingsText(local));
   writePrivate(layout.global, settingsText(global));
 
@@ -52,8 +54,8 @@ export async function confine(worktree: string, { command, reads }: Terms): Prom
     disk.write(join(state, "gitdir"), `${join(worktree, ".git")}\n`);
   }
   if (isNew || !fs.existsSync(layout.furnished)) {
-    for (const name of ["refs", "hooks"]) fs.mkdirSync(join(common, name), { recursive: true });
-    disk.write(join(common, "objects", "info", "alternates"), `../${BORROWED}/objects\n`);
+    for (const name of ["refs", "hooks", "objects/info"]) fs.mkdirSync(join(common, name), { recursive: true });
+
     disk.copy(layout.settings, join(common, "config"));
     for (const name of ["HEAD", "shallow"]) orMissing(() => disk.copy(join(shared, name), join(common, name)));
     for (const name of ["hooks", "git-crypt"])

@@ -38,6 +38,8 @@ export function layoutOf(worktree: string, gitFolder: string) {
     /** git's settings as whilly made them, and the person's global ones. */
     settings: join(top, "config"),
     global: join(top, "global"),
+    /** It names the person's objects. */
+    alternates: join(top, "alternates"),
     /** For whilly's own git. */
     scratch: join(top, "scratch"),
     /** It is there once `common` is whole. */
@@ -98,6 +100,7 @@ export function mountsOf(layout: Layout): Mount[] {
     { path: shared, from: common, access: "write" },
     { path: join(shared, BORROWED, "objects"), from: objects, access: "read" },
     { path: join(shared, BORROWED, "lfs"), from: join(shared, "lfs"), access: "read" },
+    { path: join(shared, "objects", "info", "alternates"), from: layout.alternates, access: "read" },
     { path: join(shared, "info"), from: join(gitFolder, "whilly-own", "common", "info"), access: "read" },
     { path: join(process.env.HOME ?? "/", ".gitconfig"), from: global, access: "read" },
   ];
