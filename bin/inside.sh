@@ -27,9 +27,13 @@ for whilly_port in $whilly_inward; do
   whilly_relay "UNIX-LISTEN:$whilly_folder/in-$whilly_port,fork" "TCP:localhost:$whilly_port"
 done
 for whilly_port in $whilly_outward; do
-  whilly_relay "TCP4-LISTEN:$whilly_port,bind=127.0.0.1,fork,reuseaddr,backlog=512" "UNIX-CONNECT:$whilly_folder/out-$whilly_port"
+  whilly_relay "TCP4-LISTEN:$whilly_port,bind=127.0.0.1,fork,reuseaddr,backlog=512" \
+    "UNIX-CONNECT:$whilly_folder/out-$whilly_port,retry=1500,interval=0.02"
   whilly_wanted=$(printf '0100007F:%04X' "$whilly_port")
   until whilly_listens "$whilly_wanted" $!; do :; done
 done
+
+# The gate starts beside this. A relay waits for it, and with no relay the program must.
+while [ -n "$whilly_awaits_gate" ] && ! [ -e "$whilly_folder/open" ]; do PATH=$whilly_tools sleep 0.02; done
 
 exec "$@"

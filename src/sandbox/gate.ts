@@ -1,14 +1,12 @@
-// gate.mjs ORDER PROGRAM ARGUMENT...: starts a sandbox, and is its only way to the network for as long as it lives. It
-// runs in the pane, so a confined agent outlives the controller.
+// gate.mjs ORDER: a sandbox's only way to the network. `bin/outside.sh` runs it in the pane, so a confined agent
+// outlives the controller.
 import fs from "node:fs";
 import net from "node:net";
 import { join } from "node:path";
-import { exitCodeOf, start } from "../system/exec.ts";
-import { isForStarter } from "../system/starter.ts";
+
 import type { GateOrder } from "./gate-order.ts";
 
-const [text = "", program = "", ...args] = process.argv.slice(2);
-const order: GateOrder = JSON.parse(text);
+const order: GateOrder = JSON.parse(process.argv[2] ?? "");
 const socket = (name: string) => join(order.folder, name);
 
 function relay(from: net.Socket, address: net.NetConnectOpts): void {
@@ -27,9 +25,8 @@ if (order.proxy) {
     from.on("error", () => {});
     void proxy.then((take) => take(from));
   });
-  server.listen(
-    order.sharesLoopback ? { port: order.proxy, host: "127.0.0.1" } : { path: socket(`out-${order.proxy}`) },
-  );
+  if (order.sharesLoopback) server.listen(order.proxy, "127.0.0.1", () => fs.mkdirSync(socket("open")));
+  else server.listen(socket(`out-${order.proxy}`));
 }
 for (const port of order.outward)
   serve((from) => relay(from, { port, host: "localhost" })).listen(socket(`out-${port}`));
@@ -43,9 +40,7 @@ for (const port of order.inward) {
     .listen(port, "127.0.0.1");
 }
 
-// These reach the program too, which is left to end in its own time.
+// The program may need the network while it ends. The shell that started both ends this, unless it was killed itself.
 for (const name of ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"]) process.on(name, () => {});
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => isForStarter(name)));
-const code = await exitCodeOf(start(program, args, { stdio: "inherit", env, extendEnv: false }));
-fs.rmSync(order.folder, { recursive: true, force: true });
-process.exit(code);
+const parent = process.ppid;
+setInterval(() => process.ppid === parent || process.exit(), 1000).unref();

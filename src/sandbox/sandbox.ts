@@ -90,7 +90,9 @@ class TaskSandbox implements Sandbox {
     disk.write(order.allowed, `${hosts.join("\n")}\n`);
     const walls = { cwd, scratch: order.folder, mounts, command, hasTerminal: role === "agent" };
     const argv = await within(walls, ["/bin/sh", packaged("bin", "inside.sh"), order.folder]);
-    return { argv: [process.execPath, bundled("gate.mjs"), JSON.stringify(order), ...argv], cwd: "/", env: {} };
+    const gate = [process.execPath, bundled("gate.mjs"), JSON.stringify(order)];
+    const outside = ["/bin/sh", packaged("bin", "outside.sh"), order.folder, toolsPath(), ...gate];
+    return { argv: [...outside, ...argv], cwd: "/", env: {} };
   }
 
   permit(id: string, host: string): void {
@@ -176,10 +178,11 @@ function startFile(
     whilly_tools: toolsPath(),
     whilly_socat: sharesLoopback ? "" : requireProgram("socat"),
     whilly_outward: sharesLoopback ? "" : [proxy, ...outward].join(" "),
+    whilly_awaits_gate: sharesLoopback && proxy ? "1" : "",
     whilly_inward: inward.join(" "),
   };
   const lines = [
-    "unset XDG_RUNTIME_DIR DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG CONTAINER_HOST",
+    "unset XDG_RUNTIME_DIR DOCKER_HOST DOCKER_CONTEXT CONTAINER_HOST",
     ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`),
     ...Object.entries(own).map(([name, value]) => `${name}=${shellWord(value)}`),
     `set -- ${argv.map(shellWord).join(" ")}`,

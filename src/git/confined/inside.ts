@@ -2,9 +2,12 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type ExecOptions, type ExecResult, exec } from "../../system/exec.ts";
 import { packaged } from "../../system/package.ts";
-import { isForStarter } from "../../system/starter.ts";
+
 import { builderOf, hiding, reading, within, writing } from "../../system/walls.ts";
 import { type Layout, mountsOf, redirectedGit, termsOf } from "./layout.ts";
+
+/** What starts a sandbox can be seen from inside it, so it gets no variables but these. */
+const FOR_STARTER = /^(PATH|HOME|XDG_RUNTIME_DIR|DOCKER_(HOST|CONTEXT)|CONTAINER_HOST)$/;
 
 type Variables = Record<string, string | undefined>;
 
@@ -38,6 +41,6 @@ export async function execInside(
   { env, ...options }: ExecOptions = {},
 ): Promise<ExecResult> {
   const [program = "", ...args] = await commandInside(layout, argv, env);
-  const withheld = Object.keys(process.env).flatMap((name) => (isForStarter(name) ? [] : [[name, undefined]]));
+  const withheld = Object.keys(process.env).flatMap((name) => (FOR_STARTER.test(name) ? [] : [[name, undefined]]));
   return exec(program, args, { ...options, cwd: "/", env: Object.fromEntries(withheld) });
 }
