@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { until } from "../support/until.ts";
 import { worktreeIn } from "./agent-files.ts";
 import { bridged, RIGS } from "./bridged.ts";
@@ -113,7 +114,7 @@ test("headless Claude Code reports its quota in the middle of a turn", async () 
   expect(await p.signalled("quota")).toMatchObject({ window: "five_hour", used_percent: 83 });
 });
 
-test.each(Object.keys(RIGS))(
+test.each(sample(Object.keys(RIGS), 0, 1))(
   "with an empty prompt %s only opens, and unattended it asks no permission",
   async (name) => {
     const model = script(

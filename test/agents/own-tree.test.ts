@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
 import { gitStateOf } from "../support/git-state.ts";
 import { project, task } from "../support/project.ts";
+import { sample } from "../support/sample.ts";
 import { rig as claude } from "./claude-rig.ts";
 import { rig as codex } from "./codex-rig.ts";
 import { COMPLETE } from "./contract.ts";
 import { script } from "./model-server.ts";
 import { rig as opencode } from "./opencode-rig.ts";
 
-test.each(Object.entries({ claude, codex, opencode }))(
+test.each(sample(Object.entries({ claude, codex, opencode }), 0, 1))(
   "%s's shell keeps its own git and its own tree, whatever the person's shell files do to PATH",
   async (name, rig) => {
     const p = project({

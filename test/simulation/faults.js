@@ -80,7 +80,11 @@ export const FAULTS = [
     "limits: one agent too many works",
     /at work|worked at once/,
     9,
-    ["controller/dispatch.ts", "journal.state.run?.terms?.maxParallel ?? settings.max_parallel", "settings.max_parallel + 1"],
+    [
+      "controller/dispatch.ts",
+      "journal.state.run?.terms?.maxParallel ?? settings.max_parallel",
+      "settings.max_parallel + 1",
+    ],
   ],
   [
     "limits: tasks start while reviews pile up",

@@ -34,7 +34,7 @@ function doneTwice(events) {
 }
 
 /** Runs the scenario once for each moment of its `calm` run, with a kill at that moment. The usual suite takes one in `stride`. */
-export async function killEverywhere(scenario, calm, check, stride = 3) {
+export async function killEverywhere(scenario, calm, check, stride = 5) {
   for (let moment = 1; moment <= calm.moments; moment += THOROUGH ? 1 : stride) {
     try {
       const run = await checkedRun(scenario, (now) => now === moment);

@@ -5,7 +5,6 @@ import { Worker } from "node:worker_threads";
 import { FAULTS } from "./faults.js";
 import { bundleWorker, runOn } from "./threads.js";
 
-/** Those that `npm test` runs. */
 const MAX_SEEDS = 300;
 
 const replacing = ([file, sound, broken]) => ({

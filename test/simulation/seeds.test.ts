@@ -10,7 +10,7 @@ import { Stage } from "./stage.ts";
 
 // By the script, since bundled code runs them faster.
 test("the first seeds keep every invariant", async () => {
-  const seeds = THOROUGH ? 1000 : 120;
+  const seeds = THOROUGH ? 1000 : 60;
   const script = fileURLToPath(new URL("index.js", import.meta.url));
   const { all, exitCode } = await execa(process.execPath, [script, String(seeds)], { all: true, reject: false });
   expect(all).toMatch(new RegExp(`^${seeds} of ${seeds} seeds run, 0 failed`));

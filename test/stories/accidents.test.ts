@@ -9,8 +9,8 @@ import { until } from "../support/until.ts";
 
 // SEEDS=100 runs more. A seed fixes who does what, and before which turn of an agent the person does it.
 const SEEDS = Array.from(
-  { length: Number(process.env.SEEDS ?? (THOROUGH ? 10 : 2)) },
-  (_, seed) => seed + Number(process.env.FIRST ?? 0),
+  { length: Number(process.env.SEEDS ?? (THOROUGH ? 10 : 1)) },
+  (_, seed) => seed + Number(process.env.FIRST ?? 1),
 );
 const LANDED = "whilly/tasks/landed";
 

@@ -20,7 +20,6 @@ test.each(
       ["etl_pipeline", "data-files"],
       ["documentation", "links"],
     ],
-    1,
     4,
   ),
 )("in the %s example, the check `%s` fails, then passes, and the repair lands", async (profile, check) => {

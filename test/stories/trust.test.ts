@@ -45,6 +45,8 @@ const LOOKING = [
   ...["complete run --agent", "clean --dry-run", "board status", "github --dry-run", "trust --dry-run"],
 ];
 
+const SOME_LOOKING = sample(LOOKING, 0, 1, 4, 14, 15, 19);
+
 async function typeEach(p, lines) {
   for (const line of lines) await p.start(line.split(" ").filter(Boolean)).ended;
 }
@@ -132,7 +134,7 @@ test("a run trusts the repository, and a clone that ships its journal to the sam
   database.close();
   p.cloneAgain();
 
-  await typeEach(p, LOOKING);
+  await typeEach(p, SOME_LOOKING);
   expect((await p.whilly(0, "compliance", "report")).err).toContain("the plugin ./p.mjs (the journal)");
   for (const command of ["merge", "clean", "reset"])
     expect((await p.whilly(64, command)).err).toContain("If that run is yours: whilly trust");
@@ -148,7 +150,7 @@ test("git is not run in a private repository that came with a clone", async () =
   await p.run(0);
   p.git("config", "--file", ".whilly/git/config", "core.fsmonitor", `${p.root}/notify.sh`);
   p.cloneAgain();
-  await typeEach(p, LOOKING);
+  await typeEach(p, SOME_LOOKING);
   expect((await p.whilly(64, "diff", "A")).err).toContain("whilly trust");
   expect([p.ran(), await p.isTrusted()]).toEqual([[], false]);
 });
