@@ -6,7 +6,7 @@ export const canAsk = ({ interactive, unattended }: Assignment): boolean => inte
 
 /** What the model is told of a request that cannot be. */
 export function nobodyApproves({ permissions, checks, allow }: Assignment): string {
-  const allowed = permissions === "read" ? READING_GIT : [...checks, ...allow, ...LOCAL_GIT];
+  const allowed = permissions === "read" ? [...checks, ...READING_GIT] : [...checks, ...allow, ...LOCAL_GIT];
   return (
     "Nobody is here to approve this, so it was refused, and would be again. " +
     `These commands need no approval: ${allowed.map((command) => `\`${command}\``).join(", ")}. ` +

@@ -68,7 +68,7 @@ export interface Assignment {
   /** Nobody is at its pane. What would need a permission is refused, as it always is when headless. */
   unattended: boolean;
   model: string | null;
-  /** `edits` allows file edits in the worktree, local git, `checks` and `allow`. `read` allows no change. */
+  /** `edits` allows file edits in the worktree, local git, `checks` and `allow`. `read` allows `checks`, and no edit. */
   permissions: Permissions;
   /**
    * An agent file's `tools`, in Claude Code's spelling: `Read`, `Edit`, `Bash(pytest*)`. No other may be used. A

@@ -91,7 +91,7 @@ export interface StepContext extends PluginContext {
   /** Removes a lane's workspace, whose work up to this commit is safe elsewhere. */
   release(lane: Lane, commit: Sha): Promise<void>;
   /** Borrows a conversation for one turn, and waits for its result. */
-  turn(workspace: Workspace, request: TurnRequest): Promise<Report & { unguarded?: boolean }>;
+  turn(workspace: Workspace, request: TurnRequest): Promise<Report>;
   /** Parks the task until a person decides. `name` tells one request of this step from another. */
   review(name: string, request: ReviewRequest): Promise<Decision>;
   /** Waits, from when this was first called. */

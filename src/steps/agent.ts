@@ -64,8 +64,7 @@ export const agentStep: Step = {
       const turn = () => context.turn(workspace, request);
       const isKept = Object.keys(outputs).length > 0 || before;
       const report = isKept ? await context.once(`turn ${request.part}`, turn) : await turn();
-      if (before && report.unguarded)
-        await context.once(`undo ${request.part}`, () => undoEdits(context, workspace, before));
+      if (before) await context.once(`undo ${request.part}`, () => undoEdits(context, workspace, before));
       return report;
     };
     const { first, last, verdict, tries } = await untilUsable(await requestOf(context, workspace), take, {
@@ -143,7 +142,7 @@ function setback({ status, message, final }: Report): StepResult {
   };
 }
 
-/** whilly cannot set the permissions of a program that it does not know. */
+/** A check that a reader runs can write, and whilly cannot set the permissions of a program that it does not know. */
 async function undoEdits({ task, notice }: StepContext, workspace: Workspace, commit: string): Promise<null> {
   const files = await workspace.undoSince(commit);
   const fate = workspace.branch ? "That is undone, in a commit of its own" : "Those changes stay in your folder";

@@ -223,15 +223,24 @@ test("closing its pane ends Claude Code, and the next launch continues the conve
   expect((await p.task("A")).cost_usd).toBeCloseTo(2 * CALL_USD, 2);
 });
 
-test('permissions = "read" allows reading, and no change', async () => {
-  const steps = [() => ({ shell: "git log" }), (turn) => write(turn, "a.txt", "a"), () => ({ shell: "touch b.txt" })];
+test('permissions = "read" allows reading and the checks, and keeps no change', async () => {
+  const shell = (line) => () => ({ shell: line });
+  const steps = [
+    ...[shell("git log"), (turn) => write(turn, "a.txt", "a"), shell("touch b.txt")],
+    ...[shell("sh check.sh more"), shell("sh check.sh")],
+  ];
+  const files = { "check.sh": 'echo "ran $1" >> "$OUT/checked"; echo made > b.txt' };
   let heard = "";
-  const p = await withClaude({ mode: "headless", settings: 'permissions = "read"' }, (turn) => {
-    heard = turn.all;
-    return steps.shift()?.(turn) ?? { text: "<promise>BLOCKED</promise>" };
-  });
+  const p = await withClaude(
+    { mode: "headless", settings: 'permissions = "read"\nchecks = ["sh check.sh"]', files },
+    (turn) => {
+      heard = turn.all;
+      return steps.shift()?.(turn) ?? { text: "<promise>BLOCKED</promise>" };
+    },
+  );
   expect((await p.launch().ended).err).toMatch(/refused.*touch b\.txt/);
   expect(heard).toContain("Author: Test");
+  expect(p.shared("checked")).toBe("ran \n");
   const { worktree } = await p.task("A");
   expect(p.git("-C", worktree, "status", "--porcelain")).toBe("");
   expect(p.git("-C", worktree, "ls-files")).not.toMatch(/[ab]\.txt/);

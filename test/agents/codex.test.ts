@@ -125,7 +125,7 @@ describe("codex, in parts", () => {
     ["", false],
   ])("%j may leave the sandbox unasked: %s", (line, allowed) => {
     expect(isAllowed(line, rules)).toBe(allowed);
-    expect(isAllowed(line, { ...rules, permissions: "read" })).toBe(false);
+    expect(isAllowed(line, { ...rules, permissions: "read" })).toBe(rules.checks.includes(line));
   });
 
   const patch = (...headers) => `*** Begin Patch\n${headers.map((header) => `*** ${header}\n`).join("")}*** End Patch`;

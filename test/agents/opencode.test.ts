@@ -64,9 +64,12 @@ describe("opencode's adapter", () => {
     const run = (assignment) => p.headless({ serverUrl, ...assignment });
     const write = rig.write(`${p.root}/colour.txt`, "teal");
 
-    reply = script(write, { shell: "git log > log" }, rig.subagent, { shell: "git log" }, { text: "Read." });
-    await run({ permissions: "read" }).ended;
-    expect(texts(p.signals("refused"))).toEqual(["git log > log", "task general"]);
+    const check = "expr 6000 + 7 2>&1";
+    const shells = ["git log", check, "expr 6000 + 7 + 1"].map((shell) => ({ shell }));
+    reply = script(write, { shell: "git log > log" }, rig.subagent, ...shells, { text: "Read." });
+    await run({ permissions: "read", checks: [check] }).ended;
+    expect(texts(p.signals("refused"))).toEqual(["git log > log", "task general", "expr 6000 + 7 + 1"]);
+    expect(reply.heard[5].latest).toContain("6007");
     expect(reply.heard[4].latest).toContain("Start");
     expect(p.git("status", "--porcelain")).toBe("");
 

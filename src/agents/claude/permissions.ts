@@ -17,7 +17,7 @@ export function permissionSettings({ permissions, checks, allow, folder, tools }
   if (permissions === "read") {
     return {
       permissions: {
-        allow: [ownFiles, ...listed, ...withArguments(READING_GIT)],
+        allow: [ownFiles, ...listed, ...exactly(checks), ...withArguments(READING_GIT)],
         deny: ["Edit", "Write", "NotebookEdit"],
       },
     };

@@ -13,12 +13,11 @@ export const permissionOptions = (permissions: Permissions): string[] => [
 /** Words and quoted text in which a shell finds nothing to run or redirect. */
 const PLAIN_COMMAND = /(?:[\w@%+=:,./* -]|'[^']*'|"[^"$`\\]*")+/g;
 
-/** Whether this line may leave the sandbox unasked: a check, or allowed commands joined by `&&`. */
+/** Whether this line may leave the sandbox unasked: a check, or allowed commands joined by `&&`. A reader has only the checks. */
 export function isAllowed(line: string, rules: Pick<Assignment, "permissions" | "checks" | "allow">): boolean {
-  if (rules.permissions === "read") return false;
   if (rules.checks.includes(line.trim())) return true;
   if (!/^x(&&x)*$/.test(line.trim().replace(PLAIN_COMMAND, "x"))) return false;
-  const prefixes = [...LOCAL_GIT, ...rules.allow];
+  const prefixes = rules.permissions === "read" ? [] : [...LOCAL_GIT, ...rules.allow];
   return (line.match(PLAIN_COMMAND) ?? [])
     .map((command) => command.trim())
     .every(

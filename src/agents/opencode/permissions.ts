@@ -45,16 +45,12 @@ function rulesFor({ permissions, checks, allow, tools }: Assignment): Rule[] {
     .filter(({ tool }) => !isMcp(tool))
     .map(({ tool, pattern }) => rule("allow", tool.toLowerCase(), (tool === "Bash" && pattern) || "*"));
   const withArguments = (command: string) => rule("allow", "bash", `${literal(command)} *`);
+  const checking = [...new Set(checks.flatMap(commandsIn))].map((command) => rule("allow", "bash", literal(command)));
   if (permissions === "read") {
     const writing = ["*>*", "*--output*"].map((pattern) => rule("ask", "bash", pattern));
-    return [...asking, ...listed, ...READING_GIT.map(withArguments), ...writing, rule("deny", "edit")];
+    return [...asking, ...listed, ...READING_GIT.map(withArguments), ...writing, ...checking, rule("deny", "edit")];
   }
-  return [
-    ...asking,
-    ...listed,
-    ...[...LOCAL_GIT, ...allow].map(withArguments),
-    ...[...new Set(checks.flatMap(commandsIn))].map((command) => rule("allow", "bash", literal(command))),
-  ];
+  return [...asking, ...listed, ...[...LOCAL_GIT, ...allow].map(withArguments), ...checking];
 }
 
 /** A star cannot be escaped, and would let other commands through. */

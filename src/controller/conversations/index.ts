@@ -35,7 +35,7 @@ export class Conversations {
   }
 
   /** Opens this step's turn, or takes it up again after a restart, and waits for its result. */
-  async turn(job: Job, workspace: WorkingDirectory, request: TurnRequest): Promise<Report & { unguarded?: boolean }> {
+  async turn(job: Job, workspace: WorkingDirectory, request: TurnRequest): Promise<Report> {
     const task = assertDefined(taskOf(this.#state, job.scope));
     const seated = () => this.#of(task, request.seat);
     // A turn left open by a restart belongs to its step, whichever step asks first.
@@ -63,7 +63,7 @@ export class Conversations {
             ...request,
           },
         ).run();
-        if (report) return { ...report, unguarded: !agent.watched };
+        if (report) return report;
         await this.close(job, conversation);
       }
     });
@@ -207,7 +207,8 @@ export class Conversations {
       backlogPath: assertDefined(planOf(this.#state, task)).path,
       model: this.#modelOf(task, request.role, conversation.agent),
       session: conversation.session,
-      checks: requiredChecks(services.forPlan(task).policy(), task.spec),
+      // A question is answered in a folder that is not set up, and may be the person's own.
+      checks: request.role.asked ? [] : requiredChecks(services.forPlan(task).policy(), task.spec),
       permissions: request.role.permissions ?? null,
       tools: request.role.tools ?? null,
       unattended,
