@@ -6,7 +6,7 @@ import { isTable } from "../config/keys/setting.ts";
 import { fromToml } from "../config/layers/toml-file.ts";
 import { keyOfVariable } from "../config/layers/variables.ts";
 import { settingsSchema } from "../config/schema.ts";
-import { permissionsOf } from "../config/settings.ts";
+import { isSandboxed, permissionsOf } from "../config/settings.ts";
 import { messageOf, orIfBadInput, UserError } from "../core/errors.ts";
 import type { Project } from "../project/project.ts";
 import { disk } from "../system/disk.ts";
@@ -30,7 +30,11 @@ const VARIABLE = /\b(WHILLY_\w+)=(?:"([^"$\n]*)"|'([^'\n]*)'|([\w./:-]*\w))/g;
 
 /** Where the Markdown under this folder gives a setting another value than the one in force. */
 export function settingsInDocs(folder: string, { root, settings }: Project): DocMismatch[] {
-  const inForce = { ...settings, permissions: permissionsOf(settings, settings.agent_backend) };
+  const inForce = {
+    ...settings,
+    sandbox: isSandboxed(settings),
+    permissions: settings.permissions ?? permissionsOf(settings, settings.agent_backend),
+  };
   return markdownUnder(folder).flatMap((path) =>
     mentionsIn(disk.read(path) ?? "").flatMap(({ key, value, line }) => {
       const setting = SETTINGS[key];

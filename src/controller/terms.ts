@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { readStop } from "../agents/allowance.ts";
 import { unguardedAgents } from "../agents/built-in.ts";
 import { mailboxIn } from "../agents/mailbox.ts";
-import { slotsUnder, stacks } from "../config/settings.ts";
+import { isSandboxed, slotsUnder, stacks } from "../config/settings.ts";
 import { momentOf } from "../core/deadline.ts";
 import type { RunTerms, Used } from "../core/events.ts";
 import { checkSlotsOf } from "../core/slots.ts";
@@ -49,6 +49,7 @@ export function runTermsOf(
     privateHistory: world.folder !== undefined,
     budgetUsd: settings.budget_usd,
     unguarded: unguardedAgents(settings),
+    ...(isSandboxed(settings) && { sandboxed: true }),
     logs: places.logs,
     report,
     ...(untilMs !== undefined && { untilMs }),

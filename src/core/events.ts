@@ -138,8 +138,10 @@ export interface RunTerms {
   isolation?: Isolation;
   /** The history is in whilly's private repository, not in the user's. */
   privateHistory?: boolean;
-  /** The built-in agents that may run any command. */
+  /** The built-in agents that may run any command as the person. */
   unguarded?: string[];
+  /** Agents, set-up, checks and hooks are confined to their task. */
+  sandboxed?: true;
   /** When it stops. */
   untilMs?: number;
 }

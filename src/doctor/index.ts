@@ -7,6 +7,7 @@ import { examineLeftovers } from "./leftovers.ts";
 import { type Finding, finding } from "./note.ts";
 import { examinePlans } from "./plans.ts";
 import { examineRun } from "./run.ts";
+import { examineSandbox } from "./sandbox.ts";
 import { examineSettings } from "./settings.ts";
 import { examineTools } from "./tools.ts";
 import { examineTrackers } from "./trackers.ts";
@@ -15,6 +16,7 @@ import { examineTrackers } from "./trackers.ts";
 const EXAMINATIONS: Record<string, (context: DoctorContext) => Finding[] | Promise<Finding[]>> = {
   tools: examineTools,
   settings: examineSettings,
+  sandbox: examineSandbox,
   agents: examineAgents,
   plans: examinePlans,
   issues: examineIssues,

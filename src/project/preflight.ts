@@ -22,6 +22,7 @@ import { checkDelivery, checkRepos } from "./delivery.ts";
 import type { Project } from "./project.ts";
 import { checkReadiness } from "./readiness.ts";
 import { openSource } from "./sources.ts";
+import { lacksContainer } from "./untrusted.ts";
 
 export const NO_CHECKS = "No checks are configured, so tasks land unverified.";
 
@@ -123,14 +124,14 @@ function refuseChecksOfCheckout({ root, settings, policy }: Project, tasks: Back
   }
 }
 
-async function probe({ root, settings, places, inTmux }: Project, state: State) {
+async function probe({ root, settings, places, inTmux, leftOut }: Project, state: State) {
   const isolationMode = nextIsolationMode(root, settings.isolation, state);
   return inOrder([
     openGit(root)
       .currentBranch()
       .catch(() => null),
     checkIsolationMode(places, isolationMode),
-    isSandboxed(settings) && probeSandbox(settings),
+    isSandboxed(settings) && !lacksContainer({ leftOut }) && probeSandbox(settings),
     inTmux ? checkTmux() : import("../hosts/pty-host.ts").then(({ loadPty }) => loadPty()),
   ]);
 }

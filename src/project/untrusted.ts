@@ -19,6 +19,10 @@ export function describeProgram({ key, value, origin }: Program): string {
   return `${shorten(oneLine(what), 120)} (${origin})`;
 }
 
+/** Whether the repository names a container that may not be started yet, so that nothing is known of its sandbox. */
+export const lacksContainer = ({ leftOut }: { leftOut: Program[] }): boolean =>
+  leftOut.some(({ key }) => key === "sandbox_command");
+
 export const leftOutText = (programs: Program[]): string =>
   `This repository is not trusted yet, so whilly left out ${listed(programs.map(describeProgram), 20)}. ` +
   "To allow that: whilly trust";

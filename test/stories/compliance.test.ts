@@ -68,7 +68,7 @@ test("a program of the user's that has a built-in agent's name, in any case, is 
   const p = project({ tasks: [task("A")], files: { "whilly.toml": settings } });
   expect((await report(p)).row("Agent permissions")).toMatchObject({
     status: "PARTIAL",
-    gap: "whilly cannot limit what is not a built-in agent: claude.",
+    gap: "Outside the sandbox, whilly cannot limit what is not a built-in agent: claude.",
   });
 });
 

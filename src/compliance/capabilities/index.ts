@@ -68,7 +68,7 @@ export const CAPABILITIES: Capability[] = [
   },
   {
     name: "Agent permissions",
-    criterion: "Every agent runs, and has run, under permissions that whilly sets.",
+    criterion: "Every agent runs, and has run, under permissions that whilly sets, or in its sandbox.",
     guards: true,
     rate: permissions,
   },

@@ -1,7 +1,8 @@
 import { ADAPTERS } from "../../agents/adapters.ts";
+import { SANDBOX_LISTS } from "../../config/keys/sandbox.ts";
 import { denyPatternsOf } from "../../config/policy.ts";
 import { SECRET_KEYS, withheldFromChecks } from "../../config/secrets.ts";
-import { isUnguarded, ownAgent } from "../../config/settings.ts";
+import { isSandboxed, isUnguarded, ownAgent } from "../../config/settings.ts";
 import { SECRET_NAME, secretVariables } from "../../core/secrets.ts";
 import { count, listed, PERMISSIONS_OFF } from "../../core/text.ts";
 import { dangerIn } from "../../guard/guard.ts";
@@ -71,7 +72,10 @@ export function permissions(facts: ComplianceFacts): Rating {
   const agents = [...new Set([settings.agent_backend.toLowerCase(), ...past.agents.keys()])];
   const builtIn = agents.filter((name) => ADAPTERS.has(name) && !ownAgent(settings, name));
   const isOwn = (name: string) => past.agents.has(name) || ownAgent(settings, name);
-  const others = agents.filter((name) => !builtIn.includes(name) && isOwn(name));
+  const inside = past.runs.flatMap(({ terms, seq }) => (terms?.sandboxed ? seq : []));
+  const outside = past.runs.flatMap(({ terms, seq }) => (terms?.sandboxed ? [] : seq));
+  const isConfined = (name: string) => isSandboxed(settings) && (outside.length === 0 || !past.agents.has(name));
+  const others = agents.filter((name) => !builtIn.includes(name) && isOwn(name) && !isConfined(name));
   const unguarded = builtIn.filter((name) => isUnguarded(settings, name));
   const openRuns = past.runs.filter(({ terms, warnings }) =>
     // Release 1.0.0 recorded it only as a warning.
@@ -82,11 +86,15 @@ export function permissions(facts: ComplianceFacts): Rating {
     ),
   );
   const switches = (["claude_safe", "opencode_safe"] as const).filter((key) => given.some((one) => one.key === key));
-  const keys = ["agent_backend", "permissions", ...switches, "allow"] as const;
-  const action = 'Run with permissions = "edits", and list what agents need in allow.';
+  const widenings = isSandboxed(settings) ? SANDBOX_LISTS.filter((key) => settings[key].length > 0) : [];
+  const keys = ["agent_backend", "permissions", ...switches, "allow", ...widenings] as const;
+  const action = 'Run with permissions = "auto", or with "edits" and what agents need in allow.';
   return rating(
     [
       `Now ${keys.map((key) => citeSetting(facts, key)).join(", ")}.`,
+      `The sandbox is ${isSandboxed(settings) ? "on" : "off"}.`,
+      inside.length > 0 && `Runs in the sandbox: ${citeEvents(inside)}.`,
+      outside.length > 0 && `Runs without it: ${citeEvents(outside)}.`,
       `Agents so far: ${listed([...past.agents].map(([name, seq]) => `${name} (event ${seq})`)) || "none"}.`,
     ],
     unguarded.length > 0 && fail(`Permissions are off for ${listed(unguarded)}.`, action),
@@ -94,8 +102,8 @@ export function permissions(facts: ComplianceFacts): Rating {
       partial(`A run began with permissions off: ${citeEvents(openRuns.map(({ seq }) => seq))}.`, action),
     others.length > 0 &&
       partial(
-        `whilly cannot limit what is not a built-in agent: ${listed(others)}.`,
-        "Limit such an agent by its own settings or a sandbox.",
+        `Outside the sandbox, whilly cannot limit what is not a built-in agent: ${listed(others)}.`,
+        "Set sandbox = true, or limit such an agent by its own settings.",
       ),
   );
 }

@@ -31,3 +31,12 @@ export const SANDBOX = {
       "The words that start [a container of your own](../guides/sandbox.md#a-container-of-your-own) as the sandbox",
   },
 } as const satisfies Topic;
+
+/** The settings that change what a sandbox holds back. */
+export const SANDBOX_LISTS = [
+  "sandbox_hosts",
+  "sandbox_env",
+  "sandbox_read",
+  "sandbox_write",
+  "sandbox_command",
+] as const;

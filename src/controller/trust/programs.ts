@@ -6,9 +6,18 @@ import { fromTomlFile } from "../../config/layers/toml-file.ts";
 import { isInside, userSettingsFile } from "../../config/places.ts";
 import type { Settings } from "../../config/schema.ts";
 import type { Loaded } from "../../config/settings.ts";
+import { shellWord } from "../../core/text.ts";
 
 /** The settings whose code whilly runs outside any task. Set-up, checks and `[agents.*]` run only for a plan. */
-const PROGRAM_KEYS = ["plugins", "claude_bin", "codex_bin", "opencode_bin", "gh_bin", "notify_command"] as const;
+const PROGRAM_KEYS = [
+  "plugins",
+  "claude_bin",
+  "codex_bin",
+  "opencode_bin",
+  "gh_bin",
+  "notify_command",
+  "sandbox_command",
+] as const;
 type ProgramKey = (typeof PROGRAM_KEYS)[number];
 
 /** A plugin or a program that the repository has chosen. */
@@ -41,17 +50,19 @@ export function withoutPrograms(root: string, { settings, given }: Loaded): { se
     const others = valuesOf(settings, key).filter((value) => !kept.includes(value));
     if (others.length === 0) continue;
     leftOut.push(...others.map((value) => ({ key, value, origin: placeOf(source) })));
-    Object.assign(permitted, { [key]: key === "plugins" ? kept : kept[0] });
+    Object.assign(permitted, { [key]: key === "plugins" ? kept : (own.length > 0 ? ofUser : defaults)[key] });
   }
   return { settings: permitted, leftOut };
 }
 
 const isProgramKey = (key: string): key is ProgramKey => PROGRAM_KEYS.some((known) => known === key);
 
-const valuesOf = (settings: Settings, key: ProgramKey): string[] => [settings[key] ?? []].flat();
+/** The words of `sandbox_command` are one program. */
+const valuesOf = (settings: Settings, key: ProgramKey): string[] =>
+  [(key === "sandbox_command" ? settings[key].map(shellWord).join(" ") : settings[key]) || []].flat();
 
 /** The user's file serves every repository, so a relative path or a package in it names this repository's code. */
 function leadsInto(root: string, key: ProgramKey, value: string): boolean {
-  const isLookedUpInRoot = key === "plugins" || (key !== "notify_command" && value.includes("/"));
+  const isLookedUpInRoot = key === "plugins" || (key.endsWith("_bin") && value.includes("/"));
   return isLookedUpInRoot && !isAbsolute(value) && isInside(root, resolve(root, value));
 }
