@@ -70,8 +70,8 @@ export async function withDetected(project: Project, { plans, latestPlan }: Stat
   const known = path === undefined ? plans.get(latestPlan ?? "") : planAt({ plans }, path);
   // Whoever has run a backlog without them has declined them.
   const isDecided = known && known.path !== QUICK_JOBS;
-  const { setup, checks } = isDecided ? readDetected(known.flags[DETECTED]) : detectedFor(project);
-  const detected = { setup, checks };
+  const { ticksLand, stack, ...kept } = readDetected(known?.flags[DETECTED]);
+  const detected = isDecided ? kept : { ...kept, ...detectedFor(project) };
   if (!isAnyDetected(detected)) return project;
   const accepted = await reloaded(project, { [DETECTED]: detected });
   const isUsed = (key: (typeof DETECTABLE)[number]) =>

@@ -1,4 +1,4 @@
-import { DETECTED, type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
+import { DETECTED, type DetectedCommands } from "../config/layers/detected.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
 import { redactorFor } from "../config/secrets.ts";
 import { EXIT, messageOf } from "../core/errors.ts";
@@ -11,8 +11,9 @@ import { Screen } from "../terminal/screen.ts";
 import { type Line, span } from "../terminal/spans.ts";
 import { detectedFor, NOTHING_DETECTED, reloaded, suitsStack, suitsTicks } from "./detected.ts";
 import { drawOutline, drawOutput, type Footer } from "./draw.ts";
-import { canSave, hasCommands, type Situation } from "./facts.ts";
+import { awaitsTrial, canDecline, canSave, hasCommands, offered, offerIn, type Situation } from "./facts.ts";
 import { outlineOf } from "./outline.ts";
+import { offerPermissions, offersAuto, trySandbox } from "./permissions.ts";
 import { includeFiles, saveDetected } from "./save.ts";
 import { tryBase } from "./trial.ts";
 
@@ -21,16 +22,18 @@ const FRAME_MS = 30;
 
 type Answer = "start" | "leave" | "interrupt";
 
-/** Shows the screen until the person answers. Returns the detected commands that they accept, or null if they leave. */
+/** Shows the screen until the person answers. Returns the detected settings that they accept, or null if they leave. */
 export async function askPerson(given: Project, paths: string[], joins: boolean): Promise<DetectedCommands | null> {
   const ticks = (await suitsTicks(given.root, given.flags, paths)) && { ticksLand: true as const };
   const found = joins ? NOTHING_DETECTED : { ...detectedFor(given), ...ticks };
   const detected = !joins && suitsStack(given, found) ? { ...found, stack: true as const } : found;
   const project = await reloaded(given, joins ? {} : { [DETECTED]: detected });
   const redact = redactorFor(project.root, project.settings);
-  const situation = { outline: await outlineOf(project, paths), joins, detected, declined: false, trial: null, redact };
+  const outline = await outlineOf(project, paths);
+  const offer = joins ? null : await offerPermissions(project, outline.agents);
+  const situation = { outline, joins, detected, offer, declined: false, trial: null, redact };
   const answer = await new Dialogue(situation).run();
-  if (answer === "start") return situation.declined ? NOTHING_DETECTED : situation.detected;
+  if (answer === "start") return situation.declined ? NOTHING_DETECTED : offered(situation);
   if (answer === "interrupt") process.exitCode = EXIT.interrupted;
   say("Nothing was started.");
   return null;
@@ -42,7 +45,11 @@ class Dialogue {
   #work: Promise<void> = Promise.resolve();
   #answer: Answer | null = null;
   #onAnswer = () => {};
-  #trying: AbortController | null = null;
+  #trying: { title: string; stop: AbortController } | null = null;
+  /** A key that was pressed before a trial is no answer to what the trial has shown. */
+  #trials = 0;
+  /** The person has saved while the sandbox was untried, so the trial's verdict is saved too. */
+  #savesVerdict = false;
   #page: "outline" | "output" = "outline";
   readonly #scrolled = { outline: 0, output: 0 };
   #room = 1;
@@ -72,7 +79,7 @@ class Dialogue {
 
   #end(answer: Answer): void {
     this.#answer ??= answer;
-    this.#trying?.abort();
+    this.#trying?.stop.abort();
     this.#onAnswer();
   }
 
@@ -80,8 +87,11 @@ class Dialogue {
     let key = input.type === "key" ? input.name : null;
     if (input.type === "wheel") key = input.by < 0 ? "up" : "down";
     if (key === "ctrl-c" || key === "ctrl-d") this.#end(key === "ctrl-c" ? "interrupt" : "leave");
-    else if (this.#trying && (key === "escape" || key === "q")) this.#trying.abort();
-    else if (key && !this.#trying) this.#work = this.#work.then(() => this.#obey(key));
+    else if (this.#trying && (key === "escape" || key === "q")) this.#trying.stop.abort();
+    else if (key && !this.#trying) {
+      const trials = this.#trials;
+      this.#work = this.#work.then(() => (trials === this.#trials ? this.#obey(key) : undefined));
+    }
   }
 
   async #obey(key: string): Promise<void> {
@@ -94,13 +104,14 @@ class Dialogue {
     try {
       if (by) this.#scrolled[this.#page] += by;
       else if (this.#page === "output") this.#page = ["escape", "q", "o", "enter"].includes(key) ? "outline" : "output";
-      else if (key === "enter") this.#end("start");
+      else if (key === "enter") await this.#start();
       else if (key === "q" || key === "escape") this.#end("leave");
       else if (key === "t" && hasCommands(situation)) await this.#try();
+      else if (key === "a" && this.#canSwitch) this.#switchSandbox();
       else if (key === "o" && this.#output.length > 0) this.#page = "output";
       else if (key === "s" && canSave(situation)) await this.#save();
       else if (key === "e" && situation.outline.dotenvs.length > 0) await this.#include();
-      else if (key === "d" && isAnyDetected(situation.detected)) await this.#decline(!situation.declined);
+      else if (key === "d" && canDecline(situation)) await this.#decline(!situation.declined);
       this.#draw();
     } catch (error) {
       this.#message = [span(`✗ ${situation.redact(messageOf(error))}`, "bad")];
@@ -108,10 +119,36 @@ class Dialogue {
     }
   }
 
+  /** After a trial it starts only on the terms that the person has seen, and with a set-up that works. */
+  async #start(): Promise<void> {
+    const { situation } = this;
+    if (awaitsTrial(situation)) {
+      const { offer } = situation;
+      await this.#try();
+      if (offer?.sandbox.type !== "fit" || situation.trial?.setup.some(({ passed }) => !passed)) return;
+    }
+    if (this.#savesVerdict && canSave(situation)) await this.#save();
+    this.#end("start");
+  }
+
+  get #canSwitch(): boolean {
+    const offer = offerIn(this.situation);
+    return offer !== null && offer.sandbox.type !== "unavailable";
+  }
+
+  #switchSandbox(): void {
+    const { offer } = this.situation;
+    if (offer) offer.sandbox = { type: offersAuto(offer) ? "unwanted" : "untried" };
+    this.situation.trial = null;
+  }
+
   async #try(): Promise<void> {
     const { situation } = this;
-    this.#trying = new AbortController();
-    const stop = this.#trying.signal;
+    const offer = this.#canSwitch && situation.offer?.sandbox.type !== "unwanted" ? situation.offer : null;
+    const trying = { title: offer ? "Trying the base in the sandbox" : "Trying the base", stop: new AbortController() };
+    const stop = trying.stop.signal;
+    this.#trying = trying;
+    this.#trials++;
     this.#page = "output";
     this.#output = [];
     situation.trial = null;
@@ -120,15 +157,32 @@ class Dialogue {
       this.#scrolled.output = Number.MAX_SAFE_INTEGER;
       this.#frame ??= setTimeout(() => this.#draw(), FRAME_MS);
     };
+    const onLeaving = () => {
+      trying.title = "Trying the base without the sandbox";
+      for (const line of ["", "Something failed in the sandbox, so all is tried without it.", ""]) print(line);
+    };
     this.#draw();
     try {
-      const trial = await tryBase(situation.outline, { print, stop });
-      if (stop.aborted) this.#message = [span("The trial was stopped.")];
-      else situation.trial = trial;
+      if (offer) {
+        const tried = await trySandbox(situation.outline, { print, stop }, onLeaving);
+        if (tried) [offer.sandbox, situation.trial] = [tried.sandbox, tried.trial];
+      } else {
+        const trial = await tryBase(situation.outline, { print, stop });
+        if (!stop.aborted) situation.trial = trial;
+      }
     } finally {
       this.#page = "outline";
       this.#trying = null;
     }
+    if (stop.aborted) this.#message = [span("The trial was stopped.")];
+    else if (offer && this.#savesVerdict) await this.#save();
+  }
+
+  /** For when the set-up or the checks, or what they find, have changed. */
+  #forgetTrial(): void {
+    const { offer } = this.situation;
+    if (offer?.sandbox.type === "fit" || offer?.sandbox.type === "unfit") offer.sandbox = { type: "untried" };
+    this.situation.trial = null;
   }
 
   async #decline(declined: boolean): Promise<void> {
@@ -141,14 +195,15 @@ class Dialogue {
     const { outline, declined, detected } = this.situation;
     includeFiles(outline.project.root, outline.dotenvs);
     await this.#reload(declined ? NOTHING_DETECTED : detected);
-    this.situation.trial = null;
+    this.#forgetTrial();
     this.#message = [span(`✓ .worktreeinclude now lists ${listed(outline.dotenvs, 3)}.`, "good")];
   }
 
   async #save(): Promise<void> {
     const { situation } = this;
+    const isUntried = awaitsTrial(situation);
     try {
-      saveDetected(situation.outline.project.root, situation.detected);
+      saveDetected(situation.outline.project.root, isUntried ? situation.detected : offered(situation));
     } catch (error) {
       throw new Error(`${SETTINGS_FILE} was not saved: ${messageOf(error)}`);
     }
@@ -157,8 +212,11 @@ class Dialogue {
     const before = commands(situation);
     await this.#reload(NOTHING_DETECTED);
     situation.detected = NOTHING_DETECTED;
-    if (commands(situation) !== before) situation.trial = null;
-    this.#message = [span(`✓ Saved in ${SETTINGS_FILE}.`, "good")];
+    if (!isUntried) situation.offer = null;
+    this.#savesVerdict = isUntried;
+    if (commands(situation) !== before) this.#forgetTrial();
+    const later = isUntried ? " The permissions will be, once the sandbox is tried." : "";
+    this.#message = [span(`✓ Saved in ${SETTINGS_FILE}.${later}`, "good")];
   }
 
   async #reload(detected: DetectedCommands): Promise<void> {
@@ -173,7 +231,7 @@ class Dialogue {
     const page = this.#page;
     const { size } = this.#screen;
     const footer = { hints: this.#hints(), message: this.#message };
-    const printed = { output: this.#output, running: this.#trying !== null };
+    const printed = { output: this.#output, running: this.#trying?.title ?? null };
     const frame =
       page === "outline"
         ? drawOutline(situation, this.#scrolled.outline, footer, size)
@@ -194,13 +252,17 @@ class Dialogue {
     if (this.#trying) return hint("Esc", "stop and go back");
     if (this.#page === "output") return [...hint("↑ ↓", "scroll"), ...hint("Esc", "back")];
     const tried = this.#output.length > 0;
+    const trying = tried ? "try again" : "try on the base";
+    // With one more key, the longer words would not fit in 80 columns.
+    const isShort = this.#canSwitch;
     return [
       ...hint("Enter", "start"),
-      ...hint("t", tried ? "try again" : "try on the base", hasCommands(situation)),
+      ...hint("a", offersAuto(situation.offer) ? "no sandbox" : "sandbox", this.#canSwitch),
+      ...hint("t", isShort ? "try" : trying, hasCommands(situation)),
       ...hint("o", "output", tried),
       ...hint("e", "bring .env", situation.outline.dotenvs.length > 0),
-      ...hint("s", "save detected", canSave(situation)),
-      ...hint("d", situation.declined ? "use detected" : "decline", isAnyDetected(situation.detected)),
+      ...hint("s", isShort ? "save" : "save detected", canSave(situation)),
+      ...hint("d", situation.declined ? "use detected" : "decline", canDecline(situation)),
       ...hint("q", "quit"),
     ];
   }

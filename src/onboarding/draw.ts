@@ -58,10 +58,10 @@ export function drawOutline(situation: Situation, scrolled: number, footer: Foot
   return { lines: framed(body, footer, columns, size.rows), top, room };
 }
 
-/** What the set-up and the checks have printed. */
+/** What the set-up and the checks have printed. `running` is the title of a trial that is going. */
 export function drawOutput(
   situation: Situation,
-  { output, running }: { output: string[]; running: boolean },
+  { output, running }: { output: string[]; running: string | null },
   scrolled: number,
   footer: Footer,
   size: Size,
@@ -74,7 +74,7 @@ export function drawOutput(
   const top = clamped(scrolled, lines.length, room);
   const body = [
     heading(situation, columns),
-    rule([span(running ? "Trying the base" : "Output on the base", "bold")], [span("in a scratch copy")], columns),
+    rule([span(running ?? "Output on the base", "bold")], [span("in a scratch copy")], columns),
     ...Array.from({ length: room }, (_, row) => [gap(1), ...(lines[top + row] ?? [])]),
   ];
   return { lines: framed(body, footer, columns, size.rows), top, room };

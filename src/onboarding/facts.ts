@@ -1,6 +1,6 @@
 import { SETTINGS } from "../config/keys/index.ts";
 import { type DETECTABLE, type DetectedCommands, isAnyDetected } from "../config/layers/detected.ts";
-import { isUnguarded, permissionsOf, slotsUnder, stacks } from "../config/settings.ts";
+import { isSandboxed, isUnguarded, permissionsOf, slotsUnder, stacks } from "../config/settings.ts";
 import { count, dollars, duration, listed, oneLine, PERMISSIONS_OFF, shorten } from "../core/text.ts";
 import type { Permissions } from "../ports/adapter.ts";
 import { NO_CHECKS } from "../project/preflight.ts";
@@ -8,13 +8,17 @@ import { describeProgram } from "../project/untrusted.ts";
 import { atMost, DOT, joined, type Line, paragraph, type Style, span, spread } from "../terminal/spans.ts";
 import type { Ran } from "../workspaces/scratch/commands.ts";
 import { isBuiltIn, type RunOutline } from "./outline.ts";
+import { type Offer, offersAuto, settingsOf } from "./permissions.ts";
+import { sandboxSentences } from "./sandbox-facts.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Situation {
   outline: RunOutline;
   /** It would join a run that is going. */
   joins: boolean;
+  /** The outline's settings have these, unless they are declined. They have nothing of `offer`. */
   detected: DetectedCommands;
+  offer: Offer | null;
   declined: boolean;
   trial: Trial | null;
   redact(text: string): string;
@@ -29,9 +33,14 @@ export interface Fact {
 const alarm = (text: string): Line => [span(`! ${text}`, "urgent")];
 
 const MAY: Record<Permissions, Line> = {
-  read: [span("may only read")],
+  read: [span("may only read and run checks")],
   edits: [span("may edit and run checks; must ask for more")],
   all: alarm("Permissions are off: it runs any command as you."),
+};
+
+const MAY_IN_SANDBOX: Record<Permissions, Line> = {
+  ...MAY,
+  all: [span("runs any command unasked, inside the sandbox")],
 };
 
 /** All that is said besides the tasks, in lines of this many columns. */
@@ -49,8 +58,11 @@ export function factsOf(situation: Situation, columns: number): Fact[] {
     guarded.length > 0 && `protected: ${listed(guarded, 3)}`,
   ].filter(Boolean);
   const facts: Record<string, Line[]> = {
-    Agent: [...unguardedSteps(outline), ...agentLines(outline)],
+    Agent: [...unguardedSteps(outline), ...agentLines(situation)],
     Trust: trustLines(situation),
+    Sandbox: sandboxSentences(outline.project, offerIn(situation)).flatMap(([text, style]) =>
+      paragraph(redact(text), columns, style),
+    ),
     ...commandLines(situation, columns),
     Base: baseLines(situation).flatMap(([text, style]) => prose(text, style)),
     Limits: limitLines(outline),
@@ -95,8 +107,17 @@ const unguardedSteps = ({ project }: RunOutline): Line[] =>
       text.includes(PERMISSIONS_OFF) ? [alarm(text.slice(text.indexOf(PERMISSIONS_OFF)))] : [],
     );
 
-function agentLines({ project, agents }: RunOutline): Line[] {
-  const { settings } = project;
+function agentLines(situation: Situation): Line[] {
+  const { project, agents } = situation.outline;
+  const offer = offerIn(situation);
+  const settings = offersAuto(offer) ? { ...project.settings, permissions: "auto" as const } : project.settings;
+  const may = isSandboxed(settings) ? MAY_IN_SANDBOX : MAY;
+  const program = `your own program, ${isSandboxed(settings) ? "inside the sandbox" : "with all your permissions"}`;
+  const found = offer?.allow.map(({ command }) => command) ?? [];
+  const allowed = [
+    settings.allow.length > 0 && [span(`also allowed: ${count(settings.allow.length, "command")} in allow`, "quiet")],
+    found.length > 0 && [span("detected for allow: ", "busy"), span(situation.redact(listed(found, 3)))],
+  ].filter((line) => line !== false);
   if (agents.length === 0) return [[span("none: the pipeline has no agent step", "quiet")]];
   const isOff = (name: string) => isBuiltIn(project, name) && isUnguarded(settings, name);
   // A short screen keeps the first lines.
@@ -107,15 +128,9 @@ function agentLines({ project, agents }: RunOutline): Line[] {
       const role = isDefault ? settings.model : name === settings.fallback_agent?.toLowerCase() && "fallback";
       const who = [span(name, "bold"), ...(role ? [span(` (${role})`)] : [])];
       if (project.agents(name).type === "person") return [[...who, DOT, span("tasks are handed to a person")]];
-      if (!isBuiltIn(project, name)) return [[...who, DOT, span("your own program, with all your permissions")]];
+      if (!isBuiltIn(project, name)) return [[...who, DOT, span(program)]];
       const level = permissionsOf(settings, name);
-      if (level !== "edits") return [[...who, DOT, ...MAY[level]]];
-      return [
-        [...who, DOT, ...MAY.edits],
-        ...(settings.allow.length > 0
-          ? [[span(`also allowed: ${count(settings.allow.length, "command")} in allow`, "quiet")]]
-          : []),
-      ];
+      return [[...who, DOT, ...may[level]], ...(level === "edits" ? allowed : [])];
     });
 }
 
@@ -195,4 +210,14 @@ function limitLines({ project: { settings }, paths }: RunOutline): Line[] {
 export const hasCommands = ({ outline: { project } }: Situation): boolean =>
   project.settings.setup.length + project.policy().checks.length + project.policy().optionalChecks.length > 0;
 
-export const canSave = ({ detected, declined }: Situation): boolean => isAnyDetected(detected) && !declined;
+export const offerIn = ({ offer, declined }: Situation): Offer | null => (declined ? null : offer);
+
+/** All that is on offer, with the permissions as far as they are settled. */
+export const offered = ({ detected, offer }: Situation): DetectedCommands => ({ ...detected, ...settingsOf(offer) });
+
+export const awaitsTrial = (situation: Situation): boolean => offerIn(situation)?.sandbox.type === "untried";
+
+export const canDecline = (situation: Situation): boolean =>
+  isAnyDetected(offered(situation)) || offersAuto(situation.offer);
+
+export const canSave = (situation: Situation): boolean => canDecline(situation) && !situation.declined;

@@ -57,7 +57,7 @@ export async function outlineOf(project: Project, paths: string[]): Promise<RunO
 export const isBuiltIn = ({ settings }: Project, agent: string): boolean =>
   ADAPTERS.has(agent) && !ownAgent(settings, agent);
 
-function agentsFor({ settings, pipeline }: Project, tasks: RunOutline["tasks"]): string[] {
+export function agentsFor({ settings, pipeline }: Project, tasks: RunOutline["tasks"]): string[] {
   const named = pipeline().agents.map((name) => name ?? settings.agent_backend);
   if (named.length === 0) return [];
   const used = tasks.length > 0 ? tasks.flatMap(({ spec }) => spec.agent ?? named) : named;

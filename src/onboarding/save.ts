@@ -1,13 +1,13 @@
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DETECTABLE, type DetectedCommands } from "../config/layers/detected.ts";
+import { CHOOSE_PERMISSIONS, DETECTABLE, type DetectedCommands } from "../config/layers/detected.ts";
 import { fromToml } from "../config/layers/toml-file.ts";
 import { SETTINGS_FILE } from "../config/places.ts";
 import { parseToml } from "../config/toml.ts";
 import { orIfBadInput, UserError } from "../core/errors.ts";
 import { disk } from "../system/disk.ts";
 import { readTextFile, replaceTextFile } from "../system/text-file.ts";
-import { commandList, STACK, TICKS_LAND } from "./starter.ts";
+import { commandList, PERMISSIONS, STACK, TICKS_LAND } from "./starter.ts";
 
 /** Adds them to `whilly.toml`, and changes no byte that is there. */
 export function saveDetected(root: string, detected: DetectedCommands): void {
@@ -16,10 +16,14 @@ export function saveDetected(root: string, detected: DetectedCommands): void {
   const old = file?.text ?? "";
   // The person may have written some of their own since the screen opened.
   const { given } = fromToml(old, SETTINGS_FILE, "repository");
+  const { permissions, allow } = detected;
+  const hasChosen = CHOOSE_PERMISSIONS.some((key) => given.some((one) => one.key === key));
   const all = [
     ...DETECTABLE.flatMap((key) => (detected[key].length > 0 ? { key, text: commandList(key, detected[key]) } : [])),
     ...(detected.ticksLand ? [{ key: "write_back", text: TICKS_LAND }] : []),
     ...(detected.stack ? [{ key: "stack", text: STACK }] : []),
+    ...(permissions && !hasChosen ? [{ key: "permissions", text: PERMISSIONS[permissions] }] : []),
+    ...(allow ? [{ key: "allow", text: commandList("allow", allow) }] : []),
   ];
   const wanted = all.filter(({ key }) => !given.some((one) => one.key === key));
   const keys = wanted.map(({ key }) => key);

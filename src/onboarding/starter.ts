@@ -24,6 +24,11 @@ export const STARTER_BACKLOG = `${JSON.stringify(
 export const TICKS_LAND = 'write_back = "commit"';
 export const STACK = "stack = true";
 
+export const PERMISSIONS = {
+  auto: 'permissions = "auto" # agents run any command unasked, inside the sandbox',
+  edits: 'permissions = "edits" # no sandbox: agents ask before any command but the checks, local git and allow',
+};
+
 /** The text of a first `whilly.toml`. What was not detected is there as a comment. */
 export function starterSettings(
   agent: DetectedAgent | null,

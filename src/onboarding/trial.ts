@@ -1,3 +1,6 @@
+import type { Settings } from "../config/schema.ts";
+import { loadSettings } from "../config/settings.ts";
+import { type Denial, denialIn } from "../core/denials.ts";
 import { readState } from "../journal/reader.ts";
 import { type OutputSink, type Ran, ScratchCommands } from "../workspaces/scratch/commands.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
@@ -5,26 +8,49 @@ import { baseOrigin } from "../workspaces/scratch/origin.ts";
 import { portsInUse } from "../workspaces/task-variables.ts";
 import type { RunOutline } from "./outline.ts";
 
+const MAX_READ_CHARS = 200_000;
+
+export type Base = Pick<RunOutline, "project" | "specFiles">;
+
+/** `denial` is what the sandbox seems to have kept from a command that failed in it. */
+export type Tried = Ran & { denial?: Denial };
+
 export interface Trial {
-  setup: Ran[];
+  setup: Tried[];
   /** The required ones, then the optional. None if the set-up failed. */
-  checks: Ran[];
+  checks: Tried[];
 }
 
 /** Runs the set-up, then every check, in a scratch copy of what the first task would start from. */
-export async function tryBase({ project, specFiles }: RunOutline, sink: OutputSink): Promise<Trial> {
-  const { root, settings, places } = project;
+export async function tryBase(
+  { project, specFiles }: Base,
+  sink: OutputSink,
+  more: Partial<Settings> = {},
+): Promise<Trial> {
+  const { root, places, flags } = project;
+  // Whoever asks for the repository's commands to run asks for its container too, trusted or not.
+  const { sandbox_command } = loadSettings(root, flags).settings;
+  const settings = { ...project.settings, sandbox_command, ...more };
   const origin = await baseOrigin(root, settings.isolation);
   const copy = await ScratchCopy.make({ places, settings }, origin, specFiles, {
     ports: settings.ports,
     taken: portsInUse(readState(root)),
   });
+  let printed = "";
+  function print(line: string): void {
+    printed = `${printed.length > 2 * MAX_READ_CHARS ? printed.slice(-MAX_READ_CHARS) : printed}${line}\n`;
+    sink.print(line);
+  }
+  const explained = (ran: Ran): Tried =>
+    ran.passed || !copy.sandbox ? ran : { ...ran, denial: denialIn(printed, ran.refused ?? []) };
   try {
-    const commands = new ScratchCommands(copy, origin, project, sink);
-    const trial: Trial = { setup: await commands.setUp(), checks: [] };
+    const commands = new ScratchCommands(copy, origin, { root, settings }, { ...sink, print });
+    const trial: Trial = { setup: (await commands.setUp()).map(explained), checks: [] };
     const { checks, optionalChecks } = project.policy();
-    if (trial.setup.every(({ passed }) => passed))
-      for (const { command } of [...checks, ...optionalChecks]) trial.checks.push(await commands.check(command));
+    for (const { command } of trial.setup.every(({ passed }) => passed) ? [...checks, ...optionalChecks] : []) {
+      printed = "";
+      trial.checks.push(explained(await commands.check(command)));
+    }
     return trial;
   } finally {
     await copy.close(sink.print);

@@ -42,7 +42,10 @@ describe("init", () => {
     expect((await p.whilly(0, "init", "--dry-run")).out).toMatch(/Would write whilly\.toml and tasks\.json/);
     expect(p.git("status", "--porcelain", "--ignored")).toBe("");
 
-    expect((await p.whilly(0, "init")).out).toMatch(/codex.*npm test \(from package\.json\).*: whilly add "[^"]+"\n$/s);
+    const { out } = await p.whilly(0, "init", "--no-trial");
+    expect(out).toMatch(/codex.*npm test \(from package\.json\).*: whilly add "[^"]+"\n$/s);
+    expect(p.read("whilly.toml")).toMatch(/^allow = \[\n {2}"npm test",/m);
+    expect(p.read("whilly.toml")).not.toMatch(/^permissions/m);
     expect(await p.whilly(0, "validate")).toMatchObject({
       out: expect.stringMatching(/1 check, agent codex/),
       err: "",

@@ -53,7 +53,9 @@ async function typeEach(p, lines) {
 
 test("in a repository that is not trusted, no command that looks, or finds nothing to run, runs its programs", async () => {
   const p = cloned({ tasks: [task("A", { agent: "claude" }), task("B", { agent: "codex" })] });
-  p.write(".env", "CODEX_BIN=./codex.sh\n");
+  p.write("box.sh", program("box"), 0o755);
+  const container = JSON.stringify([`${p.root}/box.sh`, "{mounts}"]);
+  p.write(".env", `CODEX_BIN=./codex.sh\nWHILLY_SANDBOX=true\nWHILLY_SANDBOX_COMMAND='${container}'\n`);
   p.git("remote", "add", "origin", "https://github.com/acme/app.git");
   p.write(`${p.top}/own-gh`, program("own-gh"), 0o755);
   p.write(`${p.home}/.config/whilly/config.toml`, `gh_bin = "${p.top}/own-gh"`);
@@ -63,7 +65,12 @@ test("in a repository that is not trusted, no command that looks, or finds nothi
 
   const { out, err } = await p.whilly(0, "validate", "--json");
   for (const text of [err, JSON.parse(out).warnings.at(-1)]) {
-    for (const part of ["the plugin ./p.mjs (whilly.toml:3)", "codex_bin ./codex.sh (.env:1)", "whilly trust"])
+    for (const part of [
+      "the plugin ./p.mjs (whilly.toml:3)",
+      "codex_bin ./codex.sh (.env:1)",
+      "sandbox_command",
+      "whilly trust",
+    ])
       expect(text).toContain(part);
   }
   const doctor = JSON.parse((await p.start(["doctor", "--json"]).ended).out);

@@ -206,3 +206,40 @@ test("any command comes back from the written settings as it went in", () => {
   const { settings, warnings } = loadSettings(folderWith({ "whilly.toml": starterSettings(null, found) }), {}, {});
   expect([settings.checks, settings.setup, warnings]).toEqual([[command], [], []]);
 });
+
+test.each([
+  [
+    "scripts that check or build, and declared tools",
+    npm(
+      { test: "vitest", "build:css": "sass a", start: "node .", "test:watch": "x" },
+      { devDependencies: { typescript: "1" } },
+    ),
+    ["npm test", "npm run test", "npm run build:css", "npx tsc"],
+  ],
+  [
+    "no script that sends anything out, however it gets there",
+    {
+      "pnpm-lock.yaml": "",
+      ...npm({
+        lint: "eslint .",
+        "build:release": "tsc",
+        "build:docs": "typedoc && pnpm run out",
+        out: "gh-pages -d docs",
+        compile: "tsc",
+        postcompile: "npm publish",
+        bundle: "run-s step:*",
+        "step:last": "git push",
+        "lint; x": "x",
+      }),
+    },
+    ["pnpm run lint"],
+  ],
+  ["Python's tools", { "uv.lock": "", "pytest.ini": "" }, ["uv run --with pytest pytest", "pytest"]],
+  [
+    "make's checks",
+    { Makefile: "test-unit:\n\tx\ncheck: site\nsite:\n\trsync a b:\ninstall:\n\tx\ntest.o:\n\tx\n" },
+    ["make test-unit"],
+  ],
+])("allow gets %s", (_, files, allowed) => {
+  expect(detectProject(folderWith(files)).allow.map(({ command }) => command)).toEqual(allowed);
+});

@@ -1,18 +1,23 @@
 import * as z from "zod";
 import type { Given } from "./given.ts";
 
-/** Among a plan's flags, the checks and the set-up that were detected before its first run and not declined. */
+/** Among a plan's flags, the settings that were detected before its first run and not declined. */
 export const DETECTED = "detected";
 
 export const DETECTABLE = ["setup", "checks"] as const;
 
-const suggestions = z.array(z.object({ command: z.string(), file: z.string() })).catch([]);
+/** Whoever has given one of these has chosen the agents' permissions. */
+export const CHOOSE_PERMISSIONS = ["permissions", "sandbox", "claude_safe", "opencode_safe"] as const;
+
+const suggestions = z.array(z.object({ command: z.string(), file: z.string() }));
 const schema = z
   .object({
-    setup: suggestions,
-    checks: suggestions,
+    setup: suggestions.catch([]),
+    checks: suggestions.catch([]),
     ticksLand: z.literal(true).optional(),
     stack: z.literal(true).optional(),
+    permissions: z.enum(["auto", "edits"]).optional(),
+    allow: suggestions.optional(),
   })
   .catch({ setup: [], checks: [] });
 
@@ -20,24 +25,25 @@ export type DetectedCommands = z.output<typeof schema>;
 
 export const readDetected = (value: unknown): DetectedCommands => schema.parse(value);
 
-export const isAnyDetected = ({ setup, checks, ticksLand, stack }: DetectedCommands): boolean =>
-  ticksLand ?? stack ?? setup.length + checks.length > 0;
+export const isAnyDetected = ({ setup, checks, ...rest }: DetectedCommands): boolean =>
+  setup.length + checks.length > 0 || Object.values(rest).some(Boolean);
 
 /** They give way to whatever the person configures later, even an empty list. */
 export function fromDetected(value: unknown): Given[] {
   const detected = readDetected(value);
-  const lists = DETECTABLE.filter((key) => detected[key].length > 0).map((key) => ({
-    key,
-    value: detected[key].map(({ command }) => command),
-  }));
+  const lists = [...DETECTABLE, "allow" as const].flatMap((key) =>
+    detected[key]?.length ? { key, value: detected[key].map(({ command }) => command) } : [],
+  );
   const ticks = detected.ticksLand ? [{ key: "write_back" as const, value: "commit" }] : [];
   const stack = detected.stack ? [{ key: "stack" as const, value: true }] : [];
-  return [...lists, ...ticks, ...stack].map(({ key, value }) => ({
-    key,
+  const permissions = detected.permissions
+    ? [{ key: "permissions" as const, value: detected.permissions, rivals: CHOOSE_PERMISSIONS }]
+    : [];
+  return [...lists, ...ticks, ...stack, ...permissions].map((one) => ({
+    ...one,
     path: [],
-    value,
     layer: "flag",
-    origin: `the ${key} detected at the plan's first run`,
+    origin: `the ${one.key} detected at the plan's first run`,
     fallback: true,
   }));
 }

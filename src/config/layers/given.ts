@@ -26,6 +26,8 @@ export interface Given {
   line?: number;
   /** It counts only if nothing else gives the setting. */
   fallback?: boolean;
+  /** Nor does it count if one of these settings is given. */
+  rivals?: readonly SettingKey[];
   /** It may be meant for another program, so a bad value is passed over. */
   shared?: boolean;
   /** Its layer no longer gives it, and it holds because the backlog is unfinished. */

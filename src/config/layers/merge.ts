@@ -23,7 +23,9 @@ const isEmptyTable = (value: unknown, path: string[]): boolean => path.length ==
 
 /** Of the values given for each place, the one that counts. They come in the order of their layers. */
 export function winners(given: Given[]): Given[] {
-  const ordered = [...given.filter(({ fallback }) => fallback), ...given.filter(({ fallback }) => !fallback)];
+  const firm = given.filter(({ fallback }) => !fallback);
+  const stands = ({ fallback, rivals }: Given) => fallback && !firm.some(({ key }) => rivals?.includes(key));
+  const ordered = [...given.filter(stands), ...firm];
   const won = new Map(ordered.map((one) => [[one.key, ...one.path].join("\n"), one]));
   const worktree = won.get("worktree");
   const isolation = won.get("isolation");

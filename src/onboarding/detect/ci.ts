@@ -2,7 +2,7 @@ import { oneLine } from "../../core/text.ts";
 import type { CheckSuggestion, Detector, Evidence } from "./detector.ts";
 import { dig, entriesOf } from "./detector.ts";
 import { isFit, scriptsIn, scriptsRunBy } from "./node.ts";
-import { declaresTool } from "./python.ts";
+import { declaresTool, pythonLaunchers } from "./python.ts";
 
 /** Of a command line or a script's text. The first that matches counts. */
 const KINDS: [CheckSuggestion["kind"], RegExp][] = [
@@ -26,7 +26,7 @@ const UNFIT =
 export const ci: Detector = (evidence, earlier) => {
   const scripts = scriptsIn(evidence);
   const reached = (command: string) => scriptsRunBy(SCRIPT.exec(command)?.[1] ?? "", scripts);
-  const inPython = earlier.flatMap(({ command }) => /^(.+ )(?:pytest|ruff check \.)$/.exec(command)?.[1] ?? []);
+  const inPython = pythonLaunchers(earlier).map(({ command }) => command);
 
   function runnable(line: string): string | null {
     const script = SCRIPT.exec(line)?.[1];

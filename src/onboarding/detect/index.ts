@@ -1,3 +1,4 @@
+import { allowedIn } from "./allowed.ts";
 import { ci } from "./ci.ts";
 import { cargo, go, gradle, maven } from "./compiled.ts";
 import type { CheckSuggestion, Detector, Findings, Suggestion } from "./detector.ts";
@@ -17,6 +18,8 @@ const ORDER: CheckSuggestion["kind"][] = ["lint", "typecheck", "test"];
 
 export interface Detected extends Findings {
   profile: SuggestedProfile | null;
+  /** What an agent may run unasked where there is no sandbox. */
+  allow: Suggestion[];
   /** What was passed over, and why. */
   notes: string[];
 }
@@ -37,6 +40,7 @@ export function detectProject(root: string): Detected {
     profile,
     checks: ORDER.flatMap((kind) => checks.filter((check) => check.kind === kind)),
     setup,
+    allow: allowedIn(evidence, checks),
     notes: [...notes],
   };
 }

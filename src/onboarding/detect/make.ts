@@ -1,4 +1,4 @@
-import type { CheckSuggestion, Detector } from "./detector.ts";
+import type { CheckSuggestion, Detector, Evidence } from "./detector.ts";
 
 /** Of each kind, the first target that exists. `check` is the GNU name for the tests. */
 const TARGETS: [CheckSuggestion["kind"], string[]][] = [
@@ -10,12 +10,8 @@ const TARGETS: [CheckSuggestion["kind"], string[]][] = [
 const RULE = /^([^\s#:=][^#:=\n]*)::?(?![^#;\n]*=)(.*(?:\n\t.*)*)/gm;
 
 export const make: Detector = (evidence, earlier) => {
-  const file = evidence.first("GNUmakefile", "makefile", "Makefile");
+  const { file, rules } = makefileIn(evidence);
   if (!file) return null;
-  const rules = new Map<string, string>();
-  for (const [, targets = "", body = ""] of (evidence.text(file) ?? "").matchAll(RULE)) {
-    for (const target of targets.trim().split(/\s+/)) rules.set(target, `${rules.get(target) ?? ""} ${body}`);
-  }
   const isFit = (target: string) => {
     const fixes = /--(fix|write)(?![\w-])/.test(rules.get(target) ?? "");
     if (fixes) evidence.note(`${file}: the target "${target}" changes files, so it is not a check.`);
@@ -37,3 +33,13 @@ export const make: Detector = (evidence, earlier) => {
     .map(({ kind, target }) => ({ kind, command: `make ${target}`, file }));
   return { checks, setup: [] };
 };
+
+/** `rules` holds each target's prerequisites and recipe. */
+export function makefileIn(evidence: Evidence) {
+  const file = evidence.first("GNUmakefile", "makefile", "Makefile");
+  const rules = new Map<string, string>();
+  for (const [, targets = "", body = ""] of ((file && evidence.text(file)) ?? "").matchAll(RULE)) {
+    for (const target of targets.trim().split(/\s+/)) rules.set(target, `${rules.get(target) ?? ""} ${body}`);
+  }
+  return { file, rules };
+}

@@ -4,11 +4,29 @@ const FILE = "package.json";
 
 /** npm is last: beside another lock file, its own is usually the stray one. */
 const MANAGERS = [
-  { name: "pnpm", locks: ["pnpm-lock.yaml"], test: "pnpm test", install: "pnpm install --frozen-lockfile" },
-  { name: "yarn", locks: ["yarn.lock"], test: "yarn test", install: "yarn install --frozen-lockfile" },
+  {
+    name: "pnpm",
+    locks: ["pnpm-lock.yaml"],
+    test: "pnpm test",
+    exec: "pnpm exec",
+    install: "pnpm install --frozen-lockfile",
+  },
+  { name: "yarn", locks: ["yarn.lock"], test: "yarn test", exec: "yarn", install: "yarn install --frozen-lockfile" },
   // `bun test` is Bun's own runner, not the script.
-  { name: "bun", locks: ["bun.lock", "bun.lockb"], test: "bun run test", install: "bun install --frozen-lockfile" },
-  { name: "npm", locks: ["package-lock.json", "npm-shrinkwrap.json"], test: "npm test", install: "npm ci" },
+  {
+    name: "bun",
+    locks: ["bun.lock", "bun.lockb"],
+    test: "bun run test",
+    exec: "bunx",
+    install: "bun install --frozen-lockfile",
+  },
+  {
+    name: "npm",
+    locks: ["package-lock.json", "npm-shrinkwrap.json"],
+    test: "npm test",
+    exec: "npx",
+    install: "npm ci",
+  },
 ] as const;
 
 /** Of each kind, the first script that is fit to be a check. */
@@ -29,12 +47,7 @@ const UNFIT: [RegExp, string][] = [
 export const node: Detector = (evidence) => {
   const manifest = evidence.json(FILE);
   if (manifest === null) return null;
-  const [, declared, major] = /^(\w+)(?:@(\d+))?/.exec(String(dig(manifest, "packageManager"))) ?? [];
-  const manager =
-    MANAGERS.find(({ name }) => name === declared) ??
-    MANAGERS.find(({ locks }) => evidence.first(...locks)) ??
-    MANAGERS[3];
-
+  const manager = managerOf(evidence);
   const scripts = scriptsIn(evidence);
   const checks = SCRIPTS.flatMap(([kind, names]) => {
     const name = names.find((script) => isFit(script, scripts, evidence));
@@ -46,7 +59,7 @@ export const node: Detector = (evidence) => {
 
   const lock = evidence.first(...manager.locks);
   if (lock) {
-    const isNewYarn = manager.name === "yarn" && (Number(major) > 1 || evidence.first(".yarnrc.yml"));
+    const isNewYarn = manager.name === "yarn" && (manager.major > 1 || evidence.first(".yarnrc.yml"));
     return { checks, setup: [{ command: isNewYarn ? "yarn install --immutable" : manager.install, file: lock }] };
   }
   if (["dependencies", "devDependencies"].some((key) => entriesOf(dig(manifest, key)).length > 0)) {
@@ -57,6 +70,16 @@ export const node: Detector = (evidence) => {
   }
   return { checks, setup: [] };
 };
+
+/** `major` is NaN unless the manifest names a version. */
+export function managerOf(evidence: Evidence) {
+  const [, declared, major] = /^(\w+)(?:@(\d+))?/.exec(String(dig(evidence.json(FILE), "packageManager"))) ?? [];
+  const manager =
+    MANAGERS.find(({ name }) => name === declared) ??
+    MANAGERS.find(({ locks }) => evidence.first(...locks)) ??
+    MANAGERS[3];
+  return { ...manager, major: Number(major) };
+}
 
 export const scriptsIn = (evidence: Evidence): Map<string, string> =>
   new Map(

@@ -133,3 +133,10 @@ function declares(pyproject: unknown, tool: string): boolean {
 /** Whether the project's files list this tool, so that an install may bring it. */
 export const declaresTool = (evidence: Evidence, tool: string): boolean =>
   declares(evidence.toml(PYPROJECT), tool) || REQUIREMENTS.some((name) => mentions(evidence.text(name), tool));
+
+/** Of each Python check, the words before its tool. */
+export const pythonLaunchers = (checks: Suggestion[]): Suggestion[] =>
+  checks.flatMap(({ command, file }) => {
+    const words = /^(.+ )(?:pytest|ruff check \.)$/.exec(command)?.[1];
+    return words ? { command: words, file } : [];
+  });

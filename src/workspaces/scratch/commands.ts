@@ -25,6 +25,8 @@ export interface Ran {
   /** Such as "exited with code 1". */
   ending: string;
   tookMs: number;
+  /** The hosts that the sandbox refused it, if it failed. */
+  refused?: string[];
 }
 
 export interface OutputSink {
@@ -149,6 +151,6 @@ export class ScratchCommands {
     const refused = code === 0 ? [] : (copy.sandbox?.refusedTo(id) ?? []);
     if (refused.length > 0) print(`The sandbox has refused ${listed(refused)}, which sandbox_hosts can allow.`);
     copy.sandbox?.release(id);
-    return { line, passed: code === 0, ending, tookMs };
+    return { line, passed: code === 0, ending, tookMs, refused };
   }
 }

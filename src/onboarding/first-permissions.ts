@@ -1,0 +1,77 @@
+import { SETTINGS_FILE } from "../config/places.ts";
+import { redactorFor } from "../config/secrets.ts";
+import { attempt } from "../core/errors.ts";
+import { oneLine, shorten } from "../core/text.ts";
+import { loadProject, type Project } from "../project/project.ts";
+import { disk } from "../system/disk.ts";
+import { hearingInterrupts } from "../system/interrupts.ts";
+import { findSpecFiles } from "../workspaces/spec-files.ts";
+import { NOTHING_DETECTED } from "./detected.ts";
+import { agentsFor } from "./outline.ts";
+import { type Offer, offerPermissions, settingsOf, trySandbox } from "./permissions.ts";
+import { saveDetected } from "./save.ts";
+import type { Base } from "./trial.ts";
+
+interface Progress {
+  tell(text: string): void;
+  tick?(line: string): void;
+}
+
+export interface Chosen {
+  /** Null where the choice was not whilly's to make. */
+  offer: Offer | null;
+  notes: string[];
+  interrupted: boolean;
+}
+
+/** For `init`: adds `permissions` or `allow` to the settings file that it has just written. */
+export async function addPermissions(
+  root: string,
+  { backlogs, tries }: { backlogs: string[]; tries: boolean },
+  progress: Progress,
+): Promise<Chosen> {
+  const project = await loadProject(root, {});
+  // A task may name any agent that the person has set up.
+  const offer = await offerPermissions(project, [...agentsFor(project, []), ...Object.keys(project.settings.agents)]);
+  const chosen: Chosen = { offer, notes: [], interrupted: false };
+  if (offer?.sandbox.type === "untried" && tries) {
+    const specFiles = backlogs.flatMap((path) => findSpecFiles(disk, root, path, []));
+    const tried = await attempt(() => withProgress({ project, specFiles }, progress));
+    if (tried instanceof Error) chosen.notes.push(`The sandbox could not be tried: ${tried.message}`);
+    else if (tried) {
+      offer.sandbox = tried.sandbox;
+      const failed = [...tried.trial.setup, ...tried.trial.checks].find(({ passed }) => !passed);
+      if (failed)
+        chosen.notes.push(`\`${failed.line}\` ${failed.ending} on a clean checkout, even without the sandbox.`);
+    } else chosen.interrupted = true;
+  }
+  if (offer && "why" in offer.sandbox)
+    chosen.notes.push(`${offer.sandbox.why} Once that is mended, set permissions = "auto" in ${SETTINGS_FILE}.`);
+  saveDetected(root, { ...NOTHING_DETECTED, ...settingsOf(offer) });
+  return { ...chosen, notes: chosen.notes.map(redactorFor(root, project.settings)) };
+}
+
+async function withProgress(base: Base, { tell, tick }: Progress) {
+  const stop = new AbortController();
+  const step = (text: string) => {
+    tick?.("");
+    tell(text);
+  };
+  const commands = new Set(commandLines(base.project).map((line) => `$ ${line}`));
+  const print = (line: string) =>
+    commands.has(line) ? step(`  ${shorten(oneLine(line), 100)}`) : tick?.(`    ${line}`);
+  step("Trying the set-up and checks in the sandbox, on a scratch copy. Ctrl-C stops that, and --no-trial skips it.");
+  try {
+    return await hearingInterrupts(
+      () => stop.abort(),
+      () => trySandbox(base, { print, stop: stop.signal }, () => step("Something failed. Trying without the sandbox.")),
+    );
+  } finally {
+    tick?.("");
+  }
+}
+
+const commandLines = ({ settings, policy }: Project): string[] => [
+  ...settings.setup,
+  ...[...policy().checks, ...policy().optionalChecks].map(({ command }) => command),
+];

@@ -1,0 +1,88 @@
+// Choosing the agents' permissions for a person who has not: the sandbox if their project works in it.
+import { CHOOSE_PERMISSIONS, DETECTED, type DetectedCommands } from "../config/layers/detected.ts";
+import { loadSettings } from "../config/settings.ts";
+import { listed, oneLine, shorten } from "../core/text.ts";
+import type { Project } from "../project/project.ts";
+import { lacksContainer } from "../project/untrusted.ts";
+import { whyNoSandbox } from "../sandbox/availability.ts";
+import type { OutputSink } from "../workspaces/scratch/commands.ts";
+import { detectProject, type Suggestion } from "./detect/index.ts";
+import { isBuiltIn } from "./outline.ts";
+import { type Base, type Trial, type Tried, tryBase } from "./trial.ts";
+
+/** What is known of the sandbox for this project. */
+export type SandboxState =
+  | { type: "untried" | "fit" | "unwanted" }
+  /** It cannot start, or something works only without it. */
+  | { type: "unavailable" | "unfit"; why: string };
+
+export interface Offer {
+  sandbox: SandboxState;
+  /** What `allow` gets where the sandbox is not used. */
+  allow: Suggestion[];
+}
+
+/**
+ * Null if the person has chosen, or if an agent is not built in: whilly knows neither its login nor its hosts. Nothing
+ * of the repository's is run.
+ */
+export async function offerPermissions(project: Project, agents: string[]): Promise<Offer | null> {
+  const { [DETECTED]: _, ...flags } = project.flags;
+  const { given } = loadSettings(project.root, flags);
+  const isGiven = (wanted: string) => given.some(({ key }) => key === wanted);
+  const areBuiltIn = agents.length > 0 && agents.every((name) => isBuiltIn(project, name));
+  if (!areBuiltIn || CHOOSE_PERMISSIONS.some(isGiven) || lacksContainer(project)) return null;
+  const why = await whyNoSandbox(project.settings);
+  return {
+    sandbox: why ? { type: "unavailable", why } : { type: "untried" },
+    allow: isGiven("allow") ? [] : detectProject(project.root).allow,
+  };
+}
+
+/** Whether the offer is, or would be after a good trial, `permissions = "auto"`. */
+export const offersAuto = (offer: Offer | null): boolean =>
+  offer?.sandbox.type === "untried" || offer?.sandbox.type === "fit";
+
+/** The settings that follow from what is known. `edits` is spelt out so that a settled matter is not raised again. */
+export function settingsOf(offer: Offer | null): Pick<DetectedCommands, "permissions" | "allow"> {
+  if (!offer) return {};
+  const { type } = offer.sandbox;
+  if (type === "fit") return { permissions: "auto" };
+  return {
+    ...((type === "unfit" || type === "unwanted") && { permissions: "edits" }),
+    ...(offer.allow.length > 0 && { allow: offer.allow }),
+  };
+}
+
+/**
+ * Tries the base in the sandbox, and if something fails there, without it too. So call it only when the person has
+ * asked for the repository's commands to run. `trial` is the one that goes with the verdict. Null if it was stopped.
+ */
+export async function trySandbox(
+  base: Base,
+  sink: OutputSink,
+  onLeaving: () => void,
+): Promise<{ sandbox: SandboxState; trial: Trial } | null> {
+  const inside = await tryBase(base, sink, { permissions: "auto" });
+  const failed = commandsOf(inside).some(({ passed }) => !passed);
+  if (sink.stop.aborted) return null;
+  if (!failed) return { sandbox: { type: "fit" }, trial: inside };
+
+  onLeaving();
+  const outside = await tryBase(base, sink);
+  if (sink.stop.aborted) return null;
+  const refused = commandsOf(inside).find(({ passed }, index) => !passed && commandsOf(outside)[index]?.passed);
+  return refused
+    ? { sandbox: { type: "unfit", why: whyRefused(refused) }, trial: outside }
+    : { sandbox: { type: "fit" }, trial: inside };
+}
+
+const commandsOf = ({ setup, checks }: Trial): Tried[] => [...setup, ...checks];
+
+function whyRefused({ line, denial }: Tried): string {
+  const fails = `\`${shorten(oneLine(line), 40)}\` fails only in the sandbox`;
+  if (!denial) return `${fails}. It may lack a file or a secret, which sandbox_read or sandbox_env would allow.`;
+  const act = denial.setting === "sandbox_hosts" ? "reach" : "write";
+  const what = listed(denial.entries) || "outside its worktree";
+  return `${fails}, ${denial.isCertain ? "where" : "perhaps since"} it cannot ${act} ${what}. ${denial.setting} would allow that.`;
+}
