@@ -212,6 +212,7 @@ class Dialogue {
     const before = commands(situation);
     await this.#reload(NOTHING_DETECTED);
     situation.detected = NOTHING_DETECTED;
+    if (situation.offer && !offersAuto(situation.offer)) situation.savedSandbox = situation.offer.sandbox;
     if (!isUntried) situation.offer = null;
     this.#savesVerdict = isUntried;
     if (commands(situation) !== before) this.#forgetTrial();

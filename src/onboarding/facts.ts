@@ -8,7 +8,7 @@ import { describeProgram } from "../project/untrusted.ts";
 import { atMost, DOT, joined, type Line, paragraph, type Style, span, spread } from "../terminal/spans.ts";
 import type { Ran } from "../workspaces/scratch/commands.ts";
 import { isBuiltIn, type RunOutline } from "./outline.ts";
-import { type Offer, offersAuto, settingsOf } from "./permissions.ts";
+import { type Offer, offersAuto, type SandboxState, settingsOf } from "./permissions.ts";
 import { sandboxSentences } from "./sandbox-facts.ts";
 import type { Trial } from "./trial.ts";
 
@@ -19,6 +19,8 @@ export interface Situation {
   /** The outline's settings have these, unless they are declined. They have nothing of `offer`. */
   detected: DetectedCommands;
   offer: Offer | null;
+  /** Why the sandbox is off, once that is saved and no longer on offer. */
+  savedSandbox?: SandboxState;
   declined: boolean;
   trial: Trial | null;
   redact(text: string): string;
@@ -60,8 +62,8 @@ export function factsOf(situation: Situation, columns: number): Fact[] {
   const facts: Record<string, Line[]> = {
     Agent: [...unguardedSteps(outline), ...agentLines(situation)],
     Trust: trustLines(situation),
-    Sandbox: sandboxSentences(outline.project, offerIn(situation)).flatMap(([text, style]) =>
-      paragraph(redact(text), columns, style),
+    Sandbox: sandboxSentences(outline.project, offerIn(situation)?.sandbox ?? situation.savedSandbox).flatMap(
+      ([text, style]) => paragraph(redact(text), columns, style),
     ),
     ...commandLines(situation, columns),
     Base: baseLines(situation).flatMap(([text, style]) => prose(text, style)),

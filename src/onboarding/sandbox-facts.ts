@@ -4,14 +4,13 @@ import { listed } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import { lacksContainer } from "../project/untrusted.ts";
 import type { Style } from "../terminal/spans.ts";
-import type { Offer } from "./permissions.ts";
+import type { SandboxState } from "./permissions.ts";
 
 type Sentence = [text: string, style?: Style];
 
 /** What the first screen says of the sandbox: how its trial stands, and what it holds back. */
-export function sandboxSentences(project: Project, offer: Offer | null): Sentence[] {
-  if (!offer) return isSandboxed(project.settings) ? walls(project) : [];
-  const { sandbox } = offer;
+export function sandboxSentences(project: Project, sandbox: SandboxState | undefined): Sentence[] {
+  if (!sandbox) return isSandboxed(project.settings) ? walls(project) : [];
   switch (sandbox.type) {
     case "untried":
       return [

@@ -6,7 +6,7 @@ import { sandbox, task } from "../support/project.ts";
 const SMALL = { cols: 80, rows: 24 };
 /** `$OUT` is not there in a sandbox, so this leaves a mark only outside one. */
 const MARKS = '(: > "$$OUT/outside") 2>/dev/null || true';
-const WRITES_CHECKOUT = 'touch "$$CHECKOUT/stamp"';
+const WRITES_CHECKOUT = 'touch "$$WHILLY_TEST_BOX/repo/stamp"';
 
 /** A repository whose `make test` runs this line. Its agent is built in, and has no task to start on. */
 function repository(line, files = {}) {
@@ -14,7 +14,7 @@ function repository(line, files = {}) {
   const p = sandbox();
   p.write(`${p.top}/codex`, "#!/bin/sh\necho 999.0.0\n", 0o755);
   const bins = { CLAUDE_BIN: "no-claude", CODEX_BIN: `${p.top}/codex`, OPENCODE_BIN: "no-opencode" };
-  Object.assign(p.env, bins, { CHECKOUT: p.root });
+  Object.assign(p.env, bins);
   p.write("Makefile", `test:\n\t@${line}\n`);
   p.write("tasks.json", JSON.stringify({ tasks: [task("A", { status: "skipped" })] }));
   for (const [file, text] of Object.entries(files)) p.write(file, text);
@@ -76,7 +76,7 @@ describe("init", () => {
     expect(without.notes.join()).toMatch(/user namespaces/);
     expect(own.settings).not.toMatch(/^(allow|permissions)/m);
     expect([broken.ranOutside(), chosen.ranOutside()]).toEqual([false, false]);
-    expect((await broken.json(0, "doctor")).ok.map(({ code }) => code)).toContain("sandbox_unavailable");
+    expect((await broken.start(["doctor"]).ended).out).toMatch(/ok +Off, and not available.*No permissions/);
   });
 
   test("Ctrl-C ends the trial, and the sandbox stays off", async () => {
