@@ -5,6 +5,7 @@ import { oneLine, shorten } from "../core/text.ts";
 import { loadProject, type Project } from "../project/project.ts";
 import { disk } from "../system/disk.ts";
 import { hearingInterrupts } from "../system/interrupts.ts";
+import { indented } from "../terminal/output.ts";
 import { findSpecFiles } from "../workspaces/spec-files.ts";
 import { NOTHING_DETECTED } from "./detected.ts";
 import { agentsFor } from "./outline.ts";
@@ -45,8 +46,11 @@ export async function addPermissions(
         chosen.notes.push(`\`${failed.line}\` ${failed.ending} on a clean checkout, even without the sandbox.`);
     } else chosen.interrupted = true;
   }
-  if (offer && "why" in offer.sandbox)
-    chosen.notes.push(`${offer.sandbox.why} Once that is mended, set permissions = "auto" in ${SETTINGS_FILE}.`);
+  if (offer && "why" in offer.sandbox) {
+    const { why, said } = offer.sandbox;
+    const output = said ? ` It ended with:\n${indented(said.replace(/.+/g, (line) => shorten(line, 200)))}` : "";
+    chosen.notes.push(`${why} Once that is mended, set permissions = "auto" in ${SETTINGS_FILE}.${output}`);
+  }
   saveDetected(root, { ...NOTHING_DETECTED, ...settingsOf(offer) });
   return { ...chosen, notes: chosen.notes.map(redactorFor(root, project.settings)) };
 }

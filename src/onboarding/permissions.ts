@@ -13,8 +13,8 @@ import { type Base, type Trial, type Tried, tryBase } from "./trial.ts";
 /** What is known of the sandbox for this project. */
 export type SandboxState =
   | { type: "untried" | "fit" | "unwanted" }
-  /** It cannot start, or something works only without it. */
-  | { type: "unavailable" | "unfit"; why: string };
+  /** It cannot start, or a command works only without it. `said` is the end of that command's output inside. */
+  | { type: "unavailable" | "unfit"; why: string; said?: string };
 
 export interface Offer {
   sandbox: SandboxState;
@@ -73,7 +73,7 @@ export async function trySandbox(
   if (sink.stop.aborted) return null;
   const refused = commandsOf(inside).find(({ passed }, index) => !passed && commandsOf(outside)[index]?.passed);
   return refused
-    ? { sandbox: { type: "unfit", why: whyRefused(refused) }, trial: outside }
+    ? { sandbox: { type: "unfit", why: whyRefused(refused), said: refused.said }, trial: outside }
     : { sandbox: { type: "fit" }, trial: inside };
 }
 
@@ -81,7 +81,7 @@ const commandsOf = ({ setup, checks }: Trial): Tried[] => [...setup, ...checks];
 
 function whyRefused({ line, denial }: Tried): string {
   const fails = `\`${shorten(oneLine(line), 40)}\` fails only in the sandbox`;
-  if (!denial) return `${fails}. It may lack a file or a secret, which sandbox_read or sandbox_env would allow.`;
+  if (!denial) return `${fails}. It may need a host, file or secret: see sandbox_hosts, sandbox_read and sandbox_env.`;
   const act = denial.setting === "sandbox_hosts" ? "reach" : "write";
   const what = listed(denial.entries) || "outside its worktree";
   return `${fails}, ${denial.isCertain ? "where" : "perhaps since"} it cannot ${act} ${what}. ${denial.setting} would allow that.`;

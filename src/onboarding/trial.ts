@@ -9,11 +9,12 @@ import { portsInUse } from "../workspaces/task-variables.ts";
 import type { RunOutline } from "./outline.ts";
 
 const MAX_READ_CHARS = 200_000;
+const LAST_LINES = 8;
 
 export type Base = Pick<RunOutline, "project" | "specFiles">;
 
-/** `denial` is what the sandbox seems to have kept from a command that failed in it. */
-export type Tried = Ran & { denial?: Denial };
+/** For a command that failed in the sandbox: what that seems to have kept from it, and the end of its output. */
+export type Tried = Ran & { denial?: Denial; said?: string };
 
 export interface Trial {
   setup: Tried[];
@@ -42,7 +43,13 @@ export async function tryBase(
     sink.print(line);
   }
   const explained = (ran: Ran): Tried =>
-    ran.passed || !copy.sandbox ? ran : { ...ran, denial: denialIn(printed, ran.refused ?? []) };
+    ran.passed || !copy.sandbox
+      ? ran
+      : {
+          ...ran,
+          denial: denialIn(printed, ran.refused ?? []),
+          said: printed.trimEnd().split("\n").slice(-LAST_LINES).join("\n"),
+        };
   try {
     const commands = new ScratchCommands(copy, origin, { root, settings }, { ...sink, print });
     const trial: Trial = { setup: (await commands.setUp()).map(explained), checks: [] };

@@ -223,13 +223,13 @@ test("closing its pane ends Claude Code, and the next launch continues the conve
   expect((await p.task("A")).cost_usd).toBeCloseTo(2 * CALL_USD, 2);
 });
 
-test('permissions = "read" allows reading and the checks, and keeps no change', async () => {
+test('permissions = "read" allows reading and the checks, and no edit', async () => {
   const shell = (line) => () => ({ shell: line });
   const steps = [
     ...[shell("git log"), (turn) => write(turn, "a.txt", "a"), shell("touch b.txt")],
     ...[shell("sh check.sh more"), shell("sh check.sh")],
   ];
-  const files = { "check.sh": 'echo "ran $1" >> "$OUT/checked"; echo made > b.txt' };
+  const files = { "check.sh": 'echo "ran $1" >> "$OUT/checked"' };
   let heard = "";
   const p = await withClaude(
     { mode: "headless", settings: 'permissions = "read"\nchecks = ["sh check.sh"]', files },

@@ -55,11 +55,13 @@ describe("init", () => {
     ]);
   });
 
-  test("a check that fails both ways is not the sandbox's fault", async () => {
-    const p = repository(`${MARKS}; false`);
+  test("a check that fails only in the sandbox keeps it off, and one that fails both ways does not", async () => {
+    const [p, confined] = [repository(`${MARKS}; false`), repository('ls "$$OUT"')];
     await p.whilly(0, "init", "--dry-run");
     expect(p.ranOutside()).toBe(false);
-    const { permissions, notes } = await p.json(0, "init");
+    const [{ permissions, notes }, refused] = await Promise.all([p, confined].map((one) => one.json(0, "init")));
+    expect(refused).toMatchObject({ permissions: "edits", allow: [{ command: "make test" }] });
+    expect(refused.notes.join()).toMatch(/fails only in the sandbox.*sandbox_read.*No such file/s);
     expect([permissions, p.ranOutside()]).toEqual(["auto", true]);
     expect(notes.join()).toMatch(/`make test` exited with code 2 .* even without the sandbox/);
   });
