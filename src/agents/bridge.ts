@@ -14,12 +14,14 @@ import { exitCodeOf, type Subprocess, start } from "../system/exec.ts";
 import { jsonIn } from "../system/json.ts";
 import { starOut } from "../system/star-out.ts";
 import { watchPaths } from "../system/watch.ts";
+import { readAnswer } from "./answers.ts";
 import { Brake } from "./brake.ts";
 import { mailboxIn, messageFiles, waitingMessages } from "./mailbox.ts";
 import { asArgument } from "./prompt-argument.ts";
 
 /** File events wake a follower. This catches what they drop. */
 const SWEEP_MS = 1000;
+const ANSWER_MS = 200;
 const METERED = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens", "calls"] as const;
 
 /** The process in a built-in agent's pane: runs the adapter, and returns the agent's exit code. */
@@ -146,6 +148,17 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
       watch(folder, read);
       readers.push(read);
       read();
+    },
+
+    onAnswer(request, act) {
+      const signalled = redacted(request, redact);
+      const timer = setInterval(() => {
+        const answer = readAnswer(mailbox, signalled);
+        if (!answer) return;
+        clearInterval(timer);
+        act(answer);
+      }, ANSWER_MS).unref();
+      return () => clearInterval(timer);
     },
   };
   return adapter.drive(bridge).finally(() => brake.settle());

@@ -9,19 +9,32 @@ import { readJson } from "../system/json.ts";
 /** The script gives up long before this. An agent takes a hook that it has to end as having no objection. */
 export const HOOK_TIMEOUT_SECONDS = 600;
 
-/** Posts the hook's input, then waits a minute or so for the answer and prints it. Exit code 2 is a refusal. */
+/**
+ * Posts the hook's input, then waits for the answer and prints it: for a minute or so, or for as long as it is held.
+ * Exit code 2 is a refusal.
+ */
 const SCRIPT = `cd "$(dirname "$0")" && cat > "request.$$" && echo $$ >> requests || exit 2
 waits=0
 until [ -e "answer.$$" ]; do
+  [ -e "held.$$" ] && sleep 0.2 && continue
   [ $((waits += 1)) -lt 3000 ] && [ -e requests ] || { echo "whilly did not answer" >&2; exit 2; }
   sleep 0.02
 done
 cat "answer.$$"
-rm "request.$$" "answer.$$"
+rm -f "held.$$" "answer.$$"
 `;
 
-/** Returns a command for hooks. The agent waits in it while `answer` turns the hook's input into its output, if any. */
-export function hookCommand(bridge: Bridge, name: string, answer: (input: unknown) => object | null): string {
+type Output = object | null;
+
+/**
+ * Returns a command for hooks. The agent waits in it while `answer` turns the hook's input into its output, if any. A
+ * promise holds the hook for as long as the agent lets it run.
+ */
+export function hookCommand(
+  bridge: Bridge,
+  name: string,
+  answer: (input: unknown) => Output | Promise<Output>,
+): string {
   const folder = join(bridge.folder, name);
   const script = join(folder, "hook.sh");
   const requests = join(folder, "requests");
@@ -30,8 +43,14 @@ export function hookCommand(bridge: Bridge, name: string, answer: (input: unknow
   disk.write(requests, "");
   bridge.follow(requests, (pid) => {
     if (typeof pid !== "number") return;
-    const output = answer(readJson(join(folder, `request.${pid}`), z.unknown()));
-    disk.write(join(folder, `answer.${pid}`), output ? JSON.stringify(output) : "");
+    const file = (kind: string) => join(folder, `${kind}.${pid}`);
+    const give = (output: Output) => disk.write(file("answer"), output ? JSON.stringify(output) : "");
+    const input = readJson(file("request"), z.unknown());
+    disk.remove(file("request"));
+    const output = answer(input);
+    if (!(output instanceof Promise)) return give(output);
+    disk.write(file("held"), "");
+    output.then(give);
   });
   return `sh ${shellWord(script)}`;
 }

@@ -8,6 +8,7 @@ export const mailboxIn = (folder: string): Mailbox => ({
   followUp: join(folder, "follow-up.md"),
   result: join(folder, "result.json"),
   signals: join(folder, "signals.jsonl"),
+  answers: join(folder, "answers"),
   allowance: join(folder, "allowance.json"),
   stopped: join(folder, "stopped.json"),
 });

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Signal } from "../ports/signal.ts";
 import { jsonIn } from "../system/json.ts";
+import { requestSchema } from "./answers.ts";
 import { numeric, optional } from "./lenient.ts";
 
 const text = z.string().catch("");
@@ -14,7 +15,12 @@ const signalSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("finished"), text }),
   z.object({ type: z.literal("refused"), text, unlisted: optional(z.boolean()) }),
   z.object({ type: z.literal("guarded"), text, rule: z.string().regex(/^[\w:-]{1,100}$/), blocked: z.boolean() }),
-  z.object({ type: z.literal("waiting"), text, kind: optional(z.enum(["question", "choice", "permission"])) }),
+  z.object({
+    type: z.literal("waiting"),
+    text,
+    kind: optional(z.enum(["question", "choice", "permission"])),
+    request: optional(requestSchema),
+  }),
   z.object({ type: z.literal("limit"), resets_at: optional(z.string()) }),
   z.object({
     type: z.literal("quota"),

@@ -1,8 +1,11 @@
+import type { AgentRequest } from "../core/requests.ts";
 import type { Signal } from "../ports/signal.ts";
 
 // How the adapters tell that their agent waits for a person.
 
 export const question = (text: string): Signal => ({ type: "waiting", kind: "question", text });
+
+export const asksFor = (request: AgentRequest) => ({ type: "waiting", kind: "permission", text: "", request }) as const;
 
 export const INTERRUPTED = question("It was interrupted, and waits to be told what to do.");
 

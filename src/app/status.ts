@@ -104,6 +104,7 @@ function taskJson(view: TaskView, panes: Pane[]) {
     verified,
     needs: view.need && { kind: view.need.kind, text: view.need.text },
     need_code: view.need?.code ?? null,
+    request: view.need?.request ?? null,
     actions: view.need?.actions ?? [],
     pane,
     worktree,

@@ -11,7 +11,7 @@ export interface CliCommand {
   /** It is meant where no command is named. */
   isDefault?: true;
   /** The tasks that its id is usually one of. Completion offers these first. */
-  forTasks?: "underWay" | "open" | "atRest" | "toReview" | "landed" | "handoffs" | "refused";
+  forTasks?: "underWay" | "open" | "atRest" | "toReview" | "landed" | "handoffs" | "refused" | "asking";
   /**
    * What it needs of the person's trust in the repository. With none named, it is taken to act on the journal.
    * - `needless`: it starts no program and takes no lock.

@@ -16,6 +16,7 @@ import type { Answer, Commanded } from "./commands/handler.ts";
 import { type Command, obey } from "./commands/index.ts";
 import { retryFaults } from "./commands/run.ts";
 import { assemble, type Context, type Setup } from "./context.ts";
+import { deliverAnswers } from "./conversations/answer-delivery.ts";
 import { deliverMessages } from "./conversations/message-delivery.ts";
 import { advanceTasks, startTasks } from "./dispatch.ts";
 import type { Ending } from "./limiter.ts";
@@ -241,6 +242,7 @@ export class Controller implements Commanded {
     const outOfTime = this.#driven.size > 0 && context.limiter.outOfTime;
     if (outOfTime) this.#endEarly(outOfTime);
     if (this.#driven.size > 0) this.#decide();
+    if (!this.#stopping) deliverAnswers(context);
     if (!this.#stopping) deliverMessages(context);
     closeAbandoned(context, this.#heldSinceMs);
     cleanUpEnded(context);

@@ -2,6 +2,7 @@ import type { Reason, StoredMessage } from "./messages/message.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type { PlanningEvent } from "./planning.ts";
 import type { PullEvent } from "./pull.ts";
+import type { RequestAnswer } from "./requests.ts";
 import type {
   AgentMessage,
   Approval,
@@ -116,6 +117,8 @@ export interface AgentLaunch {
   interactive: boolean;
   /** It was given no prompt. */
   blank?: true;
+  /** It may only read, so `allow` does not hold for it. */
+  reads?: true;
 }
 
 /** How much of a run's limits is gone. A run that follows a crash takes it over. */
@@ -162,6 +165,8 @@ type RepositoryEvent =
     }
   | { type: "parallelism_set"; maxParallel: number }
   | { type: "budget_set"; budgetUsd: number }
+  /** A list in the settings has gained this value, which holds at once. */
+  | { type: "setting_extended"; key: string; value: string }
   /** Nothing works, and nothing can start until a person acts. It holds until a task moves again. */
   | { type: "run_stuck" }
   /** Its work is over, and its agents and worktrees are being cleared away. */
@@ -339,6 +344,11 @@ type TerminalEvent = { terminal: string } & (
   | { type: "terminal_opened"; pane: string }
   | { type: "terminal_ready" }
   | { type: "terminal_prompted" }
+  /** `request` is as in a `Need`, and `message` as in a `Decision`. With no `by`, it is `allow` that has answered. */
+  | { type: "request_answered"; request: string; answer: RequestAnswer; by?: string; message?: string }
+  /** It is `missed` if it was to be typed into a dialog that the screen did not show. */
+  | { type: "answer_delivered"; request: string; missed?: true }
+  | { type: "answer_heard" }
   /**
    * `unwatched` means that it went at some unknown time while no controller was running. `exitCode` is there if its
    * program ended by itself.

@@ -46,6 +46,10 @@ export const openReview = ({ execution }: TaskState): [name: string, review: Rev
 
 export const inReview = (task: TaskState): boolean => awaitsMergeReview(task) || openReview(task) !== undefined;
 
+/** The needs that `permit` and `deny` answer, each after its source. The newest is last. */
+export const openRequests = ({ execution }: TaskState): [source: string, need: Need][] =>
+  [...(execution?.needs ?? [])].filter(([, { request }]) => request);
+
 /** The newest thing that a task wants from a person. */
 export function needOf(task: TaskState): Need | null {
   if (task.execution) return [...task.execution.needs.values()].at(-1) ?? null;

@@ -19,6 +19,7 @@ import type { Reason } from "./messages/message.ts";
 import type { PipelineNode, StepResult } from "./pipeline.ts";
 import type { Planned } from "./planning.ts";
 import type { Pull } from "./pull.ts";
+import type { RequestAnswer } from "./requests.ts";
 import type {
   AgentMessage,
   Check,
@@ -335,6 +336,12 @@ export interface TerminalState extends Scope {
   ready: boolean;
   /** The agent has confirmed its opening prompt. */
   prompted: boolean;
+  /** To its agent's requests, by their ids. */
+  answers: Map<string, { answer: RequestAnswer; stage: "recorded" | "delivered" | "missed" }>;
+  /** The last of those, until its agent shows that it has left the dialog. */
+  unheard: RequestAnswer | null;
+  /** The entries that `allow` has gained since it was launched. */
+  allowedSince: string[];
   /** Moved on by any time that the machine has slept since. */
   plannedAtMs: number;
 }

@@ -1,6 +1,7 @@
 import type { Isolation } from "./events.ts";
 import type { StoredMessage } from "./messages/message.ts";
 import { shortHash } from "./names.ts";
+import type { AgentRequest } from "./requests.ts";
 
 export const STATUSES = [
   "pending",
@@ -291,6 +292,10 @@ export interface Need extends StoredMessage {
   modal?: boolean;
   /** Its agent has exited, or nobody is at the panes. It parks the task until someone answers. */
   parked?: boolean;
+  /** The id by which `permit` and `deny` answer it. With one, `params.wanted` says what for. */
+  request?: string;
+  /** The agent's request that this is the id of. */
+  asked?: AgentRequest;
 }
 
 /** These pass with nobody's help. */

@@ -2,7 +2,7 @@ import { UserError } from "./errors.ts";
 import { message } from "./messages/index.ts";
 import type { Message } from "./messages/message.ts";
 import { refusalOf } from "./planning.ts";
-import { currentStep, statusOf, workspaceOf } from "./queries.ts";
+import { currentStep, needOf, openRequests, ownedBy, statusOf, workspaceOf } from "./queries.ts";
 import type { State, TaskState } from "./state.ts";
 import { isLanded } from "./task.ts";
 
@@ -21,7 +21,25 @@ const unlessUnderWay = ({ task, execution }: TaskState) => execution && message(
 export const isBeingChecked = (task: TaskState): boolean =>
   ["setup", "verify", "land"].includes(currentStep(task) ?? "");
 
+/** `seen` is the request that the person means, or null if there was none to see. */
+function unlessAsking(task: TaskState, state: State, seen?: string | null): Message | null {
+  const about = standing(task);
+  const open = openRequests(task);
+  const [source, need] = open.find(([, { request }]) => request === seen) ?? open.at(-1) ?? [];
+  const { kind } = need ?? needOf(task) ?? {};
+  const hasAgent = ownedBy(state.terminals, task).some(({ owner, agent }) => agent && owner === (source ?? owner));
+  if (kind === "permission" && !hasAgent) return message("request_lapsed", about);
+  if (!need) {
+    if (kind === "permission" || kind === "dialog") return message("only_in_pane", about);
+    const refused = task.execution?.refused;
+    return refused ? message("was_refused", { ...about, refused }) : message("no_request", about);
+  }
+  if (seen === undefined || seen === need.request) return null;
+  return message("other_request", { ...about, wanted: String(need.params?.wanted), request: need.request ?? "" });
+}
+
 export const WHY_NOT = {
+  answer: unlessAsking,
   cancel: unlessLanded("cancel"),
   takeover: unlessLanded("take over"),
   split: (task) => unlessLanded("split")(task) ?? unlessUnderWay(task),

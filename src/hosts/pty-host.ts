@@ -112,6 +112,7 @@ export class PtyHost implements Host {
     const terminal = this.#terminals.get(id);
     if (!terminal || terminal.end || terminal.mark === mark) return;
     terminal.mark = mark;
+    if (text === null) return terminal.pty.write(keysFirst);
     const typed = plain(text).replaceAll("\n", "\r");
     const pasted = terminal.emulator.modes.bracketedPasteMode ? `\x1b[200~${typed}\x1b[201~` : typed;
     for (const part of [keysFirst, pasted, "\r"]) terminal.pty.write(part);
@@ -120,7 +121,12 @@ export class PtyHost implements Host {
   async look(id: string): ReturnType<Host["look"]> {
     const buffer = this.#terminals.get(id)?.emulator.buffer.active;
     const rows = Array.from({ length: SIZE.rows }, (_, row) => buffer?.getLine(row)?.translateToString(true) ?? "");
-    return { screen: rows.join("\n"), cursorColumn: buffer?.cursorX ?? 0, lastKeyAtMs: null };
+    return {
+      screen: rows.join("\n"),
+      cursorColumn: buffer?.cursorX ?? 0,
+      lastKeyAtMs: null,
+      mark: this.#terminals.get(id)?.mark ?? null,
+    };
   }
 
   async close(id: string): Promise<void> {

@@ -100,7 +100,11 @@ export class TmuxHost implements Host {
     if (!pane || pane.pasted === mark) return;
     const file = this.#files(id).paste;
     const to = ["-t", pane.id];
-    writeFileSync(file, plain(text), { mode: 0o600 });
+    writeFileSync(file, plain(text ?? ""), { mode: 0o600 });
+    const submit = [
+      ["paste-buffer", "-p", "-d", "-b", id, ...to],
+      ["send-keys", ...to, "Enter"],
+    ];
     await this.#session.tmux.ask(
       ["load-buffer", "-b", id, file.replaceAll("#", "##")],
       // In copy mode the Enter would be lost.
@@ -108,8 +112,7 @@ export class TmuxHost implements Host {
       ...(keysFirst
         ? [["send-keys", ...to, "-H", ...[...Buffer.from(keysFirst)].map((byte) => byte.toString(16))]]
         : []),
-      ["paste-buffer", "-p", "-d", "-b", id, ...to],
-      ["send-keys", ...to, "Enter"],
+      ...(text === null ? [] : submit),
       ["set-option", "-p", ...to, "@whilly_pasted", mark],
     );
     disk.remove(file);
@@ -132,7 +135,12 @@ export class TmuxHost implements Host {
         .map((row) => row.split(" "))
         .map(([at, seconds]) => (at === pane?.id ? Number(seconds) : 0)),
     );
-    return { screen, cursorColumn: Number(column), lastKeyAtMs: lastKeySeconds * 1000 || null };
+    return {
+      screen,
+      cursorColumn: Number(column),
+      lastKeyAtMs: lastKeySeconds * 1000 || null,
+      mark: pane?.pasted ?? null,
+    };
   }
 
   async close(id: string): Promise<void> {

@@ -20,7 +20,7 @@ export interface Navigation {
   tell(text: string): void;
   askForFilter(): void;
   confirm(text: string, onYes: () => void): void;
-  ask(text: string, verb: string, onEnter: (answer: string) => void): void;
+  ask(text: string, verb: string, onEnter: (answer: string) => void, how?: { optional?: boolean }): void;
 }
 
 /** What a key can do beyond that. */

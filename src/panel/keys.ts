@@ -3,6 +3,7 @@ import type { Controls } from "./controls.ts";
 import type { KeyEffect } from "./key-filter.ts";
 import { LOOK_KEYS } from "./keys/look.ts";
 import { MOVE_KEYS } from "./keys/move.ts";
+import { PERMIT_KEYS } from "./keys/permits.ts";
 import { PLANNING_KEYS } from "./keys/planning.ts";
 import { REVIEW_KEYS, SUMMARY } from "./keys/review.ts";
 import { RUN_KEYS } from "./keys/run.ts";
@@ -78,6 +79,7 @@ const LEAVE: Binding = {
 /** The one table of keys. It feeds the handling, the footer, the help and the docs. */
 const GROUPS: Record<string, Binding[]> = {
   "Review the selected task": REVIEW_KEYS,
+  "Answer its request for a permission": PERMIT_KEYS,
   "Act on the selected task": TASK_KEYS,
   "Steer the run": RUN_KEYS,
   "Think first": PLANNING_KEYS,

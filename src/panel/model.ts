@@ -102,6 +102,8 @@ export type Prompt =
       /** Text that begins before this may have been typed by mistake, and is confirmed. */
       hastyUntilMs?: number;
       isHasty?: boolean;
+      /** Enter counts with nothing typed. */
+      optional?: boolean;
       /** It narrows down the open page, whose cursor the arrows move. */
       chooses?: true;
       onChange?(text: string): void;

@@ -1,5 +1,6 @@
 import { ownedBy, statusOf } from "../core/queries.ts";
 import type { TaskState } from "../core/state.ts";
+import type { Need } from "../core/task.ts";
 import { type TaskView, taskView } from "../views/view.ts";
 import type { Facts } from "./model.ts";
 
@@ -14,3 +15,7 @@ export const shownTask = (facts: Facts, task: TaskState): ShownTask => ({
   ...taskView(facts.state, task),
   interrupted: isInterrupted(facts, task),
 });
+
+/** The panel has keys for a request, so it leaves out the commands that answer one. */
+export const textOfCall = ({ text, request, params }: Pick<Need, "text" | "request" | "params">): string =>
+  request ? `May it ${params?.wanted}?` : text;

@@ -154,8 +154,8 @@ export class Ui implements Navigation {
     this.prompt = { type: "confirm", text, onYes };
   }
 
-  ask(text: string, verb: string, onEnter: (answer: string) => void): void {
-    this.prompt = { type: "text", text, verb, editor: new LineEditor(), onEnter };
+  ask(text: string, verb: string, onEnter: (answer: string) => void, { optional = false } = {}): void {
+    this.prompt = { type: "text", text, verb, editor: new LineEditor(), onEnter, optional };
   }
 
   /** Gives a key to the open question. Only `y` says yes, so a stray Enter confirms nothing. */
@@ -171,13 +171,16 @@ export class Ui implements Navigation {
       return;
     }
     // A paste has no name, and is no slip of the fingers.
-    prompt.isHasty ||= name !== "" && text !== null && Date.now() < (prompt.hastyUntilMs ?? 0);
+    prompt.isHasty ||=
+      name !== "" &&
+      (text !== null || (name === "enter" && prompt.optional === true)) &&
+      Date.now() < (prompt.hastyUntilMs ?? 0);
     if (text === null) prompt.editor.press(name);
     else prompt.editor.insert(text);
     const typed = prompt.editor.text;
     if (cancels || name === "enter") this.prompt = null;
     prompt.onChange?.(cancels ? "" : typed);
-    if (name !== "enter" || !(typed.trim() || prompt.chooses)) return;
+    if (name !== "enter" || !(typed.trim() || prompt.chooses || prompt.optional)) return;
     if (prompt.isHasty)
       this.confirm(`${prompt.text} "${shorten(typed, 200)}". Did you mean to ${prompt.verb} that?`, () =>
         prompt.onEnter(typed),

@@ -1,4 +1,5 @@
 import type { Reach } from "./sandbox.ts";
+import type { AgentRequest, RequestAnswer } from "../core/requests.ts";
 import type { Signal, Spend } from "./signal.ts";
 
 export type Permissions = "read" | "edits" | "all";
@@ -28,6 +29,11 @@ export interface Adapter {
   describeDialog(screen: string): string | null;
   /** What it needs within a sandbox, besides its program. `root` is the person's checkout. */
   reach(root: string): Reach;
+  /**
+   * For an agent whose dialog takes an answer only as keys: those keys, if the screen shows that very request, or else
+   * null. The controller types them. A denial ends its turn, and whilly's next message says why.
+   */
+  answerKeys?(screen: string, answer: RequestAnswer): string | null;
   /** Runs the agent to its end, signalling as it goes, and returns the exit code. */
   drive(bridge: Bridge): Promise<number>;
 }
@@ -123,6 +129,8 @@ export interface Bridge extends Assignment {
   follow(path: string, onLine: (json: unknown) => void, offset?: number): () => void;
   /** For `typing.by = "adapter"`: hands over each later message once, in order. */
   onMessage(deliver: (text: string) => Promise<void>): void;
+  /** Calls `act` once, if this request is answered from outside the pane. Returns the way to stop waiting for that. */
+  onAnswer(request: AgentRequest, act: (answer: RequestAnswer) => void): () => void;
 }
 
 /** Given to an `input` that is a function, for a program that is spoken to while it runs. */

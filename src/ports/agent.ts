@@ -10,6 +10,8 @@ export interface Mailbox {
   followUp: string;
   result: string;
   signals: string;
+  /** A folder, made empty before each launch, with a file for each request that is answered from outside the pane. */
+  answers: string;
   /** What a built-in agent may still spend, and its note that it has stopped for that. */
   allowance: string;
   stopped: string;
@@ -58,7 +60,7 @@ export interface ProgramAgent extends AgentBase {
   /** The result that an exit with code 0 stands for, judged by the output; null if none. */
   readOutput?(output: string, prompt: string): Report | null;
   /** Set by an agent that can be relied on to signal `ready`, `prompted` and `working`. */
-  watched?: Pick<Adapter, "describeDialog" | "loginFix" | "tellsCost">;
+  watched?: Pick<Adapter, "describeDialog" | "answerKeys" | "loginFix" | "tellsCost">;
 }
 
 /** A person, or anything else that works without a terminal and answers through the mailbox. */

@@ -36,10 +36,10 @@ export interface Host {
   survey(ids: string[]): Promise<Map<string, string>>;
   /** How the terminal ended, once its log is whole; null while it runs. Cheap enough for every tick. */
   endOf(id: string): TerminalEnd | null;
-  /** Types `keysFirst`, pastes the text and submits it, unless this `mark` was the last one delivered. */
-  paste(id: string, message: { text: string; mark: string; keysFirst: string }): Promise<void>;
-  /** What it shows, colour escapes included, and when a person who is looking at it last pressed a key. */
-  look(id: string): Promise<{ screen: string; cursorColumn: number; lastKeyAtMs: number | null }>;
+  /** Types `keysFirst`, pastes the text and submits it, unless this `mark` was the last one delivered. Null is no text. */
+  paste(id: string, message: { text: string | null; mark: string; keysFirst: string }): Promise<void>;
+  /** What it shows, colour escapes included, and when a person who is looking at it last pressed a key. `mark` is the last paste's. */
+  look(id: string): Promise<{ screen: string; cursorColumn: number; lastKeyAtMs: number | null; mark: string | null }>;
   /** Ends the terminal's whole process tree, gently and then by force. Harmless when it has already gone. */
   close(id: string): Promise<void>;
 }

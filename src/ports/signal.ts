@@ -1,3 +1,5 @@
+import type { AgentRequest } from "../core/requests.ts";
+
 /**
  * One line of a signal file. Every agent tells whilly about itself in these, whether it writes them itself or an
  * adapter does so for it.
@@ -13,9 +15,10 @@ export type Signal =
   | { type: "prompted"; text: string }
   /**
    * It waits for a person. A `question` takes a typed answer, and a `choice` is a question in a dialog. whilly sends
-   * nothing by itself into a `choice`, and nothing at all into a `permission`.
+   * nothing by itself into a `choice`, and nothing at all into a `permission`. A `request` stands for the text of a
+   * `permission` that can also be answered through the mailbox.
    */
-  | { type: "waiting"; text: string; kind?: "question" | "choice" | "permission" }
+  | { type: "waiting"; text: string; kind?: "question" | "choice" | "permission"; request?: AgentRequest }
   /** The model has ended its turn normally, with this final message. whilly looks in it for a result. */
   | { type: "finished"; text: string }
   | ({ type: "usage" } & Spend)

@@ -82,6 +82,7 @@ export interface Disk {
   digest(path: string): string | null;
   /** A reader sees the old text or the new, never a part. */
   write(path: string, text: string): void;
+  makeFolder(path: string): void;
   copy(from: string, to: string): void;
   /**
    * Makes `to` what `from` is, be that a file, a folder or nothing, sharing blocks where the file system can. It is

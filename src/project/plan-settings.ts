@@ -34,7 +34,9 @@ export function planSettingsIn(run: Project, settings: Settings) {
     for (const { flags, settings: own, read } of inForce) {
       const now = loadSettings(run.root, flags).settings;
       checkTemplate(now.commit_template);
-      for (const key of KEYS.filter((each) => !isDeepStrictEqual(now[each], read[each]))) {
+      // What the run has saved itself holds already.
+      const isNew = (key: SettingKey) => [read, own].every((known) => !isDeepStrictEqual(now[key], known[key]));
+      for (const key of KEYS.filter(isNew)) {
         const isAdded =
           (key === "checks" || key === "verify_commands") &&
           read[key].every((check) => now[key].some((other) => isDeepStrictEqual(other, check)));

@@ -44,6 +44,8 @@ export const disk: Disk = {
 
   write: (path, text) => replace(withFolder(path), text),
 
+  makeFolder: (path) => void fs.mkdirSync(path, { recursive: true, mode: PRIVATE_FOLDER }),
+
   copy: (from, to) => fs.cpSync(from, withFolder(to), { recursive: true, verbatimSymlinks: true }),
 
   async mirror(from, to, { via, except }) {

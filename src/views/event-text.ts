@@ -1,6 +1,7 @@
 import type { Event } from "../core/events.ts";
 import { forPlan } from "../core/messages/index.ts";
 import { ownedBy, taskOf } from "../core/queries.ts";
+import { describeWanted } from "../core/requests.ts";
 import { describeConcerns } from "../core/review-flags.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { isPassing, type Need, plainStatus, wordFor } from "../core/task.ts";
@@ -22,6 +23,8 @@ function aboutTheRun(event: Event): string | null {
       return event.cause === "auth" ? "The run is paused until that is mended." : event.reason;
     case "parallelism_set":
       return `Up to ${count(event.maxParallel, "task")} at once from now on.`;
+    case "setting_extended":
+      return `${event.key} has gained "${event.value}".`;
     case "run_stuck":
       return "Nothing can move until you act.";
     case "plan_merged":
@@ -104,6 +107,11 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return task.attempts > 0 && !event.seat ? `a new conversation with ${event.agent} takes over` : null;
     case "steered":
       return `steer: ${shorten(event.text, 200)}`;
+    case "request_answered": {
+      const { request, verdict, note } = event.answer;
+      const how = `${verdict === "permit" ? "permitted" : "denied"} by ${event.by ?? "allow"}`;
+      return `its request to ${shorten(describeWanted(request), 200)} is ${how}${note && `: ${shorten(note, 200)}`}`;
+    }
     case "draft_cleared":
       return `text that was left unsent in its pane is cleared, and kept in whilly history: ${shorten(event.text, 80)}`;
     case "message_queued":
@@ -146,8 +154,8 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
   }
 }
 
-function nextStep(state: State, task: TaskState, { kind, watched }: Need): string {
-  if (watched || ["fault", "bad_result", "limit", "auth"].includes(kind)) return "";
+function nextStep(state: State, task: TaskState, { kind, watched, request }: Need): string {
+  if (watched || request || ["fault", "bad_result", "limit", "auth"].includes(kind)) return "";
   const id = shellWord(task.task) + planFlag(state, task.plan);
   if (kind === "approval") return `(whilly review ${id})`;
   if (task.execution?.byPerson) return `(whilly handoff show ${id})`;

@@ -175,4 +175,31 @@ export function agentContract(name, rig) {
       },
     );
   });
+
+  test(`${name} takes a permit, a denial with its note and --always from outside its pane, and no stale answer`, async () => {
+    const p = project({
+      tasks: [task("A", { agent: name })],
+      files: { "mark.sh": 'echo >> "$OUT/$1"\n' },
+      settings: 'agent_mode = "interactive"',
+    });
+    const marking = (flag) => ({ shell: `sh mark.sh ${flag}`, outside: true });
+    const model = script(...["one", "two", "three", "four"].map(marking), { text: COMPLETE });
+    await rig(p, model);
+    const run = p.launch();
+    const asking = async (flag) =>
+      (await p.when("A", (entry) => entry?.needs?.text.includes(`run \`sh mark.sh ${flag}\``))).request;
+
+    const first = await asking("one");
+    await p.whilly(0, "permit", "A", "--request", first);
+    await asking("two");
+    expect((await p.whilly(64, "permit", "A", "--request", first)).err).toMatch(/something else.*mark\.sh two/);
+    await p.whilly(0, "deny", "A", "--note", "Two is too many");
+    await asking("three");
+    expect(model.heard[2].latest).toContain("Two is too many");
+    await p.whilly(0, "permit", "A", "--always");
+
+    expect((await run.ended).code).toBe(0);
+    expect(["one", "three", "four"].map(p.shared)).toEqual(["\n", "\n", "\n"]);
+    expect([p.has(`${p.out}/two`), launches(p).length, of(p, "need_raised").length]).toEqual([false, 1, 3]);
+  });
 }

@@ -14,6 +14,7 @@ export function fakeDisk(files) {
     list: (folder) => Object.keys(filesIn(files, folder)),
     digest: (path) => files.get(path) ?? null,
     write: (path, text) => void files.set(path, text),
+    makeFolder() {},
     empty: (path) => void files.set(path, ""),
     copy: (from, to) => void files.set(to, files.get(from)),
     move(from, to) {

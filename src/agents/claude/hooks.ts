@@ -6,7 +6,7 @@ import { has } from "../versions.ts";
 import { FEATURES } from "./features.ts";
 import { toolInput } from "./shapes.ts";
 
-const READ_HOOKS = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop", "StopFailure"];
+const READ_HOOKS = ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure"];
 /** These only show that work goes on. Their input holds tool output, and is not kept. */
 export const TOOL_HOOKS = ["PostToolUse", "PostToolUseFailure"];
 
@@ -31,6 +31,9 @@ export const answeringHook = (...serving: Parameters<typeof hookCommand>) => ({
   command: hookCommand(...serving),
   timeout: HOOK_TIMEOUT_SECONDS,
 });
+
+/** A week, for a hook that waits for a person. */
+export const HELD_HOOK_SECONDS = 7 * 24 * 3600;
 
 const hookSchema = z.object({
   hook_event_name: z.string(),

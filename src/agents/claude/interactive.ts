@@ -4,10 +4,19 @@ import { permissionAnswer } from "../hook-server.ts";
 import { nobodyApproves, tellRefused } from "../refusal.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { failureSignal } from "./failure.ts";
-import { answeringHook, type ClaudeHook, hookSettings, interactiveHooks, readHook, TOOL_HOOKS } from "./hooks.ts";
+import {
+  answeringHook,
+  type ClaudeHook,
+  HELD_HOOK_SECONDS,
+  hookSettings,
+  interactiveHooks,
+  readHook,
+  TOOL_HOOKS,
+} from "./hooks.ts";
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
+import { ClaudeRequests } from "./requests.ts";
 import { asLiteral, asWritten } from "./screen.ts";
-import { describeUse, isSubagent, subjectOf } from "./shapes.ts";
+import { describeUse, isSubagent } from "./shapes.ts";
 import { ClaudeSpending } from "./spending.ts";
 import { awaitStatusLine, readStatus, statusLineSettings } from "./status-line.ts";
 import { ClaudeTurn } from "./turn.ts";
@@ -23,10 +32,12 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
   let session = "";
   const spending = new ClaudeSpending(bridge);
   const turn = new ClaudeTurn(tell, () => activityOf(session));
+  const requests = new ClaudeRequests(bridge, turn);
   const stop = new AbortController();
 
   function tell(signal: Signal): void {
     bridge.signal(signal);
+    if (signal.type !== "waiting" || signal.kind === "question") requests.dropAll();
     // A distant reset opens a menu of ways to pay, which a pasted message would answer. whilly resumes it later.
     if (signal.type === "limit") turn.ifMenuOpens(() => stop.abort());
   }
@@ -42,9 +53,6 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
       case "UserPromptSubmit":
         if (!OWN_PROMPT.test(hook.prompt)) bridge.signal({ type: "prompted", text: asWritten(hook.prompt) });
         turn.works();
-        break;
-      case "PermissionRequest":
-        turn.asks(request(hook));
         break;
       case "Stop":
         if (hook.background_tasks.some(({ status, type }) => status === "running" && isSubagent(type))) turn.works();
@@ -85,27 +93,34 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
     turn.costWasRead();
   });
 
-  /** A question is left in its dialog, for whoever comes. */
-  function refuse(json: unknown): object | null {
+  /** A question or a plan is left in its dialog, since more than a yes or a no answers it. */
+  function decide(json: unknown) {
     const hook = readHook(json);
     readHooks();
-    if (hook?.tool_input?.questions) {
-      hear(hook);
+    const questions = hook?.tool_input?.questions;
+    if (questions) {
+      turn.asks({ type: "waiting", kind: "choice", text: questions.map(({ question }) => question).join(" ") });
       return null;
     }
-    tellRefused(bridge, hook ? describeUse(hook) : "a tool");
-    turn.works();
-    return permissionAnswer({ behavior: "deny", message: nobodyApproves(bridge) });
+    if (bridge.unattended) {
+      tellRefused(bridge, hook ? describeUse(hook) : "a tool");
+      turn.works();
+      return permissionAnswer({ behavior: "deny", message: nobodyApproves(bridge) });
+    }
+    if (hook && hook.tool_name !== "ExitPlanMode") return requests.hold(hook, json);
+    turn.asks({ type: "waiting", kind: "permission", text: `May it use ${hook?.tool_name ?? "a tool"}?` });
+    return null;
   }
 
   const listening = hookSettings(interactiveHooks(bridge.version), hookLog);
   if (bridge.underBudget) for (const name of TOOL_HOOKS) listening.hooks[name]?.push(awaitStatusLine(statusLog));
-  const refusing = bridge.unattended && {
-    PermissionRequest: [{ hooks: [answeringHook(bridge, opening.resume ? "asks-resumed" : "asks", refuse)] }],
+  const deciding = {
+    ...answeringHook(bridge, opening.resume ? "asks-resumed" : "asks", decide),
+    timeout: HELD_HOOK_SECONDS,
   };
   const settings = {
     ...listening,
-    hooks: { ...listening.hooks, ...refusing },
+    hooks: { ...listening.hooks, PermissionRequest: [{ hooks: [deciding] }] },
     ...statusLineSettings(statusLog),
     // With this off, every usage limit opens a menu. whilly's own message to go on comes sooner and cancels the wait.
     autoContinueAtUsageLimit: true,
@@ -116,10 +131,4 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
   spending.catchUp();
   turn.close();
   return { code, began: session !== "" };
-}
-
-function request({ tool_name, tool_input }: ClaudeHook): Signal {
-  const questions = tool_input?.questions;
-  if (questions) return { type: "waiting", kind: "choice", text: questions.map(({ question }) => question).join(" ") };
-  return { type: "waiting", kind: "permission", text: `May it use ${tool_name}? ${subjectOf(tool_input)}`.trim() };
 }

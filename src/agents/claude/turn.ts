@@ -36,6 +36,12 @@ export class ClaudeTurn {
     this.#signal({ type: "working" });
   }
 
+  /** Its last dialog has been answered by a hook, which the interface has yet to show. */
+  answered(): void {
+    this.#dialog = null;
+    this.works();
+  }
+
   asks(waiting: Signal): void {
     this.#reset();
     const dialog = { seenOpen: false };

@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { guardLine } from "../../guard/shell-guard.ts";
 import type { Bridge } from "../../ports/adapter.ts";
 import type { Signal } from "../../ports/signal.ts";
 import { disk } from "../../system/disk.ts";
 import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
 import { inWorktree, toolListOf } from "../tool-list.ts";
+import { asksFor } from "../waits.ts";
 import type { CodexHook, HookDecision } from "./hooks.ts";
 import { isAllowed } from "./permissions.ts";
 import { findRollout, isSideChat } from "./rollout-file.ts";
@@ -93,7 +95,13 @@ export class CodexConversation {
       return { behavior: "deny", message: nobodyApproves(this.#bridge) };
     }
     this.#asking = id;
-    this.#bridge.signal({ type: "waiting", kind: "permission", text: `May it ${command ? "run" : "use"} ${wanted}?` });
+    if (command && isInside) this.#bridge.signal(asksFor({ id: randomUUID(), command }));
+    else
+      this.#bridge.signal({
+        type: "waiting",
+        kind: "permission",
+        text: `May it ${command ? "run" : "use"} ${wanted}?`,
+      });
     return null;
   }
 

@@ -1,7 +1,7 @@
 import type { Adapter } from "../../ports/adapter.ts";
 import { FEATURES } from "./features.ts";
 import { reach } from "./reach.ts";
-import { asLiteral, describeDialog, draftIn } from "./screen.ts";
+import { answerKeys, asLiteral, describeDialog, draftIn } from "./screen.ts";
 
 export const adapter: Adapter = {
   title: "Codex",
@@ -14,5 +14,6 @@ export const adapter: Adapter = {
   typing: { by: "paste", asLiteral, draftIn },
   describeDialog,
   reach,
+  answerKeys,
   drive: async (bridge) => (await import("./drive.ts")).drive(bridge),
 };

@@ -1,3 +1,4 @@
+import type { RequestAnswer } from "../../core/requests.ts";
 import { plain } from "../../core/text.ts";
 import { dialogDescriber } from "../waits.ts";
 
@@ -35,4 +36,17 @@ function startsDim(afterEscape: string): boolean {
   const codes = /^([\d;]*)m/.exec(afterEscape)?.[1] ?? "";
   const withoutColours = codes.replace(/\b[34]8;(5;\d+|2;\d+;\d+;\d+)/g, "");
   return withoutColours.split(";").includes("2");
+}
+
+const squeezed = (text: string) => text.replace(/\s+/g, "");
+
+/**
+ * Codex opens its dialog only once the `PermissionRequest` hook has ended, so a hook that waited for an answer would
+ * keep the person from giving one in the pane. A narrow pane wraps the dialog anywhere, so spaces are not compared.
+ */
+export function answerKeys(screen: string, { request, verdict }: RequestAnswer): string | null {
+  if (!("command" in request)) return null;
+  const dialog = squeezed(plain(screen)).split("Wouldyouliketorunthefollowingcommand?").at(-1) ?? "";
+  if (!dialog.includes(`$${squeezed(request.command)}›1.Yes,proceed(y)`)) return null;
+  return verdict === "permit" ? "y" : "n";
 }

@@ -1,7 +1,9 @@
+import { denialText, type Wanted } from "../../core/requests.ts";
 import { dangerTo, guardLine } from "../../guard/shell-guard.ts";
 import type { Bridge } from "../../ports/adapter.ts";
 import type { Signal } from "../../ports/signal.ts";
 import { canAsk, nobodyApproves, tellRefused } from "../refusal.ts";
+import { asksFor } from "../waits.ts";
 import type { OpenCodeClient } from "./client.ts";
 import type { ServerEvent, ServerEventOf } from "./events.ts";
 import type { ToolGate } from "./tools.ts";
@@ -14,7 +16,7 @@ type Wait = Extract<Signal, { type: "waiting" }>;
 
 /** OpenCode's requests for a permission or a choice: answered here if nobody is to be asked, else signalled. */
 export class Dialogs {
-  private readonly open = new Map<string, { session: string; wait: Wait }>();
+  private readonly open = new Map<string, { session: string; wait: Wait; forget?(): void }>();
 
   constructor(
     private readonly bridge: Bridge,
@@ -42,7 +44,7 @@ export class Dialogs {
     else if ("requestID" in properties) this.onReply(properties.requestID);
     else if (type === "session.status" && properties.status.type === "idle") {
       // An abort closes a dialog with no reply.
-      for (const [id, { session }] of this.open) if (session === properties.sessionID) this.open.delete(id);
+      for (const [id, { session }] of this.open) if (session === properties.sessionID) this.close(id);
     }
   }
 
@@ -63,7 +65,11 @@ export class Dialogs {
     } else if (verdict === "allowed" || action === "allow" || this.bridge.permissions === "all") {
       reply(this.client.permit(id));
     } else if (canAsk(this.bridge)) {
-      this.wait(id, sessionID, { type: "waiting", kind: "permission", text: `May it use ${permission}? ${subject}` });
+      const asked = { id, ...wantedBy(request) };
+      const forget = this.bridge.onAnswer(asked, (answer) =>
+        reply(answer.verdict === "permit" ? this.client.permit(id) : this.client.refuse(id, denialText(answer))),
+      );
+      this.wait(id, sessionID, asksFor(asked), forget);
     } else {
       tellRefused(this.bridge, text);
       reply(this.client.refuse(id, nobodyApproves(this.bridge)));
@@ -86,14 +92,25 @@ export class Dialogs {
     }
   }
 
-  private wait(id: string, session: string, wait: Wait): void {
+  private wait(id: string, session: string, wait: Wait, forget?: () => void): void {
     if (!this.anyOpen) this.bridge.signal(wait);
-    this.open.set(id, { session, wait });
+    this.open.set(id, { session, wait, forget });
+  }
+
+  private close(id: string): boolean {
+    this.open.get(id)?.forget?.();
+    return this.open.delete(id);
   }
 
   private onReply(id: string): void {
-    if (this.open.delete(id)) this.bridge.signal([...this.open.values()][0]?.wait ?? { type: "working" });
+    if (this.close(id)) this.bridge.signal([...this.open.values()][0]?.wait ?? { type: "working" });
   }
+}
+
+/** A line that reaches outside the worktree is asked about for that too, and the folders are then part of the request. */
+function wantedBy({ permission, patterns, metadata: { command } }: ServerEventOf<"permission.asked">): Wanted {
+  if (permission === "bash" && command) return { command };
+  return { tool: permission, subject: `${patterns.join(", ")}${command ? `, for: ${command}` : ""}` };
 }
 
 /** A request may be gone by now: refusing one refuses all that are open in its session. */

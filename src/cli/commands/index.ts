@@ -29,6 +29,7 @@ import { mergeCommand } from "./merge.ts";
 import { panelCommand } from "./panel.ts";
 import { parallelCommand } from "./parallel.ts";
 import { pauseCommand } from "./pause.ts";
+import { denyCommand, permitCommand } from "./permit.ts";
 import { planCommand } from "./plan.ts";
 import { prdCommand } from "./prd.ts";
 import { profileCommand, projectConfigCommand } from "./profile.ts";
@@ -62,6 +63,8 @@ export const MENU: Record<string, CliCommand[]> = {
   ],
   "Steer:": [
     sendCommand,
+    permitCommand,
+    denyCommand,
     addCommand,
     learningsCommand,
     checkCommand,

@@ -6,7 +6,7 @@ import { flagOf, KEYS, SETTINGS } from "../../config/keys/index.ts";
 import { settingsForViewers } from "../../config/settings.ts";
 import { orIfBadInput } from "../../core/errors.ts";
 import { refusalOf } from "../../core/planning.ts";
-import { inReview, liveCommits, statusOf, tasksOf } from "../../core/queries.ts";
+import { inReview, liveCommits, openRequests, statusOf, tasksOf } from "../../core/queries.ts";
 import { choosePlan } from "../../core/select.ts";
 import type { TaskState } from "../../core/state.ts";
 import { isClosed } from "../../core/task.ts";
@@ -35,6 +35,7 @@ const SUITS: Record<NonNullable<CliCommand["forTasks"]>, (task: TaskState) => un
   landed: (task) => liveCommits(task).length > 0,
   handoffs: ({ execution }) => execution?.byPerson,
   refused: refusalOf,
+  asking: (task) => openRequests(task).length > 0,
 };
 
 /** Prints what the last of these words could become. It reads the same tables as the commands do. */
@@ -102,6 +103,13 @@ function named(name: string, entry: CliCommand | undefined, planName: string | u
       return taskIds(root, planName, entry?.forTasks && SUITS[entry.forTasks]);
     case "plan":
       return [...readState(root).plans.values()].map(({ plan, path }) => [plan, path]);
+    case "request": {
+      const plan = choosePlan(readState(root), planName);
+      const needs = (plan ? tasksOf(plan) : []).flatMap((task) =>
+        openRequests(task).map(([, need]) => ({ task, need })),
+      );
+      return needs.map(({ task, need }) => [need.request ?? "", `${task.task}: ${need.params?.wanted}`]);
+    }
     case "backlog":
     case "backlogs":
       return each(knownBacklogs(root, readState(root)).map((path) => relative(".", resolve(root, path))));

@@ -8,6 +8,7 @@ import { check } from "./check-now.ts";
 import type { Answer, Commanded, Handler } from "./handler.ts";
 import { lessons } from "./lessons.ts";
 import { merge } from "./merging.ts";
+import { answer } from "./permits.ts";
 import { ask, gate, revise } from "./planning.ts";
 import { quickJob } from "./quick-job.ts";
 import { reset } from "./reset.ts";
@@ -18,7 +19,7 @@ import { cancel, rerun, send, takeover } from "./steering.ts";
 
 const HANDLERS = {
   ...{ stop, pause, resume, parallel, join, adopt, reset, merge, clean },
-  ...{ send, cancel, rerun, takeover, check, decide, revert, gate },
+  ...{ send, cancel, rerun, takeover, check, decide, revert, gate, answer },
   ...{ add, do: quickJob, lessons, ticket, ask, revise },
 };
 

@@ -41,7 +41,8 @@ export const send = taskHandler({ message: attachment }, async (context, task, {
   const confirms = Boolean(conversation && mailboxes.programOf(conversation)?.watched);
   const stage = () => task.messages.get(id)?.stage;
   const delivered = () => stage() === "heard" || (stage() === "sent" && !confirms);
-  const atDialog = () => barsMessages(conversation && mailboxes.needOf(conversation));
+  const atDialog = () =>
+    barsMessages(conversation && mailboxes.needOf(conversation), context.terminals.find(task, task.lead ?? ""));
   const giveUpAtMs = world.clock.nowMs() + TIMEOUT_MS;
   const settled = () =>
     delivered() || !listening || (stage() === "queued" && atDialog()) || world.clock.nowMs() >= giveUpAtMs;

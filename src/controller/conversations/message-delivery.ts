@@ -26,8 +26,9 @@ const lastKeys = new WeakMap<TerminalState, { wallMs: number; atMs: number }>();
 export const wholeText = ({ world, places }: Services, message: AgentMessage): string =>
   world.disk.read(messageFile(places.run, message.id)) ?? message.text;
 
-/** A dialog that no message may go into, not even a person's. */
-export const barsMessages = (need: Need | undefined): boolean => need?.kind === "permission" || need?.kind === "dialog";
+/** A dialog that no message may go into, not even a person's. It stays open for a moment after its answer is given. */
+export const barsMessages = (need: Need | undefined, terminal: TerminalState | undefined): boolean =>
+  Boolean(terminal?.unheard) || need?.kind === "permission" || need?.kind === "dialog";
 
 /** Starts the delivery of the next message to each living agent that can be typed to. */
 export function deliverMessages(context: Context): void {
@@ -56,7 +57,7 @@ function mayTake(
   const need = mailboxes.needOf(conversation);
   if (terminals.endOf(terminal) || (mailboxes.programOf(conversation)?.watched && !terminal.ready)) return false;
   // An idle agent may be on its way out, to make room, just as its next turn opens. Its next launch takes the message.
-  if (terminals.isClosing(terminal) || barsMessages(need)) return false;
+  if (terminals.isClosing(terminal) || barsMessages(need, terminal)) return false;
   if (isAnsweredByRelaunch(need, true, mailboxes.programOf(conversation))) return false;
   // A person's message may be the answer to a question in a dialog. whilly's own never is.
   return message.kind === "steer" || (!need?.modal && !conversation.setback);

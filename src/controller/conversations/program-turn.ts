@@ -221,6 +221,10 @@ export class ProgramTurn {
     const messages = this.#undelivered;
     const briefing = this.request.briefing();
     const { mailbox } = briefing;
+    // An answer to an earlier launch is none to this one.
+    services.world.disk.remove(mailbox.answers);
+    services.world.disk.makeFolder(mailbox.answers);
+    const reads = (briefing.permissions ?? services.settings.permissions) === "read";
     const argv = await this.agent.command(briefing);
     if (this.#launchMove() === null || this.context.limiter.isCrowded) return;
     const goOn = briefing.prompt ? [GO_ON, this.request.feedback] : [];
@@ -239,6 +243,7 @@ export class ProgramTurn {
         interactive: this.agent.interactive,
         messages: messages.map((message) => message.id),
         ...(!briefing.prompt && { blank: true }),
+        ...(reads && { reads }),
       },
       argv,
       needs: { agent: { mailbox: mailbox.folder, reach: this.agent.reach?.() ?? {} } },
@@ -253,6 +258,7 @@ export class ProgramTurn {
         WHILLY_PROMPT_FILE: mailbox.prompt,
         WHILLY_RESULT_FILE: mailbox.result,
         WHILLY_SIGNAL_FILE: mailbox.signals,
+        WHILLY_ANSWER_DIR: mailbox.answers,
       },
     });
   }

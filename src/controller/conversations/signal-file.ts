@@ -79,8 +79,11 @@ export class SignalFile {
   }
 }
 
-const weightOf = (signal: Signal): number =>
-  1 + ("text" in signal ? Math.min(ALLOWANCE.mostForText, Math.floor(signal.text.length / 1000)) : 0);
+function weightOf(signal: Signal): number {
+  const request = signal.type === "waiting" && signal.request;
+  const text = ("text" in signal ? signal.text : "") + (request ? JSON.stringify(request) : "");
+  return 1 + Math.min(ALLOWANCE.mostForText, Math.floor(text.length / 1000));
+}
 
 /** The sums of all spending as one group, and then the last signal of each other type, in their order. */
 function condensed(signals: Signal[]): Signal[][] {

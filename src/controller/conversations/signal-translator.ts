@@ -7,6 +7,7 @@ import { lessonsIn } from "../../core/lessons.ts";
 import { because, message, needFor, notice } from "../../core/messages/index.ts";
 import { parkedAs, undelivered } from "../../core/queries.ts";
 import { afterNudge, partsOf } from "../../core/report.ts";
+import { type AgentRequest, denialText } from "../../core/requests.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { Need, Report } from "../../core/task.ts";
 import { clockTime, oneLine, shorten } from "../../core/text.ts";
@@ -16,6 +17,7 @@ import type { Signal, Spend } from "../../ports/signal.ts";
 import { wallMsOf } from "../../system/clock.ts";
 import type { Services } from "../../workspaces/services.ts";
 import { sanitize } from "../attachments.ts";
+import { answerByAllow, idOf, needOfRequest } from "./requests.ts";
 import { isUnattended } from "./unattended.ts";
 
 const MAX_ANSWER_CHARS = 500_000;
@@ -29,6 +31,10 @@ const UNKNOWN_RESET_MS = 15 * 60_000;
 const QUOTA_STEP = 5;
 /** Reset times this close together are of one window. */
 const SAME_RESET_MS = 5 * 60_000;
+
+const LEAVES_DIALOG: Signal["type"][] = ["working", "prompted", "waiting", "finished", "limit", "error"];
+
+const isInterrupt = (signal: Signal): boolean => signal.type === "waiting" && signal.kind === "question";
 
 const NUDGE =
   "Your turn ended without a result. If the task is not finished, carry on with it. If you need an answer first, " +
@@ -45,6 +51,20 @@ export class SignalTranslator {
   ) {}
 
   signal(signal: Signal): EventBody[] {
+    const { terminal } = this;
+    const asked = signal.type === "waiting" && signal.request;
+    if (terminal && asked && terminal.answers.has(idOf(terminal, asked))) return [];
+    if (!terminal?.unheard || !LEAVES_DIALOG.includes(signal.type)) return this.#eventsFor(signal);
+    const heard = { type: "answer_heard" as const, terminal: terminal.id };
+    // A denial that is typed interrupts the turn, and has told the model nothing.
+    const isDenied = this.watched?.answerKeys && terminal.unheard.verdict === "deny" && isInterrupt(signal);
+    if (!isDenied) return [heard, ...this.#eventsFor(signal)];
+    const text = denialText(terminal.unheard);
+    const message = { id: this.services.world.newId(), kind: "continue" as const, text, to: this.conversation.id };
+    return [heard, { type: "message_queued", message }];
+  }
+
+  #eventsFor(signal: Signal): EventBody[] {
     const { conversation, terminal } = this;
     switch (signal.type) {
       case "ready":
@@ -62,6 +82,7 @@ export class SignalTranslator {
       case "prompted":
         return [...this.#prompted(signal.text), ...this.#working()];
       case "waiting":
+        if (signal.request && terminal) return this.#asks(terminal, signal.request);
         return this.#waiting(signal.kind ?? "question", signal.text || "The agent is waiting for you.");
       case "finished":
         return this.#finished(signal.text);
@@ -178,6 +199,14 @@ export class SignalTranslator {
         ? { type: "message_moved", message: ours.id, stage: "heard" }
         : { type: "steered", text: heard, via: "pane" },
     ];
+  }
+
+  #asks(terminal: TerminalState, asked: AgentRequest): EventBody[] {
+    // One request takes the place of another, even where that has parked the task.
+    if (parkedAs(this.#need) && this.#need?.kind !== "permission") return [];
+    const need = needOfRequest(this.services, this.task, terminal, asked);
+    const parks = this.#open && isUnattended(this.services, this.conversation) && { parked: true };
+    return answerByAllow(this.services, terminal, need, Boolean(this.watched)) ?? this.#setNeed({ ...need, ...parks });
   }
 
   #waiting(kind: "question" | "choice" | "permission", text: string): EventBody[] {

@@ -86,6 +86,7 @@ function endTurn(conversation: ConversationState, task: TaskState, state: State)
   const { id } = conversation;
   conversation.setback = null;
   task.execution?.needs.delete(id);
+  for (const terminal of ownedBy(state.terminals, task)) if (terminal.owner === id) terminal.unheard = null;
   // What whilly had to say was about that turn. What a person said still stands.
   for (const message of undelivered(task, id)) if (message.kind !== "steer") task.messages.delete(message.id);
   task.lead = ownedBy(state.conversations, task).find((other) => other.turn?.report === null)?.id ?? task.lead;

@@ -42,7 +42,13 @@ export const RESOURCE_REDUCERS = {
       pane: null,
       ready: false,
       prompted: event.agent?.blank ?? false,
+      answers: new Map(),
+      unheard: null,
+      allowedSince: [],
     });
+  },
+  setting_extended(state, { key, value }) {
+    if (key === "allow") for (const { allowedSince } of state.terminals.values()) allowedSince.push(value);
   },
 } satisfies Reducers<State>;
 
@@ -102,6 +108,21 @@ export const TERMINAL_REDUCERS = {
   },
   terminal_prompted(terminal) {
     terminal.prompted = true;
+  },
+  request_answered(terminal, { request, answer, message }, state) {
+    const task = taskOf(state, terminal);
+    terminal.answers.set(request, { answer, stage: "recorded" });
+    terminal.unheard = answer;
+    task?.execution?.needs.delete(terminal.owner);
+    if (message) task?.handledRequests.add(message);
+  },
+  answer_delivered(terminal, { request, missed }) {
+    const given = terminal.answers.get(request);
+    if (given) given.stage = missed ? "missed" : "delivered";
+    if (missed && terminal.unheard === given?.answer) terminal.unheard = null;
+  },
+  answer_heard(terminal) {
+    terminal.unheard = null;
   },
   terminal_closed(terminal, event, state) {
     state.terminals.delete(terminal.id);

@@ -1,9 +1,14 @@
-import type { Wordings } from "./message.ts";
+import type { Offer, Wordings } from "./message.ts";
 
 type Words = { text: string };
 type Pull = { url: string };
 type Login = { agent: string; said: string; fix: string };
 type Limit = { agent: string; until: string; reserve: boolean };
+
+export type OpenRequest = { task: string; wanted: string; request: string };
+
+export const howToAnswer = ({ task, request }: Omit<OpenRequest, "wanted">, whilly: Offer): string =>
+  `To permit it: ${whilly("permit", task, "--request", request)}, or to deny it: ${whilly("deny", task, "--request", request)}`;
 
 const loginRefused = ({ agent, said, fix }: Login) => `${agent} was turned away: ${said}\n${fix}`;
 
@@ -18,6 +23,8 @@ export const NEEDS = {
   step_asks: ({ text }: Words) => text,
   pull_waits: ({ text }: Words) => text,
 
+  asks_permission: ({ wanted, ...open }: OpenRequest, whilly) => `May it ${wanted}?\n${howToAnswer(open, whilly)}`,
+  asks_in_pane: ({ wanted }: { wanted: string }) => `May it ${wanted}?\nThis one can be answered only in its pane.`,
   reported_blocked: () => "Reported as blocked.",
   reported_decision: () => "A person must decide.",
   marked_blocked: () => "Marked blocked in the backlog.",

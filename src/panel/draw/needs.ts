@@ -17,6 +17,7 @@ import {
 } from "../../terminal/spans.ts";
 import { taskView } from "../../views/view.ts";
 import type { Model } from "../model.ts";
+import { textOfCall } from "../shown-task.ts";
 import { idOf, idWidth, stateOf } from "./task-cells.ts";
 
 /** From this many columns a call's text stands beside its task, not under it. */
@@ -44,7 +45,7 @@ function entry({ state, nowMs, digest }: Model, task: TaskState, columns: number
   const view = taskView(state, task);
   const call = assertDefined(callOf(task));
   // What a handoff asks for is the task itself.
-  const text = oneLine(call.kind === "handoff" ? view.title : (view.need?.text ?? call.text));
+  const text = oneLine(call.kind === "handoff" ? view.title : textOfCall(view.need ?? call));
   const width = idWidth(digest, columns);
   const id = idOf(view, width);
   const age = [span(duration(nowMs - (task.needySinceMs ?? nowMs)), "quiet")];

@@ -7,6 +7,7 @@ import { whyWaiting } from "../../views/outlook.ts";
 import { checkVerdict } from "../../views/review-sheet.ts";
 import { costText, remarkOn, type TaskView } from "../../views/view.ts";
 import type { Model } from "../model.ts";
+import { textOfCall } from "../shown-task.ts";
 import { CHECK_MARKS, markOf, PLACES, stateOf, timeOf } from "./task-cells.ts";
 
 /** How the task is doing, why, and what the person can do about it. */
@@ -31,10 +32,11 @@ export function standing(
   const call = callOf(task);
   const why = plan && view.status === "pending" ? whyWaiting(state, plan, task, digest.underWay, live) : remarkOn(view);
   if (!call) return [facts, ...(why ? paragraph(why, columns) : [])];
-  return [facts, ...paragraph(call.text, columns), ...paragraph(whatToDo(view, task), columns, "bold")];
+  return [facts, ...paragraph(textOfCall(call), columns), ...paragraph(whatToDo(view, task), columns, "bold")];
 }
 
 function whatToDo({ status, need, agent, byPerson, worktree }: TaskView, { spec, execution }: TaskState): string {
+  if (need?.request) return "y permits it, :always does so from now on, and b denies it.";
   if (isAttended({ spec }) && execution && need?.kind !== "fault")
     return "Enter takes you to its agent. v shows its work, a lands it, and x drops it.";
   if (need?.kind === "approval") return "Enter opens its review. a approves, c requests changes, and i asks its agent.";

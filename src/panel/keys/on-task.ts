@@ -38,7 +38,7 @@ export function onTask({ hint, whyNot, run, ...about }: TaskBinding): Binding {
 }
 
 /** The keys that do what a message offers. */
-const KEYS_FOR: Record<string, string> = { rerun: "e", cancel: ":cancel" };
+const KEYS_FOR: Record<string, string> = { rerun: "e", cancel: ":cancel", permit: "y", deny: "b" };
 
 const asKey = (action: Action): string => KEYS_FOR[action[0] ?? ""] ?? asCommandLine(action);
 
