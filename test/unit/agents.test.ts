@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { answerKeys } from "../../src/agents/codex/screen.ts";
 import { announcesCompletion, reportIn } from "../../src/agents/marker.ts";
 import { ASK_OF_SHELL } from "../../src/agents/opencode/permissions.ts";
 import { ToolGate } from "../../src/agents/opencode/tools.ts";
@@ -146,4 +147,14 @@ test("a shell line that OpenCode asks about for the guard's sake is answered by 
   expect(on("main", "git log", "git push")).toBe("ask");
   expect(on("main", "git push", "make")).toBe("deny");
   expect(on("sub", "git log")).toBe("ask");
+});
+
+test.each([
+  ["make\n  all", "y"],
+  ["make all; rm -r x", null],
+  ["make\n  [… 13 lines] ^a view all", null],
+  ["make all\n› 1. Yes, proceed (y)\n  $ rm -r x", null],
+])("a permit for `make all` is typed into Codex's dialog for %j as %j", (shown, key) => {
+  const screen = `  Would you like to run the following\n  command?\n\n  $ ${shown}\n\n› 1. Yes, proceed (y)\n`;
+  expect(answerKeys(screen, { request: { id: "1", command: "make all" }, verdict: "permit", note: "" })).toBe(key);
 });

@@ -38,6 +38,8 @@ export const HELD_HOOK_SECONDS = 7 * 24 * 3600;
 const hookSchema = z.object({
   hook_event_name: z.string(),
   session_id: z.string().catch(""),
+  /** Set in a subagent. */
+  agent_id: optional(z.string()),
   transcript_path: optional(z.string()),
   prompt: z.string().catch(""),
   last_assistant_message: z.string().trim().catch(""),

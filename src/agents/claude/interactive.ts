@@ -16,7 +16,7 @@ import {
 import { type Exit, freshLog, launchEnv, launchFlags, type Opening } from "./launch.ts";
 import { ClaudeRequests } from "./requests.ts";
 import { asLiteral, asWritten } from "./screen.ts";
-import { describeUse, isSubagent } from "./shapes.ts";
+import { describeUse, isSubagent, subjectOf } from "./shapes.ts";
 import { ClaudeSpending } from "./spending.ts";
 import { awaitStatusLine, readStatus, statusLineSettings } from "./status-line.ts";
 import { ClaudeTurn } from "./turn.ts";
@@ -107,8 +107,10 @@ export async function runInteractive(bridge: Bridge, opening: Opening): Promise<
       turn.works();
       return permissionAnswer({ behavior: "deny", message: nobodyApproves(bridge) });
     }
-    if (hook && hook.tool_name !== "ExitPlanMode") return requests.hold(hook, json);
-    turn.asks({ type: "waiting", kind: "permission", text: `May it use ${hook?.tool_name ?? "a tool"}?` });
+    // A subagent's dialog opens only once its hook has ended.
+    if (hook && !hook.agent_id && hook.tool_name !== "ExitPlanMode") return requests.hold(hook, json);
+    const text = `May it use ${hook?.tool_name ?? "a tool"}? ${subjectOf(hook?.tool_input)}`.trim();
+    turn.asks({ type: "waiting", kind: "permission", text });
     return null;
   }
 

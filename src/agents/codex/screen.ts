@@ -46,7 +46,8 @@ const squeezed = (text: string) => text.replace(/\s+/g, "");
  */
 export function answerKeys(screen: string, { request, verdict }: RequestAnswer): string | null {
   if (!("command" in request)) return null;
-  const dialog = squeezed(plain(screen)).split("Wouldyouliketorunthefollowingcommand?").at(-1) ?? "";
-  if (!dialog.includes(`$${squeezed(request.command)}›1.Yes,proceed(y)`)) return null;
+  // It takes the most that it can, so text that imitates a dialog spoils the match and never makes one.
+  const dialog = /^ {2}Would you like to run\b.*?^ {2}\$ (.*)^[› ] 1\. Yes, proceed \(y\)/ms.exec(plain(screen));
+  if (squeezed(dialog?.[1] ?? "") !== squeezed(request.command)) return null;
   return verdict === "permit" ? "y" : "n";
 }

@@ -56,9 +56,10 @@ export class SignalTranslator {
     if (terminal && asked && terminal.answers.has(idOf(terminal, asked))) return [];
     if (!terminal?.unheard || !LEAVES_DIALOG.includes(signal.type)) return this.#eventsFor(signal);
     const heard = { type: "answer_heard" as const, terminal: terminal.id };
-    // A denial that is typed interrupts the turn, and has told the model nothing.
-    const isDenied = this.watched?.answerKeys && terminal.unheard.verdict === "deny" && isInterrupt(signal);
-    if (!isDenied) return [heard, ...this.#eventsFor(signal)];
+    // A denial that is typed interrupts the turn, after a last sign of life, and has told the model nothing.
+    const interrupts = this.watched?.answerKeys && terminal.unheard.verdict === "deny";
+    if (interrupts && signal.type === "working") return [];
+    if (!interrupts || !isInterrupt(signal)) return [heard, ...this.#eventsFor(signal)];
     const text = denialText(terminal.unheard);
     const message = { id: this.services.world.newId(), kind: "continue" as const, text, to: this.conversation.id };
     return [heard, { type: "message_queued", message }];
