@@ -35,9 +35,19 @@ const under = (lines: string[], heading: RegExp, ends: RegExp): string[] =>
 
 const IS_EXCUSED = /# (TODO|SKIP)/i;
 
-/** node:test where it has no terminal, up to Node 22. A suite fails with its tests, and is no failure of its own. */
+/** tape numbers assertions, which it follows with `operator`, and has their test's name in a comment above them. */
+function withTestNames(lines: string[]): string[] {
+  let test: string | undefined;
+  return lines.map((line, index) => {
+    test = /^# (.+)/.exec(line)?.[1] ?? test;
+    const isAssertion = test && lines[index + 2]?.startsWith("    operator: ");
+    return isAssertion ? line.replace(/^not ok \d+ /, (start) => `${start}${test} › `) : line;
+  });
+}
+
+/** tape, and node:test with no terminal up to Node 22. A suite fails with its tests, and is no failure of its own. */
 const tap: Reader = (lines) =>
-  blocks(lines, /^\s*not ok \d+ (?:- )?(.*)/, /^\s*(\.\.\.$|ok \d|1\.\.\d|# Subtest)/).filter(
+  blocks(withTestNames(lines), /^\s*not ok \d+ (?:- )?(.*)/, /^\s*(\.\.\.$|ok \d|1\.\.\d|# Subtest)/).filter(
     ({ name, details }) => !IS_EXCUSED.test(name) && !details.some((line) => line.includes("'subtestsFailed'")),
   );
 

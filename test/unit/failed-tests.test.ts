@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { failuresFirst } from "../../src/core/excerpt.ts";
 
-// What Node 20.20, Vitest 4.1, Jest 30.5, Mocha 12.0, pytest 9.0, Go 1.26, Rust 1.95, TypeScript 7.1, ESLint 10.17 and
-// pnpm 12.31 printed, with the project's folder changed to /app.
+// What Node 20.20, Vitest 4.1, Jest 30.5, Mocha 12.0, pytest 9.0, Go 1.26, Rust 1.95, TypeScript 7.1, ESLint 10.17,
+// tape 5.12 and pnpm 12.31 printed, with the project's folder changed to /app.
 const printed = (name) => fs.readFileSync(new URL(`runner-output/${name}.txt`, import.meta.url), "utf8");
 
 const NODE = ["the birch total", "the alder list"];
@@ -17,6 +17,7 @@ test.each([
   ["vitest", ["broken.test.js [", "totals > the birch total", "the alder list"], "expected 42 to be 41"],
   ["jest", ["totals › the birch total", "the alder list", "broken.test.js › Test suite failed"], "Expected: 41"],
   ["mocha", ["the alder list", "totals the birch total"], "42 == 41"],
+  ["tape", NODE.map((name) => `${name} › should be`), "expected: 41"],
   ["pytest", ["setup of test_with_db", "TestTotals.test_birch_total", "test_alder_list[2]"], "assert (40 + 2) == 41"],
   ["go", GO, "got 42, want 41"],
   ["go-verbose", GO, "got 42, want 41"],
