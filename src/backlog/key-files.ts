@@ -35,7 +35,8 @@ function isPath(path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);
   if (WHOLE_NAMES.test(name) || EXTENSIONS.has(/.\.(\w+)$/.exec(name)?.[1] ?? ""))
     return !/^(node|next|vue)\.js$/.test(path);
-  return SOURCE_FOLDERS.test(path) || /^[\w.-]{2,}\/(.*\/)?$/.test(path);
+  // A folder at the top, as in "put it in lib/", holds most tasks' work, and would have them run one at a time.
+  return SOURCE_FOLDERS.test(path) || /^[\w.-]{2,}\/.+\/$/.test(path);
 }
 
 /** For a format with no key for them. Paths in a task's text count as its key files. */

@@ -367,9 +367,9 @@ test("a step for a person splits its group", () => {
 
 test("paths are told from words that only look like them", () => {
   const text =
-    "Edit `src/a.ts:12`, **lib/b.py**, app/[id]/page.tsx, docs/, cmd/x-{a,b}.go and README.md. " +
-    "Not and/or, Node.js, /api/users, https://x.org/y.js, e.g. 1.2, *.ts, @types/node or plan.md.";
-  expect(pathsIn(text)).toEqual(["src/a.ts", "lib/b.py", "app/[id]/page.tsx", "docs/", "cmd/x-*.go", "README.md"]);
+    "Edit `src/a.ts:12`, **lib/b.py**, app/[id]/page.tsx, web/ui/, cmd/x-{a,b}.go and README.md. " +
+    "Not and/or, Node.js, /api/users, https://x.org/y.js, e.g. 1.2, *.ts, lib/, @types/node or plan.md.";
+  expect(pathsIn(text)).toEqual(["src/a.ts", "lib/b.py", "app/[id]/page.tsx", "web/ui/", "cmd/x-*.go", "README.md"]);
 });
 
 test.each([
