@@ -32,7 +32,7 @@ test("the surfaces and pages show a live run, by key and by mouse", async () => 
 
   panel.click("2 Compliance");
   await panel.shows(
-    /Checks: \d passed, 1 failed\n› ✗ red +echo judging.* failed: exit 1 +worktree.*The check's output\n judging/s,
+    /Checks: \d passed, 1 failed\n› ✗ red +echo judging.* failed: exit 1 +its commit.*The check's output\n judging/s,
   );
   panel.type("3");
   await panel.shows(

@@ -67,6 +67,6 @@ export function costOf({ costUsd, unpriced }: Pick<TaskState, "costUsd" | "unpri
 export const tokensOf = ({ tokens: { input, output } }: Pick<TaskState, "tokens">): Span =>
   span(input + output > 0 ? `${compact(input)} / ${compact(output)}` : "", "quiet");
 
-export const PLACES = { worktree: "worktree", queue: "merged tree", asked: "on request" };
+export const PLACES = { worktree: "its commit", queue: "merged tree", asked: "on request" };
 
 export const CHECK_MARKS = { passed: span("✓", "good"), warning: span("!", "urgent"), failed: span("✗", "bad") };
