@@ -104,6 +104,9 @@ describe("a checklist", () => {
     ]);
   });
 
+  test("takes a box with a no-break space, as a web page gives it, for an empty one", () =>
+    expect(sketch("- [\u00a0] a {#a}\n-\u00a0[\u00a0]\u00a0b {#b}")).toEqual(["a pending", "b pending"]));
+
   test("has ids, order and agents in braces, and priority and phases in headings", () => {
     const text =
       '## Low priority\n- [ ] a {#a after=b, c}\n## High Priority\n- [ ] b {#b agent=human check="make b"}\n- [ ] c {x} {#c}';

@@ -79,14 +79,14 @@ const BOX = new RegExp(String.raw`^(\s*${BULLET}\s*)${BRACKETS}`, "su");
 const BARE_BOX = new RegExp(String.raw`^(\s*(?:#{1,6}\s+(?:[-*+]\s+)?)?)${BRACKETS}`, "su");
 const PLAIN_BULLET = new RegExp(String.raw`^\s*${BULLET}\s`);
 const FENCE = new RegExp(String.raw`^\s*(?:${BULLET}\s+)?(\x60{3,}(?!.*\x60)|~{3,}(?!.*~))`);
-const KNOWN_SIGN = /^(?: *|\s?[xX✓✔✅☑]\uFE0F? ?|[-~/>])$/u;
+const KNOWN_SIGN = /^(?:\s*|\s?[xX✓✔✅☑]\uFE0F? ?|[-~/>])$/u;
 const FRONT_MATTER =
   /^(---[ \t]*(?:\r\n|\r|\n))((?:#.*[\r\n]+)*[\w-]+:[\s\S]*?[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n|\r|\n|$)/;
 const CAPTION =
   /^(?:[-*+]\s+)?[^\p{L}\p{N}*_]{0,4}(?:\*\*|__)[^*]{1,120}(?:\*\*|__)[^\p{L}\p{N}]{0,4}(?:\(.{0,60}\)\W{0,2})?$|^.{1,120}[:：]$/u;
 
 export const hasBoxes = (text: string): boolean =>
-  new RegExp(String.raw`^[ \t]*${BULLET} ?\[[ xX-]?\]`, "m").test(text);
+  new RegExp(String.raw`^[ \t]*${BULLET}[ \u00a0]?\[[ \u00a0xX-]?\]`, "m").test(text);
 
 /** Boxes with no bullet count only in a file that has no other kind. */
 export function parseMarkdown(text: string, file: string): Markdown {
