@@ -283,6 +283,17 @@ test("a run that is winding down says so, and promises no time left", () => {
   expect(screenOf(uiOn(run))).not.toMatch(/~\w+ left/);
 });
 
+test("a run that has only worktrees left to remove says so", () => {
+  const run = history([{ id: "A" }]);
+  run.start("A");
+  run.tell("A", { type: "workspace_planned", workspace: "w", path: "/w", branch: "b", base: "0", port: 1 });
+  expect(screenOf(uiOn(run))).not.toContain("Removing");
+  run.end("A", "done");
+  expect(screenOf(uiOn(run))).toContain("Removing the worktrees of landed tasks");
+  run.tell("A", { type: "workspace_removed", workspace: "w" });
+  expect(screenOf(uiOn(run))).not.toContain("Removing");
+});
+
 test("a notification ends with the reason, so nothing runs into its command", () => {
   const ended = { type: "run_ended", task: null, exitCode: 2, reason: "Raise it: whilly resume --budget-usd AMOUNT" };
   expect(alerter()(ended, history([{ id: "A" }]).state).text).toMatch(/1 pending; cost unknown\. Raise it.*AMOUNT$/);

@@ -2,7 +2,8 @@ import { EXIT } from "../../core/errors.ts";
 import { asCommandLine, reasonOf, reword } from "../../core/messages/index.ts";
 import type { Action } from "../../core/messages/message.ts";
 import { awaitsMerge } from "../../core/pull.ts";
-import { isInRun } from "../../core/queries.ts";
+import { isInRun, taskOf } from "../../core/queries.ts";
+import type { State } from "../../core/state.ts";
 import { dollars, duration, shellWord } from "../../core/text.ts";
 import {
   atMost,
@@ -76,6 +77,8 @@ function adviceOn({ state, run, running, live, plan, digest, backlogs }: Model):
   if (!plan || !state.run) return `Nothing has run here yet. Start with: ${firstCommand(backlogs())}`;
   if (live && state.run.closing) return "Closing agents and removing worktrees…";
   if (live && state.paused?.cause === "person") return "No new task starts. R resumes.";
+  if (live && !state.run.stuck && digest.counts.pending + digest.counts.in_progress === 0 && isTidying(state))
+    return "Removing the worktrees of landed tasks…";
   if (live) return holdOn(state) ?? (state.run.stuck ? "Nothing can move until you act." : null);
   const resume = `whilly resume${planFlag(state, plan.plan)}`;
   const ended = run?.end && reasonOf(run.end);
@@ -89,6 +92,11 @@ function adviceOn({ state, run, running, live, plan, digest, backlogs }: Model):
     awaitsMerge(plan) && `m merges what has landed into ${plan.base ?? "HEAD"}.`,
   ];
   return [why, ...steps].filter(Boolean).join(" ") || null;
+}
+
+/** With many installed packages on a slow disk, the run goes on for minutes after its last task. */
+function isTidying(state: State): boolean {
+  return [...state.workspaces.values()].some((workspace) => !workspace.kept && taskOf(state, workspace)?.landing);
 }
 
 function firstCommand([first, ...others]: string[]): string {
