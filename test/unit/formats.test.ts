@@ -104,6 +104,9 @@ describe("a checklist", () => {
     ]);
   });
 
+  test("takes a box with a no-break space, as a web page gives it, for an empty one", () =>
+    expect(sketch("- [\u00a0] a {#a}\n-\u00a0[\u00a0]\u00a0b {#b}")).toEqual(["a pending", "b pending"]));
+
   test("has ids, order and agents in braces, and priority and phases in headings", () => {
     const text =
       '## Low priority\n- [ ] a {#a after=b, c}\n## High Priority\n- [ ] b {#b agent=human check="make b"}\n- [ ] c {x} {#c}';
@@ -367,9 +370,9 @@ test("a step for a person splits its group", () => {
 
 test("paths are told from words that only look like them", () => {
   const text =
-    "Edit `src/a.ts:12`, **lib/b.py**, app/[id]/page.tsx, docs/, cmd/x-{a,b}.go and README.md. " +
-    "Not and/or, Node.js, /api/users, https://x.org/y.js, e.g. 1.2, *.ts, @types/node or plan.md.";
-  expect(pathsIn(text)).toEqual(["src/a.ts", "lib/b.py", "app/[id]/page.tsx", "docs/", "cmd/x-*.go", "README.md"]);
+    "Edit `src/a.ts:12`, **lib/b.py**, app/[id]/page.tsx, web/ui/, cmd/x-{a,b}.go and README.md. " +
+    "Not and/or, Node.js, /api/users, https://x.org/y.js, e.g. 1.2, *.ts, lib/, @types/node or plan.md.";
+  expect(pathsIn(text)).toEqual(["src/a.ts", "lib/b.py", "app/[id]/page.tsx", "web/ui/", "cmd/x-*.go", "README.md"]);
 });
 
 test.each([
