@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { requestIn } from "../core/denials.ts";
 import { assertDefined, Halt, messageOf, Stopped, UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { BadExpression, render, scopeOf } from "../core/expressions.ts";
@@ -66,7 +67,7 @@ export async function runStep(context: Context, job: Job, task: TaskState, due: 
     if (task.execution !== execution) throw new Stopped();
     if (error instanceof NotItsFault) {
       // Starting it again drops what it has noted, so that its checks run anew.
-      const need = { kind: "fault" as const, ...error.why };
+      const need = { kind: "fault" as const, ...error.why, ...requestIn(error.why) };
       return job.record({ type: "step_started", key, kind }, { type: "need_raised", source: key, need });
     }
     const need = needFor("fault", "step_threw", { error: shorten(redact(plain(messageOf(error))), 1000) });

@@ -1,4 +1,8 @@
 import { entryFor, isHostEntry } from "./hosts.ts";
+import type { Message } from "./messages/message.ts";
+import { shortHash } from "./names.ts";
+import type { Need } from "./task.ts";
+import { listed } from "./text.ts";
 
 /** What a sandbox has kept from a program that then failed. */
 export interface Denial {
@@ -37,4 +41,11 @@ export function denialIn(output: string, refused: string[]): Denial | undefined 
     ...[...output.matchAll(NO_LISTENER)].map(([, port, other]) => entryFor("127.0.0.1", Number(port ?? other))),
   ].filter(isHostEntry);
   return hosts.length > 0 ? denial("sandbox_hosts", hosts, false) : undefined;
+}
+
+/** What makes the need for a denial one that `permit` and `deny` answer; nothing for any other message. */
+export function requestIn({ code, params }: Message): Pick<Need, "request" | "params"> {
+  if (code !== "sandbox_denied" || params.setting !== "sandbox_hosts") return {};
+  const hosts = listed(params.entries as string[]);
+  return { request: `host-${shortHash(hosts)}`, params: { ...params, wanted: `reach ${hosts}` } };
 }

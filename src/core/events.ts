@@ -247,6 +247,8 @@ export type TaskEvent =
   | { type: "task_named"; slug: string }
   /** Its next execution has this pipeline, and begins with these steps done. */
   | { type: "task_rewound"; rewind: Rewind }
+  /** Whether its sandboxes may reach these. */
+  | { type: "hosts_answered"; hosts: string[]; verdict: RequestAnswer["verdict"]; by: string; message: string }
   /** `step` waits for a person to decide on this commit. The answer to a `question` binds nothing. */
   | {
       type: "review_asked";

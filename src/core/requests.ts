@@ -20,5 +20,5 @@ export function describeWanted(wanted: Wanted): string {
 }
 
 /** What the model is told of a denial. */
-export const denialText = ({ note }: RequestAnswer): string =>
+export const denialText = ({ note }: Pick<RequestAnswer, "note">): string =>
   note ? `The person has denied this, and says: ${note}` : "The person has denied this. Do without it if you can.";

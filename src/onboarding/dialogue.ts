@@ -164,7 +164,10 @@ class Dialogue {
     this.#draw();
     try {
       if (offer) {
-        const tried = await trySandbox(situation.outline, { print, stop }, onLeaving);
+        const tried = await trySandbox(situation.outline, { print, stop }, () => {
+          onLeaving();
+          return true;
+        });
         if (tried) [offer.sandbox, situation.trial] = [tried.sandbox, tried.trial];
       } else {
         const trial = await tryBase(situation.outline, { print, stop });

@@ -1,5 +1,8 @@
 import { SETTINGS_FILE } from "../config/places.ts";
 import { redactorFor } from "../config/secrets.ts";
+import { loadSettings } from "../config/settings.ts";
+import { isTrusted } from "../controller/trust/index.ts";
+import { isFromPerson } from "../controller/trust/programs.ts";
 import { attempt } from "../core/errors.ts";
 import { oneLine, shorten } from "../core/text.ts";
 import { loadProject, type Project } from "../project/project.ts";
@@ -12,6 +15,8 @@ import { agentsFor } from "./outline.ts";
 import { type Offer, offerPermissions, settingsOf, trySandbox } from "./permissions.ts";
 import { saveDetected } from "./save.ts";
 import type { Base } from "./trial.ts";
+
+const ONLY_INSIDE = "in the sandbox. The screen before the first run tries it without, and chooses the permissions.";
 
 interface Progress {
   tell(text: string): void;
@@ -35,15 +40,17 @@ export async function addPermissions(
   // A task may name any agent that the person has set up.
   const offer = await offerPermissions(project, [...agentsFor(project, []), ...Object.keys(project.settings.agents)]);
   const chosen: Chosen = { offer, notes: [], interrupted: false };
-  if (offer?.sandbox.type === "untried" && tries) {
+  // A clone's own settings must not widen the sandbox that its code is to run in.
+  const isWidened = loadSettings(root, {}).given.some((one) => one.key.startsWith("sandbox_") && !isFromPerson(one));
+  if (offer?.sandbox.type === "untried" && tries && (isTrusted(root) || !isWidened)) {
     const specFiles = backlogs.flatMap((path) => findSpecFiles(disk, root, path, []));
     const tried = await attempt(() => withProgress({ project, specFiles }, progress));
     if (tried instanceof Error) chosen.notes.push(`The sandbox could not be tried: ${tried.message}`);
     else if (tried) {
       offer.sandbox = tried.sandbox;
       const failed = [...tried.trial.setup, ...tried.trial.checks].find(({ passed }) => !passed);
-      if (failed)
-        chosen.notes.push(`\`${failed.line}\` ${failed.ending} on a clean checkout, even without the sandbox.`);
+      const where = tried.sandbox.type === "untried" ? ONLY_INSIDE : "on a clean checkout, even without the sandbox.";
+      if (failed) chosen.notes.push(`\`${failed.line}\` ${failed.ending} ${where}`);
     } else chosen.interrupted = true;
   }
   if (offer && "why" in offer.sandbox) {
@@ -64,11 +71,17 @@ async function withProgress(base: Base, { tell, tick }: Progress) {
   const commands = new Set(commandLines(base.project).map((line) => `$ ${line}`));
   const print = (line: string) =>
     commands.has(line) ? step(`  ${shorten(oneLine(line), 100)}`) : tick?.(`    ${line}`);
+  // Otherwise a clone would get out of the sandbox just by failing in it.
+  const mayLeave = () => {
+    const may = isTrusted(base.project.root);
+    if (may) step("Something failed. Trying without the sandbox.");
+    return may;
+  };
   step("Trying the set-up and checks in the sandbox, on a scratch copy. Ctrl-C stops that, and --no-trial skips it.");
   try {
     return await hearingInterrupts(
       () => stop.abort(),
-      () => trySandbox(base, { print, stop: stop.signal }, () => step("Something failed. Trying without the sandbox.")),
+      () => trySandbox(base, { print, stop: stop.signal }, mayLeave),
     );
   } finally {
     tick?.("");

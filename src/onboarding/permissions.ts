@@ -55,20 +55,20 @@ export function settingsOf(offer: Offer | null): Pick<DetectedCommands, "permiss
 }
 
 /**
- * Tries the base in the sandbox, and if something fails there, without it too. So call it only when the person has
- * asked for the repository's commands to run. `trial` is the one that goes with the verdict. Null if it was stopped.
+ * Tries the base in the sandbox. If something fails there and it `mayLeave`, it tries without too, or else leaves the
+ * matter open. `trial` is the one that goes with the verdict. Null if it was stopped.
  */
 export async function trySandbox(
   base: Base,
   sink: OutputSink,
-  onLeaving: () => void,
+  mayLeave: () => boolean,
 ): Promise<{ sandbox: SandboxState; trial: Trial } | null> {
   const inside = await tryBase(base, sink, { permissions: "auto" });
   const failed = commandsOf(inside).some(({ passed }) => !passed);
   if (sink.stop.aborted) return null;
   if (!failed) return { sandbox: { type: "fit" }, trial: inside };
 
-  onLeaving();
+  if (!mayLeave()) return { sandbox: { type: "untried" }, trial: inside };
   const outside = await tryBase(base, sink);
   if (sink.stop.aborted) return null;
   const refused = commandsOf(inside).find(({ passed }, index) => !passed && commandsOf(outside)[index]?.passed);

@@ -1,5 +1,5 @@
-import type { Reach } from "./sandbox.ts";
 import type { AgentRequest, RequestAnswer } from "../core/requests.ts";
+import type { Reach } from "./sandbox.ts";
 import type { Signal, Spend } from "./signal.ts";
 
 export type Permissions = "read" | "edits" | "all";

@@ -107,6 +107,8 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return task.attempts > 0 && !event.seat ? `a new conversation with ${event.agent} takes over` : null;
     case "steered":
       return `steer: ${shorten(event.text, 200)}`;
+    case "hosts_answered":
+      return `reaching ${listed(event.hosts)} is ${event.verdict === "permit" ? "permitted" : "denied"} by ${event.by}`;
     case "request_answered": {
       const { request, verdict, note } = event.answer;
       const how = `${verdict === "permit" ? "permitted" : "denied"} by ${event.by ?? "allow"}`;

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readState } from "../../src/journal/reader.ts";
 import { needs } from "../support/needs.ts";
@@ -58,6 +59,10 @@ describe("init", () => {
   test("a check that fails only in the sandbox keeps it off, and one that fails both ways does not", async () => {
     const [p, confined] = [repository(`${MARKS}; false`), repository('ls "$$OUT"')];
     await p.whilly(0, "init", "--dry-run");
+    expect((await p.json(0, "init")).notes).toEqual([expect.stringMatching(/in the sandbox\. The screen before/)]);
+    expect([p.ranOutside(), /^permissions/m.test(p.read("whilly.toml"))]).toEqual([false, false]);
+    fs.rmSync(`${p.root}/whilly.toml`);
+    for (const one of [p, confined]) await one.whilly(0, "trust");
     expect(p.ranOutside()).toBe(false);
     const [{ permissions, notes }, refused] = await Promise.all([p, confined].map((one) => one.json(0, "init")));
     expect(refused).toMatchObject({ permissions: "edits", allow: [{ command: "make test" }] });

@@ -40,7 +40,7 @@ test("--always is saved, and holds for waiting, running and later agents; no age
   await asking(p, "A", "npx tsc --noEmit");
   expect(JSON.parse((await p.whilly(0, "permit", "A", "--always", "--json")).out)).toMatchObject({
     wanted: "run `npx tsc --noEmit`",
-    saved: { key: "allow", value: "npx tsc", file: "whilly.toml" },
+    saved: { key: "allow", values: ["npx tsc"], file: "whilly.toml" },
   });
   const { code, err } = await run.ended;
   expect([code, err]).toEqual([0, expect.not.stringContaining("needs a restart")]);

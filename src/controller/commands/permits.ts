@@ -3,12 +3,14 @@ import { SETTINGS_FILE } from "../../config/places.ts";
 import { type ListKey, saveToList } from "../../config/save-to-list.ts";
 import { assertDefined, EXIT, UserError } from "../../core/errors.ts";
 import { type EventBody, REPOSITORY, scoped } from "../../core/events.ts";
+import { loopbackPorts } from "../../core/hosts.ts";
 import { message } from "../../core/messages/index.ts";
 import type { Message } from "../../core/messages/message.ts";
 import { openRequests, planOf } from "../../core/queries.ts";
-import { describeWanted, type RequestAnswer } from "../../core/requests.ts";
+import { denialText, describeWanted, type RequestAnswer } from "../../core/requests.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
+import { listed } from "../../core/text.ts";
 import { refuseIf, WHY_NOT } from "../../core/why-not.ts";
 import { allowEntryFor } from "../../guard/allow-entry.ts";
 import { sanitize, withAttachment } from "../attachments.ts";
@@ -20,7 +22,7 @@ interface Answerable {
   /** Such as "run `npm install`". */
   wanted: string;
   /** What `--always` saves. It throws a `UserError` if there is nothing narrow enough. */
-  always(): { key: ListKey; value: string };
+  always(): { key: ListKey; values: string[] };
   /** The events that end the need. They must add `message` to the task's `handledRequests`. */
   events(answer: Pick<RequestAnswer, "verdict" | "note"> & { by: string; message: string }): EventBody[];
   /** Resolves once the answer has got where it goes: to null, or to why it could not. */
@@ -39,7 +41,7 @@ const agentRequest: Kind = ({ terminals, job }, task, source, need) => {
       if (terminal.agent?.reads) throw new UserError(message("always_for_reader", { task: task.task }).text);
       if (!("command" in asked))
         throw new UserError(message("always_for_tool", { task: task.task, tool: asked.tool }).text);
-      return { key: "allow", value: entryFor(task, asked.command) };
+      return { key: "allow", values: [entryFor(task, asked.command)] };
     },
     events: ({ verdict, note, ...given }) => [
       {
@@ -58,8 +60,41 @@ const agentRequest: Kind = ({ terminals, job }, task, source, need) => {
   };
 };
 
+/** A check, a set-up or an agent has failed for want of these hosts. Either answer lets its task go on. */
+const hostRequest: Kind = ({ terminals, world }, task, source, need) => {
+  const { entries: hosts } = z.object({ entries: z.array(z.string()) }).parse(need.params);
+  let isPermitted = false;
+  return {
+    wanted: `reach ${listed(hosts)}`,
+    always: () => ({ key: "sandbox_hosts", values: hosts }),
+    events({ verdict, note, by, message: id }) {
+      isPermitted = verdict === "permit";
+      const text = isPermitted ? `You may now reach ${listed(hosts)}. Go on with your task.` : denialText({ note });
+      return [
+        { type: "hosts_answered", hosts, verdict, by, message: id },
+        { type: "need_cleared", source },
+        ...(need.kind === "blocked" || note
+          ? [{ type: "message_queued" as const, message: { id: world.newId(), kind: "steer" as const, text } }]
+          : []),
+      ];
+    },
+    async arrival() {
+      const own = terminals.find(task, source);
+      if (!own || !isPermitted) return null;
+      // A port of this machine is relayed from a launch on. The agent's next one continues its conversation.
+      if (loopbackPorts(hosts).length > 0) await terminals.close(own);
+      else for (const host of hosts) world.sandbox?.permit(own.id, host);
+      return null;
+    },
+  };
+};
+
 /** By the kind of the need, which has a `request`. */
-const KINDS: Partial<Record<Need["kind"], Kind>> = { permission: agentRequest };
+const KINDS: Partial<Record<Need["kind"], Kind>> = {
+  permission: agentRequest,
+  fault: hostRequest,
+  blocked: hostRequest,
+};
 
 function entryFor({ task }: TaskState, line: string): string {
   const named = allowEntryFor(line);
@@ -85,7 +120,7 @@ export const answer = taskHandler(
       const [source, need] = assertDefined(openRequests(task).find(([, open]) => open.request === request));
       const { wanted, ...answerable } = assertDefined(KINDS[need.kind])(context, task, source, need);
       const saved = always ? answerable.always() : null;
-      if (saved) save(context, task, saved);
+      if (saved) for (const value of saved.values) save(context, task, { key: saved.key, value });
       journal.append(
         scoped(task, ...answerable.events({ verdict, note: sanitize(context, left ?? ""), by, message: name })),
       );
@@ -94,7 +129,7 @@ export const answer = taskHandler(
       const lines = [
         missed?.text ?? `${task.task} ${verdict === "permit" ? "may" : "may not"} ${wanted}.`,
         saved &&
-          `Saved "${saved.value}" to ${saved.key} in ${SETTINGS_FILE}. It holds from now on, for running agents too.`,
+          `Saved ${saved.values.map((value) => `"${value}"`).join(", ")} to ${saved.key} in ${SETTINGS_FILE}. It holds from now on, for running agents too.`,
       ];
       return {
         exitCode: missed ? EXIT.failed : EXIT.ok,
@@ -105,7 +140,7 @@ export const answer = taskHandler(
 );
 
 function save(
-  { journal, places, settings }: CommandContext,
+  { journal, places, settings, terminals, world }: CommandContext,
   task: TaskState,
   saved: { key: ListKey; value: string },
 ): void {
@@ -114,6 +149,7 @@ function save(
   const list: string[] = settings[saved.key];
   if (list.includes(saved.value)) return;
   list.push(saved.value);
+  if (saved.key === "sandbox_hosts") for (const { id } of terminals.all) world.sandbox?.permit(id, saved.value);
   journal.append(scoped(REPOSITORY, { type: "setting_extended", ...saved }));
 }
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { reportIn } from "../../agents/marker.ts";
 import { priced } from "../../config/prices.ts";
 import { modelFor } from "../../config/settings.ts";
+import { denialIn, requestIn } from "../../core/denials.ts";
 import type { EventBody } from "../../core/events.ts";
 import { lessonsIn } from "../../core/lessons.ts";
 import { because, message, needFor, notice } from "../../core/messages/index.ts";
@@ -120,6 +121,8 @@ export class SignalTranslator {
     if (!this.#open || (this.#interactive && waiting.some(({ kind }) => kind === "feedback"))) return [];
     // The turn stays open after these two: the person may clear the way, and the work then goes on.
     const parks = !this.conversation.turn?.unparked;
+    const denied = parks && (status === "blocked" || status === "failed") && this.#denialIn(message);
+    if (denied) return this.#setNeed(denied);
     if (parks && status === "blocked")
       return this.#setNeed(message ? this.#said("blocked", message) : needFor("blocked", "reported_blocked"));
     if (parks && status === "human_loop")
@@ -298,6 +301,17 @@ export class SignalTranslator {
       notice("api_error", error),
       ...(tooMany ? [{ type: "run_backed_off" as const, untilMs: nowMs + BACK_OFF.runMs }] : []),
     ];
+  }
+
+  /** The need of an agent that gives up over something that its sandbox has refused it. */
+  #denialIn(report: string): Need | null {
+    const { sandbox } = this.services.world;
+    if (!sandbox || !this.terminal || this.conversation.asked) return null;
+    const denial = denialIn(report, sandbox.refusedTo(this.terminal.id));
+    if (!denial?.isCertain) return null;
+    const said = shorten(this.#clean(report), MAX_NEED_CHARS);
+    const why = message("sandbox_denied", { check: "", own: true, task: this.task.task, said, ...denial });
+    return { kind: "blocked", ...why, ...requestIn(why) };
   }
 
   #said(kind: Need["kind"], text: string): Need {

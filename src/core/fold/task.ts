@@ -142,6 +142,10 @@ export const TASK_REDUCERS = {
   task_rewound(task, event) {
     task.rewind = event.rewind;
   },
+  hosts_answered(task, { hosts, verdict, message }) {
+    if (verdict === "permit") task.permittedHosts = [...(task.permittedHosts ?? []), ...hosts];
+    task.handledRequests.add(message);
+  },
   task_assigned(task, event) {
     task.assignee = event.agent;
   },

@@ -5,6 +5,9 @@ import type { Offer, Wordings } from "./message.ts";
 /** `own` is a check that no other task has. `failed` is the task, if it has ended over this. */
 type About = { check: string; own: boolean; failed?: string };
 
+/** `said` is the report of an agent that has given up over it. */
+type Denied = Denial & { task: string | null; said?: string };
+
 const then = (whilly: Offer, failed: About["failed"]) =>
   failed
     ? `Then run: ${whilly("rerun", failed)}`
@@ -18,12 +21,15 @@ export const CAUSES = {
     `\`${check}\` takes over ${span} on the base too. Raise verify_timeout in whilly.toml. ${then(whilly, failed)}`,
   check_needs_checkout: ({ check, failed, files }: About & { files: string }, whilly) =>
     `\`${check}\` fails on a clean checkout of the base, and passes with what only your checkout has: ${files}. Commit what it needs, list it in .worktreeinclude, or have setup make it. ${then(whilly, failed)}`,
-  sandbox_denied: ({ check, failed, task, ...denial }: About & Denial & { task: string | null }, whilly) =>
-    `${check ? `\`${check}\` fails` : "The agent cannot go on"}, ${denial.isCertain ? "since" : "perhaps since"} the sandbox ${denial.setting === "sandbox_hosts" ? "keeps it from reaching" : "keeps it from writing"} ${listed(denial.entries) || "outside its worktree"}. ${
-      denial.setting === "sandbox_hosts" && task && !failed
-        ? `To allow that for this task, run: ${whilly("permit", task)}  With --always it is saved in sandbox_hosts.`
-        : `To allow that, add it to ${denial.setting} in whilly.toml. ${then(whilly, failed)}`
-    }`,
+  sandbox_denied: ({ check, failed, task, said, setting, entries, isCertain }: About & Denied, whilly) => {
+    const what = said === undefined ? `\`${check}\` fails` : `${said}\nThe agent has stopped`;
+    const deed = `${setting === "sandbox_hosts" ? "reaching" : "writing"} ${listed(entries) || "outside its worktree"}`;
+    const cause = `${what}, ${isCertain ? "since" : "perhaps since"} the sandbox keeps it from ${deed}.`;
+    if (setting === "sandbox_hosts" && task && !failed)
+      return `${cause} To allow that for this task, or with --always in sandbox_hosts, run: ${whilly("permit", task)}`;
+    const next = said !== undefined && task ? `Then run: ${whilly("rerun", task)}` : then(whilly, failed);
+    return `${cause} To allow that, add it to ${setting} in whilly.toml. ${next}`;
+  },
   hook_refuses_all: ({ check, failed }: About, whilly) =>
     `The ${check} fails in the same way with nothing to commit. Have setup install what it needs, or set commit_hooks = false. ${then(whilly, failed)}`,
   template_refused: ({ said, failed }: About & { said: string }, whilly) =>
