@@ -35,6 +35,8 @@ export interface Sandbox {
   enclose(program: Confined): Promise<Pick<Launch, "argv" | "cwd" | "env">>;
   /** From now on, every git that works in this linked worktree is confined too. */
   confine(worktree: string): Promise<unknown>;
+  /** Puts what has been committed in this worktree on its branch, where it outlasts the worktree. */
+  bringHome(worktree: string): Promise<void>;
   /** Lets a program that is running reach one more host. */
   permit(id: string, host: string): void;
   /** The hosts that it has been refused, as `sandbox_hosts` spells them. */

@@ -9,7 +9,8 @@ import { isSandboxed } from "../config/settings.ts";
 import { loopbackPorts } from "../core/hosts.ts";
 import { shellWord } from "../core/text.ts";
 import { confine } from "../git/confined/confine.ts";
-import { type Layout, mountsOf, redirectedGit } from "../git/confined/layout.ts";
+import { confinedAround, confinedAt, type Layout, mountsOf, redirectedGit } from "../git/confined/layout.ts";
+import { sync } from "../git/confined/sync.ts";
 import { siblingsOf } from "../git/siblings.ts";
 import type { Git } from "../ports/git.ts";
 import type { Confined, Sandbox } from "../ports/sandbox.ts";
@@ -93,6 +94,12 @@ class TaskSandbox implements Sandbox {
     const gate = [process.execPath, bundled("gate.mjs"), JSON.stringify(order)];
     const outside = ["/bin/sh", packaged("bin", "outside.sh"), order.folder, toolsPath(), ...gate];
     return { argv: [...outside, ...argv], cwd: "/", env: {} };
+  }
+
+  async bringHome(worktree: string): Promise<void> {
+    const layout = confinedAround(worktree) ?? confinedAt(this.places.root, worktree);
+    // A fault is met again by the next git there, whose task reports it.
+    if (layout) await sync(layout).catch(() => {});
   }
 
   permit(id: string, host: string): void {

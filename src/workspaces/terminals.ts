@@ -119,7 +119,7 @@ export class Terminals {
       if (this.#launching.has(id)) await this.#launching.get(id);
       const end = host.endOf(id);
       await host.close(id);
-      this.#services.world.sandbox?.release(id);
+      await this.#leaveSandbox(terminal);
       const exitCode = end?.type === "exited" ? end.code : undefined;
       const unwatched = this.#missedEnds.delete(id);
       this.#services.journal.append(
@@ -129,6 +129,13 @@ export class Terminals {
     const closing = this.#closing.get(id) ?? close().finally(() => this.#closing.delete(id));
     this.#closing.set(id, closing);
     return closing;
+  }
+
+  async #leaveSandbox(terminal: TerminalState): Promise<void> {
+    const { world, journal } = this.#services;
+    world.sandbox?.release(terminal.id);
+    if (!world.sandbox || terminal.role !== "agent") return;
+    for (const { path } of ownedBy(journal.state.workspaces, terminal)) await world.sandbox.bringHome(path);
   }
 
   /** After a restart: adopts each terminal that has a pane, even one whose launch was never recorded. */

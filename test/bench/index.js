@@ -3,11 +3,12 @@ import os from "node:os";
 import flood from "./flood.js";
 import pace from "./pace.js";
 import reading from "./reading.js";
+import sandbox from "./sandbox.js";
 import scale from "./scale.js";
 import throughput from "./throughput.js";
 
 const words = process.argv.slice(2);
-const figures = Object.entries({ ...pace, ...throughput, ...scale, ...reading, ...flood }).filter(
+const figures = Object.entries({ ...pace, ...throughput, ...sandbox, ...scale, ...reading, ...flood }).filter(
   ([name]) => words.length === 0 || words.some((word) => name.includes(word)),
 );
 

@@ -90,3 +90,17 @@ test("a person's commit in a confined worktree is taken in, and large files come
   await p.whilly(0, "merge");
   expect([p.read("new.bin"), p.read("mine.txt")]).toEqual(["newer\n", "by hand\n"]);
 });
+
+test("what a confined agent has committed outlasts its worktree", async () => {
+  const p = confined({
+    agent:
+      "if [ -e A.txt ]; then finish; else edit; git add A.txt; git commit -qm half; mark committed; await never; fi",
+  });
+  await p.detach();
+  await p.marked("committed");
+  fs.rmSync((await p.task("A")).worktree, { recursive: true });
+  await p.whilly(0, "stop");
+  expect(p.git("show", "whilly/tasks/task/A:A.txt")).toBe("made by A");
+  await p.whilly(0, "resume", "--headless");
+  expect(p.landed("A.txt")).toBe("made by A");
+});

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type ExecOptions, type ExecResult, exec } from "../../system/exec.ts";
@@ -24,15 +25,22 @@ function commandInside(layout: Layout, argv: string[], given: Variables = {}): P
   ];
   const inherited = Object.entries(process.env).filter(([name]) => /^(LANG|GIT_(AUTHOR|COMMITTER)_\w+)$/.test(name));
   const { command } = termsOf(layout);
+  // Its commits can still be brought home when its folder has gone.
+  const isThere = existsSync(join(worktree, ".git"));
   const variables = {
     ...Object.fromEntries(inherited),
     ...(builderOf(command) === "seatbelt" && redirectedGit(layout, process.env.PATH ?? "")),
+    ...(!isThere && { GIT_DIR: builderOf(command) === "seatbelt" ? layout.state : layout.gitFolder }),
     ...given,
     GIT_COMMON_DIR: undefined,
     GIT_NO_REPLACE_OBJECTS: "1",
   };
   const assignments = Object.entries(variables).flatMap(([name, value]) => (value ? `${name}=${value}` : []));
-  return within({ cwd: worktree, scratch: layout.scratch, mounts, command }, ["env", ...assignments, ...argv]);
+  return within({ cwd: isThere ? worktree : layout.scratch, scratch: layout.scratch, mounts, command }, [
+    "env",
+    ...assignments,
+    ...argv,
+  ]);
 }
 
 export async function execInside(

@@ -105,3 +105,16 @@ export function mountsOf(layout: Layout): Mount[] {
     { path: join(process.env.HOME ?? "/", ".gitconfig"), from: global, access: "read" },
   ];
 }
+
+/** The same by the repository's own record, for a worktree whose folder may have gone. */
+export function confinedAt(root: string, worktree: string): Layout | undefined {
+  const linked = linkedGitFolder(root);
+  const all = linked ? dirname(linked) : join(root, ".git", "worktrees");
+  return disk
+    .list(all)
+    .map((name) => layoutOf(worktree, join(all, name)))
+    .find(
+      ({ gitFolder, terms }) =>
+        disk.read(join(gitFolder, "gitdir"))?.trim() === join(worktree, ".git") && fs.existsSync(terms),
+    );
+}
