@@ -152,6 +152,8 @@ test.each(sample(["auto_merge", "--by-agent"], 1))(
     });
     const run = p.launch();
     await p.marked("began");
+    // A run that is going would take the commit in within seconds, and leave the conflict to A.
+    if (way === "--by-agent") await Promise.all([p.mark("go"), run.ended]);
     p.write("A.txt", "mine\n");
     p.git("add", "--all");
     p.git("commit", "--quiet", "--message", "Mine, with the backlog as it now stands");
