@@ -89,7 +89,9 @@ class TaskSandbox implements Sandbox {
     fs.mkdirSync(order.folder, { mode: 0o700 });
     writePrivate(join(order.folder, "start"), startFile(order, variables, program.argv));
     disk.write(order.allowed, `${hosts.join("\n")}\n`);
-    const walls = { cwd, scratch: order.folder, mounts, command, hasTerminal: role === "agent" };
+    // An agent knows its conversations by their paths.
+    const home = agent && layout ? join(layout.top, "home") : undefined;
+    const walls = { cwd, home, scratch: order.folder, mounts, command, hasTerminal: role === "agent" };
     const argv = await within(walls, ["/bin/sh", packaged("bin", "inside.sh"), order.folder]);
     const gate = [process.execPath, bundled("gate.mjs"), JSON.stringify(order)];
     const outside = ["/bin/sh", packaged("bin", "outside.sh"), order.folder, toolsPath(), ...gate];

@@ -13,19 +13,20 @@ const PEOPLES = ["/Users", "/Volumes", "/private/tmp", "/private/var/folders", "
 const DEVICES = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd"];
 
 /** `mounts` are outermost first. */
-export function seatbelt({ cwd, scratch, hasTerminal }: Walls, mounts: Mount[], argv: string[]): string[] {
-  const [home, temporary] = [join(scratch, "home"), join(scratch, "tmp")];
+export function seatbelt(walls: Walls, mounts: Mount[], argv: string[]): string[] {
+  const { cwd, scratch, home = join(scratch, "home"), hasTerminal } = walls;
+  const temporary = join(scratch, "tmp");
   for (const folder of [home, temporary]) fs.mkdirSync(folder, { recursive: true });
   linkIn(mounts, home);
   const real = (wanted: (mount: Mount) => boolean) => mounts.filter(wanted).map(({ path, from }) => from ?? path);
-  const writable = [scratch, ...real(({ access }) => access === "write")];
+  const writable = [scratch, home, ...real(({ access }) => access === "write")];
   const isWithinWritable = ({ path, from = path }: Mount) => writable.some((folder) => from.startsWith(`${folder}/`));
   const replaced = mounts.flatMap(({ path, from = path, access }) => (access === "empty" || from !== path ? path : []));
   const line = wrapCommandWithSandboxMacOS({
     command: `exec ${["env", `HOME=${home}`, `TMPDIR=${temporary}`, ...argv].map(shellWord).join(" ")}`,
     readConfig: {
       denyOnly: [...PEOPLES, ...replaced],
-      allowWithinDeny: [scratch, ...real(({ access }) => access !== "empty")],
+      allowWithinDeny: [scratch, home, ...real(({ access }) => access !== "empty")],
     },
     writeConfig: {
       allowOnly: [...DEVICES, ...writable],

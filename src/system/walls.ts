@@ -22,6 +22,8 @@ export interface Walls {
   command: string[];
   /** A folder of its own, which it may write. */
   scratch: string;
+  /** Where its home folder is made, if that cannot be shown in the person's place and must outlast it. */
+  home?: string;
   hasTerminal?: boolean;
 }
 
