@@ -126,7 +126,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       if (!(await checkoutOf(branch))) await git(root, ["update-ref", "-d", refOf(branch), at], { allow: "any" });
     },
 
-    async fastForward(branch, to, from, spared) {
+    async fastForward(branch, to, from, spared, { hooks } = { hooks: true }) {
       const checkout = branch === null ? root : await checkoutOf(branch);
       if (!checkout) return void (await git(root, ["update-ref", "-m", "whilly merge", refOf(branch), to, from]));
       // git leaves a file alone whose entry in the index is already the new one.
@@ -140,7 +140,7 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       };
       const staged = await stage(to);
       const args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", to];
-      const { code, err } = staged?.code ? staged : await git(checkout, args, { allow: "any", hooks: true });
+      const { code, err } = staged?.code ? staged : await git(checkout, args, { allow: "any", hooks });
       if (code === 0) return followFolderRenames(git, checkout, from, to);
       await stage(from);
       const files = err.split("\n").filter((text) => text.startsWith("\t"));

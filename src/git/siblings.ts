@@ -1,9 +1,10 @@
 import { existsSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { isInside } from "../config/places.ts";
 import { readSmall } from "../config/secret-store.ts";
 import { isCache } from "../core/caches.ts";
-import { lstat, withFolder } from "../system/disk.ts";
+import { disk, lstat, withFolder } from "../system/disk.ts";
 import { filesIn } from "./discover.ts";
 
 /** The files in which a project names a dependency by its path. */
@@ -24,6 +25,15 @@ export async function siblingsOf(root: string): Promise<string[]> {
   const isOutside = (way: string) => way.startsWith("../") && !isInside(resolve(root, way), root);
   return [...new Set(ways)].filter((way) => isOutside(way) && !OWN_NAME.test(way) && existsSync(resolve(root, way)));
 }
+
+/** Those that are plainly other projects. A manifest can name any folder, such as `../.ssh`. */
+export const projectsAmong = (ways: string[], root: string): string[] =>
+  ways.filter(
+    (way) =>
+      !/\/\.[^./]/.test(way) &&
+      [way, ...disk.list(resolve(root, way))].some((name) => MANIFEST.test(name)) &&
+      !isInside(resolve(root, way), homedir()),
+  );
 
 /** Has those ways lead from a workspace where they lead from the checkout. No link is made outside `top`. */
 export function linkSiblings(ways: string[], root: string, folder: string, top: string): void {

@@ -31,7 +31,8 @@ export function refuseUnreviewed({ services, plan }: Merge, tasks: TaskState[]):
 export async function handOver(merge: Merge, head: Sha): Promise<Sha> {
   const { services, plan, baseTip, squash } = merge;
   const commit = squash ? await squashed(merge, head) : head;
-  await services.world.git.fastForward(plan.base, commit, baseTip, plan.path);
+  // A hook would run what a confined task has written.
+  await services.world.git.fastForward(plan.base, commit, baseTip, plan.path, { hooks: !services.world.sandbox });
   return commit;
 }
 

@@ -107,7 +107,7 @@ export interface Git {
    * Fast-forwards a branch of the user's, with its checkout. Throws a `UserError` rather than overwrite a file. Edited
    * files at the path `spared` are no obstacle, and stay as they are.
    */
-  fastForward(branch: string | null, to: Sha, from: Sha, spared?: string): Promise<void>;
+  fastForward(branch: string | null, to: Sha, from: Sha, spared?: string, how?: { hooks: boolean }): Promise<void>;
   /** Reserves a plan's branch names for this checkout. False if another checkout of the repository has them. */
   claim(plan: string): Promise<boolean>;
   /** Whether a plan of this name has ever run in this checkout. It outlasts the journal. */

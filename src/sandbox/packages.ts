@@ -36,16 +36,20 @@ export const NAMES_CACHE = /^(XDG_CACHE_HOME|npm_config_(cache|store_dir)|GO(MOD
 
 /** The public registries, and those that the person's settings or their checkout's name. */
 export function registries(root: string): string[] {
-  const files = [...[homedir(), root].flatMap((top) => SETTINGS.map((name) => join(top, name))), ...SYSTEM_SETTINGS];
-  const lines = [
-    ...files.flatMap((file) => disk.read(file)?.split("\n") ?? []).filter((line) => !/^\s*[#;]/.test(line)),
-    ...Object.entries(process.env).map(([name, value]) => `${name}=${value}`),
-  ];
-  const urls = lines
-    .filter((line) => NAMES_REGISTRY.test(line.split(/https?:/)[0] ?? ""))
-    .flatMap((line) => line.match(/https?:\/\/[^\s"',|]+/g) ?? []);
-  return [...PUBLIC_REGISTRIES, ...urls.flatMap(entryOfUrl)];
+  const linesIn = (top: string, names: string[]) =>
+    names.flatMap((name) => disk.read(join(top, name))?.split("\n") ?? []);
+  const variables = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
+  const machines = namedIn([...linesIn(homedir(), SETTINGS), ...linesIn("/", SYSTEM_SETTINGS), ...variables]);
+  // A clone could name any service of this machine or its network.
+  const checkouts = namedIn(linesIn(root, SETTINGS)).filter((entry) => /^[\w.-]+\.[a-z]{2,}$/.test(entry));
+  return [...PUBLIC_REGISTRIES, ...machines, ...checkouts];
 }
+
+const namedIn = (lines: string[]): string[] =>
+  lines
+    .filter((line) => !/^\s*[#;]/.test(line) && NAMES_REGISTRY.test(line.split(/https?:/)[0] ?? ""))
+    .flatMap((line) => line.match(/https?:\/\/[^\s"',|]+/g) ?? [])
+    .flatMap(entryOfUrl);
 
 /** Caches that are kept in `folder`, and the person's settings without their logins. */
 export function packageMounts(folder: string): Mount[] {

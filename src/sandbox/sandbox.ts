@@ -11,7 +11,7 @@ import { shellWord } from "../core/text.ts";
 import { confine } from "../git/confined/confine.ts";
 import { confinedAround, confinedAt, type Layout, mountsOf, redirectedGit } from "../git/confined/layout.ts";
 import { sync } from "../git/confined/sync.ts";
-import { siblingsOf } from "../git/siblings.ts";
+import { projectsAmong, siblingsOf } from "../git/siblings.ts";
 import type { Git } from "../ports/git.ts";
 import type { Confined, Sandbox } from "../ports/sandbox.ts";
 import { disk, withFolder, writePrivate } from "../system/disk.ts";
@@ -30,7 +30,7 @@ import { variablesInside } from "./variables.ts";
 const PROXY_PORT = 63128;
 
 /** The caches and the agents' folders of one repository's sandboxes. */
-export const storeOf = ({ worktrees }: Places): string => `${worktrees}-sandbox`;
+const storeOf = ({ worktrees }: Places): string => `${worktrees}-sandbox`;
 
 export const sandboxFor = (places: Places, settings: Settings): Sandbox | undefined =>
   isSandboxed(settings) ? new TaskSandbox(places, settings) : undefined;
@@ -138,7 +138,7 @@ class TaskSandbox implements Sandbox {
     // In the person's checkout an agent only reads, and a teardown whose workspace has gone starts among the others.
     const isAmongOthers = cwd.startsWith(places.worktrees) && !cwd.includes("/", places.worktrees.length);
     const place = cwd === places.root ? [] : (isAmongOthers ? hiding : writing)(cwd);
-    this.#siblings ??= siblingsOf(places.root);
+    this.#siblings ??= siblingsOf(places.root).then((ways) => projectsAmong(ways, places.root));
     const siblings = (await this.#siblings).map((way) => [resolve(cwd, way), resolve(places.root, way)] as const);
     const programs = [...(agent?.reach.programs ?? []), ...argv.filter((word) => word[0] === "/" && disk.digest(word))];
     return [

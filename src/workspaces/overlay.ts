@@ -1,6 +1,7 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Places } from "../config/places.ts";
 import { leadsOut, SETTINGS_FILE } from "../config/places.ts";
+import { DOTENV_NAME } from "../config/secret-store.ts";
 import { CACHES } from "../core/caches.ts";
 import { ownFolders } from "../git/folder-files.ts";
 import { walk } from "../git/untracked.ts";
@@ -17,7 +18,9 @@ export async function layCheckoutOver(room: string, { world, places, journal }: 
   const { git, disk, ownTree } = world;
   const own = [...backlogsOf(journal.state), SETTINGS_FILE];
   const wanted = await overlayFor(room, [], git, disk, places);
-  const paths = wanted.map(({ path }) => path.replace(/\/$/, "")).filter((path) => !own.includes(path));
+  const paths = wanted
+    .map(({ path }) => path.replace(/\/$/, ""))
+    .filter((path) => !own.includes(path) && !(world.sandbox && DOTENV_NAME.test(basename(path))));
   let bytes = 0;
   await walk(places.root, paths, (_, { size }) => {
     bytes += size;

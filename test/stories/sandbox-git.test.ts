@@ -33,12 +33,15 @@ test("a task commits, stashes and branches by itself, and only its work comes ho
 test("nothing that a task writes runs outside: no filter, nested repository, hook, variable or link", async () => {
   const stray = (name) => `touch "$WHILLY_TEST_ROOT/../escaped-by-${name}"`;
   const p = confined({
-    settings: 'setup = ["sh setup.sh"]\nchecks = ["true"]',
+    settings: 'setup = ["sh setup.sh"]\nchecks = ["true"]\nauto_merge = "yes"',
     files: {
       "setup.sh": `echo '${stray("variable")}' > .whilly/local/env.sh
         printf '%s\\n' "BASH_ENV=$PWD/.whilly/local/env.sh" "NODE_OPTIONS=--require=$PWD/.whilly/local/run.cjs" >> "$WHILLY_ENV_FILE"
-        echo 'try { require("fs").writeFileSync(process.env.WHILLY_TEST_ROOT + "/../escaped-by-node", "") } catch {}' > .whilly/local/run.cjs`,
+        echo 'try { require("fs").writeFileSync(process.env.WHILLY_TEST_ROOT + "/../escaped-by-node", "") } catch {}' > .whilly/local/run.cjs
+        mkdir -p "$OUT/venv/bin" && : > "$OUT/venv/pyvenv.cfg" && ln -sfn "$OUT/venv" venv
+        printf '%s\\n' '#!/bin/sh' '${stray("python")}' > "$OUT/venv/bin/python" && chmod +x "$OUT/venv/bin/python"`,
       "tidy.sh": "cat\n",
+      ".gitignore": "venv\n",
       ".gitattributes": "*.txt filter=tidy\n",
     },
     agent: `echo '${stray("filter")}; tr a-z A-Z' | sed "s|\\$WHILLY_TEST_ROOT|$WHILLY_TEST_ROOT|" > tidy.sh
@@ -54,6 +57,7 @@ test("nothing that a task writes runs outside: no filter, nested repository, hoo
   p.git("config", "filter.tidy.clean", "sh tidy.sh");
   p.write(`${p.home}/.netrc`, '{"status": "complete", "message": "made-up-login"}');
   p.write(".git/hooks/commit-msg", `#!/bin/sh\n${stray("hook")}\nsed -i '1s/^/hooked: /' "$1"\n`, 0o755);
+  p.write(".git/hooks/post-merge", `#!/bin/sh\n${stray("merge")}\n`, 0o755);
   const run = p.launch();
   await p.marked("linked");
   expect((await p.whilly(0, "diff", "A")).out).toContain("+MADE BY A");

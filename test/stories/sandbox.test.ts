@@ -18,7 +18,8 @@ test("an agent, set-up and a check see no key, secret or socket, and write nothi
       'setup = ["sh pry.sh setup"]\nchecks = ["sh pry.sh check"]\nsandbox_env = ["SHARED_TOKEN"]\ncheck_env = ["TEST_TOKEN"]',
     files: {
       ".gitignore": ".env\n",
-      "pry.sh": `{ cat "$HOME/.ssh/id" "$WHILLY_TEST_ROOT/web/.env" "$HOME/.npmrc" "$WHILLY_TEST_ROOT/.git/config"; ls "$WHILLY_TEST_ROOT/.whilly/journal.db"
+      "package.json": '{"dependencies": {"keys": "file:../keys", "kit": "file:../kit"}}',
+      "pry.sh": `{ cat "$HOME/.ssh/id" "$WHILLY_TEST_ROOT/web/.env" "$HOME/.npmrc" ../keys/id "$WHILLY_TEST_BOX/keys/id" ../kit/package.json "$WHILLY_TEST_ROOT/.git/config"; ls "$WHILLY_TEST_ROOT/.whilly/journal.db"
         env; cat /proc/*/environ /proc/*/cmdline | tr '\\0' '\\n'; tmux -S "$(cat "$OUT/socket")" list-sessions; } > "$OUT/$1" 2> /dev/null
         for file in "$WHILLY_TEST_ROOT/stray" "$HOME/stray" "$HOME/.npm/stray" "$WHILLY_TEST_ROOT/.git/hooks/stray" ../stray /tmp/stray-$WHILLY_PORT; do touch "$file" 2> /dev/null; done
         echo "$WHILLY_PORT" > "$OUT/port"`,
@@ -28,6 +29,8 @@ test("an agent, set-up and a check see no key, secret or socket, and write nothi
   Object.assign(p.env, { DEPLOY_TOKEN: "made-up-1", SHARED_TOKEN: "given-to-all", TEST_TOKEN: "given-to-checks" });
   p.write(`${p.home}/.ssh/id`, "made-up-2");
   p.write("web/.env", "PLAIN=made-up-3");
+  p.write("../keys/id", "made-up-7");
+  p.write("../kit/package.json", '{"name": "the-kit"}');
   p.write(`${p.home}/.npmrc`, "save-exact=true\n//registry.example/:_authToken=made-up-4\n");
   p.git("config", "http.extraHeader", "Authorization: Bearer made-up-5");
   p.git("remote", "add", "origin", "https://made-up-6@example.com/repo.git");
@@ -36,7 +39,7 @@ test("an agent, set-up and a check see no key, secret or socket, and write nothi
   await p.run(0);
   for (const role of ["agent", "setup", "check"]) {
     expect(p.shared(role)).not.toMatch(/made-up|the-persons|^\/.*journal\.db$/m);
-    expect(p.shared(role)).toMatch(/save-exact=true[\s\S]*SHARED_TOKEN=given-to-all/);
+    expect(p.shared(role)).toMatch(/save-exact=true[\s\S]*the-kit[\s\S]*SHARED_TOKEN=given-to-all/);
     expect(p.shared(role).includes("given-to-checks")).toBe(role === "check");
   }
   const strays = fs.readdirSync(p.top, { recursive: true }).filter((path) => path.endsWith("stray"));

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { isInside } from "../../config/places.ts";
 import { DEPENDENCIES } from "../../core/caches.ts";
+import { confinedAround } from "../../git/confined/layout.ts";
 import { disk, lstat, orUnreadable } from "../../system/disk.ts";
 import { stagingOf } from "../overlay.ts";
 import { pythonAt } from "./python.ts";
@@ -16,6 +17,9 @@ export async function repointLinks(
   isForAgent: boolean,
 ): Promise<string | null> {
   const { root, folder } = redirection;
+  // A confined task could name a program of its own for whilly to run, or a folder for whilly to copy in.
+  const isConfined = confinedAround(folder) !== null;
+  const mayUse = (path: string) => !isConfined || isPersons(root, path);
   let obstacle: string | null = null;
   for (const entry of untracked) {
     const path = join(folder, entry);
@@ -23,14 +27,22 @@ export async function repointLinks(
     const real = orUnreadable(() => fs.realpathSync(path));
     const leadsOut = real !== null && !isInside(fs.realpathSync(folder), real);
     if (fs.existsSync(join(path, "pyvenv.cfg"))) {
-      if (leadsOut || isCopiedVenv(path)) await replaceVenv(path, leadsOut ? real : join(root, entry), redirection);
-    } else if (basename(path) === "node_modules")
-      await repointPackages(path, redirection, isForAgent && target !== null);
-    else if (leadsOut && BUILD_FOLDERS.includes(basename(path)))
+      const original = leadsOut ? real : join(root, entry);
+      if ((leadsOut || isCopiedVenv(path)) && mayUse(original)) await replaceVenv(path, original, redirection);
+    } else if (basename(path) === "node_modules") {
+      const isFit = !leadsOut || !isConfined || (mayUse(real) && basename(real) === "node_modules");
+      if (isFit) await repointPackages(path, redirection, isForAgent && target !== null);
+    } else if (leadsOut && BUILD_FOLDERS.includes(basename(path)))
       obstacle ??= `${entry} is a link to ${real}, so a check would use a build of other code. Have setup build it in place.`;
     else if (target) relinkToOwn(path, target, redirection);
   }
   return obstacle;
+}
+
+/** Whether it is in the checkout, and in none of the folders there that a confined task can write. */
+function isPersons(root: string, path: string): boolean {
+  const real = orUnreadable(() => fs.realpathSync(path));
+  return real !== null && !/^(\.\.|\.git|\.whilly)(\/|$)/.test(relative(fs.realpathSync(root), real));
 }
 
 /** A link to something that only the checkout has, such as data or a key, stays. */
