@@ -10,7 +10,7 @@ import { SILENCE, script } from "./model-server.ts";
 import { CALL_TOKENS } from "./opencode-model.ts";
 import { rig } from "./opencode-rig.ts";
 
-agentContract("opencode", rig);
+agentContract("opencode", rig, { isSlow: true });
 agentFileContract("opencode", rig);
 
 const bash = (command) => ["bash", { command, description: "Runs a command" }];
