@@ -103,3 +103,6 @@ export function normalKey(key: string): string {
     .replace(/[\s-]+/g, "_")
     .toLowerCase();
 }
+
+/** For comparing text that a terminal or an agent may have wrapped or spaced anew. */
+export const squeezed = (text: string): string => text.replace(/\s+/g, "");

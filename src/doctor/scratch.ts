@@ -1,16 +1,9 @@
-import type { Places } from "../config/places.ts";
-import type { Settings } from "../config/schema.ts";
+import type { ScratchProject } from "../workspaces/scratch/copy.ts";
 import { ScratchCopy } from "../workspaces/scratch/copy.ts";
 import { type Finding, finding, ok, warning } from "./note.ts";
 
-export async function examineScratchCopies({
-  places,
-  settings,
-}: {
-  places: Places;
-  settings: Settings;
-}): Promise<Finding[]> {
-  return (await Promise.all(ScratchCopy.all({ places, settings }).map(examine))).flat();
+export async function examineScratchCopies(project: ScratchProject): Promise<Finding[]> {
+  return (await Promise.all(ScratchCopy.all(project).map(examine))).flat();
 }
 
 async function examine(copy: ScratchCopy): Promise<Finding[]> {

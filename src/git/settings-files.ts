@@ -1,4 +1,5 @@
 import type { ExecResult } from "../system/exec.ts";
+import { entries } from "./run.ts";
 
 export interface GitSetting {
   scope: string;
@@ -9,8 +10,8 @@ export interface GitSetting {
 export const LIST_SETTINGS = ["config", "--list", "--show-scope", "-z"];
 
 /** The listing has a scope and then a setting, with what its files include already in place. */
-export function settingsIn({ out }: ExecResult): GitSetting[] {
-  const listing = out.split("\0").filter(Boolean);
+export function settingsIn(result: ExecResult): GitSetting[] {
+  const listing = entries(result);
   return listing.flatMap((scope, index) => {
     const [key = "", ...value] = listing[index + 1]?.split("\n") ?? [];
     if (index % 2 === 1 || scope === "command" || /^include(if)?\./.test(key)) return [];

@@ -9,7 +9,7 @@ import { isRepository, linkedGitFolder } from "../system/git-folder.ts";
 import { readJson } from "../system/json.ts";
 import type { Changes } from "./changed-files.ts";
 import { confine, renew } from "./confined/confine.ts";
-import { confinedAround, readState, stateFolderOf, termsOf } from "./confined/layout.ts";
+import { confinedAround, readHead, stateFolderOf, termsOf } from "./confined/layout.ts";
 import { type Conflict, unresolvedAmong } from "./conflicts.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
@@ -101,12 +101,12 @@ export function worktreeOperations(
     },
 
     isOn: async (folder, branch) =>
-      inGitFolder(folder, ROOT_POINTER) === root && readState(folder, "HEAD") === `ref: ${refOf(branch)}\n`,
+      inGitFolder(folder, ROOT_POINTER) === root && readHead(folder, "HEAD") === `ref: ${refOf(branch)}\n`,
 
     async status(folder) {
       if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
       const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "-uall", "--ignored=matching"];
-      const merging = readState(folder, "MERGE_HEAD")?.trim() ?? null;
+      const merging = readHead(folder, "MERGE_HEAD")?.trim() ?? null;
       const [listing, renames] = await Promise.all([git(folder, args), CaseRenames.in(git, folder)]);
       const { conflicts, ...status } = parseStatus(entries(listing));
       const changes = renames.among(status.changes);
@@ -224,7 +224,7 @@ export function worktreeOperations(
       entries(await git(folder, ["diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--"])),
 
     async merge(folder, commit) {
-      if (readState(folder, "MERGE_HEAD") === null) {
+      if (readHead(folder, "MERGE_HEAD") === null) {
         const flags = ["--quiet", "--ff", "--no-edit", "--no-gpg-sign", "--no-autostash", "--no-verify-signatures"];
         const args = ["merge", ...flags, "-m", "Merge the work that has landed meanwhile", commit];
         const { code } = await git(folder, args, { allow: [1] });

@@ -1,10 +1,11 @@
 // Choosing the agents' permissions for a person who has not: the sandbox if their project works in it.
+
 import { CHOOSE_PERMISSIONS, DETECTED, type DetectedCommands } from "../config/layers/detected.ts";
 import { loadSettings } from "../config/settings.ts";
 import { listed, oneLine, shorten } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import { lacksContainer } from "../project/untrusted.ts";
-import { whyNoSandbox } from "../sandbox/availability.ts";
+import { whyNoSandbox } from "../sandbox/probe.ts";
 import type { OutputSink } from "../workspaces/scratch/commands.ts";
 import { detectProject, type Suggestion } from "./detect/index.ts";
 import { isBuiltIn } from "./outline.ts";

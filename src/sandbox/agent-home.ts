@@ -41,7 +41,7 @@ export function agentMounts(reach: Reach, store: string): Mount[] {
   for (const file of trust) copyTrust(file, keptAt(file), join(store, `${shortHash(file)}.stamp`));
   const own = [...folders, ...trust.filter((file) => !folders.some((folder) => isInside(folder, file)))];
   return [
-    ...reading(...programs, ...programs.flatMap(filesOfProgram), ...readReach(reach).files),
+    ...reading(...programs, ...programs.flatMap(filesOfProgram)),
     ...own.map((path): Mount => ({ path, from: keptAt(path), access: "write" })),
     ...hiding(...fleeting),
     ...reading(...settings),

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import type { Settings } from "../config/schema.ts";
-import { UserError } from "../core/errors.ts";
+import { attempt, UserError } from "../core/errors.ts";
 import { ISOLATIONS } from "../core/task.ts";
 import { oneLine, shorten } from "../core/text.ts";
 import { inTemporaryFolder } from "../system/disk.ts";
@@ -18,10 +18,16 @@ const FIXES = {
 };
 
 /** Throws a `UserError` with the fix, unless a sandbox can start here with these settings. */
-export async function probeSandbox(settings: Settings): Promise<void> {
+export const probeSandbox = (settings: Settings): Promise<void> =>
+  probe(settings, ' Or do without: set sandbox = false, and permissions to "edits".');
+
+/** Why no sandbox could start here, with the fix, for a person who has not turned it on. Null if one could. */
+export const whyNoSandbox = async (settings: Settings): Promise<string | null> =>
+  (await attempt(() => probe(settings, "")))?.message ?? null;
+
+async function probe(settings: Settings, orElse: string): Promise<undefined> {
   const { isolation, opencode_server_url, sandbox_command: command } = settings;
-  const refuse = (why: string) =>
-    new UserError(`${why}. Or do without: set sandbox = false, and permissions to "edits".`);
+  const refuse = (why: string) => new UserError(`${why}.${orElse}`);
   if (ISOLATIONS[isolation].inPlace)
     throw refuse(
       `The sandbox keeps tasks out of your folder, in which isolation = "${isolation}" has them work. Use "worktree"`,

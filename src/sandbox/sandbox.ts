@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { mailboxIn } from "../agents/mailbox.ts";
 import { DotenvFiles } from "../config/dotenv-files.ts";
 import { isInside, mailboxesIn, ownFiles, type Places, pathFrom } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
@@ -84,7 +85,7 @@ class TaskSandbox implements Sandbox {
     if (layout && builder === "seatbelt") Object.assign(variables, redirectedGit(layout, variables.PATH ?? ""));
     // A container has its own programs.
     if (builder === "container") delete variables.PATH;
-    const mounts = await this.#mountsFor(program, layout);
+    const mounts = await this.#mountsFor(program, layout, own.files);
 
     fs.mkdirSync(order.folder, { mode: 0o700 });
     writePrivate(join(order.folder, "start"), startFile(order, variables, program.argv));
@@ -132,7 +133,11 @@ class TaskSandbox implements Sandbox {
     return confine(folder, { command: this.settings.sandbox_command, reads: this.#paths(this.settings.sandbox_read) });
   }
 
-  async #mountsFor({ cwd, agent, argv, writes = [] }: Confined, layout: Layout | null): Promise<Mount[]> {
+  async #mountsFor(
+    { cwd, agent, argv, writes = [] }: Confined,
+    layout: Layout | null,
+    named: string[],
+  ): Promise<Mount[]> {
     const { places, settings } = this;
     const isTasks = disk.read(join(layout?.gitFolder ?? cwd, "HEAD"))?.startsWith("ref:");
     // In the person's checkout an agent only reads, and a teardown whose workspace has gone starts among the others.
@@ -148,6 +153,7 @@ class TaskSandbox implements Sandbox {
       ...siblings.map(([path, from]): Mount => ({ path, from, access: "read" })),
       // What an agent has put into a cache bears on no check.
       ...packageMounts(join(storeOf(places), isTasks ? "tasks" : "rooms")),
+      ...reading(...named),
       ...(agent ? agentMounts({ ...agent.reach, programs }, join(storeOf(places), "agents")) : []),
       ...(agent ? this.#mailbox(agent.mailbox) : []),
       ...(layout ? mountsOf(layout) : place),
@@ -165,9 +171,9 @@ class TaskSandbox implements Sandbox {
   }
 
   #mailbox(folder: string): Mount[] {
-    const [signals, answers] = [join(folder, "signals.jsonl"), join(folder, "answers")];
+    const { signals, answers } = mailboxIn(folder);
     fs.closeSync(fs.openSync(withFolder(signals), "a"));
-    fs.mkdirSync(withFolder(answers), { recursive: true });
+
     return [
       ...reading(mailboxesIn(this.places), ownFiles(this.places.root).lock, answers),
       ...writing(folder),

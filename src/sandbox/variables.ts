@@ -29,7 +29,7 @@ export function variablesInside(settings: Settings, { env, passed, secrets, prox
 
     ...(proxy && proxyVariables(proxy)),
     ...withoutOwnGit(env),
-    WHILLY_CONFINED: "1",
+
     // Without it, Claude Code refuses to work unasked for root.
     IS_SANDBOX: "1",
   };

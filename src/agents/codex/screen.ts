@@ -1,5 +1,5 @@
 import type { RequestAnswer } from "../../core/requests.ts";
-import { plain } from "../../core/text.ts";
+import { plain, squeezed } from "../../core/text.ts";
 import { dialogDescriber } from "../waits.ts";
 
 export const describeDialog = dialogDescriber("Codex", [
@@ -37,8 +37,6 @@ function startsDim(afterEscape: string): boolean {
   const withoutColours = codes.replace(/\b[34]8;(5;\d+|2;\d+;\d+;\d+)/g, "");
   return withoutColours.split(";").includes("2");
 }
-
-const squeezed = (text: string) => text.replace(/\s+/g, "");
 
 /**
  * Codex opens its dialog only once the `PermissionRequest` hook has ended, so a hook that waited for an answer would

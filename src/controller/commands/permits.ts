@@ -26,7 +26,7 @@ interface Answerable {
   /** The events that end the need. They must add `message` to the task's `handledRequests`. */
   events(answer: Pick<RequestAnswer, "verdict" | "note"> & { by: string; message: string }): EventBody[];
   /** Resolves once the answer has got where it goes: to null, or to why it could not. */
-  arrival?(): Promise<Message | null>;
+  arrival(verdict: RequestAnswer["verdict"]): Promise<Message | null>;
 }
 
 type Kind = (context: CommandContext, task: TaskState, source: string, need: Need) => Answerable;
@@ -63,13 +63,13 @@ const agentRequest: Kind = ({ terminals, job }, task, source, need) => {
 /** A check, a set-up or an agent has failed for want of these hosts. Either answer lets its task go on. */
 const hostRequest: Kind = ({ terminals, world }, task, source, need) => {
   const { entries: hosts } = z.object({ entries: z.array(z.string()) }).parse(need.params);
-  let isPermitted = false;
+
   return {
     wanted: `reach ${listed(hosts)}`,
     always: () => ({ key: "sandbox_hosts", values: hosts }),
     events({ verdict, note, by, message: id }) {
-      isPermitted = verdict === "permit";
-      const text = isPermitted ? `You may now reach ${listed(hosts)}. Go on with your task.` : denialText({ note });
+      const text =
+        verdict === "permit" ? `You may now reach ${listed(hosts)}. Go on with your task.` : denialText({ note });
       return [
         { type: "hosts_answered", hosts, verdict, by, message: id },
         { type: "need_cleared", source },
@@ -78,9 +78,9 @@ const hostRequest: Kind = ({ terminals, world }, task, source, need) => {
           : []),
       ];
     },
-    async arrival() {
+    async arrival(verdict) {
       const own = terminals.find(task, source);
-      if (!own || !isPermitted) return null;
+      if (!own || verdict !== "permit") return null;
       // A port of this machine is relayed from a launch on. The agent's next one continues its conversation.
       if (loopbackPorts(hosts).length > 0) await terminals.close(own);
       else for (const host of hosts) world.sandbox?.permit(own.id, host);
@@ -125,7 +125,7 @@ export const answer = taskHandler(
         scoped(task, ...answerable.events({ verdict, note: sanitize(context, left ?? ""), by, message: name })),
       );
       if (saved) answerOthers(context);
-      const missed = await answerable.arrival?.();
+      const missed = await answerable.arrival(verdict);
       const lines = [
         missed?.text ?? `${task.task} ${verdict === "permit" ? "may" : "may not"} ${wanted}.`,
         saved &&

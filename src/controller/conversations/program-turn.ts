@@ -246,7 +246,7 @@ export class ProgramTurn {
         ...(reads && { reads }),
       },
       argv,
-      needs: { agent: { mailbox: mailbox.folder, reach: this.agent.reach?.() ?? {} } },
+      needs: services.world.sandbox && { agent: { mailbox: mailbox.folder, reach: this.agent.reach?.() ?? {} } },
       cwd: this.workspace.path,
       env: {
         ...this.workspace.env(),

@@ -11,7 +11,7 @@ import { afterNudge, partsOf } from "../../core/report.ts";
 import { type AgentRequest, denialText } from "../../core/requests.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { Need, Report } from "../../core/task.ts";
-import { clockTime, oneLine, shorten } from "../../core/text.ts";
+import { clockTime, oneLine, shorten, squeezed } from "../../core/text.ts";
 import { tripped } from "../../guard/guard.ts";
 import type { ProgramAgent } from "../../ports/agent.ts";
 import type { Signal, Spend } from "../../ports/signal.ts";
@@ -190,7 +190,7 @@ export class SignalTranslator {
     if (!this.terminal) return [];
     if (!this.terminal.prompted) return [{ type: "terminal_prompted", terminal: this.terminal.id }];
     // An agent may wrap or re-space a paste, so ours are known by their first characters, anywhere in it.
-    const squeezed = (whole: string) => whole.replace(/\s+/g, "");
+
     const heard = this.#clean(text);
     const ours = [...this.task.messages.values()]
       .filter(

@@ -71,7 +71,7 @@ export function stateFolderOf(worktree: string): string | null {
 }
 
 /** What a small file in that folder says, if that is a ref or some commits. A task may have made it a link to any file. */
-export function readState(worktree: string, name: "HEAD" | "MERGE_HEAD"): string | null {
+export function readHead(worktree: string, name: "HEAD" | "MERGE_HEAD"): string | null {
   const folder = stateFolderOf(worktree);
   const text = folder && disk.read(join(folder, name));
   return text && /^(ref: refs\/\S+|([0-9a-f]{40,64}\n)*[0-9a-f]{40,64})\n?$/.test(text) ? text : null;

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -102,21 +101,12 @@ export class ScratchCommands {
     const print = (text: string) => sink.print(this.redact(plain(text)));
     print(`$ ${line}`);
     const own = Object.entries(copy.ownTree.variables(copy.path)).filter(([name]) => !how.without?.includes(name));
-    const id = randomUUID().slice(0, 8);
-    const given = { ...Object.fromEntries(own), ...setupVariables(disk, copy.path), ...how.env };
-    const program = {
-      id,
+    const { id, program, args, cwd, env } = await copy.launchOf(line, {
       role: how.without ? "check" : "setup",
-      argv: ["/bin/sh", "-c", line],
       cwd: copy.path,
-      env: given,
-    } as const;
-    const {
-      argv: [first = "", ...args],
-      cwd,
-      env,
-    } = (await copy.sandbox?.enclose({ ...program, argv: [...program.argv] })) ?? program;
-    const child = start(first, args, {
+      env: { ...Object.fromEntries(own), ...setupVariables(disk, copy.path), ...how.env },
+    });
+    const child = start(program, args, {
       cwd,
       env: Object.fromEntries([...inheritedVariables(how.without), ...Object.entries(env), copy.marker]),
       stdio: [how.input ?? "ignore", "pipe", "pipe"],

@@ -11,7 +11,7 @@ import { openPrivateGit, privateRepository } from "../../git/private.ts";
 import { openGit } from "../../git/repository.ts";
 import { isLocked, takeLock } from "../../journal/lock.ts";
 import type { Git } from "../../ports/git.ts";
-import type { Sandbox } from "../../ports/sandbox.ts";
+import type { Confined, Sandbox } from "../../ports/sandbox.ts";
 import type { OwnTree } from "../../ports/world.ts";
 import { confining, sandboxFor } from "../../sandbox/sandbox.ts";
 import { disk } from "../../system/disk.ts";
@@ -45,7 +45,7 @@ const recordSchema = z.object({
 });
 type ScratchRecord = z.output<typeof recordSchema>;
 
-type Where = { places: Places; settings: Settings };
+export type ScratchProject = { places: Places; settings: Settings };
 
 /** Beside the tasks' worktrees and not among them, where the journal accounts for every folder. */
 const topOf = ({ worktrees }: Places): string => `${worktrees}-try`;
@@ -64,7 +64,7 @@ export class ScratchCopy {
   private readonly root: string;
 
   private constructor(
-    { places, settings }: Where,
+    { places, settings }: ScratchProject,
     readonly path: string,
     private readonly record: ScratchRecord,
   ) {
@@ -81,7 +81,7 @@ export class ScratchCopy {
 
   /** The caller must `close` it. */
   static async make(
-    where: Where,
+    where: ScratchProject,
     origin: Origin,
     specFiles: string[],
     wanted: { ports: number; taken: number[] },
@@ -119,7 +119,7 @@ export class ScratchCopy {
   }
 
   /** Those that are open, were kept, or were left by a process that was killed. */
-  static all(where: Where): ScratchCopy[] {
+  static all(where: ScratchProject): ScratchCopy[] {
     const { places } = where;
     return disk.list(topOf(places)).flatMap((name) => {
       const file = join(topOf(places), name);
@@ -185,6 +185,14 @@ export class ScratchCopy {
     return changed.length > 0 ? `files have changed in it: ${listed(changed, 5)}` : null;
   }
 
+  /** What to start for a command line, in the sandbox if there is one. That is to be released by the `id`. */
+  async launchOf(line: string, how: Pick<Confined, "role" | "cwd" | "env">) {
+    const given = { ...how, id: randomUUID().slice(0, 8), argv: ["/bin/sh", "-c", line] };
+    const { argv, cwd, env } = (await this.sandbox?.enclose(given)) ?? given;
+    const [program = "", ...args] = argv;
+    return { id: given.id, program, args, cwd, env };
+  }
+
   /** To be told of a process that carries the marker when it starts, and again as soon as it has ended. */
   noteLeader(pid: number): void {
     noteGroup(`${this.path}.group`, pid);
@@ -216,13 +224,9 @@ export class ScratchCopy {
     const { lines = [], env, timeoutMs } = this.record.teardown ?? {};
     const cwd = existsSync(this.path) ? this.path : dirname(this.path);
     for (const line of lines) {
-      const id = randomUUID().slice(0, 8);
-      const program = { id, argv: ["/bin/sh", "-c", line], cwd, env: { ...setupVariables(disk, this.path), ...env } };
-      const {
-        argv: [first = "", ...args],
-        ...how
-      } = (await this.sandbox?.enclose({ ...program, role: "setup" })) ?? program;
-      const { code } = await exec(first, args, { cwd: how.cwd, env: how.env, timeoutMs });
+      const variables = { ...setupVariables(disk, this.path), ...env };
+      const { id, program, args, ...how } = await this.launchOf(line, { role: "setup", cwd, env: variables });
+      const { code } = await exec(program, args, { ...how, timeoutMs });
       this.sandbox?.release(id);
       if (code !== 0) print(`teardown \`${line}\` failed, so what set-up started may still be running.`);
     }
