@@ -19,7 +19,8 @@ export const CALL_USD = 0.25;
 export const COMPLETE = "<promise>COMPLETE</promise>";
 
 const FILES = {
-  "paint.sh": 'echo "$1" > colour.txt\n',
+  // The budget can stop the second coat of a colour just as it has emptied the file.
+  "paint.sh": 'grep -qsx "$1" colour.txt || echo "$1" > colour.txt\n',
   "check.sh": `until [ -e "$OUT/go" ]; do sleep 0.05; done
     grep -qv red colour.txt || { echo "the shed may not be $(cat colour.txt)"; exit 1; }\n`,
 };
@@ -56,7 +57,8 @@ export function agentContract(name, rig, { isSlow = false } = {}) {
     });
     p.env.SHED_TOKEN = SECRET;
     const isConfined = where === CONFINED;
-    if (isConfined) confine(p);
+    // An agent can quote only a secret that it has, and its bridge then blanks that before the controller can.
+    if (isConfined) confine(p).env.WHILLY_SANDBOX_ENV = "SHED_TOKEN";
     const model = script(
       ...opening,
       FORBIDDEN,
