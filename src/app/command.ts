@@ -11,7 +11,7 @@ import { isInRun } from "../core/queries.ts";
 import { choosePlan, requireTask } from "../core/select.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { refuseIf } from "../core/why-not.ts";
-import { probeGit } from "../git/discover.ts";
+import { probeGit } from "../git/probe.ts";
 import { isRunning, readState } from "../journal/reader.ts";
 import { requireOwnJournal } from "../project/foreign-journal.ts";
 import { send } from "../runtime/client.ts";

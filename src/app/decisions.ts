@@ -5,7 +5,7 @@ import { requirePlan, requireTask } from "../core/select.ts";
 import type { Decision } from "../core/task.ts";
 import { oneLine } from "../core/text.ts";
 import { WHY_NOT } from "../core/why-not.ts";
-import { checkRepository } from "../git/discover.ts";
+import { checkRepository } from "../git/probe.ts";
 import { readState } from "../journal/reader.ts";
 import { aboutUndelivered, trackersHaveAnswered } from "../trackers/undelivered-text.ts";
 import { aboutUnmerged, planFlag } from "../views/view.ts";

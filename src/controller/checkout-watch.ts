@@ -30,8 +30,8 @@ export async function watchCheckout(
     !path.endsWith(".whilly-tmp") && !others.some((other) => `${path}/`.startsWith(`${other}/`));
 
   async function look(): Promise<Checkout> {
-    const [head, all] = await Promise.all([git.tip(null), git.allUncommitted()]);
-    const paths = all.filter(({ kind, path }) => kind !== "ignored" && isSource(path)).map(({ path }) => path);
+    const { head, uncommitted } = await git.checkoutStatus();
+    const paths = uncommitted.filter(({ kind, path }) => kind !== "ignored" && isSource(path)).map(({ path }) => path);
     const digestOf = (path: string) => shortHash(world.disk.digest(join(places.root, path)) ?? "");
     return { head, files: paths.slice(0, MAX_FILES).map((path) => [path, digestOf(path)]) };
   }

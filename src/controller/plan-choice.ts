@@ -57,9 +57,9 @@ export async function isAway(
 /** Where the plan's file has been moved to; null if it is still there, or nothing is like it. */
 export async function renamedTo(git: Git, root: string, state: State, plan: PlanState): Promise<string | null> {
   if (existsSync(resolve(root, plan.path))) return null;
-  const head = await git.tip(null);
+  const { head, uncommitted } = await git.checkoutStatus();
   const since = plan.baseCommit && (await git.hasCommit(plan.baseCommit)) ? plan.baseCommit : null;
-  const files = [...(await git.allUncommitted()), ...(head && since ? await git.changedFiles(since, head) : [])];
+  const files = [...uncommitted, ...(head && since ? await git.changedFiles(since, head) : [])];
   const paths = [...new Set(files.map(({ path }) => path))].filter(
     (path) => extname(path) === extname(plan.path) && !planAt(state, path),
   );

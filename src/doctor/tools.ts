@@ -1,7 +1,8 @@
 import { attempt } from "../core/errors.ts";
 import { versionAtLeast } from "../core/text.ts";
-import { OLDEST_GIT, WITHOUT_GIT } from "../git/discover.ts";
+import { WITHOUT_GIT } from "../git/discover.ts";
 import { checkFolderSize } from "../git/folder-files.ts";
+import { OLDEST_GIT } from "../git/probe.ts";
 import { tmuxVersion } from "../hosts/describe.ts";
 import { checkTmux } from "../hosts/tmux.ts";
 import { findProgram } from "../system/exec.ts";

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { KEPT_REFS } from "../core/names.ts";
-import type { Git } from "../ports/git.ts";
+import type { Git, Uncommitted } from "../ports/git.ts";
 import { disk } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { changesIn } from "./changed-files.ts";
@@ -16,6 +16,7 @@ import { commitLeftovers } from "./leftovers.ts";
 import { followFolderRenames } from "./letter-case.ts";
 import { refOf } from "./refs.ts";
 import { asInput, entries, FROM_STDIN, gitRunner, line, type RunGit, remembered } from "./run.ts";
+import { gitStatus } from "./status.ts";
 import { treeOperations } from "./trees.ts";
 
 import { worktreeOperations } from "./worktrees.ts";
@@ -23,8 +24,6 @@ import { worktreeOperations } from "./worktrees.ts";
 /** What an agent reads by itself. Its local settings are left out, since they grant permissions. */
 const INSTRUCTIONS = /(^|\/)((CLAUDE|AGENTS)(\.local|\.override)?\.md$|\.claude\/(rules|skills|agents|commands)\/)/;
 const IN_CLAUDE_FOLDER = ["CLAUDE.md", "rules/", "skills/", "agents/", "commands/"];
-
-const KINDS: Record<string, "ignored" | "untracked" | undefined> = { "!!": "ignored", "??": "untracked" };
 
 /**
  * The repository whose checkout is at `root`. `env` is added to each git command's environment, and `atRoot` to that
@@ -95,14 +94,14 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
     },
 
     mergeBase,
-    async mergeTrees(ours, theirs) {
+    mergeTrees: remembered(async (ours: Sha, theirs: Sha) => {
       const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
       const result = await git(root, args, { allow: [1] });
       const [tree, ...conflicts] = entries(result);
       // Exit code 1 means a conflict or a bad commit, and only a conflict prints a tree.
       if (!tree) throw new Error(`git merge-tree failed: ${result.err}`);
       return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
-    },
+    }),
 
     changedFiles: changes.files,
 
@@ -211,12 +210,15 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
       return (await instructions).filter((path) => existsSync(join(root, path)));
     },
 
-    async allUncommitted() {
-      const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
-      return entries(await git(root, args)).map((entry) => ({
-        path: entry.slice(3),
-        kind: KINDS[entry.slice(0, 2)] ?? "changed",
-      }));
+    async checkoutStatus() {
+      const { head, changes, ignored } = await gitStatus(git, root);
+      return {
+        head: head === "(initial)" ? null : head,
+        uncommitted: [
+          ...changes.map(({ path, untracked }): Uncommitted => ({ path, kind: untracked ? "untracked" : "changed" })),
+          ...ignored.map((path): Uncommitted => ({ path, kind: "ignored" })),
+        ],
+      };
     },
 
     async uncommitted(paths) {

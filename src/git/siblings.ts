@@ -5,7 +5,7 @@ import { isInside } from "../config/places.ts";
 import { readSmall } from "../config/secret-store.ts";
 import { isCache } from "../core/caches.ts";
 import { disk, lstat, withFolder } from "../system/disk.ts";
-import { filesIn } from "./discover.ts";
+import { filesIn } from "./probe.ts";
 
 /** The files in which a project names a dependency by its path. */
 const MANIFEST =

@@ -3,20 +3,21 @@ import { basename, join } from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
 import { assertDefined, UserError } from "../core/errors.ts";
-import type { Change, Git, WorktreeStatus } from "../ports/git.ts";
+import type { Git } from "../ports/git.ts";
 import { orMissing } from "../system/disk.ts";
 import { isRepository, linkedGitFolder } from "../system/git-folder.ts";
 import { readJson } from "../system/json.ts";
 import type { Changes } from "./changed-files.ts";
 import { confine, renew } from "./confined/confine.ts";
 import { confinedAround, readHead, stateFolderOf, termsOf } from "./confined/layout.ts";
-import { type Conflict, unresolvedAmong } from "./conflicts.ts";
+import { unresolvedAmong } from "./conflicts.ts";
 import { ROOT_POINTER } from "./discover.ts";
 import { leftoversIn, preparedFile } from "./leftovers.ts";
 import { CaseRenames, followIndex, stageRenames } from "./letter-case.ts";
 import { copyIfThere, remakeOwnGitState, takeAsStored } from "./own-state.ts";
 import { refOf } from "./refs.ts";
 import { asInput, entries, FROM_STDIN, line, type RunGit, type TreeOf } from "./run.ts";
+import { gitStatus } from "./status.ts";
 import { Installed, namesItself, untracked } from "./untracked.ts";
 
 type Operations = Pick<
@@ -105,10 +106,12 @@ export function worktreeOperations(
 
     async status(folder) {
       if (inGitFolder(folder, ROOT_POINTER) !== root) return null;
-      const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "-uall", "--ignored=matching"];
+
       const merging = readHead(folder, "MERGE_HEAD")?.trim() ?? null;
-      const [listing, renames] = await Promise.all([git(folder, args), CaseRenames.in(git, folder)]);
-      const { conflicts, ...status } = parseStatus(entries(listing));
+      const [{ conflicts, ...status }, renames] = await Promise.all([
+        gitStatus(git, folder),
+        CaseRenames.in(git, folder),
+      ]);
       const changes = renames.among(status.changes);
       return { ...status, changes, merging, unresolved: await unresolvedAmong(git, folder, conflicts) };
     },
@@ -250,33 +253,4 @@ export function worktreeOperations(
       return false;
     },
   };
-}
-
-/** How many fields come before the path, by kind of line: ordinary, unmerged, untracked. */
-const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
-
-function parseStatus(lines: string[]): Omit<WorktreeStatus, "merging" | "unresolved"> & { conflicts: Conflict[] } {
-  const header = (name: string) => lines.find((text) => text.startsWith(`# branch.${name} `))?.split(" ")[2] ?? "";
-  const changes = lines.flatMap((text): Change[] => {
-    const fields = text.split(" ");
-    const skipped = FIELDS_BEFORE_PATH[fields[0] ?? ""];
-    if (skipped === undefined) return [];
-    const untracked = fields[0] === "?";
-    const dirtySubmodule = !untracked && /^S.M/.test(fields[2] ?? "");
-    return [
-      {
-        dirtySubmodule,
-        path: fields.slice(skipped).join(" "),
-        untracked,
-        unstaged: untracked || fields[1]?.[1] !== ".",
-      },
-    ];
-  });
-  const ignored = lines.flatMap((text) => (text.startsWith("! ") ? text.slice(2) : []));
-  const conflicts = lines.flatMap((text) => {
-    const [kind, , , , , , , , ours = "", theirs = "", ...path] = text.split(" ");
-    return kind === "u" ? { path: path.join(" "), ours, theirs } : [];
-  });
-  const branch = header("head") === "(detached)" ? null : header("head");
-  return { ignored, branch, head: header("oid"), changes, conflicts };
 }

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { EXIT, UserError } from "../core/errors.ts";
 import { shellWord } from "../core/text.ts";
-import { checkGit, startRepository } from "../git/discover.ts";
+import { checkGit, startRepository } from "../git/probe.ts";
 import { disk } from "../system/disk.ts";
 import { start } from "../system/exec.ts";
 import { packaged, whillyArgv } from "../system/package.ts";

@@ -65,10 +65,10 @@ export function agentsFor({ settings, pipeline }: Project, tasks: RunOutline["ta
 async function unseenFiles({ root, settings, places, pipeline }: Project, passedOn: string[]) {
   if (!ISOLATIONS[settings.isolation].hasBaseBranch) return { unseen: [], dotenvs: [] };
   const git = openGit(root);
-  const [all, included] = await Promise.all([git.allUncommitted(), git.includedFiles()]);
+  const [{ uncommitted }, included] = await Promise.all([git.checkoutStatus(), git.includedFiles()]);
   const seen = new Set([...passedOn, ...included, ...pipeline().files, SETTINGS_FILE, ".worktreeinclude"]);
   const folders = [...included.filter((path) => path.endsWith("/")), ...ownFolders(places).map((it) => `${it}/`)];
-  const missing = all.filter(({ path }) => !seen.has(path) && !folders.some((it) => path.startsWith(it)));
+  const missing = uncommitted.filter(({ path }) => !seen.has(path) && !folders.some((it) => path.startsWith(it)));
   const isForDevelopment = (path: string) => /^[\w./-]*(?<![^/])\.env(\.(dev|development|test))?(\.local)?$/.test(path);
   return {
     unseen: missing.flatMap(({ path, kind }) => (kind === "ignored" ? [] : path)),

@@ -139,8 +139,8 @@ export interface Git {
   localInstructions(): Promise<string[]>;
   /** Those of these paths in the user's checkout that are untracked, ignored or changed. */
   uncommitted(paths: string[]): Promise<string[]>;
-  /** All in the user's checkout that differs from its HEAD. */
-  allUncommitted(): Promise<Uncommitted[]>;
+  /** The commit of the user's checkout, if it has one, and all there that differs from that. */
+  checkoutStatus(): Promise<{ head: Sha | null; uncommitted: Uncommitted[] }>;
 
   worktrees(): Promise<ListedWorktree[]>;
   /** Null unless the folder is a whole worktree of this repository. */

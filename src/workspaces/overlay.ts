@@ -48,11 +48,11 @@ export async function overlayFor(
   disk: Disk,
   places: Places,
 ): Promise<Uncommitted[]> {
-  const [all, head] = await Promise.all([git.allUncommitted(), git.tip(null)]);
+  const { head, uncommitted } = await git.checkoutStatus();
   const taken = new Set([...dirty, ...(head ? await git.changedSince(checkout, head) : [])]);
   const own = ownFolders(places);
   const isFolder = (path: string) => disk.digest(path) === null && disk.list(path).length > 0;
-  return withCachesWhole(all).filter(({ path, kind }) => {
+  return withCachesWhole(uncommitted).filter(({ path, kind }) => {
     if (taken.has(path) || own.some((folder) => `${path}/`.startsWith(`${folder}/`))) return false;
     if (isFolder(join(checkout, path)) || leadsOut(checkout, dirname(join(checkout, path)))) return false;
     // A changed folder is a submodule.

@@ -93,7 +93,7 @@ export function fakeGit(files, onMove) {
       treeId({ ...JSON.parse(tree), ...Object.fromEntries(paths.map((path) => [path, JSON.parse(from)[path]])) }),
     claim: () => true,
     hasClaimed: () => false,
-    allUncommitted: () => [],
+    checkoutStatus: () => ({ head: branches.get("main") ?? null, uncommitted: [] }),
     untracked: () => [],
     markPrepared: () => {},
     preparedFor: () => null,

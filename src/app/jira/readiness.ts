@@ -3,7 +3,7 @@ import type { Settings } from "../../config/schema.ts";
 import { commandOf } from "../../config/values.ts";
 import { UserError } from "../../core/errors.ts";
 import { TEST_FILE } from "../../core/test-changes.ts";
-import { filesIn } from "../../git/discover.ts";
+import { filesIn } from "../../git/probe.ts";
 import { detectProject } from "../../onboarding/detect/index.ts";
 import { lastAsked } from "../../trackers/jira/classify.ts";
 import type { Snapshot } from "../../trackers/jira/snapshot.ts";

@@ -11,7 +11,7 @@ import { loadSettings } from "../../config/settings.ts";
 import { attempt, UserError } from "../../core/errors.ts";
 import { THIS_MACHINE } from "../../core/names.ts";
 import { count, oneLine, shorten } from "../../core/text.ts";
-import { checkGit, gitVersionText } from "../../git/discover.ts";
+import { checkGit, gitVersionText } from "../../git/probe.ts";
 import { checkTmux, tmuxVersionText } from "../../hosts/tmux.ts";
 import { takeLock } from "../../journal/lock.ts";
 import { disk, writePrivate } from "../../system/disk.ts";
