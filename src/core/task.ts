@@ -270,6 +270,8 @@ export interface Usage {
   costUsd: number | null;
   inputTokens: number;
   outputTokens: number;
+  /** It stands for signals that whilly could not read, and that may have reported spending. */
+  unread?: true;
 }
 
 /** Why a task wants a person. */

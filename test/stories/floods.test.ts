@@ -78,6 +78,19 @@ test("floods of signals and a huge result leave the journal small, and spending 
   const { err } = await p.run(0);
   expect(err).toContain("floods the signal file");
   expect(p.prompt("A", 2)).toContain("it is over 1 MB");
-  expect((await p.status()).cost_usd).toBeCloseTo(0.5, 4);
+  expect(JSON.parse((await p.whilly(0, "cost", "--json")).out)).toMatchObject({
+    cost_usd: expect.closeTo(0.5, 4),
+    unpriced: true,
+  });
   expect(p.events().length).toBeLessThan(2300);
+});
+
+test("spending in the middle of more signals than one reading takes is counted", async () => {
+  const p = project({
+    agent: `flood() { yes '{"type":"working"}' | head -n 60000; }
+      { flood; echo '{"type":"usage","cost_usd":2}'; flood; } > "$OUT/signals"
+      mv "$OUT/signals" "$WHILLY_SIGNAL_FILE"; edit; finish`,
+  });
+  await p.run(0);
+  expect(JSON.parse((await p.whilly(0, "cost", "--json")).out)).toMatchObject({ cost_usd: 2, unpriced: false });
 });

@@ -6,7 +6,7 @@ import { type EventBody, scoped } from "../../core/events.ts";
 import { needFor, notice } from "../../core/messages/index.ts";
 import { parkedAs, taskOf } from "../../core/queries.ts";
 import type { ConversationState } from "../../core/state.ts";
-import type { Need } from "../../core/task.ts";
+import type { Need, Usage } from "../../core/task.ts";
 import { plain, shorten } from "../../core/text.ts";
 import type { AgentLookup, ProgramAgent } from "../../ports/agent.ts";
 import type { Signal } from "../../ports/signal.ts";
@@ -22,6 +22,7 @@ const SETTLE_MS = 1500;
 
 const MAX_RESULT_BYTES = 1024 * 1024;
 const TOO_LARGE = Symbol("too large to read");
+const UNREAD: Usage = { costUsd: null, inputTokens: 0, outputTokens: 0, unread: true };
 type ResultText = string | typeof TOO_LARGE;
 
 /** Reads what agents leave in their signal and result files, and records it. */
@@ -105,11 +106,11 @@ export class Mailboxes {
   }
 
   #readSignals(conversation: ConversationState, { patient }: { patient: boolean }): void {
-    const { id, folder, signalOffset, task } = conversation;
+    const { id, folder, signalOffset, task, agent } = conversation;
     const file = this.#signalFiles.get(id) ?? new SignalFile(this.services, mailboxIn(folder).signals, signalOffset);
     this.#signalFiles.set(id, file);
     if (patient && file.isResting) return;
-    const wasFlooded = file.isFlooded;
+    const { isFlooded: wasFlooded, hasGap: hadGap } = file;
     const emptied = file.read((signals, offset) => {
       const events = signals.flatMap((signal) => this.#eventsFor(conversation, signal));
       for (const event of events) {
@@ -124,6 +125,8 @@ export class Mailboxes {
       this.#record(conversation, { type: "signals_read", conversation: id, offset: 0 });
     if (file.isFlooded && !wasFlooded)
       this.#record(conversation, notice("signals_flooded", { task: assertDefined(task) }));
+    if (file.hasGap && !hadGap) this.#record(conversation, { type: "usage_reported", usage: UNREAD, agent });
+    if (file.isBehind && !patient) this.#readSignals(conversation, { patient });
   }
 
   #eventsFor(conversation: ConversationState, signal: Signal): EventBody[] {
@@ -160,7 +163,8 @@ export class Mailboxes {
       if (text === TOO_LARGE) throw new UserError(`${result}: it is over 1 MB. Keep its message to a summary.`);
       const { report, usage } = parseResult(text, result);
       // What was signalled before it comes before it.
-      if (this.#signalFiles.get(conversation.id)?.isResting) this.#readSignals(conversation, { patient: false });
+      const signals = this.#signalFiles.get(conversation.id);
+      if (signals?.isResting || signals?.isBehind) this.#readSignals(conversation, { patient: false });
       const translator = this.translator(conversation);
       const events = translator.report(report);
       // A result that parks the task just as it is parked was already taken before a crash, and so was its cost.

@@ -3,7 +3,7 @@ import type { Signal } from "../../ports/signal.ts";
 import { MB } from "../../system/capped-log.ts";
 import type { Services } from "../../workspaces/services.ts";
 
-/** One reading takes in this much. Of anything beyond, it takes only the end. */
+/** One reading takes in this much. The rest is the next one's, but of a file over the cap only the end is taken. */
 const READING = { lines: 50_000, bytes: 8 * MB, endBytes: 64 * 1024 };
 /** Lines that reach the journal one by one. A text counts once more for each thousand characters that are kept. */
 const ALLOWANCE = { most: 1000, perSecond: 2, mostForText: 20 };
@@ -21,6 +21,10 @@ type Listener = (signals: Signal[], offset: number) => boolean;
 export class SignalFile {
   /** Some of its lines have been summed or passed over. */
   isFlooded = false;
+  /** Lines were emptied out of it unread, so what its agent has spent is not wholly known. */
+  hasGap = false;
+  /** The last reading has left lines for the next. */
+  isBehind = false;
   #seenSize = 0;
   #allowance = ALLOWANCE.most;
   #readAtMs = 0;
@@ -43,9 +47,9 @@ export class SignalFile {
     const size = disk.size(this.path);
     // It was emptied just before a crash, or has been deleted.
     if (size < this.offset) this.offset = 0;
-    if (size === this.#seenSize) return false;
-    const lines = this.#newLines(size);
+    if (size === this.#seenSize && !this.isBehind) return false;
     const isFull = size > this.services.settings.max_log_mb * MB;
+    const lines = this.#newLines(size, isFull);
     if (isFull) disk.empty(this.path);
 
     const earned = (Math.max(0, clock.nowMs() - this.#readAtMs) / 1000) * ALLOWANCE.perSecond;
@@ -67,14 +71,16 @@ export class SignalFile {
     return isFull;
   }
 
-  #newLines(size: number) {
+  #newLines(size: number, isFull: boolean) {
     const { disk } = this.services.world;
     const lines = disk.readLines(this.path, this.offset, true, READING.lines);
-    if (lines.length < READING.lines && size - this.offset <= READING.bytes) return lines;
-    const whole = lines.filter(({ unfinished }) => !unfinished);
+    const isAll = lines.length < READING.lines && size - this.offset <= READING.bytes;
+    const whole = isAll ? lines : lines.filter(({ unfinished }) => !unfinished);
+    this.isBehind = !isAll && !isFull && whole.length > 0;
+    if (isAll || !isFull) return whole;
     const reached = whole.at(-1)?.end ?? this.offset;
     const resume = Math.max(reached, disk.size(this.path) - READING.endBytes);
-    if (resume > reached) this.isFlooded = true;
+    if (resume > reached) this.isFlooded = this.hasGap = true;
     return whole.concat(disk.readLines(this.path, resume, true, READING.endBytes));
   }
 }

@@ -71,7 +71,7 @@ function notePhase({ phases }: TaskState, doing: string | null, atMs: number): v
 
 function addUsage(account: Omit<Spending, "agent" | "model">, usage: Usage): void {
   // A call that is only counted may have its tokens told later.
-  if (usage.costUsd === null) account.unpriced ||= usage.inputTokens + usage.outputTokens > 0;
+  if (usage.costUsd === null) account.unpriced ||= usage.unread ?? usage.inputTokens + usage.outputTokens > 0;
   else account.costUsd = (account.costUsd ?? 0) + usage.costUsd;
   account.tokens.input += usage.inputTokens;
   account.tokens.output += usage.outputTokens;

@@ -39,7 +39,7 @@ export const NOTICES = {
   draft_restart: ({ task }: Task) =>
     `${task}: text that was left unsent in its pane keeps a message out. Its agent is restarted.`,
   signals_flooded: ({ task }: Task) =>
-    `${task}: its agent floods the signal file. whilly takes those lines in sums, and passes over what it cannot keep up with, along with any spending that they report.`,
+    `${task}: its agent floods the signal file. whilly takes those lines in sums. If the file passes max_log_mb unread, the task's cost is shown as partly unknown.`,
   message_too_late: ({ task }: Task, whilly) =>
     `${task} landed before its agent got your last message. To have it done again: ${whilly("rerun", task)}`,
 
