@@ -7,8 +7,9 @@ import { DOTENV_NAME, readSmall } from "./secret-store.ts";
 /** These are watched for even where they are not there yet. */
 const USUAL = [".env", ".env.local", ".whilly/local/setup.env"];
 const PASSED_OVER = new Set([...CACHES, ".git", ".whilly", "whilly_logs"]);
-/** A search goes level by level, so a huge tree loses only its deepest folders. */
-const MOST = { folders: 5000, included: 100 };
+const MOST_INCLUDED = 100;
+/** A launch waits for no more of a huge tree than its top levels. The searches that fall due go through it all. */
+const FOLDERS_AT_LAUNCH = 5000;
 /** Between two searches lies this many times as long as the last one took. */
 const REST_FACTOR = 50;
 
@@ -26,15 +27,15 @@ export class DotenvFiles {
   /** Absolute paths, which need not exist. For a `launch` in some folder the search is made anew. */
   list(launch?: { cwd: string }): string[] {
     const startedAtMs = performance.now();
-    if (launch || startedAtMs >= this.#dueAtMs) {
-      this.#search();
+    if (startedAtMs >= this.#dueAtMs) {
+      this.#search(Number.POSITIVE_INFINITY);
       this.#dueAtMs = startedAtMs + REST_FACTOR * (performance.now() - startedAtMs);
-    }
+    } else if (launch) this.#search(FOLDERS_AT_LAUNCH);
     const folders = new Set([this.root, ...(launch ? [launch.cwd] : this.copies())]);
     return [...folders].flatMap((folder) => [...this.#found].map((path) => join(folder, path)));
   }
 
-  #search(): void {
+  #search(mostFolders: number): void {
     const patterns = readSmall(join(this.root, ".worktreeinclude")).split(/\r?\n/).filter(Boolean);
     const isIncluded = patterns.length > 0 ? matcherOf(patterns) : () => false;
     const folders = [""];
@@ -43,8 +44,8 @@ export class DotenvFiles {
       for (const entry of entriesOf(join(this.root, folder))) {
         const path = join(folder, entry.name);
         if (entry.isDirectory()) {
-          if (!PASSED_OVER.has(entry.name) && folders.length < MOST.folders) folders.push(path);
-        } else if (DOTENV_NAME.test(entry.name) || (isIncluded(path) && included++ < MOST.included)) {
+          if (!PASSED_OVER.has(entry.name) && folders.length < mostFolders) folders.push(path);
+        } else if (DOTENV_NAME.test(entry.name) || (isIncluded(path) && included++ < MOST_INCLUDED)) {
           this.#found.add(path);
         }
       }

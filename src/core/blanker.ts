@@ -30,15 +30,29 @@ const ESCAPE = "\x1b";
 /** What a terminal's output may hold in the middle of a secret: colours, moves of the cursor, and CR before LF. */
 const UNSEEN = new RegExp(`${ESCAPE}\\[[0-9;:?]{0,40}[A-Za-z]|\\r{1,2}(?=\\n)`, "g");
 const UNSEEN_BEGUN = new RegExp(`(?:${ESCAPE}(?:\\[[0-9;:?]{0,40})?|\\r{1,2})$`);
+/** A frame's character, as text and as bytes that are read as latin1. */
+const FRAME = "[\\u2500-\\u259f]|\\xe2[\\x94-\\x96][\\x80-\\xbf]";
+/** What a program that wraps its own lines may put there too: a line's end, padding and a frame. */
+const GAP = new RegExp(`(?:[ \\r\\n]|${ESCAPE}\\[[0-9;:?]{0,40}[A-Za-z]|${FRAME}){1,1000}`, "g");
+const GAP_BEGUN = new RegExp(`(?:${ESCAPE}(?:\\[[0-9;:?]{0,40})?|\\xe2[\\x94-\\x96]?)$`);
+const BREAK = new RegExp(`[\\n${ESCAPE}]`);
+/** A shorter value could be spelled by the words on both sides of a line's end. */
+const WRAPPABLE = /^[!-~]{12,}$/;
+/** The end of a stream in which a wrapped secret may have begun. */
+const LONGEST_WRAPPED = 16 * 1024;
 const KEY_BEGUN = new RegExp(`\\b(?:${KEY_PREFIXES.join("|")})[\\w=-]{0,400}$`);
 const LONGEST_KEY = 420;
 
 /** The text as a terminal shows it. */
 export const seenOf = (text: string): string => text.replace(UNSEEN, "");
 
+/** The text with its wrapped lines put together, and so with no blanks. */
+const unwrapped = (text: string): string => text.replace(GAP, "");
+
 /** Finds known secrets, and keys of a known shape, in text. */
 export class Blanker {
   readonly #spellings: KnownSecret[];
+  readonly #wrappable: KnownSecret[];
 
   /** Of two secrets with one value, the first gives the name. `encode` suits them to text that stands for bytes. */
   constructor(secrets: KnownSecret[], encode = (text: string) => text) {
@@ -47,6 +61,8 @@ export class Blanker {
       name: encode(name),
       value: encode(value),
     }));
+    const values = new Set(secrets.map(({ value }) => value));
+    this.#wrappable = this.#spellings.filter(({ value }) => values.has(value) && WRAPPABLE.test(value));
   }
 
   /** Each secret becomes `<NAME>`. */
@@ -63,14 +79,9 @@ export class Blanker {
   /** Where the secrets stand, in order. Secrets that overlap are one span. */
   spansIn(text: string): Span[] {
     const seen = seenOf(text);
-    const placeOf = placesIn(text);
-    const shown = (seen === text ? [] : merged(this.#find(seen))).map(({ start, end, name }) => ({
-      start: placeOf(start),
-      end: placeOf(end - 1) + 1,
-      name,
-    }));
+    const shown = seen === text ? [] : placed(this.#find(seen), text, UNSEEN);
     // The text is searched as it stands too, since a broken escape takes a secret's first letter for its own last.
-    return merged([...shown, ...this.#find(text)]);
+    return merged([...shown, ...this.#find(text), ...this.#findWrapped(text)]);
   }
 
   /** How much of a stream's text can be blanked for good. The rest may prove to be the start of a secret. */
@@ -79,22 +90,32 @@ export class Blanker {
     const seen = seenOf(text.slice(0, whole));
     const begun = this.#begunLength(seen);
     const cut = Math.min(
-      begun > 0 ? placesIn(text)(seen.length - begun) : whole,
+      begun > 0 ? placesIn(text, UNSEEN)(seen.length - begun) : whole,
       text.length - this.#begunLength(text),
+      text.length - this.#wrappedBegunLength(text.slice(-LONGEST_WRAPPED)),
     );
     if (cut === text.length) return cut;
     return this.spansIn(text).find(({ start, end }) => start < cut && cut < end)?.start ?? cut;
   }
 
   #find(text: string): Span[] {
-    const found: Span[] = [];
-    for (const { name, value } of this.#spellings) {
-      for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length))
-        found.push({ start, end: start + value.length, name });
-    }
+    const found = occurrences(text, this.#spellings);
     for (const { 0: key, index } of text.matchAll(KEY_SHAPES))
       found.push({ start: index, end: index + key.length, name: "secret" });
     return found;
+  }
+
+  #findWrapped(text: string): Span[] {
+    if (this.#wrappable.length === 0 || !BREAK.test(text)) return [];
+    const spans = placed(occurrences(unwrapped(text), this.#wrappable), text, GAP);
+    return spans.filter(({ start, end }) => BREAK.test(text.slice(start, end)));
+  }
+
+  #wrappedBegunLength(text: string): number {
+    if (this.#wrappable.length === 0) return 0;
+    const joined = unwrapped(text.replace(GAP_BEGUN, ""));
+    const begun = Math.max(...this.#wrappable.map(({ value }) => overlapOf(joined, value)));
+    return begun > 0 ? text.length - placesIn(text, GAP)(joined.length - begun) : 0;
   }
 
   /** How much of the text's end may be the start of a secret. */
@@ -103,6 +124,21 @@ export class Blanker {
     const key = KEY_BEGUN.exec(text.slice(-LONGEST_KEY))?.[0] ?? "";
     return starts.reduce((most, value) => Math.max(most, overlapOf(text, value)), key.length);
   }
+}
+
+function occurrences(text: string, secrets: KnownSecret[]): Span[] {
+  const found: Span[] = [];
+  for (const { name, value } of secrets) {
+    for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length))
+      found.push({ start, end: start + value.length, name });
+  }
+  return found;
+}
+
+/** Where spans that were found in the text without its `gaps` stand in the text. */
+function placed(spans: Span[], text: string, gaps: RegExp): Span[] {
+  const placeOf = placesIn(text, gaps);
+  return merged(spans).map(({ start, end, name }) => ({ start: placeOf(start), end: placeOf(end - 1) + 1, name }));
 }
 
 function merged(found: Span[]): Span[] {
@@ -115,12 +151,20 @@ function merged(found: Span[]): Span[] {
   return spans;
 }
 
-/** A value as it is, as JSON and a URL hold it, and each line of it that is a long word, such as those of a key. */
+/** A value as it is, as JSON, a URL, base64 and hex hold it, and each line that is a long word, as a key's are. */
 function spellingsOf(value: string): string[] {
   const words = value.split("\n").flatMap((line) => /^\s*([\w+/=-]{12,})\s*$/.exec(line)?.[1] ?? []);
-  const inUrl = /^[ -~]*$/.test(value) ? [encodeURIComponent(value)] : [];
-  return [seenOf(value), JSON.stringify(value).slice(1, -1), ...inUrl, ...words].filter(Boolean);
+  const encoded = /^[ -~]*$/.test(value) ? [encodeURIComponent(value), ...inBase64(value), inHex(value)] : [];
+  return [seenOf(value), JSON.stringify(value).slice(1, -1), ...encoded, ...words].filter(Boolean);
 }
+
+/** For each of the three places at which it can start in a longer text, the characters that it alone decides. */
+const inBase64 = (value: string): string[] =>
+  [0, 1, 2].map((before) =>
+    btoa(" ".repeat(before) + value).slice(Math.ceil((before * 4) / 3), Math.floor(((before + value.length) * 4) / 3)),
+  );
+
+const inHex = (value: string): string => value.replace(/./g, (char) => char.charCodeAt(0).toString(16));
 
 /** The length of the longest end of the text that begins the value, short of the whole value. */
 function overlapOf(text: string, value: string): number {
@@ -131,9 +175,9 @@ function overlapOf(text: string, value: string): number {
   return 0;
 }
 
-/** Returns the way from an offset in `seenOf(text)` to the offset in the text. Ask in rising order. */
-function placesIn(text: string): (seenOffset: number) => number {
-  const unseen = text.matchAll(UNSEEN);
+/** Returns the way from an offset in the text without its `gaps` to the offset in the text. Ask in rising order. */
+function placesIn(text: string, gaps: RegExp): (seenOffset: number) => number {
+  const unseen = text.matchAll(gaps);
   let next: RegExpExecArray | undefined;
   let skipped = 0;
   return (offset) => {

@@ -66,11 +66,24 @@ test("a secret is found in colours, in JSON, in a URL, line by line, and overlap
   expect(redact(`${VALUE}-and-more4`)).toBe("<A_KEY>");
 });
 
+test("a secret is found in base64 wherever it starts there, and in hex", () => {
+  const redact = redactor({ A_KEY: VALUE });
+  for (const user of ["", "a:", "an:", "ann:"])
+    expect(redact(`Basic ${btoa(user + VALUE)}`)).toMatch(/^Basic \w{0,6}<A_KEY>[\w=]{0,4}$/);
+  expect(redact(Buffer.from(VALUE).toString("hex"))).toBe("<A_KEY>");
+});
+
+test.each(["\n", "\r\n     ", "\x1b[0m  │\r\n│ \x1b[2m", "\x1b[7;3H┃ "])(
+  "a secret is found where a program has wrapped it with %j",
+  (gap) => expect(redactor({ A_KEY: VALUE })(`is made1up${gap}2value3a here`)).toBe("is <A_KEY> here"),
+);
+
 test("a log is blanked as the whole output would be, however the reads divide it, and never holds a secret", () => {
   const { top } = sandbox();
   const key = `ghp_${"a1".repeat(18)}`;
   const secrets = secretValues({ A_KEY: VALUE, B_KEY: `${VALUE}-longer`, C_KEY: PEM, D_PASS: "pässwörter" });
   const pieces = [...secrets.map(({ value }) => value.replaceAll("\n", "\r\n")), ` ${key} `, "made1\x1b[1mup2value3a"];
+  pieces.push("made1up │\r\n│ 2value3a");
   const output = fc.array(fc.constantFrom(...pieces, "made", " ", "\r\n", "\x1b[0m", "日本"), { maxLength: 12 });
   const sizes = fc.array(fc.integer({ min: 1, max: 30 }), { minLength: 1 });
   let logs = 0;
@@ -117,6 +130,14 @@ test("dotenv files are found by name or by .worktreeinclude, and followed as the
   box.write(".env", "A_KEY=value-five-5");
   box.write("api/prod.env", "F_KEY=value-six-6");
   await until("the new values", () => redact("value-five-5 value-six-6") === "<A_KEY> <F_KEY>");
+  expect(redact("value-one-1")).toBe("<A_KEY>");
+});
+
+test("a dotenv file is found behind thousands of other folders", () => {
+  const box = sandbox();
+  for (let n = 0; n < 5100; n++) fs.mkdirSync(`${box.root}/${n}`);
+  box.write("services/api/.env", "A_KEY=value-one-1");
+  const { redact } = secretStoreFor(box.root, loadSettings(box.root, {}, { HOME: box.home }).settings);
   expect(redact("value-one-1")).toBe("<A_KEY>");
 });
 
