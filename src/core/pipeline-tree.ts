@@ -18,6 +18,12 @@ export function treeOf(pipeline: PipelineNode, steps: ReadonlyMap<string, StepSt
     if (states.get(path) !== "running") states.set(path, result?.outcome ?? "running");
   }
   function lines(node: PipelineNode, path: string, depth: number, inParallel = false): TreeLine[] {
+    // The setting `reviewer` brings this in, so its workings are nothing that the person has written.
+    if (node.type === "composite" && node.uses === "recipe:second-opinion") {
+      const inside = [...states].flatMap(([at, state]) => (at.startsWith(`${path}/`) ? state : []));
+      const state = inside.includes("running") ? "running" : (inside[0] ?? null);
+      return [{ depth, text: oneLine(`${node.id ? `${node.id}: ` : ""}review by ${node.params.reviewer}`), state }];
+    }
     // A list shows by its indentation alone.
     const bare = node.type === "sequence" && !inParallel && (!node.id || node.id.startsWith("@")) && !node.wires;
     // Most landings need no review, and so get no comment.

@@ -1,6 +1,7 @@
 import type { Event } from "../core/events.ts";
 import { forPlan } from "../core/messages/index.ts";
 import { THIS_MACHINE } from "../core/names.ts";
+import { namesIn } from "../core/pipeline.ts";
 import { ownedBy, taskOf } from "../core/queries.ts";
 import { describeWanted } from "../core/requests.ts";
 import { describeConcerns } from "../core/review-flags.ts";
@@ -135,7 +136,7 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
       return event.result.outcome === "fail" &&
         !event.result.final &&
         (!event.result.sentBack || event.result.questioned)
-        ? `${shorten(event.result.summary ?? "", 200)}${event.result.diagnosis ? ` (${event.result.diagnosis})` : ""}`
+        ? `${shorten(newsIn(event.result.summary ?? "", task, event.key), 200)}${event.result.diagnosis ? ` (${event.result.diagnosis})` : ""}`
         : null;
     case "check_ended": {
       const { place, passed, ending, tookMs } = event.check;
@@ -165,6 +166,16 @@ function aboutTask(state: State, task: TaskState, event: Event): string | null {
     default:
       return null;
   }
+}
+
+/** An `end` step may pass on the failure before it, which has been told. Only its own words before that are news. */
+function newsIn(summary: string, { execution }: TaskState, step: string): string {
+  if (namesIn(step).at(-1) !== "end") return summary;
+  const steps = [...(execution?.steps ?? [])];
+  const own = steps.findIndex(([key]) => key === step);
+  const told = steps.findLast(([, { result }], at) => at < own && result?.outcome === "fail")?.[1].result?.summary;
+  const start = told ? summary.indexOf(`: ${told.slice(0, 100)}`) : -1;
+  return start > 0 ? summary.slice(0, start) : summary;
 }
 
 function nextStep(state: State, task: TaskState, { kind, watched, request }: Need): string {

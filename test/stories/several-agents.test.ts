@@ -38,6 +38,8 @@ test("a reviewer reads passing work against its criteria, its points go to the w
   expect(await p.task("A")).toMatchObject({ attempts: 3, cost_usd: 5 });
   expect(p.git("log", "-1", "--format=%B", "whilly/tasks/landed")).toContain("Painted it");
   expect((await p.whilly(0, "review", "A")).out).not.toContain("Fine");
+  expect((await p.whilly(0, "plan")).out).toMatch(/ verify\n +review by bob\n +land\n/);
+  expect((await p.whilly(0, "history", "A")).out).toMatch(/A.txt:1 is not blue\n.*bob, asks for changes\n/);
 });
 
 test("a reviewer that dies costs no attempt, and nothing lands unreviewed unless a person says so", async () => {
