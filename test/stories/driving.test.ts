@@ -144,8 +144,15 @@ test("wait has the usual exit codes, and ls finds runs, needs and unmerged work 
   await p.whilly(0, "approve", "B");
   p.mark("go.D");
   expect(await waiting()).toMatchObject({ code: 1, reason: "ended" });
+  expect(await ls()).toContain("(partly failed)");
   await p.whilly(64, "wait", "Z");
   await p.whilly(64, "wait", "--timeout", "soon");
+});
+
+test("a run whose tasks have all failed is not called finished", async () => {
+  const p = project({ settings: "max_task_retries = 0", agent: "finish failed" });
+  await p.run(1);
+  expect((await p.whilly(0, "ls")).out).toContain("(failed)");
 });
 
 thorough(

@@ -15,7 +15,9 @@ export function runStanding({ state, live, plan, run, digest }: Facts): {
   if (live) return run?.stuck ? { word: "needs you", tone: "urgent" } : { word: "running", tone: "busy" };
   if (run && !run.end) return { word: "interrupted", tone: "bad" };
   const code = digest.canGoOn ? undefined : run?.end?.exitCode;
-  if (code === EXIT.ok || code === EXIT.failed) return { word: "finished", tone: code === EXIT.ok ? "good" : "bad" };
+  if (code === EXIT.ok) return { word: "finished", tone: "good" };
+  const { done, merged } = digest.counts;
+  if (code === EXIT.failed) return { word: done + merged > 0 ? "partly failed" : "failed", tone: "bad" };
   return { word: "stopped", tone: "quiet" };
 }
 
