@@ -17,9 +17,9 @@ const unlessLanded = (verb: string) => (task: TaskState) =>
 
 const unlessUnderWay = ({ task, execution }: TaskState) => execution && message("is_under_way", { task });
 
-/** Its step has the worktree and its port. */
+/** Its step has the worktree and its port. A landing that waits for a review uses neither. */
 export const isBeingChecked = (task: TaskState): boolean =>
-  ["setup", "verify", "land"].includes(currentStep(task) ?? "");
+  ["setup", "verify", "land"].includes(currentStep(task) ?? "") && !openReview(task);
 
 /** `seen` is the request that the person means, or null if there was none to see. */
 function unlessAsking(task: TaskState, state: State, seen?: string | null): Message | null {

@@ -41,6 +41,15 @@ thorough("a reviewer reads, asks, sends back and approves, with no controller an
   expect(lines.at(-1)).toMatchObject({ reviewer: expect.stringContaining("Test"), commit: lines.at(-2).commit });
 });
 
+test("a task that waits for its review can be checked, and then lands as it was approved", async () => {
+  const p = project({ settings: 'review = true\nchecks = ["test -e A.txt"]' });
+  await p.run(4);
+  expect((await p.whilly(0, "check", "A")).out).toContain("1 check passed");
+  await p.whilly(0, "approve", "A");
+  await p.run(0);
+  expect(p.landed("A.txt")).toBe("made by A");
+});
+
 test("an approval outlives a clean merge but not a change, and max_in_review holds new tasks back", async () => {
   const p = project({
     tasks: [task("A"), task("B"), task("C")],
