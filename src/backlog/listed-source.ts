@@ -86,7 +86,7 @@ export class ListedSource implements Source {
   read(options?: ReadOptions): Backlog {
     this.#read = this.#text;
     if (this.#failure) throw this.#failure;
-    const isEmpty = this.lister.forgets && this.#text === '{"tasks":[]}';
+    const isEmpty = this.#text === '{"tasks":[]}';
     const listed = isEmpty ? NOTHING : new BacklogText(this.#text ?? "", `the source of ${this.path}`, options).backlog;
     const gone = this.lister.forgets
       ? (options?.known ?? []).filter(({ id, worked }) => worked && !listed.has(id))

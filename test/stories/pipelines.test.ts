@@ -189,6 +189,8 @@ test("the example plugin gives a source, a step and a notifier, and a package gi
     "done",
     "The run has ended\n",
   ]);
+  await p.whilly(0, "merge");
+  await p.whilly(0, "run", "todos.yaml", "--headless", "--agent", "theirs");
   p.write("todo.mjs", 'export default (whilly) => whilly.step("shell", { run() {} });');
   expect((await p.whilly(64, "validate")).err).toMatch(
     /plugin .\/todo.mjs cannot be used: the name of its step "shell" is taken/,
