@@ -1,11 +1,11 @@
-import { existsSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DEPENDENCIES, isCache } from "../core/caches.ts";
 import type { Sha } from "../core/events.ts";
 import { HUGE_BYTES } from "../core/review-flags.ts";
 import { SECRET_FILE } from "../core/secrets.ts";
 import { count, listed } from "../core/text.ts";
-import type { Leftovers } from "../ports/git.ts";
+import type { Leftovers, LeftoverTerms } from "../ports/git.ts";
 import { disk, inTemporaryFolder, lstat } from "../system/disk.ts";
 import { linkedGitFolder } from "../system/git-folder.ts";
 import { confinedAround } from "./confined/layout.ts";
@@ -28,11 +28,11 @@ export const preparedFile = (folder: string): string => join(linkedGitFolder(fol
 export async function leftoversIn(
   git: RunGit,
   folder: string,
-  except: string[],
-  isSecret: (text: string) => boolean,
+  { except, besides, isSecret }: LeftoverTerms,
 ): Promise<Leftovers> {
   const [written, commits] = await Promise.all([writtenFiles(git, folder), strandedCommits(git, folder)]);
   for (const path of except) written.delete(path);
+  for (const path of besides) written.set(path, lstatSync(join(folder, path)));
   const files = [...written.keys()].sort();
   const where = (holds: (path: string, stats: Stats) => boolean) =>
     listed(

@@ -122,7 +122,7 @@ export function worktreeOperations(
 
     preparedFor: async (folder) => readJson(preparedFile(folder), z.array(z.array(z.string()))) ?? null,
 
-    leftovers: (folder, except, isSecret) => leftoversIn(git, folder, except, isSecret),
+    leftovers: (folder, terms) => leftoversIn(git, folder, terms),
 
     markInstalled: async (folder, paths) => void installed.set(folder, await Installed.in(folder, paths)),
 

@@ -11,6 +11,15 @@ export interface Change {
   dirtySubmodule?: boolean;
 }
 
+export interface LeftoverTerms {
+  /** Files that are nobody's work. */
+  except: string[];
+  /** Changed files that never land, and are somebody's work all the same. */
+  besides: string[];
+  /** Whether a file's text must stay out of git. */
+  isSecret(text: string): boolean;
+}
+
 export interface Uncommitted {
   /** A wholly ignored folder, or a nested repository, is one path that ends in a slash. */
   path: string;
@@ -153,8 +162,7 @@ export interface Git {
   markPrepared(folder: string, words: string[][]): Promise<void>;
   /** The words that it was last marked with; null if it never was. */
   preparedFor(folder: string): Promise<string[][] | null>;
-  /** `except` are files that are nobody's work. `isSecret` says whether a file's text must stay out of git. */
-  leftovers(folder: string, except: string[], isSecret: (text: string) => boolean): Promise<Leftovers>;
+  leftovers(folder: string, terms: LeftoverTerms): Promise<Leftovers>;
   /** Makes a commit of HEAD with the leftover files, whose further parents are the leftover commits. */
   commitLeftovers(folder: string, leftovers: Leftovers, message: string): Promise<Sha>;
   /** Whether it is plainly a worktree of this repository on that branch. It is quick, and false leaves it to `status`. */

@@ -4,7 +4,7 @@ import type { LocalFile } from "../core/events.ts";
 import { isUnder } from "../core/names.ts";
 import { planOf } from "../core/queries.ts";
 import type { WorkspaceState } from "../core/state.ts";
-import type { Git } from "../ports/git.ts";
+import type { Git, WorktreeStatus } from "../ports/git.ts";
 import type { Disk } from "../ports/world.ts";
 import { LOCAL_FOLDER } from "./own-tree/redirection.ts";
 import type { Services } from "./services.ts";
@@ -59,6 +59,13 @@ export class LocalFiles {
     return this.files.filter(isEdited).map(({ path }) => path);
   }
 
+  /** Those of the changed paths that are the backlog's, and in which the agent has written more than statuses. */
+  async annotated(git: Git, { head, changes }: WorktreeStatus): Promise<string[]> {
+    const paths = changes.map(({ path }) => path).filter((path) => this.#isBacklog(path) && !this.#find(path));
+    const committed = await Promise.all(paths.map((path) => git.textAt(head, path)));
+    return paths.filter((path, at) => saysMore(this.disk.read(join(this.worktree, path)) ?? "", committed[at] ?? ""));
+  }
+
   /** The backlog, and the single files that are as they were copied in or made. */
   untouched(): string[] {
     const files = this.files.filter((file) => !file.path.endsWith("/") && this.#isUntouched(file));
@@ -81,6 +88,18 @@ export class LocalFiles {
   #digest(file: LocalFile): string | null {
     return this.disk.digest(join(this.worktree, file.path));
   }
+}
+
+/** What an agent writes to tick its task off, with the numbers of a date. */
+const TICK = /^(x|true|done|completed?|in|progress|\d+)$/i;
+
+/** It goes by words, since an agent that ticks its task in JSON often lays the whole file out anew. */
+function saysMore(text: string, earlier: string): boolean {
+  const wordsIn = (each: string) => each.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const unmatched = new Map<string, number>();
+  for (const word of wordsIn(text)) unmatched.set(word, (unmatched.get(word) ?? 0) + 1);
+  for (const word of wordsIn(earlier)) unmatched.set(word, (unmatched.get(word) ?? 0) - 1);
+  return [...unmatched].some(([word, times]) => times > 0 && !TICK.test(word));
 }
 
 export function localFilesOf(

@@ -186,14 +186,15 @@ export class Worktree extends BaseWorkspace implements Workspace {
    */
   async unlanded(landedSource: Sha, { keep = false } = {}): Promise<string | null> {
     const local = this.#local;
-    const { head, branch, changes, merging } = await this.#status();
+    const status = await this.#status();
+    const { head, branch, changes, merging } = status;
     if (head !== landedSource) return "it has commits made after the task landed";
     if (branch !== this.branch) return `it has been switched to ${branch ?? "a detached HEAD"}`;
     if (merging) return "a merge is in progress in it";
     const dirty = changes.map(({ path }) => path).filter((path) => !local.isDisposable(path));
     const files = [...new Set([...dirty, ...local.altered()])];
     if (files.length > 0) return `it has files that did not land: ${listed(files, 5)}`;
-    const leftovers = await this.#leftovers();
+    const leftovers = await this.#leftovers(status);
     if (keep && !leftovers.obstacle) await this.#keep(leftovers);
     return leftovers.obstacle;
   }
@@ -208,9 +209,13 @@ export class Worktree extends BaseWorkspace implements Workspace {
     this.job.record({ type: "work_kept", ref, what });
   }
 
-  #leftovers(): Promise<Leftovers> {
+  async #leftovers(status: WorktreeStatus): Promise<Leftovers> {
     const { git, redact } = this.services.world;
-    return git.leftovers(this.path, this.#local.untouched(), (text) => holdsAnySecret(text, redact));
+    return git.leftovers(this.path, {
+      except: this.#local.untouched(),
+      besides: await this.#local.annotated(git, status),
+      isSecret: (text) => holdsAnySecret(text, redact),
+    });
   }
 
   get #local(): LocalFiles {
@@ -254,10 +259,14 @@ export class Worktree extends BaseWorkspace implements Workspace {
 
   /** git refuses a merge that would overwrite an uncommitted file, even one of ours that can be made again. */
   async #clearWayFor(commit: Sha): Promise<void> {
-    const { git, disk } = this.services.world;
+    const { git, disk, redact } = this.services.world;
     const local = this.#local;
     const touched = new Set(await git.changedSince(this.path, commit));
-    const inTheWay = (await this.#status()).changes.filter(({ path }) => touched.has(path) && local.isDisposable(path));
+    const status = await this.#status();
+    const inTheWay = status.changes.filter(({ path }) => touched.has(path) && local.isDisposable(path));
+    const files = await local.annotated(git, { ...status, changes: inTheWay });
+    for (const file of files.map((path) => join(this.path, path))) disk.write(file, redact(disk.read(file) ?? ""));
+    await this.#keep({ files, commits: [], obstacle: null });
     for (const { path, untracked } of inTheWay) if (untracked) disk.remove(join(this.path, path));
     await git.restore(
       this.path,

@@ -179,3 +179,16 @@ thorough("a contest and its judge go to the one worker that has all of their age
   expect(p.landed("A.txt")).toMatch(/^south /);
   expect(p.git("show", "whilly/tasks/tried/A-script:A.txt")).toMatch(/^south /);
 });
+
+test("ignored files and notes in the backlog come home from a worker as kept work", async () => {
+  const p = project({
+    files: { ".gitignore": "draft\n" },
+    agent: `echo idea > draft; sed 's/Make A/Make A, with a warm cache/' tasks.json > edited; mv edited tasks.json; edit; finish`,
+  });
+  const { worker } = await fleet(p, "fleet_local = false");
+  await worker("north");
+  await p.run(0);
+  const [{ ref }] = (await p.task("A")).kept_work;
+  expect(p.git("diff", "--name-only", `${ref}^`, ref)).toBe("draft\ntasks.json");
+  expect(p.git("show", `${ref}:tasks.json`)).toContain("warm cache");
+});

@@ -65,3 +65,38 @@ test("source in a folder named like a report is kept, as are commits that a reba
     expect.arrayContaining(["tried", "skipped"]),
   );
 });
+
+test.each([
+  ["left in its file", ""],
+  ["committed", "git commit -qam notes"],
+])("an agent's notes in the backlog are kept when %s, and a mere tick is not", async (_, commit) => {
+  const p = project({
+    tasks: ["noted", "ticked"].map((id) => task(id, { status: "pending" })),
+    agent: `if [ $ID = noted ]; then sed 's/"pending"/"done", "notes": "The cache must be warm"/' tasks.json
+      else tr -d '\\n' < tasks.json | sed 's/"pending"/"done"/'; fi > "$OUT/$ID.json"
+      cp "$OUT/$ID.json" tasks.json; ${commit}
+      edit; finish`,
+  });
+  await p.run(0);
+  const [{ ref, what }] = (await p.task("noted")).kept_work;
+  expect([keptRefs(p), what]).toEqual([ref, "tasks.json"]);
+  expect(p.git("show", `${ref}:tasks.json`)).toContain("The cache must be warm");
+  expect(p.landed("tasks.json")).not.toContain("cache");
+});
+
+test("notes in the backlog are kept before a merge of the landed ticks writes over them", async () => {
+  const p = project({
+    tasks: ["first", "second"].map((id) => task(id, { status: "pending" })),
+    files: { shared: "old\n" },
+    settings: 'write_back = "commit"\nmax_parallel = 2',
+    agent: `if [ $ID = second ] && [ ! -e "$OUT/noted" ]; then
+        sed 's/"pending"/"pending", "notes": "The cache must be warm"/' tasks.json > "$OUT/noted"; cp "$OUT/noted" tasks.json
+        until git cat-file -e whilly/tasks/landed:first.txt 2>/dev/null; do sleep 0.1; done
+      fi
+      echo $ID > shared; git add shared; edit; finish`,
+  });
+  await p.run(0);
+  const [{ ref }] = (await p.task("second")).kept_work;
+  expect(p.git("show", `${ref}:tasks.json`)).toContain("The cache must be warm");
+  expect(p.landed("shared")).toBe("second");
+});

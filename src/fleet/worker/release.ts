@@ -70,10 +70,13 @@ async function leftoversOf(replica: Replica, parcel: string): Promise<{ kept?: {
   const altered = local.altered();
   if (altered.length > 0) throw new Error(`it has files that did not land: ${listed(altered, 5)}`);
   // What is only not committed here has gone home with the last save.
-  const saved = (await replica.status()).changes.map(({ path }) => path).filter((path) => local.isWork(path));
-  const leftovers = await git.leftovers(record.folder, [...local.untouched(), ...saved], (text) =>
-    holdsAnySecret(text, redact),
-  );
+  const status = await replica.status();
+  const saved = status.changes.map(({ path }) => path).filter((path) => local.isWork(path));
+  const leftovers = await git.leftovers(record.folder, {
+    except: [...local.untouched(), ...saved],
+    besides: await local.annotated(git, status),
+    isSecret: (text) => holdsAnySecret(text, redact),
+  });
   if (leftovers.obstacle) throw new Error(leftovers.obstacle);
   const what = shorten(redact(describeLeftovers(leftovers)), 1000);
   if (!what) return {};
