@@ -1,9 +1,9 @@
-import { once } from "node:events";
 import { renderUnicodeCompact } from "uqr";
 import type { Client, Reply } from "../app/client.ts";
 import { pairing, pairWithRunning } from "../app/devices.ts";
 import { messageOf } from "../core/errors.ts";
 import { isLoopback } from "../core/hosts.ts";
+import { untilInterrupted } from "../system/interrupts.ts";
 import { onTerminal, say, sayJson, warn } from "../terminal/output.ts";
 import type { Address } from "../web/address.ts";
 import type { Json } from "./entry.ts";
@@ -28,7 +28,7 @@ export async function serveUntilStopped(client: Client, options: Address & Json 
         .join("\n"),
     );
   if (options.open) await server.open().catch((error) => warn(`No browser could be opened: ${messageOf(error)}`));
-  await Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((name) => once(process, name)));
+  await untilInterrupted();
   await server.close();
   // An action that is under way has a process of its own, and finishes without this one.
   process.exit();

@@ -8,13 +8,13 @@ import { isLocked } from "../journal/lock.ts";
 import { isRunning, readState } from "../journal/reader.ts";
 import type { Project } from "../project/project.ts";
 import { isPipelineFile } from "../project/sources.ts";
+import { INTERRUPTS } from "../system/interrupts.ts";
 import { note } from "../terminal/output.ts";
 import { endingOf, type TurnEnding } from "./endings.ts";
 import type { Runtime } from "./runtime.ts";
 import { setAsideWhenIdle } from "./set-aside.ts";
 
 const POLL_MS = 40;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** One backlog's run, among several. */
 export interface BacklogTurn {
@@ -60,7 +60,7 @@ async function takeTurn(
   const onHeld = (held: Runtime) => {
     state = held.journal.state;
     if (turn.last) return;
-    for (const name of STOP_SIGNALS) process.off(name, noteStop).once(name, noteStop);
+    for (const name of INTERRUPTS) process.off(name, noteStop).once(name, noteStop);
     held.journal.listen(({ type }) => type === "run_ended" && wasToldToStop(held) && noteStop());
     stopWatching();
     if (!project.headless) stopWatching = setAsideWhenIdle(held, project.settings);
@@ -69,7 +69,7 @@ async function takeTurn(
     await run({ ...turn, onHeld });
   } finally {
     stopWatching();
-    for (const name of STOP_SIGNALS) process.off(name, noteStop);
+    for (const name of INTERRUPTS) process.off(name, noteStop);
   }
   const ending = endingOf(turn.path, assertDefined(state?.run?.end));
   return stopped ? { ...ending, exitCode: EXIT.interrupted, final: true } : ending;

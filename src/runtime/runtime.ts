@@ -32,6 +32,7 @@ import { openSource } from "../project/sources.ts";
 import { confining, sandboxFor } from "../sandbox/sandbox.ts";
 import { disk, makeIgnoredFolder, makePrivate, touch } from "../system/disk.ts";
 import { inhibitor } from "../system/inhibitor.ts";
+import { INTERRUPTS } from "../system/interrupts.ts";
 import { loadMeter } from "../system/load.ts";
 import { freePort } from "../system/ports.ts";
 import { waitForTagged } from "../system/processes.ts";
@@ -47,7 +48,6 @@ import { Projector } from "./projector.ts";
 const ORPHAN_TIMEOUT_MS = 30_000;
 const TOUCH_MS = 50;
 const AWAY_MS = 1000;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface Runtime {
   controller: Controller;
@@ -98,7 +98,7 @@ export async function holdingLock<T>(
       watchPaths([files.run, ...mailboxes, project.places.handoff, ...(options.watch ?? [])], held.controller.wake),
     );
     const stop = () => held.controller.stop();
-    for (const name of STOP_SIGNALS) process.on(name, stop);
+    for (const name of INTERRUPTS) process.on(name, stop);
     // The one for SIGHUP stays: closing the session hangs up on a controller that lives in it.
     cleanUps.push(() => process.off("SIGINT", stop).off("SIGTERM", stop));
     cleanUps.push(stopIfRemoved(files.lock, held.controller));

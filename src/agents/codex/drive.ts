@@ -1,5 +1,6 @@
 import type { Bridge } from "../../ports/adapter.ts";
 import { disk } from "../../system/disk.ts";
+import { INTERRUPTS } from "../../system/interrupts.ts";
 import { toolListOf } from "../tool-list.ts";
 import { has } from "../versions.ts";
 import { CodexConversation } from "./conversation.ts";
@@ -67,7 +68,7 @@ export async function drive(bridge: Bridge): Promise<number> {
   if (bridge.session && rollout) {
     // Codex exits with 1 both when it cannot continue a thread and when it is told to stop.
     let stopped = false;
-    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => (stopped = true));
+    for (const name of INTERRUPTS) process.once(name, () => (stopped = true));
     conversation.follow(bridge.session, rollout, disk.size(rollout));
     const code = await run(bridge.session, bridge.followUp);
     if (code !== 1 || stopped || conversation.begun) return code;

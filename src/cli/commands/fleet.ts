@@ -1,13 +1,11 @@
-import { once } from "node:events";
 import { Option } from "commander";
 import { UserError } from "../../core/errors.ts";
 import { commaSeparated, timeOfDay } from "../../core/text.ts";
 import { isoTime } from "../../logs/fields.ts";
+import { untilInterrupted } from "../../system/interrupts.ts";
 import { table } from "../../terminal/table.ts";
 import { contactText, loadText } from "../../views/machines.ts";
 import type { CliCommand } from "../entry.ts";
-
-const untilStopped = () => Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((name) => once(process, name)));
 
 const whole =
   (flag: string, most: number) =>
@@ -41,7 +39,7 @@ export const fleetCommand: CliCommand = {
       examples: ["whilly fleet up"],
       trust: "needless",
       plain: true,
-      action: async (client) => void (await (await app()).serveFleet(client, untilStopped())),
+      action: async (client) => void (await (await app()).serveFleet(client, untilInterrupted())),
     },
     {
       usage: "invite <name>",
@@ -120,7 +118,7 @@ export const workerCommand: CliCommand = {
     await (await import("../../fleet/worker/index.ts")).runWorker(
       options,
       (text) => tell(`${timeOfDay(Date.now())} ${text}`),
-      untilStopped(),
+      untilInterrupted(),
     );
     process.exit();
   },
