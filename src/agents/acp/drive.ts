@@ -1,8 +1,8 @@
-import { constants } from "node:os";
 import { client } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { duration } from "../../core/text.ts";
 import type { Bridge } from "../../ports/adapter.ts";
+import { firstExit } from "../first-exit.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { Conversation } from "./conversation.ts";
 import type { Ending } from "./ending.ts";
@@ -21,20 +21,7 @@ const START_MS = 120_000;
 export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
   let conversation: Conversation | undefined;
   let updates = 0;
-  let exitCode: number | undefined;
-  let settle = () => {};
-  const exited = new Promise<void>((resolve) => {
-    settle = resolve;
-  });
-  /** Only the first ending is told: the others follow from it. */
-  const exit = (code: number, tell?: () => void) => {
-    if (exitCode !== undefined) return;
-    exitCode = code;
-    tell?.();
-    settle();
-  };
-  for (const name of ["SIGTERM", "SIGHUP", "SIGINT"] as const)
-    process.once(name, () => exit(128 + constants.signals[name]));
+  const { exit, exited, isOver } = firstExit();
 
   const pane = new Pane(bridge, {
     typed: (text) => conversation?.typed(text),
@@ -51,7 +38,7 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
   const onFault = (cause: string) => fault({ cause, code: 1 });
 
   function onEnd(ending: Ending): void {
-    if (exitCode !== undefined) return;
+    if (isOver()) return;
     if (ending.type === "finished") bridge.signal(ending);
     if (ending.type === "set_back") bridge.signal(ending.signal);
     if (ending.type === "interrupted") bridge.signal(bridge.interactive ? INTERRUPTED : { type: "finished", text: "" });
@@ -66,7 +53,7 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
   function onUpdate(params: unknown): void {
     const { sessionId, update } = notificationSchema.parse(params);
     if (update) updates++;
-    if (exitCode === undefined && sessionId === conversation?.id) conversation?.take(update);
+    if (!isOver() && sessionId === conversation?.id) conversation?.take(update);
   }
 
   const { args = [], env } = preset.launch?.(bridge, toolsOff(preset, bridge)) ?? {};
@@ -78,7 +65,7 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
     .onRequest("session/request_permission", z.unknown(), ({ params }) => {
       const request = permissionSchema.safeParse(params).data;
       if (!request) onFault("asked for a permission, and did not say for what, or with which options.");
-      const isLive = request && conversation && exitCode === undefined;
+      const isLive = request && conversation && !isOver();
       return isLive ? conversation?.permit(request) : { outcome: { outcome: "cancelled" } };
     })
     .connect(wire.stream);
@@ -87,7 +74,7 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
     const late = setTimeout(() => onFault(`had opened no session after ${duration(START_MS)}.`), START_MS);
     const { id, opening } = await openSession(agent, { bridge, preset, note, updates: () => updates });
     clearTimeout(late);
-    if (exitCode !== undefined) return;
+    if (isOver()) return;
     const opened = new Conversation(agent, id, { bridge, preset, pane, onEnd, onFault });
     conversation = opened;
     bridge.signal({ type: "ready" });
@@ -100,14 +87,14 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
   );
   start().catch((error: unknown) => {
     const text = describeError(error);
-    const setback = !(error instanceof Nonsense) && exitCode === undefined && setbackIn(text);
+    const setback = !(error instanceof Nonsense) && !isOver() && setbackIn(text);
     if (setback) bridge.signal(setback);
     onFault(error instanceof Nonsense ? text : `could not open a session: ${text}`);
   });
 
-  await exited;
+  const exitCode = await exited;
   await wire.close(exitCode !== 0);
   pane.show();
   conversation?.spending.read();
-  return exitCode ?? 1;
+  return exitCode;
 }

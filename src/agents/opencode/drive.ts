@@ -1,7 +1,7 @@
-import { constants } from "node:os";
 import { messageOf } from "../../core/errors.ts";
 import type { Bridge } from "../../ports/adapter.ts";
 import type { Signal } from "../../ports/signal.ts";
+import { firstExit } from "../first-exit.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { clientOf } from "./client.ts";
 import { type OpenCodeConversation, openConversation } from "./conversation.ts";
@@ -13,25 +13,11 @@ import type { TurnEnd } from "./turns.ts";
 export async function drive(bridge: Bridge): Promise<number> {
   let server: Server | undefined;
   let conversation: OpenCodeConversation | undefined;
-  let over = false;
-  let settle: (code: number) => void;
-  const exited = new Promise<number>((resolve) => {
-    settle = resolve;
-  });
-  /** Only the first ending is told: the others follow from it. */
-  const exit = (code: number, tell?: () => void) => {
-    if (over) return;
-    over = true;
-    tell?.();
-    settle(code);
-  };
-  for (const name of ["SIGTERM", "SIGHUP", "SIGINT"] as const) {
-    process.once(name, () => exit(128 + constants.signals[name]));
-  }
+  const { exit, exited, isOver } = firstExit();
 
   function onEnd(ending: TurnEnd): void {
     if (!bridge.interactive) exit(headlessCode(ending), () => tellHeadless(bridge, ending));
-    else if (!over) bridge.signal(interactiveSignal(ending));
+    else if (!isOver()) bridge.signal(interactiveSignal(ending));
   }
 
   async function start(): Promise<void> {
@@ -42,7 +28,7 @@ export async function drive(bridge: Bridge): Promise<number> {
       const { listening, exited } = await openInterface(bridge, server, conversation.id);
       await Promise.race([listening, exited.then((code) => exit(code))]);
     }
-    if (over) return;
+    if (isOver()) return;
     bridge.signal({ type: "ready" });
     bridge.signal({ type: "session", id: conversation.id });
     if (conversation.opening || !bridge.interactive) await conversation.send(conversation.opening);
