@@ -8,7 +8,7 @@ import { assertDefined, messageOf } from "../core/errors.ts";
 import { redacted, secretValues } from "../core/secrets.ts";
 import { plain } from "../core/text.ts";
 import type { Adapter, Assignment, Bridge } from "../ports/adapter.ts";
-import type { Signal, Spend } from "../ports/signal.ts";
+import { AMOUNTS, type Signal, type Spend } from "../ports/signal.ts";
 import { disk } from "../system/disk.ts";
 import { exitCodeOf, type Subprocess, start } from "../system/exec.ts";
 import { jsonIn } from "../system/json.ts";
@@ -22,7 +22,6 @@ import { asArgument } from "./prompt-argument.ts";
 /** File events wake a follower. This catches what they drop. */
 const SWEEP_MS = 1000;
 const ANSWER_MS = 200;
-const METERED = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens", "calls"] as const;
 
 /** The process in a built-in agent's pane: runs the adapter, and returns the agent's exit code. */
 export async function runBridge(adapter: Adapter, assignment: Assignment, folder: string): Promise<number> {
@@ -74,7 +73,7 @@ export async function runBridge(adapter: Adapter, assignment: Assignment, folder
       const file = join(own, "meters.json");
       const marks = new Map<string, Spend>(JSON.parse(disk.read(file) ?? "[]"));
       const mark = marks.get(name) ?? {};
-      const growth = METERED.flatMap((key) => {
+      const growth = AMOUNTS.flatMap((key) => {
         const now = total[key];
         return now === undefined ? [] : [[key, Math.max(0, now - (mark[key] ?? 0))] as const];
       });

@@ -36,6 +36,12 @@ export type Signal =
   /** The shell guard found a danger in this command of the agent's. Unless it was `blocked`, it is only a warning. */
   | { type: "guarded"; text: string; rule: string; blocked: boolean };
 
+/** An adapter signals `working` no more often than this. */
+export const SIGN_OF_LIFE_MS = 5000;
+
+/** The fields of a `Spend` that add up. */
+export const AMOUNTS = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens", "calls"] as const;
+
 /** An increment. With no `cost_usd` the tokens are priced from the settings by `model`, or the cost is unknown. */
 export interface Spend {
   cost_usd?: number;

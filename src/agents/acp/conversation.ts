@@ -2,6 +2,7 @@ import type { ClientContext, RequestPermissionResponse } from "@agentclientproto
 import type * as z from "zod";
 import { describeWanted } from "../../core/requests.ts";
 import type { Bridge } from "../../ports/adapter.ts";
+import { SIGN_OF_LIFE_MS } from "../../ports/signal.ts";
 import { reportIn } from "../marker.ts";
 import { Requests, type Ruling, wantedBy } from "../requests.ts";
 import { type Ending, endingOf } from "./ending.ts";
@@ -15,7 +16,6 @@ import { askedBy } from "./tool-calls.ts";
 import { noteLine, promptLines, requestLines } from "./transcript.ts";
 import { Turn } from "./turn.ts";
 
-const SIGN_OF_LIFE_MS = 5000;
 const MAX_OPEN_REQUESTS = 100;
 /** Each costs a prompt. An agent that is refused this often with nothing permitted between is getting nowhere. */
 const MAX_REFUSALS = 10;

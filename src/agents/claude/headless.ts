@@ -1,4 +1,5 @@
 import type { Bridge, Pipe } from "../../ports/adapter.ts";
+import { SIGN_OF_LIFE_MS } from "../../ports/signal.ts";
 import { tellRefused } from "../refusal.ts";
 import { failureSignal } from "./failure.ts";
 import { hookSettings, readHook } from "./hooks.ts";
@@ -9,8 +10,6 @@ import { describeUse, isSubagent, type QuotaLine, windowsIn } from "./shapes.ts"
 import { ClaudeSpending } from "./spending.ts";
 import { costIn, costRequest, type Result, readLine, STREAM_FLAGS, type StreamLine, userMessage } from "./stream.ts";
 import { hookRefuses } from "./tools.ts";
-
-const SIGN_OF_LIFE_MS = 5000;
 
 /** One turn of `claude --print`. Its stdin stays open, so that it can be asked its cost after each model call. */
 export const runHeadless = (bridge: Bridge, opening: Opening): Promise<Exit> => new Headless(bridge).run(opening);

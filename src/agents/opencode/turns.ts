@@ -1,9 +1,7 @@
 import type { Bridge } from "../../ports/adapter.ts";
-import type { Signal } from "../../ports/signal.ts";
+import { SIGN_OF_LIFE_MS, type Signal } from "../../ports/signal.ts";
 import type { ModelError, Part, Retry, ServerEvent, ServerEventOf } from "./events.ts";
 import { describeError, setbackOfError, setbackOfRetry } from "./setbacks.ts";
-
-const SIGN_OF_LIFE_MS = 5000;
 
 export type TurnEnd =
   | { type: "finished"; text: string }

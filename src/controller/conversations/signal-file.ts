@@ -1,5 +1,5 @@
 import { parseSignal } from "../../agents/signal-line.ts";
-import type { Signal } from "../../ports/signal.ts";
+import { AMOUNTS, type Signal } from "../../ports/signal.ts";
 import { MB } from "../../system/capped-log.ts";
 import type { Services } from "../../workspaces/services.ts";
 
@@ -10,7 +10,6 @@ const ALLOWANCE = { most: 1000, perSecond: 2, mostForText: 20 };
 /** A file is left alone for a while after a reading that was long, or that used up the allowance. */
 const REST = { ms: 1000, afterLines: 1000 };
 const MAX_MODELS = 10;
-const AMOUNTS = ["cost_usd", "input_tokens", "cached_tokens", "output_tokens", "calls"] as const;
 
 type Usage = Extract<Signal, { type: "usage" }>;
 
