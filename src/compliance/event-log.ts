@@ -5,6 +5,7 @@ import { isInside, ownFiles } from "../config/places.ts";
 import { EVENTS } from "../logs/files.ts";
 import type { Project } from "../project/project.ts";
 import { disk, orMissing } from "../system/disk.ts";
+import { jsonIn } from "../system/json.ts";
 import type { RunHistory } from "./past.ts";
 
 const lineSchema = z.object({
@@ -38,10 +39,4 @@ export function readEventLog({ root, places }: Project, { runs, state, beganAtMs
 }
 
 /** A crash can tear a line. Its event then counts as missing, unless it was written again. */
-function parse(text: string) {
-  try {
-    return lineSchema.safeParse(JSON.parse(text)).data;
-  } catch {
-    return undefined;
-  }
-}
+const parse = (text: string) => lineSchema.safeParse(jsonIn(text)).data;

@@ -9,6 +9,7 @@ import { taskSlug } from "../core/names.ts";
 import { isInLoop, isOwnStep, type Lane, OUTCOMES, type StepResult } from "../core/pipeline.ts";
 import { liveCommits, planOf, summaryOf, workspaceOf } from "../core/queries.ts";
 import { awaitedBy } from "../core/queue.ts";
+import { redacted } from "../core/secrets.ts";
 import type { Execution, TaskState } from "../core/state.ts";
 import { isAttended } from "../core/task-kinds.ts";
 import { plain, shorten } from "../core/text.ts";
@@ -61,8 +62,7 @@ export async function runStep(context: Context, job: Job, task: TaskState, due: 
     }
     // A `map` may have many branches, and an agent left open in each would be many idle agents.
     if (due.branch) await context.conversations.dismiss(task, key);
-    const blanked = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
-    job.record({ type: "step_ended", key, result: JSON.parse(JSON.stringify(result, blanked)) });
+    job.record({ type: "step_ended", key, result: redacted(result, redact) });
   } catch (error) {
     if (error instanceof Stopped || error instanceof Halt) throw error;
     // A person has taken the task back from under the step, so there is nothing to mend.

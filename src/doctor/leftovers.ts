@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod";
-import { attempt } from "../core/errors.ts";
 import { statusOf, taskOf } from "../core/queries.ts";
 import type { State, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
@@ -9,6 +8,7 @@ import { count, shellWord } from "../core/text.ts";
 import { openGit } from "../git/repository.ts";
 import { readState } from "../journal/reader.ts";
 import { disk } from "../system/disk.ts";
+import { readJson } from "../system/json.ts";
 import { gitOn, lastIsolationMode } from "../workspaces/isolation.ts";
 import { branchByHand, findStrays, folderByHand, type Strays } from "../workspaces/orphans.ts";
 import { type DoctorContext, gitWorks, isPrivate } from "./context.ts";
@@ -24,7 +24,7 @@ export async function examineLeftovers(context: DoctorContext): Promise<Finding[
   const { root, state, project, locked } = context;
   const copies = project instanceof Error ? [] : await examineScratchCopies(project);
   if (!gitWorks(context) && !isPrivate(context)) return copies;
-  const python = [...(gitWorks(context) ? await pythonFolders(root) : []), ...(await pythonState(root))];
+  const python = [...(gitWorks(context) ? await pythonFolders(root) : []), ...pythonState(root)];
   if (state instanceof Error || project instanceof Error) return python;
   const strays = await findStrays(gitOn(root, lastIsolationMode(state)), project.places.worktrees, () =>
     locked ? readState(root) : state,
@@ -87,15 +87,12 @@ async function pythonFolders(root: string): Promise<Finding[]> {
   );
 }
 
-async function pythonState(root: string): Promise<Finding[]> {
+function pythonState(root: string): Finding[] {
   const file = join(root, PYTHON_STATE);
   if (!existsSync(file)) return [];
   const fix = `rm ${typed(file)}`;
-  const saved = await attempt(() =>
-    z.object({ plan_file: z.string().min(1) }).parse(JSON.parse(disk.read(file) ?? "")),
-  );
-  if (saved instanceof Error)
-    return [finding("python_state_corrupt", `Python Whilly's ${PYTHON_STATE} is corrupt.`, fix)];
+  const saved = readJson(file, z.object({ plan_file: z.string().min(1) }));
+  if (!saved) return [finding("python_state_corrupt", `Python Whilly's ${PYTHON_STATE} is corrupt.`, fix)];
   const text = `Python Whilly's ${PYTHON_STATE} is for ${saved.plan_file}`;
   if (!existsSync(resolve(root, saved.plan_file)))
     return [finding("python_state_orphaned", `${text}, which is gone.`, fix)];

@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import * as z from "zod";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
 import type { SecretStore } from "../config/secret-store.ts";
@@ -8,6 +9,7 @@ import type { State, TaskState } from "../core/state.ts";
 import { inertJson } from "../core/text.ts";
 import type { Past } from "../journal/past.ts";
 import { disk, makeIgnoredFolder, PRIVATE_FILE, withPrivateFolder, writePrivate } from "../system/disk.ts";
+import { readJson } from "../system/json.ts";
 import { headerOf, logFolder, type TaskFiles, taskFiles } from "./files.ts";
 
 interface History {
@@ -69,11 +71,6 @@ export class Archive {
   /** The backlog's `project`, which the journal has no use for, or else the repository's name. */
   projectOf(backlog: string): string {
     const { root } = this.places;
-    try {
-      const { project } = JSON.parse(disk.read(resolve(root, backlog)) ?? "");
-      return typeof project === "string" && project ? project : basename(root);
-    } catch {
-      return basename(root);
-    }
+    return readJson(resolve(root, backlog), z.object({ project: z.string() }))?.project || basename(root);
   }
 }
