@@ -80,10 +80,10 @@ export const compact = (n: number): string =>
     .replace("K", "k");
 
 /** A Markdown code block that nothing in the text can close. */
-export function fenced(text: string): string {
+export function fenced(text: string, language = ""): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}`;
+  return `${fence}${language}\n${text}\n${fence}`;
 }
 
 export const bullets = (items: string[]): string =>

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { installCommand, type KnownAdapter } from "../agents/adapters.ts";
 import { ownAgent } from "../config/settings.ts";
 import { attempt, NotInstalled } from "../core/errors.ts";
-import { isLanded } from "../core/task.ts";
+import { isClosed } from "../core/task.ts";
 import { shorten } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import { blamingTrust, NeedsTrust } from "../project/untrusted.ts";
@@ -30,7 +30,7 @@ export async function examineAgents({ project, plans }: DoctorContext): Promise<
   use(settings.agent_backend, "the default");
   use(settings.fallback_agent, "the fallback");
   for (const { path, tasks } of plans) {
-    const open = Array.isArray(tasks) ? tasks.filter(({ status }) => !isLanded(status) && status !== "skipped") : [];
+    const open = Array.isArray(tasks) ? tasks.filter(({ status }) => !isClosed(status)) : [];
     for (const { spec } of open) use(spec.agent, `for ${spec.id} in ${path}`, path);
   }
   const notes = (await Promise.all([...uses].map(([name, why]) => examine(project, name, why)))).flat();

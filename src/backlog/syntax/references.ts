@@ -1,5 +1,6 @@
 import { pushTo } from "../../core/lists.ts";
 import type { Entry } from "../../ports/format.ts";
+import { wordsOf } from "../likeness.ts";
 import { isTaskWord, keyOf, type Label, labelOf } from "./labels.ts";
 
 // Dependencies as people write them: "(depends: #T1)", "Depends on: Tasks 1 and 2", "blocked by AUTH-3".
@@ -23,7 +24,7 @@ interface Mentioner {
   text: string;
 }
 
-const plainly = (title: string): string => (title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
+const plainly = (title: string): string => wordsOf(title).join(" ");
 
 /** Has each entry follow those that its text says it depends on. A name that is nobody's here is passed over. */
 export function followReferences(all: Mentioner[]): void {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { fenced } from "../../core/text.ts";
 
 const MAX_DEPTH = 50;
 
@@ -17,10 +18,8 @@ export const markdownOf = (text: unknown): string =>
 const indented = (text: string, first: string, rest = " ".repeat(first.length)): string =>
   first + text.replaceAll("\n", `\n${rest}`);
 
-function fenced(code: string, language: unknown): string {
-  const fence = "`".repeat((code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
-  return `${fence}${/^[\w+#-]+$/.exec(String(language ?? ""))?.[0] ?? ""}\n${code}\n${fence}`;
-}
+const codeBlock = (code: string, language: unknown): string =>
+  fenced(code, /^[\w+#-]+$/.exec(String(language ?? ""))?.[0]);
 
 function fromDocument(value: unknown, depth: number): string {
   const { data } = node.safeParse(value);
@@ -57,7 +56,7 @@ function fromDocument(value: unknown, depth: number): string {
     case "decisionList":
       return blocks("\n");
     case "codeBlock":
-      return fenced(parts.join(""), attrs.language);
+      return codeBlock(parts.join(""), attrs.language);
     case "blockquote":
       return indented(blocks("\n\n"), "> ", "> ");
     case "table":
@@ -85,7 +84,7 @@ function fromWiki(text: string): string {
     if (!name) break;
     const found = parts.indexOf(`{${name}}`, at + 2);
     const end = found < 0 ? parts.length : found;
-    markdown += `\n${fenced(
+    markdown += `\n${codeBlock(
       parts
         .slice(at + 2, end)
         .join("")
