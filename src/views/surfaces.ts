@@ -11,6 +11,10 @@ type Under = Record<"tasks" | "underWay", TaskState[]>;
 
 export const PLACES = { worktree: "its commit", queue: "merged tree", asked: "on request" };
 
+/** What a filter searches. */
+export const textOfTask = (task: TaskState): string =>
+  `${task.task} ${task.spec.title} ${statusOf(task)} ${task.worker?.agent ?? ""}`;
+
 /** What waits for a person's verdict, what is flagged, what landed unproven, and the checks, the failed ones first. */
 export const complianceOf = (tasks: TaskState[]) => ({
   queue: tasks.filter((task) => inReview(task) || statusOf(task) === "human_loop"),

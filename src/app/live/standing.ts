@@ -4,11 +4,10 @@ import type { TaskState } from "../../core/state.ts";
 import type { Facts } from "./facts.ts";
 import type { Subscription } from "./subscription.ts";
 
+export type Tone = "good" | "bad" | "urgent" | "busy" | "quiet";
+
 /** How a plan's run stands, in a word. */
-export function runStanding({ state, live, plan, run, digest }: Facts): {
-  word: string;
-  tone: "good" | "bad" | "urgent" | "busy" | "quiet";
-} {
+export function runStanding({ state, live, plan, run, digest }: Facts): { word: string; tone: Tone } {
   if (!plan) return { word: "nothing has run", tone: "quiet" };
   if (live && run?.closing) return { word: "ending", tone: "busy" };
   if (live && state.paused) return { word: "paused", tone: "urgent" };

@@ -1,7 +1,7 @@
 import type { Facts } from "../../app/live/facts.ts";
-import { statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Line } from "../../terminal/spans.ts";
+import { textOfTask } from "../../views/surfaces.ts";
 import type { Model } from "../model.ts";
 
 export interface Row {
@@ -41,11 +41,7 @@ export interface Surface<R extends Row = Row> {
 
 export type TaskRow = Row & { task: TaskState };
 
-export const rowOf = (task: TaskState): TaskRow => ({
-  key: task.task,
-  task,
-  text: () => `${task.task} ${task.spec.title} ${statusOf(task)} ${task.worker?.agent ?? ""}`,
-});
+export const rowOf = (task: TaskState): TaskRow => ({ key: task.task, task, text: () => textOfTask(task) });
 
 /** That of the oldest call, or else of a task at work, or else the top one. */
 export const mostPressing: Surface["first"] = ({ digest: { calls, underWay } }, rows) => {

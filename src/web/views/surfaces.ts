@@ -8,8 +8,8 @@ import { isClosed } from "../../core/task.ts";
 import { agentAndMachine } from "../../views/machines.ts";
 import { checkVerdict } from "../../views/review-sheet.ts";
 import { runSummaryOf } from "../../views/run-summary.ts";
-import { complianceOf, slotsInUse, toWalk, workedOn } from "../../views/surfaces.ts";
-import { checkRow, taskRow, textOfTask } from "./task-row.ts";
+import { complianceOf, slotsInUse, textOfTask, toWalk, workedOn } from "../../views/surfaces.ts";
+import { checkRow, taskRow } from "./task-row.ts";
 import { ofList, ofPlan, page, view } from "./view.ts";
 
 const GROUPS = ["Needs you", "Under way", "To do", "Done", "Skipped"] as const;

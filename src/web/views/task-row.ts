@@ -1,8 +1,8 @@
 import type { Facts } from "../../app/live/facts.ts";
 import type { ShownTask } from "../../app/live/shown-task.ts";
 import { shownTask, textOfCall } from "../../app/live/shown-task.ts";
+import type { Tone } from "../../app/live/standing.ts";
 import { IDLE_PHASES } from "../../core/fold/record.ts";
-import { statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { CheckResult } from "../../core/task.ts";
 import { isLanded } from "../../core/task.ts";
@@ -12,7 +12,6 @@ import { checkVerdict } from "../../views/review-sheet.ts";
 import { PLACES } from "../../views/surfaces.ts";
 import { costText, doingOf, remarkOn } from "../../views/view.ts";
 
-export type Tone = "good" | "bad" | "urgent" | "busy" | "quiet";
 export type TaskRow = ReturnType<typeof taskRow>;
 
 const PHASES: Record<string, "agent" | "you" | "idle" | null> = {
@@ -59,10 +58,6 @@ export function taskRow(facts: Facts, task: TaskState) {
     }),
   };
 }
-
-/** What a filter searches. */
-export const textOfTask = (task: TaskState): string =>
-  `${task.task} ${task.spec.title} ${statusOf(task)} ${task.worker?.agent ?? ""}`;
 
 export const checkRow = (check: CheckResult) => ({
   name: check.name,
