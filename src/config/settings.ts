@@ -61,7 +61,7 @@ export function loadSettings(
   markSecrets(settings, all, given);
   // A variable that a secret refers to is no slip, whatever it is called.
   const referred = given.flatMap(({ value }) => (typeof value === "string" && /^env:\s*(\w+)$/.exec(value)?.[1]) || []);
-  const slips = warnings.filter((text) => !referred.some((name) => text.includes(`${name} is not a setting`)));
+  const slips = warnings.filter((text) => !referred.some((name) => text.includes(notASetting(name, undefined))));
   const remarks = [...slips, ...aboutCarried(given)];
   return { settings, given, bound: boundAmong(all), warnings: remarks };
 }

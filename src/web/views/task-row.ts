@@ -42,6 +42,7 @@ export function taskRow(facts: Facts, task: TaskState) {
     title: oneLine(shown.title),
     status: shown.status,
     doing: shown.interrupted ? "interrupted" : doingOf(shown),
+    toReview: !shown.interrupted && shown.need?.kind === "approval",
     tone: toneOf(shown),
     remark: shorten(
       plan && shown.status === "pending"

@@ -49,7 +49,7 @@ export function Summary({ run }: { run: Run }) {
                       <TaskLink
                         key={task.id}
                         task={task}
-                        href={task.doing === "to review" ? changePage({ ...task, repository }) : undefined}
+                        href={task.toReview ? changePage({ ...task, repository }) : undefined}
                       />
                     ))}
                   </ul>
