@@ -91,7 +91,7 @@ export class Access {
   }
 }
 
-export const signedOut = (): Refused =>
+const signedOut = (): Refused =>
   new Refused(
     401,
     "unauthorized",

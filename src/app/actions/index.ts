@@ -18,7 +18,7 @@ export const RUN_ACTIONS: Record<keyof typeof RUNNING, RunOffering> = RUNNING;
 export const ACTIONS = { ...TASK_ACTIONS, ...RUN_ACTIONS };
 export type ActionName = keyof typeof ACTIONS;
 
-export const actionName = z.enum(Object.keys(ACTIONS) as ActionName[]);
+const actionName = z.enum(Object.keys(ACTIONS) as ActionName[]);
 
 const order = z.object({ name: actionName, input: actionInput });
 

@@ -42,10 +42,6 @@ export class Subscription {
     return this.#journal;
   }
 
-  get running(): boolean {
-    return this.#running;
-  }
-
   refresh(): void {
     if ((inodeOf(this.#path) ?? this.#inode) !== this.#inode) this.reopen();
     if (this.#journal.catchUp().some(({ type }) => type === "run_started")) this.#earlier.clear();

@@ -37,7 +37,7 @@ function partOf(state: State, ms: number): keyof TimeSplit {
 const reportedAtMs = ({ phases }: TaskState, nowMs: number): number =>
   phases.find(({ doing }) => isProving(doing))?.atMs ?? nowMs;
 
-export const STACKING_REDUCERS = {
+const STACKING_REDUCERS = {
   task_started(stacking, event) {
     if (event.stack) stacking.started++;
   },
