@@ -9,6 +9,7 @@ import { isInRun, planAt, plansOfRun, statusOf, taskOf } from "../core/queries.t
 import type { ReadyIndex } from "../core/ready-index.ts";
 import type { PlanState } from "../core/state.ts";
 import { isClosed } from "../core/task.ts";
+import { advanceTasks } from "./advance.ts";
 import { prepareAhead } from "./ahead.ts";
 import { BacklogSync } from "./backlog-sync.ts";
 import { cleanUpEnded } from "./cleaning/clean-up.ts";
@@ -18,7 +19,7 @@ import { retryFaults } from "./commands/run.ts";
 import { assemble, type Context, type Setup } from "./context.ts";
 import { deliverAnswers } from "./conversations/answer-delivery.ts";
 import { deliverMessages } from "./conversations/message-delivery.ts";
-import { advanceTasks, startTasks, watchFleet } from "./dispatch.ts";
+import { startTasks } from "./dispatch.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
 import { openPlan } from "./open-plan.ts";
@@ -26,6 +27,7 @@ import { addPlanPullTask } from "./plan-pull.ts";
 import { closeAbandoned } from "./planning/inquiries.ts";
 import type { ReadingSettings } from "./preview.ts";
 import { runEnding, standingOf } from "./run-ending.ts";
+import { watchFleet } from "./slots.ts";
 import { deadlineFor, runTermsOf, usedByCrashedRun } from "./terms.ts";
 
 /** File events wake the controller. These catch what they drop, and are the grain of every timeout. */

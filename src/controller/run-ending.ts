@@ -5,10 +5,10 @@ import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState, RunState, TerminalState } from "../core/state.ts";
 import { CLEAN_UP } from "./cleaning/clean-up.ts";
 import type { Context, Uses } from "./context.ts";
-import { candidatesOf, isBehindDialog, reviewHold, statusInRun } from "./dispatch.ts";
+import { candidatesOf, statusInRun } from "./dispatch.ts";
+import { endingIfBlocked, isBehindDialog, reviewHold } from "./holds.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
-import { endingIfBlocked } from "./start-blockers.ts";
 
 /**
  * How the run ends, if it ends now; null while anything works, can start, or has yet to be looked at. A run that

@@ -44,13 +44,13 @@ export const FAULTS = [
     "stacked: a task waits for ever for a prerequisite that has failed",
     /the run never ended/,
     9,
-    ["controller/dispatch.ts", " || putBackIfStranded(context, plan, task)", ""],
+    ["controller/advance.ts", " || putBackIfStranded(context, plan, task)", ""],
   ],
   [
     "limits: a repair takes no slot",
     /at work/,
     9,
-    ["controller/dispatch.ts", "atWork.length < maxParallelOf(context)", "true"],
+    ["controller/slots.ts", "atWork.length < maxParallelOf(context)", "true"],
   ],
   [
     "unverified: a revert lands though its checks fail",
@@ -81,7 +81,7 @@ export const FAULTS = [
     /at work|worked at once/,
     9,
     [
-      "controller/dispatch.ts",
+      "controller/slots.ts",
       "journal.state.run?.terms?.maxParallel ?? settings.max_parallel",
       "settings.max_parallel + 1",
     ],
@@ -90,7 +90,7 @@ export const FAULTS = [
     "limits: tasks start while reviews pile up",
     /waited for review/,
     2,
-    ["controller/dispatch.ts", "waiting >= max", "false"],
+    ["controller/holds.ts", "waiting >= max", "false"],
   ],
   [
     "limits: the budget is never spent",
