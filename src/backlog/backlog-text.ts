@@ -10,11 +10,11 @@ import { nameEntries } from "./ids.ts";
 import { isOptional, Marks, statusOf, statusOfAll } from "./marks.ts";
 import { itemsById, orderOf } from "./order.ts";
 import { landedAmong, reopenedAmong } from "./recall.ts";
-import { type Choice, type Recognised, recognise } from "./recognise.ts";
+import { type Recognised, type RecogniseOptions, recognise } from "./recognise.ts";
 import { specOf } from "./specs.ts";
 import { type Bundle, unitsOf } from "./units.ts";
 
-export interface TextOptions extends Choice {
+export interface TextOptions extends RecogniseOptions {
   /** What has landed stays so, whatever the text says. That always holds for an item with no place for a status. */
   trustsJournal?: boolean;
   /** For a text that is not one file's. */

@@ -30,7 +30,7 @@ const NO_NEIGHBOURS: Neighbours = { read: () => null, list: () => [] };
 /** Two readings of it are both likely. */
 export class UnclearBacklog extends UserError {}
 
-export type Choice = ReadOptions & { neighbours?: Neighbours };
+export type RecogniseOptions = ReadOptions & { neighbours?: Neighbours };
 
 /** The formats that go by no heading, in the order in which they are tried. */
 const BY_MARKS = ["spec-kit", "kiro", "boxes"];
@@ -41,7 +41,7 @@ const LOOKED_FOR =
   '{"tasks": [{"id": "T-1", "description": "What to do"}]}.';
 
 /** Goes by the content. The file's name only settles which syntax an error speaks of, and what could be either. */
-export function recognise(text: string, file: string, choice: Choice): Recognised {
+export function recognise(text: string, file: string, choice: RecogniseOptions): Recognised {
   if (text.trim() === "") throw new UserError(`${file}: the file is empty. ${LOOKED_FOR}`);
   requireSound(text, file);
   const data = parseData(text, file);
@@ -73,7 +73,7 @@ export function requireSound(text: string, file: string): void {
 function choose<Document extends { file: string }>(
   { formats, seenIn, closingOf }: Syntax<Document>,
   document: Document,
-  { readAs, byMarks, tag, known = [], neighbours = NO_NEIGHBOURS }: Choice,
+  { readAs, byMarks, tag, known = [], neighbours = NO_NEIGHBOURS }: RecogniseOptions,
 ): Recognised {
   const { file } = document;
   const options: OutlineOptions = { tag, neighbours };

@@ -8,7 +8,7 @@ import type { ReadOptions } from "../ports/source.ts";
 import { BacklogText } from "./backlog-text.ts";
 import { nameEntries } from "./ids.ts";
 import { orderOf } from "./order.ts";
-import { type Choice, recognise } from "./recognise.ts";
+import { type RecogniseOptions, recognise } from "./recognise.ts";
 import { applied } from "./syntax/edits.ts";
 
 interface Revised {
@@ -21,7 +21,13 @@ interface Revised {
  * A backlog's text with tasks split, merged or removed, and those that waited for them rewired. The new text is read
  * back, and refused unless it says just that. `taken` are ids that have left the file.
  */
-export function revised(text: string, file: string, options: Choice, revision: Revision, taken: string[]): Revised {
+export function revised(
+  text: string,
+  file: string,
+  options: RecogniseOptions,
+  revision: Revision,
+  taken: string[],
+): Revised {
   const read = (version: string) => itemsIn(version, file, options);
   const before = read(text);
   const { tasks } = new BacklogText(text, file, options).backlog;
@@ -89,7 +95,7 @@ export function revised(text: string, file: string, options: Choice, revision: R
 
 type Version = ReturnType<typeof itemsIn>;
 
-function itemsIn(text: string, file: string, choice: Choice) {
+function itemsIn(text: string, file: string, choice: RecogniseOptions) {
   const { outline, format } = recognise(text, file, choice);
   nameEntries(outline.items, choice.known ?? []);
   const refuse = (_: unknown, why: string): never => {

@@ -5,7 +5,7 @@ import type { Message } from "../core/messages/message.ts";
 import { QUICK_JOBS, THIS_MACHINE, taskSlug } from "../core/names.ts";
 import { keyFilesOf } from "../core/planning.ts";
 import { ownedBy, plansOfRun, statusOf, workspaceOf } from "../core/queries.ts";
-import { type Candidate, schedule } from "../core/schedule.ts";
+import { type Schedulable, schedule } from "../core/schedule.ts";
 import type { PlanState, State, TaskState } from "../core/state.ts";
 import { isLanded, type Status } from "../core/task.ts";
 import { isSystemTask } from "../core/task-kinds.ts";
@@ -25,16 +25,16 @@ export function startTasks(context: Context, plan: PlanState): Message | null {
   // Nor does a task on a silent worker take one of the others'.
   const extra = journal.state.run?.terms?.fleet === "slots" ? underWayIn(context).length : 0;
   const slots = plan.path === QUICK_JOBS ? Infinity : maxParallelOf(context) + extra - taken;
-  const candidates = candidatesOf(context, plan, Math.max(1, slots));
+  const schedulables = schedulablesOf(context, plan, Math.max(1, slots));
   const placement = placementIn(context);
   let firstHold: Message | null = null;
   // A task that no machine can take leaves its slot to another.
-  for (const candidate of placement ? candidates : []) {
-    if (candidate.status !== "pending" || candidate.byPerson || placement?.choose(candidate.task)) continue;
-    candidate.held = true;
-    firstHold ??= placement?.whyNone(candidate.task) ?? null;
+  for (const schedulable of placement ? schedulables : []) {
+    if (schedulable.status !== "pending" || schedulable.byPerson || placement?.choose(schedulable.task)) continue;
+    schedulable.held = true;
+    firstHold ??= placement?.whyNone(schedulable.task) ?? null;
   }
-  for (const { task, byPerson, stack } of schedule(candidates, slots)) {
+  for (const { task, byPerson, stack } of schedule(schedulables, slots)) {
     const machine = byPerson ? undefined : placement?.choose(task);
     if (placement && !byPerson && !machine) continue;
     const hold = holdOn(context, plan, task, { byPerson, isHere: (machine ?? THIS_MACHINE) === THIS_MACHINE });
@@ -57,7 +57,7 @@ export function startTasks(context: Context, plan: PlanState): Message | null {
     if (machine) placement?.take(machine);
   }
   if (firstHold) return firstHold;
-  const held = candidates.find(({ held }) => held);
+  const held = schedulables.find(({ held }) => held);
   return held ? agentHold(context, held.task) : null;
 }
 
@@ -79,10 +79,10 @@ export const slugOf = ({ readyIndexOf }: Uses<"readyIndexOf">, plan: PlanState, 
 export const statusInRun = (task: TaskState): Status =>
   task.leftOut && !isLanded(statusOf(task)) ? "skipped" : statusOf(task);
 
-type Startable = Candidate & { task: TaskState; stack?: Stack };
+type Startable = Schedulable & { task: TaskState; stack?: Stack };
 
 /** All that the scheduler needs to fill so many slots: the tasks under way, and the first that are ready. */
-export function candidatesOf(context: Context, plan: PlanState, slots: number): Startable[] {
+export function schedulablesOf(context: Context, plan: PlanState, slots: number): Startable[] {
   const { limiter } = context;
   const readyIndex = context.readyIndexOf(plan);
   const all: (Pick<Stackable, "task" | "chain"> & Partial<Stackable>)[] = [

@@ -5,7 +5,7 @@ import { conclude, schedule } from "../core/schedule.ts";
 import type { ConversationState, PlanState, RunState, TerminalState } from "../core/state.ts";
 import { CLEAN_UP } from "./cleaning/clean-up.ts";
 import type { Context, Uses } from "./context.ts";
-import { candidatesOf, statusInRun } from "./dispatch.ts";
+import { schedulablesOf, statusInRun } from "./dispatch.ts";
 import { endingIfBlocked, isBehindDialog, reviewHold } from "./holds.ts";
 import type { Ending } from "./limiter.ts";
 import { ending } from "./limiter.ts";
@@ -21,11 +21,11 @@ export function runEnding(context: Context, plans: PlanState[], stays: () => boo
   if ([...journal.state.workspaces.values()].some((workspace) => jobs.has(workspace, CLEAN_UP))) return null;
   const byPlan = plans.map((plan) =>
     // A limit passes by itself, and a dialog does not.
-    candidatesOf(context, plan, 1).map((one) => ({ ...one, held: one.held && isBehindDialog(context, one.task) })),
+    schedulablesOf(context, plan, 1).map((one) => ({ ...one, held: one.held && isBehindDialog(context, one.task) })),
   );
-  const candidates = byPlan.flat();
+  const schedulables = byPlan.flat();
   const left = [
-    ...candidates.filter(({ status }) => status === "in_progress"),
+    ...schedulables.filter(({ status }) => status === "in_progress"),
     ...byPlan.flatMap((tasks) => schedule(tasks, 1)),
   ];
   // The rest takes a pass over every task, and while one is at work only a limit can end the run.

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { EXIT } from "./errors.ts";
 import { isLanded, type Status, type TaskSpec } from "./task.ts";
 
-export interface Candidate {
+export interface Schedulable {
   spec: Pick<TaskSpec, "id" | "priority" | "phase" | "dependencies" | "keyFiles">;
   status: Status;
   /** It holds a slot. */
@@ -21,14 +21,14 @@ export interface Candidate {
  * The tasks to start now, from candidates in backlog order: dependencies landed, then priority, phase, the
  * longest chain and that order, with overlapping key files kept apart.
  */
-export function schedule<T extends Candidate>(candidates: T[], maxParallel: number): T[] {
+export function schedule<T extends Schedulable>(schedulables: T[], maxParallel: number): T[] {
   const free = { agents: maxParallel, people: maxParallel };
-  const lane = (task: Candidate) => (task.byPerson ? "people" : "agents");
-  for (const task of candidates) if (task.working) free[lane(task)]--;
+  const lane = (task: Schedulable) => (task.byPerson ? "people" : "agents");
+  for (const task of schedulables) if (task.working) free[lane(task)]--;
 
-  const statuses = new Map(candidates.map(({ spec, status }) => [spec.id, status]));
-  const claimants = candidates.filter(({ status }) => status === "in_progress");
-  const ready = candidates
+  const statuses = new Map(schedulables.map(({ spec, status }) => [spec.id, status]));
+  const claimants = schedulables.filter(({ status }) => status === "in_progress");
+  const ready = schedulables
     .filter((task) => task.status === "pending" && !task.held && free[lane(task)] > 0)
     .filter((task) => waitsFor(task.spec, (id) => statuses.get(id)).length === 0)
     .sort(byRank);
@@ -61,19 +61,19 @@ function claimOf(keyFile: string): string {
   return posix.normalize(`/${fixed}/`);
 }
 
-export const byRank = (a: Pick<Candidate, "spec" | "chain">, b: Pick<Candidate, "spec" | "chain">): number =>
+export const byRank = (a: Pick<Schedulable, "spec" | "chain">, b: Pick<Schedulable, "spec" | "chain">): number =>
   byUrgency(a.spec, b.spec) || (b.chain ?? 0) - (a.chain ?? 0);
 
 let collator: Intl.Collator | undefined;
 
 /** Priority first, then phase, where "Phase 2" comes before "Phase 10". */
-export function byUrgency(a: Candidate["spec"], b: Candidate["spec"]): number {
+export function byUrgency(a: Schedulable["spec"], b: Schedulable["spec"]): number {
   if (a.priority !== b.priority || a.phase === b.phase) return a.priority - b.priority;
   collator ??= new Intl.Collator("en", { numeric: true });
   return collator.compare(a.phase, b.phase);
 }
 
-interface Concluded extends Pick<Candidate, "spec" | "status"> {
+interface Concluded extends Pick<Schedulable, "spec" | "status"> {
   /** The Decision Gate has skipped it. */
   refused?: boolean;
   landedInRun?: boolean;
@@ -84,13 +84,13 @@ interface Concluded extends Pick<Candidate, "spec" | "status"> {
  * something going: a task is blocked, wants a decision, or stands behind a skipped one, or the Decision Gate has
  * refused tasks and the run has landed none.
  */
-export function conclude(candidates: Concluded[]): {
+export function conclude(schedulables: Concluded[]): {
   exitCode: number;
   waitsOnPerson: boolean;
 } {
-  const withStatus = (...statuses: Status[]) => candidates.filter((task) => statuses.includes(task.status));
+  const withStatus = (...statuses: Status[]) => schedulables.filter((task) => statuses.includes(task.status));
   const skipped = new Set(withStatus("skipped").map((task) => task.spec.id));
-  const allRefused = candidates.some((task) => task.refused) && !candidates.some((task) => task.landedInRun);
+  const allRefused = schedulables.some((task) => task.refused) && !schedulables.some((task) => task.landedInRun);
   const waitsOnPerson =
     allRefused ||
     withStatus("blocked", "human_loop").length > 0 ||

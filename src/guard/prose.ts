@@ -37,14 +37,14 @@ export function dangerInProse(text: string, patterns: RegExp[]): Finding | null 
   return findings.find(({ danger }) => danger.blocks) ?? findings[0] ?? null;
 }
 
-interface Candidate {
+interface Mention {
   command: string;
   ordered: boolean;
   /** It is marked as code, where otherwise it may be any words. */
   isCode: boolean;
 }
 
-function commandsIn(text: string): Candidate[] {
+function commandsIn(text: string): Mention[] {
   let inBlock = false;
   let lead = "";
   return text.split(/\r?\n/).flatMap((whole) => {
@@ -65,7 +65,7 @@ function commandsIn(text: string): Candidate[] {
 const sentencesOf = (line: string) => line.split(/(?<=[a-z`)][.!?])\s+(?=[A-Z])/);
 const wordsOf = (text: string) => text.replace(/`[^`]*`|\S*[/=]\S*|(?<!\S)-\S+/g, "");
 
-function inSentence(sentence: string, isShown: boolean): Candidate[] {
+function inSentence(sentence: string, isShown: boolean): Mention[] {
   const order = ORDER.exec(sentence)?.[0] ?? "";
   // "When it passes, run …" is an order, and "When users commit and run …" is none.
   const clause = order ? wordsOf(order).replace(/^.*,(?=\s*\S)/, "") : wordsOf(sentence);

@@ -1,5 +1,5 @@
 import { hasCode } from "../../core/messages/index.ts";
-import { type Choice, choiceInWords } from "../../core/messages/needs.ts";
+import { type ChoiceParams, choiceInWords } from "../../core/messages/needs.ts";
 import { needOf, ownedBy, statusOf } from "../../core/queries.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Need } from "../../core/task.ts";
@@ -22,7 +22,7 @@ export const shownTask = (facts: Facts, task: TaskState): ShownTask => ({
 /** The panel and the browser have their own ways to answer a request or a choice, so this leaves out the commands. */
 export function textOfCall(call: Pick<Need, "text" | "request" | "code" | "params">): string {
   if (call.request) return `May it ${call.params?.wanted}?`;
-  return hasCode(call, "choose_candidate") ? choiceInWords(call.params as Choice) : call.text;
+  return hasCode(call, "choose_candidate") ? choiceInWords(call.params as ChoiceParams) : call.text;
 }
 
 /** What a review's page says first. */

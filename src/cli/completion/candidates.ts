@@ -25,7 +25,7 @@ import { SHELLS } from "./scripts.ts";
 const MAX_CANDIDATES = 500;
 
 /** An `unlikely` one is offered only when no other fits what is typed. */
-type Candidate = [value: string, about?: string, unlikely?: boolean];
+type Completion = [value: string, about?: string, unlikely?: boolean];
 
 const SUITS: Record<NonNullable<CliCommand["forTasks"]>, (task: TaskState) => unknown> = {
   underWay: ({ execution }) => execution,
@@ -53,7 +53,7 @@ export function complete(words: string[]): void {
   process.stdout.write(lines.join(""));
 }
 
-function candidatesFor(before: string[], typed: string): Candidate[] {
+function candidatesFor(before: string[], typed: string): Completion[] {
   let choices = ENTRIES;
   let entry: CliCommand | undefined;
   let awaited: Option | undefined;
@@ -72,7 +72,7 @@ function candidatesFor(before: string[], typed: string): Candidate[] {
   if (awaited) return valuesOf(awaited, plan);
   if (typed.startsWith("-"))
     return [
-      ...options().flatMap(({ long, hidden, description }): Candidate[] =>
+      ...options().flatMap(({ long, hidden, description }): Completion[] =>
         long && !hidden ? [[long, description]] : [],
       ),
       ["--help"],
@@ -80,15 +80,18 @@ function candidatesFor(before: string[], typed: string): Candidate[] {
   const commands = given.length > 0 ? [] : choices.filter(({ examples }) => examples.length > 0);
   const names = (entry ?? usual())?.usage.match(/[<[].*?[>\]]/g) ?? [];
   const name = names[given.length] ?? names.findLast((it) => it.includes("...")) ?? "";
-  return [...commands.map((it): Candidate => [nameOf(it), it.summary]), ...named(name.replace(/\W/g, ""), entry, plan)];
+  return [
+    ...commands.map((it): Completion => [nameOf(it), it.summary]),
+    ...named(name.replace(/\W/g, ""), entry, plan),
+  ];
 }
 
-const each = (values: readonly string[]): Candidate[] => values.map((value) => [value]);
+const each = (values: readonly string[]): Completion[] => values.map((value) => [value]);
 
-const packagedNames = (folder: string): Candidate[] =>
+const packagedNames = (folder: string): Completion[] =>
   each(disk.list(packaged(folder)).flatMap((file) => /^(.+)\.\w+$/.exec(file)?.[1] ?? []));
 
-function valuesOf({ long, flags, argChoices }: Option, plan: string | undefined): Candidate[] {
+function valuesOf({ long, flags, argChoices }: Option, plan: string | undefined): Completion[] {
   const key = KEYS.find((it) => flagOf(it) === long);
   const choices = argChoices ?? (key && SETTINGS[key].kind);
   if (Array.isArray(choices)) return each(choices);
@@ -96,7 +99,7 @@ function valuesOf({ long, flags, argChoices }: Option, plan: string | undefined)
 }
 
 /** The values of an argument or an option that goes by this name. With none, the shell offers files. */
-function named(name: string, entry: CliCommand | undefined, planName: string | undefined): Candidate[] {
+function named(name: string, entry: CliCommand | undefined, planName: string | undefined): Completion[] {
   const root = rootOrHere(process.cwd());
   switch (entry && nameOf(entry) === "layout" ? "layout" : name) {
     case "id":
@@ -132,7 +135,7 @@ function taskIds(
   root: string,
   planName: string | undefined,
   suits: (task: TaskState) => unknown = () => true,
-): Candidate[] {
+): Completion[] {
   const state = readState(root);
   const plan = choosePlan(state, planName);
   if (plan) return tasksOf(plan).map((task) => [task.task, `${statusOf(task)}: ${task.spec.title}`, !suits(task)]);

@@ -15,9 +15,9 @@ const loginRefused = ({ agent, said, fix }: Login) => `${agent} was turned away:
 export const agentLimited = ({ agent, until, reserve }: Limit): string =>
   `${agent} ${reserve ? "has used its share of the quota (max_usage_percent)" : "is at its usage limit"} until ${until}`;
 
-export type Choice = { shown: string; others: string[]; text: string };
+export type ChoiceParams = { shown: string; others: string[]; text: string };
 
-export const choiceInWords = ({ shown, others, text }: Choice, howToSee = () => ""): string =>
+export const choiceInWords = ({ shown, others, text }: ChoiceParams, howToSee = () => ""): string =>
   [
     `The work of ${shown} waits for your review.`,
     others.length > 0 && `That of ${others.join(" and ")} is ready too.${howToSee()}`,
@@ -37,7 +37,7 @@ export const NEEDS = {
   step_asks: ({ text }: Words) => text,
   pull_waits: ({ text }: Words) => text,
 
-  choose_candidate: (choice: Choice & { task: string }, whilly) =>
+  choose_candidate: (choice: ChoiceParams & { task: string }, whilly) =>
     choiceInWords(choice, () => ` To see the next: ${whilly("pick", choice.task)}`),
 
   asks_permission: ({ wanted, ...open }: OpenRequest, whilly) => `May it ${wanted}?\n${howToAnswer(open, whilly)}`,
