@@ -14,13 +14,13 @@ type WithForms = Agent & { headless?: Agent; attended?: Agent };
 export type Registered = PluginAgent | WithForms;
 
 /** `unwatched` says that nobody is expected at the panes, so that `agent_mode = "auto"` means headless. */
-export interface Surroundings {
+export interface AgentContext {
   settings: Settings;
   places: Places;
   unwatched?: boolean;
 }
 
-export function agentsIn(around: Surroundings): Map<string, Registered> {
+export function agentsIn(around: AgentContext): Map<string, Registered> {
   const { settings, places } = around;
   const adapters = adaptersIn(settings);
   const human = humanAgent(places.handoff);
@@ -37,7 +37,7 @@ export function agentsIn(around: Surroundings): Map<string, Registered> {
 export function adaptedAgent(
   name: string,
   known: KnownAdapter,
-  { settings, places, unwatched }: Surroundings,
+  { settings, places, unwatched }: AgentContext,
 ): Registered {
   const interactive = settings.agent_mode === "auto" ? !unwatched : settings.agent_mode === "interactive";
   const form = (interactive: boolean) => builtInAgent(name, known, { settings, root: places.root, interactive });

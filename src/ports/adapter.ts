@@ -24,7 +24,7 @@ export interface Adapter {
   /** The model id as this agent spells it. */
   normalModel(id: string): string;
   /** How whilly's later messages reach it when it is interactive. */
-  typing: Typing;
+  typing: TypingMethod;
   /** What its screen asks for before it has signalled `ready`, as a sentence; null if it cannot tell. */
   describeDialog(screen: string): string | null;
   /** What it needs within a sandbox, besides its program. `root` is the person's checkout. */
@@ -75,7 +75,7 @@ export interface Feature {
   without?: string | null;
 }
 
-export type Typing =
+export type TypingMethod =
   /** They go to `Bridge.onMessage`, and the adapter delivers them without touching the input box. */
   | { by: "adapter" }
   /** They are pasted into the pane and submitted. */

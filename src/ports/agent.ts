@@ -1,5 +1,5 @@
 import type { Check, Report } from "../core/task.ts";
-import type { Adapter, Permissions, Typing } from "./adapter.ts";
+import type { Adapter, Permissions, TypingMethod } from "./adapter.ts";
 import type { PortableCommand } from "./fleet.ts";
 import type { Reach } from "./sandbox.ts";
 import type { Role } from "./step.ts";
@@ -56,7 +56,7 @@ export interface ProgramAgent extends AgentBase {
   type: "program";
   /** It stays open after a result, and later messages reach it by `typing`. */
   interactive: boolean;
-  typing: Typing;
+  typing: TypingMethod;
   command(briefing: Briefing): Promise<string[]>;
   /** For one whose `command` is of no use on another machine. */
   portable?(briefing: Briefing): PortableCommand;

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import * as z from "zod";
 import { adaptersIn, type KnownAdapter } from "../agents/adapters.ts";
 import { pluginAdapter } from "../agents/plugin-adapter.ts";
-import { adaptedAgent, agentsIn, heldBack, type Registered, type Surroundings } from "../agents/registry.ts";
+import { type AgentContext, adaptedAgent, agentsIn, heldBack, type Registered } from "../agents/registry.ts";
 import { BUILT_IN_SOURCES } from "../backlog/listed-source.ts";
 import type { Places } from "../config/places.ts";
 import type { Settings } from "../config/schema.ts";
@@ -47,7 +47,7 @@ export class Registry implements Omit<PluginApi, "adapter"> {
   /** Null for a channel that is turned off. */
   readonly notifiers = new Map<string, Notifier | null>();
 
-  constructor(private readonly around: Surroundings) {
+  constructor(private readonly around: AgentContext) {
     this.root = around.places.root;
     this.adapters = adaptersIn(around.settings);
   }

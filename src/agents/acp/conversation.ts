@@ -5,16 +5,16 @@ import type { Bridge } from "../../ports/adapter.ts";
 import { SIGN_OF_LIFE_MS } from "../../ports/signal.ts";
 import { reportIn } from "../marker.ts";
 import { Requests, type Ruling, wantedBy } from "../requests.ts";
-import { type Ending, endingOf } from "./ending.ts";
+import { endingOf, type PromptEnd } from "./ending.ts";
 import { describeError } from "./failure.ts";
-import type { Pane } from "./pane.ts";
+import type { ChatPane } from "./pane.ts";
 import type { Preset } from "./preset.ts";
 import { ask, Nonsense } from "./session.ts";
 import { answerSchema, type permissionSchema, type Update } from "./shapes.ts";
-import { Spending } from "./spending.ts";
+import { AcpSpending } from "./spending.ts";
 import { askedBy } from "./tool-calls.ts";
 import { noteLine, promptLines, requestLines } from "./transcript.ts";
-import { Turn } from "./turn.ts";
+import { AcpTurn } from "./turn.ts";
 
 const MAX_OPEN_REQUESTS = 100;
 /** Each costs a prompt. An agent that is refused this often with nothing permitted between is getting nowhere. */
@@ -27,8 +27,8 @@ const CANCELLED: RequestPermissionResponse = { outcome: { outcome: "cancelled" }
 interface Outlets {
   bridge: Bridge;
   preset: Preset;
-  pane: Pane;
-  onEnd(ending: Ending): void;
+  pane: ChatPane;
+  onEnd(ending: PromptEnd): void;
   onFault(cause: string): void;
 }
 
@@ -37,9 +37,9 @@ interface Outlets {
  * either, whilly cancels the turn and sends the words as the next prompt.
  */
 export class Conversation {
-  readonly spending: Spending;
+  readonly spending: AcpSpending;
   readonly #requests: Requests;
-  #turn: Turn | null = null;
+  #turn: AcpTurn | null = null;
   #isBusy = false;
   /** Messages, which are each signalled as they go in. */
   readonly #messages: string[] = [];
@@ -56,7 +56,7 @@ export class Conversation {
     private readonly outlets: Outlets,
   ) {
     const { bridge, preset, pane } = outlets;
-    this.spending = new Spending(bridge, preset, id);
+    this.spending = new AcpSpending(bridge, preset, id);
     this.#requests = new Requests(bridge, (request) => pane.show(requestLines(request)));
   }
 
@@ -129,7 +129,7 @@ export class Conversation {
 
   async #talk(): Promise<void> {
     this.#isBusy = true;
-    let ending: Ending;
+    let ending: PromptEnd;
     do ending = await this.#prompt(this.#nextPrompt());
     while (this.#hasMoreAfter(ending));
     this.#refusals.length = 0;
@@ -152,16 +152,16 @@ export class Conversation {
     return /^\s*[/$!]/.test(text) ? `Message:\n${text}` : text;
   }
 
-  #hasMoreAfter(ending: Ending): boolean {
+  #hasMoreAfter(ending: PromptEnd): boolean {
     if (this.#messages.length > 0) return ending.type !== "set_back";
     if (ending.type === "set_back" || ending.type === "failed" || this.#refusedInARow > MAX_REFUSALS) return false;
     const hasReported = ending.type === "finished" && reportIn(ending.text) !== null;
     return this.#refusals.some(({ isNote }) => isNote || !hasReported);
   }
 
-  async #prompt(text: string): Promise<Ending> {
+  async #prompt(text: string): Promise<PromptEnd> {
     const { bridge, preset, pane, onFault } = this.outlets;
-    const turn = new Turn({ bridge, preset, pane, onTools: () => this.spending.noteCall(), onTrespass: onFault });
+    const turn = new AcpTurn({ bridge, preset, pane, onTools: () => this.spending.noteCall(), onTrespass: onFault });
     this.spending.beginTurn();
     this.#turn = turn;
     const params = { sessionId: this.id, prompt: [{ type: "text", text }] };
@@ -191,7 +191,7 @@ export class Conversation {
     if (this.#messages.length > 0 && !this.#turn?.calls.anyOpen) this.#cancel("to_say");
   }
 
-  #cancel(why: NonNullable<Turn["cutShort"]>): void {
+  #cancel(why: NonNullable<AcpTurn["cutShort"]>): void {
     const turn = this.#turn;
     if (!turn || (turn.cutShort && why === "to_say")) return;
     turn.cutShort = why;

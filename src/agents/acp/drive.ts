@@ -5,15 +5,15 @@ import type { Bridge } from "../../ports/adapter.ts";
 import { firstExit } from "../first-exit.ts";
 import { INTERRUPTED, question } from "../waits.ts";
 import { Conversation } from "./conversation.ts";
-import type { Ending } from "./ending.ts";
+import type { PromptEnd } from "./ending.ts";
 import { describeError, setbackIn } from "./failure.ts";
 import { toolsOff } from "./fitness.ts";
-import { Pane } from "./pane.ts";
+import { ChatPane } from "./pane.ts";
 import type { Preset } from "./preset.ts";
 import { Nonsense, openSession } from "./session.ts";
 import { notificationSchema, permissionSchema } from "./shapes.ts";
 import { KEYS_HELP, noteLine } from "./transcript.ts";
-import { type Fault, Wire } from "./wire.ts";
+import { AcpWire, type AgentFault } from "./wire.ts";
 
 const START_MS = 120_000;
 
@@ -23,13 +23,13 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
   let updates = 0;
   const { exit, exited, isOver } = firstExit();
 
-  const pane = new Pane(bridge, {
+  const pane = new ChatPane(bridge, {
     typed: (text) => conversation?.typed(text),
     interrupt: () => conversation?.interrupt(),
     leave: () => exit(0),
   });
   const note = (text: string) => pane.show(noteLine(text));
-  const fault = ({ cause, code }: Fault) =>
+  const fault = ({ cause, code }: AgentFault) =>
     exit(code, () => {
       // An agent that goes before it is ready stops the whole run, and this is to cost only its attempt.
       bridge.signal({ type: "ready" });
@@ -37,7 +37,7 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
     });
   const onFault = (cause: string) => fault({ cause, code: 1 });
 
-  function onEnd(ending: Ending): void {
+  function onEnd(ending: PromptEnd): void {
     if (isOver()) return;
     if (ending.type === "finished") bridge.signal(ending);
     if (ending.type === "set_back") bridge.signal(ending.signal);
@@ -57,7 +57,7 @@ export async function drive(bridge: Bridge, preset: Preset): Promise<number> {
   }
 
   const { args = [], env } = preset.launch?.(bridge, toolsOff(preset, bridge)) ?? {};
-  const wire = new Wire(
+  const wire = new AcpWire(
     { program: bridge.program, args: [...preset.command.slice(1), ...args], env },
     { fault, stray: note, update: onUpdate },
   );

@@ -12,7 +12,7 @@ export interface Typist {
 }
 
 /** The conversation as lines that scroll, and under them the input line of an interactive agent. */
-export class Pane {
+export class ChatPane {
   readonly #input: Interface | undefined;
   /** A secret can be blanked only when it is whole, so streamed text is shown a line at a time. */
   #unfinished = "";

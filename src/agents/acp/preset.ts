@@ -26,7 +26,7 @@ export interface Preset extends Pick<Adapter, "title" | "package" | "tested" | "
    */
   tokens: "turn" | "total" | "chunk" | "none";
   /** Its own record of each model call, which tells the tokens while the turn goes on. */
-  ledger?: Ledger;
+  ledger?: SpendLog;
   /** The tokens of its thoughts are not among its output tokens. */
   countsThoughtsApart?: boolean;
   /** Chunks of its text that are the program's own, and not the model's. */
@@ -38,7 +38,7 @@ export interface Preset extends Pick<Adapter, "title" | "package" | "tested" | "
   reach(): Reach;
 }
 
-export interface Ledger {
+export interface SpendLog {
   /** Files of JSON lines, which need not exist yet. */
   files(session: string): string[];
   /** A line may repeat an earlier call, under the same id. */

@@ -20,7 +20,7 @@ export async function ask<T>(agent: ClientContext, method: string, params: objec
   return data as T;
 }
 
-interface Surroundings {
+interface SessionContext {
   bridge: Bridge;
   preset: Preset;
   /** How many pieces of text, tool calls and the like have come so far. */
@@ -29,7 +29,7 @@ interface Surroundings {
 }
 
 /** Continues the earlier session where the agent can, or else makes one. `opening` is what it has to hear first. */
-export async function openSession(agent: ClientContext, around: Surroundings) {
+export async function openSession(agent: ClientContext, around: SessionContext) {
   const { bridge, preset, note } = around;
   const hello = {
     protocolVersion: PROTOCOL_VERSION,
@@ -62,7 +62,7 @@ export async function openSession(agent: ClientContext, around: Surroundings) {
 async function configure(
   agent: ClientContext,
   { sessionId, configOptions = [], models }: z.output<typeof newSessionSchema>,
-  { bridge: { model }, preset, note }: Surroundings,
+  { bridge: { model }, preset, note }: SessionContext,
 ): Promise<void> {
   const wanted = new Map(Object.entries(preset.options ?? {}));
   if (model && !preset.takesModel) {

@@ -14,7 +14,7 @@ export const usageSchema = z.object({
   cachedReadTokens: tokenCount,
   thoughtTokens: tokenCount,
 });
-export type Usage = z.output<typeof usageSchema>;
+export type AcpUsage = z.output<typeof usageSchema>;
 
 const block = z.object({ text });
 
@@ -73,4 +73,4 @@ export const answerSchema = z.object({
   stopReason: z.enum(["end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"]),
   usage: optional(usageSchema),
 });
-export type Answer = z.output<typeof answerSchema>;
+export type PromptAnswer = z.output<typeof answerSchema>;

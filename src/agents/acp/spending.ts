@@ -2,14 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Bridge } from "../../ports/adapter.ts";
 import type { Spend } from "../../ports/signal.ts";
 import type { Preset } from "./preset.ts";
-import type { Update, Usage } from "./shapes.ts";
+import type { AcpUsage, Update } from "./shapes.ts";
 
 const COUNTS = ["input_tokens", "cached_tokens", "output_tokens", "calls"] as const;
 /** An agent may answer a prompt before its ledger has the last call. */
 const LEDGER_WAIT = { tries: 20, ms: 50 };
 
 /** Signals what one session spends, from wherever its preset says that the tokens are. */
-export class Spending {
+export class AcpSpending {
   /** The ledger's calls, and their sum for each model. The bridge remembers how much of that it has signalled. */
   readonly #calls = new Set<string>();
   readonly #totals = new Map<string | undefined, Spend>();
@@ -65,7 +65,7 @@ export class Spending {
     else if (this.preset.tokens !== "chunk") this.bridge.signal({ type: "usage", calls: 1, model: "" });
   }
 
-  async endTurn(usage: Usage | undefined): Promise<void> {
+  async endTurn(usage: AcpUsage | undefined): Promise<void> {
     const { tokens, ledger } = this.preset;
     const told = usage && (tokens === "turn" || tokens === "total") ? this.#spendOf(usage) : {};
     const spent = tokens === "total" ? sum(told, this.#answered, -1) : told;
@@ -92,7 +92,7 @@ export class Spending {
     queueMicrotask(() => this.bridge.meter(`${model} in ${this.session}`, { ...this.#totals.get(model), model }));
   }
 
-  #spendOf({ inputTokens, cachedReadTokens, outputTokens, thoughtTokens }: Usage): Spend {
+  #spendOf({ inputTokens, cachedReadTokens, outputTokens, thoughtTokens }: AcpUsage): Spend {
     return {
       // Most agents count the cached tokens among the input. Where those are more, this one does not.
       input_tokens: inputTokens - (cachedReadTokens > inputTokens ? 0 : cachedReadTokens),

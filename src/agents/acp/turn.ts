@@ -1,5 +1,5 @@
 import type { Bridge } from "../../ports/adapter.ts";
-import type { Pane } from "./pane.ts";
+import type { ChatPane } from "./pane.ts";
 import type { Preset } from "./preset.ts";
 import type { ToolCall, Update } from "./shapes.ts";
 import { askedBy, hasEnded, type KnownCall, ToolCalls, trespassIn } from "./tool-calls.ts";
@@ -10,14 +10,14 @@ const MAX_MESSAGE_CHARS = 1_000_000;
 interface Outlets {
   bridge: Bridge;
   preset: Preset;
-  pane: Pane;
+  pane: ChatPane;
   /** The model has begun to use tools, after a time with none in use. */
   onTools(): void;
   onTrespass(cause: string): void;
 }
 
 /** What the agent says and does between one prompt and its answer. */
-export class Turn {
+export class AcpTurn {
   readonly calls = new ToolCalls();
   /** Its text since it last used a tool. */
   message = "";

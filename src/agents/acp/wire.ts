@@ -27,13 +27,13 @@ const envelopeSchema = z.object({
 });
 
 /** Why an agent can go no further, as a sentence that follows its name, and the exit code that stands for it. */
-export interface Fault {
+export interface AgentFault {
   cause: string;
   code: number;
 }
 
 /** An agent's process, and its messages. Only well-formed ones, at a bearable rate, reach the SDK. */
-export class Wire {
+export class AcpWire {
   readonly stream: Stream;
   readonly #child: Subprocess;
   readonly #exited: Promise<unknown>;
@@ -49,7 +49,7 @@ export class Wire {
 
   constructor(
     { program, args, env }: { program: string; args: string[]; env?: Record<string, string> },
-    private readonly on: { fault(fault: Fault): void; stray(line: string): void; update(params: unknown): void },
+    private readonly on: { fault(fault: AgentFault): void; stray(line: string): void; update(params: unknown): void },
   ) {
     const child = start(program, args, { env });
     this.#child = child;

@@ -23,9 +23,9 @@ export const subjectOf = (input: z.infer<typeof toolInput>): string =>
   input?.command ?? input?.file_path ?? input?.url ?? input?.pattern ?? input?.description ?? "";
 
 export const toolUse = z.object({ tool_name: z.string(), tool_input: toolInput });
-export type Use = z.infer<typeof toolUse>;
+export type ClaudeToolUse = z.infer<typeof toolUse>;
 
-export const describeUse = ({ tool_name, tool_input }: Use): string =>
+export const describeUse = ({ tool_name, tool_input }: ClaudeToolUse): string =>
   tool_input?.command ?? `${tool_name} ${subjectOf(tool_input)}`.trim();
 
 /** Background work that starts another turn when it ends. A shell or a monitor, such as a server, may never end. */

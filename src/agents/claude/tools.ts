@@ -4,7 +4,7 @@ import { toolDenial } from "../hook-server.ts";
 import { tellRefused } from "../refusal.ts";
 import { isMcp, type ToolList, toolListOf } from "../tool-list.ts";
 import { answeringHook } from "./hooks.ts";
-import { describeUse, toolUse, type Use } from "./shapes.ts";
+import { type ClaudeToolUse, describeUse, toolUse } from "./shapes.ts";
 
 const SHELL_TOOLS = ["Bash", "Monitor"];
 
@@ -35,15 +35,15 @@ export function toolHooks(bridge: Bridge, name: string, list: ToolList | null) {
 }
 
 /** Whether the hook refuses this use, and so has told of it. */
-export function hookRefuses(bridge: Bridge, use: Use): boolean {
+export function hookRefuses(bridge: Bridge, use: ClaudeToolUse): boolean {
   const list = toolListOf(bridge);
   return dangerTo(bridge, shellLineOf(use))?.blocks || (list !== null && !isListed(list, use));
 }
 
-const shellLineOf = ({ tool_name, tool_input }: Use): string =>
+const shellLineOf = ({ tool_name, tool_input }: ClaudeToolUse): string =>
   (SHELL_TOOLS.includes(tool_name) && tool_input?.command) || "";
 
-function isListed(list: ToolList, { tool_name: tool, tool_input: input }: Use): boolean {
+function isListed(list: ToolList, { tool_name: tool, tool_input: input }: ClaudeToolUse): boolean {
   if (tool === "Bash") return list.allowsLine(input?.command ?? "");
   const subject = input?.file_path ?? input?.notebook_path ?? input?.path ?? input?.url;
   return list.allows(tool, subject ?? input?.subagent_type ?? input?.skill);

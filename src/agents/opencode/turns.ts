@@ -10,7 +10,7 @@ export type TurnEnd =
   /** By an abort, or by a permission that was refused. */
   | { type: "interrupted" };
 
-interface Turn {
+interface OpenCodeTurn {
   /** The model's latest message, with the text of each of its parts. */
   reply?: { id: string; finish?: string; texts: Map<string, string> };
   error?: ModelError;
@@ -28,7 +28,7 @@ interface Outlets {
 
 /** Follows one session's turns. The events of its subagents only show that it is at work, or held up. */
 export class Turns {
-  private turn: Turn | null = null;
+  private turn: OpenCodeTurn | null = null;
   private awaited = false;
   private lastSignMs = -Infinity;
   private readonly userMessages = new Set<string>();
@@ -94,7 +94,7 @@ export class Turns {
     this.outlets.signal({ type: "prompted", text: part.text });
   }
 
-  private end(turn: Turn): void {
+  private end(turn: OpenCodeTurn): void {
     this.turn = null;
     this.awaited = false;
     this.lastSignMs = -Infinity;
@@ -111,7 +111,7 @@ export class Turns {
   }
 }
 
-function endingOf({ reply, error, setback }: Turn): TurnEnd {
+function endingOf({ reply, error, setback }: OpenCodeTurn): TurnEnd {
   if (setback) return { type: "set_back", signal: setback };
   if (error?.name === "MessageAbortedError") return { type: "interrupted" };
   if (error) {

@@ -3,7 +3,7 @@ import { needFor, notice } from "../../core/messages/index.ts";
 import { taskOf, undelivered } from "../../core/queries.ts";
 import type { ConversationState, TaskState, TerminalState } from "../../core/state.ts";
 import type { AgentMessage, Need } from "../../core/task.ts";
-import type { Typing } from "../../ports/adapter.ts";
+import type { TypingMethod } from "../../ports/adapter.ts";
 import type { Job } from "../../ports/job.ts";
 import type { Clock } from "../../ports/world.ts";
 import { wallMsOf } from "../../system/clock.ts";
@@ -125,7 +125,7 @@ async function deliver(
 async function whatPersonDoes(
   { world }: Uses<"world">,
   terminal: TerminalState,
-  typing: Typing,
+  typing: TypingMethod,
 ): Promise<{ person: "typing" | "draft" | "an old draft" | "perhaps a draft" | null; draft?: string }> {
   if (!world.host.typable) return { person: null };
   const { screen, cursorColumn, lastKeyAtMs } = await world.host.look(terminal.id);
