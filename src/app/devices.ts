@@ -1,4 +1,4 @@
-import type { Role } from "../config/devices.ts";
+import type { DeviceRole } from "../config/devices.ts";
 import { CODE_MINUTES, devices, newCode, pushOf, removeDevice } from "../config/devices.ts";
 import { webAddress } from "../config/web-address.ts";
 import { NoSuch, UserError } from "../core/errors.ts";
@@ -9,13 +9,13 @@ import { requirePerson } from "./command.ts";
 const requireOwner = () => requirePerson("Who may use whilly web");
 
 /** A link that signs one browser in. The code is after the #, which a browser sends nowhere. */
-export function pairing(address: string, role: Role) {
+export function pairing(address: string, role: DeviceRole) {
   requireOwner();
   const code = newCode(role);
   return { url: `${new URL(address).origin}/#pair=${code}`, code, minutes: CODE_MINUTES };
 }
 
-export function pairWithRunning(role: Role) {
+export function pairWithRunning(role: DeviceRole) {
   const address = webAddress();
   if (!address) throw new UserError("whilly web is not running. Start it first.");
   return pairing(address, role);

@@ -8,7 +8,7 @@ import { isRunning, readState } from "../journal/reader.ts";
 import { fullName, issueAt, type Repo, repoIn, sameRepo } from "../trackers/github/address.ts";
 import { usualRepo } from "../trackers/github/board-tracker.ts";
 import { boardAt } from "../trackers/github/project.ts";
-import { fetchIssues, type Selection } from "../trackers/github/selection.ts";
+import { fetchIssues, type IssueSelection } from "../trackers/github/selection.ts";
 import type { Client, Reply } from "./client.ts";
 import { tellWaiting } from "./client.ts";
 import { type ImportOptions, replyOn, type Saved, save } from "./imports.ts";
@@ -104,7 +104,7 @@ async function selectionOf(
   settings: Settings,
   references: string[],
   options: GithubOptions,
-): Promise<Selection> {
+): Promise<IssueSelection> {
   const { milestone, project, drafts = false, wordy, dryRun } = options;
   const words = (lists: string[] = []) => lists.flatMap((list) => list.split(",").flatMap((word) => word.trim() || []));
   const labels = words(options.label);
@@ -142,7 +142,7 @@ function referenceIn(text: string): { repo: Repo | null; number: number } {
 }
 
 /** Python Whilly's names. */
-function fileFor({ repo: { owner, name }, numbers = [], board }: Selection): string {
+function fileFor({ repo: { owner, name }, numbers = [], board }: IssueSelection): string {
   if (board) return board.drafts ? "tasks-from-project.json" : `tasks-${owner}-${name}-from-project.json`;
   return numbers.length === 1 ? `tasks-issue-${owner}-${name}-${numbers[0]}.json` : "tasks-from-github.json";
 }

@@ -13,7 +13,7 @@ import { type DetectedAgent, detectAgent } from "../onboarding/detect/agent.ts";
 import { type Detected, detectProject, type Suggestion } from "../onboarding/detect/index.ts";
 import { suitsTicks } from "../onboarding/detected.ts";
 import { addPermissions } from "../onboarding/first-permissions.ts";
-import { type Offer, settingsOf } from "../onboarding/permissions.ts";
+import { type PermissionOffer, settingsOf } from "../onboarding/permissions.ts";
 import { STARTER_BACKLOG, starterPipeline, starterSettings } from "../onboarding/starter.ts";
 import { knownBacklogs } from "../project/arguments.ts";
 import { disk, withFolder } from "../system/disk.ts";
@@ -122,7 +122,11 @@ function create(root: string, name: string, text: string, dryRun: boolean): bool
   }
 }
 
-function findings(agent: DetectedAgent | null, { checks, setup, profile }: Detected, offer?: Offer | null): string {
+function findings(
+  agent: DetectedAgent | null,
+  { checks, setup, profile }: Detected,
+  offer?: PermissionOffer | null,
+): string {
   const rows = (label: string, suggestions: Suggestion[]) =>
     suggestions.length === 0
       ? [[label, "none found"]]
@@ -142,7 +146,7 @@ function findings(agent: DetectedAgent | null, { checks, setup, profile }: Detec
   ]);
 }
 
-function describe({ sandbox: { type }, allow }: Offer): string {
+function describe({ sandbox: { type }, allow }: PermissionOffer): string {
   if (type === "fit") return 'on, with permissions = "auto": agents run any command unasked, confined to their task';
   const off = type === "untried" ? "not tried, so off until the screen before the first run offers it" : "off";
   return `${off}; agents ask before anything but edits, checks and local git${allow.length > 0 ? `, and the ${count(allow.length, "command")} in allow` : ""}`;

@@ -6,7 +6,7 @@ import type { Item } from "../ports/format.ts";
 import { requireFewLinks } from "./limits.ts";
 import { isOptional, statusOf } from "./marks.ts";
 
-export interface Order {
+export interface ItemOrder {
   /** What each item says that it waits for, by itself or through a parent. */
   declared: Map<Item, Item[]>;
   /** What the format's own order adds. The items of one stage share one list. */
@@ -21,7 +21,7 @@ export interface Judge {
   refuse(item: Item | undefined, text: string): never;
 }
 
-export function orderOf(items: Item[], judge: Judge): Order {
+export function orderOf(items: Item[], judge: Judge): ItemOrder {
   const doubts: string[] = [];
   const declared = declaredOrder(items, judge, doubts);
   // What is only read out of prose is no reason to refuse a file.

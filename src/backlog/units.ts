@@ -6,7 +6,7 @@ import { listed } from "../core/text.ts";
 import type { Entry, Item } from "../ports/format.ts";
 import { requireFewLinks } from "./limits.ts";
 import { isOptional } from "./marks.ts";
-import type { Judge, Order } from "./order.ts";
+import type { ItemOrder, Judge } from "./order.ts";
 import { joinsOf } from "./red-green.ts";
 
 /** One of the unit's pieces of work: a group, or an item. */
@@ -33,7 +33,7 @@ interface Units {
   notes: string[];
 }
 
-export function unitsOf(items: Item[], order: Order, unit: Unit, judge: Judge): Units {
+export function unitsOf(items: Item[], order: ItemOrder, unit: Unit, judge: Judge): Units {
   const pieceOf = unit === "group" ? groupPieces(items) : new Map(items.map((item) => [item, alone(item)]));
   const pieces = [...new Set(pieceOf.values())];
   link(pieces, pieceOf, order, judge.file);
@@ -86,7 +86,7 @@ function groupPieces(items: Item[]): Map<Item, Piece> {
   return pieceOf;
 }
 
-function link(pieces: Piece[], pieceOf: Map<Item, Piece>, { declared, implied }: Order, file: string): void {
+function link(pieces: Piece[], pieceOf: Map<Item, Piece>, { declared, implied }: ItemOrder, file: string): void {
   let links = 0;
   for (const piece of pieces) {
     const lists = new Set(piece.items.flatMap((item) => [implied.get(item) ?? [], declared.get(item) ?? []]));

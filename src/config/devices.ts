@@ -10,7 +10,7 @@ import { keysFolder } from "./places.ts";
 // so any process can add or remove one while a server runs.
 
 export const roleSchema = z.enum(["full", "read"]);
-export type Role = z.output<typeof roleSchema>;
+export type DeviceRole = z.output<typeof roleSchema>;
 
 export const pushSchema = z.object({
   endpoint: z.url({ protocol: /^https$/ }).max(2000),
@@ -50,7 +50,7 @@ export const readWebFile = <T>(schema: z.ZodType<T>, ...parts: string[]): T | un
 const codeName = (code: string): string => hashOf(code.toUpperCase().replace(/[\s-]/g, ""));
 
 /** It pairs one browser, for a few minutes. */
-export function newCode(role: Role): string {
+export function newCode(role: DeviceRole): string {
   for (const name of disk.list(webFile("codes")))
     if ((readWebFile(codeSchema, "codes", name)?.untilMs ?? Infinity) < Date.now()) disk.remove(webFile("codes", name));
   const group = () => Array.from({ length: 4 }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join("");
@@ -60,7 +60,7 @@ export function newCode(role: Role): string {
 }
 
 /** The role that the code gives, to the first who comes with it in time. */
-export function spendCode(code: string): Role | undefined {
+export function spendCode(code: string): DeviceRole | undefined {
   const found = readWebFile(codeSchema, "codes", codeName(code));
   const isFirst = found && orMissing(() => unlinkSync(webFile("codes", codeName(code)))) !== null;
   return isFirst && found.untilMs > Date.now() ? found.role : undefined;

@@ -39,7 +39,7 @@ const layoutSchema = section({
   }),
 });
 
-export type Layout = z.output<typeof layoutSchema> & { name: string };
+export type PaneLayout = z.output<typeof layoutSchema> & { name: string };
 
 /** The user's own come first, so that one of theirs can stand in for a built-in one. */
 const folders = () => [join(userConfigFolder(), "layouts"), packaged("layouts")];
@@ -52,7 +52,7 @@ export function layoutNames(): string[] {
 }
 
 /** A layout by its name, or a TOML file by its path from the repository's root. */
-export function loadLayout(asked: string, root: string): Layout {
+export function loadLayout(asked: string, root: string): PaneLayout {
   const names = layoutNames();
   const name = names.find((known) => known.toLowerCase() === asked.toLowerCase()) ?? asked;
   const paths = /\.toml$/i.test(name) ? [resolve(root, name)] : folders().map((folder) => join(folder, `${name}.toml`));
@@ -69,8 +69,8 @@ export function loadLayout(asked: string, root: string): Layout {
 }
 
 /** For viewers. A file that has been broken since the run began must not keep a person from their agents. */
-export const layoutOr = (name: string | undefined, root: string, fallback: Layout): Layout =>
+export const layoutOr = (name: string | undefined, root: string, fallback: PaneLayout): PaneLayout =>
   name ? orIfBadInput(() => loadLayout(name, root), fallback) : fallback;
 
-export const layoutOf = (root: string, flags: Record<string, unknown>): Layout =>
+export const layoutOf = (root: string, flags: Record<string, unknown>): PaneLayout =>
   layoutOr(settingsForViewers(root, flags).layout, root, { ...layoutSchema.parse({}), name: "grid" });

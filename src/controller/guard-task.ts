@@ -2,7 +2,7 @@ import { denyPatternsOf } from "../config/policy.ts";
 import type { TaskState } from "../core/state.ts";
 import { oneLine, shorten } from "../core/text.ts";
 import { dangerIn, tripped } from "../guard/guard.ts";
-import { dangerInProse, type Finding } from "../guard/prose.ts";
+import { dangerInProse, type ProseDanger } from "../guard/prose.ts";
 import type { Job } from "../ports/job.ts";
 import type { Uses } from "./context.ts";
 
@@ -14,7 +14,7 @@ export function guardTask(
 ): string | null {
   const patterns = denyPatternsOf(settings);
   const texts = [spec.description, ...spec.criteria, ...spec.testSteps, ...(spec.items ?? []).map(({ text }) => text)];
-  const findings: Finding[] = [
+  const findings: ProseDanger[] = [
     ...(execution?.byPerson ? [] : texts).flatMap((text) => dangerInProse(text, patterns) ?? []),
     ...spec.checks.flatMap((command) => {
       const danger = dangerIn(command, patterns);

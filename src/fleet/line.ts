@@ -5,7 +5,7 @@ export interface Queue {
 }
 
 /** The way between home and workers. Anything on it may be lost, late or repeated, but a queue keeps its order. */
-export interface Line {
+export interface FleetLine {
   /** Why it is down; null while it is up. */
   readonly fault: string | null;
   /** The server has refused its credentials. */
@@ -33,7 +33,7 @@ export interface Line {
 const FIRST_ANSWER_MS = 3000;
 
 /** Resolves once the line is up, or has had its time. */
-export const firstAnswer = (line: Line): Promise<void> =>
+export const firstAnswer = (line: FleetLine): Promise<void> =>
   new Promise((resolve) => {
     const timer = setTimeout(resolve, FIRST_ANSWER_MS);
     line.onUp(() => {

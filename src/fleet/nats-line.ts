@@ -16,7 +16,7 @@ import { assertDefined, attempt } from "../core/errors.ts";
 import { oneLine } from "../core/text.ts";
 import { PRIVATE_FILE } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
-import type { Line, Queue } from "./line.ts";
+import type { FleetLine, Queue } from "./line.ts";
 
 const RETRY_MS = 500;
 const ANSWER_MS = 3000;
@@ -42,7 +42,7 @@ const faultIn = (ended: unknown): string =>
     : "the connection was lost";
 
 /** Each worker has a work queue and an object store in JetStream. Whoever needs them first makes them. */
-export class NatsLine implements Line {
+export class NatsLine implements FleetLine {
   fault: string | null = "it has yet to answer";
   #refusals = 0;
   #connection: NatsConnection | undefined;

@@ -5,7 +5,7 @@ import { attempt } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { addLargeFile, readPack, writePack } from "../git/packs.ts";
 import { disk, inTemporaryFolder, PRIVATE_FILE, withFolder, withPrivateFolder } from "../system/disk.ts";
-import type { Line } from "./line.ts";
+import type { FleetLine } from "./line.ts";
 
 // All that goes with one message, as a tar file: a pack of commits, LFS content, and local files.
 
@@ -47,7 +47,7 @@ export async function packParcel(
  * `fromWorker` is checked, and has none.
  */
 export function unpackParcel(
-  line: Line,
+  line: FleetLine,
   { worker, name, root, fromWorker }: { worker: string; name: string | undefined; root: string; fromWorker: boolean },
   body: (local: string, fault: Error | null) => Promise<void>,
 ): Promise<void> {

@@ -6,7 +6,7 @@ import { shortHash } from "../core/names.ts";
 import { disk, writePrivate } from "../system/disk.ts";
 import { jsonIn } from "../system/json.ts";
 import { endpointsOf } from "./connection.ts";
-import type { Line } from "./line.ts";
+import type { FleetLine } from "./line.ts";
 import { firstAnswer } from "./line.ts";
 import { NatsLine } from "./nats-line.ts";
 import { ownServer, serverFile } from "./own-server.ts";
@@ -23,7 +23,7 @@ const seenSchema = z.record(z.string(), z.object({ hello: helloSchema, atMs: z.n
 export async function withLines<T>(
   settings: Settings,
   root: string,
-  body: (lines: { worker?: string; line: Line }[]) => Promise<T>,
+  body: (lines: { worker?: string; line: FleetLine }[]) => Promise<T>,
 ): Promise<T> {
   const lines = (await endpointsOf(settings, root)).map(({ worker, options }) => ({
     worker,

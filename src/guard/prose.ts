@@ -14,7 +14,7 @@ const AGAINST =
 /** A clause with one of these describes, where it might have ordered. */
 const DESCRIBING = /\b(if|when|is|are|was|were|(?<!you )(?:must|should)|would|will|gets?)\b/i;
 
-export interface Finding {
+export interface ProseDanger {
   danger: Danger;
   command: string;
 }
@@ -23,7 +23,7 @@ export interface Finding {
  * The gravest command in a task's text. One that the text tells its reader to run blocks: a block of code, a line that
  * is a command, or "run …". One that it only speaks of does not. The telling apart goes by English words.
  */
-export function dangerInProse(text: string, patterns: RegExp[]): Finding | null {
+export function dangerInProse(text: string, patterns: RegExp[]): ProseDanger | null {
   const normal = text.normalize("NFKC").replace(/\\\r?\n|(?<=\|) *\r?\n *(?=\w)/g, " ");
   const isWorth = (part: string) =>
     WORTH_PARSING.test(part.replace(/["'\\]/g, "")) || patterns.some((pattern) => pattern.test(part));

@@ -1,17 +1,17 @@
-import type { Layout } from "../config/layout.ts";
+import type { PaneLayout } from "../config/layout.ts";
 
 export interface Size {
   columns: number;
   rows: number;
 }
 
-export function panelColumns({ panel }: Layout, window: Size): number {
+export function panelColumns({ panel }: PaneLayout, window: Size): number {
   const share = Math.round((window.columns * panel.percent) / 100);
   return Math.max(panel.min_columns, Math.min(panel.max_columns, share));
 }
 
 /** How many agents fit beside the panel, across and down. A border takes one column or row. */
-export function roomFor(layout: Layout, window: Size): { across: number; down: number } {
+export function roomFor(layout: PaneLayout, window: Size): { across: number; down: number } {
   const columns = window.columns - panelColumns(layout, window) - 1;
   if (columns < layout.agents.min_columns_alone) return { across: 0, down: 0 };
   const howMany = (room: number, each: number) => Math.max(1, Math.floor((room + 1) / (each + 1)));
@@ -19,7 +19,7 @@ export function roomFor(layout: Layout, window: Size): { across: number; down: n
 }
 
 /** A tmux layout string for the panel and this many panes, which fill a column before they start another. */
-export function gridLayout(layout: Layout, window: Size, panes: number): string {
+export function gridLayout(layout: PaneLayout, window: Size, panes: number): string {
   const left = panelColumns(layout, window);
   const across = Math.ceil(panes / roomFor(layout, window).down);
   // tmux hands the cells to the window's panes in order, whatever number each cell carries.

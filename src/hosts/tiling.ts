@@ -1,4 +1,4 @@
-import { type Layout, layoutOr } from "../config/layout.ts";
+import { layoutOr, type PaneLayout } from "../config/layout.ts";
 import { assertDefined } from "../core/errors.ts";
 import { shortHash } from "../core/names.ts";
 import { gridLayout, panelColumns, roomFor, type Size } from "./grid.ts";
@@ -23,7 +23,7 @@ interface Wish {
  */
 export async function arrange(
   session: Session,
-  configured: Layout,
+  configured: PaneLayout,
   { focus, beside, size }: Wish = {},
 ): Promise<boolean> {
   for (let tried = 1; ; tried++) {
@@ -63,7 +63,7 @@ export async function zoomPanel(session: Session, wanted: boolean): Promise<bool
 }
 
 /** Keeps the choice in the session, where the panel and `attach` both find it. */
-export async function switchLayout(session: Session, layout: Layout): Promise<void> {
+export async function switchLayout(session: Session, layout: PaneLayout): Promise<void> {
   await session.tmux.run(["set-option", "-t", session.target, "@whilly_layout", layout.name]);
   await arrange(session, layout);
 }
@@ -77,7 +77,7 @@ const resize = (window: string, { columns, rows }: Size): TmuxCommand[] => [
 function stageCommands(
   session: string,
   panes: Pane[],
-  layout: Layout,
+  layout: PaneLayout,
   focus: Pane | undefined,
   selected: Pane | undefined,
 ): TmuxCommand[] {

@@ -8,9 +8,9 @@ import { describeProgram } from "../project/untrusted.ts";
 import { atMost, DOT, joined, type Line, paragraph, type Style, span, spread } from "../terminal/spans.ts";
 import type { Ran } from "../workspaces/scratch/commands.ts";
 import { isBuiltIn, type RunOutline } from "./outline.ts";
-import { type Offer, offersAuto, type SandboxState, settingsOf } from "./permissions.ts";
+import { offersAuto, type PermissionOffer, type SandboxState, settingsOf } from "./permissions.ts";
 import { sandboxSentences } from "./sandbox-facts.ts";
-import type { Trial } from "./trial.ts";
+import type { BaseTrial } from "./trial.ts";
 
 export interface Situation {
   outline: RunOutline;
@@ -18,11 +18,11 @@ export interface Situation {
   joins: boolean;
   /** The outline's settings have these, unless they are declined. They have nothing of `offer`. */
   detected: DetectedCommands;
-  offer: Offer | null;
+  offer: PermissionOffer | null;
   /** Why the sandbox is off, once that is saved and no longer on offer. */
   savedSandbox?: SandboxState;
   declined: boolean;
-  trial: Trial | null;
+  trial: BaseTrial | null;
   redact(text: string): string;
 }
 
@@ -217,7 +217,7 @@ function limitLines({ project: { settings, hasFleet, isParallelismSet }, paths }
 export const hasCommands = ({ outline: { project } }: Situation): boolean =>
   project.settings.setup.length + project.policy().checks.length + project.policy().optionalChecks.length > 0;
 
-export const offerIn = ({ offer, declined }: Situation): Offer | null => (declined ? null : offer);
+export const offerIn = ({ offer, declined }: Situation): PermissionOffer | null => (declined ? null : offer);
 
 /** All that is on offer, with the permissions as far as they are settled. */
 export const offered = ({ detected, offer }: Situation): DetectedCommands => ({ ...detected, ...settingsOf(offer) });

@@ -12,9 +12,9 @@ import { indented } from "../terminal/output.ts";
 import { findSpecFiles } from "../workspaces/spec-files.ts";
 import { NOTHING_DETECTED } from "./detected.ts";
 import { agentsFor } from "./outline.ts";
-import { type Offer, offerPermissions, settingsOf, trySandbox } from "./permissions.ts";
+import { offerPermissions, type PermissionOffer, settingsOf, trySandbox } from "./permissions.ts";
 import { saveDetected } from "./save.ts";
-import type { Base } from "./trial.ts";
+import type { TrialSubject } from "./trial.ts";
 
 const ONLY_INSIDE = "in the sandbox. The screen before the first run tries it without, and chooses the permissions.";
 
@@ -25,7 +25,7 @@ interface Progress {
 
 export interface Chosen {
   /** Null where the choice was not whilly's to make. */
-  offer: Offer | null;
+  offer: PermissionOffer | null;
   notes: string[];
   interrupted: boolean;
 }
@@ -62,7 +62,7 @@ export async function addPermissions(
   return { ...chosen, notes: chosen.notes.map(redactorFor(root, project.settings)) };
 }
 
-async function withProgress(base: Base, { tell, tick }: Progress) {
+async function withProgress(base: TrialSubject, { tell, tick }: Progress) {
   const stop = new AbortController();
   const step = (text: string) => {
     tick?.("");

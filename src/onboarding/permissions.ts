@@ -8,7 +8,7 @@ import { lacksContainer } from "../project/untrusted.ts";
 import { whyNoSandbox } from "../sandbox/probe.ts";
 import type { OutputSink } from "../workspaces/scratch/commands.ts";
 import { detectProject, type Suggestion } from "./detect/index.ts";
-import { type Base, type Trial, type Tried, tryBase } from "./trial.ts";
+import { type BaseTrial, type TrialSubject, type Tried, tryBase } from "./trial.ts";
 
 /** What is known of the sandbox for this project. */
 export type SandboxState =
@@ -16,7 +16,7 @@ export type SandboxState =
   /** It cannot start, or a command works only without it. `said` is the end of that command's output inside. */
   | { type: "unavailable" | "unfit"; why: string; said?: string };
 
-export interface Offer {
+export interface PermissionOffer {
   sandbox: SandboxState;
   /** What `allow` gets where the sandbox is not used. */
   allow: Suggestion[];
@@ -26,7 +26,7 @@ export interface Offer {
  * Null if the person has chosen, or if an agent is untested: whilly is sure of neither its login nor its hosts.
  * Nothing of the repository's is run.
  */
-export async function offerPermissions(project: Project, agents: string[]): Promise<Offer | null> {
+export async function offerPermissions(project: Project, agents: string[]): Promise<PermissionOffer | null> {
   const { [DETECTED]: _, ...flags } = project.flags;
   const { given } = loadSettings(project.root, flags);
   const isGiven = (wanted: string) => given.some(({ key }) => key === wanted);
@@ -40,11 +40,11 @@ export async function offerPermissions(project: Project, agents: string[]): Prom
 }
 
 /** Whether the offer is, or would be after a good trial, `permissions = "auto"`. */
-export const offersAuto = (offer: Offer | null): boolean =>
+export const offersAuto = (offer: PermissionOffer | null): boolean =>
   offer?.sandbox.type === "untried" || offer?.sandbox.type === "fit";
 
 /** The settings that follow from what is known. `edits` is spelt out so that a settled matter is not raised again. */
-export function settingsOf(offer: Offer | null): Pick<DetectedCommands, "permissions" | "allow"> {
+export function settingsOf(offer: PermissionOffer | null): Pick<DetectedCommands, "permissions" | "allow"> {
   if (!offer) return {};
   const { type } = offer.sandbox;
   if (type === "fit") return { permissions: "auto" };
@@ -59,10 +59,10 @@ export function settingsOf(offer: Offer | null): Pick<DetectedCommands, "permiss
  * matter open. `trial` is the one that goes with the verdict. Null if it was stopped.
  */
 export async function trySandbox(
-  base: Base,
+  base: TrialSubject,
   sink: OutputSink,
   mayLeave: () => boolean,
-): Promise<{ sandbox: SandboxState; trial: Trial } | null> {
+): Promise<{ sandbox: SandboxState; trial: BaseTrial } | null> {
   const inside = await tryBase(base, sink, { permissions: "auto" });
   const failed = commandsOf(inside).some(({ passed }) => !passed);
   if (sink.stop.aborted) return null;
@@ -77,7 +77,7 @@ export async function trySandbox(
     : { sandbox: { type: "fit" }, trial: inside };
 }
 
-const commandsOf = ({ setup, checks }: Trial): Tried[] => [...setup, ...checks];
+const commandsOf = ({ setup, checks }: BaseTrial): Tried[] => [...setup, ...checks];
 
 function whyRefused({ line, denial }: Tried): string {
   const fails = `\`${shorten(oneLine(line), 40)}\` fails only in the sandbox`;

@@ -11,12 +11,12 @@ import type { RunOutline } from "./outline.ts";
 const MAX_READ_CHARS = 200_000;
 const LAST_LINES = 8;
 
-export type Base = Pick<RunOutline, "project" | "specFiles">;
+export type TrialSubject = Pick<RunOutline, "project" | "specFiles">;
 
 /** For a command that failed in the sandbox: what that seems to have kept from it, and the end of its output. */
 export type Tried = Ran & { denial?: Denial; said?: string };
 
-export interface Trial {
+export interface BaseTrial {
   setup: Tried[];
   /** The required ones, then the optional. None if the set-up failed. */
   checks: Tried[];
@@ -24,10 +24,10 @@ export interface Trial {
 
 /** Runs the set-up, then every check, in a scratch copy of what the first task would start from. */
 export async function tryBase(
-  { project, specFiles }: Base,
+  { project, specFiles }: TrialSubject,
   sink: OutputSink,
   more: Partial<Settings> = {},
-): Promise<Trial> {
+): Promise<BaseTrial> {
   const { root, places, flags } = project;
   // Whoever asks for the repository's commands to run asks for its container too, trusted or not.
   const { sandbox_command } = loadSettings(root, flags).settings;
@@ -52,7 +52,7 @@ export async function tryBase(
         };
   try {
     const commands = new ScratchCommands(copy, origin, { root, settings }, { ...sink, print });
-    const trial: Trial = { setup: (await commands.setUp()).map(explained), checks: [] };
+    const trial: BaseTrial = { setup: (await commands.setUp()).map(explained), checks: [] };
     const { checks, optionalChecks } = project.policy();
     for (const { command } of trial.setup.every(({ passed }) => passed) ? [...checks, ...optionalChecks] : []) {
       printed = "";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { unguardedInWords } from "../agents/built-in.ts";
 import { lookupIn } from "../agents/registry.ts";
-import { type Layout, loadLayout } from "../config/layout.ts";
+import { loadLayout, type PaneLayout } from "../config/layout.ts";
 import { type Places, placesOf } from "../config/places.ts";
 import { policyOf } from "../config/policy.ts";
 import { type Profile, profileFor } from "../config/profile/index.ts";
@@ -33,7 +33,7 @@ export interface Project {
   /** What the repository names and may not run, because it is not trusted. */
   leftOut: Program[];
   places: Places;
-  layout: Layout;
+  layout: PaneLayout;
   registry: Registry;
   agents: AgentLookup;
   /** From the root, or `recipe:NAME`. */

@@ -8,7 +8,7 @@ import type { Projection } from "../ports/projection.ts";
 import type { Note, Tracker } from "../ports/tracker.ts";
 import { shownStatus } from "../views/board.ts";
 import { costText } from "../views/view.ts";
-import { type Around, Outbox } from "./outbox.ts";
+import { type Around, TrackerOutbox } from "./outbox.ts";
 import type { OutboxItem } from "./outbox-item.ts";
 
 /**
@@ -16,7 +16,7 @@ import type { OutboxItem } from "./outbox-item.ts";
  * reaches the run.
  */
 export function mirror(tracker: Tracker, { seq, ...around }: Around & { seq: number }): Projection {
-  const outbox = new Outbox(tracker, around);
+  const outbox = new TrackerOutbox(tracker, around);
   const { state: kept } = outbox;
   // The journal may be a new one.
   kept.seq = Math.min(kept.seq, seq);

@@ -44,7 +44,7 @@ export interface Around {
 }
 
 /** What one tracker has yet to be told. It is kept in a file, and tried until it arrives or is refused. */
-export class Outbox {
+export class TrackerOutbox {
   readonly state: z.output<typeof stored>;
   #work: Promise<void> | null = null;
   #timer: NodeJS.Timeout | undefined;

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from "fastify";
-import type { Device, Role } from "../config/devices.ts";
+import type { Device, DeviceRole } from "../config/devices.ts";
 import { devices, deviceWith, hashOf, matches, newToken } from "../config/devices.ts";
 import { UserError } from "../core/errors.ts";
 import { isLoopback } from "../core/hosts.ts";
@@ -7,7 +7,7 @@ import { Refused } from "./http.ts";
 
 /** `metrics` is Python Whilly's token for that one route. */
 export interface Caller {
-  role: Role | "metrics";
+  role: DeviceRole | "metrics";
   device?: Device;
 }
 

@@ -29,7 +29,7 @@ export interface RoomRequest {
   onlyChecks?: boolean;
 }
 
-export type Placement = Omit<Extract<WorkspaceEvent, { type: "workspace_planned" }>, "type" | "port"> & {
+export type WorkspacePlan = Omit<Extract<WorkspaceEvent, { type: "workspace_planned" }>, "type" | "port"> & {
   port?: number;
 };
 
@@ -183,7 +183,7 @@ export abstract class Workspaces {
   }
 
   /** Records a workspace, with a port of its own. */
-  protected async plan(scope: Scope, where: Placement): Promise<WorkspaceState> {
+  protected async plan(scope: Scope, where: WorkspacePlan): Promise<WorkspaceState> {
     const { journal } = this.services;
     const { workspaces } = journal.state;
     await leasePorts(this.services, where.port === undefined ? 1 : 0, ([port = assertDefined(where.port)]) =>

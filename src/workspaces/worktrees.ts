@@ -17,7 +17,7 @@ import type { Workspace } from "../ports/workspace.ts";
 import { CleanRooms, type SpareRequest } from "./clean-rooms.ts";
 import { Installs } from "./installs.ts";
 import { setupOf, voidsSetup } from "./setup-inputs.ts";
-import { type Placement, type RoomRequest, Workspaces, workspaceId } from "./workspaces.ts";
+import { type RoomRequest, type WorkspacePlan, Workspaces, workspaceId } from "./workspaces.ts";
 import type { Worktree } from "./worktree.ts";
 
 const SLOW_MS = { checkout: 400, whole: 1000 };
@@ -307,7 +307,7 @@ export class Worktrees extends Workspaces {
     return taken ? `whilly/${id}` : wanted;
   }
 
-  async #plan(job: Job, where: Omit<Placement, "path">): Promise<WorkspaceState> {
+  async #plan(job: Job, where: Omit<WorkspacePlan, "path">): Promise<WorkspaceState> {
     const earlier = this.#recorded(where.workspace);
     await this.tearDown(job, earlier);
     const usual = join(this.services.places.worktrees, where.workspace);

@@ -54,6 +54,13 @@ test("imports point down the list of folders", () => {
   expect(upward).toEqual([]);
 });
 
+test("no two files export a type of the same name", () => {
+  const names = sources.flatMap(
+    ({ text }) => text.match(/(?<=^export (?:type|interface|(?:abstract )?class) )\w+/gm) ?? [],
+  );
+  expect(names.filter((name, index) => names.indexOf(name) < index)).toEqual([]);
+});
+
 test("the core and the views do no I/O and read no clock", () => {
   const core = sources.filter(({ folder }) => folder === "core" || folder === "views");
   const outside = new Set(core.flatMap(({ imports }) => imports).filter((name) => !name.startsWith(".")));

@@ -3,7 +3,7 @@ import { redactorFor } from "../../config/secrets.ts";
 import { oneLine } from "../../core/text.ts";
 import { disk } from "../../system/disk.ts";
 import { lastAsked, SUPPORTED } from "../../trackers/jira/classify.ts";
-import { type Snapshot, snapshotOf } from "../../trackers/jira/snapshot.ts";
+import { snapshotOf, type TicketSnapshot } from "../../trackers/jira/snapshot.ts";
 import type { Client } from "../client.ts";
 import { replyOn } from "../imports.ts";
 import { connect, type JiraOptions } from "./connect.ts";
@@ -75,7 +75,7 @@ function hurdleOf(
 }
 
 function findingsOn(
-  { classification, comment_commands }: Snapshot,
+  { classification, comment_commands }: TicketSnapshot,
   { target, isHere }: RepoChoice,
   readiness: Readiness,
 ) {
@@ -91,7 +91,7 @@ function findingsOn(
 }
 
 function contextOf(
-  { issue_key, summary, description, links, comments }: Snapshot,
+  { issue_key, summary, description, links, comments }: TicketSnapshot,
   url: string,
   findings: string[],
 ): string {

@@ -6,7 +6,7 @@ import { TEST_FILE } from "../../core/test-changes.ts";
 import { filesIn } from "../../git/probe.ts";
 import { detectProject } from "../../onboarding/detect/index.ts";
 import { lastAsked } from "../../trackers/jira/classify.ts";
-import type { Snapshot } from "../../trackers/jira/snapshot.ts";
+import type { TicketSnapshot } from "../../trackers/jira/snapshot.ts";
 import type { Ticket } from "../../trackers/jira/ticket.ts";
 
 const MAX_LISTED = 50;
@@ -25,7 +25,7 @@ export interface Readiness {
 /** Whether an agent's work on the ticket could be judged. `settings` is null for a folder other than this project's. */
 export async function readinessOf(
   ticket: Ticket,
-  snapshot: Snapshot,
+  snapshot: TicketSnapshot,
   folder: string | null,
   settings: Settings | null,
 ): Promise<Readiness> {

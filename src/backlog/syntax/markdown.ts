@@ -12,7 +12,7 @@ export interface TextRange {
 }
 
 /** What stands above a line. Its caption is the last line in bold, or with a closing colon, that leads into it. */
-export interface Place {
+export interface DocumentPlace {
   section: Section;
   caption: TextRange | null;
 }
@@ -30,12 +30,12 @@ export interface Section {
   /** Its lines that belong to no box. */
   prose: string[];
   /** Those of them that are outside code. */
-  lines: (TextRange & Place)[];
+  lines: (TextRange & DocumentPlace)[];
   above: Section | null;
   below: Section[];
 }
 
-export interface Box extends Place {
+export interface Box extends DocumentPlace {
   /** Of its line, and of the end of its last detail line. */
   offset: number;
   end: number;

@@ -1,5 +1,5 @@
 import { isTaskWord, labelOf } from "./labels.ts";
-import type { Markdown, Place, Section } from "./markdown.ts";
+import type { DocumentPlace, Markdown, Section } from "./markdown.ts";
 
 /** What a heading, or the line that leads into a list, says of the boxes under it. */
 type SectionRole = "criteria" | "legend" | "standing" | "dropped" | "optional";
@@ -98,7 +98,7 @@ export function roleOfSection(document: Markdown, section: Section): SectionRole
   return label && isTaskWord(label) ? null : role;
 }
 
-export const roleOf = (document: Markdown, { caption, section }: Place): SectionRole | null =>
+export const roleOf = (document: Markdown, { caption, section }: DocumentPlace): SectionRole | null =>
   (caption && ownRole(caption, caption.text)) ?? roleOfSection(document, section);
 
 const titleOf = ({ sections: [top] }: Markdown): Section | undefined =>

@@ -1,11 +1,11 @@
-import type { Markdown, Place, TextRange } from "./markdown.ts";
+import type { DocumentPlace, Markdown, TextRange } from "./markdown.ts";
 
 export interface TableRow extends TextRange {
   /** Without the spaces around them. An empty one is where its text would go. */
   cells: TextRange[];
 }
 
-export interface Table extends Place {
+export interface Table extends DocumentPlace {
   header: string[];
   rows: TableRow[];
 }
@@ -19,7 +19,7 @@ export function tablesIn(document: Markdown): Table[] {
   return tables;
 }
 
-function tablesAmong(lines: (TextRange & Place)[]): Table[] {
+function tablesAmong(lines: (TextRange & DocumentPlace)[]): Table[] {
   const tables: Table[] = [];
   let open: Table | undefined;
   for (const [index, line] of lines.entries()) {

@@ -17,7 +17,7 @@ const CHEAP_WALL_MS = 120_000;
 const CHEAP_MODELS: Record<string, string> = { claude: "haiku" };
 
 /** Who is asked, where that is not the settings' choice, and whether an earlier answer will do. */
-export interface Terms extends Pick<Role, "runner" | "model"> {
+export interface ConsultTerms extends Pick<Role, "runner" | "model"> {
   fresh?: boolean;
 }
 
@@ -37,7 +37,7 @@ export async function prepare<T>(
   context: Context,
   question: Question<T>,
   subject: PlanState | undefined,
-  terms: Terms = {},
+  terms: ConsultTerms = {},
 ): Promise<PreparedQuestion<T>> {
   const { settings, world, template } = context;
   const { name, values, format, cheap, attended, timeless, read } = question;

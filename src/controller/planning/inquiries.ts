@@ -12,7 +12,7 @@ import type { Job } from "../../ports/job.ts";
 import type { QuestionReply } from "../../ports/question.ts";
 import type { Context, Uses } from "../context.ts";
 import { overBudget } from "../limiter.ts";
-import { consult, type PreparedQuestion, prepare, type Terms } from "./consult.ts";
+import { type ConsultTerms, consult, type PreparedQuestion, prepare } from "./consult.ts";
 
 const STEP = "ask";
 /** The call that spends the last of the budget may be the one that brings the answer. */
@@ -21,7 +21,7 @@ const BUDGET_GRACE_MS = 2000;
 const ABANDONED_MS = 10_000;
 
 /** A question outside any task. `about` is the backlog whose budget pays, which need not exist yet. */
-export interface Inquiry<Name extends QuestionName = QuestionName> extends Terms {
+export interface Inquiry<Name extends QuestionName = QuestionName> extends ConsultTerms {
   name: Name;
   input: InputOf<Name>;
   about: string;

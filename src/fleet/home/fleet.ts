@@ -11,7 +11,7 @@ import { ownedBy, taskOf } from "../../core/queries.ts";
 import type { AgentLookup } from "../../ports/agent.ts";
 import type { Fleet, Machine, Shipment } from "../../ports/fleet.ts";
 import { disk, writePrivate } from "../../system/disk.ts";
-import type { Line } from "../line.ts";
+import type { FleetLine } from "../line.ts";
 import type { Hello } from "../protocol.ts";
 import { HELLO, HELLO_MS, helloSchema, nameSchema, ROLL_CALL } from "../protocol.ts";
 import { standingOf, whyNotOn } from "../standing.ts";
@@ -29,7 +29,7 @@ const ASK_AGAIN_MS = 15_000;
 
 export interface FleetTerms {
   /** The lines to keep open now. A line with a `worker` leads to that one alone. */
-  lines(): Promise<{ key: string; worker?: string; open(): Line }[]>;
+  lines(): Promise<{ key: string; worker?: string; open(): FleetLine }[]>;
   agents: AgentLookup;
   load(): Hello["load"];
   setsParallelism: boolean;
@@ -37,7 +37,7 @@ export interface FleetTerms {
 
 /** The fleet as the controller has it: a link for each worker that it has heard of, or has lent to. */
 export class HomeFleet implements Fleet {
-  readonly #lines = new Map<string, { line: Line; worker?: string }>();
+  readonly #lines = new Map<string, { line: FleetLine; worker?: string }>();
   readonly #links = new Map<string, Link>();
   /** By machine and agent. */
   readonly #agents = new Map<string, { has: boolean; askedAtMs: number }>();

@@ -13,7 +13,7 @@ import type { Journal } from "../../journal/journal.ts";
 import type { Git } from "../../ports/git.ts";
 import type { JournalWriter } from "../../ports/job.ts";
 import { disk, writePrivate } from "../../system/disk.ts";
-import type { Line } from "../line.ts";
+import type { FleetLine } from "../line.ts";
 import type { Hello, Order, WorkerQuestion } from "../protocol.ts";
 import { after, askSubject } from "../protocol.ts";
 import type { Ledger } from "./ledger.ts";
@@ -42,7 +42,7 @@ export class Link {
   heardAtMs = -Infinity;
   /** When its line last came up. */
   listensSinceMs = -Infinity;
-  line: Line | undefined;
+  line: FleetLine | undefined;
   /** Git is run for one of its leases at a time, and orders are queued as their parcels were made. */
   readonly inTurn = pLimit(1);
   readonly #folder: string;

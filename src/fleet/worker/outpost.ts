@@ -18,7 +18,7 @@ import { confining } from "../../sandbox/sandbox.ts";
 import { disk } from "../../system/disk.ts";
 import { readJson } from "../../system/json.ts";
 import { ownTree } from "../../workspaces/own-tree/index.ts";
-import type { Line } from "../line.ts";
+import type { FleetLine } from "../line.ts";
 import type { OrderOf } from "../protocol.ts";
 import { Outbox } from "./outbox.ts";
 import { replicaSchema } from "./record.ts";
@@ -30,7 +30,7 @@ export interface Station {
   name: string;
   instance: string;
   folder: string;
-  line: Line;
+  line: FleetLine;
   /** The machine's own, from its user's file and environment. */
   settings: Settings;
   /** The number for the next report. */

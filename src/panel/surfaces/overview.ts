@@ -8,7 +8,7 @@ import { whyWaiting } from "../../views/outlook.ts";
 import { table } from "../draw/table.ts";
 import { costOf, idOf, idWidth, stateOf, timeOf } from "../draw/task-cells.ts";
 import type { Model } from "../model.ts";
-import { mostPressing, rowOf, type Surface, type TaskRow } from "./surface.ts";
+import { mostPressing, type PanelTaskRow, rowOf, type Surface } from "./surface.ts";
 
 type Block = [block: string, style: Style];
 
@@ -23,7 +23,7 @@ const BLOCK_OF_PHASE: Record<string, Block> = {
 };
 
 /** Every task with a bar over the run's time. They keep the backlog's order, with those that had ended before the run last. */
-export const overview: Surface<TaskRow> = {
+export const overview: Surface<PanelTaskRow> = {
   names: ["Overview"],
   empty: "No tasks yet.",
   summarises: true,

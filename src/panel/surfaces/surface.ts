@@ -39,9 +39,9 @@ export interface Surface<R extends Row = Row> {
   drawing(model: Model, columns: number, height: number): Drawing<R>;
 }
 
-export type TaskRow = Row & { task: TaskState };
+export type PanelTaskRow = Row & { task: TaskState };
 
-export const rowOf = (task: TaskState): TaskRow => ({ key: task.task, task, text: () => textOfTask(task) });
+export const rowOf = (task: TaskState): PanelTaskRow => ({ key: task.task, task, text: () => textOfTask(task) });
 
 /** That of the oldest call, or else of a task at work, or else the top one. */
 export const mostPressing: Surface["first"] = ({ digest: { calls, underWay } }, rows) => {

@@ -7,12 +7,12 @@ import { whyWaiting } from "../../views/outlook.ts";
 import { remarkOn } from "../../views/view.ts";
 import { table } from "../draw/table.ts";
 import { idOf, idWidth, stateOf } from "../draw/task-cells.ts";
-import { mostPressing, rowOf, type Surface, type TaskRow } from "./surface.ts";
+import { mostPressing, type PanelTaskRow, rowOf, type Surface } from "./surface.ts";
 
 /** Deeper than this, the tree shows only its last levels. */
 const MAX_DEPTH = 8;
 
-interface Branch extends TaskRow {
+interface Branch extends PanelTaskRow {
   /** For each level above it and then itself, whether more rows follow on that level. */
   trunk: boolean[];
   /** The dependencies that the tree does not show. */

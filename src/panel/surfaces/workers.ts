@@ -8,7 +8,7 @@ import { agentAndMachine } from "../../views/machines.ts";
 import { slotsInUse, workedOn } from "../../views/surfaces.ts";
 import { table } from "../draw/table.ts";
 import { costOf, idOf, idWidth, stateOf, tokensOf } from "../draw/task-cells.ts";
-import { mostPressing, rowOf, type Surface, type TaskRow } from "./surface.ts";
+import { mostPressing, type PanelTaskRow, rowOf, type Surface } from "./surface.ts";
 
 /** Those that need a look come first, since not all may fit. */
 function machineLines(facts: Facts, columns: number, most: number): Line[] {
@@ -38,7 +38,7 @@ function machineLines(facts: Facts, columns: number, most: number): Line[] {
 }
 
 /** Who is at work on what, and then who has been. */
-export const workers: Surface<TaskRow> = {
+export const workers: Surface<PanelTaskRow> = {
   names: ["Workers"],
   empty: "No agent has started yet.",
   first: mostPressing,

@@ -18,7 +18,7 @@ import {
 import { placingsOn, readWorkflow } from "./workflow.ts";
 
 /** Which of one repository's issues are wanted: those with these numbers, those on a board, or those that match. */
-export interface Selection extends IssueQuery {
+export interface IssueSelection extends IssueQuery {
   repo: Repo;
   numbers?: number[];
   /** With no `columns`, it is the one for pending tasks. `drafts` become issues, with `github_labels`. */
@@ -30,7 +30,7 @@ export interface Selection extends IssueQuery {
 export async function fetchIssues(
   root: string,
   settings: Settings,
-  selection: Selection,
+  selection: IssueSelection,
   options: GhOptions,
 ): Promise<Import & { doubts: string[]; isWhole: boolean }> {
   const { repo, numbers, board, labels, milestone, limit = Infinity, wordy } = selection;
@@ -66,7 +66,7 @@ async function onBoard(
   root: string,
   settings: Settings,
   gh: Gh,
-  { repo, board: asked, labels, limit = Infinity, dryRun }: Selection & Required<Pick<Selection, "board">>,
+  { repo, board: asked, labels, limit = Infinity, dryRun }: IssueSelection & Required<Pick<IssueSelection, "board">>,
   { options, doubts }: { options: GhOptions; doubts: string[] },
 ): Promise<Issue[]> {
   const board = await openBoard(root, settings, asked.url, options);

@@ -3,9 +3,9 @@ import { blanked } from "../issue-text.ts";
 import { classify, commandsIn } from "./classify.ts";
 import type { Jira } from "./client.ts";
 import { targetsAmong } from "./repo-target.ts";
-import { commentsOn, type Link, remoteLinksOf, type Ticket } from "./ticket.ts";
+import { commentsOn, remoteLinksOf, type Ticket, type TicketLink } from "./ticket.ts";
 
-export type Snapshot = Awaited<ReturnType<typeof snapshotOf>>;
+export type TicketSnapshot = Awaited<ReturnType<typeof snapshotOf>>;
 
 const hash = (text: string): string => createHash("sha256").update(text).digest("hex");
 
@@ -15,7 +15,7 @@ export async function snapshotOf(jira: Jira, ticket: Ticket) {
   const comments = await commentsOn(jira, key);
   const written = (description.match(/https?:\/\/[^\s<>()[\]|`"]*[\w/]/g) ?? []).map((url) => ({ url, title: "" }));
   const all = [...written, ...ticket.links, ...(await remoteLinksOf(jira, key))];
-  const links: Link[] = [...new Map(all.map(({ url, title }) => [url, { url: blanked(url), title }])).values()];
+  const links: TicketLink[] = [...new Map(all.map(({ url, title }) => [url, { url: blanked(url), title }])).values()];
   const urls = links.map(({ url }) => url).sort();
   const hashes = {
     summary_hash: hash(summary),

@@ -47,12 +47,12 @@ export interface Ticket {
   priority: string;
   status: string;
   labels: string[];
-  links: Link[];
+  links: TicketLink[];
   /** The keys of the unresolved tickets that block it. */
   blockers: string[];
 }
 
-export interface Link {
+export interface TicketLink {
   url: string;
   title: string;
 }
@@ -112,7 +112,7 @@ export const commentsOn = async (jira: Jira, key: string): Promise<Comment[]> =>
   }));
 
 /** A site may have turned linking off. */
-export async function remoteLinksOf(jira: Jira, key: string): Promise<Link[]> {
+export async function remoteLinksOf(jira: Jira, key: string): Promise<TicketLink[]> {
   const links = await jira.get(`issue/${key}/remotelink`, remoteLinks).catch(unlessOutage([]));
   return links.flatMap(({ object: { url, title } }) => (url ? { url, title: title ?? "" } : []));
 }

@@ -3,7 +3,7 @@ import type { ActionInput } from "../../app/actions/action.ts";
 import type { carryOut } from "../routes/views.ts";
 import type { Offered } from "../views/offers.ts";
 import { type ApiError, mayAct, request } from "./api.ts";
-import { go, type Place, taskPage } from "./route.ts";
+import { go, type TaskPlace, taskPage } from "./route.ts";
 import { stored } from "./stored.ts";
 
 /** An action as one page offers it. */
@@ -68,7 +68,7 @@ export async function give(intent: Intent, more: ActionInput = {}): Promise<void
     const { text, advice, data } = await post(repository, offer.name, { ...offer.input, ...more });
     if (draft.value === written) draft.value = "";
     tell(inBrowserWords([text, ...advice].join("\n")) || "Done.", "good");
-    if (offer.name === "do") go(taskPage({ ...(data as Place), repository }));
+    if (offer.name === "do") go(taskPage({ ...(data as TaskPlace), repository }));
     intent.onDone?.();
   } catch (error) {
     const { status, message } = error as ApiError;

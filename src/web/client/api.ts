@@ -1,5 +1,5 @@
 import { keepPreviousData, QueryClient, useQuery } from "@tanstack/preact-query";
-import type { Session } from "../routes/session.ts";
+import type { BrowserSession } from "../routes/session.ts";
 import type { Views } from "../views/index.ts";
 import { stored } from "./stored.ts";
 
@@ -57,8 +57,8 @@ export const useView = <N extends Name>(repository: string | null, name: N, quer
     placeholderData: "limit" in query ? keepPreviousData : undefined,
   });
 
-export const sessionQuery = { queryKey: ["session"], queryFn: () => request<Session>("GET", "/api/v1/session") };
+export const sessionQuery = { queryKey: ["session"], queryFn: () => request<BrowserSession>("GET", "/api/v1/session") };
 
-export const session = (): Session | undefined => queries.getQueryData(sessionQuery.queryKey);
+export const session = (): BrowserSession | undefined => queries.getQueryData(sessionQuery.queryKey);
 
 export const mayAct = (): boolean => session()?.role === "full";

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import type { Intent } from "./actions.ts";
 import { begin, dialog, intentsOf, isListed, named, tell } from "./actions.ts";
 import { queries, session, viewQuery } from "./api.ts";
-import type { Place } from "./route.ts";
+import type { TaskPlace } from "./route.ts";
 import { changePage, go, pageOf, route, SURFACES, taskPage } from "./route.ts";
 import { stored } from "./stored.ts";
 
@@ -45,7 +45,7 @@ export const KEYS = {
 };
 
 /** The task of the row that has the focus, or else of the page. */
-function selected(): Place | undefined {
+function selected(): TaskPlace | undefined {
   const place = document.activeElement?.closest<HTMLElement>("[data-task]")?.dataset.task;
   const { repository, query } = route.value;
   if (query.id) return { repository, plan: query.plan ?? "", id: query.id };
@@ -59,7 +59,7 @@ const runNow = () =>
 
 async function intentsNow(): Promise<Intent[]> {
   const place = selected();
-  const ofTask = async ({ repository, plan, id }: Place) =>
+  const ofTask = async ({ repository, plan, id }: TaskPlace) =>
     intentsOf(repository, (await queries.fetchQuery(viewQuery(repository, "task", { plan, id }))).offers);
   const own = shownIntents.value ?? (place ? await ofTask(place) : []);
   return [...own, ...(currentRepository() ? intentsOf(currentRepository(), (await runNow()).offers) : [])];
@@ -120,7 +120,7 @@ async function act(key: string): Promise<void> {
 const show = (page: string) => () =>
   currentRepository() && go(pageOf(currentRepository(), page, { plan: route.value.query.plan }));
 
-function onSelected(pageFor: (place: Place) => string): void {
+function onSelected(pageFor: (place: TaskPlace) => string): void {
   const place = selected();
   if (place) go(pageFor(place));
 }

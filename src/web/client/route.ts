@@ -38,15 +38,15 @@ export const pageOf = (repository: string, page = "", query: Query = {}): string
   `/r/${repository}${page && `/${page}`}${searchOf(query)}`;
 
 /** A task, wherever it is. */
-export interface Place {
+export interface TaskPlace {
   repository: string;
   plan: string;
   id: string;
 }
 
-export const taskPage = ({ repository, plan, id }: Place, tab?: string): string =>
+export const taskPage = ({ repository, plan, id }: TaskPlace, tab?: string): string =>
   pageOf(repository, "task", { plan, id, tab });
-export const changePage = ({ repository, plan, id }: Place): string => pageOf(repository, "change", { plan, id });
+export const changePage = ({ repository, plan, id }: TaskPlace): string => pageOf(repository, "change", { plan, id });
 
 addEventListener("popstate", () => {
   route.value = read();

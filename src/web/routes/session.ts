@@ -3,7 +3,7 @@ import { encode } from "uqr";
 import { generateVAPIDKeys } from "web-push";
 import * as z from "zod";
 import { pairedDevices, pairing, revoke } from "../../app/devices.ts";
-import type { Device, Role } from "../../config/devices.ts";
+import type { Device, DeviceRole } from "../../config/devices.ts";
 import {
   addDevice,
   PUSH_KEYS,
@@ -29,7 +29,7 @@ import type { Repositories } from "../repositories.ts";
 const COOKIE_SECONDS = 400 * 86_400;
 const tags = ["Devices"];
 
-export type Session = ReturnType<typeof sessionOf>;
+export type BrowserSession = ReturnType<typeof sessionOf>;
 export type Pairing = ReturnType<typeof pairingAt>;
 
 const sessionOf = ({ caller }: FastifyRequest, { home }: Repositories) => ({
@@ -47,7 +47,7 @@ function pushKey(): string {
   return keys.publicKey;
 }
 
-function pairingAt(address: string, role: Role) {
+function pairingAt(address: string, role: DeviceRole) {
   const link = pairing(address, role);
   return { ...link, isLocal: isLoopback(new URL(address).hostname), qr: encode(link.url, { border: 2 }).data };
 }

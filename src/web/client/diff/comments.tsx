@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { shorten } from "../../../core/text.ts";
-import type { Place } from "../route.ts";
+import type { TaskPlace } from "../route.ts";
 import { stored } from "../stored.ts";
 
 /** It is kept as it is typed, and sent with the others as one note. */
@@ -16,13 +16,13 @@ export interface LineComment {
 
 /** Whose lines can be commented on. */
 export interface Remarks {
-  place: Place;
+  place: TaskPlace;
   commit: string | undefined;
 }
 
 export type Spot = Omit<LineComment, "text" | "commit">;
 
-export const commentsOn = ({ repository, plan, id }: Place) =>
+export const commentsOn = ({ repository, plan, id }: TaskPlace) =>
   stored<LineComment[]>(`comments ${JSON.stringify([repository, plan, id])}`, []);
 
 export const isAt = (spot: Spot, commit: string | undefined) => (comment: LineComment) =>

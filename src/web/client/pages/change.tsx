@@ -9,7 +9,7 @@ import { commentsOn, noteOf } from "../diff/comments.tsx";
 import { Diff, Size } from "../diff/diff.tsx";
 import { ActionButton, Choice } from "../parts/buttons.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
-import type { Place } from "../route.ts";
+import type { TaskPlace } from "../route.ts";
 import { changePage, go, pageOf, route } from "../route.ts";
 import { stored } from "../stored.ts";
 import type { Task } from "./task.tsx";
@@ -22,7 +22,7 @@ hasRoom.onchange = ({ matches }) => {
   isWide.value = matches;
 };
 
-export function ChangePage(place: Place) {
+export function ChangePage(place: TaskPlace) {
   const result = useView(place.repository, "task", { plan: place.plan, id: place.id });
   return (
     <div class="page full">
@@ -31,7 +31,7 @@ export function ChangePage(place: Place) {
   );
 }
 
-function Change({ task, place }: { task: Task; place: Place }) {
+function Change({ task, place }: { task: Task; place: TaskPlace }) {
   const { repository, plan, id } = place;
   // The page goes on showing what it first showed, and decisions are about that.
   const [review, show] = useState(task.review);

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/preact-query";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { pairedDevices } from "../../../app/devices.ts";
-import type { Role } from "../../../config/devices.ts";
+import type { DeviceRole } from "../../../config/devices.ts";
 import type { Pairing } from "../../routes/session.ts";
 import { tell } from "../actions.ts";
 import { mayAct, request, sessionQuery } from "../api.ts";
@@ -88,7 +88,8 @@ function Paired({ own }: { own: string | null | undefined }) {
   });
   // Its code has been spent.
   useEffect(() => setPairing(undefined), [result.data?.devices.length]);
-  const pair = (role: Role) => failing(async () => setPairing(await request("POST", "/api/v1/pairings", { role })));
+  const pair = (role: DeviceRole) =>
+    failing(async () => setPairing(await request("POST", "/api/v1/pairings", { role })));
   const signOut = (id: string, name: string) =>
     failing(
       async () =>

@@ -14,7 +14,7 @@ import { Icon } from "../parts/icon.tsx";
 import { Check, Mark, Moments, timeOf } from "../parts/rows.tsx";
 import { Empty, Loaded, Section } from "../parts/states.tsx";
 import { LiveTerminal } from "../parts/terminal.tsx";
-import type { Place } from "../route.ts";
+import type { TaskPlace } from "../route.ts";
 import { changePage, pageOf, route, taskPage } from "../route.ts";
 import { Elapsed } from "./overview.tsx";
 
@@ -32,7 +32,7 @@ export function useKeysFor(intents: Intent[]): void {
   });
 }
 
-export function TaskPage(place: Place) {
+export function TaskPage(place: TaskPlace) {
   const result = useView(place.repository, "task", { plan: place.plan, id: place.id });
   return (
     <div class="page">
@@ -44,7 +44,7 @@ export function TaskPage(place: Place) {
 }
 
 /** The top of a task's page and of its change's. */
-export function TaskHead({ task, place, children }: { task: Task; place: Place; children: ComponentChildren }) {
+export function TaskHead({ task, place, children }: { task: Task; place: TaskPlace; children: ComponentChildren }) {
   const { page, query } = route.value;
   const tabs = { "": "Task", change: "Change", prompts: "Prompts", log: "Log", history: "History" };
   const open = page === "change" ? page : (query.tab ?? "");
@@ -83,7 +83,7 @@ export function TaskHead({ task, place, children }: { task: Task; place: Place; 
   );
 }
 
-function Body({ task, place, readAtMs }: { task: Task; place: Place; readAtMs: number }) {
+function Body({ task, place, readAtMs }: { task: Task; place: TaskPlace; readAtMs: number }) {
   const run = useView(place.repository, "run", { plan: task.plan }).data;
   const intents = intentsOf(place.repository, task.offers);
   useKeysFor(intents);
@@ -138,7 +138,7 @@ const STEP_ICONS = {
   needs_human: "urgent",
 } as const;
 
-function About({ task, place }: { task: Task; place: Place }) {
+function About({ task, place }: { task: Task; place: TaskPlace }) {
   const { description, items, criteria, summary, report, checks, concerns, pipeline, terminal } = task;
   const attempts = useView(place.repository, "history", { plan: task.plan, id: task.id }).data?.attempts ?? [];
   const lists = {
@@ -231,7 +231,7 @@ function About({ task, place }: { task: Task; place: Place }) {
   );
 }
 
-function Properties({ task, place, readAtMs }: { task: Task; place: Place; readAtMs: number }) {
+function Properties({ task, place, readAtMs }: { task: Task; place: TaskPlace; readAtMs: number }) {
   const { agent, tokens, links } = task;
   const code = (text: string | null | undefined) =>
     text && (
@@ -287,7 +287,7 @@ function Properties({ task, place, readAtMs }: { task: Task; place: Place; readA
   );
 }
 
-function History({ place }: { place: Place }) {
+function History({ place }: { place: TaskPlace }) {
   const result = useView(place.repository, "history", { plan: place.plan, id: place.id });
   return (
     <Loaded from={result}>
@@ -302,7 +302,15 @@ function History({ place }: { place: Place }) {
   );
 }
 
-function Log({ place: { repository, plan, id }, task, part }: { place: Place; task: Task; part: "output" | "prompt" }) {
+function Log({
+  place: { repository, plan, id },
+  task,
+  part,
+}: {
+  place: TaskPlace;
+  task: Task;
+  part: "output" | "prompt";
+}) {
   const result = useQuery({
     ...viewQuery(repository, "log", { plan, id }),
     refetchInterval: task.status === "in_progress" && LOG_MS,

@@ -1,7 +1,7 @@
 import type { Views } from "../../views/index.ts";
 import type { Intent } from "../actions.ts";
 import { named } from "../actions.ts";
-import type { Place } from "../route.ts";
+import type { TaskPlace } from "../route.ts";
 import { changePage, taskPage } from "../route.ts";
 import { ActionButton, Composer } from "./buttons.tsx";
 
@@ -15,7 +15,7 @@ export function Answers({
   isChange,
   isOnPage,
 }: {
-  place: Place;
+  place: TaskPlace;
   call: Call;
   intents: Intent[];
   isChange: boolean;

@@ -5,7 +5,7 @@ import { duration } from "../../../core/text.ts";
 import type { Views } from "../../views/index.ts";
 import type { checkRow, TaskRow } from "../../views/task-row.ts";
 import { useView } from "../api.ts";
-import type { Place } from "../route.ts";
+import type { TaskPlace } from "../route.ts";
 import { route, taskPage } from "../route.ts";
 import { Icon } from "./icon.tsx";
 import { Empty } from "./states.tsx";
@@ -17,7 +17,7 @@ export const Mark = ({ task: { status, tone } }: { task: Pick<TaskRow, "status" 
 );
 
 /** What makes an element a row that keys select, and act on. */
-export const rowProps = ({ repository, plan, id }: Place) => ({
+export const rowProps = ({ repository, plan, id }: TaskPlace) => ({
   "data-row": true,
   "data-task": JSON.stringify({ repository, plan, id }),
 });
