@@ -3,7 +3,7 @@ import { effectsOf } from "../guard/shell-effects.ts";
 import type { Assignment } from "../ports/adapter.ts";
 
 /** One entry of an agent file's `tools`. With no pattern it stands for every use of its tool. */
-interface Entry {
+interface ToolEntry {
   tool: string;
   pattern: string | null;
 }
@@ -19,7 +19,7 @@ export const toolListOf = ({ tools }: Pick<Assignment, "tools">): ToolList | nul
 
 /** Judges uses of tools, named as Claude Code names them, by an agent file's list. Paths are from the current folder. */
 export class ToolList {
-  readonly entries: Entry[];
+  readonly entries: ToolEntry[];
   /** What the model is told of a use that is not listed. */
   readonly refusal: string;
 
@@ -56,8 +56,8 @@ export class ToolList {
    * The entries that are used unasked, as if they were in `allow`. A bare `Bash`, or a pattern that names no program,
    * would come to `permissions = "all"`, so it is left to the permissions.
    */
-  grants({ permissions }: Pick<Assignment, "permissions">): Entry[] {
-    const acts = ({ tool, pattern }: Entry) => (tool === "Bash" ? /^[^*\s]/.test(pattern ?? "") : isMcp(tool));
+  grants({ permissions }: Pick<Assignment, "permissions">): ToolEntry[] {
+    const acts = ({ tool, pattern }: ToolEntry) => (tool === "Bash" ? /^[^*\s]/.test(pattern ?? "") : isMcp(tool));
     return this.entries.filter((entry) => WEB_TOOLS.includes(entry.tool) || (permissions !== "read" && acts(entry)));
   }
 
@@ -92,7 +92,7 @@ export function wildcard(pattern: string, text: string, { questionMarks = false 
 
 const escaped = (text: string) => text.replace(/[.+?^${}()|[\]\\]/g, "\\$&");
 
-function entryOf(text: string): Entry {
+function entryOf(text: string): ToolEntry {
   const [, name = text, given = "*"] = /^([^(]+)\((.*)\)$/s.exec(text) ?? [];
   const tool = ALIASES.get(name) ?? name;
   // `Bash(npm test:*)` is the older spelling.

@@ -13,7 +13,7 @@ import { lastIsolationMode } from "../workspaces/isolation.ts";
 import type { Reply, Target } from "./client.ts";
 import { attach, command, howToGoOn, post, taskCommand, thenGoOn, whoAmI } from "./command.ts";
 
-interface Verdict {
+interface GivenVerdict {
   verdict: Decision["verdict"];
   /** The note or the comment. */
   text?: string;
@@ -25,7 +25,7 @@ interface Verdict {
   by?: string;
 }
 
-export const decide = taskCommand({ decision: "A review" }, async (at, found, input: Verdict) => {
+export const decide = taskCommand({ decision: "A review" }, async (at, found, input: GivenVerdict) => {
   const { plan, task, execution } = found;
   const { verdict, commit, text: said = "" } = input;
   if (input.at && !said) throw new UserError("--at needs a --note that says what should change there.");

@@ -25,7 +25,7 @@ interface Waiting extends Target {
   signal?: AbortSignal;
 }
 
-type Answer = {
+type WaitResult = {
   exitCode: number;
   reason: "ended" | "needs_person" | "no_run" | "timeout";
   text: string;
@@ -40,7 +40,7 @@ export async function wait(client: Client, { id, plan, seconds = Infinity, onlyN
     const { state: first } = subscription.journal;
     const name = (id === undefined ? requirePlan(first, plan) : requireTask(first, id, plan)).plan ?? undefined;
     const known = new Set(onlyNew ? tasksUnderWay(first).map(needOf) : []);
-    let answer: Answer | null = null;
+    let answer: WaitResult | null = null;
     for (let aliveAtMs = performance.now(); !answer; await sleep(answer ? 0 : POLL_MS, null, { signal })) {
       // The lock is looked at before the journal, so that a run which has gone has had its last word.
       subscription.refresh();
@@ -83,7 +83,7 @@ export async function wait(client: Client, { id, plan, seconds = Infinity, onlyN
   }
 }
 
-function ofTask(task: TaskState): Answer | null {
+function ofTask(task: TaskState): WaitResult | null {
   const call = callOf(task);
   if (call?.kind === "failed")
     return { exitCode: EXIT.failed, reason: "ended", text: `${task.task} has failed: ${call.text}`, task };
@@ -94,13 +94,13 @@ function ofTask(task: TaskState): Answer | null {
 }
 
 /** A failure does not end the wait, since the run goes on. */
-function ofRun({ state, plan }: Facts, known: Set<Need | null>, isWhole: boolean): Answer | null {
+function ofRun({ state, plan }: Facts, known: Set<Need | null>, isWhole: boolean): WaitResult | null {
   const isMeant = (task: TaskState) => task.plan === plan?.plan || (isWhole && isInRun(state, task.plan ?? undefined));
   const task = tasksUnderWay(state).find((each) => isMeant(each) && callOf(each) && !known.has(needOf(each)));
   return task ? ofTask(task) : null;
 }
 
-function afterRun({ plan, run }: Facts, id: string | undefined): Answer {
+function afterRun({ plan, run }: Facts, id: string | undefined): WaitResult {
   const { exitCode = run ? EXIT.interrupted : EXIT.waiting, reason = null } = run?.end ?? {};
   const lines = [
     id === undefined ? headline(assertDefined(plan)) : `${id} has not ended, and no run is going.`,

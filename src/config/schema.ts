@@ -29,9 +29,11 @@ function fieldOf(setting: Setting): z.ZodType {
   return z.preprocess((value) => (typeof value === "string" && !value.trim() ? undefined : value), parser.optional());
 }
 
-type Shape = { [Key in SettingKey]: z.ZodType<Settings[Key]> };
+type SettingsShape = { [Key in SettingKey]: z.ZodType<Settings[Key]> };
 
-export const settingsSchema = z.object(Object.fromEntries(KEYS.map((key) => [key, fieldOf(SETTINGS[key])])) as Shape);
+export const settingsSchema = z.object(
+  Object.fromEntries(KEYS.map((key) => [key, fieldOf(SETTINGS[key])])) as SettingsShape,
+);
 
 export const DEFAULT_GUARDS: Pick<Settings, "max_cpu_percent" | "max_memory_percent" | "min_free_space_gb"> = {
   max_cpu_percent: LIMITS.max_cpu_percent.default,

@@ -15,13 +15,13 @@ import type { WorkspaceHooks, Workspaces } from "../workspaces/workspaces.ts";
 import { Worktree } from "../workspaces/worktree.ts";
 import { Worktrees } from "../workspaces/worktrees.ts";
 
-interface Kind {
+interface IsolationParts {
   workspaces(services: Services, terminals: Terminals, around: WorkspaceHooks): Workspaces;
   /** How landed work gets into the folder, where that is the base. */
   write(folder: Folder): Folder["write"];
 }
 
-const KINDS: Record<Isolation, Kind> = {
+const KINDS: Record<Isolation, IsolationParts> = {
   worktree: { workspaces: (...given) => new Worktrees(Worktree, ...given), write: ({ write }) => write },
   copy: { workspaces: (...given) => new Worktrees(Copy, ...given), write: ({ write }) => write },
   // The work was done there.

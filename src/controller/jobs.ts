@@ -3,7 +3,7 @@ import { type Scope, scoped } from "../core/events.ts";
 import { sameScope, taskOf } from "../core/queries.ts";
 import type { Job, JournalWriter } from "../ports/job.ts";
 
-interface Entry {
+interface RunningJob {
   scope: Scope;
   wanted(): boolean;
   stopped: boolean;
@@ -15,7 +15,7 @@ const idOf = (scope: Scope, key: string) => JSON.stringify([scope.plan, scope.ge
 
 /** The controller's background work. A job runs freely until it waits, and from then on moves only in a tick. */
 export class Jobs {
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, RunningJob>();
   #crash: { error: unknown } | null = null;
 
   constructor(
@@ -27,7 +27,7 @@ export class Jobs {
   ensure(scope: Scope, key: string, body: (job: Job) => Promise<void>, wanted = () => true): void {
     const id = idOf(scope, key);
     if (this.#entries.has(id)) return;
-    const entry: Entry = { scope, wanted, stopped: false, waits: new Set() };
+    const entry: RunningJob = { scope, wanted, stopped: false, waits: new Set() };
     this.#entries.set(id, entry);
     body(this.#jobFor(entry, key))
       .catch((error: unknown) => {
@@ -76,7 +76,7 @@ export class Jobs {
     return [...this.#entries.values()].every(({ waits }) => waits.size > 0) && !this.#crash;
   }
 
-  #jobFor(entry: Entry, key: string): Job {
+  #jobFor(entry: RunningJob, key: string): Job {
     const { journal, ring } = this;
     const { scope } = entry;
     const job: Job = {

@@ -3,7 +3,7 @@ export interface KnownSecret {
   value: string;
 }
 
-interface Span {
+interface Range {
   start: number;
   end: number;
   name: string;
@@ -77,7 +77,7 @@ export class Blanker {
   }
 
   /** Where the secrets stand, in order. Secrets that overlap are one span. */
-  spansIn(text: string): Span[] {
+  spansIn(text: string): Range[] {
     const seen = seenOf(text);
     const shown = seen === text ? [] : placed(this.#find(seen), text, UNSEEN);
     // The text is searched as it stands too, since a broken escape takes a secret's first letter for its own last.
@@ -98,14 +98,14 @@ export class Blanker {
     return this.spansIn(text).find(({ start, end }) => start < cut && cut < end)?.start ?? cut;
   }
 
-  #find(text: string): Span[] {
+  #find(text: string): Range[] {
     const found = occurrences(text, this.#spellings);
     for (const { 0: key, index } of text.matchAll(KEY_SHAPES))
       found.push({ start: index, end: index + key.length, name: "secret" });
     return found;
   }
 
-  #findWrapped(text: string): Span[] {
+  #findWrapped(text: string): Range[] {
     if (this.#wrappable.length === 0 || !BREAK.test(text)) return [];
     const spans = placed(occurrences(unwrapped(text), this.#wrappable), text, GAP);
     return spans.filter(({ start, end }) => BREAK.test(text.slice(start, end)));
@@ -126,8 +126,8 @@ export class Blanker {
   }
 }
 
-function occurrences(text: string, secrets: KnownSecret[]): Span[] {
-  const found: Span[] = [];
+function occurrences(text: string, secrets: KnownSecret[]): Range[] {
+  const found: Range[] = [];
   for (const { name, value } of secrets) {
     for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length))
       found.push({ start, end: start + value.length, name });
@@ -136,13 +136,13 @@ function occurrences(text: string, secrets: KnownSecret[]): Span[] {
 }
 
 /** Where spans that were found in the text without its `gaps` stand in the text. */
-function placed(spans: Span[], text: string, gaps: RegExp): Span[] {
+function placed(spans: Range[], text: string, gaps: RegExp): Range[] {
   const placeOf = placesIn(text, gaps);
   return merged(spans).map(({ start, end, name }) => ({ start: placeOf(start), end: placeOf(end - 1) + 1, name }));
 }
 
-function merged(found: Span[]): Span[] {
-  const spans: Span[] = [];
+function merged(found: Range[]): Range[] {
+  const spans: Range[] = [];
   for (const span of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = spans.at(-1);
     if (last && span.start < last.end) last.end = Math.max(last.end, span.end);

@@ -6,7 +6,7 @@ import { byRank, sharedKeyFile, waitsFor } from "./schedule.ts";
 import type { PlanState, TaskState } from "./state.ts";
 import { isClosed, isLanded, type Status } from "./task.ts";
 
-interface Item {
+interface IndexedTask {
   task: TaskState;
   status: Status;
   /** One that has left the backlog is here only while it is under way. */
@@ -16,9 +16,9 @@ interface Item {
   chain: number;
   /** How many of its dependencies have not landed. */
   waitsFor: number;
-  dependents: Item[];
+  dependents: IndexedTask[];
   /** The list of ready tasks that it is in. */
-  queue: Item[] | null;
+  queue: IndexedTask[] | null;
 }
 
 const RESHAPING: Event["type"][] = ["task_defined", "tasks_listed", "task_assigned", "task_replaced"];
@@ -27,9 +27,9 @@ const RESHAPING: Event["type"][] = ["task_defined", "tasks_listed", "task_assign
 export class ReadyIndex {
   /** Goes up whenever a task's status may have changed. */
   revision = 0;
-  #items: Map<string, Item> | null = null;
+  #items: Map<string, IndexedTask> | null = null;
   /** The ready tasks by the agent and the tags that they name, since those can be held back alone. The first to start is last. */
-  #queues = new Map<string, Item[]>();
+  #queues = new Map<string, IndexedTask[]>();
   #underWay = new Set<TaskState>();
   #inReview = new Set<TaskState>();
   #slugs = new Set<string>();
@@ -76,9 +76,9 @@ export class ReadyIndex {
       statusOf(task) === "in_progress" && !task.leftOut ? keyFilesOf(task) : [],
     );
     const found = [...this.#queues.values()].flatMap((queue) => {
-      const first: Item[] = [];
+      const first: IndexedTask[] = [];
       for (let at = queue.length - 1; at >= 0 && first.length < most; at--) {
-        const item = queue[at] as Item;
+        const item = queue[at] as IndexedTask;
         if (!sharedKeyFile(keyFilesOf(item.task), claimed)) first.push(item);
       }
       return first;
@@ -89,7 +89,7 @@ export class ReadyIndex {
   /** Those that wait for some of these tasks, and for no other. */
   readyAfter(ids: string[]): { task: TaskState; chain: number; rank: number }[] {
     const items = this.#index();
-    const waits = new Map<Item, number>();
+    const waits = new Map<IndexedTask, number>();
     for (const id of ids)
       for (const item of items.get(id)?.dependents ?? []) waits.set(item, (waits.get(item) ?? item.waitsFor) - 1);
     return [...waits]
@@ -107,14 +107,14 @@ export class ReadyIndex {
       .map(({ task }) => task);
   }
 
-  #index(): Map<string, Item> {
+  #index(): Map<string, IndexedTask> {
     if (this.#items) return this.#items;
     const tasks = tasksOf(this.plan);
     const chains = chainLengths(
       tasks.filter((task) => !task.leftOut && !isClosed(statusOf(task))).map(({ spec }) => spec),
     );
     const sorted = tasks.map((task) => ({ task, spec: task.spec, chain: chains.get(task.task) ?? 0 })).sort(byRank);
-    const [items, listed] = [new Map<string, Item>(), new Set(this.plan.order)];
+    const [items, listed] = [new Map<string, IndexedTask>(), new Set(this.plan.order)];
     for (const [rank, { task, chain }] of sorted.entries())
       items.set(task.task, {
         task,
@@ -141,7 +141,7 @@ export class ReadyIndex {
     return items;
   }
 
-  #update(item: Item): void {
+  #update(item: IndexedTask): void {
     const status = statusOf(item.task);
     this.#file(item.task);
     if (status === item.status) return;
@@ -164,7 +164,7 @@ export class ReadyIndex {
     if (task.slug) this.#slugs.add(task.slug.toLowerCase());
   }
 
-  #enqueue(item: Item): void {
+  #enqueue(item: IndexedTask): void {
     const isReady = isStartable(item) && item.waitsFor === 0;
     if (isReady === (item.queue !== null)) return;
     const agent = `${item.task.assignee ?? item.task.spec.agent ?? ""} ${item.task.spec.tags ?? ""} ${item.task.spec.bestOf ?? ""}`;
@@ -177,4 +177,4 @@ export class ReadyIndex {
   }
 }
 
-const isStartable = ({ status, task }: Item): boolean => status === "pending" && !task.leftOut;
+const isStartable = ({ status, task }: IndexedTask): boolean => status === "pending" && !task.leftOut;

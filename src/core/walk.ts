@@ -42,7 +42,7 @@ type Ended = { type: "ended"; result: StepResult; jump?: Jump };
 type Jump = Wire & { from: string };
 type NodeOf<Type> = PipelineNode & { type: Type };
 
-interface Place extends Omit<DueStep, "kind" | "params"> {
+interface Position extends Omit<DueStep, "kind" | "params"> {
   /** The path without rounds and visits: the same each time the node is reached. */
   path: string;
   resultOf(key: string): StepResult | null | undefined;
@@ -56,12 +56,12 @@ const isOk = (walked: Walk): walked is Ended =>
  * Looks each step's key up in the record and returns the steps that have no outcome yet, or how the pipeline ended.
  * It keeps nothing between calls, so the same call starts a task, continues it, resumes it and replays it.
  */
-export function walk(pipeline: PipelineNode, resultOf: Place["resultOf"]): Walk {
+export function walk(pipeline: PipelineNode, resultOf: Position["resultOf"]): Walk {
   const start = { previous: null, round: 1, steps: new Map(), variables: {}, branch: "", lane: null, wired: [] };
   return walkNode(pipeline, { key: "", path: "", resultOf, ...start });
 }
 
-function walkNode(node: PipelineNode, at: Place): Walk {
+function walkNode(node: PipelineNode, at: Position): Walk {
   const wired = Object.keys(node.wires ?? {}) as Outcome[];
   const walked = walkBody(node, wired.length > 0 ? { ...at, wired: [...at.wired, ...wired] } : at);
   if (walked.type === "due") return walked;
@@ -70,7 +70,7 @@ function walkNode(node: PipelineNode, at: Place): Walk {
   return wire ? { ...walked, jump: { ...wire, from: `${at.path}>${walked.result.outcome}` } } : walked;
 }
 
-function walkBody(node: PipelineNode, at: Place): Walk {
+function walkBody(node: PipelineNode, at: Position): Walk {
   switch (node.type) {
     case "step":
       return walkStep(node, at);
@@ -105,7 +105,7 @@ function walkBody(node: PipelineNode, at: Place): Walk {
   }
 }
 
-function step(at: Place, kind: string, params: Record<string, unknown>): Walk {
+function step(at: Position, kind: string, params: Record<string, unknown>): Walk {
   const result = at.resultOf(at.key);
   if (result) return ended(result);
   const { key, previous, round, steps, variables, branch, lane, wired } = at;
@@ -113,12 +113,12 @@ function step(at: Place, kind: string, params: Record<string, unknown>): Walk {
 }
 
 /** Goes on with an expression's value, once the journal has it. */
-function withValue(at: Place, name: string, params: Record<string, unknown>, next: (value: unknown) => Walk): Walk {
+function withValue(at: Position, name: string, params: Record<string, unknown>, next: (value: unknown) => Walk): Walk {
   const walked = step(inside(at, name), OWN_STEPS.evaluate, params);
   return isOk(walked) ? next(walked.result.outputs?.value) : walked;
 }
 
-function walkStep(node: NodeOf<"step">, at: Place): Walk {
+function walkStep(node: NodeOf<"step">, at: Position): Walk {
   let { previous } = at;
   for (let visit = 1; ; visit++) {
     const here = visit > 1 ? inside({ ...at, previous }, "#", visit) : at;
@@ -135,7 +135,7 @@ function walkStep(node: NodeOf<"step">, at: Place): Walk {
   }
 }
 
-function walkSequence(nodes: PipelineNode[], at: Place): Walk {
+function walkSequence(nodes: PipelineNode[], at: Position): Walk {
   const visits = nodes.map(() => 0);
   const jumpsTaken = new Map<string, number>();
   let { previous } = at;
@@ -174,7 +174,7 @@ const spent = (result: StepResult, { to, max }: Wire): StepResult =>
 const goesRound = (walked: Walk): walked is Ended =>
   walked.type === "ended" && !walked.jump && walked.result.outcome === "fail" && !walked.result.final;
 
-function walkLoop({ body, max, until }: NodeOf<"loop">, at: Place): Walk {
+function walkLoop({ body, max, until }: NodeOf<"loop">, at: Position): Walk {
   let { previous } = at;
   let left = max ?? Infinity;
   for (let round = 1; ; round++) {
@@ -193,7 +193,7 @@ function walkLoop({ body, max, until }: NodeOf<"loop">, at: Place): Walk {
   }
 }
 
-function walkRetry({ body, max, backoffMs }: NodeOf<"retry">, at: Place): Walk {
+function walkRetry({ body, max, backoffMs }: NodeOf<"retry">, at: Position): Walk {
   let left = max ?? Infinity;
   for (let round = 1; ; round++) {
     const here = inside(at, "#", round);
@@ -204,7 +204,7 @@ function walkRetry({ body, max, backoffMs }: NodeOf<"retry">, at: Place): Walk {
   }
 }
 
-function walkMap({ over, as, width, forked, body }: NodeOf<"map">, at: Place): Walk {
+function walkMap({ over, as, width, forked, body }: NodeOf<"map">, at: Position): Walk {
   return withValue(at, "over", { expression: over, type: "list" }, (list) => {
     const branches = (list as unknown[]).map((value, index) => ({
       node: body,
@@ -216,12 +216,16 @@ function walkMap({ over, as, width, forked, body }: NodeOf<"map">, at: Place): W
 }
 
 /** Every branch runs to its end, whatever the others do, and the work of each comes back in their order. */
-function walkBranches(branches: { node: PipelineNode; at: Place; forked: boolean }[], width: number, at: Place): Walk {
+function walkBranches(
+  branches: { node: PipelineNode; at: Position; forked: boolean }[],
+  width: number,
+  at: Position,
+): Walk {
   const fork = branches.some(({ forked }) => forked) && step(inside(at, "fork"), OWN_STEPS.fork, {});
   if (fork && !isOk(fork)) return fork;
   const from = fork ? String(fork.result.outputs?.commit) : "";
   const due: DueStep[][] = [];
-  const ends: (Ended & { steps: Place["steps"]; lane: Lane | null })[] = [];
+  const ends: (Ended & { steps: Position["steps"]; lane: Lane | null })[] = [];
   for (const branch of branches) {
     if (due.length >= width) break;
     const lane = branch.forked ? { ...at.lane, id: shortHash(branch.at.key), from } : null;
@@ -257,7 +261,7 @@ function walkBranches(branches: { node: PipelineNode; at: Place; forked: boolean
 }
 
 /** An agent that calls for a person only drops out. One that a person sends back does the body again, and is then shown again. */
-function walkBestOf({ agents, body, judge, asks }: NodeOf<"best_of">, at: Place): Walk {
+function walkBestOf({ agents, body, judge, asks }: NodeOf<"best_of">, at: Position): Walk {
   const fork = step(inside(at, "fork"), OWN_STEPS.fork, {});
   if (!isOk(fork)) return fork;
   const entrants = agents.map((agent, index) => {
@@ -302,14 +306,14 @@ function walkBestOf({ agents, body, judge, asks }: NodeOf<"best_of">, at: Place)
 export const letterOf = (index: number): string => String.fromCharCode(65 + index);
 
 /** What a part with a scope of its own gives out: the outputs of its steps that have ids, and of its last. */
-const outputsOf = (last: StepResult, steps: Place["steps"], before: Place["steps"]): Record<string, unknown> =>
+const outputsOf = (last: StepResult, steps: Position["steps"], before: Position["steps"]): Record<string, unknown> =>
   Object.assign(
     {},
     ...[...steps].flatMap(([id, result]) => (result === before.get(id) ? [] : [result.outputs])),
     last.outputs,
   );
 
-function walkSwitch({ on, cases, otherwise }: NodeOf<"switch">, at: Place): Walk {
+function walkSwitch({ on, cases, otherwise }: NodeOf<"switch">, at: Position): Walk {
   return withValue(at, "on", { expression: on, type: "word" }, (value) => {
     const index = cases.findIndex(([word]) => word === value);
     const chosen = cases[index]?.[1] ?? otherwise;
@@ -318,7 +322,7 @@ function walkSwitch({ on, cases, otherwise }: NodeOf<"switch">, at: Place): Walk
   });
 }
 
-function walkTry(node: NodeOf<"try">, at: Place): Walk {
+function walkTry(node: NodeOf<"try">, at: Position): Walk {
   let walked = walkNode(node.body, inside(at, "do"));
   if (node.catch && walked.type === "ended" && !walked.jump && walked.result.outcome === "fail") {
     walked = walkNode(node.catch, inside({ ...at, previous: walked.result }, "catch"));
@@ -328,7 +332,7 @@ function walkTry(node: NodeOf<"try">, at: Place): Walk {
   return last.type === "due" || (isOk(walked) && !isOk(last)) ? last : walked;
 }
 
-function walkComposite({ params, body }: NodeOf<"composite">, at: Place): Walk {
+function walkComposite({ params, body }: NodeOf<"composite">, at: Position): Walk {
   const enter = (values: unknown): Walk => {
     const steps = new Map(at.steps);
     const walked = walkNode(body, inside({ ...at, steps, variables: { ...at.variables, params: values } }, "do"));
@@ -339,7 +343,7 @@ function walkComposite({ params, body }: NodeOf<"composite">, at: Place): Walk {
   return JSON.stringify(params).includes("{{") ? withValue(at, "params", { template: params }, enter) : enter(params);
 }
 
-const inside = (at: Place, name: string, counter: string | number = ""): Place => ({
+const inside = (at: Position, name: string, counter: string | number = ""): Position => ({
   ...at,
   key: `${at.key}${at.key && "/"}${name}${counter}`,
   path: `${at.path}/${name}`,

@@ -14,7 +14,7 @@ import { edit, type Finding, finding, ok, warning } from "./note.ts";
 const VERSION_TIMEOUT_MS = 60_000;
 
 /** Why an agent is needed, and the file that says so. */
-interface Use {
+interface AgentUse {
   role: string;
   file: string;
 }
@@ -23,7 +23,7 @@ interface Use {
 export async function examineAgents({ project, plans }: DoctorContext): Promise<Finding[]> {
   if (project instanceof Error) return [];
   const { root, settings } = project;
-  const uses = new Map<string, Use>();
+  const uses = new Map<string, AgentUse>();
   const use = (name: string | null | undefined, role: string, file = "whilly.toml") => {
     if (name && !uses.has(name.toLowerCase())) uses.set(name.toLowerCase(), { role, file: resolve(root, file) });
   };
@@ -40,7 +40,7 @@ export async function examineAgents({ project, plans }: DoctorContext): Promise<
   return others.length > 0 ? [...notes, ok("other_agents", `Also installed: ${others.join(", ")}`)] : notes;
 }
 
-async function examine(project: Project, name: string, { role, file }: Use): Promise<Finding[]> {
+async function examine(project: Project, name: string, { role, file }: AgentUse): Promise<Finding[]> {
   const { root, settings } = project;
   const subject = `${name} (${role})`;
   const agent = await attempt(() => project.agents(name));

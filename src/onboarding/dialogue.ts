@@ -20,7 +20,7 @@ import { tryBase } from "./trial.ts";
 const MAX_OUTPUT_LINES = 2000;
 const FRAME_MS = 30;
 
-type Answer = "start" | "leave" | "interrupt";
+type ScreenAnswer = "start" | "leave" | "interrupt";
 
 /** Shows the screen until the person answers. Returns the detected settings that they accept, or null if they leave. */
 export async function askPerson(given: Project, paths: string[], joins: boolean): Promise<DetectedCommands | null> {
@@ -43,7 +43,7 @@ class Dialogue {
   readonly #screen = new Screen({ input: (input) => this.#hear(input), resize: () => this.#draw() });
   /** Keys are obeyed in turn, so an Enter hard on the heels of another key agrees to what that one did. */
   #work: Promise<void> = Promise.resolve();
-  #answer: Answer | null = null;
+  #answer: ScreenAnswer | null = null;
   #onAnswer = () => {};
   #trying: { title: string; stop: AbortController } | null = null;
   /** A key that was pressed before a trial is no answer to what the trial has shown. */
@@ -59,7 +59,7 @@ class Dialogue {
 
   constructor(private readonly situation: Situation) {}
 
-  run(): Promise<Answer | null> {
+  run(): Promise<ScreenAnswer | null> {
     const interrupt = () => this.#end("interrupt");
     return hearingInterrupts(interrupt, async () => {
       // A terminal that has hung up refuses to be put back as it was.
@@ -77,7 +77,7 @@ class Dialogue {
     });
   }
 
-  #end(answer: Answer): void {
+  #end(answer: ScreenAnswer): void {
     this.#answer ??= answer;
     this.#trying?.stop.abort();
     this.#onAnswer();

@@ -34,7 +34,7 @@ const resuming =
   (client) =>
     RUNNING.resume.give(client, { plan, text: budget });
 
-interface Surroundings {
+interface RunnerContext {
   root: string;
   ui: Ui;
   feed: Feed;
@@ -54,7 +54,7 @@ export class Runner implements PanelActions {
   readonly #commands = new Set<Promise<boolean>>();
   #leaving = false;
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly around: RunnerContext) {}
 
   command(doing: string, give: Give, after?: () => void): void {
     this.tell(doing);

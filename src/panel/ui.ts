@@ -11,7 +11,7 @@ import { type Model, newViewport, type Page, type Prompt, type Viewport } from "
 import { SURFACES } from "./surfaces/index.ts";
 import type { Row, Surface } from "./surfaces/surface.ts";
 
-interface Place {
+interface Cursor {
   /** Null until there is a row to select, and at the top of a list that gains its rows there. */
   key: string | null;
   index: number;
@@ -28,7 +28,7 @@ export class Ui implements Navigation {
   #lastCall: TaskState | undefined;
   #surface: Surface = SURFACES[0];
   #filter = "";
-  readonly #places = new Map<Surface, Place>();
+  readonly #places = new Map<Surface, Cursor>();
   #listed: { digest: PlanSummary; surface: Surface; filter: string; rows: Row[] } | null = null;
 
   constructor(private readonly facts: () => PanelFacts) {}
@@ -189,7 +189,7 @@ export class Ui implements Navigation {
     else prompt.onEnter(typed);
   }
 
-  get #place(): Place {
+  get #place(): Cursor {
     const place = this.#places.get(this.#surface) ?? { key: null, index: 0, viewport: newViewport() };
     this.#places.set(this.#surface, place);
     return place;

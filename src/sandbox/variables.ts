@@ -8,7 +8,7 @@ import { NAMES_CACHE } from "./packages.ts";
 const OF_THIS_MACHINE =
   /^(SSH_\w+|GPG_\w+|DOCKER_\w+|DBUS_\w+|TMUX_\w+|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|GIT_CONFIG_GLOBAL|HOME|TMPDIR|\w+_proxy)$/i;
 
-interface Given {
+interface VariableSources {
   /** The program's own, which outrank the person's. */
   env: Record<string, string>;
   /** The secrets that it may have. */
@@ -19,7 +19,10 @@ interface Given {
 }
 
 /** All the variables of a confined program. */
-export function variablesInside(settings: Settings, { env, passed, secrets, proxy }: Given): Record<string, string> {
+export function variablesInside(
+  settings: Settings,
+  { env, passed, secrets, proxy }: VariableSources,
+): Record<string, string> {
   const wanted = [...passed, ...settings.sandbox_env];
   const withheld = withheldFromChecks({ ...settings, check_env: wanted }, secrets);
   const isKept = (name: string) => wanted.includes(name) || !(OF_THIS_MACHINE.test(name) || NAMES_CACHE.test(name));

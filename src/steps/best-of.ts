@@ -33,8 +33,8 @@ export const compareStep: Step = {
   },
 };
 
-type Entry = Candidate & { index: number; work: Sealed | null };
-type Passed = Entry & { work: Sealed };
+type Contestant = Candidate & { index: number; work: Sealed | null };
+type Passed = Contestant & { work: Sealed };
 
 /** The checks have decided who is left. Of several, the judge chooses, and failing that a person. */
 export const pickStep: Step = {
@@ -44,7 +44,7 @@ export const pickStep: Step = {
       advice?: Record<string, unknown>;
       asks: boolean;
     };
-    const all: Entry[] = [];
+    const all: Contestant[] = [];
     for (const [index, it] of candidates.entries()) all.push({ ...it, index, work: await workOf(context, it) });
     const passed = all.filter((it): it is Passed => it.outcome === "ok" && it.work !== null);
     const [first] = passed;
@@ -83,7 +83,7 @@ export const pickStep: Step = {
   },
 };
 
-function noneLeft(all: Entry[]): StepResult {
+function noneLeft(all: Contestant[]): StepResult {
   const summary = all.map(({ name, outcome, summary }) => `${name}: ${summary ?? outcome}`).join("; ");
   return {
     outcome: all.some(({ outcome }) => outcome === "needs_human") ? "needs_human" : "fail",
@@ -95,7 +95,7 @@ function noneLeft(all: Entry[]): StepResult {
 /** Brings the winner's work into the task's own workspace, and keeps each other's as a branch. */
 async function settle(
   context: StepContext,
-  all: Entry[],
+  all: Contestant[],
   winner: Passed | null,
   result: StepResult,
 ): Promise<StepResult> {

@@ -11,7 +11,7 @@ import { ISOLATIONS } from "../core/task.ts";
 // One model of how long tasks take, for the estimate of what is left and for the report's advice.
 
 /** Working time, with a task's agents and set-up in a slot and its checks outside. */
-interface Span {
+interface Effort {
   agentMs: number;
   checkMs: number;
 }
@@ -21,7 +21,7 @@ export type Pace = Pick<RunTerms, "maxParallel" | "checkSlots" | "stack">;
 const IDLE = new Set(Object.values(IDLE_PHASES));
 
 /** The time that its latest execution has spent on anything but waiting for a person, a usage limit or a run. */
-function spanOf({ phases, endedAtMs }: TaskState, nowMs: number): Span {
+function spanOf({ phases, endedAtMs }: TaskState, nowMs: number): Effort {
   const span = { agentMs: 0, checkMs: 0 };
   for (const [index, { doing, atMs }] of phases.entries())
     if (!IDLE.has(doing))
@@ -30,9 +30,9 @@ function spanOf({ phases, endedAtMs }: TaskState, nowMs: number): Span {
 }
 
 /** The medians of those that have landed; undefined if none has. */
-function typicalOf(tasks: Iterable<TaskState>): Span | undefined {
+function typicalOf(tasks: Iterable<TaskState>): Effort | undefined {
   const spans = [...tasks].filter((task) => task.landing && !task.execution).map((task) => spanOf(task, 0));
-  const median = (key: keyof Span) => spans.map((span) => span[key]).sort((a, b) => a - b)[spans.length >> 1] ?? 0;
+  const median = (key: keyof Effort) => spans.map((span) => span[key]).sort((a, b) => a - b)[spans.length >> 1] ?? 0;
   return spans.length > 0 ? { agentMs: median("agentMs"), checkMs: median("checkMs") } : undefined;
 }
 
@@ -52,9 +52,9 @@ interface AdvisedOn {
 }
 
 interface Work {
-  typical: Span;
+  typical: Effort;
   /** What is left of each task that is under way. */
-  begun: Span[];
+  begun: Effort[];
   /** How many tasks there are with those, and how many are in the longest chain. */
   count: number;
   depth: number;
@@ -63,7 +63,8 @@ interface Work {
 /** The longest of the agents' share of the work, the checks' share, and the longest chain. */
 function timeFor({ typical, begun, count, depth }: Work, { maxParallel, checkSlots = Infinity, stack }: Pace): number {
   const { agentMs, checkMs } = typical;
-  const all = (key: keyof Span) => begun.reduce((sum, span) => sum + span[key], (count - begun.length) * typical[key]);
+  const all = (key: keyof Effort) =>
+    begun.reduce((sum, span) => sum + span[key], (count - begun.length) * typical[key]);
   const firstMs = Math.max(...(begun.length > 0 ? begun : [typical]).map((span) => span.agentMs + span.checkMs));
   return Math.max(
     all("agentMs") / maxParallel + (all("agentMs") > 0 ? checkMs : 0),
@@ -93,7 +94,7 @@ export function estimator(tasks: TaskState[], pace: Pace): ((nowMs: number) => n
     const begun = underWay.map((task) => {
       const spent = spanOf(task, nowMs);
       // One that is overdue is taken to need a quarter of its time again.
-      const left = (key: keyof Span) => Math.max(spent[key] / 4, typical[key] - spent[key]);
+      const left = (key: keyof Effort) => Math.max(spent[key] / 4, typical[key] - spent[key]);
       return hasReported(task)
         ? { agentMs: 0, checkMs: left("checkMs") }
         : { agentMs: left("agentMs"), checkMs: typical.checkMs };

@@ -4,7 +4,7 @@ import type { Job } from "../ports/job.ts";
 import type { Services } from "./services.ts";
 import type { Terminals } from "./terminals.ts";
 
-interface Ticket {
+interface Waiter {
   job: Job;
   owner: string;
   /** Nothing lands while the landed branch itself is checked, so that goes first. */
@@ -13,8 +13,8 @@ interface Ticket {
 
 /** Keeps to `max_parallel_checks`. A check that has its turn waits for nothing but its own program. */
 export class CheckSemaphore {
-  readonly #waiting: Ticket[] = [];
-  readonly #running = new Set<Ticket>();
+  readonly #waiting: Waiter[] = [];
+  readonly #running = new Set<Waiter>();
 
   constructor(
     private readonly services: Services,
@@ -27,7 +27,7 @@ export class CheckSemaphore {
   }
 
   /** Waits for this check's turn, unless its terminal is there already. Returns the way to give the turn back. */
-  async enter(ticket: Ticket): Promise<() => void> {
+  async enter(ticket: Waiter): Promise<() => void> {
     const { job, owner } = ticket;
     if (this.slots === Infinity) return () => {};
     const terminal = this.terminals.find(job.scope, owner);
@@ -40,7 +40,7 @@ export class CheckSemaphore {
     };
   }
 
-  async #awaitTurn(ticket: Ticket): Promise<void> {
+  async #awaitTurn(ticket: Waiter): Promise<void> {
     const { job, owner } = ticket;
     const line = this.#waiting;
     line.splice(ticket.urgent ? line.findLastIndex(({ urgent }) => urgent) + 1 : line.length, 0, ticket);

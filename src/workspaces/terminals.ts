@@ -14,7 +14,7 @@ import type { Services } from "./services.ts";
 
 const OUTPUT_BYTES = 512 * 1024;
 
-type Opening = Pick<Launch, "argv" | "cwd" | "env" | "elsewhere"> & {
+type TerminalRequest = Pick<Launch, "argv" | "cwd" | "env" | "elsewhere"> & {
   owner: string;
   role: TerminalRole;
   about: string;
@@ -47,7 +47,10 @@ export class Terminals {
     return ownedBy(this.#services.journal.state.terminals, scope).find((terminal) => terminal.owner === owner);
   }
 
-  async open(job: Job, { owner, role, about, agent, name: check, needs, ...program }: Opening): Promise<TerminalState> {
+  async open(
+    job: Job,
+    { owner, role, about, agent, name: check, needs, ...program }: TerminalRequest,
+  ): Promise<TerminalState> {
     const { journal, world, places, settings } = this.#services;
     const id = world.newId();
     const slug = taskOf(journal.state, job.scope)?.slug ?? "base";
@@ -78,7 +81,7 @@ export class Terminals {
     return terminal;
   }
 
-  async #launch(terminal: TerminalState, program: Launch, needs: Opening["needs"]): Promise<string> {
+  async #launch(terminal: TerminalState, program: Launch, needs: TerminalRequest["needs"]): Promise<string> {
     const { world, journal } = this.#services;
     const hosts = taskOf(journal.state, terminal)?.permittedHosts;
     try {

@@ -29,9 +29,9 @@ interface Answerable {
   arrival(verdict: RequestAnswer["verdict"]): Promise<Message | null>;
 }
 
-type Kind = (context: CommandContext, task: TaskState, source: string, need: Need) => Answerable;
+type RequestHandler = (context: CommandContext, task: TaskState, source: string, need: Need) => Answerable;
 
-const agentRequest: Kind = ({ terminals, job }, task, source, need) => {
+const agentRequest: RequestHandler = ({ terminals, job }, task, source, need) => {
   const terminal = assertDefined(terminals.find(task, source));
   const request = assertDefined(need.request);
   const asked = assertDefined(need.asked);
@@ -61,7 +61,7 @@ const agentRequest: Kind = ({ terminals, job }, task, source, need) => {
 };
 
 /** A check, a set-up or an agent has failed for want of these hosts. Either answer lets its task go on. */
-const hostRequest: Kind = ({ terminals, world }, task, source, need) => {
+const hostRequest: RequestHandler = ({ terminals, world }, task, source, need) => {
   const { entries: hosts } = z.object({ entries: z.array(z.string()) }).parse(need.params);
 
   return {
@@ -90,7 +90,7 @@ const hostRequest: Kind = ({ terminals, world }, task, source, need) => {
 };
 
 /** By the kind of the need, which has a `request`. */
-const KINDS: Partial<Record<Need["kind"], Kind>> = {
+const KINDS: Partial<Record<Need["kind"], RequestHandler>> = {
   permission: agentRequest,
   fault: hostRequest,
   blocked: hostRequest,

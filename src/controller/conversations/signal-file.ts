@@ -11,7 +11,7 @@ const ALLOWANCE = { most: 1000, perSecond: 2, mostForText: 20 };
 const REST = { ms: 1000, afterLines: 1000 };
 const MAX_MODELS = 10;
 
-type Usage = Extract<Signal, { type: "usage" }>;
+type UsageSignal = Extract<Signal, { type: "usage" }>;
 
 /** Records the signals together with the offset that follows them, and says whether they meant anything. */
 type Listener = (signals: Signal[], offset: number) => boolean;
@@ -92,7 +92,7 @@ function weightOf(signal: Signal): number {
 
 /** The sums of all spending as one group, and then the last signal of each other type, in their order. */
 function condensed(signals: Signal[]): Signal[][] {
-  const sums = new Map<string, Usage>();
+  const sums = new Map<string, UsageSignal>();
   const latest = new Map<string, Signal>();
   for (const signal of signals) {
     if (signal.type !== "usage") {

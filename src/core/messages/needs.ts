@@ -1,9 +1,9 @@
 import type { Message, Offer, Wordings } from "./message.ts";
 
 type Words = { text: string };
-type Pull = { url: string };
+type PullParams = { url: string };
 type Login = { agent: string; said: string; fix: string };
-type Limit = { agent: string; until: string; reserve: boolean };
+type LimitParams = { agent: string; until: string; reserve: boolean };
 
 export type OpenRequest = { task: string; wanted: string; request: string };
 
@@ -12,7 +12,7 @@ export const howToAnswer = ({ task, request }: Omit<OpenRequest, "wanted">, whil
 
 const loginRefused = ({ agent, said, fix }: Login) => `${agent} was turned away: ${said}\n${fix}`;
 
-export const agentLimited = ({ agent, until, reserve }: Limit): string =>
+export const agentLimited = ({ agent, until, reserve }: LimitParams): string =>
   `${agent} ${reserve ? "has used its share of the quota (max_usage_percent)" : "is at its usage limit"} until ${until}`;
 
 export type ChoiceParams = { shown: string; others: string[]; text: string };
@@ -58,8 +58,8 @@ export const NEEDS = {
   step_threw: ({ error }: { error: string }, whilly) => `${error}\nMend that, then run: ${whilly("resume")}`,
   login_refused: loginRefused,
   awaits_login: (login: Login, whilly) => `${loginRefused(login)} Then run: ${whilly("resume")}`,
-  limit_reached: (limit: Limit) => `${agentLimited(limit)}.`,
-  awaits_reset: (limit: Limit) => `${agentLimited(limit)}. whilly carries on then.`,
+  limit_reached: (limit: LimitParams) => `${agentLimited(limit)}.`,
+  awaits_reset: (limit: LimitParams) => `${agentLimited(limit)}. whilly carries on then.`,
   gate_refused: ({ reason, question }: { reason: string; question: string }) =>
     `The Decision Gate refused it: ${reason.replace(/(?<![.?!])$/, ".")} ${question}`,
   merge_review: ({ answer, concerns }: { answer: string | null; concerns: string[] }) =>
@@ -68,13 +68,15 @@ export const NEEDS = {
       ...concerns.map((phrase) => `It ${phrase}.`),
     ].join("\n"),
   service_down: ({ fact }: { fact: string }) => `${fact} whilly keeps trying.`,
-  pull_in_ci: ({ url }: Pull) => `Its pull request waits for CI: ${url}`,
+  pull_in_ci: ({ url }: PullParams) => `Its pull request waits for CI: ${url}`,
   pull_merged_unseen: () => "Its pull request is merged, which GitHub has yet to show.",
-  pull_conflict_unseen: ({ url }: Pull) => `GitHub finds a conflict that git does not: ${url}`,
-  pull_queued: ({ url }: Pull) => `Its pull request is in the merge queue: ${url}`,
-  pull_queued_unready: ({ url }: Pull) => `It is in the merge queue, over failing CI or a request for changes: ${url}`,
-  pull_dequeued: ({ url, why }: Pull & { why: string }) =>
+  pull_conflict_unseen: ({ url }: PullParams) => `GitHub finds a conflict that git does not: ${url}`,
+  pull_queued: ({ url }: PullParams) => `Its pull request is in the merge queue: ${url}`,
+  pull_queued_unready: ({ url }: PullParams) =>
+    `It is in the merge queue, over failing CI or a request for changes: ${url}`,
+  pull_dequeued: ({ url, why }: PullParams & { why: string }) =>
     `It was taken out of the merge queue${why}. Add it again, or comment: ${url}`,
-  pull_merging: ({ url }: Pull) => `It is approved, and about to be merged: ${url}`,
-  pull_blocked: ({ url }: Pull) => `It is approved, but the repository's rules ask for more before a merge: ${url}`,
+  pull_merging: ({ url }: PullParams) => `It is approved, and about to be merged: ${url}`,
+  pull_blocked: ({ url }: PullParams) =>
+    `It is approved, but the repository's rules ask for more before a merge: ${url}`,
 } satisfies Wordings;

@@ -3,7 +3,7 @@ import type { Offer, Wordings } from "./message.ts";
 import { howToAnswer, type OpenRequest } from "./needs.ts";
 
 type Task = { task: string };
-type Standing = Task & { status: string };
+type TaskAndStatus = Task & { status: string };
 
 const orJustOnce = (task: string, whilly: Offer) =>
   `Nothing was saved or answered. To permit it this once: ${whilly("permit", task)}`;
@@ -20,20 +20,20 @@ export const REFUSALS = {
   is_refused: ({ task }: Task, whilly) =>
     `${task} was refused, and has no agent. To answer: ${whilly("gate", "answer", task, "TEXT")}`,
   not_started: ({ task }: Task) => `${task} is pending and has no agent. Put it in the task's description.`,
-  has_ended: ({ task, status }: Standing, whilly) =>
+  has_ended: ({ task, status }: TaskAndStatus, whilly) =>
     `${task} is ${plainStatus(status)} and has no agent. To start it again: ${whilly("rerun", task)}`,
-  has_landed: ({ task, status, verb }: Standing & { verb: string }) =>
+  has_landed: ({ task, status, verb }: TaskAndStatus & { verb: string }) =>
     `${task} is ${plainStatus(status)}, so there is nothing to ${verb}.`,
   is_under_way: ({ task }: Task, whilly) => `${task} is under way. To end that first: ${whilly("cancel", task)}`,
-  no_worktree: ({ task, status }: Standing) => `${task} is ${plainStatus(status)} and has no worktree to check.`,
+  no_worktree: ({ task, status }: TaskAndStatus) => `${task} is ${plainStatus(status)} and has no worktree to check.`,
   is_being_checked: ({ task }: Task) => `${task} is being set up or checked just now.`,
-  not_refused: ({ task, status }: Standing, whilly) =>
+  not_refused: ({ task, status }: TaskAndStatus, whilly) =>
     `${task} is ${plainStatus(status)}, and the gate has not refused it. See: ${whilly("gate")}`,
-  no_choice: ({ task }: Standing) => `${task} has no work of several agents to choose from.`,
-  no_commit: ({ task, status }: Standing, whilly) =>
+  no_choice: ({ task }: TaskAndStatus) => `${task} has no work of several agents to choose from.`,
+  no_commit: ({ task, status }: TaskAndStatus, whilly) =>
     `${task} is ${plainStatus(status)}, and has landed no commit. To skip it: ${whilly("cancel", task)}`,
 
-  no_request: ({ task, status }: Standing) =>
+  no_request: ({ task, status }: TaskAndStatus) =>
     `${task} is ${plainStatus(status)}, and asks for no permission. A headless or unattended agent never asks, so list its commands in allow.`,
   other_request: ({ wanted, ...open }: OpenRequest, whilly) =>
     `${open.task} now asks for something else, so nothing was answered. May it ${wanted}?\n${howToAnswer(open, whilly)}`,

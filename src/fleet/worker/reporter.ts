@@ -27,7 +27,7 @@ const MAX_RESULT_BYTES = MB + 1;
 const ENDS_WORK = /"(finished|waiting|limit|error)"/;
 
 /** A report, and what to note once the server has it. */
-type Item = { report: WorkerReport; onSent(): void };
+type PendingReport = { report: WorkerReport; onSent(): void };
 
 /**
  * Tells home what has happened in a replica. Each report follows from the files and from what home has been told, so
@@ -49,7 +49,7 @@ export class Reporter {
   /** Call it in the replica's turn. It throws if the line is down. */
   async look(): Promise<void> {
     const { record, outpost } = this.replica;
-    const [first, last]: [Item[], Item[]] = [[], []];
+    const [first, last]: [PendingReport[], PendingReport[]] = [[], []];
     const { epoch, fault } = record;
     if (record.confirmed < epoch)
       first.push({ report: { type: "opened", epoch }, onSent: () => Object.assign(record, { confirmed: epoch }) });
@@ -77,7 +77,7 @@ export class Reporter {
     disk.remove(parcel);
   }
 
-  async #lookAt(id: string, terminal: TerminalRecord, first: Item[], last: Item[]): Promise<void> {
+  async #lookAt(id: string, terminal: TerminalRecord, first: PendingReport[], last: PendingReport[]): Promise<void> {
     const { replica } = this;
     const { record, outpost } = replica;
     if (!terminal.isStarted || (terminal.hasEnded && !terminal.isClosing)) return;
@@ -115,7 +115,7 @@ export class Reporter {
       });
   }
 
-  #printed(id: string, terminal: TerminalRecord, isOver: boolean): Item[] {
+  #printed(id: string, terminal: TerminalRecord, isOver: boolean): PendingReport[] {
     const log = this.replica.logOf(id);
     const size = disk.size(log);
     // All of a worker's terminals are due at the same moments, so that they share a message.
@@ -135,12 +135,12 @@ export class Reporter {
     return [{ report, onSent: () => Object.assign(terminal, { printed: from + bytes.length }) }];
   }
 
-  #inMailbox(name: string, isOver: boolean): Item[] {
+  #inMailbox(name: string, isOver: boolean): PendingReport[] {
     const { record } = this.replica;
     const known = assertDefined(record.mailboxes[name]);
     const files = this.replica.mailbox(name);
     // Before the signals, so that those which were written before a result come before it.
-    const written = (["result", "stopped"] as const).flatMap((file): Item[] => {
+    const written = (["result", "stopped"] as const).flatMap((file): PendingReport[] => {
       const stats = lstat(files[file]);
       const text = stats && disk.read(files[file], MAX_RESULT_BYTES);
       if (!stats || typeof text !== "string") return [];
@@ -177,7 +177,7 @@ export class Reporter {
     );
   }
 
-  async #saved(parcel: string): Promise<Item[]> {
+  async #saved(parcel: string): Promise<PendingReport[]> {
     const { replica } = this;
     const { record, outpost } = replica;
     [this.#savedAtMs, this.#activeAtMs] = [performance.now(), null];

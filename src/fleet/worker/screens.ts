@@ -11,7 +11,7 @@ const LONGEST_MS = 1000;
 
 type Asking<Type> = Extract<WorkerQuestion, { type: Type }>;
 
-interface Screen {
+interface WatchedScreen {
   view: Promise<TerminalView | null>;
   size?: string;
   last?: { stamp: string; atMs: number; picture: Picture; mark: string };
@@ -20,7 +20,7 @@ interface Screen {
 
 /** Shows a worker's panes to those who ask from home, and types for them. */
 export class Screens {
-  readonly #screens = new QuickLRU<string, Screen>({ maxSize: 100 });
+  readonly #screens = new QuickLRU<string, WatchedScreen>({ maxSize: 100 });
 
   /** Null once the terminal has gone. It has no `picture` if the asker's is still right. */
   async picture(
@@ -56,7 +56,7 @@ export class Screens {
     return record.terminals[terminal]?.hasEnded ? null : { mark: "" };
   }
 
-  #screenOf({ outpost }: Replica, terminal: string): Screen {
+  #screenOf({ outpost }: Replica, terminal: string): WatchedScreen {
     const screen = this.#screens.get(terminal) ?? {
       view: viewOfPane(outpost.session, terminal),
       typing: Promise.resolve(),

@@ -8,12 +8,12 @@ import { table } from "../draw/table.ts";
 import { CHECK_MARKS, idWidth } from "../draw/task-cells.ts";
 import { type Row, rowOf, type Surface } from "./surface.ts";
 
-interface Entry extends Row {
+interface ComplianceRow extends Row {
   cells?: { mark: Span; what: string; result: Span; place?: string; took?: string };
 }
 
 /** What waits for a person's verdict, what landed unproven, and how each check last went. */
-export const compliance: Surface<Entry> = {
+export const compliance: Surface<ComplianceRow> = {
   names: ["Compliance"],
   empty: "No tasks yet.",
   first: (_, rows) => rows.find(({ caption }) => !caption)?.key,
@@ -98,9 +98,9 @@ export const compliance: Surface<Entry> = {
   },
 };
 
-const caption = (text: string): Entry => ({ key: text, caption: text, text: () => "" });
+const caption = (text: string): ComplianceRow => ({ key: text, caption: text, text: () => "" });
 
-const entry = (task: TaskState, kind: string, cells: NonNullable<Entry["cells"]>): Entry => ({
+const entry = (task: TaskState, kind: string, cells: NonNullable<ComplianceRow["cells"]>): ComplianceRow => ({
   key: `${task.task} ${kind}`,
   task,
   cells,

@@ -12,7 +12,7 @@ import { mostPressing, type PanelTaskRow, rowOf, type Surface } from "./surface.
 /** Deeper than this, the tree shows only its last levels. */
 const MAX_DEPTH = 8;
 
-interface Branch extends PanelTaskRow {
+interface TreeRow extends PanelTaskRow {
   /** For each level above it and then itself, whether more rows follow on that level. */
   trunk: boolean[];
   /** The dependencies that the tree does not show. */
@@ -20,7 +20,7 @@ interface Branch extends PanelTaskRow {
 }
 
 /** The dependency graph as a tree: each task hangs under the dependency that can land last. */
-export const tasks: Surface<Branch> = {
+export const tasks: Surface<TreeRow> = {
   names: ["Plans/Tasks", "Tasks"],
   empty: "No tasks yet.",
   first: mostPressing,
@@ -63,7 +63,7 @@ export const tasks: Surface<Branch> = {
   },
 };
 
-function tree(all: TaskState[]): Branch[] {
+function tree(all: TaskState[]): TreeRow[] {
   const waveOf = waves(all.map(({ spec }) => spec));
   const parentOf = ({ spec }: TaskState) =>
     waveOf.has(spec.id)
@@ -75,7 +75,7 @@ function tree(all: TaskState[]): Branch[] {
     children.set(parentOf(task), siblings);
     siblings.push(task);
   }
-  const branches: Branch[] = [];
+  const branches: TreeRow[] = [];
   // A chain can be longer than the call stack is deep.
   const stack = (children.get(undefined) ?? []).map((task) => ({ task, trunk: [] as boolean[] })).reverse();
   for (let next = stack.pop(); next; next = stack.pop()) {

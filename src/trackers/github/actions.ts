@@ -46,12 +46,12 @@ const job = z.object({
   ...{ name: z.string(), html_url: z.string().nullable() },
   ...{ started_at: z.string().nullable(), completed_at: z.string().nullable() },
 });
-type Job = z.output<typeof job>;
+type ActionsJob = z.output<typeof job>;
 
 /** GitHub Actions, of one repository. */
 export class Actions {
   /** The jobs of each attempt that has ended, which change no more. */
-  readonly #ended = new Map<string, Job[]>();
+  readonly #ended = new Map<string, ActionsJob[]>();
 
   constructor(
     private readonly gh: Gh,
@@ -98,7 +98,7 @@ export class Actions {
     return isHeldBack ? "a workflow skips drafts, and does not run on ready_for_review" : null;
   }
 
-  async #jobsOf({ id, run_attempt, status }: z.output<typeof run>): Promise<Job[]> {
+  async #jobsOf({ id, run_attempt, status }: z.output<typeof run>): Promise<ActionsJob[]> {
     const key = `${id} ${run_attempt}`;
     const jobs = this.#ended.get(key) ?? (await this.#list(`runs/${id}/jobs?`, "jobs", job));
     if (status === "COMPLETED") this.#ended.set(key, jobs);
@@ -115,7 +115,7 @@ export class Actions {
   }
 }
 
-const checkOf = ({ id, name, status, conclusion, ...rest }: Job, checkSuite: RawSuite): RawCheck => ({
+const checkOf = ({ id, name, status, conclusion, ...rest }: ActionsJob, checkSuite: RawSuite): RawCheck => ({
   ...{ __typename: "CheckRun", databaseId: id, name, status, conclusion, checkSuite },
   ...{ detailsUrl: rest.html_url, startedAt: rest.started_at, completedAt: rest.completed_at },
   ...{ title: null, summary: null, isRequired: false },

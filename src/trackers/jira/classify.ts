@@ -30,8 +30,8 @@ const KINDS = {
     flow: "plan, run",
   },
 };
-type Kind = keyof typeof KINDS;
-const KIND_NAMES = Object.keys(KINDS) as Kind[];
+type TicketKind = keyof typeof KINDS;
+const KIND_NAMES = Object.keys(KINDS) as TicketKind[];
 
 const URGENCIES = ["normal", "hotfix"];
 const ACTIONS = ["prd", "plan", "run", "continue", "replan", "cancel"];
@@ -78,7 +78,7 @@ export function classify(ticket: Ticket, commands: CommentCommand[]) {
     };
   }).sort((a, b) => b.score - a.score);
   const told = (action: string) => commands.findLast((command) => command.action === action)?.value;
-  const toldKind = told("classify") as Kind | undefined;
+  const toldKind = told("classify") as TicketKind | undefined;
   const toldUrgency = told("urgency");
   const kind = toldKind ?? (best?.score ? best.kind : "task");
   const alarm =

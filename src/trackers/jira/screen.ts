@@ -25,7 +25,7 @@ export const screenShape = z
   .nullish()
   .transform((fields) => fields ?? {});
 
-type Screen = z.output<typeof screenShape>;
+type TransitionScreen = z.output<typeof screenShape>;
 type Field = z.output<typeof field>;
 
 export const isSame = (one: string | undefined, other: string): boolean => one?.toLowerCase() === other.toLowerCase();
@@ -40,7 +40,7 @@ export function givenFor(status: Status, setting: Settings["jira_transition_fiel
 }
 
 /** The part of a transition's request that fills its screen in. Jira refuses a field that the screen lacks. */
-export function filledIn(screen: Screen, given: [string, unknown][], version: string) {
+export function filledIn(screen: TransitionScreen, given: [string, unknown][], version: string) {
   const fields: Record<string, unknown> = {};
   const update: Record<string, unknown> = {};
   for (const [id, field] of fillable(screen)) {
@@ -56,7 +56,7 @@ export function filledIn(screen: Screen, given: [string, unknown][], version: st
 }
 
 /** A comment that comes with a transition could reach a service desk's customer. */
-const fillable = (screen: Screen) => Object.entries(screen).filter(([id]) => id !== "comment");
+const fillable = (screen: TransitionScreen) => Object.entries(screen).filter(([id]) => id !== "comment");
 
 /** A table is taken to be in Jira's own shape already. */
 function spelt(given: unknown, field: Field, version: string): unknown {
@@ -82,7 +82,7 @@ function described({ name, allowedValues }: Field): string {
 }
 
 /** What to do about a refusal. `faulted` has the ids that Jira named, which a workflow's validator often does not. */
-export function adviceOn(screen: Screen, faulted: string[], sent: ReturnType<typeof filledIn>): string {
+export function adviceOn(screen: TransitionScreen, faulted: string[], sent: ReturnType<typeof filledIn>): string {
   const all = fillable(screen);
   const empty = all.filter(([id]) => !(id in { ...sent.fields, ...sent.update }));
   const wanted = [...all.filter(([id]) => faulted.includes(id)), ...empty.filter(([, { required }]) => required)];
