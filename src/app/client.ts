@@ -12,9 +12,9 @@ export interface Client {
   tell(text: string): void;
   /** Shows one line in place of the last. Only a terminal has it. */
   tick?(line: string): void;
-  /** It is there if a person can be asked. */
+  /** Set if a person can be asked. */
   prompt?: typeof Prompt;
-  /** It lives long, so with no run going a command is carried out by a process of its own. */
+  /** The client lives long, so with no run going a command is carried out by a process of its own. */
   apart?: boolean;
   /** How wide a reply may be, if that is not the terminal's width. */
   columns?: number;

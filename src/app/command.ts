@@ -21,7 +21,7 @@ import type { Client, Opened, Reply, Target, TaskTarget } from "./client.ts";
 import { open } from "./client.ts";
 
 interface Definition<Input> {
-  /** What it decides, if that is not for an agent to decide. */
+  /** What the command decides, if no agent may decide that. */
   decision?: string;
   /** Its job is to run what the repository names, so to give it is to trust the repository. */
   trusts?: true;

@@ -36,7 +36,7 @@ export interface Setup {
   steps: ReadonlyMap<string, Step>;
   /** The run's own, which hold for a plan that brings none. */
   usual: PlanSettings;
-  /** Those of a plan with these flags. */
+  /** The settings of a plan with these flags. */
   planSettings(flags: Record<string, unknown>): Promise<PlanSettings>;
   /** Null while no settings file has changed. Otherwise it gives the way to take their edits in. */
   editedSettings?(): ((how: { applies: boolean }) => SettingsEdits) | null;

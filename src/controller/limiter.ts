@@ -29,7 +29,7 @@ export const ending = <C extends Code>(exitCode: number, code: C, ...params: Par
 
 export interface Limit {
   untilMs: number;
-  /** It is `max_usage_percent`, not the service's own. */
+  /** The limit is `max_usage_percent`, not the service's own. */
   reserve: boolean;
 }
 

@@ -90,7 +90,7 @@ export const PLANNING_REDUCERS = {
 export const forecastOf = ({ forecast, spec }: TaskState): Forecast | null =>
   forecast && forecast.wording === wordingOf(spec) ? forecast : null;
 
-/** Those that its backlog names, and those that a model expects. */
+/** The files that the backlog names for the task, and those that a model expects it to change. */
 export function keyFilesOf(task: TaskState): string[] {
   const expected = forecastOf(task)?.keyFiles;
   return expected ? [...task.spec.keyFiles, ...expected] : task.spec.keyFiles;

@@ -30,7 +30,7 @@ interface PullOffer {
   tree: Sha;
   /** What is recorded when it is merged. */
   landing: Landing;
-  /** It is the last head with the base merged in cleanly. */
+  /** The offer is only the last head, with the base merged in cleanly. */
   alike: boolean;
 }
 
@@ -103,7 +103,7 @@ export function evolvePull(task: TaskState, event: Event): void {
 /** As `git branch -a` spells one. */
 export const REMOTE_PREFIX = "remotes/";
 
-/** Its base is a remote's branch, which only a pull request moves. */
+/** The plan's base is a remote's branch, which only a pull request moves. */
 export const goesByPull = ({ base }: PlanState): boolean => base?.startsWith(REMOTE_PREFIX) ?? false;
 
 /** `whilly merge` has something to do. */

@@ -86,7 +86,7 @@ export const isWorking = (task: TaskState): boolean =>
 
 const openStep = (task: TaskState) => [...(task.execution?.steps ?? [])].findLast(([, step]) => !step.result);
 
-/** Its kind. */
+/** The kind of the task's latest open step. */
 export const currentStep = (task: TaskState): string | null => openStep(task)?.[1].kind.replace("@", "") ?? null;
 
 export const currentKey = (task: TaskState): string | null => openStep(task)?.[0] ?? null;

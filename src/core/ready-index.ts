@@ -86,7 +86,7 @@ export class ReadyIndex {
     return found.sort((a, b) => a.rank - b.rank);
   }
 
-  /** Those that wait for some of these tasks, and for no other. */
+  /** The tasks that wait for some of these tasks, and for no other. */
   readyAfter(ids: string[]): { task: TaskState; chain: number; rank: number }[] {
     const items = this.#index();
     const waits = new Map<IndexedTask, number>();

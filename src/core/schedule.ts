@@ -5,7 +5,7 @@ import { isLanded, type Status, type TaskSpec } from "./task.ts";
 export interface Schedulable {
   spec: Pick<TaskSpec, "id" | "priority" | "phase" | "dependencies" | "keyFiles">;
   status: Status;
-  /** It holds a slot. */
+  /** The task holds a slot. */
   working: boolean;
   /** Handoffs have slots of their own, so that a person is never kept waiting by the agents. */
   byPerson: boolean;

@@ -71,7 +71,7 @@ export interface State {
   checks: ChecksState;
   /** By ref: what agents wrote and did not land. */
   keptWork: ReadonlyMap<string, Scope & { what: string }>;
-  /** These three hold only what exists now. */
+  /** Workspaces, terminals and conversations are listed only while they exist. */
   workspaces: ReadonlyMap<string, WorkspaceState>;
   terminals: ReadonlyMap<string, TerminalState>;
   conversations: ReadonlyMap<string, ConversationState>;
@@ -225,13 +225,13 @@ export interface TaskState extends Scope, Planned {
   commits: LandedCommit[];
   /** A commit of its own that may or may not have reached the landed branch. */
   proposal: (Landing & { seq: number }) | null;
-  /** Those that wait for review before the merge. */
+  /** The task's landed commits that wait for review before the merge. */
   unreviewed: Sha[];
   /** The clients' names for the decisions that it has taken. A client whose controller dies asks again. */
   handledRequests: Set<string>;
   /** What people have said of its landed work. */
   verdicts: Decision[];
-  /** The last of those, if it asks for more, until the task has landed again. */
+  /** The last of the `verdicts`, if it asks for more, until the task has landed again. */
   sentBack: (Decision & { undo?: true }) | null;
 }
 
@@ -276,7 +276,7 @@ export interface Execution {
   /** The files of its pipeline, which it may not change unreviewed. */
   ownFiles: string[];
   reviews: Map<string, Review>;
-  /** Those that came while another was being answered. */
+  /** The comments that came while another was being answered. */
   comments: Decision[];
   /** Trees on which checks passed, each with the command lines that ran. */
   proofs: Map<Sha, string[]>;
@@ -316,7 +316,7 @@ export interface WorkspaceState extends Scope {
   branch: string | null;
   base: Sha;
   port: number;
-  /** Those after the first. */
+  /** The workspace's ports after the first. */
   morePorts: number[];
   /** A set-up has begun in it, and no teardown has followed. */
   isSetUp: boolean;
@@ -354,9 +354,9 @@ export interface TerminalState extends Scope {
   ready: boolean;
   /** The agent has confirmed its opening prompt. */
   prompted: boolean;
-  /** To its agent's requests, by their ids. */
+  /** The answers to its agent's requests, by the requests' ids. */
   answers: Map<string, { answer: RequestAnswer; stage: "recorded" | "delivered" | "missed" }>;
-  /** The last of those, until its agent shows that it has left the dialog. */
+  /** The last answer, until its agent shows that it has left the dialog. */
   unheard: RequestAnswer | null;
   /** The entries that `allow` has gained since it was launched. */
   allowedSince: string[];
@@ -390,7 +390,7 @@ export interface ConversationState extends Scope {
 export interface Turn {
   number: number;
   step: string;
-  /** These four are as in `TurnRequest`. */
+  /** `repairs`, `part`, `aside` and `unparked` are as in `TurnRequest`. */
   repairs: boolean;
   part: number;
   aside: boolean;
@@ -402,7 +402,7 @@ export interface Turn {
   report: Report | null;
   /** How often its agent vanished. */
   losses: number;
-  /** It has had its one nudge, or a person has taken the lead. */
+  /** The turn has had its one nudge, or a person has taken the lead. */
   nudged: boolean;
   /** What its agent had said before that nudge. */
   saidBefore: string;

@@ -130,9 +130,9 @@ export function wordingOf({ description, criteria, items }: TaskSpec): string {
 export interface Check {
   name: string;
   command: string;
-  /** It only warns. */
+  /** A failure of the check only warns. */
   optional?: true;
-  /** With none, it is from the settings. */
+  /** Where the check was given, if not in the settings. */
   source?: string;
   /** It is skipped for a change to none of these, which are patterns as in `.gitignore`. */
   paths?: string[];
@@ -174,7 +174,7 @@ export interface Flake {
   place: CheckResult["place"];
   /** How often it failed first. */
   failures: number;
-  /** These two are of the first failure. */
+  /** `ending` and `log` are of the first failure. */
   ending: string;
   log: string;
 }
@@ -240,7 +240,7 @@ export interface Report {
   summary?: string;
   /** A failure that another attempt cannot mend. */
   final?: boolean;
-  /** It is whilly's word, for an agent that gave none. */
+  /** whilly wrote this report, for an agent that gave none. */
   cutOff?: true;
 }
 
@@ -294,7 +294,7 @@ export interface Need extends StoredMessage {
     | "ci"
     | "outage"
     | "fault";
-  /** Its step goes on looking, and ends it by itself. */
+  /** The step goes on looking, and clears the need by itself. */
   watched?: true;
   /** A question in a dialog, which any message would answer. */
   modal?: boolean;
@@ -306,7 +306,7 @@ export interface Need extends StoredMessage {
   asked?: AgentRequest;
 }
 
-/** These pass with nobody's help. */
+/** Whether the need ends with nobody's help. */
 export const isPassing = ({ kind }: Pick<Need, "kind">): boolean =>
   kind === "limit" || kind === "ci" || kind === "outage";
 

@@ -5,11 +5,11 @@ import { version } from "../system/package.ts";
 // What home and a worker say to each other. Orders and reports are queued, in order, until they are taken. Each has a
 // number that only grows, by which one that comes twice is passed over.
 
-/** It grows when a message changes. */
+/** Raise this number when a message changes. */
 const PROTOCOL = 1;
 export const dialect = (): string => `${version()}+${PROTOCOL}`;
 
-/** It is a word in subjects and in streams' and files' names. */
+/** A worker's name, which becomes a word in subjects and in streams' and files' names. */
 export const nameSchema = z.string().regex(/^[A-Za-z0-9][\w-]{0,39}$/);
 const id = z.string().regex(/^[\w-]{1,64}$/);
 const texts = z.array(z.string());
@@ -35,7 +35,7 @@ export const helloSchema = z.object({
   /** By home. */
   leases: z.record(z.string(), texts).catch({}),
   agents: z.record(z.string(), z.number()).catch({}),
-  /** It is carrying an order out, so a lease may be on its way. */
+  /** The worker is carrying an order out, so a lease may be on its way. */
   isBusy: z.boolean().catch(false),
 });
 export type Hello = z.output<typeof helloSchema>;
@@ -111,7 +111,7 @@ const bytes = { from: z.int().min(0), bytes: z.base64() };
 
 const reportSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("opened"), epoch: z.number() }),
-  /** It could not take the workspace in, or could not save it. */
+  /** The worker could not take the workspace in, or could not save it. */
   z.object({ type: z.literal("fault"), text: z.string().max(2000) }),
   /** Its parcel has the commits. `foreign` are the repositories in the worktree that hold work of their own. */
   z.object({ type: z.literal("saved"), epoch: z.number(), snapshot: snapshotSchema, foreign: texts }),
@@ -145,7 +145,7 @@ export const reportsSchema = z.object({
   parcel: id.optional(),
 });
 
-/** These are answered at once or never. */
+/** A question is not queued: it is answered at once or never. */
 export const questionSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hello") }),
   z.object({ type: z.literal("drain"), draining: z.boolean() }),

@@ -60,7 +60,7 @@ export interface ProgramAgent extends AgentBase {
   command(briefing: Briefing): Promise<string[]>;
   /** For one whose `command` is of no use on another machine. */
   portable?(briefing: Briefing): PortableCommand;
-  /** It runs code of a plugin's, which no worker loads. */
+  /** The agent runs a plugin's code, which no worker loads. */
   staysHome?: boolean;
   reach?(): Reach;
   /** Throws a `UserError` if it cannot be held to this role under the settings. Otherwise as `preflight`. */

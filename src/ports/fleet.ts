@@ -6,7 +6,7 @@ import type { Assignment } from "./adapter.ts";
 export interface Machine {
   name: string;
   tags: string[];
-  /** Those that no other repository's run has taken. */
+  /** The slots that no other repository's run has taken. */
   slots: number;
   /** Why it takes no new task. */
   whyNot: Message | null;

@@ -24,7 +24,7 @@ export interface PullDescription {
     checks: CheckResult[];
     attempts: number;
   }[];
-  /** Those that ran on the very tree that is pushed. */
+  /** The checks that ran on the very tree that is pushed. */
   checks: CheckResult[];
   concerns: string[];
   cost: string;

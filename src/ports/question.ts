@@ -6,7 +6,7 @@ export type AnswerVerdict<T> = { value: T } | { fault: string };
 
 /** Something that an agent is asked, and answers by reading alone. */
 export interface Question<T = unknown> {
-  /** That of its prompt's file. */
+  /** The name of the question's prompt file. */
   name: string;
   /** For the person who waits, such as "writing the PRD". */
   doing: string;
@@ -19,7 +19,7 @@ export interface Question<T = unknown> {
   cheap?: true;
   /** A person talks with the agent in its pane, for as long as they like. */
   attended?: true;
-  /** Its answer holds whatever the repository comes to contain. */
+  /** The answer holds whatever the repository comes to contain. */
   timeless?: true;
 }
 
@@ -29,10 +29,10 @@ export type QuestionReply<T> = { value: T; cached: boolean } | { failure: string
 /** What a step may do about its task before, or in place of, the work. */
 export interface Planner {
   ask<T>(question: Question<T>): Promise<QuestionReply<T>>;
-  /** It is an agent's to do, and none has landed anything for it. */
+  /** The task is for an agent, and no agent has landed anything for it. */
   readonly isUntried: boolean;
   readonly clarifications: Clarification[];
-  /** What it has agreed with the tasks that run beside it. */
+  /** What the task has agreed with the tasks that run beside it. */
   readonly contracts: string[];
   refuse(refusal: Refusal): void;
   enter(stage: string): void;

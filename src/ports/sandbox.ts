@@ -2,17 +2,17 @@ import type { Launch } from "./host.ts";
 
 /** What one agent needs of the person's, within a sandbox. Paths are absolute, and need not exist. */
 export interface Reach {
-  /** Its program, and any other file that it only reads. */
+  /** The agent's program, and any other file that it only reads. */
   programs?: string[];
   /** The folders that it writes, with its conversations. Each repository's sandbox has its own in their place. */
   folders?: string[];
-  /** Those among them that each launch starts empty. */
+  /** The `folders` that are empty at each launch. */
   fleeting?: string[];
   /** The person's settings, which it can read. They can name its model's address and the variable with its key. */
   settings?: string[];
   /** Settings in JSON or TOML that it writes its trust answers into, under `projects`. It gets a copy. */
   trust?: string[];
-  /** It can write these, to renew its login. */
+  /** The files that the agent may write, to renew its login. */
   logins?: string[];
   /** Its own variables, which it gets even if they are secrets. */
   variables?: RegExp;

@@ -5,11 +5,11 @@ import type { AgentRequest } from "../core/requests.ts";
  * adapter does so for it.
  */
 export type Signal =
-  /** It is past its start-up dialogs. */
+  /** The agent is past its start-up dialogs. */
   | { type: "ready" }
   /** The agent's own name for this conversation, which a relaunch is given to continue. */
   | { type: "session"; id: string }
-  /** It is at work: a sign of life, which also ends any wait. */
+  /** The agent is at work: a sign of life, which also ends any wait. */
   | { type: "working" }
   /** A message has entered the conversation: the opening prompt, a later one of whilly's, or a person's. */
   | { type: "prompted"; text: string }

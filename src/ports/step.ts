@@ -17,9 +17,9 @@ export interface Step {
   edits?: boolean;
   /** It proves nothing without `checks`, so a run that has none is refused. */
   needsChecks?: boolean;
-  /** It lands the work, so none is added at the pipeline's end. */
+  /** The step lands the work, so no `land` is added at the pipeline's end. */
   lands?: boolean;
-  /** It opens a pull request, so the pipeline lands by that. */
+  /** The step opens a pull request, by which the pipeline then lands. */
   publishes?: boolean;
   /** It takes a `do:` for each comment. With none given, the last agent before it answers. */
   takesComments?: boolean;
@@ -145,7 +145,7 @@ export interface Role {
   contestant?: string;
   /** A person is at its pane. */
   attended?: boolean;
-  /** It has a question to answer, and no task to do. */
+  /** The agent has a question to answer, and no task to do. */
   asked?: boolean;
   model?: string;
   permissions?: Permissions;
@@ -174,7 +174,7 @@ export interface TurnRequest {
   repairs?: boolean;
   /** A charged turn is an attempt. */
   charged: boolean;
-  /** Its report is not the account of the task's work. */
+  /** The turn's report is not the account of the task's work. */
   aside: boolean;
   /** A call for a person ends the turn, instead of parking the task in it. */
   unparked: boolean;
@@ -186,7 +186,7 @@ export interface ReviewRequest {
   reason: "review" | "protected" | "changed" | "stage";
   /** The work is one of these, any of which a person may have shown instead. */
   among?: Choice[];
-  /** Its answer binds no tree. */
+  /** The person's answer binds no tree. */
   question?: true;
 }
 

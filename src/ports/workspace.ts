@@ -8,7 +8,7 @@ export interface WorkspaceCommand {
   /** The default is a pipeline's own `step`. */
   role?: "check" | "setup" | "step";
   name?: string;
-  /** These two are for a check's record. */
+  /** `optional` and `source` are for a check's record. */
   optional?: true;
   source?: string;
 
@@ -92,7 +92,7 @@ export interface Workspace {
   takeFiles(rewrite: Rewrite): Promise<void>;
   /** The files that the sealed work changes. */
   changedFiles(): Promise<string[]>;
-  /** Those of them that are new, as of this seal. */
+  /** The changed files that are new, as of this sealed commit. */
   addedFiles(sealed: Sha): Promise<string[]>;
   /** The tracked files that differ from this commit. */
   changedSince(commit: Sha): Promise<string[]>;

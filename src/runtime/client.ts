@@ -38,7 +38,7 @@ export async function send(
   }
 }
 
-/** The process `apart`. */
+/** `whilly serve`: the process that `send` starts for a command that is to run `apart`. */
 export const serve = (root: string): Promise<void> =>
   answerCall(async (request) => {
     const { command, flags } = requestSchema.parse(request);

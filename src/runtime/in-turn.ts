@@ -19,7 +19,7 @@ const POLL_MS = 40;
 /** One backlog's run, among several. */
 export interface BacklogTurn {
   path: string;
-  /** It follows another, whose pause and parallelism it keeps. */
+  /** This backlog follows another, and keeps that run's pause and parallelism. */
   follows: boolean;
   last: boolean;
   onHeld(held: Runtime): void;

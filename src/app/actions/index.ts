@@ -32,7 +32,7 @@ export async function actApart(root: string, name: ActionName, input: ActionInpu
   return (value as Reply | undefined) ?? { text: err, exitCode: EXIT.bug, refused: true };
 }
 
-/** That process. */
+/** `whilly act`: the process that `actApart` starts. */
 export const act = (folder: string): Promise<void> =>
   answerCall(async (request): Promise<Reply> => {
     const { name, input } = order.parse(request);

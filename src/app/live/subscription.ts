@@ -25,7 +25,7 @@ export class Subscription {
   /** Tells the file from one that takes its place. Undefined while there is none. */
   #inode: number | undefined;
   #running = false;
-  /** These three are by plan. */
+  /** The moments, earlier runs and digests are kept by plan. */
   readonly #moments = new Map<string, Moment[]>();
   readonly #earlier = new Map<string, LastRun | undefined>();
   readonly #digests = new Map<string | undefined, { seq: number; digest: PlanSummary }>();
@@ -37,7 +37,7 @@ export class Subscription {
     this.#journal = this.#open();
   }
 
-  /** It is another one after `reopen`. */
+  /** `reopen` replaces the journal, so do not keep it. */
   get journal(): Journal {
     return this.#journal;
   }

@@ -53,7 +53,7 @@ export type TurnMove = () => unknown;
 export class ProgramTurn {
   readonly #turn: Turn;
   readonly #task: TaskState;
-  /** What it needed when this run took the turn up. */
+  /** What the turn needed when this run took the turn up. */
   readonly #earlierNeed: Need | undefined;
   #stallWatcher: StallWatcher | null = null;
   #eatingSinceMs: number | null = null;

@@ -8,7 +8,7 @@ import { apply, scopeIn } from "./reducers.ts";
 
 /** What is known of checks beyond one task's results. Commands are as journalled, with their secrets blanked. */
 export interface ChecksState {
-  /** Those that wait for their turn under `max_parallel_checks`. */
+  /** The checks that wait for their turn under `max_parallel_checks`. */
   waiting: (Scope & { owner: string })[];
   /** Of the latest run, and of those whose crash it follows. */
   flakes: (Scope & Flake)[];
@@ -105,7 +105,7 @@ export const STREAK_REDUCERS = {
   },
 } satisfies Reducers<Streak, [PlanState, State]>;
 
-/** It takes the state as it was before the event. */
+/** `state` must be as it was before the event. */
 export function evolveChecks(state: State, event: Event): void {
   apply(CHECK_REDUCERS, event, state.checks, state);
   const plan = planOf(state, event);

@@ -54,7 +54,7 @@ const STACKING_REDUCERS = {
   },
 } satisfies Reducers<Stacking, [PlanState, TaskState]>;
 
-/** It takes the state as it was before the event. */
+/** `state` must be as it was before the event. */
 export function evolveTime(state: State, event: Event): void {
   const { run } = state;
   if (!run || run.end || run.holder !== state.holder || event.type === "lock_taken") return;

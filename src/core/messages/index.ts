@@ -50,7 +50,7 @@ export function reword({ code, params, text }: StoredMessage, spell: (action: Ac
 /** These act on one plan, which is the latest unless they name another. */
 const PER_PLAN = ["resume", "merge", "review", "rerun", "cancel", "diff", "gate", "handoff", "permit", "deny", "pick"];
 
-/** Its text, with commands that mean this plan. */
+/** The message's text, with commands that mean this plan. */
 export function forPlan({ latestPlan }: Pick<State, "latestPlan">, plan: string | null, said: StoredMessage): string {
   if (plan === null || plan === latestPlan || !said.actions?.length) return said.text;
   return reword(said, (action) =>

@@ -3,12 +3,12 @@ import { snapshotSchema } from "../../git/snapshots.ts";
 
 const terminalSchema = z.object({
   role: z.string(),
-  /** Its folder's name. */
+  /** The name of the mailbox's folder. */
   mailbox: z.string().optional(),
   isStarted: z.boolean(),
   /** The files that differed from the commit before a set-up command. */
   before: z.array(z.string()).optional(),
-  /** These three are what home has been told. */
+  /** `printed`, `refused` and `hasEnded` are what home has been told. */
   printed: z.number(),
   refused: z.array(z.string()),
   hasEnded: z.boolean(),

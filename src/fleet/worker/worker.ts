@@ -80,7 +80,7 @@ export class Worker {
     this.#survey();
   }
 
-  /** Its agents go on. */
+  /** The worker's agents go on running. */
   async stop(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
     await this.terms.line.close();
