@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
-import { createReadStream, existsSync, renameSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { disk } from "../system/disk.ts";
+import { largeFileId } from "./lfs.ts";
 import { gitRunner, line } from "./run.ts";
 
 // Commits on their way between two repositories: a pack of what the other lacks, and the LFS content that it names.
@@ -53,11 +53,9 @@ export async function largeFilesIn(root: string, commit: Sha): Promise<Map<strin
   return new Map(files.filter(([, file]) => existsSync(file)));
 }
 
-/** It is named by what it holds, so that none can pass for another. */
+/** The file is named by what it holds, so that none can pass for another. */
 export async function addLargeFile(root: string, file: string): Promise<void> {
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(file)) hash.update(chunk);
-  const target = await largeFile(root, hash.digest("hex"));
+  const target = await largeFile(root, await largeFileId(file));
   disk.copy(file, `${target}.${process.pid}`);
   renameSync(`${target}.${process.pid}`, target);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { assertDefined } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
-import type { WorktreeStatus } from "../ports/git.ts";
+import type { Git, WorktreeStatus } from "../ports/git.ts";
 import { disk, inTemporaryFolder } from "../system/disk.ts";
 import { stateFolderOf } from "./confined/layout.ts";
 import { asInput, entries, FROM_STDIN, gitRunner, line } from "./run.ts";
@@ -45,11 +45,12 @@ export const isSame = (a: Snapshot, b: Snapshot | null): boolean => a.tree === b
 
 /** It works on a copy of the index, since an agent may be using the real one. The `pinned` paths are as `base` has them. */
 export async function takeSnapshot(
+  { treeOf }: Pick<Git, "treeOf">,
   folder: string,
   { head, merging, changes }: WorktreeStatus,
   { isWork, pinned = [], base = head }: { isWork(path: string): boolean; pinned?: string[]; base?: Sha },
 ): Promise<Snapshot> {
-  const headTree = line(await git(folder, ["rev-parse", `${head}^{tree}`]));
+  const headTree = await treeOf(head);
   const asCommitted = { commit: head, tree: headTree, head, merging, conflicts: [] };
   if (changes.length + pinned.length === 0 && !merging) return asCommitted;
   return inTemporaryFolder("snapshot", async (scratch) => {

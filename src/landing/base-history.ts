@@ -4,6 +4,7 @@ import { liveCommits, statusOf } from "../core/queries.ts";
 import type { ChangedFile } from "../core/review-flags.ts";
 import type { PlanState, TaskState } from "../core/state.ts";
 import { isLanded } from "../core/task.ts";
+import { squeezed } from "../core/text.ts";
 import { applyChange } from "../git/ancestry.ts";
 import type { Git, LoggedCommit } from "../ports/git.ts";
 
@@ -89,7 +90,7 @@ const touching = (commits: LoggedCommit[], { paths }: LoggedCommit): LoggedCommi
 /** For each commit that the person has rebased, picked or squashed, the commit of theirs that has its change. */
 async function copiesAmong(git: Git, commits: LoggedCommit[], theirs: LoggedCommit[]): Promise<Map<Sha, Sha>> {
   // A squash's own message quotes the others, indented.
-  const squeezed = (text: string) => text.replace(/\s+/g, "");
+
   const quoting = theirs
     .filter(({ message }) => message.includes("Whilly-Plan: "))
     .map(({ id, message }) => ({ id, text: squeezed(message) }));

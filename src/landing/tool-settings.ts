@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
+import { squeezed } from "../core/text.ts";
 import { jsonIn } from "../system/json.ts";
 
 interface Tool {
@@ -60,8 +61,6 @@ export const TOOLS: Tool[] = [
 
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).catch({}) }).catch({ scripts: {} });
 const SECTION_START = /^(?=\[+[\w.:*" -]+\]+\s*(?:#.*)?$)/m;
-
-const squeezed = (text: string): string => text.replace(/\s+/g, "");
 
 /** Each line that matches, with the further indented ones under it. */
 function statementsWith(pattern: RegExp, text: string): string[] {

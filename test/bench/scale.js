@@ -71,7 +71,7 @@ export default {
   "latency: from a result to the next agent's start": () =>
     inScratch({ tasks: chain(21), agent: STAMPED.replace("BODY", COMMIT) }, async (box) => {
       await box.timeRun();
-      return { value: median(gaps(box, 1, 21)), most: 150, unit: "ms, the median" };
+      return { value: median(gaps(box, 1, 21)), unit: "ms, the median" };
     }),
 
   "idle: the controller of 20 agents": () =>

@@ -6,6 +6,7 @@ register("../fuzz/typescript.js", import.meta.url);
 const { NatsLine } = await import("../../src/fleet/nats-line.ts");
 const { packParcel } = await import("../../src/fleet/parcel.ts");
 const { after, askSubject, dialect, HELLO, HELLO_MS, ROLL_CALL } = await import("../../src/fleet/protocol.ts");
+const { openGit } = await import("../../src/git/repository.ts");
 const { takeSnapshot } = await import("../../src/git/snapshots.ts");
 
 const { Outbox } = await import("../../src/fleet/worker/outbox.ts");
@@ -23,7 +24,7 @@ export async function editsOf(box, count) {
   for (let n = 0; n < count; n++) {
     box.write(`${copy}/work.txt`, `Edit ${n}\n`.repeat(100));
     const status = { head, merging: null, changes: [{ path: "work.txt", unstaged: true }] };
-    const snapshot = await takeSnapshot(copy, status, { isWork: () => true });
+    const snapshot = await takeSnapshot(openGit(copy), copy, status, { isWork: () => true });
     const file = `${box.top}/edit-${n}.tar`;
     await packParcel(copy, file, { commit: snapshot.commit, has: [head] });
     edits.push({ snapshot, file });

@@ -30,7 +30,7 @@ export const choiceInWords = ({ shown, others, text }: ChoiceParams, howToSee = 
 export const NEEDS = {
   /** With a `cause`, it is not the worker that has gone. */
   worker_unreachable: ({ worker, grace, cause }: { worker: string; grace: string; cause?: Message }, _, quote) =>
-    `Its worker, ${worker}, is unreachable${cause ? `, because ${quote(cause)}` : ""}. Its agent goes on there. After ${grace} the task moves, if another machine can take it.`,
+    `Its worker, ${worker}, is unreachable${cause ? `, because ${quote(cause)}` : ""}. Its work goes on there. After ${grace} the task moves, if another machine can take it.`,
   /** These four pass on the words of an agent, its adapter, a step or a service. */
   agent_says: ({ text }: Words) => text,
   agent_shows_dialog: ({ text }: Words) => text,

@@ -30,7 +30,7 @@ async function snapshotOf(home: Home, workspace: WorkspaceState): Promise<Snapsh
   const status = await home.git.status(workspace.path);
   if (!status) throw new Error(`the worktree at ${workspace.path} has gone or is broken`);
   const local = localFilesOf({ ...home, world: { disk } }, workspace);
-  return takeSnapshot(workspace.path, status, { isWork: (path) => local.isWork(path) });
+  return takeSnapshot(home.git, workspace.path, status, { isWork: (path) => local.isWork(path) });
 }
 
 /** Brings the last that the worker has saved into the workspace. Call it in the link's turn. */

@@ -118,7 +118,11 @@ export class Replica {
   snapshot(status: WorktreeStatus): Promise<Snapshot> {
     const { local, record } = this;
     const pinned = record.localFiles.length > 0 ? local.pinned() : [];
-    return takeSnapshot(record.folder, status, { isWork: (path) => local.isWork(path), pinned, base: record.base });
+    return takeSnapshot(this.git, record.folder, status, {
+      isWork: (path) => local.isWork(path),
+      pinned,
+      base: record.base,
+    });
   }
 
   /** Takes in the workspace as it stands at home. `files` is the folder with its local files. */

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
@@ -6,6 +5,7 @@ import * as z from "zod";
 import { disk, inTemporaryFolder, lstat, withFolder } from "../../system/disk.ts";
 import { type ExecResult, exec } from "../../system/exec.ts";
 import { readJson } from "../../system/json.ts";
+import { largeFileId } from "../lfs.ts";
 import { execInside } from "./inside.ts";
 import type { Layout } from "./layout.ts";
 
@@ -103,9 +103,7 @@ async function bringObjects(layout: Layout, names: string[]): Promise<void> {
     for (const name of names.filter((each) => PACK.test(each))) await read(name).then(unpack);
     for (const name of names.filter((each) => LARGE.test(each) && !fs.existsSync(join(shared, each)))) {
       await read(name);
-      const hash = createHash("sha256");
-      for await (const chunk of fs.createReadStream(file)) hash.update(chunk);
-      if (!name.endsWith(hash.digest("hex"))) continue;
+      if (!name.endsWith(await largeFileId(file))) continue;
       const draft = withFolder(join(shared, `${name}.${process.pid}`));
       fs.copyFileSync(file, draft);
       fs.renameSync(draft, join(shared, name));
