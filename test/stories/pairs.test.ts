@@ -7,7 +7,10 @@ import { FEATURES } from "./pairs/features.ts";
 import { appliesTo, idsIn, sceneWith, setAsideBy } from "./pairs/scene.ts";
 import { JOB } from "./pairs/work.ts";
 
-/** The usual suite runs the first. In the others a task needs a repair, and each pull request gets a comment. */
+/**
+ * The usual suite runs the first. In the others the controller is killed, a task needs a repair, and each pull request
+ * gets a comment.
+ */
 const COMBINATIONS = [
   ["worktree", "sandbox", "stacking", "fleet", "plan pull", "acp", "quick job"],
   ["worktree", "sandbox", "stacking", "fleet", "plan pull", "pipeline", "acp", "quick job"],
@@ -84,10 +87,15 @@ for (const [index, names] of COMBINATIONS.entries())
   (index === 0 ? test : thorough)(`work lands with ${names.join(", ")}`, { timeout: 900_000 }, async () => {
     const scene = await sceneWith(names, { isRough: index > 0 });
     const { p } = scene;
-    const run = p.launch("--wait", ...scene.flags);
+    let run = p.launch("--wait", ...scene.flags);
+    await p.marked("began.A.work");
+    await scene.each("joins");
+    if (scene.isRough) {
+      run.child.kill("SIGKILL");
+      await run.ended;
+      run = p.launch("--wait", ...scene.flags);
+    }
     const attend = async () => {
-      await p.marked("began.A.work");
-      await scene.each("joins");
       p.mark("go");
       await scene.each("during");
       await scene.reach("the run to end", () => run.child.exitCode !== null);
