@@ -4,7 +4,7 @@ import { UserError } from "../core/errors.ts";
 import type { SessionAddress } from "../core/events.ts";
 import { repositoryName } from "../core/names.ts";
 import { disk } from "../system/disk.ts";
-import { whillyArgv } from "../system/package.ts";
+import { build, whillyArgv } from "../system/package.ts";
 import { launchFiles, prepareLaunch } from "./launcher.ts";
 import { borderText, setOptions, type Tmux, type TmuxCommand, TmuxGone } from "./tmux.ts";
 
@@ -30,6 +30,8 @@ export interface Pane {
   label: string;
   /** The layout that a person has switched the session to; empty if none. */
   layout: string;
+  /** Of a panel, the build of whilly that started it. */
+  build: string;
 }
 
 /** A label is one line with single spaces, so it cannot hold this. */
@@ -38,7 +40,7 @@ const BETWEEN_FIELDS = "  |  ";
 const PANE_FORMAT = [
   ...["pane_id", "window_id", "@whilly_role", "@whilly_terminal", "@whilly_name", "@whilly_pasted", "pane_active"],
   ...["pane_dead", "window_width", "window_height", "window_zoomed_flag", "@whilly_arranged", "session_attached"],
-  ...["socket_path", "@whilly_label", "@whilly_layout"],
+  ...["socket_path", "@whilly_label", "@whilly_layout", "@whilly_build"],
 ]
   .map((field) => `#{${field}}`)
   .join(BETWEEN_FIELDS);
@@ -120,12 +122,22 @@ export class Session {
   async #open(tries: number, unwatched: boolean): Promise<SessionAddress> {
     const panes = await this.panes();
     const panel = panes.find((pane) => pane.role === "panel" && !pane.dead);
-    if (panel && !unwatched) await this.tmux.ask(["wait-for", "-S", panel.terminal]);
-    if (panel) return { name: this.name, socket: panel.socket };
+    if (panel?.build === build) {
+      if (!unwatched) await this.tmux.ask(["wait-for", "-S", panel.terminal]);
+      return { name: this.name, socket: panel.socket };
+    }
 
     const id = `panel-${randomUUID().slice(0, 8)}`;
     const { run } = ownFiles(this.root);
     const launch = { id, argv: whillyArgv("panel", "--stage"), cwd: this.root, env: {} };
+    if (panel) {
+      // It is from before an upgrade, and would go by the old rules.
+      await this.tmux.ask(
+        ["respawn-pane", "-k", "-t", panel.id, "--", ...prepareLaunch(run, launch, "panel")],
+        ...setOptions(["-p", "-t", panel.id], { "@whilly_terminal": id, "@whilly_build": build }),
+      );
+      return { name: this.name, socket: panel.socket };
+    }
     const waits = unwatched && !panes.some((pane) => pane.attached);
     const argv = prepareLaunch(run, launch, waits ? "waiting panel" : "panel");
     const onArrival = ["set-hook", "-t", this.target, ARRIVAL, `wait-for -S ${id} ; set-hook -u ${ARRIVAL}`];
@@ -140,6 +152,7 @@ export class Session {
         [...create, "-d", "-n", id, "-P", "-F", "#{socket_path}", "--", ...argv],
         ...setOptions(["-t", this.target], SESSION_OPTIONS),
         ...setOptions(["-w", "-t", window], { "window-size": "latest" }),
+        ...setOptions(["-p", "-t", window], { "@whilly_build": build }),
         ...tagPane(window, { role: "panel", id, name: "panel", label: "whilly" }),
         ...(waits ? [onArrival] : []),
       );
@@ -193,5 +206,6 @@ function parsePane(row: string): Pane {
     socket: next(),
     label: next(),
     layout: next(),
+    build: next(),
   };
 }

@@ -220,3 +220,19 @@ test("a headless run's panel starts when someone arrives, even by tmux's own att
   p.mark("go");
   expect((await run.ended).code).toBe(0);
 });
+
+test("a panel from before an upgrade is started anew in its pane, and the agents stay", async () => {
+  const p = project({ agent: "await go; edit; finish" });
+  await p.detach();
+  const before = await allStarted(p);
+  const pidOfPanel = () => p.tmux("display", "-p", "-t", before.panel, "#{pane_pid}");
+  const attach = () => p.onTerminal(["attach"], { cols: 200, rows: 50 }).shows(/› ● A/);
+  const first = pidOfPanel();
+  await attach();
+  expect(pidOfPanel()).toBe(first);
+
+  p.tmux("set-option", "-p", "-u", "-t", before.panel, "@whilly_build");
+  await attach();
+  expect(pidOfPanel()).not.toBe(first);
+  expect(await p.status()).toMatchObject({ panel: before.panel, tasks: [{ pane: before.tasks[0].pane }] });
+});

@@ -54,6 +54,7 @@ export const send = taskHandler({ message: attachment }, async (context, task, {
   if (delivered()) return "delivered";
   if (stage() !== "queued")
     return "unconfirmed: it was sent once, but the agent has not acknowledged it yet. Look at its pane.";
+  if (!listening && !task.execution) return "queued: the agent gets it when the task next starts.";
   if (!listening) return "queued: the agent gets it at its next launch, if there is one before the task lands.";
   return `queued: it goes in ${atDialog() ? "once the dialog in its pane is answered" : "when nobody is typing in its pane"}.`;
 });
