@@ -78,6 +78,7 @@ export async function overview(client: Client, { plan: name }: Target) {
 function aboutRun(state: State, { plan }: PlanState, tasks: TaskView[], nowMs: number) {
   if (!isInRun(state, plan))
     return [`It is not in the run that is going. To add it: whilly resume --plan ${shellWord(plan)}`];
+  if (state.run?.closing) return ["The run is ending: agents are being closed, and worktrees removed."];
   const deadline = deadlineOf(state.run, nowMs);
   const way = state.run?.session ? "attach" : "panel";
   return [

@@ -98,3 +98,13 @@ test("a repository that git-crypt has unlocked runs, and what lands stays encryp
   await p.whilly(0, "merge");
   expect(p.read("vault")).toBe("plain\nmore\n");
 });
+
+test("while a slow teardown holds up the end of a run, status says that it is ending", async () => {
+  const waits = 'case $PWD in */task/*) ;; *) : > "$OUT/ending"; until [ -e "$OUT/go" ]; do sleep 0.1; done;; esac';
+  const p = project({ settings: `checks = ["true"]\nteardown = ['${waits}']` });
+  const run = p.launch();
+  await p.marked("ending");
+  expect((await p.whilly(0, "status")).out).toContain("The run is ending");
+  p.mark("go");
+  expect((await run.ended).code).toBe(0);
+});
