@@ -11,7 +11,7 @@ import { requireLocalDisk } from "./local-disk.ts";
 import { Past } from "./past.ts";
 import { withProseBlanked } from "./prose.ts";
 import { loadSnapshot, saveSnapshot } from "./snapshots.ts";
-import { isDamaged, isFromSqlite, type Sqlite } from "./sqlite.ts";
+import { isDamaged, isFromSqlite, isIoError, type Sqlite } from "./sqlite.ts";
 
 /**
  * Every event survives the process. These wait for the disk, and with them all before, so that they survive the
@@ -48,6 +48,8 @@ export class Journal implements JournalWriter {
     try {
       return new Journal(path, nowMs);
     } catch (error) {
+      // With no room for the shared-memory file that even a reader needs, SQLite does not say that the disk is full.
+      if (isIoError(error)) throw new Error(`${path} cannot be opened (${messageOf(error)}). See if its disk is full.`);
       // SQLite has no checksums, so damage inside an event shows only when that is parsed.
       if (!isDamaged(error) && !(error instanceof SyntaxError)) throw error;
       throw new UserError(

@@ -56,3 +56,5 @@ export const isBusy = (error: unknown): boolean => isFromSqlite(error) && /datab
 
 export const isDamaged = (error: unknown): boolean =>
   isFromSqlite(error) && /malformed|file is not a database/.test(messageOf(error));
+
+export const isIoError = (error: unknown): boolean => isFromSqlite(error) && /disk I\/O error/.test(messageOf(error));

@@ -66,7 +66,8 @@ test("floods of signals and a huge result leave the journal small, and spending 
   const p = project({
     settings: "max_log_mb = 1",
     agent: `if [ $WHILLY_ATTEMPT = 1 ]; then
-        head -c 20000000 /dev/urandom >> "$WHILLY_SIGNAL_FILE"
+        # All at once, or whilly might keep up with it and miss nothing.
+        head -c 20000000 /dev/urandom > "$OUT/junk"; mv "$OUT/junk" "$WHILLY_SIGNAL_FILE"
         while [ -s "$WHILLY_SIGNAL_FILE" ] && [ $(wc -c < "$WHILLY_SIGNAL_FILE") -gt 1048576 ]; do sleep 0.05; done
         head -c 2000000 /dev/zero > "$WHILLY_RESULT_FILE"; exit
       fi

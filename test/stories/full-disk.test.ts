@@ -31,6 +31,15 @@ describe.runIf(process.platform === "linux")("a full disk", () => {
     expect([p.landed("A.txt"), p.starts().length]).toEqual(["made by A", 1]);
   });
 
+  test("that leaves no room to open the journal is named", async () => {
+    const p = onSmallDisk({});
+    await p.run(0);
+    p.fill("journal.db");
+    expect((await p.whilly(70, "status")).err).toMatch(/journal\.db cannot be opened .* disk is full/);
+    p.free();
+    await p.whilly(0, "status");
+  });
+
   test("under the logs or the backlog stops nothing, and the backlog stays whole and catches up", async () => {
     const p = onSmallDisk({
       tasks: [task("A"), task("B", { dependencies: ["A"] })],
