@@ -30,6 +30,8 @@ whilly_witness() {
   echo $$ 1<>"$whilly_prefix.group"
   read -r whilly_code
   echo $$ 1<>"$whilly_prefix.group"
+  # An agent whose terminal has hung up may end by itself, before the signal reaches it. That is no exit of its own.
+  [ "$whilly_mode" != terminal ] || [ -t 2 ] || return
   [ -z "$whilly_code" ] || echo "$whilly_code" >"$whilly_prefix.exit"
 }
 
