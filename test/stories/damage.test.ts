@@ -36,7 +36,8 @@ test("the queue's worktree recovers from a check that leaves locks in it, unlink
     */queue:B) echo $PWD > "$OUT/queue";;
   esac`;
   const p = project({
-    tasks: [..."ABCD"].map((id) => task(id)),
+    // A chain, so that an agent harms the room between two uses, and not under the check of the task before.
+    tasks: [..."ABCD"].map((id, at, ids) => task(id, { dependencies: ids.slice(0, at) })),
     files: { ".gitignore": "stray\n", "harm.sh": harm },
     settings: 'max_parallel = 1\nchecks = ["sh harm.sh"]',
     // The stray file has the queue check each commit again.
