@@ -185,7 +185,7 @@ export const statusesIn =
 /** Of every plan, and no question outside a task. */
 export const tasksUnderWay = ({ plans }: Pick<State, "plans">): TaskState[] =>
   [...plans.values()].flatMap((plan) =>
-    [...plan.tasks.values()].filter(({ execution, spec }) => execution && kindOf(spec) !== "question"),
+    [...plan.underWay].flatMap((id) => plan.tasks.get(id) ?? []).filter(({ spec }) => kindOf(spec) !== "question"),
   );
 
 /** The worker that the task's agents are on; null if they work here. */

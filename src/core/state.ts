@@ -150,6 +150,8 @@ export interface PlanState extends Scope {
   failures: Map<string, number>;
   /** The ids now in the backlog, in its order. `tasks` also remembers those that have left it. */
   order: string[];
+  /** The ids of the tasks that have an execution. */
+  underWay: Set<string>;
   tasks: Map<string, TaskState>;
 }
 

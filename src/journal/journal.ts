@@ -10,7 +10,7 @@ import { IN_MEMORY, openDatabase } from "./database.ts";
 import { requireLocalDisk } from "./local-disk.ts";
 import { Past } from "./past.ts";
 import { withProseBlanked } from "./prose.ts";
-import { loadSnapshot, saveSnapshot } from "./snapshots.ts";
+import { loadSnapshot, saveSnapshot, tasksToPack } from "./snapshots.ts";
 import { isDamaged, isFromSqlite, isIoError, type Sqlite } from "./sqlite.ts";
 
 /**
@@ -144,7 +144,7 @@ export class Journal implements JournalWriter {
   snapshotIfDue({ atRest = false } = {}): void {
     const unsaved = this.state.seq - this.#snapshotSeq;
     if (unsaved < (atRest ? 1 : MIN_EVENTS_PER_SNAPSHOT)) return;
-    const tasks = [...this.state.plans.values()].reduce((sum, plan) => sum + plan.tasks.size, 0);
+    const tasks = tasksToPack(this.state);
     if (unsaved >= (atRest ? tasks / TASKS_PER_EVENT_AT_REST : tasks)) this.#snapshot();
   }
 

@@ -1,7 +1,7 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf } from "../core/errors.ts";
 
-type Value = string | number | null;
+type Value = string | number | Uint8Array | null;
 
 export class Sqlite {
   readonly #database: DatabaseSyncInstance;

@@ -7,6 +7,7 @@ import { bareSpec } from "../../src/core/task.ts";
 import { openDatabase } from "../../src/journal/database.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { isLocked, takeLock } from "../../src/journal/lock.ts";
+import { loadSnapshot, tasksToPack } from "../../src/journal/snapshots.ts";
 import { Sqlite } from "../../src/journal/sqlite.ts";
 import { sandbox } from "../support/project.ts";
 
@@ -126,4 +127,30 @@ test("a deleted journal comes back from its backup, which follows a journal that
   expect(afterClean()).toEqual([]);
   write("E");
   expect([afterClean(), fs.statSync(backup).mode & 0o777]).toEqual([["E"], 0o600]);
+});
+
+test("a plan that nobody has read since it was loaded is saved again whole, and takes later events", () => {
+  const { path, journal, raw } = fresh();
+  journal.append([...opened(1), ...defined("A"), ...spent("A", 1)]);
+  journal.snapshotIfDue({ atRest: true });
+  const next = Journal.open(path);
+  next.append(scoped(REPOSITORY, { type: "run_ended", exitCode: 0, reason: null }, { type: "lock_released" }));
+  expect(tasksToPack(next.state)).toBe(1);
+  next.snapshotIfDue({ atRest: true });
+  expect(loadSnapshot(raw).seq).toBe(next.state.seq);
+
+  const last = Journal.open(path);
+  last.append(spent("A", 1));
+  expect(last.state.plans.get("tasks").tasks.get("A").costUsd).toBe(2);
+  expect(last.state).toEqual(last.eventsAfter(0).reduce(evolve, emptyState()));
+});
+
+test("a snapshot with one wrong byte among its tasks is passed over", () => {
+  const { path, journal, raw } = fresh();
+  journal.append([...opened(1), ...defined("A")]);
+  journal.snapshotIfDue({ atRest: true });
+  const [{ state }] = raw.all("SELECT state FROM snapshot");
+  state[state.length - 50] ^= 0xff;
+  raw.run("UPDATE snapshot SET state = ?", [state]);
+  expect(Journal.open(path).state).toEqual(journal.state);
 });

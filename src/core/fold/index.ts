@@ -2,7 +2,7 @@ import type { Event } from "../events.ts";
 import { PLANNING_REDUCERS } from "../planning.ts";
 import { evolvePull, type PULL_REDUCERS } from "../pull.ts";
 import { planOf, taskOf } from "../queries.ts";
-import type { State } from "../state.ts";
+import type { PlanState, State } from "../state.ts";
 import { type CHECK_REDUCERS, evolveChecks, type STREAK_REDUCERS } from "./checks.ts";
 import { type CONVERSATION_REDUCERS, evolveConversations, type MESSAGE_REDUCERS } from "./conversation.ts";
 import { PLAN_REDUCERS, replaceTask } from "./plan.ts";
@@ -46,6 +46,7 @@ export function evolve(state: State, stamped: Event): State {
   }
   if (plan && task) evolveQueue(plan, task, event);
   if (plan && task && event.type === "task_replaced") replaceTask(state, plan, task, event.earlier);
+  if (plan && task) noteUnderWay(plan, task.task);
   apply(HOLD_REDUCERS, event, state);
   return state;
 }
@@ -77,3 +78,8 @@ export const UNREDUCED: Record<Exclude<Event["type"], Reduced>, string> = {
   question_asked: "only its client shows it",
   answer_refused: "only its client shows it",
 };
+
+function noteUnderWay({ tasks, underWay }: PlanState, id: string): void {
+  if (tasks.get(id)?.execution) underWay.add(id);
+  else underWay.delete(id);
+}

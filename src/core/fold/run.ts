@@ -126,7 +126,7 @@ function newGeneration(state: State, name: string, generation: number): PlanStat
     ...{ finished: false, ranBefore: false, seenHead: null, seenAtMs: 0, proofs: new Map() },
     ...earlier,
     ...{ plan: name, generation, task: null, lastLanded: null, costUsd: null, settledUsd: 0, carriedUsd: null },
-    ...{ queue: new Map(), firstAttempts: [] },
+    ...{ queue: new Map(), firstAttempts: [], underWay: new Set<string>() },
     ...{ planningUsd: null, waived: new Set<string>(), failures: new Map(), tasks: new Map() },
   };
   for (const [id, { spec, slug, formerSpec, unreviewed, pull }] of earlier?.tasks ?? []) {
