@@ -4,13 +4,13 @@ import { disk } from "../system/disk.ts";
 
 export const mailboxIn = (folder: string): Mailbox => ({
   folder,
-  prompt: join(folder, "prompt.md"),
-  followUp: join(folder, "follow-up.md"),
-  result: join(folder, "result.json"),
-  signals: join(folder, "signals.jsonl"),
-  answers: join(folder, "answers"),
-  allowance: join(folder, "allowance.json"),
-  stopped: join(folder, "stopped.json"),
+  prompt: `${folder}/prompt.md`,
+  followUp: `${folder}/follow-up.md`,
+  result: `${folder}/result.json`,
+  signals: `${folder}/signals.jsonl`,
+  answers: `${folder}/answers`,
+  allowance: `${folder}/allowance.json`,
+  stopped: `${folder}/stopped.json`,
 });
 
 /** A message for an adapter to deliver is `posted` by whilly, and renamed to `taken` by the adapter. */

@@ -144,7 +144,7 @@ export class BacklogSync {
   async #noteHead(): Promise<void> {
     if (!this.#isFile || this.#isAway || this.services.world.folder || this.source.changed()) return;
     this.#headSeenAtMs = this.services.world.clock.nowMs();
-    const head = await this.services.world.git.tip(null);
+    const head = await this.services.world.git.head();
     if (head && head !== this.plan.seenHead && !this.source.changed())
       this.services.journal.append(scoped(this.plan, { type: "backlog_seen", head }));
   }

@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import type { Sha } from "../core/events.ts";
 import { KEPT_REFS } from "../core/names.ts";
 import type { Git, Uncommitted } from "../ports/git.ts";
-import { disk } from "../system/disk.ts";
-import { linkedGitFolder } from "../system/git-folder.ts";
+import { disk, FILE_TIME_GRAIN_MS } from "../system/disk.ts";
+import { gitFolderOf, linkedGitFolder } from "../system/git-folder.ts";
 import { changesIn } from "./changed-files.ts";
 import { commitOperations } from "./commits.ts";
 import { diffWith } from "./diff.ts";
@@ -62,6 +62,19 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
   const wholeLog = remembered((tip: Sha, ...without: Sha[]) => logOf(git, root, tip, without));
   const changes = changesIn(git, root, treeOf);
 
+  const tip = (branch: string | null) => resolve(`${refOf(branch)}^{commit}`);
+
+  let lastHead: { usedAtMs: number; commit: Sha | null } | undefined;
+  /** Whatever moves a checkout's HEAD takes a lock in its git folder, and so changes that folder's time. */
+  async function head() {
+    const usedAtMs = statSync(gitFolderOf(root), { throwIfNoEntry: false })?.mtimeMs;
+    if (lastHead && lastHead.usedAtMs === usedAtMs) return lastHead.commit;
+    const isSettled = usedAtMs !== undefined && Date.now() - usedAtMs > FILE_TIME_GRAIN_MS;
+    const commit = await tip(null);
+    lastHead = isSettled ? { usedAtMs, commit } : undefined;
+    return commit;
+  }
+
   let instructions: Promise<string[]> | undefined;
 
   async function findInstructions() {
@@ -84,7 +97,8 @@ export function openGit(root: string, env: Record<string, string> = {}, atRoot: 
 
   return {
     ...worktreeOperations(root, git, { changes, treeOf }),
-    tip: (branch) => resolve(`${refOf(branch)}^{commit}`),
+    tip,
+    head,
     hasCommit: async (commit) => (await resolve(`${commit}^{commit}`)) !== null,
     treeOf,
 

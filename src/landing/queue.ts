@@ -107,7 +107,8 @@ export class LandingQueue {
   /** Puts the landed branch back, if something else has moved it. Call it only inside `exclusively`. */
   async restore(plan: PlanState): Promise<void> {
     await this.settle(plan);
-    if (plan.tip && (await this.services.world.git.hasCommit(plan.tip)))
+    const { git } = this.services.world;
+    if (plan.tip && (await git.tip(landedBranch(plan.plan))) !== plan.tip && (await git.hasCommit(plan.tip)))
       await moveLanded(this.services, plan, plan.tip);
   }
 

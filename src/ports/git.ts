@@ -83,6 +83,8 @@ export interface GitVersion {
 export interface Git {
   /** A branch's commit, or HEAD's for null; null when there is no such branch. */
   tip(branch: string | null): Promise<Sha | null>;
+  /** `tip(null)`, for those who keep asking. It starts no process while git is not used in the checkout. */
+  head(): Promise<Sha | null>;
   hasCommit(commit: Sha): Promise<boolean>;
   treeOf(commit: Sha): Promise<Sha>;
   currentBranch(): Promise<string | null>;

@@ -9,6 +9,8 @@ const MAX_READ_BYTES = 8 * 1024 * 1024;
 const MIN_CLONED_BYTES = 1024 * 1024;
 const PRIVATE_FOLDER = 0o700;
 export const PRIVATE_FILE = 0o600;
+/** A file's time can be this much early. */
+export const FILE_TIME_GRAIN_MS = 2000;
 
 export const disk: Disk = {
   read(path, maxBytes = MAX_READ_BYTES) {
@@ -124,9 +126,11 @@ export function withFolder(path: string): string {
 export function withoutLinks(path: string): string {
   const [, top = "", rest] =
     /^(.*?\/\.whilly\/run)\/(.+)/s.exec(path) ?? /^(.*)\/(\.whilly\/local\/.+)/s.exec(path) ?? [];
-  const names = rest?.split("/") ?? [];
-  for (const step of names.map((_, index) => join(top, ...names.slice(0, index + 1))))
+  let step = top;
+  for (const name of rest?.split("/") ?? []) {
+    step += `/${name}`;
     if (lstat(step)?.isSymbolicLink()) fs.rmSync(step, { force: true });
+  }
   return path;
 }
 
@@ -150,7 +154,8 @@ function replace(path: string, text: string, mode?: number): void {
 export const decode = (bytes: Buffer): string => legacyHookDecode(bytes, "utf-8");
 
 export function readBytes(path: string, startOf: (size: number) => number): Buffer | null {
-  const stats = fs.statSync(withoutLinks(path), { throwIfNoEntry: false });
+  // Most reads are of a result that is still to come.
+  const stats = fs.existsSync(path) ? fs.statSync(withoutLinks(path), { throwIfNoEntry: false }) : null;
   if (!stats?.isFile()) return null;
   const start = startOf(stats.size);
   const bytes = Buffer.allocUnsafe(Math.min(Math.max(0, stats.size - start), MAX_READ_BYTES));

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { disk, lstat } from "./disk.ts";
+import { disk, FILE_TIME_GRAIN_MS, lstat } from "./disk.ts";
 import { exec } from "./exec.ts";
 import { toolVariables } from "./tools.ts";
 
@@ -29,8 +29,7 @@ interface Process {
 
 const POLL_MS = 25;
 const KILL_WAIT_MS = 2000;
-/** A file's time can be this much early. No system goes through all its pids so fast. */
-const FILE_TIME_GRAIN_MS = 2000;
+
 /** The kernel reports a start in hundredths of a second since the boot. */
 const MS_PER_TICK = 10;
 
@@ -63,7 +62,8 @@ export const noteGroup = (file: string, leader: number): void => disk.write(file
 
 /**
  * A group's number is given out again only once all its members have ended. So a member that is as old as the note
- * proves that this is still the same group, and without one it is left alone.
+ * proves that this is still the same group, and without one it is left alone. No system goes through all its pids
+ * within the grain of a file's time.
  */
 function notedIn(file: string | undefined): (process: Process) => boolean {
   const [leader, stats] = file ? [Number(disk.read(file)), lstat(file)] : [];

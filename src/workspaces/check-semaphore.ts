@@ -27,25 +27,25 @@ export class CheckSemaphore {
   }
 
   /** Waits for this check's turn, unless its terminal is there already. Returns the way to give the turn back. */
-  async enter(ticket: Waiter): Promise<() => void> {
-    const { job, owner } = ticket;
+  async enter(waiter: Waiter): Promise<() => void> {
+    const { job, owner } = waiter;
     if (this.slots === Infinity) return () => {};
     const terminal = this.terminals.find(job.scope, owner);
     // One that was lost is launched again, and its turn may have gone to another.
-    if (terminal && this.terminals.endOf(terminal)?.type !== "lost") this.#running.add(ticket);
-    else await this.#awaitTurn(ticket);
+    if (terminal && this.terminals.endOf(terminal)?.type !== "lost") this.#running.add(waiter);
+    else await this.#awaitTurn(waiter);
     return () => {
-      this.#running.delete(ticket);
+      this.#running.delete(waiter);
       job.wake();
     };
   }
 
-  async #awaitTurn(ticket: Waiter): Promise<void> {
-    const { job, owner } = ticket;
+  async #awaitTurn(waiter: Waiter): Promise<void> {
+    const { job, owner } = waiter;
     const line = this.#waiting;
-    line.splice(ticket.urgent ? line.findLastIndex(({ urgent }) => urgent) + 1 : line.length, 0, ticket);
-    const leave = () => line.includes(ticket) && line.splice(line.indexOf(ticket), 1);
-    const admitted = () => line.indexOf(ticket) < this.#free && leave() && this.#running.add(ticket);
+    line.splice(waiter.urgent ? line.findLastIndex(({ urgent }) => urgent) + 1 : line.length, 0, waiter);
+    const leave = () => line.includes(waiter) && line.splice(line.indexOf(waiter), 1);
+    const admitted = () => line.indexOf(waiter) < this.#free && leave() && this.#running.add(waiter);
     if (admitted()) return;
     try {
       job.record({ type: "check_waiting", owner, waiting: true });

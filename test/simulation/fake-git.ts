@@ -66,6 +66,7 @@ export function fakeGit(files, onMove) {
 
   const git = {
     tip: (branch) => branches.get(branch ?? "main") ?? null,
+    head: () => branches.get("main"),
     hasCommit: (commit) => commits.has(commit),
     treeOf: (commit) => commits.get(idOf(commit)).tree,
     patchOf: (commit) => `the patch of ${commit}`,
