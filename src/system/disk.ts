@@ -32,7 +32,7 @@ export const disk: Disk = {
     return text ? [...lines, { text, end, unfinished: true }] : lines;
   },
 
-  size: (path) => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0,
+  size: (path) => orUnreadable(() => fs.statSync(path, { throwIfNoEntry: false }))?.size ?? 0,
 
   list: (folder) => orMissing(() => fs.readdirSync(folder)) ?? [],
 
@@ -65,7 +65,7 @@ export const disk: Disk = {
     fs.renameSync(via, withFolder(to));
   },
 
-  empty: (path) => void orMissing(() => fs.truncateSync(withoutLinks(path))),
+  empty: (path) => void withOpenFile(path, fs.constants.O_WRONLY, (descriptor) => fs.ftruncateSync(descriptor)),
 
   move: (from, to) => void orMissing(() => fs.renameSync(from, to)),
 
@@ -124,8 +124,7 @@ export function withFolder(path: string): string {
  * whilly's there is removed, or whilly would read or write elsewhere on its behalf.
  */
 export function withoutLinks(path: string): string {
-  const [, top = "", rest] =
-    /^(.*?\/\.whilly\/run)\/(.+)/s.exec(path) ?? /^(.*)\/(\.whilly\/local\/.+)/s.exec(path) ?? [];
+  const [, top = "", rest] = inTaskFolder(path) ?? [];
   let step = top;
   for (const name of rest?.split("/") ?? []) {
     step += `/${name}`;
@@ -133,6 +132,35 @@ export function withoutLinks(path: string): string {
   }
   return path;
 }
+
+const inTaskFolder = (path: string) =>
+  /^(.*?\/\.whilly\/run)\/(.+)/s.exec(path) ?? /^(.*)\/(\.whilly\/local\/.+)/s.exec(path);
+
+/**
+ * Lends the body a plain file that is there, or gives null. A task may swap its file for a link or a pipe at any
+ * moment, so what counts is what has been opened.
+ */
+export function withOpenFile<T>(path: string, flags: number, body: (descriptor: number, size: number) => T): T | null {
+  // Most reads are of a result that is still to come. To open a pipe would wake the program that serves it.
+  if (!fs.existsSync(path) || !orUnreadable(() => fs.statSync(withoutLinks(path)))?.isFile()) return null;
+  const { O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  let descriptor: number;
+  try {
+    descriptor = fs.openSync(path, flags | O_NONBLOCK | (inTaskFolder(path) ? O_NOFOLLOW : 0));
+  } catch (error) {
+    if (SWAPPED.includes((error as NodeJS.ErrnoException).code ?? "")) return null;
+    throw error;
+  }
+  try {
+    const stats = fs.fstatSync(descriptor);
+    return stats.isFile() ? body(descriptor, stats.size) : null;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** What `open` says of a file that has gone, or has become a link, a folder or a pipe. */
+const SWAPPED = ["ENOENT", "ENOTDIR", "ELOOP", "EISDIR", "ENXIO"];
 
 export function withPrivateFolder(path: string): string {
   fs.mkdirSync(dirname(withoutLinks(path)), { recursive: true, mode: PRIVATE_FOLDER });
@@ -153,21 +181,12 @@ function replace(path: string, text: string, mode?: number): void {
 /** Text without its byte order mark, in the encoding that the mark names. */
 export const decode = (bytes: Buffer): string => legacyHookDecode(bytes, "utf-8");
 
-export function readBytes(path: string, startOf: (size: number) => number): Buffer | null {
-  // Most reads are of a result that is still to come.
-  const stats = fs.existsSync(path) ? fs.statSync(withoutLinks(path), { throwIfNoEntry: false }) : null;
-  if (!stats?.isFile()) return null;
-  const start = startOf(stats.size);
-  const bytes = Buffer.allocUnsafe(Math.min(Math.max(0, stats.size - start), MAX_READ_BYTES));
-  if (bytes.length === 0) return bytes;
-  const descriptor = orMissing(() => fs.openSync(path, "r"));
-  if (descriptor === null) return null;
-  try {
+export const readBytes = (path: string, startOf: (size: number) => number): Buffer | null =>
+  withOpenFile(path, fs.constants.O_RDONLY, (descriptor, size) => {
+    const start = startOf(size);
+    const bytes = Buffer.allocUnsafe(Math.min(Math.max(0, size - start), MAX_READ_BYTES));
     return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, bytes.length, start));
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
+  });
 
 export function orMissing<T>(operation: () => T): T | null {
   try {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Blanker } from "../core/blanker.ts";
-import { disk, orMissing, withoutLinks } from "./disk.ts";
+import { disk, withOpenFile } from "./disk.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 /** No secret is longer than this. */
@@ -15,16 +15,12 @@ export async function starOut(path: string, blanker: Blanker, from = 0): Promise
   const size = disk.size(path);
   for (let start = from; start < size; start += CHUNK_BYTES) {
     if (start > from) await breathe();
-    const descriptor = orMissing(() => fs.openSync(withoutLinks(path), "r+"));
-    if (descriptor === null) return;
-    try {
+    withOpenFile(path, fs.constants.O_RDWR, (descriptor) => {
       const buffer = Buffer.allocUnsafe(Math.min(size - start, CHUNK_BYTES + OVERLAP_BYTES));
       const text = buffer.toString("latin1", 0, fs.readSync(descriptor, buffer, 0, buffer.length, start));
       // One that starts in the overlap is the next chunk's, where it may prove to be part of a longer one.
       for (const span of blanker.spansIn(text).filter((it) => it.start < CHUNK_BYTES))
         fs.writeSync(descriptor, "*".repeat(span.end - span.start), start + span.start);
-    } finally {
-      fs.closeSync(descriptor);
-    }
+    });
   }
 }

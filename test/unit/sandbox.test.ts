@@ -1,8 +1,11 @@
+import { spawn } from "node:child_process";
 import fs from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { denialIn } from "../../src/core/denials.ts";
 import { isHostEntry, isHostListed } from "../../src/core/hosts.ts";
 import { agentMounts, readReach } from "../../src/sandbox/agent-home.ts";
+import { disk } from "../../src/system/disk.ts";
 import { seatbelt } from "../../src/system/seatbelt.ts";
 import { sandbox } from "../support/project.ts";
 
@@ -85,4 +88,33 @@ test("Seatbelt's rules allow what the mounts lead to, and its home folder is mad
     `${top}/cache`,
     `${home}/.rustup`,
   ]);
+});
+
+test("a task that keeps swapping its result for a link never has whilly read or empty what that leads to", async () => {
+  const { top } = sandbox();
+  const [result, outside] = [`${top}/.whilly/run/a/result.json`, `${top}/outside`];
+  disk.write(result, "its own");
+  disk.write(outside, "the person's");
+  const swap = `const fs = require("fs"), [, result, outside] = process.argv;
+    for (let n = 0; n < 1000; n++) {
+      fs.symlinkSync(outside, result + "~"); fs.renameSync(result + "~", result);
+      fs.writeFileSync(result + "~", "its own"); fs.renameSync(result + "~", result);
+    }`;
+  const child = spawn(process.execPath, ["-e", swap, result, outside]);
+  const seen = new Set();
+  while (child.exitCode === null) {
+    for (let n = 0; n < 200; n++) {
+      seen.add(disk.read(result));
+      disk.empty(result);
+    }
+    await setImmediate();
+  }
+  expect(child.exitCode).toBe(0);
+  expect(seen).toContain("its own");
+  expect(seen).not.toContain("the person's");
+  expect(disk.read(outside)).toBe("the person's");
+
+  fs.rmSync(result, { force: true });
+  fs.symlinkSync(result, result);
+  expect([disk.size(result), disk.read(result)]).toEqual([0, null]);
 });
