@@ -36,8 +36,8 @@ const FRAME = "[\\u2500-\\u259f]|\\xe2[\\x94-\\x96][\\x80-\\xbf]";
 const GAP = new RegExp(`(?:[ \\r\\n]|${ESCAPE}\\[[0-9;:?]{0,40}[A-Za-z]|${FRAME}){1,1000}`, "g");
 const GAP_BEGUN = new RegExp(`(?:${ESCAPE}(?:\\[[0-9;:?]{0,40})?|\\xe2[\\x94-\\x96]?)$`);
 const BREAK = new RegExp(`[\\n${ESCAPE}]`);
-/** A shorter value could be spelled by the words on both sides of a line's end. */
-const WRAPPABLE = /^[!-~]{12,}$/;
+/** One word of ASCII, since unwrapping takes out all blanks and frames. */
+const WRAPPABLE = /^[!-~]+$/;
 /** The end of a stream in which a wrapped secret may have begun. */
 const LONGEST_WRAPPED = 16 * 1024;
 const KEY_BEGUN = new RegExp(`\\b(?:${KEY_PREFIXES.join("|")})[\\w=-]{0,400}$`);

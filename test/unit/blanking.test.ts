@@ -78,6 +78,10 @@ test.each(["\n", "\r\n     ", "\x1b[0m  │\r\n│ \x1b[2m", "\x1b[7;3H┃ "])(
   (gap) => expect(redactor({ A_KEY: VALUE })(`is made1up${gap}2value3a here`)).toBe("is <A_KEY> here"),
 );
 
+test("a short secret is found over a line's end too", () => {
+  expect(redactor({ DB_PASS: "k3x9qa" })("as k3x\r\n  9qa now")).toBe("as <DB_PASS> now");
+});
+
 test("a log is blanked as the whole output would be, however the reads divide it, and never holds a secret", () => {
   const { top } = sandbox();
   const key = `ghp_${"a1".repeat(18)}`;
