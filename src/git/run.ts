@@ -57,7 +57,9 @@ export function gitRunner(extraEnv: Record<string, string> = {}): RunGit {
     const { argv, env } = commandFor(folder, args, { ...extraEnv, ...more }, hooks);
     const result = await execGit(folder, argv, { ...options, env });
     if (result.code === 0 || allow === "any" || allow.includes(result.code ?? -1)) return result;
-    throw new Error(`git ${args[0]} failed in ${folder}: ${result.err || result.out.trim()}`);
+    // Outside a repository, `git diff` goes on to print all its options.
+    const said = (result.err || result.out.trim()).replace(/( Use --no-index.*)?\nusage: .*/s, "");
+    throw new Error(`git ${args[0]} failed in ${folder}: ${said}`);
   };
 }
 
