@@ -3,6 +3,7 @@ import { isInside } from "../config/places.ts";
 import type { LocalFile } from "../core/events.ts";
 import { isUnder } from "../core/names.ts";
 import { planOf } from "../core/queries.ts";
+import { holdsAnySecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import type { Git, WorktreeStatus } from "../ports/git.ts";
 import type { Disk } from "../ports/world.ts";
@@ -66,10 +67,14 @@ export class LocalFiles {
     return paths.filter((path, at) => saysMore(this.disk.read(join(this.worktree, path)) ?? "", committed[at] ?? ""));
   }
 
-  /** The backlog, and the single files that are as they were copied in or made. */
-  untouched(): string[] {
-    const files = this.files.filter((file) => !file.path.endsWith("/") && this.#isUntouched(file));
-    return [...(this.backlog ? [this.backlog] : []), ...files.map(({ path }) => path)];
+  /** What the agent has written that would not land. The paths in `except` are taken care of. */
+  async leftovers(git: Git, status: WorktreeStatus, redact: (text: string) => string, except: string[] = []) {
+    const untouched = this.files.filter((file) => !file.path.endsWith("/") && this.#isUntouched(file));
+    return git.leftovers(this.worktree, {
+      except: [...(this.backlog ? [this.backlog] : []), ...untouched.map(({ path }) => path), ...except],
+      besides: await this.annotated(git, status),
+      isSecret: (text) => holdsAnySecret(text, redact),
+    });
   }
 
   /** A backlog may be a folder. */

@@ -7,7 +7,6 @@ import { assertDefined } from "../core/errors.ts";
 import type { Isolation, LocalFile, Sha } from "../core/events.ts";
 import { sealSubject } from "../core/names.ts";
 import type { ChangedFile } from "../core/review-flags.ts";
-import { holdsAnySecret } from "../core/secrets.ts";
 import type { WorkspaceState } from "../core/state.ts";
 import { listed } from "../core/text.ts";
 import { bridged, contains } from "../git/ancestry.ts";
@@ -194,7 +193,8 @@ export class Worktree extends BaseWorkspace implements Workspace {
     const dirty = changes.map(({ path }) => path).filter((path) => !local.isDisposable(path));
     const files = [...new Set([...dirty, ...local.altered()])];
     if (files.length > 0) return `it has files that did not land: ${listed(files, 5)}`;
-    const leftovers = await this.#leftovers(status);
+    const { git, redact } = this.services.world;
+    const leftovers = await local.leftovers(git, status, redact);
     if (keep && !leftovers.obstacle) await this.#keep(leftovers);
     return leftovers.obstacle;
   }
@@ -207,15 +207,6 @@ export class Worktree extends BaseWorkspace implements Workspace {
     const message = `${this.job.scope.task} did not land: ${what}\n\n${commits.join("\n")}\n`;
     const ref = await git.keep(this.state.id, await git.commitLeftovers(this.path, leftovers, message));
     this.job.record({ type: "work_kept", ref, what });
-  }
-
-  async #leftovers(status: WorktreeStatus): Promise<Leftovers> {
-    const { git, redact } = this.services.world;
-    return git.leftovers(this.path, {
-      except: this.#local.untouched(),
-      besides: await this.#local.annotated(git, status),
-      isSecret: (text) => holdsAnySecret(text, redact),
-    });
   }
 
   get #local(): LocalFiles {

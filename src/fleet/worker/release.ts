@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../../core/errors.ts";
 import type { Sha } from "../../core/events.ts";
-import { holdsAnySecret } from "../../core/secrets.ts";
 import { listed, shorten } from "../../core/text.ts";
 import { describeLeftovers } from "../../git/leftovers.ts";
 import { disk } from "../../system/disk.ts";
@@ -72,11 +71,7 @@ async function leftoversOf(replica: Replica, parcel: string): Promise<{ kept?: {
   // What is only not committed here has gone home with the last save.
   const status = await replica.status();
   const saved = status.changes.map(({ path }) => path).filter((path) => local.isWork(path));
-  const leftovers = await git.leftovers(record.folder, {
-    except: [...local.untouched(), ...saved],
-    besides: await local.annotated(git, status),
-    isSecret: (text) => holdsAnySecret(text, redact),
-  });
+  const leftovers = await local.leftovers(git, status, redact, saved);
   if (leftovers.obstacle) throw new Error(leftovers.obstacle);
   const what = shorten(redact(describeLeftovers(leftovers)), 1000);
   if (!what) return {};
