@@ -1,11 +1,12 @@
-// `npm run freeze` adds this version's folder to journals/. It is done once, for a release.
+// `npm run freeze` adds this version's folders to journals/. It is done once, for a release.
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { Sqlite } from "../../src/journal/sqlite.ts";
 import { version } from "../../src/system/package.ts";
-import { everyState, RELEASES } from "./frozen.ts";
+import { fleet } from "../support/fleet.ts";
+import { everyState, onWorkers, RELEASES } from "./frozen.ts";
 
-test("freeze", async () => {
+test("every state", async () => {
   const [p, to] = [everyState(), `${RELEASES}/${version()}`];
   expect(fs.existsSync(to), `${to} is frozen already`).toBe(false);
   await p.run(0, "--only", "merged");
@@ -20,7 +21,23 @@ test("freeze", async () => {
   await p.whilly(0, "cancel", "cancelled");
   await p.whilly(0, "stop");
   await run.ended;
+  freeze(p, to);
+});
 
+test("on workers", async () => {
+  const [p, to] = [onWorkers(), `${RELEASES}/${version()}-fleet`];
+  expect(fs.existsSync(to), `${to} is frozen already`).toBe(false);
+  await (await fleet(p)).worker("north", ["--slots", "3"]);
+  const run = p.launch();
+  await p.when("done", (task) => task?.status === "done" && task.kept_work.length > 0);
+  await p.when("contest", ({ needs }) => needs);
+  await p.when("working", ({ cost_usd }) => cost_usd && p.has(`${p.out}/working`));
+  await p.whilly(0, "stop");
+  await run.ended;
+  freeze(p, to);
+});
+
+function freeze(p, to) {
   fs.mkdirSync(to, { recursive: true });
   p.git("bundle", "create", "--quiet", `${to}/branches.bundle`, "--branches");
   const database = new Sqlite(`${p.root}/.whilly/journal.db`);
@@ -29,4 +46,4 @@ test("freeze", async () => {
   fs.copyFileSync(`${p.root}/.whilly/journal.db`, `${to}/journal.db`);
   fs.copyFileSync(`${p.root}/tasks.json`, `${to}/backlog.txt`);
   fs.writeFileSync(`${to}/folder.txt`, p.top);
-});
+}

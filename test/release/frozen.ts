@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { Sqlite } from "../../src/journal/sqlite.ts";
 import { advised, ready } from "../planning/oracle.ts";
-import { task } from "../support/project.ts";
+import { project, task } from "../support/project.ts";
 
 /** A folder for each release, with the journal, the branches and the backlog that it left. None ever changes. */
 export const RELEASES = `${import.meta.dirname}/journals`;
@@ -32,9 +32,22 @@ export const everyState = () =>
     ],
   });
 
+/** The same for what came with the fleet. A release's folder for it ends in `-fleet`. */
+export function onWorkers() {
+  const p = project({
+    agent: `echo "$1" > "$ID.by"; echo notes > "$ID.scratch"\n${AGENT}`,
+    files: { ".gitignore": "*.scratch\n" },
+    settings: 'checks = ["true"]\nsetup = ["true"]\nteardown = ["true"]\nauto_merge = "no"\nmax_parallel = 3',
+    tasks: [task("done"), task("contest", { best_of: ["ann", "bob"], review: true }), task("working")],
+  });
+  const tables = ["ann", "bob"].map((name) => `[agents.${name}]\ncommand = ["${p.top}/agent.sh", "${name}"]\n`);
+  p.write("whilly.toml", `${p.read("whilly.toml")}\n${tables.join("")}`);
+  return p;
+}
+
 /** The project as that release left it, but for its worktrees and logs. Only the scratch folder's name is changed. */
 export function thawed(release) {
-  const [p, from] = [everyState(), `${RELEASES}/${release}`];
+  const [p, from] = [release.endsWith("-fleet") ? onWorkers() : everyState(), `${RELEASES}/${release}`];
   const settings = p.read("whilly.toml");
   p.git("fetch", "--quiet", "--update-head-ok", `${from}/branches.bundle`, "+refs/heads/*:refs/heads/*");
   p.git("reset", "--quiet", "--hard");
