@@ -32,7 +32,7 @@ export const disk: Disk = {
     return text ? [...lines, { text, end, unfinished: true }] : lines;
   },
 
-  size: (path) => orUnreadable(() => fs.statSync(path, { throwIfNoEntry: false }))?.size ?? 0,
+  size: (path) => statOf(path)?.size ?? 0,
 
   list: (folder) => orMissing(() => fs.readdirSync(folder)) ?? [],
 
@@ -136,17 +136,26 @@ export function withoutLinks(path: string): string {
 const inTaskFolder = (path: string) =>
   /^(.*?\/\.whilly\/run)\/(.+)/s.exec(path) ?? /^(.*)\/(\.whilly\/local\/.+)/s.exec(path);
 
+/** What a task has made unreadable, as with a link to itself, is not there. Any other such file is an error. */
+function statOf(path: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (!inTaskFolder(path)) throw error;
+  }
+}
+
 /**
  * Lends the body a plain file that is there, or gives null. A task may swap its file for a link or a pipe at any
  * moment, so what counts is what has been opened.
  */
 export function withOpenFile<T>(path: string, flags: number, body: (descriptor: number, size: number) => T): T | null {
-  // Most reads are of a result that is still to come. To open a pipe would wake the program that serves it.
-  if (!fs.existsSync(path) || !orUnreadable(() => fs.statSync(withoutLinks(path)))?.isFile()) return null;
+  // To open a pipe would wake the program that serves it.
+  if (!statOf(path)?.isFile()) return null;
   const { O_NOFOLLOW, O_NONBLOCK } = fs.constants;
   let descriptor: number;
   try {
-    descriptor = fs.openSync(path, flags | O_NONBLOCK | (inTaskFolder(path) ? O_NOFOLLOW : 0));
+    descriptor = fs.openSync(withoutLinks(path), flags | O_NONBLOCK | (inTaskFolder(path) ? O_NOFOLLOW : 0));
   } catch (error) {
     if (SWAPPED.includes((error as NodeJS.ErrnoException).code ?? "")) return null;
     throw error;
