@@ -27,6 +27,14 @@ function usageOf(box, pid) {
   return { megabytes, cpuMs };
 }
 
+async function usageOver(box, pid, { afterMs, forMs }) {
+  await sleep(afterMs);
+  const before = usageOf(box, pid);
+  await sleep(forMs);
+  const { cpuMs, megabytes } = usageOf(box, pid);
+  return { percent: (100 * (cpuMs - before.cpuMs)) / forMs, megabytes };
+}
+
 /** The first `SAMPLE` tasks of a backlog, or with WHOLE=1 all of them. */
 const SAMPLE = 300;
 const perTask = (count) =>
@@ -81,13 +89,12 @@ export default {
         box.whilly("run", "tasks.json", "--detach");
         await until(() => fs.readdirSync(box.top).filter((name) => name.startsWith("up.")).length === 20);
         const pid = JSON.parse(box.whilly("status", "--json")).controller_pid;
-        await sleep(10_000);
-        const before = usageOf(box, pid);
-        await sleep(20_000);
-        const after = usageOf(box, pid);
+        // For its first minute Node is still compiling, and keeps the heap that the 20 starts needed.
+        const early = await usageOver(box, pid, { afterMs: 10_000, forMs: 20_000 });
+        const { percent, megabytes } = await usageOver(box, pid, { afterMs: 30_000, forMs: 60_000 });
         return [
-          { value: (after.cpuMs - before.cpuMs) / 200, most: 1, unit: "% of a core" },
-          { value: after.megabytes, most: 100, unit: "MB" },
+          { value: percent, most: 1, unit: "% of a core", measured: `${early.percent.toFixed(2)} in the first 30 s` },
+          { value: megabytes, most: 100, unit: "MB", measured: `${early.megabytes.toFixed(0)} after 30 s` },
         ];
       },
     ),
