@@ -136,10 +136,19 @@ thorough("a detached controller that is killed starts again by itself, three tim
 });
 
 test("a headless controller that fails starts again by itself, and keeps even the agent that it was launching", async () => {
-  const p = project({
-    agent:
-      'ln -s "$WHILLY_SIGNAL_FILE" "$WHILLY_SIGNAL_FILE"; await go; rm "$WHILLY_SIGNAL_FILE"; await back; edit; finish',
-  });
+  const p = project({ agent: "mark fault; await back; edit; finish" });
+  // Once the agent runs, one look at the backlog meets a failing disk.
+  p.write(
+    `${p.top}/fault.cjs`,
+    `const fs = require("fs"), { statSync } = fs, mark = "${p.out}/fault";
+    fs.statSync = (path, ...rest) => {
+      if (!String(path).endsWith("/tasks.json") || !fs.existsSync(mark)) return statSync(path, ...rest);
+      fs.rmSync(mark);
+      throw new Error("EIO");
+    };
+    require("module").syncBuiltinESMExports();`,
+  );
+  p.env.NODE_OPTIONS = `--require ${p.top}/fault.cjs`;
   // tmux tells of the agent's pane only once the controller has failed.
   const tmux = execFileSync("sh", ["-c", "command -v tmux"], { encoding: "utf8" }).trim();
   const late = `until [ -e ${p.out}/go ] || [ ! -d ${p.out} ]; do sleep 0.05; done`;
@@ -150,7 +159,7 @@ test("a headless controller that fails starts again by itself, and keeps even th
   );
   p.env.PATH = `${p.top}/bin:${p.env.PATH}`;
   const run = p.launch();
-  await until("the failure", () => /The controller failed: ELOOP.*starts again in 1 s/.test(run.err));
+  await until("the failure", () => /The controller failed: EIO.*starts again in 1 s/.test(run.err));
   p.mark("go");
   await until("the second controller", () => /starts again in 1 s.*Running /s.test(run.err));
   p.mark("back");
